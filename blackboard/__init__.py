@@ -1,0 +1,1 @@
+"""A coordination server for AI agents."""

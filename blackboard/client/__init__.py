@@ -1,0 +1,1 @@
+"""The client: a connection, boards, agents and the sync face."""

@@ -1,0 +1,1 @@
+"""Records, events, operations, errors and limits. No I/O."""

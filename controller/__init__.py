@@ -1,0 +1,1 @@
+"""The coordinator: pure decisions, and the loop that commits them."""

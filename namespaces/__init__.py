@@ -1,0 +1,1 @@
+"""All that speaks Redis: keys, scripts, the log, the stores and the embedded server."""
