@@ -1,0 +1,91 @@
+"""Events: the board's log, as subscribers and agents see it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ConfigDict
+
+from blackboard.model.patterns import matcher, matches
+from blackboard.model.record import Frozen
+
+EVENT_TYPES = frozenset(
+    f"{family}.{change}"
+    for family, changes in {
+        "observation": "added retracted expired",
+        "finding": "promoted demoted",
+        "conflict": "opened resolved",
+        "ruling": "made withdrawn challenged",
+        "policy": "set removed",
+        "topic": "merged unmerged asked",
+        "task": "parked dead",
+        "breaker": "opened closed",
+        "timer": "fired",
+        "run": "started waiting finished failed paused resumed cancelled handoff",
+        "approval": "requested decided",
+        "action": "unknown resolved",
+        "memory": "added forgotten expired",
+    }.items()
+    for change in changes.split()
+)
+
+
+class Event(Frozen):
+    """One change on a board. It also has every field of the record concerned."""
+
+    model_config = ConfigDict(extra="allow")
+
+    seq: int
+    """Its place in the board's log: 1, 2, 3, without gaps."""
+    cursor: str
+    """Pass it as `after` to go on from here."""
+    type: str
+    time: datetime
+    source: str | None = None
+    """Who wrote it. What the controller derives has no source."""
+    chain: str
+    """Names the root cause. Events and tasks that follow from one cause share it."""
+    id: str | None = None
+    namespace: str | None = None
+    subject: str | None = None
+    attribute: str | None = None
+    value: Any = None
+    confidence: float | None = None
+    erased: bool = False
+    """The record was forgotten, and only the event's place in the log is left."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+@dataclass(frozen=True, slots=True)
+class EventFilter:
+    """Which events a reader wants. Every part is a pattern."""
+
+    types: tuple[str, ...] = ()
+    namespace: str | None = None
+    subject: str | None = None
+    attribute: str | None = None
+    source: str | None = None
+
+    def passes(self, event: Event) -> bool:
+        return (
+            (not self.types or any(matcher(kind)(event.type) for kind in self.types))
+            and matches(self.namespace, event.namespace)
+            and matches(self.subject, event.subject)
+            and matches(self.attribute, event.attribute)
+            and matches(self.source, event.source)
+        )
+
+
+def types_matching(pattern: str) -> list[str]:
+    return sorted(filter(matcher(pattern), EVENT_TYPES))
+
+
+def chain_id(root: int) -> str:
+    return f"chain-{root}"
+
+
+def cursor_at(epoch: str, seq: int) -> str:
+    return f"{seq}@{epoch}"

@@ -1,0 +1,183 @@
+"""The types that requests are made of.
+
+Sizes are checked against the `Limits` given as pydantic's validation context. The gateway gives
+its own; a client, which gives none, checks only that the input can be sent.
+"""
+
+import math
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, ValidationInfo
+from pydantic_core import PydanticCustomError, PydanticSerializationError, to_json
+from pydantic_core import to_jsonable_python as to_jsonable
+
+from blackboard.model.limits import DEEPEST, Limits
+
+T = TypeVar("T")
+
+LONGEST_SECONDS = 100 * 365 * 86_400
+LARGEST_SEQ = 2**48
+# Python's parser and ours refuse longer integers, so one could be stored and never read.
+_LARGEST_INTEGER = 10**4000
+
+
+def refusal(message: str) -> PydanticCustomError:
+    """Raise it in a validator. `message` follows the field's name: "must be ..."."""
+    return PydanticCustomError("refused", "{message}", {"message": message})
+
+
+def over_limit(limit: str, message: str) -> PydanticCustomError:
+    """Raise it in a validator when the input passes one of the `Limits`."""
+    return PydanticCustomError("limit", "{message}", {"message": message, "limit": limit})
+
+
+def _check_text(text: str) -> None:
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise refusal("holds a lone surrogate, which is not valid Unicode") from None
+
+
+def _label(limit: str) -> AfterValidator:
+    def check(text: str, info: ValidationInfo) -> str:
+        if not text or text.isspace():
+            raise refusal("must not be empty")
+        _check_text(text)
+        if info.context is not None and len(text) > getattr(info.context, limit):
+            raise over_limit(limit, f"is {len(text):,} characters long")
+        return text
+
+    return AfterValidator(check)
+
+
+def _check_size(value: Any, limits: Limits | None) -> None:
+    if limits is None or (isinstance(value, str) and len(value) * 6 + 2 <= limits.value_bytes):
+        return
+    if (size := len(to_json(value))) > limits.value_bytes:
+        raise over_limit("value_bytes", f"takes {size:,} bytes as JSON")
+
+
+def _text(text: str, info: ValidationInfo) -> str:
+    _check_text(text)
+    _check_size(text, info.context)
+    return text
+
+
+def _plain(value: Any, room: int) -> Any:
+    """The value as plain JSON types, nested at most `room` deep."""
+    kind = type(value)
+    if kind is str:
+        _check_text(value)
+    elif kind is int:
+        if abs(value) >= _LARGEST_INTEGER:
+            raise refusal("holds an integer of over 4,000 digits; send it as text")
+    elif kind is float:
+        if not math.isfinite(value):
+            raise refusal(f"holds {value}, which JSON cannot carry; send null or text")
+    elif isinstance(value, list | tuple | dict):
+        if room == 0:
+            raise over_limit("nesting", "is nested too deeply")
+        if isinstance(value, dict):
+            return _plain_object(value, room - 1)
+        return [_plain(item, room - 1) for item in value]
+    elif value is not None and kind is not bool:
+        return _plain(_jsonable(value), room)
+    return value
+
+
+def _plain_object(value: dict[Any, Any], room: int) -> dict[str, Any]:
+    plain = {_key(key): _plain(item, room) for key, item in value.items()}
+    if len(plain) < len(value):
+        raise refusal("holds two keys that are the same as text, so one would be lost")
+    return plain
+
+
+def _key(key: Any) -> str:
+    text: str = key if type(key) is str else next(iter(_jsonable({key: None})))
+    _check_text(text)
+    return text
+
+
+def _jsonable(value: Any) -> Any:
+    try:
+        return to_jsonable(value)
+    except (PydanticSerializationError, TypeError, ValueError):
+        raise refusal(
+            f"holds a {type(value).__name__}, which is not JSON; "
+            "give JSON types, a dataclass or a pydantic model"
+        ) from None
+
+
+def _value(value: Any, info: ValidationInfo) -> Any:
+    limits: Limits | None = info.context
+    plain = _plain(value, limits.nesting if limits else DEEPEST)
+    _check_size(plain, limits)
+    return plain
+
+
+def _listed(items: Any, info: ValidationInfo) -> Any:
+    if isinstance(items, str):
+        return [items]
+    if isinstance(items, Iterator):
+        return list(items)
+    limits: Limits | None = info.context
+    if limits and isinstance(items, list) and len(items) > limits.list_items:
+        raise over_limit("list_items", f"has {len(items):,} items")
+    return items
+
+
+def _seconds(duration: Any) -> Any:
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration
+
+
+def _in_utc(moment: datetime) -> datetime:
+    # A time without a zone is local to whoever gave it, as elsewhere in Python.
+    try:
+        return moment.astimezone(UTC)
+    except (OverflowError, ValueError, OSError):
+        raise refusal("is out of range") from None
+
+
+def _not_negative(at: Any) -> Any:
+    if isinstance(at, int) and not 0 <= at <= LARGEST_SEQ:
+        raise refusal(f"must be a time, or a seq from 0 to {LARGEST_SEQ}")
+    return at
+
+
+Name = Annotated[str, Field(strict=True), _label("name_chars")]
+"""A name or an id."""
+
+Subject = Annotated[str, Field(strict=True), _label("subject_chars")]
+
+Text = Annotated[str, Field(strict=True), AfterValidator(_text)]
+"""Free text, as large as a value."""
+
+Value = Annotated[Any, AfterValidator(_value)]
+"""Any JSON. Pydantic models, dataclasses, dates and the like are turned into JSON first."""
+
+Items = Annotated[list[T], BeforeValidator(_listed)]
+"""A bounded list. One string stands for a list of one."""
+
+Share = Annotated[float, Field(strict=True, ge=0, le=1, allow_inf_nan=False)]
+
+Seconds = Annotated[
+    float,
+    Field(strict=True, ge=0, le=LONGEST_SECONDS, allow_inf_nan=False),
+    BeforeValidator(_seconds),
+]
+"""Seconds or a `timedelta`, zero included."""
+
+Duration = Annotated[
+    float,
+    Field(strict=True, gt=0, le=LONGEST_SECONDS, allow_inf_nan=False),
+    BeforeValidator(_seconds),
+]
+"""Seconds or a `timedelta`, above zero."""
+
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+
+At = Annotated[StrictInt | Time, BeforeValidator(_not_negative)]
+"""A past moment of a board: a `seq`, or a commit time."""

@@ -1,0 +1,1 @@
+"""The requests that a server answers, a module for each area. See `table`."""

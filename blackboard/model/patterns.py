@@ -1,0 +1,50 @@
+"""Filters in which `*` stands for any run of characters. Nothing else is special but `\\*`."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+_STAR = re.compile(r"(?<!\\)\*")
+
+
+def pieces(pattern: str) -> list[str]:
+    """The literal text between the stars."""
+    return [piece.replace("\\*", "*") for piece in _STAR.split(pattern)]
+
+
+def literal(pattern: str) -> str | None:
+    """The one text that the pattern matches, or None when it has a star."""
+    parts = pieces(pattern)
+    return parts[0] if len(parts) == 1 else None
+
+
+def escape(text: str) -> str:
+    """The pattern that matches this text alone."""
+    return text.replace("*", "\\*")
+
+
+@lru_cache(maxsize=4096)
+def matcher(pattern: str) -> Callable[[str], bool]:
+    """A test for the pattern. It never backtracks, so no pattern can stall the server."""
+    first, *rest = pieces(pattern)
+    if not rest:
+        return lambda text: text == first
+    *middle, last = rest
+
+    def test(text: str) -> bool:
+        start, end = len(first), len(text) - len(last)
+        if start > end or not text.startswith(first) or not text.endswith(last):
+            return False
+        for piece in middle:
+            start = text.find(piece, start, end)
+            if start < 0:
+                return False
+            start += len(piece)
+        return True
+
+    return test
+
+
+def matches(pattern: str | None, text: str | None) -> bool:
+    """Whether the text passes the filter. No filter passes all; no text passes none."""
+    return pattern is None or (text is not None and matcher(pattern)(text))

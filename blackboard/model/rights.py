@@ -1,0 +1,146 @@
+"""Who may do what: roles, tokens and namespace rights."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import IntEnum
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
+
+from blackboard.model.errors import Forbidden
+from blackboard.model.fields import Name, refusal
+from blackboard.model.record import Frozen
+
+SHARED = "shared"
+IMPORT = "import"
+PRIVATE = "private"
+OPERATOR = "operator"
+
+Role = Literal["viewer", "agent", "operator", "admin"]
+
+
+class Permission(IntEnum):
+    """What an operation needs. Each includes those before it."""
+
+    READ = 1
+    WRITE = 2
+    OPERATE = 3
+    ADMINISTER = 4
+
+
+LEAST_ROLE: dict[Permission, Role] = {
+    Permission.READ: "viewer",
+    Permission.WRITE: "agent",
+    Permission.OPERATE: "operator",
+    Permission.ADMINISTER: "admin",
+}
+_PERMISSION = {role: permission for permission, role in LEAST_ROLE.items()}
+
+
+def _source_name(name: str) -> str:
+    # A source owns the namespaces under its name, so no name may reach into another's.
+    if "/" in name:
+        raise refusal('must not contain "/", which separates a namespace from its owner')
+    if name in (SHARED, IMPORT, PRIVATE):
+        raise refusal(f'must not be "{name}", which is a namespace of the board itself')
+    if not name.isprintable():
+        raise refusal("must not contain control characters")
+    return name
+
+
+SourceName = Annotated[Name, AfterValidator(_source_name)]
+
+
+class Token(Frozen):
+    """What a token stands for. The secret itself is never stored."""
+
+    id: str
+    name: str
+    role: Role
+    boards: list[str]
+    """Empty for every board."""
+    read: list[str]
+    write: list[str]
+    group: str | None
+    created: datetime
+    revoked: bool = False
+
+
+def is_private(namespace: str) -> bool:
+    return namespace.startswith(PRIVATE) and _covers(PRIVATE, namespace)
+
+
+def _covers(root: str, namespace: str) -> bool:
+    return namespace == root or namespace.startswith(root + "/")
+
+
+def _granted(grants: tuple[str, ...], namespace: str) -> bool:
+    """A grant covers a namespace and all under it; `NS/*` only what is under it; `*` all."""
+    return any(
+        grant == "*"
+        or (namespace.startswith(grant[:-1]) if grant.endswith("/*") else _covers(grant, namespace))
+        for grant in grants
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Rights:
+    """What one caller may do."""
+
+    name: str
+    role: Role = "agent"
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    group: str | None = None
+
+    def has(self, permission: Permission) -> bool:
+        return _PERMISSION[self.role] >= permission
+
+    def require(self, permission: Permission, doing: str) -> None:
+        if not self.has(permission):
+            raise Forbidden(
+                f'"{self.name}" has the role {self.role}, and may not call {doing}. '
+                f"Use a token with the role {LEAST_ROLE[permission]}."
+            )
+
+    def may_read(self, namespace: str | None) -> bool:
+        if namespace is None or not is_private(namespace) or self.role == "admin":
+            return True
+        # A viewer is only a label, and owns nothing that an agent of the same name wrote.
+        owns = self.role != "viewer" and _covers(f"{PRIVATE}/{self.name}", namespace)
+        return owns or _granted(self.read + self.write, namespace)
+
+    def require_read(self, namespace: str | None) -> None:
+        if not self.may_read(namespace):
+            raise Forbidden(
+                f'"{self.name}" may not read the private namespace "{namespace}". '
+                "Use a token that was created with --read for it."
+            )
+
+    def may_write(self, namespace: str) -> bool:
+        if namespace == self.name:
+            return self.role != "viewer"
+        if self.role == "viewer" or _covers(SHARED, namespace):
+            return False
+        if self.role == "admin":
+            return True
+        return not _covers(IMPORT, namespace) and (
+            _covers(self.name, namespace)
+            or _covers(f"{PRIVATE}/{self.name}", namespace)
+            or _granted(self.write, namespace)
+        )
+
+    def require_write(self, namespace: str) -> None:
+        if self.may_write(namespace):
+            return
+        if _covers(SHARED, namespace):
+            mend = (
+                "Only the controller does: observe in your own namespace, "
+                "and the finding is promoted once it is corroborated."
+            )
+        else:
+            mend = (
+                f'Write under "{self.name}" or "{PRIVATE}/{self.name}", '
+                "or use a token that was created with --write for it."
+            )
+        raise Forbidden(f'"{self.name}" may not write to namespace "{namespace}". {mend}')

@@ -1,0 +1,67 @@
+"""When two values are the same, and the fixed-width ids that indexes use in place of content."""
+
+import json
+import re
+import unicodedata
+from binascii import b2a_base64
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any
+
+SUBJECT_ID_CHARS = 16
+TOPIC_ID_CHARS = 24
+VALUE_KEY_CHARS = 12
+
+# Compatibility folding would turn 10² into 102.
+_RAISED_OR_LOWERED = re.compile("[²³¹⁰⁴-⁹₀-₉]+")
+
+
+def digest(data: bytes, chars: int) -> str:
+    """A hash of `data` in `chars` characters of base64. `chars` is a multiple of 4."""
+    return b2a_base64(blake2b(data, digest_size=chars // 4 * 3).digest(), newline=False).decode()
+
+
+def subject_id(subject: str) -> str:
+    return digest(subject.encode(), SUBJECT_ID_CHARS)
+
+
+@lru_cache(maxsize=1024)
+def attribute_id(attribute: str) -> str:
+    return digest(attribute.encode(), TOPIC_ID_CHARS - SUBJECT_ID_CHARS)
+
+
+def topic_id(subject: str, attribute: str) -> str:
+    """A topic's id. It starts with its subject's, so that a subject's topics sort together."""
+    return subject_id(subject) + attribute_id(attribute)
+
+
+def fold_text(text: str) -> str:
+    """The text without differences of Unicode form, case and spacing."""
+    if not text.isascii():
+        text = _RAISED_OR_LOWERED.sub(_mark_position, text)
+        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return " ".join(text.lower().split())
+
+
+def _mark_position(match: re.Match[str]) -> str:
+    return ("_" if match[0][0] >= "₀" else "^") + match[0]
+
+
+def fold(value: Any) -> Any:
+    """The form in which values are compared: text folded, and whole floats as integers."""
+    if isinstance(value, str):
+        return fold_text(value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, list):
+        return [fold(item) for item in value]
+    if isinstance(value, dict):
+        return {key: fold(item) for key, item in value.items()}
+    return value
+
+
+def value_key(value: Any) -> str:
+    """Equal for two JSON values exactly when they count as the same."""
+    if isinstance(value, str):
+        return digest(b"'" + fold_text(value).encode(), VALUE_KEY_CHARS)
+    return digest(json.dumps(fold(value), sort_keys=True).encode(), VALUE_KEY_CHARS)

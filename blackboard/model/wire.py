@@ -1,0 +1,108 @@
+"""JSON-RPC 2.0 messages, and the close codes of the websocket."""
+
+import json
+import re
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from blackboard.model.errors import (
+    BlackboardError,
+    InternalError,
+    InvalidInput,
+    UnknownOperation,
+    error_for,
+)
+from blackboard.model.limits import DEEPEST
+
+PATH = "/v1/ws"
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+_RPC_CODES = {UnknownOperation: -32601, InvalidInput: -32602, InternalError: -32603}
+_APPLICATION_ERROR = -32000
+
+CLOSE_UNAUTHORIZED = 4401
+"""The token is missing, unknown or revoked. Do not reconnect; after any other code, do."""
+
+_STRING_OR_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++', re.DOTALL)
+_CLIPPED_DEPTH = DEEPEST + 16
+_MOST_TOKENS = 500_000
+
+
+def decode(text: str | bytes) -> Any:
+    """Parses a message. Raises `ValueError` for what is not JSON.
+
+    What is JSON in form but cannot be stored, such as a lone surrogate or very deep nesting,
+    still parses, so that the request's own check can refuse it by field and by id.
+    """
+    try:
+        return from_json(text)
+    except ValueError:
+        return json.loads(_clip(text if isinstance(text, str) else text.decode()), parse_int=_int)
+
+
+def _int(digits: str) -> int:
+    return int(digits[:4100])
+
+
+def _clip(text: str) -> str:
+    """Cuts out whatever is nested far beyond any limit."""
+    kept: list[str] = []
+    depth = start = 0
+    for count, token in enumerate(_STRING_OR_BRACKETS.finditer(text)):
+        if count > _MOST_TOKENS:
+            raise ValueError("it is malformed or nested too deeply")
+        mark, before = text[token.start()], depth
+        if mark in "[{":
+            depth += token.end() - token.start()
+            if before <= _CLIPPED_DEPTH < depth:
+                kept.append(text[start : token.start() + _CLIPPED_DEPTH - before] + "null")
+        elif mark in "]}":
+            depth -= token.end() - token.start()
+            if depth <= _CLIPPED_DEPTH < before:
+                start = token.start() + before - _CLIPPED_DEPTH
+    if depth > _CLIPPED_DEPTH:
+        raise ValueError("its brackets are not closed")
+    return "".join(kept) + text[start:]
+
+
+def request(id: int, method: str, params: bytes) -> bytes:
+    return b'{"jsonrpc":"2.0","id":%d,"method":"%b","params":%b}' % (id, method.encode(), params)
+
+
+def notification(method: str, params: bytes) -> bytes:
+    return b'{"jsonrpc":"2.0","method":"%b","params":%b}' % (method.encode(), params)
+
+
+def success(id: Any, result: bytes) -> bytes:
+    return b'{"jsonrpc":"2.0","id":%b,"result":%b}' % (_encode_id(id), result)
+
+
+def failure(id: Any, error: BlackboardError, rpc_code: int | None = None) -> bytes:
+    body = json.dumps(describe(error, rpc_code), separators=(",", ":"))
+    return b'{"jsonrpc":"2.0","id":%b,"error":%b}' % (_encode_id(id), body.encode())
+
+
+def _encode_id(id: Any) -> bytes:
+    return to_json(id) if type(id) is int else json.dumps(id).encode()
+
+
+def batch(messages: list[bytes]) -> bytes:
+    return b"[" + b",".join(messages) + b"]"
+
+
+def describe(error: BlackboardError, rpc_code: int | None = None) -> dict[str, Any]:
+    """An error as JSON-RPC's error object. Our own code is in `data`."""
+    return {
+        "code": rpc_code or _RPC_CODES.get(type(error), _APPLICATION_ERROR),
+        # A message may quote a caller's text, which may not be valid Unicode.
+        "message": error.message.encode(errors="replace").decode(),
+        "data": {**error.details, "code": error.code},
+    }
+
+
+def raised(described: dict[str, Any]) -> BlackboardError:
+    """The error that `describe` gave."""
+    details = dict(described.get("data") or {})
+    return error_for(details.pop("code", ""), described["message"], details)
