@@ -15,7 +15,7 @@ from blackboard.model.errors import SetupError
 from namespaces.embedded import embedded_redis
 
 DAEMON = """
-import sys, anyio, redis
+import signal, sys, anyio, redis
 from namespaces.embedded import embedded_redis
 
 async def main():
@@ -24,6 +24,7 @@ async def main():
         print(server.pid, flush=True)
         await anyio.sleep_forever()
 
+signal.signal(signal.SIGINT, signal.default_int_handler)
 anyio.run(main)
 """
 

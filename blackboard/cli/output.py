@@ -1,0 +1,245 @@
+"""What commands print: tables for people, JSON Lines for programs, notices on standard error.
+
+Users' text is data. It is never read as markup, and its control characters are shown as escapes.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+T = TypeVar("T")
+
+# Controls, line separators, the marks that reorder text, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_ROWS_MEASURED = 500
+_WIDEST_PADDING = 60
+_LONGEST_CELL = 300
+
+STATE_STYLES = {
+    state: style
+    for style, states in {
+        "green": "promoted done succeeded finished closed approved online",
+        "yellow": "waiting parked contested paused unknown half-open half_open",
+        "red": "rejected dead failed open denied",
+        "cyan": "running",
+        "dim": "outranked retracted expired revoked cancelled away",
+    }.items()
+    for state in states.split()
+}
+
+
+@dataclass(frozen=True)
+class Styled:
+    """A cell or a part of a line, with a rich style that shows on a terminal only."""
+
+    content: Any
+    style: str
+
+
+def state(word: str | None) -> Styled:
+    """A status or a state, in its usual colour."""
+    return Styled(word, STATE_STYLES.get(word or "", ""))
+
+
+def safe(text: str) -> str:
+    """The text on one line, with nothing in it that a terminal would obey."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def show(content: Any) -> str:
+    """A cell as safe text. A float is a measure, and is rounded: give a user's value to `value`."""
+    match content:
+        case str():
+            return safe(content)
+        case Styled():
+            return show(content.content)
+        case None:
+            return ""
+        case bool():
+            return "yes" if content else "no"
+        case float():
+            return f"{content:.2f}"
+        case datetime():
+            return content.astimezone().strftime("%Y-%m-%d %H:%M:%S")
+        case list() | tuple():
+            return ", ".join(map(show, content))
+        case dict():
+            return value(content)
+    return safe(str(content))
+
+
+def value(content: Any) -> str:
+    """A user's JSON value, exactly. Text is bare, unless its edges would not show."""
+    if isinstance(content, str) and content and content == content.strip():
+        return safe(content)
+    return safe(json.dumps(content, ensure_ascii=False, default=str))
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
+
+
+def console(*, stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    class Plain(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError
+
+    return Plain(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def rich_text(*parts: Any) -> Text:
+    from rich.text import Text
+
+    return Text.assemble(*((show(p), p.style if isinstance(p, Styled) else "") for p in parts))
+
+
+def line(*parts: Any) -> None:
+    """Prints the parts as one line, at once."""
+    if sys.stdout.isatty() and any(isinstance(part, Styled) for part in parts):
+        console().print(rich_text(*parts), soft_wrap=True)
+    else:
+        print("".join(map(show, parts)), flush=True)
+
+
+def paragraph(text: str, *, indent: str = "") -> None:
+    """Prints text that has lines of its own, such as a traceback."""
+    for part in text.splitlines():
+        print(indent + safe(part.expandtabs()))
+
+
+def notice(message: str) -> None:
+    """Tells the person something on standard error, out of the way of a pipe."""
+    print("\n".join(map(safe, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def json_line(record: Any, *, flush: bool = False) -> None:
+    """Prints a model, or any JSON, as one line of UTF-8."""
+    from pydantic_core import to_json
+
+    text = _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", to_json(record).decode())
+    sys.stdout.buffer.write(text.encode() + b"\n")
+    if flush or sys.stdout.line_buffering:
+        sys.stdout.buffer.flush()
+
+
+def fields(values: Mapping[str, Any]) -> None:
+    """Prints one record, a field on each line. Empty fields are left out."""
+    filled = {name: content for name, content in values.items() if show(content)}
+    width = max(map(len, filled), default=0) + 2
+    for name, content in filled.items():
+        line(Styled(name.ljust(width), "dim"), content)
+
+
+async def listing(
+    records: AsyncIterable[T] | Iterable[T],
+    columns: Mapping[str, Callable[[T], Any]],
+    *,
+    as_json: bool = False,
+    empty: str = "",
+) -> int:
+    """Prints records as they come, as a table or as JSON Lines, and returns their number.
+
+    `columns` maps each heading to the function that gives its cell. A short table leaves out a
+    column with nothing in it. `empty` goes to standard error if there are no records.
+    """
+    total = 0
+    first_rows: list[list[Any]] = []
+    widths: list[int] = []
+    async for record in _each(records):
+        total += 1
+        if as_json:
+            json_line(record)
+            continue
+        row = [cell(record) for cell in columns.values()]
+        if widths:
+            print(_aligned(row, widths))
+            continue
+        first_rows.append(row)
+        if total == _ROWS_MEASURED:
+            widths = _print_plain(list(columns), first_rows)
+    if first_rows and not widths:
+        table(list(columns), first_rows)
+    if not total and empty and not as_json:
+        notice(empty)
+    return total
+
+
+def table(headings: list[str], rows: list[list[Any]]) -> None:
+    """Prints a short table: wrapped to fit a terminal, and a line for each row in a pipe."""
+    used = [index for index in range(len(headings)) if any(show(row[index]) for row in rows)]
+    headings, *rows = ([row[index] for index in used] for row in [headings, *rows])
+    if not sys.stdout.isatty():
+        _print_plain(headings, rows)
+        return
+    from rich.table import Table
+
+    drawn = Table(box=None, pad_edge=False, header_style="bold")
+    for index, heading in enumerate(headings):
+        numeric = any(_is_number(row[index]) for row in rows)
+        drawn.add_column(heading.upper(), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        cells = [rich_text(cell) for cell in row]
+        for cell in cells:
+            cell.truncate(_LONGEST_CELL, overflow="ellipsis")
+        drawn.add_row(*cells)
+    console().print(drawn)
+
+
+async def _each(records: AsyncIterable[T] | Iterable[T]) -> AsyncIterator[T]:
+    if isinstance(records, AsyncIterable):
+        async for record in records:
+            yield record
+    else:
+        for record in records:
+            yield record
+
+
+def _is_number(cell: Any) -> bool:
+    return type(cell.content if isinstance(cell, Styled) else cell) in (int, float)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _print_plain(headings: list[str], rows: list[list[Any]]) -> list[int]:
+    rows = [[heading.upper() for heading in headings], *rows]
+    widths = [
+        min(_WIDEST_PADDING, max(_width(show(cell)) for cell in column))
+        for column in zip(*rows, strict=True)
+    ]
+    for row in rows:
+        print(_aligned(row, widths))
+    return widths
+
+
+def _aligned(row: list[Any], widths: list[int]) -> str:
+    cells = []
+    for cell, width in zip(row, widths, strict=True):
+        text = show(cell)
+        padding = " " * (width - _width(text))
+        cells.append(padding + text if _is_number(cell) else text + padding)
+    return "  ".join(cells).rstrip()
