@@ -52,8 +52,8 @@ def read_seconds(text: str) -> float:
     plain = _plain(text)
     if clock := re.fullmatch(r"(\d+):([0-5]\d):([0-5]\d)", plain):
         return float(int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3]))
-    if re.search(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)", plain):
-        raise ValueError("may have a thousands separator or a decimal comma; write it without")
+    if re.search(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?!\d)", plain):
+        raise ValueError("may have a thousands separator or three decimals; write it without")
     if re.fullmatch(_NUMBER, plain):
         plain += "s"
     part = rf"({_NUMBER})\s*([a-z]+)\s*"

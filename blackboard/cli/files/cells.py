@@ -1,0 +1,72 @@
+"""Turns a row's cells into the fields of an observation. Only the typed fields are converted."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache, partial
+from typing import Any
+
+from blackboard.cli import spelling
+
+_NAMES = ("source", "subject", "attribute", "origin")
+_NOT_GIVEN = frozenset(("", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"))
+
+
+class CellReader:
+    def __init__(self, defaults: Mapping[str, str], day_first: bool | None) -> None:
+        self._defaults = defaults
+        self._readers: dict[str, Callable[[str], Any]] = {
+            "confidence": lru_cache(1024)(spelling.read_share),
+            "evidence": _read_evidence,
+            "cites": _read_cites,
+            "refutes": spelling.read_truth,
+            "observed_at": partial(spelling.read_time, day_first=day_first),
+            "ttl": spelling.read_seconds,
+        }
+
+    def fields(self, cells: Mapping[str, Any]) -> dict[str, Any]:
+        """Raises `ValueError`, naming the field and the cell."""
+        fields: dict[str, Any] = dict(self._defaults)
+        for field, cell in cells.items():
+            if field == "value":
+                fields[field] = cell
+            elif cell is None or cell == "":
+                continue
+            elif field in self._readers:
+                fields |= self._typed(field, cell)
+            else:
+                # Exports often hold ids as numbers.
+                fields[field] = str(cell) if type(cell) is int and field in _NAMES else cell
+        for field in ("source", "subject", "value"):
+            if field not in fields:
+                raise ValueError(f"it has no {field}")
+        return fields
+
+    def _typed(self, field: str, cell: Any) -> dict[str, Any]:
+        if type(cell) in (int, float) and field in ("confidence", "refutes", "observed_at"):
+            cell = str(cell)
+        if not isinstance(cell, str):
+            return {field: [cell] if field == "evidence" and not isinstance(cell, list) else cell}
+        # An origin of "N/A" is not special, but a confidence of "N/A" can only mean none.
+        if cell.strip().lower() in _NOT_GIVEN:
+            return {}
+        try:
+            typed = self._readers[field](cell)
+            return {field: typed.astimezone(UTC) if isinstance(typed, datetime) else typed}
+        except (ValueError, OverflowError) as error:
+            shown = cell if len(cell) <= 40 else cell[:40] + "…"
+            raise ValueError(f'{field} "{shown}" {error}') from None
+
+
+def _read_evidence(cell: str) -> list[Any]:
+    """A JSON array, or one piece on each line of the cell."""
+    if cell.startswith("["):
+        try:
+            return list(spelling.read_json(cell))
+        except ValueError:
+            pass  # "[1] the runbook" is text.
+    return [piece.strip() for piece in cell.split("\n") if piece.strip()]
+
+
+def _read_cites(cell: str) -> list[str]:
+    return re.findall(r"[^\s,;|\[\]\"']+", cell)

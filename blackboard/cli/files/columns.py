@@ -1,0 +1,71 @@
+"""Which column, or which key of a JSON object, holds which field of an observation."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any
+
+from blackboard.model.errors import InvalidInput
+
+FIELDS = (
+    *("source", "subject", "attribute", "value", "confidence", "note", "evidence"),
+    *("origin", "cites", "refutes", "observed_at", "ttl"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class RawRow:
+    """One row as the file has it, or the reason that it could not be read."""
+
+    line: int
+    cells: dict[str, Any]
+    fault: str | None = None
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold())
+
+
+class Columns:
+    """Maps headings to fields, and remembers the headings that it passed over."""
+
+    def __init__(self, renamed: Mapping[str, str], required: Iterable[str]) -> None:
+        """`renamed` gives, for a field, the heading that the file has in place of its name."""
+        for field in renamed:
+            if field not in FIELDS:
+                raise InvalidInput(f'"{field}" is not a field. They are: {", ".join(FIELDS)}.')
+        self._fields = {_key(field): field for field in FIELDS if field not in renamed}
+        self._fields |= {_key(heading): field for field, heading in renamed.items()}
+        self._renamed = renamed
+        self.required = [field for field in FIELDS if field in required or field in renamed]
+        self.ignored: dict[str, None] = {}
+
+    def field_of(self, heading: str) -> str | None:
+        # A unit or a remark may follow the name: "Confidence (%)".
+        bare = re.sub(r"\s*[(\[].*", "", heading)
+        return self._fields.get(_key(heading)) or self._fields.get(_key(bare))
+
+    def missing(self, headings: Iterable[str]) -> list[str]:
+        found = set(map(self.field_of, headings))
+        return [self._renamed.get(field, field) for field in self.required if field not in found]
+
+    def assign(self, headings: Iterable[str]) -> list[str | None]:
+        """The field of each heading. Raises `ValueError` if two mean the same."""
+        fields: list[str | None] = []
+        for heading in headings:
+            field = self.field_of(heading)
+            if field is not None and field in fields:
+                raise ValueError(f'"{field}" is there twice; remove or rename one')
+            if field is None and heading.strip() and len(self.ignored) < 50:
+                self.ignored[heading.strip()[:60]] = None
+            fields.append(field)
+        return fields
+
+    def ignored_in_words(self) -> str:
+        def described(heading: str) -> str:
+            near = get_close_matches(heading.lower(), FIELDS, n=1, cutoff=0.75)
+            return f'"{heading}"' + (f' (did you mean "{near[0]}"?)' if near else "")
+
+        return ", ".join(map(described, self.ignored))
