@@ -1,39 +1,101 @@
-"""The refit: every source's record, learned afresh from all the evidence."""
+"""The refit: everything learned afresh from all the evidence, as records."""
 
 import numpy as np
 
+from controller.corroboration.weights import priors
+from controller.corroboration.weights.confusion import Choices, few_valued
+from controller.corroboration.weights.copying import Blocs, Meetings
 from controller.corroboration.weights.evidence import Evidence
-from controller.corroboration.weights.records import Fit
+from controller.corroboration.weights.panel import Floats, Panel
+from controller.corroboration.weights.readings import best_reading
+from controller.corroboration.weights.records import (
+    Fit,
+    Record,
+    attribute_key,
+    post_key,
+    source_key,
+)
+from controller.corroboration.weights.reliability import Standing, standing
+
+_TABLE_SWEEPS = 10
+_TABLE_SHARE = 0.5
+"""Tables win where sources are biased, and lose where they err together: half is safe in both."""
+_FREQUENCY_SHARE = 0.75
+_COPYING = 0.6
+"""A looser bloc is discounted, but its members are not called copiers and keep their voices."""
+_NAMED_COPIES = 16
+_ATTRIBUTE_TOPICS = 4
 
 
 def refit(evidence: Evidence) -> Fit:
-    """Learns from `evidence` alone, which it does not change."""
-    topic = np.array(evidence.say_topic, dtype=np.int64)
-    ruled = np.array(evidence.topic_ruled, dtype=np.int64)[topic]
-    keep = (np.bincount(topic)[topic] > 1) | (ruled >= 0)
-    if not keep.any():
+    """Learns from `evidence` alone, and leaves it as it is. Equal evidence gives an equal fit."""
+    panel = Panel(evidence)
+    if not panel.topics:
         return Fit({})
-    topic, ruled = topic[keep], ruled[keep]
-    source = np.array(evidence.say_source)[keep]
-    value = np.array(evidence.say_value)[keep]
-    factor = np.array(evidence.say_factor)[keep]
-    _, first, finding = np.unique(
-        topic * len(evidence.values) + value, return_index=True, return_inverse=True
+    meetings = Meetings(panel)
+    reading = best_reading(panel, meetings)
+    belief, blocs = reading.belief, reading.blocs
+    few = list(few_valued(panel))
+    if few:
+        for choices in few:
+            choices.sweep(belief, blocs.votes, _TABLE_SWEEPS)
+        blocs = meetings.copiers(belief, blocs)
+    tables = [choices.sweep(belief, blocs.votes, _TABLE_SWEEPS) for choices in few]
+    known = standing(panel, belief, blocs.votes, panel.factor)
+
+    sources, attributes, values = map(
+        list, (evidence.sources, evidence.attributes, evidence.values)
     )
-    says = np.bincount(source, factor)
-    weight, usual = np.ones(len(says)), 0.0
-    for _sweep in range(20):
-        vote = weight[source] * factor
-        share = np.bincount(finding, vote) / np.bincount(topic, vote)[topic[first]]
-        share = np.where(ruled[first] >= 0, ruled[first] == value[first], share)
-        error = 1 - 2 * share[finding] + np.bincount(topic[first], share**2)[topic]
-        usual = usual or max(2 * float(error.mean()), 1e-3)
-        weight = (15 + says) / (15 * usual + np.bincount(source, error * factor))
-    right = np.bincount(source, share[finding] * factor)
-    return Fit(
-        {
-            f"s:{name}": {"says": float(says[index]), "right": float(right[index])}
-            for name, index in evidence.sources.items()
-            if index < len(says) and says[index]
+    posts: dict[int, Record] = {
+        post: {"says": float(panel.post_says[post]), "right": float(known.post_right[post])}
+        for post in np.flatnonzero(panel.post_says >= priors.OWN_RECORD_SAYS).tolist()
+    }
+    records = _source_records(panel, known, blocs, sources)
+    for index in np.flatnonzero(np.bincount(panel.topic_attribute) >= _ATTRIBUTE_TOPICS).tolist():
+        records[attribute_key(attributes[index])] = {"ways": float(known.attribute_ways[index])}
+    for choices, (frequency, table) in zip(few, tables, strict=True):
+        records[attribute_key(attributes[choices.attribute])].update(
+            values=[values[value] for value in choices.values.tolist()],
+            frequency=(_FREQUENCY_SHARE * (frequency + np.log(len(frequency)))).round(4).tolist(),
+        )
+        for post, rows in zip(choices.posts.tolist(), _biases(choices, table, known), strict=True):
+            if post in posts:
+                posts[post]["bias"] = rows.tolist()
+    for post, record in posts.items():
+        source, attribute = sources[panel.post_source[post]], attributes[panel.post_attribute[post]]
+        records[post_key(source, attribute)] = record
+    return Fit(records)
+
+
+def _source_records(
+    panel: Panel, known: Standing, blocs: Blocs, names: list[str]
+) -> dict[str, Record]:
+    members: dict[int, list[str]] = {}
+    for source in sorted(np.flatnonzero(blocs.closeness).tolist(), key=names.__getitem__):
+        members.setdefault(int(blocs.label[source]), []).append(names[source])
+    records = {}
+    for source in np.flatnonzero(panel.source_says).tolist():
+        name, closeness = names[source], float(blocs.closeness[source])
+        record: Record = {
+            "says": float(panel.source_says[source]),
+            "right": float(known.source_right[source]),
+            "stated": float(panel.source_stated[source]),
+            "odds": float(panel.source_odds[source]),
         }
-    )
+        if closeness:
+            bloc = members[int(blocs.label[source])][: _NAMED_COPIES + 1]
+            record.update(bloc=bloc[0], closeness=closeness)
+            if closeness >= _COPYING:
+                record["copies"] = [other for other in bloc if other != name][:_NAMED_COPIES]
+        records[source_key(name)] = record
+    return records
+
+
+def _biases(choices: Choices, tables: Floats, known: Standing) -> Floats:
+    """What a say adds to each value's score, beyond its source's plain weight."""
+    count = len(choices.values)
+    said = np.eye(count)
+    when_wrong = (tables * (1 - said)).sum(axis=2, keepdims=True) / (count - 1)
+    plain = np.maximum(known.post_weight[choices.posts], priors.LEAST_WEIGHT)[:, None, None]
+    biases: Floats = (_TABLE_SHARE * (tables - when_wrong - plain * said)).round(4)
+    return biases

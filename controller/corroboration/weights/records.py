@@ -23,3 +23,19 @@ class Fit:
     """The result of a refit, for `Weights.adopt`."""
 
     records: dict[str, Record]
+
+
+BOARD_KEY = "board"
+
+
+def source_key(source: str) -> str:
+    return f"s:{source}"
+
+
+def attribute_key(attribute: str) -> str:
+    return f"a:{attribute}"
+
+
+def post_key(source: str, attribute: str) -> str:
+    """A source's record on one attribute. The length keeps any two pairs of names apart."""
+    return f"p:{len(source)}:{source}{attribute}"

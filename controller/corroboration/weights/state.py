@@ -3,52 +3,104 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
+from typing import NamedTuple
 
-from controller.corroboration.weights.records import Fit, Record, Say
-from controller.corroboration.weights.tally import Tally
+from controller.corroboration.weights import priors
+from controller.corroboration.weights.records import (
+    BOARD_KEY,
+    Fit,
+    Record,
+    Say,
+    attribute_key,
+    post_key,
+    source_key,
+)
+from controller.corroboration.weights.tally import Tally, temper
 
 TAUGHT_SAYS = 32
-_FRESH = {"says": 0.0, "right": 0.0}
-_WAYS = 4.0
+_FRESH: Record = {"says": 0.0, "right": 0.0, "stated": 0.0, "odds": 0.0}
+_NOTHING: Record = {}
+_CACHED_SOURCES, _CACHED_ATTRIBUTES = 20_000, 32
+
+
+class _Trust(NamedTuple):
+    """A source's records on one attribute, in the form that weighing uses."""
+
+    odds: float
+    weight: float
+    usual_stated: float
+    seasoned: bool
+    bias: dict[str, list[float]]
+    bloc: str
+    closeness: float
+    alone: tuple[float, float] | None
+    """For a lone say, the lift to its weight and the unsaid values. None: that needs a tally."""
 
 
 class Weights:
     """A board's learned state, kept as small JSON records."""
 
     def __init__(self, records: Mapping[str, Record] | None = None) -> None:
-        self._records = {key: dict(record) for key, record in (records or {}).items()}
+        # A record is replaced, never edited, so it can be shared with the caller and with a Fit.
+        self._records = dict(records or {})
         self._changed: set[str] = set()
+        self._trusts: dict[str, dict[str, _Trust]] = {}
+        self.refits: int = self._records.get(BOARD_KEY, _NOTHING).get("refits", 0)
+        """How many refits have been adopted."""
+
+    @staticmethod
+    def record_keys(sources: Iterable[str]) -> list[str]:
+        """The records that `track_record`, `voice`, `copies` and overall `reliability` read."""
+        return [source_key(source) for source in sources]
 
     def take_changes(self) -> dict[str, Record | None]:
-        """The records changed since the last call; None means delete. Encode them at once."""
+        """The records changed since the last call; None means delete."""
         changed, self._changed = self._changed, set()
         return {key: self._records.get(key) for key in sorted(changed)}
 
-    @property
-    def refits(self) -> int:
-        """How many refits have been adopted."""
-        return int(self._records.get("board", {}).get("refits", 0))
-
     def adopt(self, fit: Fit) -> None:
         """Replaces all that was learned with a refit's result."""
-        records = {**fit.records, "board": {"refits": self.refits + 1}}
-        self._changed.update(self._records, records)
-        self._records = {key: dict(record) for key, record in records.items()}
+        self.refits += 1
+        old, self._records = self._records, {**fit.records, BOARD_KEY: {"refits": self.refits}}
+        self._changed.update(old.keys() - self._records.keys())
+        self._changed.update(key for key, new in self._records.items() if old.get(key) != new)
+        self._trusts.clear()
 
     def forget(self, source: str) -> None:
-        """Erases a source's record. Refit afterwards, to erase what it taught about others."""
-        self._records.pop(f"s:{source}", None)
-        self._changed.add(f"s:{source}")
+        """Erases a source's records. Refit afterwards, to erase what it taught about others."""
+        own, posts = source_key(source), post_key(source, "")
+        for key in [key for key in self._records if key == own or key.startswith(posts)]:
+            del self._records[key]
+            self._changed.add(key)
+        self._trusts.pop(source, None)
 
     def weigh(self, attribute: str, says: Iterable[Say], *, many: bool = False) -> dict[str, float]:
         """The probability of each value that was said or refuted."""
+        if isinstance(says, list) and len(says) == 1 and not many:
+            # Most observations open a topic, so a lone say skips the tally.
+            source, value, confidence, factor, refutes = says[0]
+            trust = self._trust(source, attribute)
+            if trust.alone is not None and not refutes:
+                score = factor * (_shifted(trust.weight, confidence, trust) + trust.alone[0])
+                return {value: 1 / (1 + trust.alone[1] * math.exp(-score * temper(score)))}
         return self.probabilities(self.tally(attribute, says, many=many))
 
     def tally(self, attribute: str, says: Iterable[Say], *, many: bool = False) -> Tally:
-        tally = Tally(attribute, many, self.refits)
+        tally = Tally(attribute, many, self.refits, 0, 0, 0, {}, [], {})
+        if not many:
+            tally.bias = [0.0] * len(self._learned(attribute).get("values", ()))
+        copied = []
         for say in says:
-            self._count(tally, say, 1)
-        tally.built_from, tally.changes = tally.changes, 0
+            tally.built_from += 1
+            trust = self._trust(say.source, attribute)
+            if trust.closeness:
+                key = _bloc_key(trust, say)
+                tally.blocs[key] = tally.blocs.get(key, 0.0) + say.factor
+                copied.append((say, trust, key))
+            else:
+                _add(tally, say, trust, 1, say.factor)
+        for say, trust, key in copied:
+            _add(tally, say, trust, 1, say.factor * _discount(tally.blocs[key], trust))
         return tally
 
     def count(self, tally: Tally, say: Say) -> None:
@@ -63,16 +115,7 @@ class Weights:
         return tally.refits != self.refits or tally.changes * 8 > tally.built_from
 
     def probabilities(self, tally: Tally) -> dict[str, float]:
-        temper = 1 / (1 + 0.15 * max(tally.mass - 1, 0))
-        if tally.many:
-            return {
-                value: 0.5 + 0.5 * math.tanh((temper * score - 1) / 2)
-                for value, score in tally.scores.items()
-            }
-        top = max(0.0, max(tally.scores.values(), default=0.0))
-        odds = {value: math.exp(temper * (score - top)) for value, score in tally.scores.items()}
-        total = sum(odds.values()) + max(_WAYS + 1 - len(odds), 1) * math.exp(-temper * top)
-        return {value: odd / total for value, odd in odds.items()}
+        return tally.probabilities(self._learned(tally.attribute))
 
     def teach(
         self,
@@ -84,56 +127,177 @@ class Weights:
         ruled_after: str | None = None,
     ) -> None:
         """Moves the sources' records by the difference that a change to one topic makes."""
-        lessons = [
-            (sign, says, self.weigh(attribute, says) if ruled is None else {ruled: 1.0})
-            for sign, says, ruled in (
-                (1, after[:TAUGHT_SAYS], ruled_after),
-                (-1, before[:TAUGHT_SAYS], ruled_before),
-            )
-            if len(says) > 1 or ruled is not None
-        ]
-        for sign, says, truth in lessons:
-            for say in says:
-                if not say.refutes:
-                    key = f"s:{say.source}"
-                    record = self._records.setdefault(key, dict(_FRESH))
-                    record["says"] = max(record["says"] + sign * say.factor, 0.0)
-                    record["right"] += sign * say.factor * truth.get(say.value, 0.0)
-                    self._changed.add(key)
+        before, after = before[:TAUGHT_SAYS], after[:TAUGHT_SAYS]
+        if ruled_before == ruled_after and before == after:
+            return
+        lessons: dict[str, list[float]] = {}
+        for sign, says, ruled in ((1, after, ruled_after), (-1, before, ruled_before)):
+            support = [say for say in says if not say.refutes]
+            if ruled is not None:
+                truth = {ruled: 1.0}
+            elif sum([say.factor for say in support]) > priors.TEACHING_MASS:
+                tally = self.tally(attribute, says)
+                truth = tally.probabilities(self._learned(attribute), tempered=False)
+            else:
+                continue
+            for source, value, confidence, factor, _ in support:
+                lesson = lessons.setdefault(source, [0.0, 0.0, 0.0, 0.0])
+                lesson[0] += sign * factor
+                lesson[1] += sign * factor * truth.get(value, 0.0)
+                if confidence is not None:
+                    lesson[2] += sign * factor
+                    lesson[3] += sign * factor * _stated_odds(confidence)
+        for source, lesson in lessons.items():
+            if any(lesson):
+                self._learn(source, attribute, *lesson)
 
     def reliability(self, source: str, attribute: str | None = None) -> float:
         """The chance that the source is right: on `attribute`, where the evidence allows."""
-        record = self._records.get(f"s:{source}", _FRESH)
-        return min(max(float(record["right"] + 3.2) / float(record["says"] + 4), 0.02), 0.95)
+        right, says = self._estimate(source, attribute)
+        return min(max(right / says, priors.LEAST_RELIABILITY), priors.MOST_RELIABILITY)
 
     def track_record(self, source: str) -> tuple[float, float]:
         """How many of its says could be checked, and how many of those are thought right."""
-        record = self._records.get(f"s:{source}", _FRESH)
-        return record["says"], min(max(record["right"], 0.0), record["says"])
+        record = self._records.get(source_key(source), _FRESH)
+        return record["says"], record["right"]
 
     def draw(self, source: str, attribute: str, random: Random) -> float:
         """A plausible reliability. Asking the highest draw first is Thompson sampling."""
-        says, right = self.track_record(source)
-        return random.betavariate(right + 3.2, says - right + 0.8)
+        right, says = self._estimate(source, attribute)
+        return random.betavariate(right, says - right)
 
     def voice(self, source: str) -> str:
         """A name shared by sources found to copy each other; otherwise the source's own."""
-        return str(self._records.get(f"s:{source}", {}).get("voice", source))
+        record = self._records.get(source_key(source), _FRESH)
+        return str(record["bloc"]) if "copies" in record else source
 
     def copies(self, source: str) -> list[str]:
         """The sources that this one shares too many mistakes with: at most 16."""
-        return list(self._records.get(f"s:{source}", {}).get("copies", ()))
+        return list(self._records.get(source_key(source), _FRESH).get("copies", ()))
+
+    def _learned(self, attribute: str) -> Record:
+        return self._records.get(attribute_key(attribute), _NOTHING)
+
+    def _estimate(self, source: str, attribute: str | None) -> tuple[float, float]:
+        """Right says and all says, with the assumed ones."""
+        record = self._records.get(source_key(source), _FRESH)
+        post = None if attribute is None else self._records.get(post_key(source, attribute))
+        assumed = priors.FRESH_RELIABILITY * priors.FRESH_SAYS
+        if post is None:
+            return record["right"] + assumed, record["says"] + priors.FRESH_SAYS
+        elsewhere = max(record["says"] - post["says"], 0.0)
+        right = min(max(record["right"] - post["right"], 0.0), elsewhere)
+        carried = priors.FRESH_SAYS + min(elsewhere, priors.CARRIED_SAYS)
+        expected = (right + assumed) / (elsewhere + priors.FRESH_SAYS)
+        return post["right"] + carried * expected, post["says"] + carried
+
+    def _trust(self, source: str, attribute: str) -> _Trust:
+        cached = self._trusts.get(source)
+        if cached and (trust := cached.get(attribute)):
+            return trust
+        record = self._records.get(source_key(source), _FRESH)
+        learned = self._learned(attribute)
+        rows = self._records.get(post_key(source, attribute), _NOTHING).get("bias")
+        reliability = self.reliability(source, attribute)
+        odds = math.log(reliability / (1 - reliability))
+        ways = learned.get("ways", priors.FRESH_WAYS)
+        seasoned = record["says"] >= priors.OWN_RECORD_SAYS
+        if seasoned:
+            alone = None if "values" in learned else (0.0, ways)
+        else:
+            alone = (math.log(priors.FRESH_WAYS / ways), priors.FRESH_WAYS)
+        trust = _Trust(
+            odds,
+            odds + math.log(ways),
+            (record["odds"] + priors.USUAL_STATED * priors.USUAL_STATED_SAYS)
+            / (record["stated"] + priors.USUAL_STATED_SAYS),
+            seasoned,
+            dict(zip(learned["values"], rows, strict=True)) if rows else {},
+            record.get("bloc", source),
+            record.get("closeness", 0.0),
+            alone,
+        )
+        if cached is None or len(cached) >= _CACHED_ATTRIBUTES:
+            if len(self._trusts) >= _CACHED_SOURCES:
+                self._trusts.clear()
+            cached = self._trusts[source] = {}
+        cached[attribute] = trust
+        return trust
 
     def _count(self, tally: Tally, say: Say, sign: int) -> None:
-        reliability = self.reliability(say.source)
-        score = math.log(reliability / (1 - reliability))
-        if say.confidence is not None:
-            stated = min(max(say.confidence, 0.05), 0.95)
-            score += 0.5 * math.log(stated / (1 - stated) / 4)
-        score = -max(0.1, score) if say.refutes else max(0.1, score + math.log(_WAYS))
+        trust = self._trust(say.source, tally.attribute)
+        votes = sign * say.factor
+        if trust.closeness:
+            key = _bloc_key(trust, say)
+            before = tally.blocs.get(key, 0.0)
+            after = tally.blocs[key] = max(before + votes, 0.0)
+            votes = after * _discount(after, trust) - before * _discount(before, trust)
         tally.changes += 1
-        tally.mass += sign * say.factor
-        tally.says[say.value] = tally.says.get(say.value, 0) + sign
-        tally.scores[say.value] = tally.scores.get(say.value, 0.0) + sign * say.factor * score
-        if tally.says[say.value] <= 0:
-            del tally.says[say.value], tally.scores[say.value]
+        _add(tally, say, trust, sign, votes)
+
+    def _learn(
+        self, source: str, attribute: str, says: float, right: float, stated: float, odds: float
+    ) -> None:
+        # Credit is taken out at today's weights, not those it was given at: hence the bounds.
+        own = source_key(source)
+        for key in (own, post_key(source, attribute)):
+            old = self._records.get(key, _FRESH if key is own else None)
+            if old is None:
+                continue
+            record = self._records[key] = old.copy()
+            record["says"] = max(old["says"] + says, 0.0)
+            record["right"] = min(max(old["right"] + right, 0.0), record["says"])
+            if key is own and (stated or odds):
+                record["stated"] = max(old["stated"] + stated, 0.0)
+                record["odds"] = old["odds"] + odds if record["stated"] else 0.0
+            self._changed.add(key)
+        self._trusts.pop(source, None)
+
+
+def _add(tally: Tally, say: Say, trust: _Trust, sign: int, votes: float) -> None:
+    _, value, confidence, _, refutes = say
+    # Ruling a value out says less than naming one, unless values do not compete.
+    if tally.many:
+        weight = trust.odds + math.log(priors.FRESH_WAYS)
+    else:
+        weight = trust.odds if refutes else trust.weight
+    weight = _shifted(weight, confidence, trust)
+    finding = tally.findings.get(value)
+    if finding is None:
+        finding = tally.findings[value] = [0.0, 0.0, 0.0, 0.0]
+    finding[0] += sign
+    if refutes:
+        finding[1] -= votes * weight
+    else:
+        finding[1] += votes * weight
+        finding[2] += votes
+        finding[3] += votes * weight
+        if trust.seasoned:
+            tally.seasoned = max(tally.seasoned + sign, 0)
+            if row := trust.bias.get(value):
+                tally.bias = [a + votes * b for a, b in zip(tally.bias, row, strict=False)]
+    if finding[0] <= 0:
+        del tally.findings[value]
+
+
+def _shifted(weight: float, confidence: float | None, trust: _Trust) -> float:
+    """Stated confidence moves a weight only as far as it differs from the source's habit."""
+    if confidence is not None:
+        weight += priors.STATED_SLOPE * (_stated_odds(confidence) - trust.usual_stated)
+    return weight if weight > priors.LEAST_WEIGHT else priors.LEAST_WEIGHT
+
+
+def _stated_odds(confidence: float) -> float:
+    if confidence > priors.MOST_STATED:
+        confidence = priors.MOST_STATED
+    elif confidence < priors.LEAST_STATED:
+        confidence = priors.LEAST_STATED
+    return math.log(confidence / (1 - confidence))
+
+
+def _bloc_key(trust: _Trust, say: Say) -> str:
+    return f"{say.refutes:d}{len(trust.bloc)}:{trust.bloc}{say.value}"
+
+
+def _discount(repeats: float, trust: _Trust) -> float:
+    return 1 / (1 + max(repeats - 1, 0.0) * trust.closeness)

@@ -1,0 +1,85 @@
+"""Choosing between whole readings of the evidence.
+
+Agreement alone cannot tell a bloc of copiers from a group of good sources: each makes a reading
+in which it is right and the other shares mistakes. The plain reading stands unless a rival has
+clearly the better case.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from controller.corroboration.weights.copying import Blocs, Meetings, no_blocs
+from controller.corroboration.weights.panel import Flags, Floats, Ints, Panel, total
+from controller.corroboration.weights.reliability import believe, robust_start, standing, sweep
+
+_ROUNDS, _SWEEPS = 3, 3
+_TWINS, _TWINS_DOUBT = 0.98, 0.3
+_ALIKE, _ALIKE_DOUBT = 0.5, 3.0
+_BACKING = 0.75
+_CLEAR_MAJORITY = 2.0
+_RULINGS_LEAD = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    belief: Floats
+    blocs: Blocs
+
+
+def best_reading(panel: Panel, meetings: Meetings) -> Reading:
+    plain = no_blocs(panel)
+    best = _develop(panel, meetings, robust_start(panel, plain.votes), plain)
+    if len(meetings):
+        twins = meetings.lookalikes(_TWINS, _TWINS_DOUBT)
+        for blocs in (twins, meetings.lookalikes(_ALIKE, _ALIKE_DOUBT)):
+            if blocs.closeness.any():
+                rival = _develop(panel, meetings, robust_start(panel, blocs.votes), blocs)
+                if _overturns(panel, meetings, rival, best, twins.label):
+                    best = rival
+    if panel.finding_settled.any():
+        # Trust earned on ruled topics alone, which lets a few rulings turn a wrong majority.
+        ruled = panel.finding_settled[panel.finding] * panel.factor
+        known = standing(panel, panel.finding_upheld.astype(np.float64), plain.votes, ruled)
+        start = panel.with_rulings(believe(panel, known, plain.votes))
+        rival = _develop(panel, meetings, start, plain)
+        if _rulings_foreseen(panel, rival) >= _rulings_foreseen(panel, best) + _RULINGS_LEAD:
+            best = rival
+    return best
+
+
+def _develop(panel: Panel, meetings: Meetings, belief: Floats, blocs: Blocs) -> Reading:
+    for _ in range(_ROUNDS):
+        blocs = meetings.copiers(belief, blocs)
+        belief = sweep(panel, belief, blocs.votes, _SWEEPS)
+    return Reading(belief, blocs)
+
+
+def _overturns(panel: Panel, meetings: Meetings, rival: Reading, held: Reading, twin: Ints) -> bool:
+    """Judges by the topics on which the two readings differ."""
+    ours, theirs = panel.leaders(held.belief), panel.leaders(rival.belief)
+    disputed = (ours != theirs)[panel.topic]
+    for_held = disputed & (panel.finding == ours[panel.topic])
+    for_rival = disputed & (panel.finding == theirs[panel.topic])
+    spoke = total(panel.source, disputed, panel.sources) + 2
+
+    def backers(says: Flags) -> tuple[Floats, int]:
+        backs = total(panel.source, says, panel.sources) > _BACKING * spoke
+        return backs.astype(np.float64), len(np.unique(twin[backs]))
+
+    (holders, held_voices), (rivals, rival_voices) = backers(for_held), backers(for_rival)
+    if held_voices <= 1 and rival_voices >= 2:
+        # Were the lone voice simply right, the others would agree with it more than with
+        # each other.
+        return meetings.agreement(rivals, rivals) > meetings.agreement(rivals, holders)
+    # Each reading's suspects are discounted, so that neither side judges its own case.
+    votes = np.minimum(held.blocs.votes, rival.blocs.votes)
+    return rival_voices >= max(3, held_voices / 2) and bool(
+        votes[for_rival].sum() >= _CLEAR_MAJORITY * votes[for_held].sum()
+    )
+
+
+def _rulings_foreseen(panel: Panel, reading: Reading) -> int:
+    known = standing(panel, reading.belief, reading.blocs.votes, panel.factor)
+    leaders = panel.leaders(believe(panel, known, reading.blocs.votes))
+    return int(panel.finding_upheld[leaders].sum())
