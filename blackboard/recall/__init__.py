@@ -1,0 +1,1 @@
+"""The search index: text, vectors and graph. It knows nothing of Redis, and can be rebuilt."""

@@ -1,0 +1,187 @@
+"""Turns text into vectors: with a local ONNX model, through an endpoint, or not at all."""
+
+import hashlib
+import importlib.util
+import json
+import os
+import urllib.request
+from collections.abc import Sequence
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from blackboard.model.errors import SetupError, Unavailable
+from blackboard.recall.columns import Floats
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_MAX_TOKENS = 256
+_MAX_CHARACTERS = 4000
+_LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
+
+
+class Embedder(Protocol):
+    name: str
+    """The model, as the user named it."""
+    fingerprint: str
+    """Vectors can be compared only if they were made under the same fingerprint."""
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """One row of length 1 for each text. Raises `Unavailable` if it may work later."""
+
+
+def open_embedder(model: str, *, url: str | None = None, key: str | None = None) -> Embedder | None:
+    """The embedder that the settings name.
+
+    `model` is `none`, `auto` (the default model, if the extra `embeddings` is installed), a
+    folder, a name on Hugging Face or, with `url`, a model of that endpoint.
+    """
+    if model == "none":
+        return None
+    if url:
+        if model == "auto":
+            raise SetupError(f"Name the model that the embedding endpoint {url} should use.")
+        return EndpointEmbedder(model, url, key)
+    if not all(importlib.util.find_spec(library) for library in _LIBRARIES):
+        if model == "auto":
+            return None
+        raise SetupError(
+            f'The embedding model "{model}" needs the extra `embeddings`: '
+            'run `pip install ".[embeddings]"` in the project\'s folder.'
+        )
+    return LocalEmbedder(DEFAULT_MODEL if model == "auto" else model)
+
+
+class LocalEmbedder:
+    """A sentence-transformers model in ONNX form, with mean pooling, on one thread."""
+
+    def __init__(self, model: str) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        weights, vocabulary = _locate(model)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        try:
+            tokenizer: Any = Tokenizer.from_file(str(vocabulary))
+            # From tokenizers 1.0 on, only a compiled tokenizer encodes.
+            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+            self._session = onnxruntime.InferenceSession(
+                str(weights), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # Both libraries raise plain exceptions from native code.
+            raise SetupError(
+                f'The embedding model "{model}" cannot be loaded ({error}). '
+                f"Fetch {weights.name} and {vocabulary.name} again."
+            ) from error
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+        self.name = model
+        with weights.open("rb") as file:
+            self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        # One text a run: a quantised model scales by the whole batch, so in a batch a text's
+        # vector would depend on its neighbours. With no padding it is no slower.
+        return _unit(np.array([self._embed_one(text) for text in texts], np.float32))
+
+    def _embed_one(self, text: str) -> Any:
+        encoding = self._tokenizer.encode(text[:_MAX_CHARACTERS])
+        kept = [t for t, real in zip(encoding.ids, encoding.attention_mask, strict=True) if real]
+        if len(kept) > _MAX_TOKENS:
+            kept = kept[: _MAX_TOKENS - 1] + kept[-1:]
+        tokens = np.array([kept], np.int64)
+        known = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
+        feed = {name: known.get(name, np.zeros_like(tokens)) for name in self._inputs}
+        output = self._session.run(None, feed)[0][0]
+        return output.mean(axis=0) if output.ndim == 2 else output
+
+
+def _locate(model: str) -> tuple[Path, Path]:
+    """The files of a model's weights and tokenizer."""
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+        if weights is None or not (folder / "tokenizer.json").is_file():
+            raise SetupError(
+                f"The folder {folder} is no embedding model: it needs tokenizer.json and one of "
+                f"{', '.join(_WEIGHTS)}."
+            )
+        return weights, folder / "tokenizer.json"
+    from huggingface_hub import hf_hub_download
+
+    problem: Exception | None = None
+    # The cache comes first, so that a restart needs no network and gets the same weights.
+    for cached in (True, False):
+        for name in _WEIGHTS:
+            try:
+                found = hf_hub_download(model, name, local_files_only=cached)
+                vocabulary = hf_hub_download(model, "tokenizer.json", local_files_only=cached)
+            except Exception as error:  # Its errors differ by release and by HTTP library.
+                problem = error
+            else:
+                return Path(found), Path(vocabulary)
+    raise SetupError(
+        f'The embedding model "{model}" is not a folder, and Hugging Face gave no ONNX weights '
+        f"for it ({type(problem).__name__}). Check the name and the network, or name a folder."
+    ) from problem
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """Following a redirect would hand the key to whichever host it names."""
+
+    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
+        return None
+
+
+class EndpointEmbedder:
+    """A model behind `POST {url}/embeddings`, as OpenAI, Ollama and vLLM serve it."""
+
+    def __init__(self, model: str, url: str, key: str | None, timeout: float = 20) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise SetupError(f'The embedding endpoint "{url}" must start with http:// or https://.')
+        self.name = model
+        self.fingerprint = hashlib.sha256(f"endpoint:{model}".encode()).hexdigest()[:16]
+        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._headers = {"Content-Type": "application/json"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._timeout = timeout
+        self._opener = urllib.request.build_opener(_NoRedirects)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        body = {"model": self.name, "input": [text[:_MAX_CHARACTERS] for text in texts]}
+        request = urllib.request.Request(self._url, json.dumps(body).encode(), self._headers)
+        try:
+            with self._opener.open(request, timeout=self._timeout) as response:
+                rows = sorted(json.load(response)["data"], key=lambda row: row.get("index", 0))
+            vectors = np.array([row["embedding"] for row in rows], np.float32)
+        except (OSError, HTTPException) as error:
+            raise Unavailable(
+                f"The embedding endpoint {self._url} failed ({error}). "
+                "Check its address, its key and the model's name."
+            ) from error
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise self._strange_reply() from error
+        if vectors.ndim != 2 or len(vectors) != len(texts):
+            raise self._strange_reply()
+        if not vectors.size or not np.isfinite(vectors).all():
+            raise self._strange_reply()
+        return _unit(vectors)
+
+    def _strange_reply(self) -> Unavailable:
+        return Unavailable(
+            f"The embedding endpoint {self._url} did not answer with one vector for each text. "
+            "Check that it follows OpenAI's embeddings API."
+        )
+
+
+def _unit(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)

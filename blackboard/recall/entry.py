@@ -1,0 +1,72 @@
+"""What goes into the index, and what comes out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from blackboard.recall.columns import Floats
+
+Mode = Literal["auto", "text", "vector", "graph"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One version of a memory, or a promoted finding. Times are seconds since the epoch."""
+
+    id: str
+    text: str
+    title: str | None = None
+    kind: str = "semantic"
+    namespace: str = ""
+    entities: tuple[str, ...] = ()
+    relations: tuple[tuple[str, str, str], ...] = ()
+    """Each is a subject, a predicate and an object."""
+    thread: str | None = None
+    observed_at: float | None = None
+    seq: int = 0
+    time: float = 0
+    expires_at: float | None = None
+
+    @property
+    def passage(self) -> str:
+        """The text that its vector is made from."""
+        return f"{self.title}\n{self.text}" if self.title else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    vector: Floats | None = None
+    k: int = 10
+    mode: Mode = "auto"
+    kind: str | None = None
+    """Narrows the hits. A path may still lead through other kinds."""
+    may_read: Callable[[str], bool] | None = None
+    """The namespaces to search. The others count for nothing: no hit, path or statistic."""
+    at_seq: int | None = None
+    at_time: float | None = None
+    now: float = 0
+    """What has expired by now is left out, whatever the moment asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """One hop: the entry `id` mentions `entity`, which leads to the next entry."""
+
+    id: str
+    entity: str
+    relation: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    id: str
+    score: float
+    path: tuple[Link, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    entries: int
+    unembedded: int
+    votes: int

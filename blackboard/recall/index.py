@@ -1,0 +1,255 @@
+"""The index of one board: entries go in one at a time, and a query ranks them."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from blackboard.recall import dates
+from blackboard.recall.columns import Floats, Mask, best, scaled, with_room
+from blackboard.recall.entry import Census, Entry, Match, Query
+from blackboard.recall.feedback import Vote, apply_votes
+from blackboard.recall.graph import Graph, Role, View, is_cased, looks_named
+from blackboard.recall.hops import Question, Walk
+from blackboard.recall.names import Mention
+from blackboard.recall.text import TermScores, TextIndex
+from blackboard.recall.threads import Threads
+from blackboard.recall.vectors import VectorIndex
+from blackboard.recall.words import Token, terms, tokens
+
+_TITLE_NAMED = 0.45
+_DATE_NAMED = 0.33
+_DATE_SHORTLIST = 10_000
+_MAX_ENTITIES = 32
+_TEXT_SHORTLIST = 500
+
+
+class _Labels:
+    """A column of names that repeat, such as kinds, kept as numbers."""
+
+    def __init__(self) -> None:
+        self.codes: dict[str, int] = {}
+        self.column = np.zeros(0, np.intp)
+
+    def set(self, slot: int, label: str) -> None:
+        self.column = with_room(self.column, slot)
+        self.column[slot] = self.codes.setdefault(label, len(self.codes))
+
+
+class _Spans:
+    """When each slot was current, by `seq` or by time. A free slot never was."""
+
+    def __init__(self) -> None:
+        self.start = np.zeros(0, np.float64)
+        self.end = np.zeros(0, np.float64)
+
+    def open(self, slot: int, start: float) -> None:
+        self.start, self.end = with_room(self.start, slot), with_room(self.end, slot)
+        self.start[slot], self.end[slot] = start, math.inf
+
+    def current(self, moment: float, size: int) -> Mask:
+        return (self.start[:size] <= moment) & (moment < self.end[:size])
+
+
+def _terms(entry: Entry, text: list[Token]) -> list[str]:
+    beside = [entry.title or "", *entry.entities, *(p for r in entry.relations for p in r)]
+    return [term for token in text for term in token.terms] + terms("\n".join(beside))
+
+
+class Index:
+    """Held in memory alone, so that what is removed leaves nothing on a disk. Not thread-safe."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, Entry] = {}
+        self._slots: dict[str, int] = {}
+        self._free: list[int] = []
+        self._text = TextIndex()
+        self._vectors = VectorIndex()
+        self._graph = Graph(self._text.postings)
+        self._threads = Threads()
+        self._votes: dict[int, list[Vote]] = {}
+        self._kinds, self._namespaces = _Labels(), _Labels()
+        self._seqs, self._times = _Spans(), _Spans()
+        self._observed = np.zeros(0, np.float64)
+        self._expires = np.zeros(0, np.float64)
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._slots
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._slots)
+
+    def get(self, id: str) -> Entry | None:
+        return self._entries[self._slots[id]] if id in self._slots else None
+
+    def add(self, entry: Entry, vector: bytes | None = None) -> None:
+        """Adds an entry, in place of any with its id. `vector` comes from `vectors.pack`."""
+        self.remove(entry.id)
+        slot = self._slots[entry.id] = self._free.pop() if self._free else len(self._entries)
+        self._entries[slot] = entry
+        text = tokens(entry.text)
+        self._text.add(slot, _terms(entry, text))
+        self._graph.add(slot, entry, text)
+        self._threads.add(slot, entry)
+        self._vectors.reserve(slot)
+        self._kinds.set(slot, entry.kind)
+        self._namespaces.set(slot, entry.namespace)
+        self._seqs.open(slot, entry.seq)
+        self._times.open(slot, entry.time)
+        self._observed = with_room(self._observed, slot)
+        self._observed[slot] = math.nan if entry.observed_at is None else entry.observed_at
+        self._expires = with_room(self._expires, slot)
+        self._expires[slot] = math.inf if entry.expires_at is None else entry.expires_at
+        if vector:
+            self._vectors.set(slot, vector)
+
+    def set_vector(self, id: str, vector: bytes) -> None:
+        if id in self._slots:
+            self._vectors.set(self._slots[id], vector)
+
+    def set_votes(self, id: str, votes: list[Vote]) -> None:
+        if id in self._slots and votes:
+            self._votes[self._slots[id]] = votes
+
+    def retire(self, id: str, seq: int, time: float) -> None:
+        """Marks an entry as replaced. Only a query about an earlier moment still finds it."""
+        slot = self._slots.get(id)
+        if slot is not None:
+            self._seqs.end[slot], self._times.end[slot] = seq, time
+            self._threads.remove(slot, self._entries[slot])
+
+    def remove(self, id: str) -> None:
+        slot = self._slots.pop(id, None)
+        if slot is None:
+            return
+        entry = self._entries.pop(slot)
+        text = tokens(entry.text)
+        self._text.remove(slot, _terms(entry, text))
+        self._graph.remove(slot, entry, text)
+        self._threads.remove(slot, entry)
+        self._vectors.remove(slot)
+        self._votes.pop(slot, None)
+        self._seqs.end[slot] = self._times.end[slot] = -math.inf
+        self._free.append(slot)
+
+    def census(self, query: Query) -> Census:
+        """Counts among the entries that the query may see."""
+        visible = self._visible(query)
+        return Census(
+            entries=int(np.count_nonzero(visible)),
+            unembedded=int(np.count_nonzero(visible & ~self._vectors.held(len(visible)))),
+            votes=sum(len(votes) for slot, votes in self._votes.items() if visible[slot]),
+        )
+
+    def count_shared_entities(self, query: Query) -> int:
+        return self._graph.count_shared(self._visible(query))
+
+    def search(self, query: Query) -> list[Match]:
+        """The best `k` matches, best first. Scores compare only within one answer."""
+        visible = wanted = self._visible(query)
+        if query.kind is not None:
+            kinds = self._kinds.column[: len(visible)]
+            wanted = visible & (kinds == self._kinds.codes.get(query.kind, -1))
+        if not wanted.any():
+            return []
+        vector = query.vector
+        if vector is not None and (query.mode == "text" or not self._vectors.fits(len(vector))):
+            vector = None
+        scores, walk = self._score(query, vector, visible, wanted)
+        if self._votes:
+            apply_votes(self._votes, scores, query.text, vector, wanted)
+        return [
+            Match(self._entries[slot].id, float(scores[slot]), walk.path(slot) if walk else ())
+            for slot in best(scores * wanted, query.k).tolist()
+        ]
+
+    def _visible(self, query: Query) -> Mask:
+        size = len(self._entries) + len(self._free)
+        if query.at_seq is not None:
+            visible = self._seqs.current(query.at_seq, size)
+        elif query.at_time is not None:
+            visible = self._times.current(query.at_time, size)
+        else:
+            visible = self._seqs.end[:size] == math.inf
+        visible &= self._expires[:size] > query.now
+        if query.may_read is not None and size:
+            readable = np.array([query.may_read(name) for name in self._namespaces.codes])
+            visible &= readable[self._namespaces.column[:size]]
+        return visible
+
+    def _score(
+        self, query: Query, vector: Floats | None, visible: Mask, wanted: Mask
+    ) -> tuple[Floats, Walk | None]:
+        nothing = np.zeros(len(visible), np.float32)
+        if query.mode == "vector":
+            if vector is None:
+                return nothing, None
+            return self._vectors.nearest(vector, wanted, np.zeros(0, np.intp)), None
+        asked = tokens(query.text)
+        found = self._text.score([term for token in asked for term in token.terms], visible)
+        if query.mode == "text":
+            return scaled(found.scores.sum(axis=0)), None
+        view = self._graph.view(visible)
+        given = list(islice(view.given_in(asked), _MAX_ENTITIES))
+        names = {mention.name for mention in given + view.found_in(asked)[:_MAX_ENTITIES]}
+        if query.mode == "graph":
+            scores = _naming(names, view, found)
+        else:
+            scores = self._matching(found, vector, visible, wanted)
+        if not scores.any():
+            return scores, None
+        scores += _about(asked, given, view, len(scores))
+        if self._threads:
+            self._threads.rescore(scores, query.text, visible)
+        if periods := dates.periods(query.text):
+            self._favour_dates(scores, periods)
+        specific = any(view.holders(name).is_specific for name in names)
+        question = Question(found, vector, names, specific)
+        turns = self._threads.turns(len(visible))
+        walk = Walk(question, scores, self._entries, view, self._vectors, turns)
+        walk.run()
+        return scores, walk
+
+    def _matching(
+        self, found: TermScores, vector: Floats | None, visible: Mask, wanted: Mask
+    ) -> Floats:
+        if self._threads:
+            words = scaled(self._threads.spread(found, visible))
+        else:
+            words = scaled(found.scores.sum(axis=0))
+        if vector is None:
+            return words
+        cosines = self._vectors.nearest(vector, wanted, best(words, _TEXT_SHORTLIST))
+        # An entry that still waits for its vector is judged by its words alone.
+        meaning = np.where(self._vectors.held(len(visible)), scaled(cosines), words)
+        return np.asarray((words + meaning) / 2, np.float32)
+
+    def _favour_dates(self, scores: Floats, periods: list[dates.Period]) -> None:
+        slots = best(scores, _DATE_SHORTLIST)
+        slots = slots[~np.isnan(self._observed[slots])]
+        scores[slots] += _DATE_NAMED * dates.closeness(periods, self._observed[slots])
+
+
+def _naming(names: set[str], view: View, found: TermScores) -> Floats:
+    """Scores for the entries that have the entities. Words only settle their order."""
+    scores = np.zeros(found.scores.shape[1], np.float32)
+    for name in sorted(names):
+        held = view.holders(name)
+        scores[held.slots] += held.specificity
+    return scaled(np.asarray(scores * (1 + scaled(found.scores.sum(axis=0))), np.float32))
+
+
+def _about(asked: list[Token], given: list[Mention], view: View, size: int) -> Floats:
+    """A bonus for the entries that are about something that the query names."""
+    bonus = np.zeros(size, np.float32)
+    for mention in given:
+        held = view.holders(mention.name)
+        meant = looks_named(asked[mention.start : mention.end]) or not is_cased(asked)
+        share = min(1, held.specificity / 0.6) * (1 if meant else 0.3)
+        slots = held.slots[held.roles >= Role.SUBJECT]
+        bonus[slots] = np.maximum(bonus[slots], _TITLE_NAMED * share)
+    return bonus

@@ -1,0 +1,85 @@
+"""Vectors at one byte a dimension, and their cosines with a query."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackboard.recall.columns import Floats, Mask, Slots, with_room
+
+_EXACT_UP_TO = 10_000
+_SHORTLIST = 2_400
+
+
+def pack(vector: Floats) -> bytes:
+    """The stored form. Only the direction counts, so each vector uses the whole range."""
+    peak = max(float(np.abs(vector).max()), 1e-12)
+    return bytes(np.rint(vector * (127 / peak)).astype(np.int8).tobytes())
+
+
+def unpack(packed: bytes) -> Floats:
+    vector = np.frombuffer(packed, np.int8).astype(np.float32)
+    return vector / np.float32(max(float(np.linalg.norm(vector)), 1e-12))
+
+
+def _signs(vector: NDArray[np.int8] | Floats) -> NDArray[np.uint64]:
+    bits = np.packbits(vector > 0).tobytes()
+    return np.frombuffer(bits + bytes(-len(bits) % 8), np.uint64)
+
+
+class VectorIndex:
+    def __init__(self) -> None:
+        self._rows = np.zeros((0, 0), np.int8)
+        self._signs = np.zeros((0, 0), np.uint64, order="F")
+        self._scales = np.zeros(0, np.float32)
+        """One over each row's length; 0 for a slot with no vector."""
+
+    def reserve(self, slot: int) -> None:
+        self._rows = with_room(self._rows, slot)
+        self._signs = with_room(self._signs, slot)
+        self._scales = with_room(self._scales, slot)
+
+    def fits(self, dimensions: int) -> bool:
+        return self._rows.shape[1] == dimensions
+
+    def set(self, slot: int, packed: bytes) -> None:
+        row = np.frombuffer(packed, np.int8)
+        signs = _signs(row)
+        if not self.fits(len(row)):
+            # Another size means another model, with whose vectors the old ones cannot be compared.
+            self._rows = np.zeros((len(self._scales), len(row)), np.int8)
+            self._signs = np.zeros((len(self._scales), len(signs)), np.uint64, order="F")
+            self._scales[:] = 0
+        self._rows[slot], self._signs[slot] = row, signs
+        wide = row.astype(np.float32)
+        self._scales[slot] = 1 / max(float(wide @ wide) ** 0.5, 1)
+
+    def remove(self, slot: int) -> None:
+        self._rows[slot] = self._signs[slot] = self._scales[slot] = 0
+
+    def held(self, size: int) -> Mask:
+        return self._scales[:size] > 0
+
+    def get(self, slot: int) -> Floats:
+        return np.asarray(self._rows[slot] * self._scales[slot], np.float32)
+
+    def cosines(self, query: Floats, slots: Slots) -> Floats:
+        return np.asarray(self._rows[slots].astype(np.float32) @ query * self._scales[slots])
+
+    def nearest(self, query: Floats, visible: Mask, also: Slots) -> Floats:
+        """Each slot's cosine, kept above 0; 0 for those that were not looked at.
+
+        Reading every row of a large index takes too long. There, only `also` and the rows whose
+        signs agree most with the query's are read.
+        """
+        size = len(visible)
+        held = visible & self.held(size)
+        slots = np.flatnonzero(held)
+        if len(slots) > _EXACT_UP_TO:
+            differing = np.zeros(size, np.uint16)
+            for column, word in enumerate(_signs(query)):
+                differing += np.bitwise_count(self._signs[:size, column] ^ word)
+            sample = np.sort(differing[slots[::8]])
+            close = np.flatnonzero(held & (differing <= sample[_SHORTLIST // 8]))
+            slots = np.concatenate([close, also[held[also]]])
+        cosines = np.zeros(size, np.float32)
+        cosines[slots] = np.maximum(self.cosines(query, slots), 1e-4)
+        return cosines

@@ -1,0 +1,63 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from blackboard.model.errors import SetupError, Unavailable
+from blackboard.recall import embedders
+from blackboard.recall.embedders import open_embedder
+from tests.recall.endpoint import embedding_endpoint, vector_of
+
+
+@pytest.fixture(scope="module")
+def model():
+    try:
+        return open_embedder(embedders.DEFAULT_MODEL)
+    except SetupError as error:
+        pytest.skip(f"the embedding model cannot be had: {error}")
+
+
+def test_the_local_model_knows_meaning(model):
+    asked, near, far = model.embed(["a sick dog", "the puppy is ill", "tax law " * 5000])
+    assert asked @ near > 0.5 > 0.2 > asked @ far
+
+
+def test_a_model_in_a_folder_is_the_same_model(model, tmp_path):
+    for file in embedders._locate(model.name):
+        shutil.copy(file, tmp_path)
+    copy = open_embedder(str(tmp_path))
+    assert copy.fingerprint == model.fingerprint
+    assert np.array_equal(copy.embed(["one", "two words"])[:1], model.embed(["one"]))
+
+
+def test_a_folder_that_is_no_model_is_explained(tmp_path):
+    with pytest.raises(SetupError, match=r"needs tokenizer\.json"):
+        open_embedder(str(tmp_path))
+    (tmp_path / "model.onnx").write_text("cut short")
+    (tmp_path / "tokenizer.json").write_text("{")
+    with pytest.raises(SetupError, match="cannot be loaded"):
+        open_embedder(str(tmp_path))
+
+
+def test_an_endpoint_gets_the_key_and_its_rows_are_put_in_order():
+    with embedding_endpoint() as endpoint:
+        vectors = open_embedder("m", url=endpoint.url + "/", key="k").embed(["car", "doctor"])
+    assert vectors.tolist() == [vector_of("car", "m"), vector_of("doctor", "m")]
+    assert endpoint.keys == {"Bearer k"}
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ((500, ""), "500"),
+        ((302, ""), "302"),
+        ((200, "<html>"), "one vector for each"),
+        ((200, '{"data": []}'), "one vector for each"),
+        ((200, '{"data": [{"embedding": []}]}'), "one vector for each"),
+        ((200, '{"data": [{"embedding": [NaN]}]}'), "one vector for each"),
+    ],
+)
+def test_a_failing_endpoint_is_named(reply, said):
+    with embedding_endpoint() as endpoint, pytest.raises(Unavailable, match=said):
+        endpoint.reply = reply
+        open_embedder("m", url=endpoint.url).embed(["car"])

@@ -1,0 +1,192 @@
+import random
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from benchmarks import recall_sets
+from blackboard.recall import dates
+from blackboard.recall.entry import Entry, Link, Query
+from blackboard.recall.feedback import Vote, digest
+from blackboard.recall.index import Index
+from blackboard.recall.vectors import pack
+
+
+def index_of(*entries):
+    index = Index()
+    for entry in entries:
+        index.add(entry)
+    return index
+
+
+def ids(index, text, **options):
+    return [match.id for match in index.search(Query(text, **options))]
+
+
+def entries_of(memories):
+    for seq, memory in enumerate(memories):
+        when = memory.get("observed_at")
+        yield Entry(
+            memory["key"],
+            memory["text"],
+            memory.get("title"),
+            thread=memory.get("thread"),
+            observed_at=when and datetime.fromisoformat(when).timestamp(),
+            seq=seq,
+        )
+
+
+def recall_at_5(memories, queries, mode):
+    index = index_of(*entries_of(memories))
+    found = [set(ids(index, q["query"], k=5, mode=mode)) & set(q["relevant"]) for q in queries]
+    return np.mean([len(hit) / len(q["relevant"]) for hit, q in zip(found, queries, strict=True)])
+
+
+FILM = Entry("film", "Salt Harbour is a film directed by Ines Okafor.", "Salt Harbour")
+PERSON = Entry("person", "She trained at Velden Academy.", "Ines Okafor")
+SCHOOL = Entry("school", "It opened in 1911.", "Velden Academy")
+QUESTION = "How old is the school of the director of Salt Harbour?"
+
+
+@pytest.mark.parametrize("mode", ["auto", "graph"])
+def test_a_hit_that_shares_no_word_with_the_query_shows_its_path(mode):
+    matches = index_of(SCHOOL, FILM, PERSON).search(Query(QUESTION, mode=mode))
+    assert [(match.id, match.path) for match in matches] == [
+        ("film", ()),
+        ("person", (Link("film", "Ines Okafor"),)),
+        ("school", (Link("film", "Ines Okafor"), Link("person", "Velden Academy"))),
+    ]
+
+
+def test_text_mode_does_not_hop():
+    assert ids(index_of(SCHOOL, FILM, PERSON), QUESTION, mode="text") == ["film"]
+
+
+def test_a_path_names_the_relation_that_it_follows():
+    index = index_of(
+        Entry("a", "checkout needs the ledger", relations=(("checkout", "depends_on", "ledger"),)),
+        Entry("b", "rebuilt nightly", relations=(("ledger", "runs_on", "rack nine"),)),
+        Entry("c", "loses power in storms", entities=("Rack Nine",), kind="episodic"),
+    )
+    (match,) = index.search(Query("what does checkout depend on?", mode="graph", kind="episodic"))
+    assert match.path == (Link("a", "ledger", "depends_on"), Link("b", "rack nine", "runs_on"))
+
+
+def test_an_unreadable_entry_gives_no_hit_no_path_and_no_change_of_score():
+    query = Query(QUESTION, may_read=lambda namespace: namespace != "private/a")
+    hidden = index_of(FILM, replace(PERSON, namespace="private/a"), SCHOOL).search(query)
+    assert hidden == index_of(FILM, SCHOOL).search(query)
+    assert [match.id for match in hidden] == ["film"]
+
+
+@pytest.mark.parametrize("titles", [True, False])
+def test_chains_of_three_and_four_hops_are_followed(titles):
+    made = recall_sets.chains(each=100, questions=40, seed=1, titles=titles)
+    assert recall_at_5(*made, "auto") >= 0.75
+    assert recall_at_5(*made, "text") < 0.4
+
+
+def test_a_turn_is_found_by_its_neighbours_speaker_and_date():
+    made = recall_sets.conversation(seed=1)
+    assert recall_at_5(*made, "auto") >= 0.95
+    assert recall_at_5(*made, "text") < 0.4
+
+
+def test_any_history_of_changes_answers_as_a_fresh_index_does():
+    rng = random.Random(5)
+    (facts, asked), (turns, told) = recall_sets.chains(15, 10), recall_sets.conversation(4)
+    entries = list(entries_of(facts + turns))
+    index, held = Index(), {}
+    for _ in range(800):
+        entry = rng.choice(entries)
+        if rng.random() < 0.35:
+            index.remove(entry.id)
+            held.pop(entry.id, None)
+        else:
+            index.add(entry)
+            held[entry.id] = entry
+    fresh = index_of(*held.values())
+    for question in asked + told:
+        query = Query(question["query"], k=3)
+        expected = [match.score for match in fresh.search(query)]
+        assert [match.score for match in index.search(query)] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_replaced_entry_is_found_only_at_an_earlier_moment():
+    index = index_of(Entry("old", "port is 80", seq=1, time=10))
+    index.add(Entry("new", "port is 443", seq=5, time=50))
+    index.retire("old", 5, 50)
+    assert ids(index, "port") == ids(index, "port", at_seq=5) == ["new"]
+    assert ids(index, "port", at_seq=4) == ids(index, "port", at_time=49) == ["old"]
+    assert ids(index, "port", at_seq=0) == []
+
+
+def test_an_expired_entry_is_not_found():
+    index = index_of(Entry("a", "port is 80", expires_at=100))
+    assert (ids(index, "port", now=99), ids(index, "port", now=100)) == (["a"], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("Zürich's café", "zurich CAFE"),
+        ("数据库连接超时", "连接超时"),
+        ("डेटाबेस धीमा है", "धीमा"),
+        ("pool of payments_db is full", "payments-db"),
+        ("she bought it", "did she buy?"),
+    ],
+)
+def test_words_match_across_spellings_and_scripts(text, query):
+    assert ids(index_of(Entry("a", text), Entry("b", "other")), query) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "odd", ["", "the", "?!", "_", "__ __", "\0", "😀", "A " * 5000, "2024-19-39"]
+)
+@pytest.mark.parametrize("mode", ["auto", "text", "vector", "graph"])
+def test_odd_text_harms_nothing(odd, mode):
+    index = index_of(FILM, Entry("odd", odd, odd, entities=(odd,), thread=odd, observed_at=0))
+    index.add(Entry("plain", odd))
+    assert "film" not in ids(index, odd, mode=mode)
+    index.remove("odd")
+    index.remove("plain")
+    assert ids(index, "harbour") == ["film"]
+
+
+def test_a_large_index_finds_the_nearest_vectors():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(12_000, 96)).astype(np.float32)
+    index = Index()
+    for number, vector in enumerate(vectors):
+        index.add(Entry(str(number), ""), pack(vector))
+    for number in range(0, 12_000, 500):
+        near = vectors[number] + rng.normal(size=96).astype(np.float32)
+        assert ids(index, "", vector=near / np.linalg.norm(near), mode="vector")[0] == str(number)
+
+
+def test_a_vote_counts_only_for_like_queries():
+    index = index_of(Entry("a", "restart the cache"), Entry("b", "restart the cache slowly"))
+    assert ids(index, "restart cache") == ["a", "b"]
+    index.set_votes("a", [Vote(False, digest("restart cache"))])
+    assert ids(index, "how to restart the cache") == ["b", "a"]
+    assert ids(index, "cache size limits") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("query", "matches"),
+    [
+        ("on 8 May, 2023", True),
+        ("on May 8th", True),
+        ("in May 2023", True),
+        ("in may", True),
+        ("2023-05-08", True),
+        ("in 2023", True),
+        ("in May 2022", False),
+        ("on 9 May 2023", False),
+        ("what may happen", False),
+    ],
+)
+def test_dates_are_read_as_people_write_them(query, matches):
+    when = np.array([datetime(2023, 5, 8, 13, tzinfo=UTC).timestamp()])
+    assert dates.closeness(dates.periods(query), when)[0] == matches
