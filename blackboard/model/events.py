@@ -1,11 +1,13 @@
 """Events: the board's log, as subscribers and agents see it."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ConfigDict
 
+from blackboard.model.errors import InvalidInput
 from blackboard.model.patterns import matcher, matches
 from blackboard.model.record import Frozen
 
@@ -87,5 +89,16 @@ def chain_id(root: int) -> str:
     return f"chain-{root}"
 
 
-def cursor_at(epoch: str, seq: int) -> str:
-    return f"{seq}@{epoch}"
+def cursor_at(seq: int, epoch: int) -> str:
+    """The epoch is the entry's commit time, which a deleted or restored board does not repeat."""
+    return f"{seq}@{epoch:x}"
+
+
+def parse_cursor(cursor: int | str) -> tuple[int, int | None]:
+    """The seq and the epoch. A bare seq has no epoch."""
+    found = re.fullmatch(r"([0-9]{1,14})(?:@([0-9a-f]{1,14}))?", str(cursor))
+    if found is None:
+        raise InvalidInput(
+            "after is not a cursor. Give an event's cursor, or 0 for the start.", field="after"
+        )
+    return int(found[1]), int(found[2], 16) if found[2] else None

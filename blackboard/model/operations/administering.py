@@ -1,6 +1,6 @@
 """Operations on whole boards, and on tokens."""
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from blackboard.model.fields import Items, Name, Seconds
 from blackboard.model.operations.table import Listing, Request, Write, operation
@@ -28,11 +28,13 @@ class ReadSummary(Request[BoardSummary]):
     """Where this board stands."""
 
 
-@operation("settle", Permission.READ)
+@operation("settle", Permission.READ, waits=True)
 class Settle(Request[None]):
     """Returns when the controller has caught up, and no task is ready or running."""
 
     timeout: Seconds = 30
+    tasks: StrictBool = True
+    """False waits for the controller alone."""
 
 
 @operation("delete", Permission.OPERATE)

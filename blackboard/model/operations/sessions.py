@@ -68,7 +68,7 @@ class Events(Frozen):
     """Where to go on. It also moves past the events that the filter dropped."""
 
 
-@operation("events", Permission.READ)
+@operation("events", Permission.READ, waits=True)
 class ReadEvents(Request[Events], EventQuery):
     """The next events after a cursor."""
 

@@ -1,7 +1,5 @@
 """The table of operations. It drives the websocket, HTTP and the client."""
 
-import importlib
-import pkgutil
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +8,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from blackboard.model.discovery import modules_of
 from blackboard.model.errors import InvalidInput, LimitExceeded
 from blackboard.model.fields import Name, Subject
 from blackboard.model.limits import DEEPEST, Limits
@@ -85,6 +84,8 @@ class Operation:
     permission: Permission
     batched: bool
     """It is quick, so a client may send many in one JSON-RPC batch."""
+    waits: bool
+    """It may wait long for something to happen, so it does not hold up a connection's reads."""
 
     @cached_property
     def result_type(self) -> Any:
@@ -102,14 +103,14 @@ class Operation:
 
 
 def operation(
-    name: str, permission: Permission, *, batched: bool = False
+    name: str, permission: Permission, *, batched: bool = False, waits: bool = False
 ) -> typing.Callable[[Q], Q]:
     """Enters a request class in the table."""
 
     def enter(request: Q) -> Q:
         if name in _TABLE:
             raise TypeError(f"two operations are named {name}")
-        request.operation = _TABLE[name] = Operation(name, request, permission, batched)
+        request.operation = _TABLE[name] = Operation(name, request, permission, batched, waits)
         return request
 
     return enter
@@ -117,9 +118,7 @@ def operation(
 
 def operations() -> Mapping[str, Operation]:
     """Every operation that a module of this package declares."""
-    package = importlib.import_module(__name__.rpartition(".")[0])
-    for module in pkgutil.iter_modules(package.__path__):
-        importlib.import_module(f"{package.__name__}.{module.name}")
+    modules_of("blackboard.model.operations")
     return _TABLE
 
 

@@ -1,0 +1,40 @@
+"""Whole boards: the list of them, how far each has come, and deletion."""
+
+from typing import NamedTuple
+
+from namespaces.keys import BOARDS
+from namespaces.link import Link
+from namespaces.scripts import Script, board_keys
+from namespaces.store import BoardStore
+
+_PROGRESS = Script("boards/progress")
+_DELETE = Script("boards/delete")
+
+
+class Progress(NamedTuple):
+    head: int
+    cursor: int
+    """The last entry that the controller has acted on."""
+    last_write: int
+    """The last entry written by the source that was asked about."""
+    bytes: int
+    due_timers: int
+    busy: str
+    """The controller's background work, in words; empty if it has none."""
+
+
+async def names(link: Link) -> list[str]:
+    return [name.decode() for name in await link.call("ZRANGE", BOARDS, 0, -1)]
+
+
+async def progress(board: BoardStore, source: str = "") -> Progress:
+    head, cursor, last_write, size, due, busy = await board.run(_PROGRESS, source)
+    return Progress(head, cursor, last_write, size, due, busy.decode())
+
+
+async def delete(board: BoardStore) -> None:
+    await board.run(_DELETE, more_keys=sorted(board_keys()))
+    await board.link.call("ZREM", BOARDS, board.name)
+    if await board.read("EXISTS", "meta"):
+        # A write made it anew meanwhile, and a board that is not listed has no controller.
+        await board.create()

@@ -1,0 +1,25 @@
+-- Commits the controller's decisions together with its cursor, so that each takes effect once.
+-- KEYS: after the declared ones, those that `writes` names by position.
+-- ARGV: one JSON object; see commits.py.
+-- Returns: '' or why nothing was written.
+-- include: log lease revisions size
+-- flags: allow-oom
+
+local commit = cjson.decode(ARGV[1])
+if not held_lease('controller', '', commit.token) then return 'lease' end
+if (tonumber(redis.call('HGET', K.meta, 'cursor')) or 0) ~= commit.previous then return 'cursor' end
+if revision('erasures') ~= commit.erasures then return 'erasures' end
+
+for _, write in ipairs(commit.writes) do
+  call_many(write[1], KEYS[DECLARED + write[2]], write[3])
+end
+for _, timer in ipairs(commit.fired) do take_timer(timer[1], timer[2]) end
+for _, timer in ipairs(commit.timers) do
+  if timer[3] > 0 then set_timer(timer[1], timer[2], timer[3]) else clear_timer(timer[1], timer[2]) end
+end
+for _, event in ipairs(commit.events) do append(event[1], event[2]) end
+for _, signal in ipairs(commit.signals) do notify(signal) end
+if commit.bytes ~= 0 then charge(commit.bytes) end
+redis.call('HSET', K.meta, 'cursor', int(commit.cursor), 'busy', commit.busy)
+notify('progress')
+return ''

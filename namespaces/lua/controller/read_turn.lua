@@ -1,0 +1,18 @@
+-- What the controller has to act on next.
+-- ARGV: most entries, most bytes, most timers.
+-- Returns: the cursor, head, the time, when the next timer is due (or 0), what the controller was
+--   busy with, due timers with their times, the revisions, and the entries after the cursor.
+-- keys: timers
+-- include: log_reading revisions
+-- flags: no-writes
+
+local controller = redis.call('HMGET', K.meta, 'cursor', 'busy')
+local cursor = tonumber(controller[1]) or 0
+local coming = redis.call('ZRANGEBYSCORE', K.timers, '(' .. int(now()), '+inf', 'WITHSCORES',
+  'LIMIT', 0, 1)
+return {
+  cursor, board().seq, now(), tonumber(coming[2]) or 0, controller[2] or '',
+  redis.call('ZRANGEBYSCORE', K.timers, '-inf', int(now()), 'WITHSCORES', 'LIMIT', 0, ARGV[3]),
+  redis.call('HGETALL', K.revisions),
+  entries_after(cursor, tonumber(ARGV[1]), tonumber(ARGV[2])),
+}

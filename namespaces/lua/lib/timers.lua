@@ -1,0 +1,20 @@
+-- The board's one set of timers. A member is "<kind> <id>", and its score is when it is due.
+-- keys: timers
+
+local function set_timer(kind, id, due)
+  redis.call('ZADD', K.timers, int(due), kind .. ' ' .. id)
+  -- The controller looks at least once a second, so only a near timer has to wake it.
+  if due - now() < 2000000 then notify('timers') end
+end
+
+local function clear_timer(kind, id)
+  redis.call('ZREM', K.timers, kind .. ' ' .. id)
+end
+
+-- Clears the timer and returns true if it is due. So a timer fires once, and not if it was moved.
+local function take_timer(kind, id)
+  local due = redis.call('ZSCORE', K.timers, kind .. ' ' .. id)
+  if not due or tonumber(due) > now() then return false end
+  clear_timer(kind, id)
+  return true
+end

@@ -1,0 +1,67 @@
+"""One board's share of Redis. The stores of each kind of record are functions that take it."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+from namespaces.keys import BOARDS, NOTICES, board_prefix
+from namespaces.link import Link, NoBoard
+from namespaces.notices import Watch
+from namespaces.routes import Argument
+from namespaces.scripts import Script, board_keys
+
+T = TypeVar("T")
+
+PAGE_BYTES = 1024 * 1024
+"""A read stops adding records once it holds this much."""
+
+_CREATE = Script("boards/create")
+
+
+class BoardStore:
+    def __init__(self, link: Link, name: str) -> None:
+        self.link = link
+        self.name = name
+        self._prefix = board_prefix(name)
+
+    def key(self, name: str) -> str:
+        if name not in board_keys():
+            raise KeyError(f"no Lua file declares the key {name}, so deleting a board would miss it")
+        return self._prefix + name
+
+    async def run(self, script: Script, *arguments: Argument, more_keys: Sequence[str] = ()) -> Any:
+        """Runs a script on this board. A caller's first write creates the board."""
+        keys = [self._prefix + name for name in script.keys]
+        keys.extend(map(self.key, more_keys))
+        while True:
+            try:
+                return await self.link.run(script, keys, arguments)
+            except NoBoard:
+                await self.create()
+
+    async def read(self, command: str, key: str, *arguments: Argument) -> Any:
+        """One reading command on one key, such as `read("HGET", "topics", id)`."""
+        return await self.link.call(command, self.key(key), *arguments)
+
+    async def create(self) -> None:
+        # The list of boards is in another slot. Entering the name before and after covers both a
+        # crash in between and a deletion that strikes the name off meanwhile.
+        await self.link.call("ZADD", BOARDS, 0, self.name)
+        await self.run(_CREATE)
+        await self.link.call("ZADD", BOARDS, 0, self.name)
+        await self.link.call("PUBLISH", NOTICES, BOARDS)
+
+    def watch(self, *signals: str) -> AbstractContextManager[Watch]:
+        """Watches for what scripts pass to `notify`."""
+        return self.link.notices.watch(f"{self._prefix}meta {signal}" for signal in signals)
+
+    async def until(
+        self, look: Callable[[], Awaitable[T | None]], *signals: str, timeout: float
+    ) -> T | None:
+        """Calls `look` now and at each signal, until it gives something or the time is up."""
+        deadline = time.monotonic() + timeout
+        with self.watch(*signals) as watch:
+            while (found := await look()) is None and (left := deadline - time.monotonic()) > 0:
+                await watch.wait(left)
+            return found
