@@ -1,5 +1,6 @@
 """Every error that a caller can meet. Each has a stable code, and crosses the wire by it."""
 
+from datetime import timedelta
 from typing import Any, ClassVar
 
 _BY_CODE: dict[str, type["BlackboardError"]] = {}
@@ -157,3 +158,76 @@ class InternalError(BlackboardError):
     """A fault in the server. Its log has the traceback."""
 
     code = "internal_error"
+
+
+class RunBusy(BlackboardError):
+    """Another process holds the run."""
+
+    code = "run_busy"
+    status = 409
+
+
+class RunCancelled(BlackboardError):
+    """An operator cancelled the run."""
+
+    code = "run_cancelled"
+    status = 409
+
+
+class InvariantBroken(BlackboardError):
+    """A checkpoint fails one of the run's invariants."""
+
+    code = "invariant_broken"
+    status = 409
+
+
+class DecisionChanged(BlackboardError):
+    """A checkpoint would change a committed decision."""
+
+    code = "decision_changed"
+    status = 409
+
+
+class ActionFailed(BlackboardError):
+    """An action is known not to have happened. Its function raises this to say so.
+
+    `retry_after` is in seconds or a `timedelta`; `status_code` is the destination's own.
+    """
+
+    code = "action_failed"
+    status = 409
+
+    def __init__(
+        self,
+        message: str = "",
+        *,
+        retry_after: float | timedelta | None = None,
+        status_code: int | str | None = None,
+        **details: Any,
+    ) -> None:
+        if isinstance(retry_after, timedelta):
+            retry_after = retry_after.total_seconds()
+        super().__init__(message, retry_after=retry_after, status_code=status_code, **details)
+        self.retry_after = retry_after
+        self.status_code = status_code
+
+
+class ActionUnknown(BlackboardError):
+    """Nothing can tell whether an action happened, so it is not sent again."""
+
+    code = "action_unknown"
+    status = 409
+
+
+class Suppressed(BlackboardError):
+    """The action's recipient is on the board's suppression list."""
+
+    code = "suppressed"
+    status = 409
+
+
+class AlreadyDone(BlackboardError):
+    """Another run has done this action, which is allowed once on the board."""
+
+    code = "already_done"
+    status = 409

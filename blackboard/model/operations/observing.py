@@ -53,6 +53,8 @@ class ObserveMany(Write[list[Observation]]):
 
 class ImportRow(Statement):
     source: Name
+    group: Name | None = None
+    """Sources of one group share a voice."""
     mark: Name
     """Identifies the row for good: a row whose mark the board has is not added again."""
     renewable: StrictBool = False

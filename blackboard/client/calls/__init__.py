@@ -1,0 +1,1 @@
+"""The calls of a `Board`, a class for each area."""

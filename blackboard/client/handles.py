@@ -1,0 +1,52 @@
+"""What the objects that talk to a server have in common."""
+
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Generic, Self, TypeVar
+
+from blackboard.client.connection import Connection
+from blackboard.model.operations.table import Listing, Request, TaskStamp
+from blackboard.model.record import Page
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+
+class Handle:
+    """An object with async methods. The sync face wraps it; a plain result it leaves alone."""
+
+
+class Paged(Handle, AsyncIterator[T], Generic[T]):
+    """The items of a listing, fetched a page at a time."""
+
+    def __init__(self, fetch: Callable[[str | None], Awaitable[Page[T]]]) -> None:
+        self._fetch = fetch
+        self._ready: deque[T] = deque()
+        self._page: str | None = None
+        self._is_last = False
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> T:
+        while not self._ready:
+            if self._is_last:
+                raise StopAsyncIteration
+            page = await self._fetch(self._page)
+            self._ready.extend(page.items)
+            self._page, self._is_last = page.next, page.next is None
+        return self._ready.popleft()
+
+
+class Calls(Handle):
+    """Makes requests over a connection. Inside a task, its writes carry the task's stamp."""
+
+    def __init__(self, connection: Connection, task: TaskStamp | None = None) -> None:
+        self._connection = connection
+        self._task = task
+
+    def _call(self, request: Request[R]) -> Awaitable[R]:
+        return self._connection.call(request, self._task)
+
+    def _list(self, request: Listing[T]) -> AsyncIterator[T]:
+        return Paged(lambda page: self._call(request.model_copy(update={"page": page})))

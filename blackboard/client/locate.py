@@ -1,0 +1,77 @@
+"""Finds the server and the token: from arguments, the environment, or the local data folder."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+
+from blackboard.model import wire
+from blackboard.model.errors import InvalidInput, Unauthorized, Unavailable
+from blackboard.model.local import ADDRESS_FILE, APPLICATION, TOKEN_FILE
+
+_SCHEMES = {"http": "ws", "ws": "ws", "https": "wss", "wss": "wss"}
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def data_folder() -> Path:
+    """The local server's data folder."""
+    given = os.environ.get("BLACKBOARD_DATA")
+    return Path(given).expanduser() if given else user_data_path(APPLICATION, appauthor=False)
+
+
+def websocket_url(url: str) -> str:
+    """The websocket's address, from the server's as a person would give it."""
+    try:
+        parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
+        usable = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or parts.query or parts.username is not None:
+        raise InvalidInput(
+            "url must be like http://127.0.0.1:7477, with no token or query in it.", field="url"
+        )
+    path = parts.path.rstrip("/").removesuffix(wire.PATH)
+    return f"{_SCHEMES[parts.scheme]}://{parts.netloc}{path}{wire.PATH}"
+
+
+@dataclass(frozen=True)
+class Locator:
+    """The folder is read at each connect, since a restarted server may have another port."""
+
+    url: str | None
+    token: str | None = field(repr=False)
+    folder: Path
+
+    @classmethod
+    def of(cls, url: str | None, token: str | None) -> "Locator":
+        return cls(
+            url or os.environ.get("BLACKBOARD_URL") or None,
+            token or os.environ.get("BLACKBOARD_TOKEN") or None,
+            data_folder(),
+        )
+
+    def find(self) -> tuple[str, str]:
+        """The websocket's address and the token."""
+        local = self._read(ADDRESS_FILE)
+        if (url := self.url or local) is None:
+            raise Unavailable(
+                f"No server is running on the data folder {self.folder}. Start one with "
+                "`blackboard serve`, or give its address as url= or BLACKBOARD_URL."
+            )
+        url = websocket_url(url)
+        # The local admin token is never sent to another machine.
+        is_local = urlsplit(url).hostname in _LOOPBACK or (local and url == websocket_url(local))
+        if not (token := self.token or (is_local and self._read(TOKEN_FILE))):
+            raise Unauthorized(
+                f"There is no token for {url}. Give one as token= or BLACKBOARD_TOKEN; "
+                "its operator makes one with `blackboard token create NAME`."
+            )
+        return url, token.strip()
+
+    def _read(self, name: str) -> str | None:
+        try:
+            return (self.folder / name).read_text(encoding="utf-8").strip() or None
+        except (OSError, UnicodeError):
+            return None

@@ -1,0 +1,133 @@
+"""A websocket on anyio, so that the client runs on asyncio and on trio."""
+
+import ssl
+from collections import deque
+from contextlib import suppress
+
+import anyio
+from anyio.abc import ByteStream
+from websockets.client import ClientProtocol
+from websockets.exceptions import WebSocketException
+from websockets.frames import Frame, Opcode
+from websockets.protocol import State
+from websockets.uri import parse_uri
+
+_BROKEN = (
+    OSError,
+    anyio.EndOfStream,
+    anyio.BrokenResourceError,
+    anyio.ClosedResourceError,
+    WebSocketException,
+)
+
+
+class Closed(Exception):
+    """The connection is gone. `code` is the peer's close code, if it sent one."""
+
+    def __init__(self, reason: str, code: int | None = None) -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+def _cause(error: BaseException) -> str:
+    while error.__cause__ is not None and not isinstance(error, ssl.SSLError):
+        error = error.__cause__
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, ConnectionRefusedError):
+        return "the connection was refused"
+    return str(error) or "the connection was closed"
+
+
+class WebSocket:
+    def __init__(self, stream: ByteStream, protocol: ClientProtocol) -> None:
+        self.heard = 0
+        """Counts arrivals of any kind, so that silence can be noticed."""
+        self._stream = stream
+        self._protocol = protocol
+        self._messages: deque[bytes] = deque()
+        self._pieces: list[bytes] = []
+        self._sending = anyio.Lock(fast_acquire=True)
+
+    @classmethod
+    async def open(cls, url: str) -> "WebSocket":
+        """Raises `Closed`."""
+        try:
+            uri = parse_uri(url)
+            stream: ByteStream = await (
+                anyio.connect_tcp(uri.host, uri.port, tls=True, tls_standard_compatible=False)
+                if uri.secure
+                else anyio.connect_tcp(uri.host, uri.port)
+            )
+        except _BROKEN as error:
+            raise Closed(_cause(error)) from None
+        socket = cls(stream, ClientProtocol(uri, max_size=None))
+        try:
+            socket._protocol.send_request(socket._protocol.connect())
+            await socket.flush()
+            while socket._protocol.state is State.CONNECTING:
+                await socket._read()
+        except BaseException:
+            await anyio.aclose_forcefully(stream)
+            raise
+        return socket
+
+    async def send(self, *messages: bytes) -> None:
+        """Sends texts, given as UTF-8, in one write."""
+        if self._protocol.state is not State.OPEN:
+            raise self._closed()
+        for message in messages:
+            self._protocol.send_text(message)
+        await self.flush()
+
+    @property
+    def is_sending(self) -> bool:
+        return self._sending.locked()
+
+    def ping(self) -> None:
+        """Queues a ping, which goes out with the next flush."""
+        if self._protocol.state is State.OPEN:
+            self._protocol.send_ping(b"")
+
+    async def receive(self) -> bytes:
+        """Never writes, so that it cannot wait behind a large send. Pongs wait for a flush."""
+        while not self._messages:
+            if self._protocol.state is not State.OPEN:
+                raise self._closed()
+            await self._read()
+        return self._messages.popleft()
+
+    async def flush(self) -> None:
+        async with self._sending:
+            if data := b"".join(self._protocol.data_to_send()):
+                try:
+                    await self._stream.send(data)
+                except _BROKEN as error:
+                    raise self._closed(error) from None
+
+    async def close(self) -> None:
+        with anyio.move_on_after(0.5, shield=True), suppress(Closed):
+            if self._protocol.state is State.OPEN:
+                self._protocol.send_close(1000)
+            await self.flush()
+        await anyio.aclose_forcefully(self._stream)
+
+    async def _read(self) -> None:
+        try:
+            self._protocol.receive_data(await self._stream.receive(1 << 20))
+        except _BROKEN as error:
+            raise self._closed(error) from None
+        self.heard += 1
+        if self._protocol.handshake_exc is not None:
+            raise Closed(f"it is not a Blackboard server ({self._protocol.handshake_exc})")
+        for frame in self._protocol.events_received():
+            if isinstance(frame, Frame) and frame.opcode in (Opcode.TEXT, Opcode.CONT):
+                self._pieces.append(bytes(frame.data))
+                if frame.fin:
+                    self._messages.append(b"".join(self._pieces))
+                    self._pieces.clear()
+
+    def _closed(self, error: BaseException | None = None) -> Closed:
+        if (close := self._protocol.close_rcvd) is not None:
+            return Closed(close.reason or f"it closed with code {close.code}", close.code)
+        return Closed(_cause(error) if error else "the connection was closed")

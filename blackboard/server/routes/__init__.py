@@ -1,0 +1,1 @@
+"""What the gateway serves. Each module has `routes(gateway)`, which gives Starlette routes."""

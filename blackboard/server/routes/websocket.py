@@ -1,0 +1,15 @@
+"""The websocket that agents and the console connect to."""
+
+from starlette.routing import BaseRoute, WebSocketRoute
+from starlette.websockets import WebSocket
+
+from blackboard.model import wire
+from blackboard.server.gateway import Gateway
+from blackboard.server.session import converse
+
+
+def routes(gateway: Gateway) -> list[BaseRoute]:
+    async def endpoint(websocket: WebSocket) -> None:
+        await converse(gateway, websocket)
+
+    return [WebSocketRoute(wire.PATH, endpoint)]
