@@ -71,8 +71,7 @@ class _Direct:
 
 
 def _pack(command: Command) -> bytes:
-    packed: bytes = pack_command(tuple(command))
-    return packed
+    return pack_command(tuple(command))  # type: ignore[arg-type]  # Its stub allows one item.
 
 
 def route_to(url: str) -> Route:

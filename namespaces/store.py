@@ -27,7 +27,9 @@ class BoardStore:
 
     def key(self, name: str) -> str:
         if name not in board_keys():
-            raise KeyError(f"no Lua file declares the key {name}, so deleting a board would miss it")
+            raise KeyError(
+                f"no Lua file declares the key {name}, so deleting a board would miss it"
+            )
         return self._prefix + name
 
     async def run(self, script: Script, *arguments: Argument, more_keys: Sequence[str] = ()) -> Any:

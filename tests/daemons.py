@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 import anyio
@@ -22,6 +24,7 @@ class Daemon:
         self.arguments = [str(argument) for argument in arguments]
         self.extra_env = env or {}
         self.port = 0
+        self._links = ExitStack()
         self.process = None
         self.folder.mkdir(parents=True, exist_ok=True)
         self.log = self.folder.with_suffix(".log")
@@ -64,10 +67,9 @@ class Daemon:
     def redis_pid(self):
         return int((self.folder / "redis.pid").read_text())
 
-    @property
+    @cached_property
     def redis_url(self):
-        with socket_path(self.folder) as path:
-            return f"unix://{path}"
+        return f"unix://{self._links.enter_context(socket_path(self.folder))}"
 
     def redis(self):
         return redis.Redis.from_url(self.redis_url)
@@ -91,4 +93,5 @@ class Daemon:
             self.start()
         self.process.send_signal(signal.SIGCONT)
         self.process.terminate()
+        self._links.close()
         return self.process.wait(60)

@@ -70,7 +70,7 @@ class Target:
 
         self.export()
         board = "default" if self.board is None else self.board
-        return blackboard.connect(board, name=self.name)  # type: ignore
+        return blackboard.connect(board, name=self.name)
 
 
 class Group(click.Group):

@@ -191,7 +191,9 @@ class Connection:
         for batched, run in itertools.groupby(outbox, lambda i: isinstance(i, Sent) and i.batched):
             messages = [item.message if isinstance(item, Sent) else item for item in run]
             if batched and len(messages) > 1 and most > 1:
-                yield from (wire.batch(messages[i : i + most]) for i in range(0, len(messages), most))
+                yield from (
+                    wire.batch(messages[i : i + most]) for i in range(0, len(messages), most)
+                )
             else:
                 yield from messages
 
@@ -204,7 +206,9 @@ class Connection:
                         listener.notified(message["method"], message["params"])
                 elif sent := self._sent.get(message["id"]):
                     sent.result = message.get("result")
-                    self._conclude(sent, wire.raised(message["error"]) if "error" in message else None)
+                    self._conclude(
+                        sent, wire.raised(message["error"]) if "error" in message else None
+                    )
 
     def _conclude(self, sent: Sent, error: BlackboardError | None) -> None:
         del self._sent[sent.id]

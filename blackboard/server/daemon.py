@@ -70,7 +70,9 @@ def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None
 async def serving(options: Options) -> AsyncIterator[str]:
     """Serves for the length of the block, and gives the address, as `http://host:port`."""
     if options.role != "all" and options.redis is None:
-        raise SetupError(f"--role {options.role} needs --redis URL: the Redis that the roles share.")
+        raise SetupError(
+            f"--role {options.role} needs --redis URL: the Redis that the roles share."
+        )
     settings = _settings(options.config)
     folder = options.data.expanduser().absolute()
     async with AsyncExitStack() as stack:

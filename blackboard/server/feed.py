@@ -121,7 +121,8 @@ class _Tail:
 
     async def _advance(self) -> bool:
         end = self.end
-        read = await _read(self._board, end and end.seq, end and end.epoch)
+        seq, epoch = (end.seq, end.epoch) if end else (None, None)
+        read = await _read(self._board, seq, epoch)
         if end is not None and end.erasures != read.start.erasures:
             self.recent.clear()
         if read.items:

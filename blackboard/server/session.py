@@ -198,7 +198,9 @@ class _Session:
     async def _answer(self, parts: list[_Begun | bytes], is_batch: bool, cost: int) -> None:
         begun = [part for part in parts if isinstance(part, _Begun)]
         try:
-            if any(not isinstance(b.request, Write) and not b.request.operation.waits for b in begun):
+            if any(
+                not isinstance(b.request, Write) and not b.request.operation.waits for b in begun
+            ):
                 # A read's reply can be far larger than its request. Few are in hand at a time.
                 async with self._reads:
                     await self._reply(parts, is_batch)

@@ -86,7 +86,9 @@ class ObservingCalls(Calls):
                 new = NewObservation.parse(fields, limits)
             except InvalidInput as error:
                 where = f"observations[{index}]"
-                raise type(error)(f"{where}: {error.message}", index=index, **error.details) from None
+                raise type(error)(
+                    f"{where}: {error.message}", index=index, **error.details
+                ) from None
             length = len(new.model_dump_json(exclude_defaults=True).encode())
             if part and (
                 len(part) >= min(limits.list_items, limits.writes_per_second, 500)

@@ -35,7 +35,7 @@ def _row(call: Call, request: Write[Any], new: NewObservation) -> Row:
     rights = call.rights
     namespace = new.namespace or rights.name
     rights.require_write(namespace)
-    task = request.in_task and request.in_task.id
+    task = request.in_task.id if request.in_task else None
     return observing.row_for(new, rights.name, namespace, group=rights.group, task=task)
 
 
