@@ -1,7 +1,7 @@
 """How commands reach Redis, by the kind of URL."""
 
 from collections.abc import AsyncIterator, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from hiredis import pack_command
 from redis.asyncio import ConnectionPool
@@ -71,7 +71,9 @@ class _Direct:
 
 
 def _pack(command: Command) -> bytes:
-    return pack_command(tuple(command))  # type: ignore[arg-type]  # Its stub allows one item.
+    # The stub of hiredis allows a tuple of one item only.
+    packed: bytes = pack_command(cast(Any, tuple(command)))
+    return packed
 
 
 def route_to(url: str) -> Route:

@@ -19,7 +19,7 @@ EVENT_TYPES = frozenset(
         "conflict": "opened resolved",
         "ruling": "made withdrawn challenged",
         "policy": "set removed",
-        "topic": "merged unmerged asked",
+        "topic": "merged unmerged asked compared",
         "task": "parked dead",
         "breaker": "opened closed",
         "timer": "fired",

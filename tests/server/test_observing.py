@@ -160,7 +160,9 @@ async def test_concurrent_calls_each_get_their_own_answer(team):
     async def write(number):
         try:
             namespace = "b" if number % 7 == 0 else None
-            answers[number] = (await team["a"].observe("s", f"v{number}", number, namespace=namespace)).value
+            answers[number] = (
+                await team["a"].observe("s", f"v{number}", number, namespace=namespace)
+            ).value
         except Forbidden:
             answers[number] = "refused"
 
@@ -188,7 +190,10 @@ async def test_at_shows_the_board_as_it_stood(team):
     assert await listed(team["b"].observations(at=between)) == [first]
     assert await listed(team["b"].observations(at=second.seq)) == [first, second]
     assert await listed(team["b"].observations(at=between - timedelta(days=1))) == []
-    assert [o.ended for o in await listed(team["b"].observations(ended=True))] == ["retracted", None]
+    assert [o.ended for o in await listed(team["b"].observations(ended=True))] == [
+        "retracted",
+        None,
+    ]
 
 
 async def test_only_its_source_or_an_operator_retracts(board, team):
