@@ -14,7 +14,8 @@ _MOST_VALUES = 12
 _LEAST_TOPICS, _TOPICS_PER_VALUE = 20, 4
 _COVERAGE = 0.98
 _MOST_ATTRIBUTES = 256
-_TABLE_SAYS = 6.0
+_MOST_SWEEPS, _SETTLED = 25, 5e-4
+_TABLE_SAYS = 5.0
 _CROWD_SAYS = 20.0
 
 
@@ -30,7 +31,7 @@ class Choices:
         self._row = post * len(values) + self._said
         self._ruled = panel.topic_ruled[topics]
 
-    def sweep(self, belief: Floats, votes: Floats, times: int) -> tuple[Floats, Floats]:
+    def sweep(self, belief: Floats, votes: Floats) -> tuple[Floats, Floats]:
         """Improves `belief` in place.
 
         Gives each value's log frequency, and ln P(said | true) indexed by post, said and true.
@@ -42,7 +43,7 @@ class Choices:
         cell = self._said * len(self._ruled) + self._topic
         shift = total(cell, panel.shift[says] * votes, truth.size).reshape(truth.shape)
         settled = self._ruled >= 0
-        for _ in range(times):
+        for _ in range(_MOST_SWEEPS):
             frequency = np.log((truth.sum(axis=1) + 1) / (truth.sum() + count))
             rows = len(self.posts) * count
             counts = np.stack([total(self._row, p[self._topic] * factor, rows) for p in truth], 1)
@@ -50,9 +51,11 @@ class Choices:
             columns = np.ascontiguousarray(tables.reshape(-1, count).T)
             score = np.stack([total(self._topic, given[self._row] * votes) for given in columns])
             score += shift + frequency[:, None]
-            truth = np.exp(score - score.max(axis=0))
+            before, truth = truth, np.exp(score - score.max(axis=0))
             truth /= truth.sum(axis=0)
             truth[:, settled] = self.values[:, None] == self._ruled[settled]
+            if np.abs(truth - before).sum() < _SETTLED * len(settled):
+                break
         belief[finding] = truth[self._said, self._topic]
         return frequency, tables
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from controller.corroboration.weights.panel import Floats, Ints, Panel, group, total
+from controller.corroboration.weights.panel import Flags, Floats, Ints, Panel, group, total
 
 _LEAST_MEETINGS = 5
 _MOST_MEETINGS = 2_000_000
@@ -63,11 +63,11 @@ class Meetings:
     def __len__(self) -> int:
         return len(self._pair)
 
-    def agreement(self, ones: Floats, others: Floats) -> float:
-        """How often a source of one set agrees with one of the other. Sets are masks of 0 and 1."""
-        across = ones[self._low] * others[self._high] + ones[self._high] * others[self._low]
+    def agreement(self, ones: Flags, others: Flags) -> float:
+        """How often a source of one set agrees with one of the other."""
+        across = ones[self._low] & others[self._high] | ones[self._high] & others[self._low]
         met = across[self._pair]
-        return float((met * self._same).sum() / max(met.sum(), 1))
+        return float((met & self._same).sum() / max(met.sum(), 1))
 
     def lookalikes(self, likeness: float, doubt: float) -> Blocs:
         """Blocs that avoid `likeness` of the disagreements that others have on the same topics.
@@ -75,17 +75,20 @@ class Meetings:
         This needs no belief, so it finds a bloc that outvotes everyone. It also joins good
         sources that agree because they are right, so it is only ever a place to start from.
         """
-        panel, blocs = self._panel, no_blocs(self._panel)
+        panel = self._panel
+        # A huge bloc makes every topic look calm, so at first repetition counts for less.
+        votes = panel.factor / np.sqrt(np.bincount(panel.finding))[panel.finding]
         size = np.bincount(panel.topic)
         disagreed = total(self._pair, ~self._same)
         for _ in range(2):
-            discord = 1 - total(panel.finding_topic, panel.shares(blocs.votes) ** 2)
+            discord = 1 - total(panel.finding_topic, panel.shares(votes) ** 2)
             discord *= size / np.maximum(size - 1, 1)
             expected = total(self._pair, discord[panel.topic[self._one]])
             label, closeness = self._cluster(expected - disagreed, expected, likeness, doubt)
             blocs = self._discount(label, np.sqrt(closeness))
             if not closeness.any():
                 break
+            votes = blocs.votes
         return blocs
 
     def copiers(self, belief: Floats, known: Blocs) -> Blocs:

@@ -17,9 +17,8 @@ from controller.corroboration.weights.records import (
 )
 from controller.corroboration.weights.reliability import Standing, standing
 
-_TABLE_SWEEPS = 10
-_TABLE_SHARE = 0.5
-"""Tables win where sources are biased, and lose where they err together: half is safe in both."""
+_TABLE_SHARE = 0.55
+"""Tables win where sources are biased, and lose where they err together: so blend."""
 _FREQUENCY_SHARE = 0.75
 _COPYING = 0.6
 """A looser bloc is discounted, but its members are not called copiers and keep their voices."""
@@ -38,9 +37,9 @@ def refit(evidence: Evidence) -> Fit:
     few = list(few_valued(panel))
     if few:
         for choices in few:
-            choices.sweep(belief, blocs.votes, _TABLE_SWEEPS)
+            choices.sweep(belief, blocs.votes)
         blocs = meetings.copiers(belief, blocs)
-    tables = [choices.sweep(belief, blocs.votes, _TABLE_SWEEPS) for choices in few]
+    tables = [choices.sweep(belief, blocs.votes) for choices in few]
     known = standing(panel, belief, blocs.votes, panel.factor)
 
     sources, attributes, values = map(

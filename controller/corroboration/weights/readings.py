@@ -10,14 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from controller.corroboration.weights.copying import Blocs, Meetings, no_blocs
-from controller.corroboration.weights.panel import Flags, Floats, Ints, Panel, total
+from controller.corroboration.weights.panel import Floats, Ints, Panel, total
 from controller.corroboration.weights.reliability import believe, robust_start, standing, sweep
 
 _ROUNDS, _SWEEPS = 3, 3
 _TWINS, _TWINS_DOUBT = 0.98, 0.3
 _ALIKE, _ALIKE_DOUBT = 0.5, 3.0
 _BACKING = 0.75
-_CLEAR_MAJORITY = 2.0
+_RIVAL_VOICES, _CLEAR_MAJORITY = 3, 2.0
 _RULINGS_LEAD = 2
 
 
@@ -63,18 +63,21 @@ def _overturns(panel: Panel, meetings: Meetings, rival: Reading, held: Reading, 
     for_rival = disputed & (panel.finding == theirs[panel.topic])
     spoke = total(panel.source, disputed, panel.sources) + 2
 
-    def backers(says: Flags) -> tuple[Floats, int]:
-        backs = total(panel.source, says, panel.sources) > _BACKING * spoke
-        return backs.astype(np.float64), len(np.unique(twin[backs]))
-
-    (holders, held_voices), (rivals, rival_voices) = backers(for_held), backers(for_rival)
-    if held_voices <= 1 and rival_voices >= 2:
-        # Were the lone voice simply right, the others would agree with it more than with
+    holding = total(panel.source, for_held, panel.sources) / spoke
+    leaning = total(panel.source, for_rival, panel.sources) / spoke
+    held_voices = len(np.unique(twin[holding > _BACKING]))
+    rival_voices = len(np.unique(twin[leaning > _BACKING]))
+    if held_voices <= 1 and rival_voices >= 1:
+        # Were the lone voice simply right, its opponents would agree with it more than with
         # each other.
-        return meetings.agreement(rivals, rivals) > meetings.agreement(rivals, holders)
+        holders, opponents = holding > _BACKING, leaning > holding
+        among = meetings.agreement(opponents, opponents)
+        return len(np.unique(twin[opponents])) >= 2 and among > meetings.agreement(
+            opponents, holders
+        )
     # Each reading's suspects are discounted, so that neither side judges its own case.
     votes = np.minimum(held.blocs.votes, rival.blocs.votes)
-    return rival_voices >= max(3, held_voices / 2) and bool(
+    return rival_voices >= _RIVAL_VOICES and bool(
         votes[for_rival].sum() >= _CLEAR_MAJORITY * votes[for_held].sum()
     )
 

@@ -81,8 +81,9 @@ class Weights:
             source, value, confidence, factor, refutes = says[0]
             trust = self._trust(source, attribute)
             if trust.alone is not None and not refutes:
-                score = factor * (_shifted(trust.weight, confidence, trust) + trust.alone[0])
-                return {value: 1 / (1 + trust.alone[1] * math.exp(-score * temper(score)))}
+                lift, ways = trust.alone
+                score = factor * (_shifted(trust.weight, confidence, trust) + lift)
+                return {value: 1 / (1 + ways * math.exp(-score * temper(score, ways)))}
         return self.probabilities(self.tally(attribute, says, many=many))
 
     def tally(self, attribute: str, says: Iterable[Say], *, many: bool = False) -> Tally:
@@ -148,7 +149,7 @@ class Weights:
                     lesson[2] += sign * factor
                     lesson[3] += sign * factor * _stated_odds(confidence)
         for source, lesson in lessons.items():
-            if any(lesson):
+            if lesson[0] or lesson[3] or abs(lesson[1]) > self._negligible(source):
                 self._learn(source, attribute, *lesson)
 
     def reliability(self, source: str, attribute: str | None = None) -> float:
@@ -234,6 +235,10 @@ class Weights:
             votes = after * _discount(after, trust) - before * _discount(before, trust)
         tally.changes += 1
         _add(tally, say, trust, sign, votes)
+
+    def _negligible(self, source: str) -> float:
+        """A change of credit too small to be worth storing a long record again."""
+        return min(self.track_record(source)[0] / 1000, 0.05)
 
     def _learn(
         self, source: str, attribute: str, says: float, right: float, stated: float, odds: float

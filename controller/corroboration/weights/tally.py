@@ -7,7 +7,7 @@ from typing import Self
 from controller.corroboration.weights import priors
 from controller.corroboration.weights.records import Record
 
-_ERRING_TOGETHER = 0.15
+_ERRING_TOGETHER = 0.16
 _ONE_SAY = math.log(priors.FRESH_WAYS * priors.FRESH_RELIABILITY / (1 - priors.FRESH_RELIABILITY))
 _MANY_DOUBT = 1.0
 
@@ -42,7 +42,8 @@ class Tally:
         findings = self.findings
         if self.many:
             return {
-                value: 0.5 + 0.5 * math.tanh((score * temper(support) - _MANY_DOUBT) / 2)
+                value: 0.5
+                + 0.5 * math.tanh((score * temper(support, priors.FRESH_WAYS) - _MANY_DOUBT) / 2)
                 for value, (_, score, _, support) in findings.items()
             }
         ways: float = learned.get("ways", priors.FRESH_WAYS)
@@ -64,7 +65,7 @@ class Tally:
                 scores[value] = scores.get(value, 0.0) + usual + bias
         if not scores:
             return {}
-        cooling = temper(mass) if tempered else 1.0
+        cooling = temper(mass, ways) if tempered else 1.0
         top = max(scores.values())
         whole = 0.0
         if unsaid:
@@ -76,6 +77,9 @@ class Tally:
         return {value: scores[value] / whole for value in findings}
 
 
-def temper(weight: float) -> float:
+def temper(weight: float, ways: float) -> float:
     """Scales a topic's scores. Sources err together, so each say adds less than the one before."""
+    if ways > priors.FRESH_WAYS:
+        # Where agreement by chance is rare every say weighs more, without being more says.
+        weight *= _ONE_SAY / (_ONE_SAY + math.log(ways / priors.FRESH_WAYS))
     return 1 / (1 + _ERRING_TOGETHER * (weight - _ONE_SAY)) if weight > _ONE_SAY else 1.0
