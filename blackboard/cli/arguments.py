@@ -53,3 +53,7 @@ typed_option = click.option(
 def read_value(text: str, typed: bool) -> Any:
     """A value from the command line. It is text, as in an imported cell, unless `typed`."""
     return JSON.convert(text, None, click.get_current_context(silent=True)) if typed else text
+
+
+subject_filter = click.option("--subject", metavar="PATTERN", help="Only these; * is a wildcard.")
+attribute_filter = click.option("--attribute", metavar="PATTERN", help="Only these attributes.")

@@ -9,9 +9,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import click
+
+if TYPE_CHECKING:
+    from blackboard.client.board import Board
 
 Section = Literal["Start", "Write", "Read", "Decide", "Agents", "Runs", "Memory", "Administer"]
 SECTIONS: tuple[Section, ...] = get_args(Section)
@@ -19,6 +22,8 @@ SECTIONS: tuple[Section, ...] = get_args(Section)
 
 Shared = Literal["url", "token", "data", "name"]
 CONNECTING: tuple[Shared, ...] = get_args(Shared)
+AS_OPERATOR: tuple[Shared, ...] = ("url", "token", "data")
+"""For a command that no agent may run."""
 
 _SHARED: dict[str, dict[str, Any]] = {
     "board": {
@@ -65,12 +70,12 @@ class Target:
         if self.token is not None:
             os.environ["BLACKBOARD_TOKEN"] = self.token
 
-    def connect(self) -> AbstractAsyncContextManager[Any]:
-        import blackboard
+    def connect(self) -> AbstractAsyncContextManager[Board]:
+        from blackboard.client.board import connect
 
         self.export()
         board = "default" if self.board is None else self.board
-        return blackboard.connect(board, name=self.name)
+        return connect(board, name=self.name)
 
 
 class Group(click.Group):

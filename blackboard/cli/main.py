@@ -83,7 +83,8 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         output.notice(f"Error: {error.format_message()}")
         status = error.exit_code
     except BlackboardError as error:
-        output.notice(f"{type(error).__name__}: {error}")
+        notes = getattr(error, "__notes__", [])
+        output.notice(" ".join([f"{type(error).__name__}: {error}", *notes]))
         status = REFUSED
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

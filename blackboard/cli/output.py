@@ -46,9 +46,38 @@ class Styled:
     style: str
 
 
+class Number(str):
+    """A cell that is text, and stands to the right as numbers do."""
+
+
 def state(word: str | None) -> Styled:
     """A status or a state, in its usual colour."""
     return Styled(word, STATE_STYLES.get(word or "", ""))
+
+
+def bar(share: float, style: str = "", *, width: int = 10) -> Styled:
+    """A share from 0 to 1, drawn."""
+    full, empty = "█░" if sys.stdout.encoding.lower().startswith("utf") else "#."
+    filled = round(share * width)
+    return Styled(full * filled + empty * (width - filled), style)
+
+
+def percent(share: float) -> str:
+    # Rounded down, so that a finding just short of its threshold never seems to have reached it.
+    return f"{int(share * 100 + 1e-9)}%"
+
+
+def share(measure: float | None) -> Number | None:
+    """A cell for a confidence or a reliability."""
+    return None if measure is None else Number(percent(measure))
+
+
+def size(total: float) -> Number:
+    for unit in ("bytes", "KiB", "MiB"):
+        if total < 1024:
+            return Number(f"{total:.0f} {unit}")
+        total /= 1024
+    return Number(f"{total:.1f} GiB")
 
 
 def safe(text: str) -> str:
@@ -214,7 +243,7 @@ async def _each(records: AsyncIterable[T] | Iterable[T]) -> AsyncIterator[T]:
 
 
 def _is_number(cell: Any) -> bool:
-    return type(cell.content if isinstance(cell, Styled) else cell) in (int, float)
+    return type(cell.content if isinstance(cell, Styled) else cell) in (int, float, Number)
 
 
 def _width(text: str) -> int:
@@ -243,3 +272,19 @@ def _aligned(row: list[Any], widths: list[int]) -> str:
         padding = " " * (width - _width(text))
         cells.append(padding + text if _is_number(cell) else text + padding)
     return "  ".join(cells).rstrip()
+
+
+def log_to_stderr() -> None:
+    """Shows warnings, and Blackboard's own news, unless the user's code has set up logging."""
+    import logging
+
+    class Safe(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            # Indented, so that a line break in a user's text cannot pass for a new entry.
+            return "\n  ".join(map(safe, super().format(record).split("\n")))
+
+    if not logging.getLogger().handlers:
+        handler = logging.StreamHandler()
+        handler.setFormatter(Safe("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        logging.getLogger().addHandler(handler)
+        logging.getLogger("blackboard").setLevel(logging.INFO)

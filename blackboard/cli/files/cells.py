@@ -8,7 +8,7 @@ from typing import Any
 
 from blackboard.cli import spelling
 
-_NAMES = ("source", "subject", "attribute", "origin")
+_NAMES = ("source", "subject", "attribute", "origin", "group")
 _NOT_GIVEN = frozenset(("", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"))
 
 

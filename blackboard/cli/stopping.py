@@ -1,0 +1,38 @@
+"""Turns Ctrl-C and SIGTERM into an orderly stop, for the commands that run until told."""
+
+import os
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import anyio
+
+from blackboard.cli import output
+
+
+class Stop:
+    signal: int | None = None
+    """The signal that stopped the block, if one did."""
+
+
+@asynccontextmanager
+async def until_signalled() -> AsyncIterator[Stop]:
+    """Cancels the block on the first signal, so that it cleans up. A second Ctrl-C ends it all."""
+    stop = Stop()
+    block = anyio.CancelScope()
+
+    async def listen(signals: AsyncIterator[signal.Signals]) -> None:
+        async for number in signals:
+            if stop.signal is None:
+                stop.signal = number
+                block.cancel()
+            elif number == signal.SIGINT:
+                output.notice("Stopped at once.")
+                os._exit(128 + number)
+
+    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+        async with anyio.create_task_group() as listening:
+            listening.start_soon(listen, signals)
+            with block:
+                yield stop
+            listening.cancel_scope.cancel()

@@ -1,0 +1,62 @@
+from tests.cli.shell import Shell
+from tests.waiting import eventually, listed
+
+HEADER = "source,subject,value\n"
+
+
+def rows(count):
+    return HEADER + "".join(f"s{n % 7},q{n // 7},v{n % 3}\n" for n in range(count))
+
+
+async def test_rows_become_their_sources_observations(shell, board, tmp_path):
+    file = tmp_path / "answers.csv"
+    file.write_bytes(
+        "Answers\n\nSource;Subject;Value;Confidence\nJosé;q1;007;0,8\n".encode("utf-16")
+    )
+    assert shell("import", file) == "Imported 1 observation.\n"
+    (made,) = await listed(board.observations())
+    assert (made.source, made.namespace, made.attribute) == ("José", "import", "value")
+    assert (made.value, made.confidence) == ("007", 0.8)
+    assert (await board.summary()).behind == 0
+
+
+async def test_a_bad_last_row_writes_nothing(shell, board):
+    assert "line 1202: it has no value" in shell.refusal("import", "-", input=rows(1200) + "a,q\n")
+    assert await listed(board.observations()) == []
+
+
+async def test_a_dry_run_writes_nothing(shell, board):
+    assert shell("import", "-", "--dry-run", input=rows(3)) == "3 rows can be imported.\n"
+    assert await listed(board.observations()) == []
+
+
+async def test_a_file_imported_again_or_grown_adds_nothing_twice(shell):
+    assert shell.json("import", "-", input=rows(600)) == [{"added": 600, "skipped": 0}]
+    assert shell.json("import", "-", input=rows(600)) == [{"added": 0, "skipped": 600}]
+    assert shell.json("import", "-", input=rows(610)) == [{"added": 10, "skipped": 600}]
+
+
+async def test_a_later_file_can_return_to_an_earlier_value(shell, board):
+    for day, value in enumerate(["up", "down", "up"]):
+        shell("import", "-", input=f"{HEADER}probe,site,{value}\nclock,day,{day}\n")
+    said = await listed(board.observations(source="probe"))
+    assert [observation.value for observation in said] == ["up", "down", "up"]
+
+
+async def test_an_interrupted_import_goes_on_where_it_stopped(start_daemon, tmp_path):
+    daemon = start_daemon(config="[limits]\nwrites_per_second = 200")
+    (tmp_path / "rows.csv").write_text(rows(800))
+    with Shell(daemon.env) as shell:
+        async with daemon.connect("default") as board:
+            importing = shell.start("import", tmp_path / "rows.csv")
+            await eventually(lambda: listed(board.observations()))
+            importing.kill()
+            (outcome,) = shell.json("import", tmp_path / "rows.csv")
+            said = await listed(board.observations())
+    assert outcome["skipped"] > 0
+    assert [f"{o.source},{o.subject},{o.value}" for o in said] == rows(800).split()[1:]
+
+
+async def test_only_an_admin_names_other_sources(shell, board):
+    token = await board.create_token("someone", boards=[board.name])
+    assert "Forbidden" in shell.refusal("import", "-", "--token", token.secret, input=rows(1))
