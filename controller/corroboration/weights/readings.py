@@ -17,7 +17,7 @@ _ROUNDS, _SWEEPS = 3, 3
 _TWINS, _TWINS_DOUBT = 0.98, 0.3
 _ALIKE, _ALIKE_DOUBT = 0.5, 3.0
 _BACKING = 0.75
-_RIVAL_VOICES, _CLEAR_MAJORITY = 3, 2.0
+_CLEAR_MAJORITY, _LANDSLIDE = 1.5, 2.5
 _RULINGS_LEAD = 2
 
 
@@ -77,9 +77,9 @@ def _overturns(panel: Panel, meetings: Meetings, rival: Reading, held: Reading, 
         )
     # Each reading's suspects are discounted, so that neither side judges its own case.
     votes = np.minimum(held.blocs.votes, rival.blocs.votes)
-    return rival_voices >= _RIVAL_VOICES and bool(
-        votes[for_rival].sum() >= _CLEAR_MAJORITY * votes[for_held].sum()
-    )
+    # The more distinct sources stand behind the held reading, the more it takes to unseat it.
+    needed = min(_CLEAR_MAJORITY * max(held_voices / max(rival_voices, 1), 1), _LANDSLIDE)
+    return rival_voices >= 2 and bool(votes[for_rival].sum() >= needed * votes[for_held].sum())
 
 
 def _rulings_foreseen(panel: Panel, reading: Reading) -> int:
