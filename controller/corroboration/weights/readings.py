@@ -17,7 +17,7 @@ _ROUNDS, _SWEEPS = 3, 3
 _TWINS, _TWINS_DOUBT = 0.98, 0.3
 _ALIKE, _ALIKE_DOUBT = 0.5, 3.0
 _BACKING = 0.75
-_CLEAR_MAJORITY, _LANDSLIDE = 1.5, 2.5
+_CLEAR_MAJORITY, _PER_DISPUTED, _LANDSLIDE = 1.3, 6.0, 2.5
 _RULINGS_LEAD = 2
 
 
@@ -77,8 +77,9 @@ def _overturns(panel: Panel, meetings: Meetings, rival: Reading, held: Reading, 
         )
     # Each reading's suspects are discounted, so that neither side judges its own case.
     votes = np.minimum(held.blocs.votes, rival.blocs.votes)
-    # The more distinct sources stand behind the held reading, the more it takes to unseat it.
-    needed = min(_CLEAR_MAJORITY * max(held_voices / max(rival_voices, 1), 1), _LANDSLIDE)
+    # A loose majority that shares stale values also wins this vote narrowly, against good
+    # sources that agree. So the more a rival would change, the more it must win by.
+    needed = min(_CLEAR_MAJORITY + _PER_DISPUTED * float(disputed.mean()), _LANDSLIDE)
     return rival_voices >= 2 and bool(votes[for_rival].sum() >= needed * votes[for_held].sum())
 
 
