@@ -14,8 +14,9 @@ from controller.corroboration.weights.panel import Floats, Ints, Panel, total
 from controller.corroboration.weights.reliability import believe, robust_start, standing, sweep
 
 _ROUNDS, _SWEEPS = 3, 3
-_TWINS, _TWINS_DOUBT = 0.98, 0.3
-_ALIKE, _ALIKE_DOUBT = 0.5, 3.0
+# Likeness and doubt, for sources that are identical, nearly identical and merely alike.
+_TWINS = ((0.995, 0.075), (0.96, 0.6))
+_ALIKE = (0.5, 3.0)
 _BACKING = 0.75
 _CLEAR_MAJORITY, _PER_DISPUTED, _LANDSLIDE = 1.3, 6.0, 2.5
 _RULINGS_LEAD = 2
@@ -31,11 +32,15 @@ def best_reading(panel: Panel, meetings: Meetings) -> Reading:
     plain = no_blocs(panel)
     best = _develop(panel, meetings, robust_start(panel, plain.votes), plain)
     if len(meetings):
-        twins = meetings.lookalikes(_TWINS, _TWINS_DOUBT)
-        for blocs in (twins, meetings.lookalikes(_ALIKE, _ALIKE_DOUBT)):
-            if blocs.closeness.any():
+        tried = plain
+        for level in (*_TWINS, _ALIKE):
+            blocs = meetings.lookalikes(*level)
+            if level in _TWINS:
+                twin = blocs.label
+            if not np.array_equal(blocs.label, tried.label):
+                tried = blocs
                 rival = _develop(panel, meetings, robust_start(panel, blocs.votes), blocs)
-                if _overturns(panel, meetings, rival, best, twins.label):
+                if _overturns(panel, meetings, rival, best, twin):
                     best = rival
     if panel.finding_settled.any():
         # Trust earned on ruled topics alone, which lets a few rulings turn a wrong majority.
@@ -70,11 +75,11 @@ def _overturns(panel: Panel, meetings: Meetings, rival: Reading, held: Reading, 
     if held_voices <= 1 and rival_voices >= 1:
         # Were the lone voice simply right, its opponents would agree with it more than with
         # each other.
-        holders, opponents = holding > _BACKING, leaning > holding
+        opponents = leaning > (_BACKING if rival_voices > 1 else holding)
         among = meetings.agreement(opponents, opponents)
-        return len(np.unique(twin[opponents])) >= 2 and among > meetings.agreement(
-            opponents, holders
-        )
+        across = meetings.agreement(opponents, holding > _BACKING)
+        if len(np.unique(twin[opponents])) >= 2 and among > across:
+            return True
     # Each reading's suspects are discounted, so that neither side judges its own case.
     votes = np.minimum(held.blocs.votes, rival.blocs.votes)
     # A loose majority that shares stale values also wins this vote narrowly, against good
