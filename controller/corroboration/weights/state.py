@@ -83,7 +83,8 @@ class Weights:
             if trust.alone is not None and not refutes:
                 lift, ways = trust.alone
                 score = factor * (_shifted(trust.weight, confidence, trust) + lift)
-                return {value: 1 / (1 + ways * math.exp(-score * temper(score, ways)))}
+                score *= temper(score, ways, trust.seasoned)
+                return {value: 1 / (1 + ways * math.exp(-score))}
         return self.probabilities(self.tally(attribute, says, many=many))
 
     def tally(self, attribute: str, says: Iterable[Say], *, many: bool = False) -> Tally:

@@ -7,7 +7,9 @@ from typing import Self
 from controller.corroboration.weights import priors
 from controller.corroboration.weights.records import Record
 
-_ERRING_TOGETHER = 0.16
+_ERRING_TOGETHER = 0.19
+_ERRING_TOGETHER_WHEN_FRESH = 0.16
+"""Learned weights overrate sources, since a mistake that all of them share is never counted."""
 _ONE_SAY = math.log(priors.FRESH_WAYS * priors.FRESH_RELIABILITY / (1 - priors.FRESH_RELIABILITY))
 _MANY_DOUBT = 1.0
 
@@ -43,7 +45,8 @@ class Tally:
         if self.many:
             return {
                 value: 0.5
-                + 0.5 * math.tanh((score * temper(support, priors.FRESH_WAYS) - _MANY_DOUBT) / 2)
+                + 0.5
+                * math.tanh((score * temper(support, priors.FRESH_WAYS, False) - _MANY_DOUBT) / 2)
                 for value, (_, score, _, support) in findings.items()
             }
         ways: float = learned.get("ways", priors.FRESH_WAYS)
@@ -65,7 +68,7 @@ class Tally:
                 scores[value] = scores.get(value, 0.0) + usual + bias
         if not scores:
             return {}
-        cooling = temper(mass, ways) if tempered else 1.0
+        cooling = temper(mass, ways, self.seasoned > 0) if tempered else 1.0
         top = max(scores.values())
         whole = 0.0
         if unsaid:
@@ -77,9 +80,10 @@ class Tally:
         return {value: scores[value] / whole for value in findings}
 
 
-def temper(weight: float, ways: float) -> float:
+def temper(weight: float, ways: float, seasoned: bool) -> float:
     """Scales a topic's scores. Sources err together, so each say adds less than the one before."""
     if ways > priors.FRESH_WAYS:
         # Where agreement by chance is rare every say weighs more, without being more says.
         weight *= _ONE_SAY / (_ONE_SAY + math.log(ways / priors.FRESH_WAYS))
-    return 1 / (1 + _ERRING_TOGETHER * (weight - _ONE_SAY)) if weight > _ONE_SAY else 1.0
+    together = _ERRING_TOGETHER if seasoned else _ERRING_TOGETHER_WHEN_FRESH
+    return 1 / (1 + together * (weight - _ONE_SAY)) if weight > _ONE_SAY else 1.0
