@@ -67,16 +67,17 @@ async def _decide_until_stale(board: BoardStore, lease: Lease, settings: Setting
     with board.watch("log", "timers") as watch:
         while True:
             turn = await commits.read_turn(board)
-            if expected not in (None, (turn.cursor, turn.erasures)):
+            if expected not in (None, (turn.number, turn.erasures)):
                 return
-            expected = turn.end, turn.erasures
+            expected = turn.number, turn.erasures
             had_work = bool(turn.entries or turn.timers)
             await _fire_timers(board, turn)
             commit = Commit()
             busy = await _decide(stages, turn, commit)
-            if turn.entries or turn.timers or commit or busy != turn.busy:
+            if turn.entries or turn.timers or turn.outcomes or commit or busy != turn.busy:
                 if not await commit.land(board, turn, lease.token, busy):
                     return
+                expected = turn.number + 1, turn.erasures
             elif not (had_work or busy):
                 await watch.wait(((turn.next_timer or math.inf) - turn.now) / 1e6)
 

@@ -21,6 +21,9 @@ class Progress(NamedTuple):
     due_timers: int
     busy: str
     """The controller's background work, in words; empty if it has none."""
+    outcomes: int
+    active_tasks: int
+    """Ready or running."""
 
 
 async def names(link: Link) -> list[str]:
@@ -28,8 +31,8 @@ async def names(link: Link) -> list[str]:
 
 
 async def progress(board: BoardStore, source: str = "") -> Progress:
-    head, cursor, last_write, size, due, busy = await board.run(_PROGRESS, source)
-    return Progress(head, cursor, last_write, size, due, busy.decode())
+    head, cursor, last_write, size, due, busy, *tasks = await board.run(_PROGRESS, source)
+    return Progress(head, cursor, last_write, size, due, busy.decode(), *tasks)
 
 
 async def delete(board: BoardStore) -> None:

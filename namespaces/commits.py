@@ -1,14 +1,15 @@
 """The controller's side of Redis: reading a turn, and committing what it decided."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from namespaces import log
 from namespaces.log import Entry
 from namespaces.scripts import Script
 from namespaces.store import PAGE_BYTES, BoardStore
+from namespaces.tasks import NewTask
 from namespaces.timers import Timer
 
 _READ_TURN = Script("controller/read_turn")
@@ -16,6 +17,19 @@ _COMMIT = Script("controller/commit")
 
 _MOST_ENTRIES = 500
 _MOST_TIMERS = 500
+
+
+class Outcome(NamedTuple):
+    """How an attempt ended. Told of every failure, and of every task whose event had a `to`."""
+
+    task: int
+    agent: str
+    seqs: list[int]
+    """Of the events that woke the task."""
+    ending: Literal["done", "failed", "lost", "discarded"]
+    is_probe: bool
+    state: str
+    """The task's state afterwards."""
 
 
 @dataclass(slots=True)
@@ -30,6 +44,9 @@ class Turn:
     timers: list[Timer]
     revisions: dict[str, int]
     entries: list[Entry]
+    outcomes: list[Outcome] = field(default_factory=list)
+    number: int = 0
+    """How many commits have landed."""
 
     @property
     def end(self) -> int:
@@ -42,7 +59,7 @@ class Turn:
 
 
 async def read_turn(board: BoardStore) -> Turn:
-    cursor, head, now, next_timer, busy, due, revisions, entries = await board.run(
+    cursor, head, now, next_timer, busy, due, revisions, entries, ended, number = await board.run(
         _READ_TURN, _MOST_ENTRIES, 4 * PAGE_BYTES, _MOST_TIMERS
     )
     timers = []
@@ -50,9 +67,14 @@ async def read_turn(board: BoardStore) -> Turn:
         kind, _, id = member.decode().partition(" ")
         timers.append(Timer(kind, id, int(float(score))))
     counts = {k.decode(): int(v) for k, v in zip(revisions[::2], revisions[1::2], strict=True)}
+    outcomes = [
+        Outcome(task, agent, [int(seq) for seq in seqs.split()], *rest)
+        for task, agent, seqs, *rest in map(from_json, ended)
+    ]
     return Turn(
-        cursor, head, now, next_timer or None, busy.decode(), timers, counts, log.decode(entries)
-    )
+        cursor, head, now, next_timer or None, busy.decode(), timers, counts, log.decode(entries),
+        outcomes, number,
+    )  # fmt: skip
 
 
 class Commit:
@@ -67,10 +89,11 @@ class Commit:
         self._timers: dict[tuple[str, str], int] = {}
         self._events: list[tuple[str, dict[str, Any]]] = []
         self._signals: set[str] = set()
+        self._tasks: list[NewTask] = []
         self._bytes = 0
 
     def __bool__(self) -> bool:
-        return any((self._fields, self._members, self._timers, self._events, self._signals))
+        return any(vars(self).values())
 
     def put(self, key: str, field: str, value: str | bytes) -> None:
         """Sets a field of a hash."""
@@ -94,6 +117,9 @@ class Commit:
 
     def notify(self, signal: str) -> None:
         self._signals.add(signal)
+
+    def enqueue(self, task: NewTask) -> None:
+        self._tasks.append(task)
 
     def charge(self, size: int) -> None:
         """Counts more bytes on the board, or fewer."""
@@ -136,6 +162,9 @@ class Commit:
         commit = {
             "token": token,
             "previous": turn.cursor,
+            "number": turn.number,
+            "outcomes": len(turn.outcomes),
+            "tasks": self._tasks,
             "cursor": turn.end,
             "erasures": turn.erasures,
             "busy": busy,

@@ -275,11 +275,19 @@ async def open_connection(
     """Raises `Unavailable` at once if there is no server; later losses are mended."""
     connection = Connection(locator, board, name)
     socket = await connection.sign_in()
-    try:
-        async with background() as tasks:
-            tasks.start_soon(connection.keep, socket)
+    # It outlasts a cancellation from outside, so that the block's own clean-up can still call.
+    lifetime = anyio.CancelScope(shield=True)
+
+    async def keep() -> None:
+        with lifetime:
+            await connection.keep(socket)
+
+    async with background() as tasks:
+        tasks.start_soon(keep)
+        try:
             yield connection
-    finally:
-        connection.end(
-            Unavailable("The connection is closed. Use the board inside its `connect` block.")
-        )
+        finally:
+            lifetime.cancel()
+            connection.end(
+                Unavailable("The connection is closed. Use the board inside its `connect` block.")
+            )

@@ -56,6 +56,10 @@ class Event(Frozen):
     erased: bool = False
     """The record was forgotten, and only the event's place in the log is left."""
 
+    def more(self, name: str) -> Any:
+        """A field of the record concerned, or None if this kind of event does not have it."""
+        return (self.__pydantic_extra__ or {}).get(name)
+
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...

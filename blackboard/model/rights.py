@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from enum import IntEnum
+from enum import Enum
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -19,22 +19,15 @@ OPERATOR = "operator"
 Role = Literal["viewer", "agent", "operator", "admin"]
 
 
-class Permission(IntEnum):
-    """What an operation needs. Each includes those before it."""
+class Permission(Enum):
+    """What an operation needs, as the roles that have it."""
 
-    READ = 1
-    WRITE = 2
-    OPERATE = 3
-    ADMINISTER = 4
-
-
-LEAST_ROLE: dict[Permission, Role] = {
-    Permission.READ: "viewer",
-    Permission.WRITE: "agent",
-    Permission.OPERATE: "operator",
-    Permission.ADMINISTER: "admin",
-}
-_PERMISSION = {role: permission for permission, role in LEAST_ROLE.items()}
+    READ = ("viewer", "agent", "operator", "admin")
+    INSPECT = ("viewer", "operator", "admin")
+    """Reading what concerns the people who run the agents, and not the agents."""
+    WRITE = ("agent", "operator", "admin")
+    OPERATE = ("operator", "admin")
+    ADMINISTER = ("admin",)
 
 
 def _source_name(name: str) -> str:
@@ -94,13 +87,13 @@ class Rights:
     group: str | None = None
 
     def has(self, permission: Permission) -> bool:
-        return _PERMISSION[self.role] >= permission
+        return self.role in permission.value
 
     def require(self, permission: Permission, doing: str) -> None:
         if not self.has(permission):
             raise Forbidden(
                 f'"{self.name}" has the role {self.role}, and may not call {doing}. '
-                f"Use a token with the role {LEAST_ROLE[permission]}."
+                f"Use a token with the role {' or '.join(permission.value)}."
             )
 
     def may_read(self, namespace: str | None) -> bool:

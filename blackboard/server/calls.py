@@ -17,7 +17,8 @@ from blackboard.model.errors import (
     UnknownOperation,
 )
 from blackboard.model.limits import Limits
-from blackboard.model.operations.table import Request, Write
+from blackboard.model.operations.table import Listing, Request, Write
+from blackboard.model.record import Page
 from blackboard.model.rights import Rights
 from blackboard.server.auth import Caller
 from blackboard.server.gateway import Gateway
@@ -27,6 +28,7 @@ from namespaces.writes import Stamp, body_digest, resend_key
 
 logger = logging.getLogger("blackboard.gateway")
 
+T = TypeVar("T")
 H = TypeVar("H", bound=Callable[..., Awaitable[Any]])
 
 _OWN_WRITES_SECONDS = 5.0
@@ -114,6 +116,13 @@ def number_in(text: str, kind: str = "", *, field: str) -> int:
         what = f"the id of a {kind}, such as {kind}-12" if kind else "one that this server gave"
         raise InvalidInput(f"{field} must be {what}.", field=field)
     return int(found[1])
+
+
+def page_of(items: list[T], request: Listing[Any]) -> Page[T]:
+    """The wanted page of a short list that is at hand whole."""
+    start = number_in(request.page or "0", field="page")
+    end = start + request.limit
+    return Page(items=items[start:end], next=str(end) if end < len(items) else None)
 
 
 def handles(request: type[Request[Any]]) -> Callable[[H], H]:

@@ -11,7 +11,8 @@ from blackboard.model.operations.administering import (
 from blackboard.model.record import Page
 from blackboard.server.auth import may_use
 from blackboard.server.calls import Call, handles
-from namespaces import boards
+from namespaces import agents, boards
+from namespaces.boards import Progress
 from namespaces.store import BoardStore
 
 
@@ -49,25 +50,40 @@ async def settle(call: Call, request: Settle) -> None:
     waiting_for: list[str] = []
 
     async def look() -> bool | None:
-        waiting_for[:] = await _unsettled(call.board, request.tasks)
-        return None if waiting_for else True
+        progress = await boards.progress(call.board)
+        waiting_for[:] = _controller_work(progress)
+        return None if waiting_for or (request.tasks and progress.active_tasks) else True
 
-    if not await call.board.until(look, "progress", timeout=request.timeout):
-        raise NotSettled(
-            f"The board has not settled within {request.timeout:g} s: {'; '.join(waiting_for)}.",
-            waiting_for=waiting_for,
-        )
+    if await call.board.until(look, "progress", timeout=request.timeout):
+        return
+    if request.tasks:
+        waiting_for += await _agents_work(call.board)
+    what = "; ".join(waiting_for) or "tasks were still running"
+    raise NotSettled(
+        f"The board has not settled within {request.timeout:g} s: {what}.", waiting_for=waiting_for
+    )
 
 
-async def _unsettled(board: BoardStore, with_tasks: bool) -> list[str]:
-    progress = await boards.progress(board)
+def _controller_work(progress: Progress) -> list[str]:
     reasons = []
-    if (behind := progress.head - progress.cursor) > 0:
-        reasons.append(f"the controller has {behind:,} entries to go (is one running?)")
+    if behind := progress.head - progress.cursor + progress.outcomes + progress.due_timers:
+        reasons.append(f"the controller is {behind:,} behind (is one running?)")
     if progress.busy:
         reasons.append(f"the controller is {progress.busy}")
-    if progress.due_timers:
-        reasons.append(f"{progress.due_timers:,} timers are due")
+    return reasons
+
+
+async def _agents_work(board: BoardStore) -> list[str]:
+    reasons = []
+    for name, standing in (await agents.standings(board, await agents.names(board))).items():
+        ready, running = standing.tasks["ready"], standing.tasks["running"]
+        if ready or running:
+            reason = f'"{name}" has {ready:,} ready and {running:,} running tasks'
+            if not standing.processes:
+                reason += ", and no process of it is running"
+            elif standing.state != "closed":
+                reason += ", and its failure breaker is open"
+            reasons.append(reason)
     return reasons
 
 

@@ -15,7 +15,7 @@ from blackboard.model.operations.administering import (
 from blackboard.model.record import Page
 from blackboard.model.rights import Token
 from blackboard.server.auth import SECRET_PREFIX
-from blackboard.server.calls import Call, handles, number_in
+from blackboard.server.calls import Call, handles, page_of
 from namespaces import tokens
 
 _ASKED = {"name", "role", "boards", "read", "write", "group"}
@@ -51,10 +51,8 @@ async def _reachable(call: Call) -> dict[str, Token]:
 
 @handles(ListTokens)
 async def list_tokens(call: Call, request: ListTokens) -> Page[Token]:
-    found = list((await _reachable(call)).values())
-    start = number_in(request.page or "0", field="page")
-    end = start + request.limit
-    return Page[Token](items=found[start:end], next=str(end) if end < len(found) else None)
+    page = page_of(list((await _reachable(call)).values()), request)
+    return Page[Token](items=page.items, next=page.next)
 
 
 @handles(RevokeToken)

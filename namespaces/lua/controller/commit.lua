@@ -2,12 +2,16 @@
 -- KEYS: after the declared ones, those that `writes` names by position.
 -- ARGV: one JSON object; see commits.py.
 -- Returns: '' or why nothing was written.
--- include: log lease revisions size
+-- include: log lease revisions size tasks
 -- flags: allow-oom
 
 local commit = cjson.decode(ARGV[1])
 if not held_lease('controller', '', commit.token) then return 'lease' end
-if (tonumber(redis.call('HGET', K.meta, 'cursor')) or 0) ~= commit.previous then return 'cursor' end
+local last = redis.call('HMGET', K.meta, 'cursor', 'commits')
+-- A turn need not move the cursor, so commits are counted too.
+if (tonumber(last[1]) or 0) ~= commit.previous or (tonumber(last[2]) or 0) ~= commit.number then
+  return 'cursor'
+end
 if revision('erasures') ~= commit.erasures then return 'erasures' end
 
 for _, write in ipairs(commit.writes) do
@@ -18,8 +22,11 @@ for _, timer in ipairs(commit.timers) do
   if timer[3] > 0 then set_timer(timer[1], timer[2], timer[3]) else clear_timer(timer[1], timer[2]) end
 end
 for _, event in ipairs(commit.events) do append(event[1], event[2]) end
+drop_outcomes(commit.outcomes)
+for _, task in ipairs(commit.tasks) do enqueue(task) end
 for _, signal in ipairs(commit.signals) do notify(signal) end
 if commit.bytes ~= 0 then charge(commit.bytes) end
-redis.call('HSET', K.meta, 'cursor', int(commit.cursor), 'busy', commit.busy)
+redis.call('HSET', K.meta, 'cursor', int(commit.cursor), 'commits', int(commit.number + 1),
+  'busy', commit.busy)
 notify('progress')
 return ''

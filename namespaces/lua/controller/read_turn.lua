@@ -1,12 +1,13 @@
 -- What the controller has to act on next.
 -- ARGV: most entries, most bytes, most timers.
 -- Returns: the cursor, head, the time, when the next timer is due (or 0), what the controller was
---   busy with, due timers with their times, the revisions, and the entries after the cursor.
--- keys: timers
+--   busy with, due timers with their times, the revisions, the entries after the cursor, the
+--   outcomes of tasks, and the number of commits.
+-- keys: timers task_outcomes
 -- include: log_reading revisions
 -- flags: no-writes
 
-local controller = redis.call('HMGET', K.meta, 'cursor', 'busy')
+local controller = redis.call('HMGET', K.meta, 'cursor', 'busy', 'commits')
 local cursor = tonumber(controller[1]) or 0
 local coming = redis.call('ZRANGEBYSCORE', K.timers, '(' .. int(now()), '+inf', 'WITHSCORES',
   'LIMIT', 0, 1)
@@ -15,4 +16,5 @@ return {
   redis.call('ZRANGEBYSCORE', K.timers, '-inf', int(now()), 'WITHSCORES', 'LIMIT', 0, ARGV[3]),
   redis.call('HGETALL', K.revisions),
   entries_after(cursor, tonumber(ARGV[1]), tonumber(ARGV[2])),
+  redis.call('LRANGE', K.task_outcomes, 0, ARGV[1] - 1), tonumber(controller[3]) or 0,
 }

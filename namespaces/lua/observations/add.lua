@@ -35,18 +35,32 @@ local function already_there(options, say)
   local marked = options.mark and redis.call('HGET', K.marks, options.mark)
   if not marked then return nil end
   local seq, file = string.match(marked, '^(%d+) (.*)$')
-  if options.renewable and file ~= options.file
-    and not redis.call('ZSCORE', K.standing, say .. padded(seq)) then
-    return nil
+  if options.renewable and file ~= options.file then
+    local is_new_file = redis.call('HEXISTS', K.marks, options.mark .. ' ' .. options.file) == 0
+    if is_new_file and not redis.call('ZSCORE', K.standing, say .. padded(seq)) then return nil end
   end
   return tonumber(seq)
+end
+
+-- A mark names the first file that had its row. Later ones are noted beside it, so that
+-- importing any of them again adds nothing. Returns the first.
+local function note_file(options)
+  local marked = options.renewable and redis.call('HGET', K.marks, options.mark)
+  local first = marked and string.match(marked, ' (.*)$')
+  if first and first ~= options.file then
+    redis.call('HSET', K.marks, options.mark .. ' ' .. options.file, '')
+  end
+  return first or options.file or ''
 end
 
 local function add(stamp, row, promotions)
   local record, subject, attribute, value = row[1], row[2], row[3], row[4]
   local options, topic, open = row[5] or NO_OPTIONS, subject .. attribute, value ~= ''
   local earlier = already_there(options, topic .. value)
-  if earlier then return -earlier end
+  if earlier then
+    note_file(options)
+    return -earlier
+  end
   need_room(stamp, #record + INDEX_BYTES)
   if open and is_crowded(topic, value) then refuse('crowded', '') end
 
@@ -61,7 +75,7 @@ local function add(stamp, row, promotions)
     redis.call('ZADD', K.observation_blocks, block, block)
   end
   if options.ttl then set_timer('observation', id, now() + options.ttl) end
-  if options.mark then redis.call('HSET', K.marks, options.mark, id .. ' ' .. (options.file or '')) end
+  if options.mark then redis.call('HSET', K.marks, options.mark, id .. ' ' .. note_file(options)) end
   store_reply(options.key, options.body, id)
   charge(#record + INDEX_BYTES)
   return seq

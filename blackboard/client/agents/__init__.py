@@ -1,0 +1,1 @@
+"""Agents: functions that the board wakes."""

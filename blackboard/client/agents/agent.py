@@ -1,0 +1,181 @@
+"""`Agent`: a name, its triggers, and the ways to run it."""
+
+import signal
+import threading
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
+from datetime import timedelta
+from typing import Any
+
+import anyio
+from anyio.abc import TaskStatus
+from anyio.from_thread import start_blocking_portal
+from pydantic import Field
+
+from blackboard.client.agents.opinions import Opinions
+from blackboard.client.agents.worker import Worker
+from blackboard.client.blocking import blocking
+from blackboard.client.board import Board
+from blackboard.client.connection import open_connection
+from blackboard.client.locate import Locator
+from blackboard.model.fields import Duration, Name, Seconds
+from blackboard.model.operations.dispatching import Register
+from blackboard.model.operations.table import Input
+from blackboard.model.rights import SourceName
+from blackboard.model.scopes import background
+from blackboard.model.triggers import AgentSpec
+
+
+class _Process(Input):
+    name: SourceName
+    board: Name
+    concurrency: int = Field(strict=True, ge=1, le=10_000)
+    lease: Duration
+    grace: Seconds
+
+
+class Agent(Opinions):
+    """An agent. Its triggers stay on the board, so its tasks queue while it is away.
+
+    Any number of processes may run one name; they share its queue.
+
+    - `concurrency`: tasks at once, in this process.
+    - `lease`: how long after this process dies its tasks are handed on.
+    - `attempts`: failures of a task before it is dead. `backoff` is the first pause between them.
+    - `rate`: tasks started in a second, by all its processes together.
+    - `max_failures`, `cooldown`: when its failure breaker opens, and for how long.
+    - `grace`: how long tasks in hand may take to finish when it stops.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        board: str = "default",
+        url: str | None = None,
+        token: str | None = None,
+        concurrency: int = 1,
+        lease: float | timedelta = 30,
+        attempts: int = 5,
+        backoff: float | timedelta | None = None,
+        rate: float | None = None,
+        max_failures: int | None = None,
+        cooldown: float | timedelta | None = None,
+        grace: float | timedelta = 5,
+    ) -> None:
+        super().__init__()
+        self._process = _Process.of(
+            name=name, board=board, concurrency=concurrency, lease=lease, grace=grace
+        )
+        self._spec = AgentSpec.of(
+            triggers=[],
+            attempts=attempts,
+            backoff=backoff,
+            rate=rate,
+            max_failures=max_failures,
+            cooldown=cooldown,
+        )
+        self.name = name
+        self.board = board
+        """The board's name."""
+        self._url = url
+        self._token = token
+
+    def __repr__(self) -> str:
+        return f"<Agent {self.name!r} on {self.board!r}>"
+
+    def running(
+        self, *, board: str | None = None, url: str | None = None, token: str | None = None
+    ) -> "Running":
+        """Runs the agent for the length of an `async with` or `with` block.
+
+        The block is entered once the triggers are stored, and is given the agent's own `Board`.
+        The arguments take the place of the agent's own.
+        """
+        locator = Locator.of(url or self._url, token or self._token)
+        return Running(self._work(locator, board or self.board))
+
+    @asynccontextmanager
+    async def _work(self, locator: Locator, board: str) -> AsyncIterator[Board]:
+        process, handlers = self._process, list(self._handlers)
+        fields = {**dict(self._spec), "triggers": [handler.trigger for handler in handlers]}
+        async with open_connection(locator, board, self.name) as connection:
+            await connection.call(Register.parse(fields))
+            worker = Worker(connection, handlers, process.concurrency, process.lease)
+            await worker.join()
+            async with background() as tasks:
+                tasks.start_soon(worker.work)
+                self._running += 1
+                try:
+                    yield Board(connection)
+                except BaseException:
+                    await worker.stop(0)
+                    raise
+                else:
+                    await worker.stop(process.grace)
+                finally:
+                    self._running -= 1
+
+    def serve_forever(self) -> None:
+        """Runs the agent until SIGTERM or Ctrl-C, then finishes or hands back its tasks."""
+        anyio.run(serve, [self])
+
+
+class Running:
+    """A running agent, for `async with` or `with`."""
+
+    def __init__(self, work: AbstractAsyncContextManager[Board]) -> None:
+        self._work = work
+        self._stack = ExitStack()
+
+    async def __aenter__(self) -> Board:
+        return await self._work.__aenter__()
+
+    async def __aexit__(self, *exception: Any) -> bool | None:
+        return await self._work.__aexit__(*exception)
+
+    def __enter__(self) -> Any:
+        with ExitStack() as stack:
+            portal = stack.enter_context(start_blocking_portal())
+            board = stack.enter_context(blocking(self._work, portal))
+            self._stack = stack.pop_all()
+        return board
+
+    def __exit__(self, *exception: Any) -> bool | None:
+        return self._stack.__exit__(*exception)
+
+
+async def serve(
+    agents: Sequence[Agent], on_ready: Callable[[], None] | None = None, board: str | None = None
+) -> None:
+    """Runs agents until SIGTERM or SIGINT, and stops them together. A second signal hurries."""
+    stop = anyio.Event()
+    stopped = [anyio.Event() for _ in agents]
+
+    async def run(agent: Agent, done: anyio.Event, task_status: TaskStatus[None]) -> None:
+        async with agent.running(board=board):
+            task_status.started()
+            await stop.wait()
+        done.set()
+
+    async with background() as tasks:
+        # Only the main thread can hear signals. On another, the agents end with the process.
+        if threading.current_thread() is threading.main_thread():
+            await tasks.start(_hear_signals, stop, tasks.cancel_scope)
+        for agent, done in zip(agents, stopped, strict=True):
+            await tasks.start(run, agent, done)
+        if on_ready is not None:
+            on_ready()
+        for done in stopped:
+            await done.wait()
+
+
+async def _hear_signals(
+    stop: anyio.Event, scope: anyio.CancelScope, task_status: TaskStatus[None]
+) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        task_status.started()
+        await anext(signals)
+        stop.set()
+        await anext(signals)
+        scope.cancel()

@@ -1,0 +1,127 @@
+"""Triggers: what wakes an agent. They are data, stored on the board."""
+
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
+
+from blackboard.model.events import Event
+from blackboard.model.fields import Duration, Items, Name, Share, Subject, Value, refusal
+from blackboard.model.operations.sessions import EventType
+from blackboard.model.operations.table import Input
+from blackboard.model.patterns import matcher, matches
+from blackboard.model.values import value_key
+
+MOST_EVENTS = 1000
+"""In one task."""
+
+Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
+
+
+class Condition(Input):
+    """A kind of event. The text filters take `*`."""
+
+    type: EventType
+    namespace: Name | None = None
+    subject: Subject | None = None
+    attribute: Name | None = None
+    source: Name | None = None
+    values: Items[Value] = Field(default_factory=list)
+    """Any of these, matched as findings are. An observation that refutes one does not pass."""
+    min_confidence: Share | None = None
+
+    @cached_property
+    def value_keys(self) -> frozenset[str]:
+        return frozenset(map(value_key, self.values))
+
+    def passes(self, event: Event) -> bool:
+        return (
+            matcher(self.type)(event.type)
+            and matches(self.subject, event.subject)
+            and matches(self.attribute, event.attribute)
+            and matches(self.source, event.source)
+            and matches(self.namespace, event.namespace)
+            and (not self.min_confidence or (event.confidence or 0) >= self.min_confidence)
+            and (
+                not self.values
+                or (value_key(event.value) in self.value_keys and not event.more("refutes"))
+            )
+        )
+
+
+def _cron(expression: str) -> str:
+    try:
+        next(CronSim(expression, datetime(2024, 1, 1, tzinfo=UTC)))
+    except (CronSimError, StopIteration) as error:
+        cause = str(error) or "it never comes"
+        raise refusal(f'is not a cron line such as "0 9 * * MON" ({cause})') from None
+    return expression
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise refusal('is not a time zone such as "Europe/Berlin"') from None
+    return name
+
+
+class Schedule(Input):
+    interval: Annotated[Duration, Field(ge=0.01)] | None = None
+    cron: Annotated[Name, AfterValidator(_cron)] | None = None
+    tz: Annotated[Name, AfterValidator(_zone)] = "UTC"
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> Self:
+        if (self.interval is None) == (self.cron is None):
+            raise refusal("needs either an interval or a cron line")
+        return self
+
+
+class Trigger(Input):
+    """One condition, a join of several on the subject, or a schedule."""
+
+    handler: Name
+    """Tells the agent's process which of its functions to run."""
+    conditions: Items[Condition] = Field(default_factory=list)
+    schedule: Schedule | None = None
+    priority: Annotated[StrictInt, Field(ge=-1_000_000_000, le=1_000_000_000)] = 0
+    batch: Annotated[StrictInt, Field(ge=1, le=MOST_EVENTS)] | None = None
+    within: Duration | None = None
+    latest_only: StrictBool = False
+    serial: Literal["subject", "topic", "all"] | None = None
+    max_rounds: Count = 3
+    own_writes: StrictBool = False
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if bool(self.conditions) == (self.schedule is not None):
+            raise refusal("needs either conditions or a schedule")
+        if self.batch is not None and len(self.conditions) != 1:
+            raise refusal("can have a batch only with exactly one condition")
+        return self
+
+    @property
+    def is_join(self) -> bool:
+        return len(self.conditions) > 1
+
+    @property
+    def is_batch(self) -> bool:
+        return len(self.conditions) == 1 and (self.batch is not None or self.within is not None)
+
+
+class AgentSpec(Input):
+    """How an agent is woken, and how its tasks are treated. Null takes the server's setting."""
+
+    triggers: list[Trigger] = Field(max_length=10_000)
+    attempts: Count = 5
+    rate: Annotated[float, Field(strict=True, ge=1e-6, le=1e6)] | None = None
+    """Tasks started in a second, by all its processes together."""
+    backoff: Duration | None = None
+    """The wait after a task's first failure. It doubles with each further one."""
+    max_failures: Count | None = None
+    """This many different tasks failing in a row open its breaker."""
+    cooldown: Duration | None = None

@@ -1,0 +1,1 @@
+"""Which agents an event wakes, and the breakers that stop them. Pure, but for `stage`."""

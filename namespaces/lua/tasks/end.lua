@@ -1,0 +1,39 @@
+-- Ends an attempt. The stamp names the task and its lease.
+-- ARGV: the stamp; 'done', 'failed', 'waiting' or 'returned'; the error; the microseconds after
+--   which a waiting task wakes by itself, or 0.
+-- keys: task_errors
+-- include: write tasks
+-- flags: allow-oom
+
+local function fail(task)
+  local agent = agent_state(task.agent)
+  task.failures = task.failures + 1
+  charge(#ARGV[3] - redis.call('HSTRLEN', K.task_errors, int(task.number)))
+  redis.call('HSET', K.task_errors, int(task.number), ARGV[3])
+  if not agent or task.failures >= agent.attempts then
+    close_task(task, 'dead', 'failed')
+    announce('task.dead', task, { attempt = task.attempt }, task.agent)
+    return
+  end
+  -- Tasks that failed together should not all come back together.
+  local spread = 0.75 + (task.number * 0.618034) % 1 / 4
+  local wait = math.min(agent.backoff * 2 ^ (task.failures - 1), agent.max_backoff) * spread
+  set_state(task, 'ready', 'backoff')
+  delay_task(task, wait * 1000)
+end
+
+return once(function(stamp)
+  local task, outcome = load_task(tonumber(stamp.task)), ARGV[2]
+  if outcome == 'done' then
+    close_task(task, 'done')
+  elseif outcome == 'failed' then
+    fail(task)
+  elseif outcome == 'returned' or task.woken then
+    queue_task(task)
+  else
+    set_state(task, 'waiting', 'suspended')
+    if ARGV[4] ~= '0' then delay_task(task, tonumber(ARGV[4])) end
+  end
+  report_outcome(task, ({ waiting = 'done', returned = 'lost' })[outcome] or outcome)
+  save_task(task)
+end)
