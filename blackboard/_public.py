@@ -1,7 +1,11 @@
 """The names that `blackboard` exports. Once released, each stays."""
 
+from blackboard.client.agents.agent import Agent
+from blackboard.client.agents.task import Task
 from blackboard.client.board import Board, connect
+from blackboard.client.calls.dispatch import Claim
 from blackboard.client.subscription import Subscription
+from blackboard.model.dispatch import AgentInfo, Breaker, Cause, ClaimInfo, TaskInfo
 from blackboard.model.errors import (
     ActionFailed,
     ActionUnknown,
@@ -36,14 +40,22 @@ from blackboard.model.events import Event
 from blackboard.model.observations import Observation
 from blackboard.model.operations.administering import BoardSummary, NewToken
 from blackboard.model.rights import Token
+from blackboard.model.triggers import Condition, Schedule, Trigger
 
 __all__ = [
     "ActionFailed",
     "ActionUnknown",
+    "Agent",
+    "AgentInfo",
     "AlreadyDone",
     "BlackboardError",
     "Board",
     "BoardSummary",
+    "Breaker",
+    "Cause",
+    "Claim",
+    "ClaimInfo",
+    "Condition",
     "ControllerBehind",
     "CursorLost",
     "DecisionChanged",
@@ -63,10 +75,14 @@ __all__ = [
     "RateLimited",
     "RunBusy",
     "RunCancelled",
+    "Schedule",
     "SetupError",
     "Subscription",
     "Suppressed",
+    "Task",
+    "TaskInfo",
     "Token",
+    "Trigger",
     "Unauthorized",
     "Unavailable",
     "UnknownOperation",

@@ -23,7 +23,9 @@ async def read(board: BoardStore, **wanted: Collection[str]) -> dict[str, dict[s
     asked = [(name, list(fields)) for name, fields in wanted.items() if fields]
     found: dict[str, dict[str, bytes]] = {name: {} for name in wanted}
     if asked:
-        for (name, fields), values in zip(asked, await board.run(_READ, to_json(asked)), strict=True):
+        for (name, fields), values in zip(
+            asked, await board.run(_READ, to_json(asked)), strict=True
+        ):
             found[name] = {f: v for f, v in zip(fields, values, strict=True) if v is not None}
     return found
 
@@ -33,6 +35,8 @@ async def scan(board: BoardStore, key: str, prefix: str = "") -> dict[str, bytes
     found: dict[str, bytes] = {}
     cursor = None
     while cursor != b"0":
-        cursor, pairs = await board.read("HSCAN", key, cursor or 0, "MATCH", prefix + "*", "COUNT", 1000)
+        cursor, pairs = await board.read(
+            "HSCAN", key, cursor or 0, "MATCH", prefix + "*", "COUNT", 1000
+        )
         found.update(zip((field.decode() for field in pairs[::2]), pairs[1::2], strict=True))
     return found

@@ -74,6 +74,7 @@ class StoredTask(NewTask):
     created: int
     updated: int
     due: NotRequired[int]
+    deliveries: NotRequired[int]
 
 
 class Trip(TypedDict):

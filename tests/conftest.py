@@ -26,11 +26,12 @@ def _away_from_the_users_own_server(tmp_path_factory):
         for name in ("BLACKBOARD_URL", "BLACKBOARD_TOKEN", "BLACKBOARD_BOARD"):
             patch.delenv(name, raising=False)
         patch.setenv("BLACKBOARD_DATA", os.fspath(tmp_path_factory.mktemp("unused")))
+        patch.setenv("BLACKBOARD_EMBEDDINGS", "none")
         yield
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def server(tmp_path_factory, _away_from_the_users_own_server):
     """The shared daemon. Never kill it: use `start_daemon` for that."""
     daemon = Daemon(tmp_path_factory.mktemp("shared") / "data").start()
     yield daemon

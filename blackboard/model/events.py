@@ -14,7 +14,7 @@ from blackboard.model.record import Frozen
 EVENT_TYPES = frozenset(
     f"{family}.{change}"
     for family, changes in {
-        "observation": "added retracted expired",
+        "observation": "added retracted expired forgotten",
         "finding": "promoted demoted",
         "conflict": "opened resolved",
         "ruling": "made withdrawn challenged",
@@ -25,7 +25,7 @@ EVENT_TYPES = frozenset(
         "timer": "fired",
         "run": "started waiting finished failed paused resumed cancelled handoff",
         "approval": "requested decided",
-        "action": "unknown resolved",
+        "action": "unknown resolved duplicated",
         "memory": "added forgotten expired",
     }.items()
     for change in changes.split()

@@ -70,7 +70,9 @@ def _arm(agents: Iterable[StoredAgent]) -> dict[str, Armed]:
     twins: Counter[str] = Counter()
     for agent in agents:
         for trigger in agent.spec.triggers:
-            waits_for = trigger.model_dump_json(include={"conditions", "schedule", "batch", "within"})
+            waits_for = trigger.model_dump_json(
+                include={"conditions", "schedule", "batch", "within"}
+            )
             twins[identity := f"{agent.name}\n{waits_for}"] += 1
             key = digest(f"{identity}{twins[identity]}".encode(), TRIGGER_KEY_CHARS)
             armed[key] = Armed(key, agent, trigger, len(armed))
@@ -107,7 +109,9 @@ class Triggers:
         met: dict[Armed, list[int]] = {}
         for probe, filed in self._index.get(event.type, {}).items():
             for armed, position in filed.get(probe.of(event), ()):
-                if armed.trigger.conditions[position].passes(event) and _is_for(armed, event, writer):
+                if armed.trigger.conditions[position].passes(event) and _is_for(
+                    armed, event, writer
+                ):
                     met.setdefault(armed, []).append(position)
         return [Match(armed, met[armed]) for armed in sorted(met, key=lambda armed: armed.order)]
 

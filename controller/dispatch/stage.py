@@ -82,7 +82,9 @@ class Dispatch:
             return []
         met = [
             (entry, event, matches)
-            for entry, event in zip(entries, await events.describe(self._board, entries), strict=True)
+            for entry, event in zip(
+                entries, await events.describe(self._board, entries), strict=True
+            )
             if (matches := self._triggers.met_by(event, writer_of(entry)))
         ]
         parents = {str(entry.task) for entry, _, _ in met if entry.task}
@@ -109,7 +111,9 @@ class Dispatch:
             if kind == "gathering" and key[:TRIGGER_KEY_CHARS] in by_key
         )
         stored = (await dispatch_state.read(self._board, gatherings=keys))["gatherings"]
-        gatherer = Gatherer(defaultdict(Gathering, {k: Gathering.decode(v) for k, v in stored.items()}))
+        gatherer = Gatherer(
+            defaultdict(Gathering, {k: Gathering.decode(v) for k, v in stored.items()})
+        )
         for waking, matches in wakings:
             gatherer.add(waking, matches)
         # A window closes by the log's clock, so that a controller that is behind cuts none short.
@@ -145,7 +149,9 @@ class Dispatch:
 
     async def _judge(self, turn: Turn, commit: Commit) -> None:
         names = {outcome.agent for outcome in turn.outcomes} & self._triggers.agents.keys()
-        stored = await dispatch_state.read(self._board, failure_streaks=names, failure_breakers=names)
+        stored = await dispatch_state.read(
+            self._board, failure_streaks=names, failure_breakers=names
+        )
         for name in sorted(names):
             spec = self._triggers.agents[name].spec
             health = Health(

@@ -221,4 +221,7 @@ def _suspension_in(error: BaseException) -> Suspended | None:
 
 def _is_our_cancellation(error: BaseException) -> bool:
     """A handler may also let out the cancellation of something that it awaited: a failure."""
-    return not isinstance(error, Exception) and anyio.current_effective_deadline() <= anyio.current_time()
+    return (
+        not isinstance(error, Exception)
+        and anyio.current_effective_deadline() <= anyio.current_time()
+    )

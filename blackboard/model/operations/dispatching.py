@@ -32,6 +32,8 @@ class Assignment(Frozen):
     id: str
     handler: str
     attempt: int
+    delivery: int
+    """From 1. It also counts the times that the task waited, or was handed back."""
     chain: str
     events: list[Event]
 

@@ -55,6 +55,7 @@ async def _assignments(call: Call, taken: Taken) -> Assignments:
                 id=task_id(task["number"]),
                 handler=task["handler"],
                 attempt=task["attempt"],
+                delivery=task["deliveries"],
                 chain=chain_id(task["chain"]),
                 # This process's token may have fewer grants than the one that stored the trigger.
                 events=[

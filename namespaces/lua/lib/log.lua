@@ -27,5 +27,9 @@ local function append(kind, about)
   redis.call('XADD', K.log, int(seq) .. '-0', 'e', entry .. rest .. ']',
     'o', int(about.observation or 0))
   header.seq = seq
+  -- The last change to what the board knows. Checkpoints take their memory version from it.
+  if string.find(kind, '^memory%.') or string.find(kind, '^finding%.') then
+    redis.call('HSET', K.meta, 'known', int(seq))
+  end
   return seq
 end

@@ -72,6 +72,7 @@ while #taken < most and budget > 0 do
       save_agent(name, agent)
     end
     set_state(task, 'running')
+    task.deliveries = (task.deliveries or 0) + 1
     task.attempt, task.woken = task.failures + task.losses + (task.earlier or 0) + 1, nil
     grant_lease('task', int(task.number), { token = token, watched = true,
       cargo = int(task.chain) .. ' ' .. (task.promotions or '') }, tonumber(ARGV[4]))
