@@ -37,6 +37,16 @@ from blackboard.model.errors import (
     WrongState,
 )
 from blackboard.model.events import Event
+from blackboard.model.memories import (
+    Forgotten,
+    Hit,
+    Hop,
+    Improved,
+    Memory,
+    MemoryStatus,
+    Relation,
+    Rival,
+)
 from blackboard.model.observations import Observation
 from blackboard.model.operations.administering import BoardSummary, NewToken
 from blackboard.model.rights import Token
@@ -61,18 +71,26 @@ __all__ = [
     "DecisionChanged",
     "Event",
     "Forbidden",
+    "Forgotten",
     "HistoryTrimmed",
+    "Hit",
+    "Hop",
+    "Improved",
     "InternalError",
     "InvalidInput",
     "InvariantBroken",
     "KeyReused",
     "LeaseLost",
     "LimitExceeded",
+    "Memory",
+    "MemoryStatus",
     "NewToken",
     "NotFound",
     "NotSettled",
     "Observation",
     "RateLimited",
+    "Relation",
+    "Rival",
     "RunBusy",
     "RunCancelled",
     "Schedule",

@@ -25,6 +25,8 @@ def _away_from_the_users_own_server(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("BLACKBOARD_URL", "BLACKBOARD_TOKEN", "BLACKBOARD_BOARD"):
             patch.delenv(name, raising=False)
+        # Without cached bytecode, each process that a test starts takes twice as long.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("BLACKBOARD_DATA", os.fspath(tmp_path_factory.mktemp("unused")))
         patch.setenv("BLACKBOARD_EMBEDDINGS", "none")
         yield

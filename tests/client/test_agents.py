@@ -12,7 +12,9 @@ from tests.waiting import eventually, listed, take
 
 @pytest.fixture
 def agent(agent_options):
-    return lambda name="worker", **options: Agent(name, **{"backoff": 0.01, **agent_options, **options})
+    return lambda name="worker", **options: Agent(
+        name, **{"backoff": 0.01, **agent_options, **options}
+    )
 
 
 async def store_triggers(agent):
@@ -239,7 +241,8 @@ async def test_a_join_needs_every_condition_on_one_subject_in_time(board, agent)
     worker.on_all(*halves, within=1e-6)(hasty.append)
     async with worker.running():
         for subject, attribute, value in [
-            ("a", "left", 1), ("b", "right", 2), ("a", "left", 3), ("a", "right", 4), ("a", "right", 5),
+            ("a", "left", 1), ("b", "right", 2), ("a", "left", 3),
+            ("a", "right", 4), ("a", "right", 5),
         ]:  # fmt: skip
             await board.observe(subject, attribute, value)
         await board.settle()
