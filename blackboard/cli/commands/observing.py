@@ -143,8 +143,8 @@ def _described(event: Event) -> list[str | datetime | Styled]:
         facts.append(f"({output.percent(event.confidence)})")
     if event.subject is None:
         facts.append(event.id)
-    extra = event.model_extra or {}
-    facts += [f"{name}={extra[name]}" for name in ("agent", "run", "reason") if extra.get(name)]
+    told = {name: event.more(name) for name in ("agent", "run", "reason")}
+    facts += [f"{name}={fact}" for name, fact in told.items() if fact]
     if event.source:
         facts.append(f"by {event.source}")
     return [*parts, " ".join(filter(None, facts))]
