@@ -26,7 +26,7 @@ EVENT_TYPES = frozenset(
         "run": "started waiting finished failed paused resumed cancelled handoff",
         "approval": "requested decided",
         "action": "unknown resolved duplicated",
-        "memory": "added forgotten expired",
+        "memory": "added forgotten expired folded",
     }.items()
     for change in changes.split()
 )
