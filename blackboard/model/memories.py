@@ -1,5 +1,6 @@
 """Memories: what a team knows across runs."""
 
+import re
 from datetime import datetime
 from typing import Any, Literal
 
@@ -10,7 +11,9 @@ from blackboard.model.record import Frozen
 Kind = Literal["semantic", "episodic", "procedural"]
 Mode = Literal["auto", "text", "vector", "graph"]
 
-MEMORY_PREFIX = "mem-"
+_PREFIX = "mem-"
+FINDING_PREFIX = "finding-"
+"""With a topic's id, it is the id of a hit that is a finding."""
 
 
 class Relation(Frozen):
@@ -119,3 +122,13 @@ class MemoryStatus(Frozen):
     """Memories that still wait for their vectors."""
     note: str
     """A sentence on the model: that it works, or why there is none and how to get one."""
+
+
+def memory_id(seq: int) -> str:
+    return f"{_PREFIX}{seq}"
+
+
+def memory_seq(id: str) -> int | None:
+    """The `seq` in a memory's id, or None for any other text."""
+    found = re.fullmatch(rf"{_PREFIX}([0-9]{{1,14}})", id)
+    return int(found[1]) if found else None

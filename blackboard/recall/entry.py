@@ -37,6 +37,8 @@ class Entry:
 class Query:
     text: str
     vector: Floats | None = None
+    model: str = ""
+    """The fingerprint of the model that made the vector."""
     k: int = 10
     mode: Mode = "auto"
     kind: str | None = None

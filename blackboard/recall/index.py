@@ -161,7 +161,7 @@ class Index:
             vector = None
         scores, walk = self._score(query, vector, visible, wanted)
         if self._votes:
-            apply_votes(self._votes, scores, query.text, vector, wanted)
+            apply_votes(self._votes, scores, query, wanted)
         return [
             Match(self._entries[slot].id, float(scores[slot]), walk.path(slot) if walk else ())
             for slot in best(scores * wanted, query.k).tolist()

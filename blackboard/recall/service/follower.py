@@ -1,0 +1,149 @@
+"""One board's index, kept in step with Redis."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+import anyio
+
+from blackboard.model.errors import BlackboardError
+from blackboard.model.memories import memory_id
+from blackboard.model.scopes import background
+from blackboard.recall.entry import Entry
+from blackboard.recall.feedback import Vote
+from blackboard.recall.index import Index
+from blackboard.recall.service.backlog import Backlog, entry_id
+from blackboard.recall.service.model import Model
+from namespaces import indexing, memories
+from namespaces.indexing import Changes
+from namespaces.memories import StoredMemory
+from namespaces.store import BoardStore
+
+logger = logging.getLogger("blackboard.recall")
+
+_SLICE = 32
+"""Memories read at once: few, as Redis serves nobody else meanwhile."""
+_OTHERS_WRITES_SECONDS = 0.25
+_IDLE_SECONDS = 6 * 3600
+
+
+def entry_of(memory: StoredMemory) -> Entry:
+    body, expires = memory.body, memory.expires
+    dated = "observed_at" in body or "thread" in body or body.get("kind") == "episodic"
+    return Entry(
+        memory_id(memory.seq),
+        body["text"],
+        body.get("title"),
+        body.get("kind", "semantic"),
+        memory.namespace,
+        tuple(body.get("entities", ())),
+        tuple((r["subject"], r["predicate"], r["object"]) for r in body.get("relations", ())),
+        body.get("thread"),
+        memory.observed_at / 1e6 if dated else None,
+        memory.seq,
+        memory.time / 1e6,
+        None if expires is None else expires / 1e6,
+    )
+
+
+class Follower:
+    def __init__(self, board: BoardStore, model: Model) -> None:
+        self._board = board
+        self._stepping = anyio.Lock()
+        self.index = Index()
+        self.backlog = Backlog(board, self.index, model)
+        self.used = time.monotonic()
+        self.now = 0.0
+        """The board's clock at the last look."""
+        self._start_again(0)
+
+    def _start_again(self, created: int) -> None:
+        self.index = Index()
+        self.backlog.clear(self.index)
+        self._created = created
+        self._change = 0
+        self._erasure: int | None = None
+        self._filled_at = 0
+        """The change at which the index has all that the board had when it began to fill."""
+
+    async def follow(self) -> None:
+        """Keeps up, until nobody has asked about the board for hours."""
+        async with background() as tasks:
+            tasks.start_soon(self._keep_doing, self.backlog.work)
+            tasks.start_soon(self._keep_doing, self._keep_up)
+            while (left := self.used + _IDLE_SECONDS - time.monotonic()) > 0:  # noqa: ASYNC110
+                await anyio.sleep(left)
+
+    async def _keep_doing(self, work: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await work()
+            except BlackboardError:
+                await anyio.sleep(0.5)  # Redis is away or full; a recall would say so.
+            except Exception:
+                logger.exception("Indexing failed on board %r, and goes on", self._board.name)
+                await anyio.sleep(5)
+
+    async def _keep_up(self) -> None:
+        with self._board.watch("memories") as watch:
+            while True:
+                changes = await self._step()
+                if self._change >= changes.last:
+                    await watch.wait()
+
+    async def catch_up(self, source: str) -> None:
+        """Returns once the index has the source's own writes; it waits briefly for others'."""
+        patience_ends = time.monotonic() + _OTHERS_WRITES_SECONDS
+        start = await self._step(source)
+        while self._change < start.last and self._created == start.created:
+            needed = max(start.last_by_source, self._filled_at)
+            if self._change >= needed and time.monotonic() > patience_ends:
+                break
+            if (await self._step()).last < start.last:
+                break  # A failover has lost what we were waiting for.
+
+    async def _step(self, source: str = "") -> Changes:
+        async with self._stepping:
+            while self._is_stale(changes := await self._read_changes(source)):
+                self._start_again(changes.created)
+            if self._erasure is None:
+                self._filled_at = changes.last
+            self.now = changes.now / 1e6
+            self._remove([memory_id(seq) for seq in changes.erased])
+            self._erasure = changes.last
+            if changes.changed:
+                await self._read([id for id, _ in changes.changed])
+            self._change = (
+                changes.changed[-1][1] if len(changes.changed) == _SLICE else changes.last
+            )
+            return changes
+
+    async def _read_changes(self, source: str) -> Changes:
+        return await indexing.changes(self._board, self._change, self._erasure, _SLICE, source)
+
+    def _is_stale(self, changes: Changes) -> bool:
+        """Whether the board was deleted or restored, or erased more than it has tombstones for."""
+        if changes.created != self._created:
+            return True
+        return self._erasure is not None and not changes.floor <= self._erasure <= changes.last
+
+    def _remove(self, ids: list[str]) -> None:
+        self.backlog.strike(ids)
+        for id in ids:
+            self.index.remove(id)
+
+    async def _read(self, ids: list[str]) -> None:
+        seqs = [int(id) for id in ids if entry_id(id) == f"mem-{id}"]
+        found = await memories.fetch(self._board, seqs)
+        self._remove([memory_id(seq) for seq in seqs if seq not in found])
+        current = []
+        for memory in found.values():
+            entry = entry_of(memory)
+            if self.index.get(entry.id) != entry:
+                self.index.add(entry)
+            if memory.ending is not None:
+                self.index.retire(entry.id, memory.ending.seq, memory.ending.time / 1e6)
+            current.append((memory.source, entry))
+        await self.backlog.enter(current)
+        for id, votes in zip(ids, await indexing.votes(self._board, ids), strict=True):
+            self.index.set_votes(entry_id(id), list(map(Vote.decode, votes)))

@@ -1,0 +1,52 @@
+"""What a gateway and its indexing process say to each other, a line of JSON at a time."""
+
+import os
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from blackboard.model.memories import Mode
+from blackboard.model.rights import Rights
+from blackboard.model.settings import Section
+
+LONGEST_LINE = 1 << 26
+LONGEST_QUERY = 4000
+"""Characters. The rest of a query plays no part."""
+
+
+class RecallSettings(Section, table="recall"):
+    model: str = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS") or "auto")
+    """`auto`, `none`, a name on Hugging Face, a folder, or a model of the endpoint."""
+    url: str | None = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS_URL"))
+    """An OpenAI-compatible endpoint. Its key is read from `BLACKBOARD_EMBEDDINGS_KEY`."""
+    wait: float = Field(default=5, ge=0, le=3600)
+    """Seconds that a recall waits for the vectors of the caller's own memories."""
+
+
+class Start(BaseModel):
+    """The first line. The address may hold a password, so it is not on the command line."""
+
+    redis: str
+    settings: RecallSettings
+
+
+class Order(BaseModel):
+    number: int = 0
+    """0 wants no answer."""
+    work: Literal["follow", "search", "vote", "status", "links"]
+    board: str
+    rights: Rights
+    query: str = ""
+    k: int = 0
+    mode: Mode = "auto"
+    kind: str | None = None
+    namespace: str | None = None
+    at: int | None = None
+    helpful: bool = False
+
+
+class Answer(BaseModel):
+    number: int
+    result: Any = None
+    error: tuple[str, str] | None = None
+    """A code and a message."""

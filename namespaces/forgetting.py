@@ -1,0 +1,40 @@
+"""Erasing memories and observations. The log keeps its entries, which hold only ids."""
+
+from collections.abc import Sequence
+
+from pydantic_core import to_json
+
+from blackboard.model.rights import is_private
+from blackboard.model.values import attribute_id, subject_id, value_key
+from namespaces.observations import Stored
+from namespaces.scripts import Script
+from namespaces.store import BoardStore
+from namespaces.writes import Stamp, encoded
+
+_MEMORIES = Script("forgetting/memories")
+_OBSERVATIONS = Script("forgetting/observations")
+_SOURCE = Script("forgetting/source")
+
+
+async def erase_memories(board: BoardStore, stamp: Stamp, seqs: Sequence[int]) -> int:
+    """A current memory takes its history with it. Gives the number of records that went."""
+    return int(await board.run(_MEMORIES, encoded(stamp), *seqs)) if seqs else 0
+
+
+async def erase_observations(board: BoardStore, stamp: Stamp, stored: Sequence[Stored]) -> int:
+    rows = [
+        (
+            one.seq,
+            subject_id(one.subject),
+            attribute_id(one.attribute),
+            "" if is_private(one.namespace) else value_key(one.value),
+            one.mark or "",
+        )
+        for one in stored
+    ]
+    return int(await board.run(_OBSERVATIONS, encoded(stamp), to_json(rows))) if rows else 0
+
+
+async def erase_source(board: BoardStore, stamp: Stamp, source: str) -> None:
+    """Has the controller drop the source's learned reliability."""
+    await board.run(_SOURCE, encoded(stamp), source)

@@ -1,0 +1,135 @@
+import pytest
+
+from blackboard.model.errors import Forbidden, InvalidInput
+from blackboard.model.operations.remembering import Forget
+
+MARKER = "zq7xmarker9k"
+
+
+def on_disk(daemon):
+    files = [*daemon.folder.rglob("*"), daemon.log]
+    return b"".join(file.read_bytes() for file in files if file.is_file()).lower()
+
+
+def in_redis(daemon):
+    with daemon.redis() as client:
+        return b"".join(key + client.dump(key) for key in client.scan_iter()).lower()
+
+
+async def replay(board):
+    head = (await board.summary()).seq
+    events = []
+    async for event in board.subscribe(after=0):
+        events.append(event)
+        if event.seq == head:
+            break
+    return events
+
+
+async def everything(board):
+    memories = [memory.text async for memory in board.memories(history=True)]
+    return memories + [observation.value async for observation in board.observations(ended=True)]
+
+
+async def test_what_is_forgotten_is_gone_down_to_the_bytes(start_daemon):
+    daemon = start_daemon()
+    async with daemon.connect("ops", "a") as board:
+        await board.remember(f"an early {MARKER}", key=MARKER)
+        doomed = await board.remember(
+            f"Zed {MARKER} knows Ines Okafor",
+            key=MARKER,
+            title=MARKER,
+            entities=[MARKER],
+            relations=[(MARKER, "knows", "Ines Okafor")],
+            evidence=[MARKER],
+            thread=MARKER,
+            idempotency_key=MARKER,
+        )
+        other = await board.remember(
+            "Lives in Ghent.", title="Ines Okafor", entities=["Ines Okafor"]
+        )
+        said = await board.observe(MARKER, MARKER, MARKER, note=MARKER, origin=MARKER, ttl=600)
+        assert [hit.id for hit in await board.recall(MARKER)] == [doomed.id, other.id]
+        await board.feedback(other.id, helpful=True)
+        assert MARKER in str(await replay(board))
+        assert MARKER.encode() in on_disk(daemon) and MARKER.encode() in in_redis(daemon)
+
+        erased = await board.forget(id=doomed.id)
+        assert (erased.memories, erased.rewritten) == (2, True)
+        assert (await board.forget(id=said.id)).observations == 1
+
+        for mode in ("auto", "text", "graph"):
+            assert await board.recall(MARKER, mode=mode) == []
+        assert await board.recall(MARKER, at=doomed.seq) == []
+        assert await everything(board) == [other.text]
+        events = await replay(board)
+        assert [event.seq for event in events] == list(range(1, len(events) + 1))
+        assert MARKER not in str(events)
+        assert MARKER.encode() not in on_disk(daemon) + in_redis(daemon)
+
+
+async def test_the_same_text_in_another_namespace_stays_whole(team):
+    for name in "ab":
+        await team[name].remember("Ines Okafor lives in Ghent", key="k", entities=["Ghent"])
+        await team[name].observe("ines", "city", "Ghent")
+    erased = await team["a"].forget(namespace="a")
+    assert (erased.memories, erased.observations) == (1, 1)
+    for mode in ("text", "graph"):
+        hits = await team["a"].recall("Ghent", mode=mode, kind="semantic")
+        assert [hit.namespace for hit in hits] == ["b"]
+    assert await everything(team["a"]) == ["Ines Okafor lives in Ghent", "Ghent"]
+
+
+async def test_an_agent_forgets_only_where_it_may_write(team):
+    theirs = await team["b"].remember("theirs", entities=["ann"])
+    hidden = await team["b"].remember("hidden", namespace="private/b")
+    await team["a"].remember("mine", entities=["Ann"])
+    for filters in ({"id": theirs.id}, {"namespace": "b"}, {"source": "b"}):
+        with pytest.raises(Forbidden):
+            await team["a"].forget(**filters)
+    assert (await team["a"].forget(id=hidden.id)).memories == 0
+    assert (await team["a"].forget(subject="ann")).memories == 1
+    assert await everything(team["b"]) == ["theirs", "hidden"]
+
+
+async def test_filters_narrow_each_other(board, team):
+    for name in "ab":
+        await team[name].observe_many(
+            {"subject": subject, "attribute": f"n{number}", "value": name + subject}
+            for subject in "xy"
+            for number in range(300)
+        )
+    assert (await board.forget(source="a", subject="x")).observations == 300
+    assert (await board.forget(source="b")).observations == 600
+    assert await everything(board) == ["ay"] * 300
+
+
+async def test_a_bare_key_is_never_guessed_among_namespaces(board, team):
+    for name in "ab":
+        await team[name].remember(name, key="notes")
+    with pytest.raises(InvalidInput, match="2 namespaces"):
+        await board.forget(key="notes")
+    assert (await team["a"].forget(key="notes")).memories == 1
+    assert (await board.forget(key="notes")).memories == 1
+
+
+async def test_an_old_version_can_go_alone(board):
+    old = await board.remember("old", key="k")
+    await board.remember("new", key="k")
+    assert (await board.forget(id=old.id)).memories == 1
+    assert await everything(board) == ["new"]
+
+
+async def test_a_resent_forget_spares_what_came_since(board):
+    await board.remember("first")
+    request = Forget.of(namespace=board.source, idempotency_key="k")
+    first = await board._call(request)
+    await board.remember("second")
+    assert await board._call(request) == first
+    assert await everything(board) == ["second"]
+
+
+@pytest.mark.parametrize("filters", [{}, {"id": "notes"}, {"namespace": "shared"}, {"key": ""}])
+async def test_forget_must_name_something_that_can_be_forgotten(board, filters):
+    with pytest.raises(InvalidInput):
+        await board.forget(**filters)

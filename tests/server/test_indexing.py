@@ -1,0 +1,100 @@
+"""The indexing process, with vectors from an endpoint on loopback."""
+
+import anyio
+import psutil
+import pytest
+
+from blackboard.model.errors import SetupError
+from tests.recall.endpoint import embedding_endpoint
+
+
+@pytest.fixture
+def endpoint():
+    with embedding_endpoint() as server:
+        yield server
+
+
+@pytest.fixture
+def daemon(start_daemon, endpoint):
+    env = {"BLACKBOARD_EMBEDDINGS": "small", "BLACKBOARD_EMBEDDINGS_URL": endpoint.url}
+    return start_daemon(env=env, config="[recall]\nwait = 120")
+
+
+def indexers(daemon):
+    children = psutil.Process(daemon.process.pid).children()
+    return [child for child in children if "blackboard.recall.service" in child.cmdline()]
+
+
+async def until(condition):
+    while not condition():
+        await anyio.sleep(0.01)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+async def nearest(board, query):
+    return (await board.recall(query, mode="vector", k=1))[0].text
+
+
+async def test_a_restart_embeds_nothing_again_and_another_model_embeds_all(daemon, endpoint):
+    async with daemon.connect("ops", "a") as board:
+        await board.observe("checkout", "status", "up")
+        assert indexers(daemon) == []
+        await board.remember_many([{"text": "the car"}, {"text": "the doctor"}])
+        assert await nearest(board, "physician") == "the doctor"
+
+        (indexer,) = indexers(daemon)
+        endpoint.texts.clear()
+        await daemon.restart()
+        await until(lambda: has_ended(indexer))
+        assert await nearest(board, "automobile") == "the car"
+        indexers(daemon)[0].kill()
+        assert await nearest(board, "physician") == "the doctor"
+        assert endpoint.texts == ["automobile", "physician"]
+
+        daemon.extra_env["BLACKBOARD_EMBEDDINGS"] = "large"
+        await daemon.restart()
+        assert await nearest(board, "automobile") == "the car"
+        assert {"the car", "the doctor"} <= set(endpoint.texts)
+        status = await board.memory_status()
+        assert (status.model, status.memories, status.unembedded) == ("large", 2, 0)
+
+
+async def test_a_memory_forgotten_while_it_is_embedded_never_appears(daemon, endpoint):
+    async with daemon.connect("ops", "a") as board:
+        endpoint.open.clear()
+        doomed = await board.remember("the car")
+        await until(lambda: "the car" in endpoint.texts)
+        await board.forget(id=doomed.id)
+        kept = await board.remember("the doctor")
+        endpoint.open.set()
+        assert [hit.id for hit in await board.recall("automobile car")] == [kept.id]
+    with daemon.redis() as client:
+        (key,) = client.keys("*memory_vectors")
+        assert client.hkeys(key) == [str(kept.seq).encode()]
+
+
+async def test_recall_goes_on_by_text_while_the_endpoint_is_down(daemon, endpoint):
+    async with daemon.connect("ops", "a") as board:
+        endpoint.reply = (503, "")
+        await board.remember("the car")
+        assert [hit.text for hit in await board.recall("car")] == ["the car"]
+        assert "503" in (await board.memory_status()).note
+        with pytest.raises(SetupError, match="503"):
+            await board.recall("car", mode="vector")
+        endpoint.reply = None
+        while (await board.memory_status()).unembedded:
+            await anyio.sleep(0.05)
+        assert await nearest(board, "automobile") == "the car"
+
+
+async def test_a_model_that_cannot_be_loaded_is_explained(start_daemon, tmp_path):
+    async with start_daemon(env={"BLACKBOARD_EMBEDDINGS": str(tmp_path)}).connect("ops") as board:
+        await board.remember("the car")
+        assert len(await board.recall("car")) == 1
+        assert "is no embedding model" in (await board.memory_status()).note
