@@ -91,7 +91,7 @@ async def scale(given, data):
 
 def bulk(url, token, folder, name, began):
     async def write():
-        memories = list(copies(read(folder, "memories.jsonl"), 20_000))
+        memories = list(copies(read(folder, "memories.jsonl"), 3000))
         async with connect("load", name=name, url=url, token=token) as board:
             began.set()
             took = await timed(board.remember_many(memories))

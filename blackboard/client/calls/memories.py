@@ -1,14 +1,17 @@
 """A board's calls on long-term memory."""
 
+from bisect import bisect
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import accumulate
 from typing import Any
 
 import anyio
 import anyio.lowlevel
 
 from blackboard.client.handles import Calls
-from blackboard.model.errors import BlackboardError, InvalidInput
+from blackboard.client.pacing import Pace
+from blackboard.model.errors import BlackboardError, InvalidInput, RateLimited
 from blackboard.model.memories import (
     Forgotten,
     Hit,
@@ -32,7 +35,6 @@ from blackboard.model.operations.remembering import (
     RememberMany,
 )
 
-_PART_MEMORIES = 100
 _PART_BYTES = 128 * 1024
 
 
@@ -82,41 +84,51 @@ class MemoryCalls(Calls):
         """`remember` for many, each given as its keywords. They are written in order.
 
         All are checked first, so bad input or a credential writes nothing. If the server refuses
-        one later, the error's `details["written"]` says how many were written.
+        one later, the error's `details["written"]` says how many were written. It slows down while
+        others write to the board.
         """
+        checked, sizes = await self._checked(memories)
+        limits = self._connection.welcome.limits
         done: list[Memory] = []
-        for part in await self._checked_parts(memories):
+        pace = Pace()
+        while (start := len(done)) < len(checked):
+            most = min(pace.size, limits.list_items, limits.writes_per_second)
+            fitting = bisect(list(accumulate(sizes[start : start + most])), _PART_BYTES)
+            part = checked[start : start + max(fitting, 1)]
             try:
                 done += await self._call(RememberMany.model_construct(memories=part))
+            except RateLimited as error:
+                await anyio.sleep(error.details["retry_after"])
+                continue
             except BlackboardError as error:
-                error.details["written"] = len(done)
+                error.details["written"] = start
                 if "index" in error.details:
-                    error.details["index"] += len(done)
+                    error.details["index"] += start
                 if done:
-                    error.add_note(f"The first {len(done):,} were written.")
+                    error.add_note(f"The first {start:,} were written.")
                 raise
+            if len(done) < len(checked):
+                await pace.after_part(done[start].seq, done[-1].seq)
         return done
 
-    async def _checked_parts(self, memories: Iterable[Mapping[str, Any]]) -> list[list[NewMemory]]:
-        limits = self._connection.welcome.limits
-        most = min(_PART_MEMORIES, limits.list_items, limits.writes_per_second)
-        parts: list[list[NewMemory]] = []
-        size = 0
+    async def _checked(
+        self, memories: Iterable[Mapping[str, Any]]
+    ) -> tuple[list[NewMemory], list[int]]:
+        """The memories, and the bytes that each takes."""
+        welcome = self._connection.welcome
+        checked, sizes = [], []
         for index, fields in enumerate(memories):
             try:
-                new = NewMemory.parse(fields, limits)
-                new.refuse_credentials(self._connection.welcome.name)
+                new = NewMemory.parse(fields, welcome.limits)
+                new.refuse_credentials(welcome.name)
             except InvalidInput as error:
                 message = f"memories[{index}]: {error.message}"
                 raise type(error)(message, index=index, **error.details) from None
-            length = len(new.model_dump_json(exclude_defaults=True).encode())
-            if not parts or len(parts[-1]) == most or size + length > _PART_BYTES:
-                parts.append([])
-                size = 0
-            parts[-1].append(new)
-            size += length
-            await anyio.lowlevel.checkpoint()
-        return parts
+            checked.append(new)
+            sizes.append(len(new.model_dump_json(exclude_defaults=True).encode()))
+            if index % 16 == 15:
+                await anyio.lowlevel.checkpoint()
+        return checked, sizes
 
     async def recall(
         self,
