@@ -1,0 +1,27 @@
+"""Directives: what an operator or a judge has ordered on one topic."""
+
+from typing import Any, Literal, NamedTuple
+
+DirectiveKind = Literal["rule", "withdraw", "merge", "unmerge"]
+
+DIRECTIVE_EVENTS: dict[DirectiveKind, str] = {
+    "rule": "ruling.made",
+    "withdraw": "ruling.withdrawn",
+    "merge": "topic.merged",
+    "unmerge": "topic.unmerged",
+}
+
+
+class Directive(NamedTuple):
+    """A record kept under the `seq` of its log entry, as an observation is."""
+
+    seq: int
+    time: int
+    kind: DirectiveKind
+    by: str
+    subject: str
+    attribute: str
+    value: Any = None
+    """The ruled value, or the wording that a merge shows."""
+    values: tuple[Any, ...] = ()
+    reason: str | None = None

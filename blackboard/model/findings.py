@@ -1,0 +1,151 @@
+"""What the controller makes of observations: topics, their findings, and their sources."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field, computed_field
+
+from blackboard.model.observations import Observation
+from blackboard.model.record import Frozen
+
+Status = Literal["candidate", "promoted", "outranked", "rejected"]
+
+
+class Policy(Frozen):
+    """How the topics of an attribute are weighed."""
+
+    attribute: str = "*"
+    """A pattern. Of those that match, the one with the most literal text applies, whole."""
+    many: bool = False
+    """Values do not compete: several can be promoted."""
+    tolerance: float | None = None
+    """Numbers this close to a finding's value count as that value."""
+    choices: list[Any] | None = None
+    """The only values that can be promoted. Others are kept, as `rejected`."""
+    half_life: float | None = None
+    """An observation this many seconds older than the topic's newest has half the weight."""
+    threshold: float = 0.9
+    min_voices: int = 2
+    requires: list[str] = Field(default_factory=list)
+    """Sources that must be among a finding's voices."""
+    ask: int = 0
+    """When a conflict opens, ask up to this many agents for their opinion."""
+
+
+class Ruling(Frozen):
+    """A person's decision on a topic. It stands until it is withdrawn."""
+
+    seq: int
+    time: datetime
+    subject: str
+    attribute: str
+    value: Any
+    reason: str
+    by: str
+    challenges: int = 0
+    """How many current observations, made after the ruling, go against it."""
+
+
+class Merge(Frozen):
+    """Wordings that count as one value on a topic."""
+
+    into: Any
+    values: list[Any]
+    by: str
+
+
+class Voice(Frozen):
+    """One independent piece of support for a finding, or of opposition to it."""
+
+    sources: list[str]
+    observations: list[str]
+    """Ids of its observations in `Finding.observations`, echoes included."""
+    echoes: list[str] = Field(default_factory=list)
+    """Those that only repeat another, and add no weight."""
+    shared: list[Literal["origin", "group", "cites", "restates", "copying"]] = Field(
+        default_factory=list
+    )
+    """Why several observations count as one."""
+    refutes: bool = False
+
+
+class Finding(Frozen):
+    """One value of a topic, with the observations for and against it."""
+
+    subject: str
+    attribute: str
+    value: Any
+    """In its first spelling."""
+    confidence: float
+    status: Status
+    voices: int
+    """How many independent voices support it."""
+    voices_against: int = 0
+    """How many have ruled it out."""
+    observations_for: int = 0
+    observations_against: int = 0
+    observations: list[Observation] = Field(default_factory=list)
+    """The current ones, for and against, oldest first. Where there are very many or they are very
+    large, only some: the two counts above are always whole."""
+    by_voice: list[Voice] = Field(default_factory=list)
+    """`observations`, grouped."""
+    ruled: bool = False
+    """A ruling promoted it."""
+
+
+class Topic(Frozen):
+    """A subject's attribute, and all that is said of it."""
+
+    subject: str
+    attribute: str
+    findings: list[Finding] = Field(default_factory=list)
+    """Best first. Losers are kept."""
+    contested: bool = False
+    """Sources disagree and nothing is promoted, or later evidence goes against a ruling."""
+    similar: list[list[Any]] = Field(default_factory=list)
+    """Pairs of values that look like wordings of one thing. A suggestion: see `merge`."""
+    why: str = ""
+    """Where the topic stands and what it lacks, in words."""
+    ruling: Ruling | None = None
+    merges: list[Merge] = Field(default_factory=list)
+    policy: Policy = Field(default_factory=Policy)
+    version: int = 0
+    """The `seq` of the last write to it. Pass it to `make_ruling` as `if_version`."""
+    updated: datetime | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def promoted(self) -> list[Finding]:
+        """The findings in `shared`: at most one, unless the policy says `many`."""
+        return [finding for finding in self.findings if finding.status == "promoted"]
+
+
+class Point(Frozen):
+    """A finding's standing from one moment on."""
+
+    seq: int
+    time: datetime
+    confidence: float
+    status: Status
+    voices: int
+
+
+class Trend(Frozen):
+    """One value's confidence over time."""
+
+    value: Any
+    points: list[Point]
+
+
+class Source(Frozen):
+    """What a board has learned about one source."""
+
+    name: str
+    reliability: float
+    """The estimated chance that what it says is right."""
+    checked: float = 0
+    """How many of its says could be checked, against other sources or a ruling."""
+    right: float = 0
+    """How many of those are thought right."""
+    copies: list[str] = Field(default_factory=list)
+    """Sources whose mistakes it shares too often for chance. They count as one voice."""

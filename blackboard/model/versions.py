@@ -1,0 +1,96 @@
+"""A topic's state after each change, in the compact form in which it is stored.
+
+A version holds no content: a row refers to the record that spells its value. A topic with many
+findings stores only the rows that changed, and all of them again every so often.
+"""
+
+from collections.abc import Sequence
+from struct import Struct
+from typing import NamedTuple
+
+from blackboard.model.findings import Status
+from blackboard.model.values import TOPIC_ID_CHARS, VALUE_KEY_CHARS
+
+PROMOTED, CANDIDATE, OUTRANKED, REJECTED = range(4)
+STATUSES: tuple[Status, ...] = ("promoted", "candidate", "outranked", "rejected")
+_GONE = 255
+
+CONTESTED, DIRECTED, MANY = 1, 2, 4
+
+# Big-endian, so that a topic's versions sort by seq and then by number.
+_HEAD = Struct(">QIBQQQBI")
+_ROW = Struct(f">{VALUE_KEY_CHARS}sQdBIIII")
+_ALWAYS_WHOLE = 8
+
+
+class Row(NamedTuple):
+    """A finding."""
+
+    key: str
+    ref: int
+    """The seq of the observation or directive that spells the value."""
+    confidence: float
+    status: int
+    voices: int
+    voices_against: int
+    says_for: int
+    says_against: int
+
+
+class Version(NamedTuple):
+    seq: int = 0
+    """It holds from this log entry on."""
+    number: int = 0
+    depth: int = 0
+    """How many versions lie between this and the last that stored all its rows."""
+    time: int = 0
+    written: int = 0
+    """The seq of the last write to the topic. A refit makes a version without one."""
+    policy: int = 0
+    """The seq of the policy that it was weighed under."""
+    flags: int = 0
+    challenges: int = 0
+    rows: Sequence[Row] = ()
+    """Best first."""
+
+    @property
+    def contested(self) -> bool:
+        return bool(self.flags & CONTESTED)
+
+
+UNSEEN = Version()
+
+
+def rank(row: Row) -> tuple[int, float, int]:
+    return row.status, -row.confidence, row.ref
+
+
+def depth_after(old: Version, rows: Sequence[Row]) -> int:
+    """The `depth` of the version that follows `old`."""
+    if len(rows) <= _ALWAYS_WHOLE or not old.number or old.depth >= min(len(rows) // 4, 255):
+        return 0
+    return old.depth + 1
+
+
+def encode(topic: str, version: Version, old: Version) -> bytes:
+    rows = version.rows
+    if version.depth:
+        kept, before = {row.key for row in rows}, set(old.rows)
+        gone = [row._replace(status=_GONE) for row in old.rows if row.key not in kept]
+        rows = [row for row in rows if row not in before] + gone
+    packed = topic.encode() + _HEAD.pack(*version[:-1])
+    for row in rows:
+        packed += _ROW.pack(row[0].encode(), *row[1:])
+    return packed
+
+
+def decode(members: Sequence[bytes]) -> Version:
+    """The version in the first member. Those before it follow, newest first, to its `depth`."""
+    start = TOPIC_ID_CHARS + _HEAD.size
+    rows = {
+        key: Row(key.decode(), *rest)
+        for member in reversed(members)
+        for key, *rest in _ROW.iter_unpack(member[start:])
+    }
+    ranked = sorted((row for row in rows.values() if row.status != _GONE), key=rank)
+    return Version._make((*_HEAD.unpack_from(members[0], TOPIC_ID_CHARS), ranked))

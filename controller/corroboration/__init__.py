@@ -1,0 +1,1 @@
+"""Corroboration: from observations to findings."""

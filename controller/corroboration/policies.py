@@ -1,0 +1,65 @@
+"""Which policy applies to an attribute."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from blackboard.model.findings import Policy
+from blackboard.model.patterns import matcher, pieces
+from blackboard.model.values import value_key
+
+_REMEMBERED = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """A policy, ready for use."""
+
+    policy: Policy
+    seq: int
+    """The log entry that set it; 0 for the default."""
+    choices: frozenset[str] | None
+
+    @classmethod
+    def of(cls, policy: Policy, seq: int) -> Self:
+        choices = policy.choices
+        return cls(policy, seq, None if choices is None else frozenset(map(value_key, choices)))
+
+    def allows(self, key: str) -> bool:
+        return self.choices is None or key in self.choices
+
+
+DEFAULT_RULES = Rules.of(Policy(), 0)
+
+
+class Policies:
+    """A board's policies, by pattern."""
+
+    def __init__(self, rules: Iterable[Rules] = ()) -> None:
+        self._by_pattern = {each.policy.attribute: each for each in rules}
+        self._by_attribute: dict[str, Rules] = {}
+
+    def set(self, rules: Rules) -> None:
+        self._by_pattern[rules.policy.attribute] = rules
+        self._by_attribute.clear()
+
+    def remove(self, pattern: str) -> None:
+        self._by_pattern.pop(pattern, None)
+        self._by_attribute.clear()
+
+    def rules(self, attribute: str) -> Rules:
+        rules = self._by_attribute.get(attribute)
+        if rules is None:
+            if len(self._by_attribute) >= _REMEMBERED:
+                self._by_attribute.clear()
+            rules = self._by_attribute[attribute] = max(
+                (each for pattern, each in self._by_pattern.items() if matcher(pattern)(attribute)),
+                key=_precision,
+                default=DEFAULT_RULES,
+            )
+        return rules
+
+
+def _precision(rules: Rules) -> tuple[int, int, int]:
+    parts = pieces(rules.policy.attribute)
+    return sum(map(len, parts)), -len(parts), rules.seq

@@ -1,0 +1,50 @@
+"""Suggests which values are wordings of one thing. It decides nothing: "is down" and "is not
+down" look alike."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import combinations
+from typing import Any
+
+from blackboard.model.values import fold_text
+
+_LEADERS = 24
+_CHARS = 200
+_STEM = 5
+_WORD = re.compile(r"[^\W_]+")
+_FILLER = frozenset(
+    {"a", "an", "and", "are", "at", "be", "by", "due", "for", "from", "has", "have", "in", "is"}
+    | {"it", "its", "of", "on", "or", "out", "that", "the", "to", "was", "were", "with"}
+)
+
+
+def similar_pairs(values: Sequence[Any]) -> list[list[Any]]:
+    """Pairs, among the first texts of `values`, that share most of their words or letters."""
+    texts = [(value, *_forms(value)) for value in values[:_LEADERS] if isinstance(value, str)]
+    return [
+        [first, second]
+        for (first, letters, stems), (second, other_letters, other_stems) in combinations(texts, 2)
+        if _share_words(stems, other_stems) or _share_letters(letters, other_letters)
+    ]
+
+
+def _forms(text: str) -> tuple[str, frozenset[str]]:
+    words = _WORD.findall(fold_text(text[:_CHARS]))
+    stems = (word if word.isdigit() else word.removesuffix("s")[:_STEM] for word in words)
+    return "".join(words), frozenset(
+        stem for word, stem in zip(words, stems, strict=True) if word not in _FILLER
+    )
+
+
+def _share_words(first: frozenset[str], second: frozenset[str]) -> bool:
+    shared = {stem for stem in first & second if not stem.isdigit()}
+    fewer = min(len(first), len(second))
+    return bool(shared) and 2 * len(first & second) >= fewer
+
+
+def _share_letters(first: str, second: str) -> bool:
+    if min(len(first), len(second)) < 4 or first.isdigit() or second.isdigit():
+        return False
+    matcher = SequenceMatcher(None, first, second)
+    return matcher.quick_ratio() >= 0.8 and matcher.ratio() >= 0.8

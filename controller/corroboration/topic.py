@@ -1,0 +1,337 @@
+"""One topic in the controller's memory: each change gives its next version. No I/O, no clock."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from blackboard.model.directives import Directive
+from blackboard.model.versions import (
+    CONTESTED,
+    DIRECTED,
+    MANY,
+    PROMOTED,
+    REJECTED,
+    UNSEEN,
+    Row,
+    Version,
+    depth_after,
+    rank,
+)
+from controller.corroboration.counting import FAINT, Census, Register, census, strength
+from controller.corroboration.policies import Rules
+from controller.corroboration.ranking import Count, is_contested, ranked
+from controller.corroboration.says import Hand, Say, Says
+from controller.corroboration.weights import TAUGHT_SAYS, Tally, Weights
+from controller.corroboration.weights import Say as Ballot
+from controller.corroboration.wordings import NO_ORDERS, Anchors, Orders, finding_key
+
+_NOTICEABLE = 0.002
+"""A smaller move in confidence, of a finding that nobody touched, is not worth storing."""
+_FEW_FINDINGS = 8
+
+
+class Stamp(NamedTuple):
+    """The log entry that a change follows from."""
+
+    seq: int
+    time: int
+
+
+@dataclass(slots=True)
+class Running:
+    """The sums that let a large topic take a say without going over the others."""
+
+    tally: Tally
+    newest: int
+    register: Register | None = None
+
+
+class LiveTopic:
+    """Its state follows from what is stored, so dropping and loading it changes no result."""
+
+    __slots__ = (
+        "_ballots",
+        "anchors",
+        "attribute",
+        "orders",
+        "rules",
+        "running",
+        "says",
+        "version",
+    )
+
+    def __init__(
+        self,
+        attribute: str,
+        rules: Rules,
+        version: Version = UNSEEN,
+        says: Iterable[Say] = (),
+        orders: Orders = NO_ORDERS,
+        numbers: Mapping[int, float | None] | None = None,
+        running: Running | None = None,
+    ) -> None:
+        """`numbers` has the number that each row's `ref` spells, if the policy has a tolerance."""
+        self.attribute = attribute
+        self.rules = rules
+        self.version = version
+        self.says = Says(rules.policy.many, says)
+        self.orders = orders
+        self.running = running
+        self._ballots: list[Ballot] | None = None if version.number else []
+        tolerance = rules.policy.tolerance
+        self.anchors = (
+            None if tolerance is None else anchors_of(version, tolerance, numbers or {}, orders)
+        )
+
+    def add(self, say: Say, stamp: Stamp, weights: Weights) -> list[Say]:
+        """Takes an observation. Gives the says that no longer stand, which may be itself."""
+        before = self._lesson(weights)
+        replaced = self.says.add(say)
+        if replaced is None:
+            return [say]
+        self._change(before, replaced, say, stamp, weights)
+        return replaced
+
+    def end(self, seq: int, source: str, key: str, stamp: Stamp, weights: Weights) -> None:
+        """Takes out an observation that was retracted or has expired."""
+        before = self._lesson(weights)
+        if say := self.says.remove(seq, source, key):
+            self._change(before, [say], None, stamp, weights)
+
+    def follow(self, directive: Directive, weights: Weights) -> None:
+        """Takes a ruling, a merge, or the undoing of one."""
+        before, ruled = self._lesson(weights), self.ruled_key()
+        if self.orders is NO_ORDERS:
+            self.orders = Orders()
+        self.orders.follow(directive)
+        if self.anchors is not None:
+            self.anchors.keep({row.key for row in self.version.rows} - self.orders.merges.keys())
+        # A withdrawn ruling leaves its value no head start.
+        rows, challenges = self._weigh(weights, hold=directive.kind != "withdraw")
+        self._advance(rows, challenges, Stamp(directive.seq, directive.time), directive.seq)
+        self._teach(before, ruled, weights)
+
+    def adopt(self, rules: Rules, says: Iterable[Say], stamp: Stamp, weights: Weights) -> None:
+        """Starts over under another policy, with the says that stand under it."""
+        tolerance = rules.policy.tolerance
+        self.rules = rules
+        self.says = Says(rules.policy.many, says)
+        self.anchors = None if tolerance is None else Anchors(tolerance)
+        self.restart(stamp, weights, hold=False)
+
+    def restart(
+        self, stamp: Stamp, weights: Weights, *, hold: bool = True, keep_refs: bool = False
+    ) -> None:
+        """Weighs afresh, and spells each value as its oldest say does unless `keep_refs`."""
+        rows, challenges = self._weigh(weights, hold=hold, keep_refs=keep_refs)
+        self._advance(rows, challenges, stamp, self.version.written)
+
+    def rerank(self, stamp: Stamp, weights: Weights) -> None:
+        """Weighs again after a refit. There is a new version only if a reader could tell."""
+        rows, challenges = self._weigh(weights)
+        old = self.version.rows
+        if len(rows) != len(old) or not all(map(_alike, rows, old)):
+            self._advance(rows, challenges, stamp, self.version.written)
+
+    def ballots(self, weights: Weights) -> list[Ballot]:
+        """The says as weighing sees them."""
+        if self._ballots is None:
+            return self._census(weights).ballots
+        return self._ballots
+
+    def ruled_key(self) -> str | None:
+        return next(iter(self._rulings()), None) if self.orders.rulings else None
+
+    def _place(self, say: Say) -> str:
+        return finding_key(say.key, say.number, self.orders, self.anchors)
+
+    def _rulings(self) -> dict[str, int]:
+        """The seq of each ruling that stands, by its finding's key."""
+        return rulings_of(self.orders, self.anchors, self.rules.policy.many)
+
+    def _census(self, weights: Weights) -> Census:
+        return census(list(self.says), self._place, self.rules, weights.voice)
+
+    def _lesson(self, weights: Weights) -> list[Ballot] | None:
+        """What the topic has taught so far. A large one teaches only at a refit."""
+        if len(self.says) > TAUGHT_SAYS or self.says.many:
+            return None
+        return self.ballots(weights)
+
+    def _teach(self, before: list[Ballot] | None, ruled: str | None, weights: Weights) -> None:
+        after, ruled_now = self._ballots, self.ruled_key()
+        if before is None or after is None:
+            return
+        if len(before) > 1 or len(after) > 1 or ruled or ruled_now:
+            weights.teach(self.attribute, before, after, ruled_before=ruled, ruled_after=ruled_now)
+
+    def _change(
+        self,
+        before: list[Ballot] | None,
+        removed: Sequence[Say],
+        added: Say | None,
+        stamp: Stamp,
+        weights: Weights,
+    ) -> None:
+        result = self.running and self._step(self.running, removed, added, weights)
+        rows, challenges = result or self._weigh(weights)
+        self._advance(rows, challenges, stamp, stamp.seq)
+        self._teach(before, self.ruled_key(), weights)
+
+    def _weigh(
+        self, weights: Weights, *, hold: bool = True, keep_refs: bool = True
+    ) -> tuple[list[Row], int]:
+        """Goes over all the says. Gives the rows, and how many says challenge a ruling."""
+        counts, ballots, vouched, newest = self._census(weights)
+        many = self.says.many
+        if len(self.says) > TAUGHT_SAYS:
+            self._ballots = None
+            self.running = Running(weights.tally(self.attribute, ballots, many=many), newest)
+            confidences = weights.probabilities(self.running.tally)
+        else:
+            self._ballots, self.running = ballots, None
+            confidences = weights.weigh(self.attribute, ballots, many=many)
+        ruled = self._rulings()
+        for key, seq in ruled.items():
+            counts.setdefault(key, Count(seq))
+        refs = {row.key: row.ref for row in self.version.rows} if keep_refs else {}
+        for key, count in counts.items():
+            ref = self.orders.targets.get(key) or refs.get(key)
+            if ref is None and ruled.get(key, count.ref) < count.ref:
+                ref = ruled[key]
+            if ref is not None and ref != count.ref:
+                counts[key] = Count(ref, *count[1:])
+        held = self._promoted() if hold else ()
+        rows = ranked(counts, confidences, self.rules, held=held, ruled=ruled, vouched=vouched)
+        return rows, sum(self._challenges(say, ruled) for say in self.says) if ruled else 0
+
+    def _step(
+        self, running: Running, removed: Sequence[Say], added: Say | None, weights: Weights
+    ) -> tuple[list[Row], int] | None:
+        """Moves a large topic by one change. None when all the says must be gone over."""
+        if len(self.says) <= TAUGHT_SAYS or weights.is_stale(running.tally):
+            return None
+        policy = self.rules.policy
+        if policy.half_life is not None:
+            aged = added and added.observed - running.newest > policy.half_life * 1e6 / 8
+            if aged or (not added and removed[0].observed >= running.newest):
+                return None
+
+        def left(say: Say) -> float:
+            return strength(say, running.newest, policy.half_life)
+
+        if running.register is None:
+            earlier = [*removed, *(say for say in self.says if say is not added)]
+            heard = ((self._place(say), say) for say in earlier if left(say) >= FAINT)
+            running.register = Register(heard, weights.voice)
+        old = {row.key: row for row in self.version.rows}
+        counts = {key: Count(row.ref, *row[4:]) for key, row in old.items()}
+        ruled, challenges = self._rulings(), self.version.challenges
+        for say, sign in [*((say, -1) for say in removed), *([(added, 1)] if added else [])]:
+            key = self._place(say)
+            faint = left(say) < FAINT
+            alone = not faint and running.register.move(key, say, sign)
+            count = counts.get(key) or Count(self.orders.targets.get(key, say.seq))
+            if say.hand is Hand.REPEATED and not (count.voices and count.says_for + sign):
+                return None
+            counts[key] = _moved(count, say.refutes, sign, alone)
+            challenges += sign * self._challenges(say, ruled)
+            if self.rules.allows(key):
+                factor = left(say) if alone or (faint and not say.links) else 0.0
+                ballot = Ballot(say.source, key, say.confidence, factor, say.refutes)
+                (weights.count if sign > 0 else weights.uncount)(running.tally, ballot)
+        counts = {k: c for k, c in counts.items() if c.says_for or c.says_against or k in ruled}
+        held, vouched = self._promoted(), running.register.vouched(counts, policy.requires)
+        confidences = weights.probabilities(running.tally)
+        rows = ranked(counts, confidences, self.rules, held=held, ruled=ruled, vouched=vouched)
+        for row in rows:
+            # Only where says share voices can the register be wrong.
+            if (row.status == PROMOTED) != (row.key in held) and row.voices != row.says_for:
+                return None
+        if len(rows) > _FEW_FINDINGS:
+            rows = [old[r.key] if r.key in old and _alike(r, old[r.key]) else r for r in rows]
+            rows.sort(key=rank)
+        return rows, challenges
+
+    def _promoted(self) -> set[str]:
+        return {row.key for row in self.version.rows if row.status == PROMOTED}
+
+    def _challenges(self, say: Say, ruled: Mapping[str, int]) -> bool:
+        if not ruled or say.hand is Hand.REPEATED:
+            return False
+        key = self._place(say)
+        if key in ruled:
+            return say.refutes and say.seq > ruled[key]
+        return not (say.refutes or self.says.many) and say.seq > max(ruled.values())
+
+    def _advance(self, rows: list[Row], challenges: int, stamp: Stamp, written: int) -> None:
+        old, policy = self.version, self.rules.policy
+        flags = CONTESTED if challenges or is_contested(rows, policy) else 0
+        flags |= (MANY if policy.many else 0) | (0 if self.orders is NO_ORDERS else DIRECTED)
+        self.version = Version(
+            max(stamp.seq, old.seq),
+            old.number + 1,
+            depth_after(old, rows),
+            stamp.time,
+            written,
+            self.rules.seq,
+            flags,
+            challenges,
+            rows,
+        )
+        if self.anchors is not None:
+            self.anchors.keep(row.key for row in rows)
+
+
+def anchors_of(
+    version: Version, tolerance: float, numbers: Mapping[int, float | None], orders: Orders
+) -> Anchors:
+    spelled = sorted((row.ref, row.key) for row in version.rows if row.key not in orders.merges)
+    known = ((key, numbers.get(ref)) for ref, key in spelled)
+    return Anchors(tolerance, ((key, number) for key, number in known if number is not None))
+
+
+def rulings_of(orders: Orders, anchors: Anchors | None, many: bool) -> dict[str, int]:
+    """The seq of each ruling that stands, by its finding's key."""
+    standing = orders.rulings if many else orders.rulings[-1:]
+    return {finding_key(key, number, orders, anchors): seq for seq, key, number in standing}
+
+
+def _moved(count: Count, refutes: bool, sign: int, alone: bool) -> Count:
+    ref, voices, against, says_for, says_against = count
+    if refutes:
+        says_against += sign
+        against = min(max(against + sign * alone, 0), says_against)
+    else:
+        says_for += sign
+        voices = min(max(voices + sign * alone, 0), says_for)
+    return Count(ref, voices, against, says_for, says_against)
+
+
+def _alike(new: Row, old: Row) -> bool:
+    return (
+        new[:2] == old[:2]
+        and new[3:] == old[3:]
+        and abs(new.confidence - old.confidence) < _NOTICEABLE
+    )
+
+
+def events_between(old: Version, new: Version) -> list[tuple[str, Row]]:
+    """What to announce. A demotion comes first, so that a reader never holds two rivals."""
+    before = {row.key: row for row in old.rows if row.status == PROMOTED}
+    after = {row.key: row for row in new.rows if row.status == PROMOTED}
+    events: list[tuple[str, Row]] = []
+    if before.keys() != after.keys():
+        now = {row.key: row for row in new.rows}
+        events += [
+            ("finding.demoted", now.get(key) or Row(key, row.ref, 0.0, REJECTED, 0, 0, 0, 0))
+            for key, row in before.items()
+            if key not in after
+        ]
+        events += [("finding.promoted", row) for key, row in after.items() if key not in before]
+    if new.challenges and not old.challenges:
+        events.append(("ruling.challenged", new.rows[0]))
+    if new.contested != old.contested:
+        leader = (new.rows or old.rows)[0]
+        events.append(("conflict.opened" if new.contested else "conflict.resolved", leader))
+    return events

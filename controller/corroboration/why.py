@@ -1,0 +1,144 @@
+"""Says where a topic stands: the verdict first, then the evidence, then what is missing."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from blackboard.model.findings import Finding, Policy, Ruling, Topic
+from blackboard.model.values import value_key
+
+_SHARED = {
+    "cites": "echoes",
+    "restates": "echoes",
+    "origin": "reports with one origin",
+    "group": "replicas in one group",
+    "copying": "sources that copy each other",
+}
+
+
+def explain(topic: Topic) -> str:
+    findings, policy = topic.findings, topic.policy
+    if not findings:
+        return "Nothing stands on this topic: no agent has a current observation of it."
+    if topic.ruling is not None:
+        return _ruled(topic.ruling)
+    leader, promoted = findings[0], topic.promoted
+    if len(promoted) > 1:
+        return f"{_values(promoted)} are promoted: this attribute can have many values."
+    if promoted:
+        return _promoted(leader, findings[1:], policy)
+    if leader.status != "candidate":
+        return f"Nothing is promoted: {_lost(leader, policy)}."
+    rivals = [each for each in findings[1:] if each.status == "candidate" and not policy.many]
+    if not rivals:
+        return f"Not promoted yet: {_standing(leader)}. It needs {_lacking(leader, policy)}."
+    others = f", and {_count(len(rivals) - 1, 'more value')}" if len(rivals) > 1 else ""
+    return (
+        f"Sources disagree: {_standing(leader)}, against {_standing(rivals[0], 'with')}{others}. "
+        f"{_value(leader.value)} needs {_lacking(leader, policy)}; a ruling would also settle it."
+    )
+
+
+def _ruled(ruling: Ruling) -> str:
+    said = f"{ruling.by} ruled {_value(ruling.value)}: {_cut(ruling.reason, 200).rstrip('.')}."
+    if not ruling.challenges:
+        return said
+    goes = "goes" if ruling.challenges == 1 else "go"
+    return (
+        f"{said} The ruling stands, but {_count(ruling.challenges, 'later observation')} {goes} "
+        "against it: rule again to confirm it, or withdraw it."
+    )
+
+
+def _promoted(leader: Finding, others: Sequence[Finding], policy: Policy) -> str:
+    said = (
+        f"{_value(leader.value)} is promoted at {_percent(leader.confidence)}, on "
+        f"{_count(leader.voices, 'independent voice')}{_behind(leader)}."
+    )
+    if leader.confidence < policy.threshold:
+        said += f" It has slipped under {_percent(policy.threshold)}, not yet enough to demote it."
+    if rivals := [each for each in others if each.status == "outranked" and not policy.many]:
+        said += f" It outranks {_values(rivals)}."
+    if out := [each for each in others if each.status == "rejected" and each.voices_against]:
+        said += f" Ruled out: {_values(out)}."
+    return said
+
+
+def _standing(finding: Finding, verb: str = "has") -> str:
+    return (
+        f"{_value(finding.value)} {verb} {_percent(finding.confidence)} from "
+        f"{_count(finding.voices, 'voice')}{_behind(finding)}"
+    )
+
+
+def _behind(finding: Finding) -> str:
+    voices = [voice for voice in finding.by_voice if not voice.refutes]
+    parts = [_names([voice.sources[0] for voice in voices], finding.voices)] if voices else []
+    extra = finding.observations_for - finding.voices
+    if extra > 0:
+        kinds = dict.fromkeys(_SHARED[kind] for voice in voices for kind in voice.shared)
+        because = " and ".join(kinds) or "faded or repeated reports"
+        adds = "adds" if extra == 1 else "add"
+        parts.append(f"{_count(extra, 'more observation')} {adds} no voice: {because}")
+    if finding.voices_against:
+        against = [voice.sources[0] for voice in finding.by_voice if voice.refutes]
+        parts.append(f"ruled out by {_names(against, finding.voices_against)}")
+    return f" ({'; '.join(parts)})" if parts else ""
+
+
+def _lacking(finding: Finding, policy: Policy) -> str:
+    needs = []
+    if finding.voices < policy.min_voices:
+        needs.append(_count(policy.min_voices - finding.voices, "more independent voice"))
+    if finding.confidence < policy.threshold:
+        needs.append(f"{_percent(policy.threshold)} confidence")
+    repeated = {id for voice in finding.by_voice for id in voice.echoes}
+    heard = {o.source for o in finding.observations if not o.refutes and o.id not in repeated}
+    if missing := [name for name in policy.requires if name not in heard]:
+        needs.append(f"first-hand word from {_names(missing, len(missing))}")
+    return " and ".join(needs) or "a clear lead"
+
+
+def _lost(finding: Finding, policy: Policy) -> str:
+    value = _value(finding.value)
+    if policy.choices is not None and value_key(finding.value) not in map(
+        value_key, policy.choices
+    ):
+        choices = _names([_value(choice) for choice in policy.choices], len(policy.choices))
+        return f"{value} is not among the policy's choices ({choices})"
+    if finding.voices_against:
+        against = [voice.sources[0] for voice in finding.by_voice if voice.refutes]
+        return f"{value} was ruled out by {_names(against, finding.voices_against)}"
+    return f"what was said for {value} has faded"
+
+
+def _values(findings: Sequence[Finding]) -> str:
+    return _names([_value(finding.value) for finding in findings[:3]], len(findings))
+
+
+def _names(names: Sequence[str], total: int) -> str:
+    shown = list(names[: min(3, max(total, 1))])
+    if total > len(shown):
+        shown.append(f"{total - len(shown):,} more" if shown else _count(total, "source"))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, str):
+        return f'"{_cut(value, 60)}"'
+    return _cut(json.dumps(value, ensure_ascii=False), 60)
+
+
+def _cut(text: str, chars: int) -> str:
+    text = " ".join(text[: chars * 4].split())
+    return text if len(text) <= chars else text[: chars - 1] + "…"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _percent(share: float) -> str:
+    # Rounded down, so that a finding just short of 90% never reads "90%, needs 90%".
+    return f"{math.floor(share * 100 + 1e-9)}%"
