@@ -1,15 +1,18 @@
 """Brings a board's memories up to date with files."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import anyio
 
 from blackboard.cli import output
 from blackboard.cli.files.memories import files_in, key_prefix, read_memories
 from blackboard.cli.files.text import name_of
 from blackboard.cli.progress import progress
 from blackboard.client.board import Board
-from blackboard.model.errors import InvalidInput
+from blackboard.model.errors import BlackboardError, InvalidInput
 from blackboard.model.memories import Memory
 from blackboard.model.operations.remembering import NewMemory
 
@@ -22,7 +25,10 @@ async def remember_files(
 ) -> None:
     """Reads and checks every file before it writes anything."""
     files = list({file.resolve(): file for path in paths for file in files_in(path)}.values())
-    read = [new for file in files for new in _checked(board, file, given, encoding)]
+    by_file = {file: list(_checked(board, file, given, encoding)) for file in files}
+    read = [new for found in by_file.values() for new in found]
+    for file in (file for file, found in by_file.items() if not found):
+        output.notice(f"{name_of(file)} is empty, so nothing of it was changed.")
     own = given.get("namespace", board.source)
     held = {
         _place(memory): memory
@@ -37,19 +43,28 @@ async def remember_files(
                 if as_json:
                     output.json_line(memory)
             report(start + len(part))
-    prefixes = {key_prefix(file) for file in files if str(file) != "-"}
+    prefixes = {key_prefix(file) for file, found in by_file.items() if found and str(file) != "-"}
     gone = [
         memory.id
         for (namespace, key), memory in held.items()
         if namespace == own and key and key.rstrip("0123456789") in prefixes
     ]
-    for id in gone:
-        await board.forget(id=id)
+    await _forget_together(board, gone)
     if not as_json:
         parts = [f"Remembered {output.count(len(changed), 'memory', 'memories')}"]
         parts += [f"{len(read) - len(changed):,} unchanged"] * (len(changed) < len(read))
         parts += [f"forgot {len(gone):,} that the files no longer have"] * bool(gone)
         output.line("; ".join(parts), ".")
+
+
+async def _forget_together(board: Board, ids: list[str]) -> None:
+    """Calls that are under way at once share a rewrite of Redis's files."""
+    try:
+        async with anyio.create_task_group() as tasks:
+            for id in ids:
+                tasks.start_soon(partial(board.forget, id=id))
+    except* BlackboardError as errors:
+        raise errors.exceptions[0] from None
 
 
 def _checked(

@@ -14,6 +14,7 @@ _TOKEN = re.compile(rf"{_LETTER}+(?:[-./'’]{_LETTER}+)*|[^\w\s]|\n")
 _PART = re.compile(rf"[{_UNSPACED}]+|[^-./'’_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _CLITIC = re.compile(r"(?:['’](?:s|m|d|re|ve|ll)|n['’]t)$")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}m")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _STOP_WORDS = """
@@ -54,6 +55,8 @@ class Token(NamedTuple):
 
 
 def tokens(text: str) -> list[Token]:
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)  # In a pasted log, it would stick to the next word.
     return list(map(_token, _TOKEN.findall(text)))
 
 

@@ -36,3 +36,13 @@ async def test_a_bad_line_is_named_and_nothing_is_written(shell, tmp_path):
     assert "cannot be read" in shell.refusal("remember", tmp_path / "missing.md")
     (kept,) = shell.json("remember", "-", input=good)
     assert (kept["seq"], kept["kind"], kept["evidence"]) == (1, "episodic", ["standard input:1"])
+
+
+async def test_a_reused_or_emptied_file_loses_no_memory(shell, tmp_path):
+    rows, notes = tmp_path / "today.jsonl", tmp_path / "notes.txt"
+    for day, note in (("monday", "kept"), ("tuesday", "")):
+        rows.write_text(2 * (json.dumps({"text": day, "kind": "Episodic"}) + "\n"))
+        notes.write_text(note)
+        shell("remember", rows, notes)
+    texts = [memory["text"] for memory in shell.json("memories")]
+    assert texts == ["monday", "monday", "kept", "tuesday", "tuesday"]

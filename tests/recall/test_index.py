@@ -134,6 +134,7 @@ def test_an_expired_entry_is_not_found():
         ("数据库连接超时", "连接超时"),
         ("डेटाबेस धीमा है", "धीमा"),
         ("pool of payments_db is full", "payments-db"),
+        ("\x1b[31mfailed\x1b[0m", "failed"),
         ("she bought it", "did she buy?"),
     ],
 )

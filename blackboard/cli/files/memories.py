@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from blackboard.cli.files.passages import passages
 from blackboard.cli.files.text import name_of, open_text, read_text
 from blackboard.cli.spelling import read_json
 from blackboard.model.errors import InvalidInput
+from blackboard.model.values import fold_text, value_key
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -74,6 +76,7 @@ def read_memories(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[
 
 
 def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
+    seen: Counter[str] = Counter()
     for line, text in _objects(lines):
         try:
             row = read_json(text)
@@ -86,4 +89,8 @@ def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
                 line=line,
             ) from None
         fields = {name.strip().lower(): value for name, value in row.items() if value is not None}
-        yield line, {"evidence": [f"{lines.name}:{line}"], **fields}
+        if isinstance(kind := fields.get("kind"), str):
+            fields["kind"] = fold_text(kind)
+        # A row is known by what it says, so that a file that is reused for new rows loses no old.
+        seen[said := value_key(fields)] += 1
+        yield line, {"key": f"{said}/{seen[said]}", "evidence": [f"{lines.name}:{line}"], **fields}
