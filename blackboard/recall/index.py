@@ -224,6 +224,8 @@ class Index:
         if vector is None:
             return words
         cosines = self._vectors.nearest(vector, wanted, best(words, _TEXT_SHORTLIST))
+        if self._threads:
+            self._threads.carry(cosines, wanted)
         # An entry that still waits for its vector is judged by its words alone.
         meaning = np.where(self._vectors.held(len(visible)), scaled(cosines), words)
         return np.asarray((words + meaning) / 2, np.float32)

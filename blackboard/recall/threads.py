@@ -1,5 +1,6 @@
 """Turns of a conversation, which make sense only beside their neighbours."""
 
+import math
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
@@ -14,12 +15,14 @@ from blackboard.recall.postings import Postings
 from blackboard.recall.text import TermScores
 
 _SPEAKER = re.compile(r"([^\W\d][\w.'’-]{0,30}(?: [\w.'’-]{1,30}){0,2}):\s")
+_SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 _NONE = -1
 _FROM_PREVIOUS = 0.75
 _FROM_FURTHER = 0.5
 _THREAD = 0.5
 _SPEAKER_NAMED = 0.3
 _TELLS_WHEN = 0.15
+_ASKS = 0.2
 _LENGTH = 0.1
 _USUAL_WORDS = 30
 
@@ -37,6 +40,13 @@ def _place(slot: int, entry: Entry) -> tuple[float, int, int]:
 def _speaker(entry: Entry) -> dict[str, int]:
     found = _SPEAKER.match(entry.text)
     return {name_of(found[1]).partition(" ")[0]: 1} if found else {}
+
+
+def _substance(text: str) -> float:
+    """Answers are found in turns that tell much, rather than in those that are short or ask."""
+    words = min(len(text.split()), 4 * _USUAL_WORDS)
+    asking = sum(len(sentence) for sentence in _SENTENCE.findall(text) if sentence[-1] == "?")
+    return _LENGTH * math.log((1 + words) / (1 + _USUAL_WORDS)) - _ASKS * asking / max(len(text), 1)
 
 
 class Threads:
@@ -72,8 +82,7 @@ class Threads:
         self._join(slot, turns[at][2] if at < len(turns) else _NONE)
         turns.insert(at, place)
         self._number[slot] = self._threads[key].number
-        words = min(len(entry.text.split()), 4 * _USUAL_WORDS)
-        self._substance[slot] = _LENGTH * np.log((1 + words) / (1 + _USUAL_WORDS))
+        self._substance[slot] = _substance(entry.text)
         self._tells_when[slot] = dates.tells_when(entry.text)
         self._speakers.add(slot, _speaker(entry))
 
@@ -118,6 +127,11 @@ class Threads:
                 row[near] = np.maximum(row[near], share * scores)
             total += row[:-1]
         return total * visible
+
+    def carry(self, cosines: Floats, wanted: Mask) -> None:
+        """Lets a turn stand on the meaning of the one that it answers."""
+        slots = np.flatnonzero(wanted & (self._previous[: len(wanted)] != _NONE))
+        cosines[slots] = np.maximum(cosines[slots], _FROM_PREVIOUS * cosines[self._previous[slots]])
 
     def rescore(self, scores: Floats, query: str, visible: Mask) -> None:
         """Favours turns of substance, in a thread that matches, by the speaker asked about."""
