@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 import pytest
 from hypothesis import settings
 
+from namespaces.embedded import embedded_redis
 from namespaces.keys import board_prefix
 from tests.daemons import Daemon
 
@@ -54,6 +55,13 @@ def start_daemon(tmp_path_factory):
     yield start
     for daemon in reversed(started):
         daemon.stop()
+
+
+@pytest.fixture
+async def redis_url(tmp_path_factory):
+    """A Redis with no daemon, for `start_daemon("--redis", redis_url)`. Ask for it first."""
+    async with embedded_redis(tmp_path_factory.mktemp("redis")) as redis:
+        yield redis.url
 
 
 @pytest.fixture
