@@ -6,7 +6,7 @@
 | `task_errors` | number → the traceback of its last failure |
 | `task_numbers` | the numbers of all that are listed |
 | `tasks_by_state` | `<state>\\n<agent>\\n<number>` |
-| `task_queue` | `<agent>\\n<priority, inverted><number>` of those that can be taken now |
+| `task_queue` | `<agent>\\n<priority, inverted><turn><number>` of those that can be taken now |
 | `task_lanes` | `<lane><place><number>` of unfinished serial tasks |
 | `latest_tasks` | a `latest` key → the newest task that has it |
 | `task_outcomes` | ended attempts that the controller has yet to judge |

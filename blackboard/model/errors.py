@@ -26,6 +26,10 @@ class BlackboardError(Exception):
             _BY_CODE.setdefault(cls.code, cls)
 
 
+def known_errors() -> dict[str, type[BlackboardError]]:
+    return dict(_BY_CODE)
+
+
 def error_for(code: str, message: str, details: dict[str, Any]) -> BlackboardError:
     """The error that a code stands for; a code from a later release gives the root class."""
     return _BY_CODE.get(code, BlackboardError)(message, **details)

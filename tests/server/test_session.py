@@ -207,7 +207,10 @@ async def test_a_reader_that_stops_is_pushed_no_more_and_then_misses_nothing(ser
             while len(seqs) < 60:
                 await socket.send(json.dumps(request("acknowledge", subscription="slow")))
                 for _ in range(2):
-                    seqs += [e["seq"] for e in json.loads(await socket.recv()).get("params", {}).get("events", [])]
+                    seqs += [
+                        e["seq"]
+                        for e in json.loads(await socket.recv()).get("params", {}).get("events", [])
+                    ]
     assert seqs == list(range(1, 61))
 
 
@@ -215,7 +218,9 @@ async def test_events_can_be_read_by_request(server, board):
     async with signed_in(server, board.name) as socket:
         start = (await exchange(socket, request("events")))["result"]
         assert start["events"] == []
-        await socket.send(json.dumps(request("events", after=start["cursor"], wait=60, subject="b")))
+        await socket.send(
+            json.dumps(request("events", after=start["cursor"], wait=60, subject="b"))
+        )
         await board.observe("a", "v", 1)
         await board.observe("b", "v", 2)
         assert [e["value"] for e in json.loads(await socket.recv())["result"]["events"]] == [2]

@@ -24,7 +24,8 @@ local function state_member(task)
 end
 
 local function queue_member(task)
-  return task.agent .. '\n' .. padded(2 ^ 32 - task.priority) .. padded(task.number)
+  return task.agent .. '\n' .. padded(2 ^ 32 - task.priority)
+    .. padded(task.turn or task.number) .. padded(task.number)
 end
 
 -- Takes the task out of wherever it waited. `why` is a word that the listing explains.

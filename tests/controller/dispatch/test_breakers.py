@@ -31,7 +31,10 @@ async def test_a_loop_is_parked_with_its_cycle_and_can_be_released(board, agent_
         (parked,) = await listed(board.tasks("parked"))
         assert (parked.breaker, parked.cycle) == ("loop", ["ping", "pong", "ping"])
         assert "ping → pong → ping" in parked.reason
-        assert [(c.agent, c.attribute) for c in parked.line[:2]] == [("ping", "pong"), ("pong", "ping")]
+        assert [(c.agent, c.attribute) for c in parked.line[:2]] == [
+            ("ping", "pong"),
+            ("pong", "ping"),
+        ]
         (breaker,) = await listed(board.breakers())
         assert (breaker.kind, breaker.chain, breaker.tasks) == ("loop", parked.chain, 1)
 
@@ -156,7 +159,9 @@ async def test_one_bad_task_goes_dead_alone_and_opens_no_breaker(board, agent_op
         assert task.event.value != 3
 
     async with worker.running():
-        await board.observe_many({"subject": f"s{n}", "attribute": "v", "value": n} for n in range(8))
+        await board.observe_many(
+            {"subject": f"s{n}", "attribute": "v", "value": n} for n in range(8)
+        )
         await board.settle()
     assert [(t.event.value, t.attempt) for t in await listed(board.tasks("dead"))] == [(3, 8)]
     assert len(await listed(board.tasks("done"))) == 7
@@ -183,6 +188,7 @@ async def test_an_open_breaker_lets_one_probe_through_and_closes_when_it_succeed
     async with workers[0].running():
         pass
     await board.observe_many({"subject": f"s{n}", "attribute": "v", "value": n} for n in range(55))
+    await board.settle(tasks=False)
     events = board.subscribe("breaker.*")
     async with workers[0].running():
         (opened,) = await take(events, 1)

@@ -17,7 +17,9 @@ from namespaces.agents import StoredAgent
 from namespaces.commits import Outcome
 
 texts = st.text("ab*", min_size=1, max_size=3)
-patterns = st.none() | st.lists(st.sampled_from(["a", "b", "*", "\\*"]), min_size=1, max_size=3).map("".join)
+patterns = st.none() | st.lists(
+    st.sampled_from(["a", "b", "*", "\\*"]), min_size=1, max_size=3
+).map("".join)
 conditions = st.fixed_dictionaries(
     {
         "type": st.sampled_from(["observation.added", "observation.*", "finding.*", "*"]),
@@ -30,7 +32,9 @@ conditions = st.fixed_dictionaries(
 
 @given(st.lists(conditions, max_size=12), texts, st.none() | texts, st.sampled_from([1, "a", None]))
 def test_the_index_finds_exactly_the_triggers_that_pass(wanted, subject, attribute, value):
-    spec = AgentSpec.of(triggers=[{"handler": str(n), "conditions": [c]} for n, c in enumerate(wanted)])
+    spec = AgentSpec.of(
+        triggers=[{"handler": str(n), "conditions": [c]} for n, c in enumerate(wanted)]
+    )
     event = Event(
         seq=1, cursor="1", type="observation.added", time=datetime.now(UTC), chain="chain-1",
         subject=subject, attribute=attribute, value=value,

@@ -47,7 +47,9 @@ async def test_sigterm_lets_the_task_in_hand_finish_and_takes_no_more(server, bo
     worker = start_worker(server, board.name, 1)
     await eventually(lambda: listed(board.agents()))
     begun = board.subscribe("observation.added", attribute="begun")
-    await board.observe_many({"subject": f"s{n}", "attribute": "job", "value": "slow"} for n in range(50))
+    await board.observe_many(
+        {"subject": f"s{n}", "attribute": "job", "value": "slow"} for n in range(50)
+    )
     await take(begun, 1)
     worker.terminate()
     assert await anyio.to_thread.run_sync(worker.wait) == 0
@@ -72,7 +74,8 @@ async def test_each_event_yields_one_finished_task_while_processes_are_killed(
         await eventually(lambda: listed(board.agents()))
         for start in range(0, events, 500):
             await board.observe_many(
-                {"subject": f"s{n}", "attribute": "job", "value": n} for n in range(start, start + 500)
+                {"subject": f"s{n}", "attribute": "job", "value": n}
+                for n in range(start, start + 500)
             )
             await eventually(lambda start=start: _at_least(finished, start + 50), timeout=120)
             workers[index := chance.randrange(4)].kill()

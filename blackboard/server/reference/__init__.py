@@ -1,0 +1,1 @@
+"""Descriptions of the protocol, made from the table of operations."""

@@ -1,0 +1,109 @@
+"""The reference page. `python -m blackboard.server.reference.markdown > docs/operations.md`."""
+
+import inspect
+import json
+import sys
+from collections.abc import Iterator
+
+from blackboard.model.errors import known_errors
+from blackboard.model.events import EVENT_TYPES
+from blackboard.model.operations.table import Listing, Write
+from blackboard.server.calls import load_handlers
+from blackboard.server.reference.schemas import Described, Schema, describe_all
+
+_HEAD = """\
+# Operations
+
+Generated from the table of operations by `python -m blackboard.server.reference.markdown`.
+[The protocol](protocol.md) says how to call them. Durations are seconds, and times are ISO 8601.
+A field with no default is required.
+
+- A **write** also takes `idempotency_key`, and `in_task` (`{"id", "lease"}`) when made in a task.
+- A **listing** also takes `page` and `limit` (1 to 1,000). It gives `{"items", "next"}`:
+  pass `next` as `page` until it is null. A page may be empty and still have a `next`.
+"""
+_IMPLIED = {Write: {"idempotency_key", "in_task"}, Listing: {"page", "limit"}}
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+class _Page:
+    def __init__(self) -> None:
+        self._described, self._records = describe_all()
+        self._mentioned: set[str] = set()
+
+    def lines(self) -> Iterator[str]:
+        yield _HEAD
+        for each in self._described:
+            yield from self._operation(each)
+        yield "# Records\n"
+        written: dict[str, list[str]] = {}
+        while left := self._mentioned - written.keys():
+            written.update({name: list(self._record(name)) for name in left})
+        for name in sorted(written):
+            yield from written[name]
+        yield "# Event types\n"
+        yield ", ".join(f"`{kind}`" for kind in sorted(EVENT_TYPES)) + "\n"
+        yield "# Errors\n\n| `data.code` | Python | HTTP | Meaning |\n|---|---|---|---|"
+        for code, error in sorted(known_errors().items()):
+            meaning = (inspect.getdoc(error) or "").split("\n\n")[0]
+            yield f"| `{code}` | `{error.__name__}` | {error.status} | {_line(meaning)} |"
+
+    def _operation(self, each: Described) -> Iterator[str]:
+        operation = each.operation
+        kinds = [kind for kind in _IMPLIED if issubclass(operation.request, kind)]
+        facts = [f"A {kind.__name__.lower()}." for kind in kinds]
+        if operation.name not in load_handlers():
+            facts.append("Websocket only.")
+        result = self._resolved(each.result)["properties"]["items"] if Listing in kinds else each.result
+        yield f"## {operation.name}\n\n{each.summary}\n"
+        facts += [f"Roles: {', '.join(operation.permission.value)}.", f"Gives {self._type(result)}."]
+        yield " ".join(facts) + "\n"
+        implied = {field for kind in kinds for field in _IMPLIED[kind]}
+        yield from self._fields(self._resolved(each.request), implied)
+
+    def _record(self, name: str) -> Iterator[str]:
+        record = self._records[name]
+        yield f"### {name}\n"
+        if "description" in record:
+            yield record["description"] + "\n"
+        yield from self._fields(record, set())
+
+    def _fields(self, record: Schema, implied: set[str]) -> Iterator[str]:
+        fields = {k: v for k, v in record.get("properties", {}).items() if k not in implied}
+        if not fields:
+            return
+        yield "| Field | Type | Default | |\n|---|---|---|---|"
+        for name, field in fields.items():
+            default = f"`{json.dumps(field['default'])}`" if "default" in field else "empty"
+            default = "" if name in record.get("required", ()) else default
+            note = _line(field.get("description", ""))
+            yield f"| `{name}` | {self._type(field)} | {default} | {note} |"
+        yield ""
+
+    def _resolved(self, schema: Schema) -> Schema:
+        return self._records[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+
+    def _type(self, schema: Schema) -> str:
+        if "$ref" in schema:
+            self._mentioned.add(name := schema["$ref"].rpartition("/")[2])
+            return f"[{name}](#{name.lower()})"
+        if branches := schema.get("anyOf") or schema.get("oneOf"):
+            return " or ".join(dict.fromkeys(map(self._type, branches)))
+        if "enum" in schema or "const" in schema:
+            return " or ".join(f"`{json.dumps(v)}`" for v in schema.get("enum") or [schema["const"]])
+        if schema.get("type") == "array":
+            return f"list of {self._type(schema.get('items', {}))}"
+        if isinstance(values := schema.get("additionalProperties"), dict):
+            return f"object of {self._type(values)}"
+        return "time" if schema.get("format") == "date-time" else schema.get("type", "any JSON")
+
+
+def reference() -> str:
+    return "\n".join(_Page().lines()) + "\n"
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(reference().encode())

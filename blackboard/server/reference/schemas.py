@@ -1,0 +1,36 @@
+"""JSON Schemas of every operation's request and result."""
+
+import inspect
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+
+from blackboard.model.operations.table import Operation, operations
+
+Schema = dict[str, Any]
+
+
+class Described(NamedTuple):
+    operation: Operation
+    summary: str
+    request: Schema
+    result: Schema
+
+
+def describe_all() -> tuple[list[Described], dict[str, Schema]]:
+    """The operations by name, and the records that their schemas refer to."""
+    table = sorted(operations().values(), key=lambda operation: operation.name)
+    schemas, definitions = TypeAdapter.json_schemas(
+        [(operation.name, "validation", TypeAdapter(operation.request)) for operation in table]
+        + [(operation.name, "serialization", operation.result) for operation in table],
+        ref_template="#/components/schemas/{model}",
+    )
+    return [
+        Described(
+            operation,
+            inspect.getdoc(operation.request) or "",
+            schemas[operation.name, "validation"],
+            schemas[operation.name, "serialization"],
+        )
+        for operation in table
+    ], definitions["$defs"]
