@@ -18,7 +18,9 @@ def id_of(hash: str) -> str:
 
 async def add(link: Link, hash: str, token: Token) -> Token:
     """Stores the token unless its secret is known, and gives what is stored."""
-    await link.call("HSETNX", TOKENS, hash, token.model_dump_json())
+    # A full Redis refuses even a write that changes nothing, and the daemon must start on one.
+    if not await link.call("HEXISTS", TOKENS, hash):
+        await link.call("HSETNX", TOKENS, hash, token.model_dump_json())
     return Token.model_validate_json(await link.call("HGET", TOKENS, hash))
 
 

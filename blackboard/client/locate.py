@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 
 from blackboard.model import wire
-from blackboard.model.errors import InvalidInput, Unauthorized, Unavailable
+from blackboard.model.errors import InvalidInput, SetupError, Unauthorized, Unavailable
 from blackboard.model.local import ADDRESS_FILE, APPLICATION, TOKEN_FILE
 
 _SCHEMES = {"http": "ws", "ws": "ws", "https": "wss", "wss": "wss"}
@@ -36,6 +36,15 @@ def websocket_url(url: str) -> str:
     return f"{_SCHEMES[parts.scheme]}://{parts.netloc}{path}{wire.PATH}"
 
 
+def _token_in_file() -> str | None:
+    if not (file := os.environ.get("BLACKBOARD_TOKEN_FILE")):
+        return None
+    try:
+        return Path(file).read_text(encoding="utf-8-sig").strip() or None
+    except (OSError, UnicodeError) as error:
+        raise SetupError(f"BLACKBOARD_TOKEN_FILE cannot be read: {error}.") from None
+
+
 @dataclass(frozen=True)
 class Locator:
     """The folder is read at each connect, since a restarted server may have another port."""
@@ -48,7 +57,7 @@ class Locator:
     def of(cls, url: str | None, token: str | None) -> "Locator":
         return cls(
             url or os.environ.get("BLACKBOARD_URL") or None,
-            token or os.environ.get("BLACKBOARD_TOKEN") or None,
+            token or os.environ.get("BLACKBOARD_TOKEN") or _token_in_file(),
             data_folder(),
         )
 

@@ -1,5 +1,6 @@
 """A websocket on anyio, so that the client runs on asyncio and on trio."""
 
+import os
 import ssl
 from collections import deque
 from contextlib import suppress
@@ -11,6 +12,8 @@ from websockets.exceptions import WebSocketException
 from websockets.frames import Frame, Opcode
 from websockets.protocol import State
 from websockets.uri import parse_uri
+
+from blackboard.model.errors import SetupError
 
 _BROKEN = (
     OSError,
@@ -39,6 +42,17 @@ def _cause(error: BaseException) -> str:
     return str(error) or "the connection was closed"
 
 
+def _trust() -> ssl.SSLContext:
+    file = os.environ.get("BLACKBOARD_CA_FILE") or None
+    try:
+        return ssl.create_default_context(cafile=file)
+    except OSError as error:
+        raise SetupError(
+            f"BLACKBOARD_CA_FILE ({file}) cannot be used: {error.strerror}. "
+            "Give a file of certificates in PEM."
+        ) from None
+
+
 class WebSocket:
     def __init__(self, stream: ByteStream, protocol: ClientProtocol) -> None:
         self.heard = 0
@@ -55,7 +69,9 @@ class WebSocket:
         try:
             uri = parse_uri(url)
             stream: ByteStream = await (
-                anyio.connect_tcp(uri.host, uri.port, tls=True, tls_standard_compatible=False)
+                anyio.connect_tcp(
+                    uri.host, uri.port, ssl_context=_trust(), tls_standard_compatible=False
+                )
                 if uri.secure
                 else anyio.connect_tcp(uri.host, uri.port)
             )

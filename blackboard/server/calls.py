@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -34,6 +35,11 @@ H = TypeVar("H", bound=Callable[..., Awaitable[Any]])
 _OWN_WRITES_SECONDS = 5.0
 _OTHERS_WRITES_SECONDS = 0.25
 _OTHERS_WRITES_ENTRIES = 500
+
+REQUESTS: Counter[str] = Counter()
+"""By operation, for metrics."""
+REFUSALS: Counter[str] = Counter()
+"""By code."""
 
 _HANDLERS: dict[str, tuple[type[Request[Any]], Callable[..., Awaitable[Any]]]] = {}
 
@@ -147,6 +153,7 @@ def begin(call: Call, method: str, params: Any) -> tuple[Request[Any], Awaitable
         raise UnknownOperation(
             f"There is no operation {method[:80]!r}. Check its spelling, or upgrade the server."
         )
+    REQUESTS[method] += 1
     kind, handler = _HANDLERS[method]
     call.caller.rights.require(kind.operation.permission, method)
     request = kind.parse(params, call.gateway.limits)
@@ -157,7 +164,8 @@ def begin(call: Call, method: str, params: Any) -> tuple[Request[Any], Awaitable
 
 def as_refusal(error: Exception, method: str) -> BlackboardError:
     """What the caller is told. Anything unexpected is logged here."""
-    if isinstance(error, BlackboardError):
-        return error
-    logger.error("The operation %s failed", method, exc_info=error)
-    return InternalError(f"The server failed in {method}. Its log has the cause.")
+    if not isinstance(error, BlackboardError):
+        logger.error("The operation %s failed", method, exc_info=error)
+        error = InternalError(f"The server failed in {method}. Its log has the cause.")
+    REFUSALS[error.code] += 1
+    return error

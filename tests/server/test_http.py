@@ -42,7 +42,12 @@ async def test_a_board_may_have_any_name(http, server):
     ("operation", "options", "status", "code"),
     [
         ("observe", {"json": SAID, "headers": {"Authorization": ""}}, 401, "unauthorized"),
-        ("observe", {"json": SAID, "headers": {"Origin": "https://evil.example"}}, 403, "forbidden"),
+        (
+            "observe",
+            {"json": SAID, "headers": {"Origin": "https://evil.example"}},
+            403,
+            "forbidden",
+        ),
         ("delete", {"headers": {"Blackboard-Name": "a"}}, 403, "forbidden"),
         ("observe", {"content": b"{"}, 422, "invalid_input"),
         ("observe", {"json": []}, 422, "invalid_input"),

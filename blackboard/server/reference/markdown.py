@@ -57,9 +57,14 @@ class _Page:
         facts = [f"A {kind.__name__.lower()}." for kind in kinds]
         if operation.name not in load_handlers():
             facts.append("Websocket only.")
-        result = self._resolved(each.result)["properties"]["items"] if Listing in kinds else each.result
+        result = (
+            self._resolved(each.result)["properties"]["items"] if Listing in kinds else each.result
+        )
         yield f"## {operation.name}\n\n{each.summary}\n"
-        facts += [f"Roles: {', '.join(operation.permission.value)}.", f"Gives {self._type(result)}."]
+        facts += [
+            f"Roles: {', '.join(operation.permission.value)}.",
+            f"Gives {self._type(result)}.",
+        ]
         yield " ".join(facts) + "\n"
         implied = {field for kind in kinds for field in _IMPLIED[kind]}
         yield from self._fields(self._resolved(each.request), implied)
@@ -93,7 +98,9 @@ class _Page:
         if branches := schema.get("anyOf") or schema.get("oneOf"):
             return " or ".join(dict.fromkeys(map(self._type, branches)))
         if "enum" in schema or "const" in schema:
-            return " or ".join(f"`{json.dumps(v)}`" for v in schema.get("enum") or [schema["const"]])
+            return " or ".join(
+                f"`{json.dumps(v)}`" for v in schema.get("enum") or [schema["const"]]
+            )
         if schema.get("type") == "array":
             return f"list of {self._type(schema.get('items', {}))}"
         if isinstance(values := schema.get("additionalProperties"), dict):

@@ -54,7 +54,10 @@ _STREAM = {
         _parameter("Last-Event-ID", "header", "A cursor to resume after. It outranks `after`."),
         _parameter("after", "query", "A cursor, or 0 for the start. By default, from now on."),
         _parameter("types", "query", "Patterns.", {"type": "array", "items": _TEXT}),
-        *(_parameter(n, "query", "A pattern.") for n in ("namespace", "subject", "attribute", "source")),
+        *(
+            _parameter(n, "query", "A pattern.")
+            for n in ("namespace", "subject", "attribute", "source")
+        ),
     ],
     "responses": {
         "200": {"description": "It does not end.", "content": {"text/event-stream": {}}},

@@ -172,13 +172,19 @@ async def _events(call: Call, query: EventQuery, place: Place) -> AsyncIterator[
                 with anyio.move_on_after(_KEEP_ALIVE_SECONDS) as waiting:
                     items = await _next_wanted(reader)
                 # An id alone moves a client's Last-Event-ID past what the filter dropped.
-                yield b"".join(
-                    b"id: %b\ndata: %b\n\n" % (item.event.cursor.encode(), item.json)
-                    for item in items or ()
-                ) or b"id: %b\n\n" % reader.place.cursor.encode()
+                yield (
+                    b"".join(
+                        b"id: %b\ndata: %b\n\n" % (item.event.cursor.encode(), item.json)
+                        for item in items or ()
+                    )
+                    or b"id: %b\n\n" % reader.place.cursor.encode()
+                )
             raise auth.revoked()
         except Exception as error:
-            yield b"event: error\ndata: %b\n\n" % _error_body(calls.as_refusal(error, "events")).encode()
+            yield (
+                b"event: error\ndata: %b\n\n"
+                % _error_body(calls.as_refusal(error, "events")).encode()
+            )
 
 
 async def _next_wanted(reader: Reader) -> list[Item]:

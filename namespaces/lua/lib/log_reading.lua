@@ -13,6 +13,9 @@ end
 
 -- The oldest seq that the log has; one past its head when it is empty.
 local function first_seq()
+  -- Retention may leave single older entries, which unfinished tasks need.
+  local trimmed = redis.call('HGET', K.meta, 'first')
+  if trimmed then return tonumber(trimmed) end
   local oldest = redis.call('XRANGE', K.log, '-', '+', 'COUNT', 1)[1]
   return oldest and tonumber(string.match(oldest[1], '^%d+')) or board().seq + 1
 end

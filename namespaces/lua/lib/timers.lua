@@ -1,10 +1,14 @@
 -- The board's one set of timers. A member is "<kind> <id>", and its score is when it is due.
 -- keys: timers
 
+local earliest
+
 local function set_timer(kind, id, due)
+  earliest = earliest
+    or tonumber(redis.call('ZRANGE', K.timers, 0, 0, 'WITHSCORES')[2]) or math.huge
   redis.call('ZADD', K.timers, int(due), kind .. ' ' .. id)
-  -- The controller looks at least once a second, so only a near timer has to wake it.
-  if due - now() < 2000000 then notify('timers') end
+  -- The controller sleeps until the earliest timer that it knows of.
+  if due < earliest then notify('timers') end
 end
 
 local function clear_timer(kind, id)
