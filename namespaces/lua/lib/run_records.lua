@@ -1,0 +1,16 @@
+-- Reading a run's records.
+-- include: run_items
+
+local function stage_field(key, number, stage)
+  return key .. 'e' .. number .. name_key(stage)
+end
+
+-- A record as JSON: [record, aliases, course, what each stage stored].
+local function whole_record(key, number)
+  local course, parts = get_item(key .. 'o' .. number) or '{}', {}
+  for stage in pairs(cjson.decode(course)) do
+    parts[#parts + 1] = cjson.encode(stage) .. ':' .. get_item(stage_field(key, number, stage))
+  end
+  return '[' .. get_item(key .. 'r' .. number) .. ',' .. (get_item(key .. 'A' .. number) or '{}')
+    .. ',' .. course .. ',{' .. table.concat(parts, ',') .. '}]'
+end

@@ -1,0 +1,19 @@
+-- Queues a signal for a run, which need not have started.
+-- ARGV: the stamp; { run, name }; the value, as JSON.
+-- include: runs
+
+return once(function(stamp)
+  local ask = cjson.decode(ARGV[2])
+  local job = find_run(name_key(ask.run))
+  if job then
+    need_whole(job)
+    need_unsealed(job)
+  end
+  need_room(stamp, #ARGV[3])
+  job = job or new_run(ask.run, stamp.source)
+  job.signals = job.signals + 1
+  save_item(job.key .. 'g' .. name_key(ask.name) .. padded(job.signals),
+    { value = ARGV[3], time = int(now()) })
+  stir(job)
+  save_run(job)
+end)
