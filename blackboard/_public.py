@@ -2,6 +2,7 @@
 
 from blackboard.client.agents.agent import Agent
 from blackboard.client.agents.task import Task
+from blackboard.client.blobs import Blobs
 from blackboard.client.board import Board, connect
 from blackboard.client.calls.dispatch import Claim
 from blackboard.client.subscription import Subscription
@@ -59,6 +60,7 @@ __all__ = [
     "AgentInfo",
     "AlreadyDone",
     "BlackboardError",
+    "Blobs",
     "Board",
     "BoardSummary",
     "Breaker",

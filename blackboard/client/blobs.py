@@ -1,0 +1,131 @@
+"""Bytes under ordered keys: where an adapter keeps a framework's own state."""
+
+import secrets
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
+from typing import Any
+
+from blackboard.client.handles import Calls
+from blackboard.model.operations.storing import (
+    DeleteBlobs,
+    GetBlobs,
+    ListBlobs,
+    PutBlobPart,
+    PutBlobs,
+    ReadBlobPart,
+    StoredBlob,
+)
+
+_FIRST_PAGE = 8
+_LARGEST_PAGE = 1000
+
+
+class Blobs(Calls):
+    """The blobs of one namespace of a board. They raise no events, and recall does not see them."""
+
+    def __init__(self, board: Calls, namespace: str) -> None:
+        super().__init__(board._connection, board._task)
+        self.namespace = namespace
+        self._limits = self._connection.welcome.limits
+
+    async def put(
+        self,
+        blobs: Mapping[str, bytes],
+        *,
+        if_absent: Collection[str] = (),
+        needs: Iterable[str] = (),
+    ) -> None:
+        """Stores all the blobs or none, and returns once they are on disk.
+
+        A key in `if_absent` keeps the blob that it has. Raises `NotFound` unless each key in
+        `needs` exists, and `LimitExceeded` past `limits.graph_checkpoint_bytes` in all.
+        """
+        limits = self._limits
+        if (size := sum(map(len, blobs.values()))) > limits.graph_checkpoint_bytes:
+            raise limits.exceeded("graph_checkpoint_bytes", f"The state takes {size:,} bytes")
+        room = part_bytes = max(1, min(limits.value_bytes, limits.message_bytes // 4))
+        entries = []
+        for key, data in blobs.items():
+            entry: dict[str, Any] = {"key": key, "if_absent": key in if_absent}
+            if len(data) <= room:
+                entry["data"] = data
+                room -= len(data)
+            else:
+                entry["upload"], entry["parts"] = await self._upload(data, part_bytes)
+            entries.append(entry)
+        await self._call(PutBlobs.of(namespace=self.namespace, blobs=entries, needs=list(needs)))
+
+    async def _upload(self, data: bytes, part_bytes: int) -> tuple[str, int]:
+        upload, starts = secrets.token_urlsafe(15), range(0, len(data), part_bytes)
+        for part, start in enumerate(starts):
+            piece = data[start : start + part_bytes]
+            await self._call(
+                PutBlobPart.of(namespace=self.namespace, upload=upload, part=part, data=piece)
+            )
+        return upload, len(starts)
+
+    async def get(self, *keys: str) -> dict[str, bytes]:
+        """The bytes under those of the keys that are in use."""
+        found: dict[str, bytes] = {}
+        done = 0
+        while some := keys[done : done + self._limits.list_items]:
+            blobs = await self._call(GetBlobs.of(namespace=self.namespace, keys=some))
+            done += len(blobs)
+            for blob in blobs:
+                if blob is not None and (data := await self._whole(blob)) is not None:
+                    found[blob.key] = data
+        return found
+
+    async def _whole(self, blob: StoredBlob) -> bytes | None:
+        pieces = [blob.data]
+        for part in range(blob.parts):
+            piece = await self._call(
+                ReadBlobPart.of(
+                    namespace=self.namespace, key=blob.key, upload=blob.upload, part=part
+                )
+            )
+            if piece is None:
+                # It was replaced or deleted while we read.
+                return (await self.get(blob.key)).get(blob.key)
+            pieces.append(piece)
+        return b"".join(pieces)
+
+    async def items(
+        self, prefix: str = "", *, after: str | None = None, reverse: bool = False
+    ) -> AsyncIterator[tuple[str, bytes]]:
+        """The keys with this prefix and their bytes, in order, starting past the key `after`."""
+        async for blob in self._scan(_FIRST_PAGE, prefix, after, reverse=reverse):
+            if (data := await self._whole(blob)) is not None:
+                yield blob.key, data
+
+    async def keys(self, prefix: str = "") -> AsyncIterator[str]:
+        """The keys with this prefix, in order."""
+        async for blob in self._scan(_LARGEST_PAGE, prefix, None, keys_only=True):
+            yield blob.key
+
+    async def _scan(
+        self, limit: int, prefix: str, after: str | None, **how: bool
+    ) -> AsyncIterator[StoredBlob]:
+        while True:
+            page = await self._call(
+                ListBlobs.of(
+                    namespace=self.namespace, prefix=prefix or None, page=after, limit=limit, **how
+                )
+            )
+            for blob in page.items:
+                yield blob
+            if (after := page.next) is None:
+                return
+            # Pages grow, so that a reader who wants only the first few pays for few.
+            limit = min(limit * 4, _LARGEST_PAGE)
+
+    async def delete(self, *keys: str) -> None:
+        """Deletes the blobs under these keys, in the order given."""
+        most = self._limits.list_items
+        for start in range(0, len(keys), most):
+            await self._call(
+                PutBlobs.of(namespace=self.namespace, delete=keys[start : start + most])
+            )
+
+    async def clear(self, prefix: str = "") -> None:
+        """Deletes every blob whose key has this prefix."""
+        await self._call(DeleteBlobs.of(namespace=self.namespace, prefix=prefix or None))

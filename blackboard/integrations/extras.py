@@ -1,0 +1,23 @@
+"""What a user is told when an adapter's package is missing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from blackboard.model.errors import SetupError
+
+
+class MissingExtra(SetupError, ImportError):
+    """An adapter was imported without its extra."""
+
+
+@contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Put an adapter's imports in this block."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtra(
+            f'This needs the extra "{name}" of agent-blackboard ({error}). In a clone of '
+            f'Blackboard, run: pip install ".[{name}]". Or by its git URL: '
+            f'pip install "agent-blackboard[{name}] @ git+URL".'
+        ) from error

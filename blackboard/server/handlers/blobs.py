@@ -1,0 +1,51 @@
+"""Blobs, behind their namespace's rights."""
+
+from blackboard.model.operations.storing import (
+    DeleteBlobs,
+    GetBlobs,
+    ListBlobs,
+    PutBlobPart,
+    PutBlobs,
+    ReadBlobPart,
+    StoredBlob,
+)
+from blackboard.model.record import Page
+from blackboard.server.calls import Call, handles
+from namespaces import blobs
+
+
+@handles(PutBlobs)
+async def put(call: Call, request: PutBlobs) -> None:
+    call.rights.require_write(request.namespace)
+    await blobs.put(call.board, call.stamp(request), request)
+
+
+@handles(PutBlobPart)
+async def put_part(call: Call, request: PutBlobPart) -> None:
+    call.rights.require_write(request.namespace)
+    stamp = call.stamp(request, f"{request.upload} {request.part} ".encode() + request.data)
+    await blobs.put_part(call.board, stamp, request, call.limits.graph_checkpoint_bytes)
+
+
+@handles(DeleteBlobs)
+async def delete(call: Call, request: DeleteBlobs) -> None:
+    call.rights.require_write(request.namespace)
+    await blobs.delete(call.board, call.stamp(request), request.namespace, request.prefix or "")
+
+
+@handles(GetBlobs)
+async def get(call: Call, request: GetBlobs) -> list[StoredBlob | None]:
+    call.rights.require_read(request.namespace)
+    return await blobs.get(call.board, request)
+
+
+@handles(ReadBlobPart)
+async def get_part(call: Call, request: ReadBlobPart) -> bytes | None:
+    call.rights.require_read(request.namespace)
+    return await blobs.get_part(call.board, request)
+
+
+@handles(ListBlobs)
+async def page(call: Call, request: ListBlobs) -> Page[StoredBlob]:
+    call.rights.require_read(request.namespace)
+    return await blobs.page(call.board, request)
