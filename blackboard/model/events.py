@@ -20,6 +20,7 @@ EVENT_TYPES = frozenset(
         "ruling": "made withdrawn challenged",
         "policy": "set removed",
         "topic": "merged unmerged asked compared",
+        "ask": "opened closed",
         "task": "parked dead",
         "breaker": "opened closed",
         "timer": "fired",

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
+from blackboard.model.topics.says import Hand, Say
+from blackboard.model.topics.voices import Alias, Voice, are_independent, links_of, voices_of
 from controller.corroboration.policies import Rules
 from controller.corroboration.ranking import Count
-from controller.corroboration.says import Hand, Say
-from controller.corroboration.voices import Alias, Voice, are_independent, links_of, voices_of
 from controller.corroboration.weights import Say as Ballot
 
 K = TypeVar("K")

@@ -1,9 +1,11 @@
 """Which policy applies to an attribute."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Self
 
+from blackboard.model.fields import LARGEST_SEQ
 from blackboard.model.findings import Policy
 from blackboard.model.patterns import matcher, pieces
 from blackboard.model.values import value_key
@@ -25,6 +27,12 @@ class Rules:
         choices = policy.choices
         return cls(policy, seq, None if choices is None else frozenset(map(value_key, choices)))
 
+    @classmethod
+    def configured(cls, policy: Policy) -> Self:
+        """One from the config file has no log entry, so a hash beyond all seqs stands in."""
+        hashed = blake2b(policy.model_dump_json().encode(), digest_size=7).digest()
+        return cls.of(policy, LARGEST_SEQ + int.from_bytes(hashed))
+
     def allows(self, key: str) -> bool:
         return self.choices is None or key in self.choices
 
@@ -35,9 +43,13 @@ DEFAULT_RULES = Rules.of(Policy(), 0)
 class Policies:
     """A board's policies, by pattern."""
 
-    def __init__(self, rules: Iterable[Rules] = ()) -> None:
-        self._by_pattern = {each.policy.attribute: each for each in rules}
+    def __init__(self, rules: Iterable[Rules] = (), configured: Iterable[Rules] = ()) -> None:
+        self._configured = {each.policy.attribute: each for each in configured}
+        self._by_pattern = self._configured | {each.policy.attribute: each for each in rules}
         self._by_attribute: dict[str, Rules] = {}
+
+    def __iter__(self) -> Iterator[Policy]:
+        return (self._by_pattern[pattern].policy for pattern in sorted(self._by_pattern))
 
     def set(self, rules: Rules) -> None:
         self._by_pattern[rules.policy.attribute] = rules
@@ -45,6 +57,7 @@ class Policies:
 
     def remove(self, pattern: str) -> None:
         self._by_pattern.pop(pattern, None)
+        self._by_pattern = self._configured | self._by_pattern
         self._by_attribute.clear()
 
     def rules(self, attribute: str) -> Rules:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from blackboard.model.findings import Policy
-from blackboard.model.versions import CANDIDATE, OUTRANKED, PROMOTED, REJECTED, Row, rank
+from blackboard.model.topics.versions import CANDIDATE, OUTRANKED, PROMOTED, REJECTED, Row, rank
 from controller.corroboration.policies import Rules
 
 MARGIN = 0.1

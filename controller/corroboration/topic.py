@@ -1,11 +1,12 @@
 """One topic in the controller's memory: each change gives its next version. No I/O, no clock."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from blackboard.model.directives import Directive
-from blackboard.model.versions import (
+from blackboard.model.topics.directives import Directive
+from blackboard.model.topics.says import Hand, Say, Says
+from blackboard.model.topics.versions import (
     CONTESTED,
     DIRECTED,
     MANY,
@@ -17,13 +18,19 @@ from blackboard.model.versions import (
     depth_after,
     rank,
 )
+from blackboard.model.topics.wordings import (
+    NO_ORDERS,
+    Anchors,
+    Orders,
+    anchors_of,
+    finding_key,
+    rulings_of,
+)
 from controller.corroboration.counting import FAINT, Census, Register, census, strength
 from controller.corroboration.policies import Rules
 from controller.corroboration.ranking import Count, is_contested, ranked
-from controller.corroboration.says import Hand, Say, Says
 from controller.corroboration.weights import TAUGHT_SAYS, Tally, Weights
 from controller.corroboration.weights import Say as Ballot
-from controller.corroboration.wordings import NO_ORDERS, Anchors, Orders, finding_key
 
 _NOTICEABLE = 0.002
 """A smaller move in confidence, of a finding that nobody touched, is not worth storing."""
@@ -117,14 +124,15 @@ class LiveTopic:
         self.rules = rules
         self.says = Says(rules.policy.many, says)
         self.anchors = None if tolerance is None else Anchors(tolerance)
-        self.restart(stamp, weights, hold=False)
-
-    def restart(
-        self, stamp: Stamp, weights: Weights, *, hold: bool = True, keep_refs: bool = False
-    ) -> None:
-        """Weighs afresh, and spells each value as its oldest say does unless `keep_refs`."""
-        rows, challenges = self._weigh(weights, hold=hold, keep_refs=keep_refs)
+        # Under a tolerance a finding stands on the number that its `ref` spells, so all are new.
+        stale = {row.ref for row in self.version.rows} if tolerance is not None else ()
+        rows, challenges = self._weigh(weights, hold=False, stale=stale)
         self._advance(rows, challenges, stamp, self.version.written)
+
+    def recount(self, stamp: Stamp, weights: Weights, erased: Collection[int] = ()) -> None:
+        """Weighs afresh after an erasure. A surviving record spells what `erased` ones did."""
+        rows, challenges = self._weigh(weights, stale=erased)
+        self._advance(rows, challenges, stamp, stamp.seq)
 
     def rerank(self, stamp: Stamp, weights: Weights) -> None:
         """Weighs again after a refit. There is a new version only if a reader could tell."""
@@ -179,7 +187,7 @@ class LiveTopic:
         self._teach(before, self.ruled_key(), weights)
 
     def _weigh(
-        self, weights: Weights, *, hold: bool = True, keep_refs: bool = True
+        self, weights: Weights, *, hold: bool = True, stale: Collection[int] = ()
     ) -> tuple[list[Row], int]:
         """Goes over all the says. Gives the rows, and how many says challenge a ruling."""
         counts, ballots, vouched, newest = self._census(weights)
@@ -194,7 +202,7 @@ class LiveTopic:
         ruled = self._rulings()
         for key, seq in ruled.items():
             counts.setdefault(key, Count(seq))
-        refs = {row.key: row.ref for row in self.version.rows} if keep_refs else {}
+        refs = {row.key: row.ref for row in self.version.rows if row.ref not in stale}
         for key, count in counts.items():
             ref = self.orders.targets.get(key) or refs.get(key)
             if ref is None and ruled.get(key, count.ref) < count.ref:
@@ -281,20 +289,6 @@ class LiveTopic:
         )
         if self.anchors is not None:
             self.anchors.keep(row.key for row in rows)
-
-
-def anchors_of(
-    version: Version, tolerance: float, numbers: Mapping[int, float | None], orders: Orders
-) -> Anchors:
-    spelled = sorted((row.ref, row.key) for row in version.rows if row.key not in orders.merges)
-    known = ((key, numbers.get(ref)) for ref, key in spelled)
-    return Anchors(tolerance, ((key, number) for key, number in known if number is not None))
-
-
-def rulings_of(orders: Orders, anchors: Anchors | None, many: bool) -> dict[str, int]:
-    """The seq of each ruling that stands, by its finding's key."""
-    standing = orders.rulings if many else orders.rulings[-1:]
-    return {finding_key(key, number, orders, anchors): seq for seq, key, number in standing}
 
 
 def _moved(count: Count, refutes: bool, sign: int, alone: bool) -> Count:

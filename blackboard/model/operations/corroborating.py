@@ -79,6 +79,11 @@ class ListConflicts(Listing[Topic]):
     at: At | None = None
 
 
+@operation("count_conflicts", Permission.READ)
+class CountConflicts(Request[int]):
+    """How many topics are contested."""
+
+
 @operation("sources", Permission.READ)
 class ListSources(Listing[Source]):
     """Every source that has been weighed, by name."""
@@ -93,6 +98,8 @@ class ReadTrends(Request[list[Trend]], OnTopic):
 
 
 class PolicyFields(Input):
+    """See `Policy`."""
+
     many: StrictBool = False
     tolerance: Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)] | None = None
     choices: Annotated[Items[Value], Field(min_length=1)] | None = None
@@ -154,3 +161,39 @@ class UnmergeValues(Write[Topic], OnTopic):
 
     values: Items[Value] = Field(default_factory=list)
     """By default, all that are merged on the topic."""
+
+
+@operation("ask", Permission.WRITE)
+class Ask(Write[Topic], OnTopic):
+    """Has agents asked, one at a time, until the topic is promoted or the budget is spent."""
+
+    details: Value = None
+    """Given to each agent that is asked."""
+    budget: StrictInt = Field(default=5, ge=0, le=MOST_ASKED)
+    """The most agents to ask."""
+    timeout: Duration | None = None
+    """After it nobody more is asked, and the topic is returned as it stands."""
+    wait: StrictBool = True
+    """False returns the topic at once, while the asking goes on."""
+
+
+class Comparison(Frozen):
+    value: Any
+    same: bool | None
+    """The verdict that is kept for the two wordings, if there is one."""
+
+
+@operation("comparisons", Permission.WRITE)
+class ReadComparisons(Request[list[Comparison]], OnTopic):
+    """For a judge: the leading values of a topic that this one may be a wording of."""
+
+    value: Value
+
+
+@operation("judge", Permission.WRITE)
+class Judge(Write[None], OnTopic):
+    """Keeps a judge's verdict on two wordings of an attribute, and merges them if they match."""
+
+    first: Value
+    second: Value
+    same: StrictBool

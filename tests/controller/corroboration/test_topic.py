@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from blackboard.model.directives import Directive
 from blackboard.model.findings import Policy
+from blackboard.model.topics.directives import Directive
+from blackboard.model.topics.says import Hand, Say, link, number_in
+from blackboard.model.topics.similar import similar_pairs
+from blackboard.model.topics.versions import STATUSES, decode, encode
 from blackboard.model.values import topic_id, value_key
-from blackboard.model.versions import STATUSES, decode, encode
 from controller.corroboration.policies import Policies, Rules
-from controller.corroboration.says import Hand, Say, link, number_in
-from controller.corroboration.similar import similar_pairs
 from controller.corroboration.topic import LiveTopic, Stamp, events_between
 from controller.corroboration.weights import Weights
 
@@ -204,7 +204,7 @@ def test_a_large_topic_counts_as_a_census_would_and_reads_back_from_its_versions
         version = desk.topic.version
         assert decode(desk.stored[: version.depth + 1]) == version
     followed = {row.key: row[4:] for row in version.rows}
-    desk.topic.restart(Stamp(desk.seq, 0), desk.weights)
+    desk.topic.recount(Stamp(desk.seq, 0), desk.weights)
     assert followed == {row.key: row[4:] for row in desk.topic.version.rows}
 
 

@@ -4,6 +4,7 @@ A version holds no content: a row refers to the record that spells its value. A 
 findings stores only the rows that changed, and all of them again every so often.
 """
 
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
 from struct import Struct
 from typing import NamedTuple
@@ -17,8 +18,8 @@ _GONE = 255
 
 CONTESTED, DIRECTED, MANY = 1, 2, 4
 
-# Big-endian, so that a topic's versions sort by seq and then by number.
-_HEAD = Struct(">QIBQQQBI")
+_BODY = TOPIC_ID_CHARS + 22
+_HEAD = Struct(">QQQBI")
 _ROW = Struct(f">{VALUE_KEY_CHARS}sQdBIIII")
 _ALWAYS_WHOLE = 8
 
@@ -72,25 +73,29 @@ def depth_after(old: Version, rows: Sequence[Row]) -> int:
     return old.depth + 1
 
 
-def encode(topic: str, version: Version, old: Version) -> bytes:
-    rows = version.rows
-    if version.depth:
+def encode(topic: str, version: Version, old: Version) -> str:
+    """Text that sorts by topic, seq and number. `lua/lib/topics.lua` reads the depth from it."""
+    seq, number, depth, time, written, policy, flags, challenges, rows = version
+    if depth:
         kept, before = {row.key for row in rows}, set(old.rows)
         gone = [row._replace(status=_GONE) for row in old.rows if row.key not in kept]
         rows = [row for row in rows if row not in before] + gone
-    packed = topic.encode() + _HEAD.pack(*version[:-1])
+    packed = [_HEAD.pack(time, written, policy, flags, challenges)]
     for row in rows:
-        packed += _ROW.pack(row[0].encode(), *row[1:])
-    return packed
+        packed.append(_ROW.pack(row[0].encode(), *row[1:]))
+    body = b2a_base64(b"".join(packed), newline=False).decode()
+    return f"{topic}{seq:012x}{number:08x}{depth:02x}{body}"
 
 
-def decode(members: Sequence[bytes]) -> Version:
+def decode(members: Sequence[str]) -> Version:
     """The version in the first member. Those before it follow, newest first, to its `depth`."""
-    start = TOPIC_ID_CHARS + _HEAD.size
+    bodies = [a2b_base64(member[_BODY:]) for member in members]
     rows = {
         key: Row(key.decode(), *rest)
-        for member in reversed(members)
-        for key, *rest in _ROW.iter_unpack(member[start:])
+        for body in reversed(bodies)
+        for key, *rest in _ROW.iter_unpack(body[_HEAD.size :])
     }
     ranked = sorted((row for row in rows.values() if row.status != _GONE), key=rank)
-    return Version._make((*_HEAD.unpack_from(members[0], TOPIC_ID_CHARS), ranked))
+    place = members[0][TOPIC_ID_CHARS:_BODY]
+    order = int(place[:12], 16), int(place[12:20], 16), int(place[20:], 16)
+    return Version._make((*order, *_HEAD.unpack_from(bodies[0]), ranked))

@@ -1,11 +1,12 @@
 """Which finding a say belongs to, given a topic's merges and its policy's tolerance."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from blackboard.model.directives import Directive
+from blackboard.model.topics.directives import Directive
+from blackboard.model.topics.says import number_in
+from blackboard.model.topics.versions import Version
 from blackboard.model.values import value_key
-from controller.corroboration.says import number_in
 
 # 1.1 - 1.0 is a little over 0.1 in floating point, and must be within a tolerance of 0.1.
 _ROUNDING = 1 + 1e-9
@@ -101,3 +102,17 @@ def finding_key(key: str, number: float | None, orders: Orders, anchors: Anchors
     if merged is not None:
         return merged
     return key if anchors is None or number is None else anchors.place(key, number)
+
+
+def anchors_of(
+    version: Version, tolerance: float, numbers: Mapping[int, float | None], orders: Orders
+) -> Anchors:
+    spelled = sorted((row.ref, row.key) for row in version.rows if row.key not in orders.merges)
+    known = ((key, numbers.get(ref)) for ref, key in spelled)
+    return Anchors(tolerance, ((key, number) for key, number in known if number is not None))
+
+
+def rulings_of(orders: Orders, anchors: Anchors | None, many: bool) -> dict[str, int]:
+    """The seq of each ruling that stands, by its finding's key."""
+    standing = orders.rulings if many else orders.rulings[-1:]
+    return {finding_key(key, number, orders, anchors): seq for seq, key, number in standing}

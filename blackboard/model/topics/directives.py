@@ -1,14 +1,15 @@
-"""Directives: what an operator or a judge has ordered on one topic."""
+"""Directives: what an operator, a judge or an asker has ordered on one topic."""
 
 from typing import Any, Literal, NamedTuple
 
-DirectiveKind = Literal["rule", "withdraw", "merge", "unmerge"]
+DirectiveKind = Literal["rule", "withdraw", "merge", "unmerge", "ask"]
 
 DIRECTIVE_EVENTS: dict[DirectiveKind, str] = {
     "rule": "ruling.made",
     "withdraw": "ruling.withdrawn",
     "merge": "topic.merged",
     "unmerge": "topic.unmerged",
+    "ask": "ask.opened",
 }
 
 
@@ -22,6 +23,6 @@ class Directive(NamedTuple):
     subject: str
     attribute: str
     value: Any = None
-    """The ruled value, or the wording that a merge shows."""
+    """The ruled value, the wording that a merge shows, or the details of a question."""
     values: tuple[Any, ...] = ()
     reason: str | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from controller.corroboration.says import Hand, Say, link
+from blackboard.model.topics.says import Hand, Say, link
 
 Alias = Callable[[str], str]
 """Gives one name to sources that copy each other."""

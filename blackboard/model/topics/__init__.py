@@ -1,0 +1,1 @@
+"""What the controller and the readers of topics must understand alike. No I/O."""

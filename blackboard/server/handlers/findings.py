@@ -1,0 +1,235 @@
+"""Reading topics, findings, conflicts and sources."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from blackboard.model.errors import InvalidInput
+from blackboard.model.findings import Finding, Point, Source, Topic, Trend
+from blackboard.model.operations.corroborating import (
+    CountConflicts,
+    GetShared,
+    ListConflicts,
+    ListFindings,
+    ListSources,
+    ReadTopic,
+    ReadTrends,
+    Shared,
+)
+from blackboard.model.patterns import literal, matches
+from blackboard.model.record import Page, from_micros
+from blackboard.model.topics.settings import ConfiguredPolicies
+from blackboard.model.topics.versions import MANY, PROMOTED, REJECTED, STATUSES, Row, Version
+from blackboard.model.topics.voices import Alias
+from blackboard.model.topics.why import explain
+from blackboard.model.values import attribute_id, subject_id, topic_id
+from blackboard.server.calls import Call, handles
+from controller.corroboration.policies import Policies, Rules
+from controller.corroboration.weights import Weights
+from namespaces import directives, findings, observations, topics
+
+T = TypeVar("T")
+
+_PAGE_OBSERVATIONS = 1000
+_TRENDS = 8
+_PLACE = re.compile(r"([A-Za-z0-9+/]{24})?:([0-9]{1,9})")
+
+
+async def policies_of(call: Call) -> Policies:
+    configured = call.gateway.settings.section(ConfiguredPolicies).listed()
+    own = await directives.policies(call.board)
+    return Policies((Rules.of(p, seq) for seq, p in own.items()), map(Rules.configured, configured))
+
+
+async def _learned(call: Call, sources: Sequence[str]) -> Weights:
+    return Weights(await topics.weights(call.board, Weights.record_keys(sources)))
+
+
+async def _read(
+    call: Call, ids: Sequence[str], at: int | None, choose: findings.Choose | None = None
+) -> dict[str, Topic]:
+    async def aliases(sources: set[str]) -> Alias:
+        return (await _learned(call, list(sources))).voice if len(sources) > 1 else str
+
+    return await findings.read(call.board, ids, at, choose=choose, aliases=aliases)
+
+
+async def topic_of(call: Call, subject: str, attribute: str, at: int | None = None) -> Topic:
+    id = topic_id(subject, attribute)
+    if (topic := (await _read(call, [id], at)).get(id)) is not None:
+        return topic
+    kept, _ = await topics.load(call.board, [id], at=at)
+    empty = Topic(
+        subject=subject,
+        attribute=attribute,
+        policy=(await policies_of(call)).rules(attribute).policy,
+        version=kept[id].version.written if kept else 0,
+    )
+    return empty.model_copy(update={"why": explain(empty)})
+
+
+@handles(ReadTopic)
+async def read_topic(call: Call, request: ReadTopic) -> Topic:
+    at = await call.derived_at(request.at)
+    return await topic_of(call, request.subject, request.attribute, at)
+
+
+@handles(GetShared)
+async def get(call: Call, request: GetShared) -> Shared:
+    at, id = await call.derived_at(request.at), topic_id(request.subject, request.attribute)
+    versions, _ = await topics.scan(call.board, prefix=id, at=at, count=1)
+    refs = [row.ref for row in versions[id].rows if row.status == PROMOTED] if versions else []
+    spelled = await findings.records(call.board, refs)
+    values = [spelled[ref].value for ref in refs if ref in spelled]
+    if len(values) < len(refs):
+        topic = await topic_of(call, request.subject, request.attribute, at)
+        values = [finding.value for finding in topic.promoted]
+    if not values:
+        return Shared(found=False)
+    return Shared(found=True, value=values if versions[id].flags & MANY else values[0])
+
+
+@handles(ListFindings)
+async def list_findings(call: Call, request: ListFindings) -> Page[Finding]:
+    def choose(version: Version) -> Sequence[Row]:
+        rows = version.rows
+        if request.best:
+            rows = [row for row in rows[:1] if row.status != REJECTED]
+        return [row for row in rows if request.status in (None, STATUSES[row.status])]
+
+    items, further = await _page(call, request, choose, lambda topic: topic.findings)
+    return Page[Finding](items=items, next=further)
+
+
+@handles(ListConflicts)
+async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
+    items, further = await _page(call, request, None, lambda topic: [topic] * topic.contested)
+    return Page[Topic](items=items, next=further)
+
+
+@handles(CountConflicts)
+async def count_conflicts(call: Call, request: CountConflicts) -> int:
+    return await topics.count_conflicts(call.board)
+
+
+async def _page(
+    call: Call,
+    request: ListFindings | ListConflicts,
+    choose: findings.Choose | None,
+    items_of: Callable[[Topic], list[T]],
+) -> tuple[list[T], str | None]:
+    """A page token is the last topic that is done, and how many items of the next one are."""
+    place = _PLACE.fullmatch(request.page or ":0")
+    if place is None:
+        raise InvalidInput("page must be one that this server gave.", field="page")
+    done, skip = place[1] or "", int(place[2])
+    at = await call.derived_at(request.at) if request.at is not None or not request.page else None
+    ids, last = await _next_topics(call, request, choose, done, at)
+    items: list[T] = []
+    for id, topic in (await _read(call, ids, at, choose)).items():
+        if matches(request.subject, topic.subject) and matches(request.attribute, topic.attribute):
+            own, room = items_of(topic)[skip:], request.limit - len(items)
+            items += own[:room]
+            if len(own) > room:
+                return items, f"{done}:{skip + room}"
+        done, skip = id, 0
+    return items, last and f"{last}:0"
+
+
+async def _next_topics(
+    call: Call,
+    request: ListFindings | ListConflicts,
+    choose: findings.Choose | None,
+    after: str,
+    at: int | None,
+) -> tuple[list[str], str | None]:
+    """As many topics as one page has room for, and the last one looked at; None at the end."""
+    subject, attribute = (
+        pattern and literal(pattern) for pattern in (request.subject, request.attribute)
+    )
+    suffix = attribute_id(attribute) if attribute else ""
+    prefix = subject_id(subject) + suffix if subject else ""
+    count = min(max(request.limit, 100), 500)
+    versions, last = await topics.scan(
+        call.board, after, prefix=prefix, at=at, contested=choose is None, count=count
+    )
+    chosen = {
+        id: rows
+        for id, version in versions.items()
+        if id.endswith(suffix) and (rows := choose(version) if choose else version.rows)
+    }
+    # The leaders' records tell how large values are, and name the topics for the patterns.
+    leaders, looked = await observations.fetch_some(call.board, [r[0].ref for r in chosen.values()])
+    unwanted = {
+        stored.seq
+        for stored in leaders
+        if not matches(request.subject, stored.subject)
+        or not matches(request.attribute, stored.attribute)
+    }
+    ids: list[str] = []
+    count = shown = 0
+    for index, (id, rows) in enumerate(chosen.items()):
+        if rows[0].ref not in unwanted:
+            shown += sum(min(row.says_for + row.says_against, findings.MOST_SHOWN) for row in rows)
+        if index >= looked or (ids and (shown > _PAGE_OBSERVATIONS or count >= request.limit)):
+            return ids, after
+        if rows[0].ref not in unwanted:
+            ids.append(id)
+            count += len(rows) if choose else 1
+        after = id
+    return ids, last
+
+
+@handles(ListSources)
+async def list_sources(call: Call, request: ListSources) -> Page[Source]:
+    await call.caught_up()
+    names = await topics.source_names(call.board, request.page or "", request.limit)
+    weights = await _learned(call, names)
+    items = []
+    for name in names:
+        checked, right = weights.track_record(name)
+        items.append(
+            Source(
+                name=name,
+                reliability=weights.reliability(name),
+                checked=round(checked, 2),
+                right=round(right, 2),
+                copies=weights.copies(name),
+            )
+        )
+    return Page[Source](items=items, next=names[-1] if len(names) == request.limit else None)
+
+
+@handles(ReadTrends)
+async def trends(call: Call, request: ReadTrends) -> list[Trend]:
+    await call.caught_up()
+    id = topic_id(request.subject, request.attribute)
+    versions = await topics.history(call.board, id, request.points)
+    # Today's leaders first, then those of the past.
+    leaders = [row for v in versions[-1:] for row in v.rows[: _TRENDS - 2]]
+    leaders += [row for version in reversed(versions) for row in version.rows[:2]]
+    refs: dict[str, int] = {}
+    for row in leaders:
+        if len(refs) < _TRENDS:
+            refs.setdefault(row.key, row.ref)
+    points: dict[str, list[Point]] = {key: [] for key in refs}
+    for version in versions:
+        rows = {row.key: row for row in version.rows}
+        for key, line in points.items():
+            if key in rows or (line and line[-1].confidence):
+                row = rows.get(key) or Row(key, 0, 0.0, REJECTED, 0, 0, 0, 0)
+                line.append(
+                    Point(
+                        seq=version.seq,
+                        time=from_micros(version.time),
+                        confidence=row.confidence,
+                        status=STATUSES[row.status],
+                        voices=row.voices,
+                    )
+                )
+    spelled = await findings.records(call.board, refs.values())
+    return [
+        Trend(value=spelled[ref].value, points=points[key])
+        for key, ref in refs.items()
+        if ref in spelled
+    ]
