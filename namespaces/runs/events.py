@@ -50,5 +50,5 @@ def _fields(entry: Entry, header: Any, item: Any) -> Fields | None:
         **approval.model_dump(exclude={"source", "decision"}),
         **about,
         "approved": False,
-        **dict(decided or ()),
+        **({} if decided is None else dict(decided)),
     }

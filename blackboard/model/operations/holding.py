@@ -40,6 +40,8 @@ class Taken(Frozen):
     steps: int = 0
     last: Checkpoint | None = None
     memory_version: str = ""
+    seq: int = 0
+    """Where the board's log stands."""
 
 
 @operation("take_run", Permission.WRITE)
@@ -171,10 +173,12 @@ class SaveRecord(Write[SavedRecord], Held):
 
 
 class ActionAnswer(Answer):
-    verdict: Literal["go", "done", "unknown", "amended", "early", "wait"] = "wait"
-    """`go`: the intent is stored. `early`: its retry time has not come."""
-    seconds: float = 0
-    """For `unknown`, until every attempt's time-out has passed; for `early`, until its retry."""
+    verdict: Literal["go", "succeeded", "failed", "unknown"] | None = None
+    """`go`: the intent is stored, and the attempt may start. Else the action's state."""
+    seconds: float | None = None
+    """For `failed`: until it may be tried again."""
+    made: int = 0
+    """As it was given, or as it was before the caller's task was suspended."""
     action: Action | None = None
 
 
@@ -188,6 +192,11 @@ class BeginAction(Write[ActionAnswer], Held):
     to: Subject | None = None
     once_per: Literal["run", "board"] = "run"
     idempotent: StrictBool = False
+    verifies: StrictBool = False
+    """The caller can verify: it is told `unknown` only once every attempt's time-out is past."""
+    attempts: Count = 1
+    made: Annotated[StrictInt, Field(ge=0, le=2**40)] = 0
+    """How many of its `attempts` the caller has made. With none left, it gets the state."""
     timeout: Duration = 60
     interval: Duration | None = None
     """The least time since the last attempt that had the same pace."""

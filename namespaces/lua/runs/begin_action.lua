@@ -1,7 +1,8 @@
 -- Stores the intent of an attempt, if one may start. This is what keeps an effect from repeating.
--- ARGV: the stamp; { run, lease, name, attempt, to?, recipients, mark?, seed, idempotent, timeout,
---   interval?, pace?, shared? }. `recipients` are the hashes that would suppress `to`, its own first.
--- Returns: { verdict, action, seconds? } or { delay }.
+-- ARGV: the stamp; { run, lease, name, attempt, to?, recipients, mark?, seed, idempotent, verifies,
+--   attempts, made, timeout, interval?, pace? }.
+--   `recipients` are the hashes that would suppress `to`, its own first.
+-- Returns: { verdict, action, made, seconds? } or { delay }.
 -- keys: suppressions paces
 -- include: ledger
 
@@ -40,41 +41,44 @@ local function next_turn(job, ask)
   if ask.pace then redis.call('HSET', K.paces, ask.pace, int(now())) else put_item(own, int(now())) end
 end
 
-local function seconds_in_doubt(action)
+local function last_deadline(action)
   local last = 0
   for _, attempt in ipairs(action.history) do
     if attempt.state == 'unknown' then last = math.max(last, tonumber(attempt.deadline)) end
   end
-  return math.max(0, last - now()) / 1e6
+  return last
 end
 
--- Why the action, which has been tried before, may not start now; or nil.
-local function verdict_on(job, stamp, ask, action, field)
-  if action.recipient ~= ask.recipients[1] and action.recipient and ask.to then
-    refuse('invalid_input', 'Run "' .. job.id .. '" has used the name "' .. ask.name .. '" for another '
-      .. 'recipient. Put the recipient in the name.', { field = 'name' })
+-- The answer for an action that has been tried before, unless another attempt may start now.
+local function instead_of_attempt(job, stamp, ask, action, field)
+  if ask.to and action.recipient and action.recipient ~= ask.recipients[1] then
+    refuse('invalid_input', 'Run "' .. job.id .. '" has used the name "' .. ask.name
+      .. '" for another recipient. Put the recipient in the name.', { field = 'name' })
   end
   if action.state == 'running' then
-    if action.history[#action.history].id == ask.attempt then return 'go' end
+    if action.history[#action.history].id == ask.attempt then
+      return { verdict = 'go', action = action }
+    end
     doubt(action, 'Its caller gave up before it was known how it ended.')
     save_action(job, field, action, stamp.source)
   end
-  if action.state == 'succeeded' then return 'done' end
-  if action.amended or (job.sealed and action.state == 'failed') then return 'amended' end
-  if action.state == 'unknown' and (job.sealed or not ask.idempotent) then
-    return 'unknown', seconds_in_doubt(action)
+  local retry_at = tonumber(action.retry_at or 0)
+  local as_it_stands = { verdict = action.state, action = action,
+    seconds = action.retry_at and math.max(0, retry_at - now()) / 1e6 }
+  if action.state == 'succeeded' or action.amended or job.sealed then return as_it_stands end
+  -- A new call is told of a distant retry time, so that one item does not hold up a batch.
+  local may_try = ask.made < ask.attempts and (ask.made > 0 or retry_at <= now() + ask.timeout)
+  if action.state == 'unknown' and not (ask.idempotent and may_try) then
+    local deadline = last_deadline(action)
+    return ask.verifies and deadline > now() and delay(job, stamp, nil, deadline) or as_it_stands
   end
-  if action.retry_at and tonumber(action.retry_at) > now() then
-    return 'early', (action.retry_at - now()) / 1e6
-  end
+  if not may_try then return as_it_stands end
+  if retry_at > now() then return delay(job, stamp, nil, retry_at) end
 end
 
-return as_holder(function(job, stamp, ask)
-  local action, field = find_action(job, ask.name)
-  if action then
-    local verdict, seconds = verdict_on(job, stamp, ask, action, field)
-    if verdict then return { verdict = verdict, seconds = seconds, action = action } end
-  end
+local function begin(job, stamp, ask, action, field)
+  local answer = action and instead_of_attempt(job, stamp, ask, action, field)
+  if answer then return answer end
   need_unsuppressed(job, ask)
   need_first(job, ask)
   need_unsealed(job)
@@ -98,4 +102,19 @@ return as_holder(function(job, stamp, ask)
   save_action(job, field, action, stamp.source)
   save_run(job)
   return { verdict = 'go', action = action }
+end
+
+return as_holder(function(job, stamp, ask)
+  local action, field = find_action(job, ask.name)
+  -- A task that is suspended between attempts forgets how many it has made.
+  local carried = action and action.made
+  ask.made = math.max(ask.made, carried or 0)
+  local answer = begin(job, stamp, ask, action, field)
+  local to_carry = answer.delay and stamp.task and ask.made > 0 and ask.made or nil
+  if action and to_carry ~= carried then
+    action.made = to_carry
+    save_item(field, action)
+  end
+  answer.made = ask.made
+  return answer
 end)

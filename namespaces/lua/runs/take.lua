@@ -1,6 +1,6 @@
 -- Takes a run, making it if need be. Sent again with the same token, it changes nothing.
 -- ARGV: the stamp; { run, lease, micros, create, keep_checkpoints?, keep_micros? }.
--- Returns: { state, resumed, steps, last?, known }, or { busy, seconds }.
+-- Returns: { state, resumed, steps, seq, last?, known }, or { busy, seconds }.
 -- include: ledger
 
 local stamp, ask = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
@@ -47,6 +47,7 @@ return cjson.encode({
   state = job.sealed and 'finished' or 'taken',
   resumed = job.sealed or job.resumed,
   steps = job.steps,
+  seq = board().seq,
   last = get_item(job.key .. 'c' .. padded(job.version)),
   known = redis.call('HGET', K.meta, 'known') or '0',
 })
