@@ -5,6 +5,8 @@ from blackboard.client.agents.task import Task
 from blackboard.client.blobs import Blobs
 from blackboard.client.board import Board, connect
 from blackboard.client.calls.dispatch import Claim
+from blackboard.client.runs.records import Record, Records
+from blackboard.client.runs.run import Run
 from blackboard.client.subscription import Subscription
 from blackboard.model.dispatch import AgentInfo, Breaker, Cause, ClaimInfo, TaskInfo
 from blackboard.model.errors import (
@@ -61,26 +63,47 @@ from blackboard.model.memories import (
 )
 from blackboard.model.observations import Observation
 from blackboard.model.operations.administering import BoardSummary, NewToken
+from blackboard.model.reports import ActionCounts, Report, StageCount
 from blackboard.model.rights import Token
+from blackboard.model.runs import (
+    Action,
+    Added,
+    Approval,
+    Attempt,
+    Checkpoint,
+    Decision,
+    Revision,
+    RunSummary,
+    StageResult,
+    StoredRecord,
+    Suppression,
+)
 from blackboard.model.triggers import Condition, Schedule, Trigger
 
 __all__ = [
+    "Action",
+    "ActionCounts",
     "ActionFailed",
     "ActionUnknown",
+    "Added",
     "Agent",
     "AgentInfo",
     "AlreadyDone",
+    "Approval",
+    "Attempt",
     "BlackboardError",
     "Blobs",
     "Board",
     "BoardSummary",
     "Breaker",
     "Cause",
+    "Checkpoint",
     "Claim",
     "ClaimInfo",
     "Condition",
     "ControllerBehind",
     "CursorLost",
+    "Decision",
     "DecisionChanged",
     "Event",
     "Finding",
@@ -106,16 +129,26 @@ __all__ = [
     "Point",
     "Policy",
     "RateLimited",
+    "Record",
+    "Records",
     "Relation",
+    "Report",
+    "Revision",
     "Rival",
     "Ruling",
+    "Run",
     "RunBusy",
     "RunCancelled",
+    "RunSummary",
     "Schedule",
     "SetupError",
     "Source",
+    "StageCount",
+    "StageResult",
+    "StoredRecord",
     "Subscription",
     "Suppressed",
+    "Suppression",
     "Task",
     "TaskInfo",
     "Token",
