@@ -1,25 +1,44 @@
-"""The process's link to Redis. Concurrent commands share a round trip, and so an fsync."""
+"""The process's link to Redis, be that one server, a Sentinel group or a cluster.
+
+A command is sent again only when Redis has said that it did not run it. After anything else the
+caller gets `Unavailable`, and a client then resends the write under its key.
+"""
 
 import asyncio
 import json
-from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import anyio
+from anyio.abc import TaskGroup
 from redis import exceptions
 
-from blackboard.model.errors import BlackboardError, LimitExceeded, Unavailable, error_for
+from blackboard.model.errors import (
+    BlackboardError,
+    LimitExceeded,
+    SetupError,
+    Unavailable,
+    error_for,
+)
 from blackboard.model.scopes import background
-from namespaces.notices import Notices
-from namespaces.routes import Argument, Command, Lane, Route, route_to
+from namespaces import urls
+from namespaces.lanes import Argument
+from namespaces.notices import Notices, Watch
+from namespaces.pipes import Parcel, Pipe
+from namespaces.replicas import RedisSettings, Replicas
+from namespaces.routes import Route, route_to
 from namespaces.scripts import Script
+from namespaces.urls import Node
 
 _LANES = 4
-_MOST_COMMANDS = 512
-_REPLY_SECONDS = 20
-_PASSING = ("LOADING", "BUSY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "NOREPLICAS", "MISCONF")
+_MOST_DETOURS = 20
+_PASSING = ("LOADING", "BUSY", "NOREPLICAS", "MISCONF", "UNBLOCKED")
+_PASSING_KINDS = (exceptions.ReadOnlyError, exceptions.ClusterDownError)
+_DETOURS = (exceptions.AskError, exceptions.TryAgainError)
+# Outside scripts, only the lists of boards, tokens and sign-ins are written.
+_WRITES = frozenset(["DEL", "GETDEL", "HDEL", "HSET", "HSETNX", "SET", "UNLINK", "ZADD", "ZREM"])
 
 
 class NoBoard(Exception):
@@ -33,7 +52,9 @@ def refused(refusal: dict[str, Any]) -> Exception:
     return error_for(refusal["code"], refusal["message"], refusal.get("details") or {})
 
 
-def _translated(error: exceptions.ResponseError) -> Exception:
+def _translated(error: Exception) -> Exception:
+    if not isinstance(error, exceptions.ResponseError):
+        return _unavailable(error) if isinstance(error, exceptions.RedisError | OSError) else error
     text = str(error)
     if text.startswith("REFUSED "):
         return refused(json.loads(text.removeprefix("REFUSED ")))
@@ -43,92 +64,181 @@ def _translated(error: exceptions.ResponseError) -> Exception:
             "Raise its maxmemory, or forget or delete what is not needed.",
             limit="maxmemory",
         )
-    if isinstance(error, exceptions.ReadOnlyError) or text.startswith(_PASSING):
+    if isinstance(error, _DETOURS):
+        return _unavailable("the board is being moved to another node")
+    if isinstance(error, _PASSING_KINDS) or text.startswith(_PASSING):
         return _unavailable(error)
     return error
 
 
-def _unavailable(error: BaseException) -> BlackboardError:
+def _unavailable(error: object) -> BlackboardError:
     cause = str(error).rstrip(".") or "it did not answer in time"
     return Unavailable(f"Redis is not available: {cause}. Try again shortly.")
+
+
+@dataclass(slots=True)
+class Traffic:
+    """Counts since the link was opened."""
+
+    round_trips: int = 0
+    commands: int = 0
+    seconds: float = 0
+    failures: int = 0
 
 
 class Link:
     """Callers only wait on futures, so cancelling one never leaves a connection half read."""
 
-    def __init__(self, route: Route) -> None:
-        self.notices = Notices(route.lane())
-        self._queued: deque[tuple[Command, asyncio.Future[Any]]] = deque()
-        self._idle: list[asyncio.Future[None]] = []
-        self._waking = False
+    def __init__(self, route: Route, settings: RedisSettings, tasks: TaskGroup) -> None:
+        self.route = route
+        self.settings = settings
+        self.notices = Notices(route)
+        self.traffic = Traffic()
+        self._tasks = tasks
+        self._waits = settings.wait_for_replicas > 0
+        # A node has a pipe of its own, so that one that hangs holds up no other. Writes that
+        # wait for replicas have another, so that reads go on while the replicas are away.
+        self._pipes: dict[tuple[Node, bool], Pipe] = {}
+        self._lives: dict[tuple[Node, bool], anyio.CancelScope] = {}
+        self._unrouted: list[Parcel] = []
+        self._doubt = Watch()
         self._loop = asyncio.get_running_loop()
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
-        """Sends one command, once. Text comes back as bytes. Raises `Unavailable`."""
-        reply = self._loop.create_future()
-        self._queued.append((command, reply))
-        self._wake_a_lane()
-        return reply
+        """Runs one command, at most once. Text comes back as bytes. Raises `Unavailable`."""
+        return self._send(Parcel(command, self._loop.create_future(), command[0] in _WRITES))
 
     async def run(self, script: Script, keys: Sequence[str], arguments: Sequence[Argument]) -> Any:
+        writes, rest = "no-writes" not in script.flags, (len(keys), *keys, *arguments)
         try:
-            return await self.call("EVALSHA", script.sha, len(keys), *keys, *arguments)
+            by_name = ("EVALSHA", script.sha, *rest)
+            return await self._send(Parcel(by_name, self._loop.create_future(), writes))
         except exceptions.NoScriptError:
-            return await self.call("EVAL", script.source, len(keys), *keys, *arguments)
+            whole = ("EVAL", script.source, *rest)
+            return await self._send(Parcel(whole, self._loop.create_future(), writes))
 
-    def _wake_a_lane(self) -> None:
-        if self._idle and not self._waking:
-            turn = self._idle.pop()
-            if not turn.done():
-                self._waking = True
-                turn.set_result(None)
+    async def ask_primaries(self, *command: Argument) -> dict[Node, Any]:
+        """Each primary's answer to a command that has no key."""
+        if not self.route.primaries:
+            await self.call("PING")
+        return {
+            node: await self._send(Parcel(command, self._loop.create_future(), False), node)
+            for node in self.route.primaries
+        }
 
-    async def serve(self, lane: Lane) -> None:
+    def _send(self, parcel: Parcel, node: Node | None = None) -> asyncio.Future[Any]:
+        if node is None and (node := self.route.node_for(parcel.command)) is None:
+            self._unrouted.append(parcel)
+            self._doubt.wake()
+        else:
+            way = node, parcel.writes and self._waits
+            (self._pipes.get(way) or self._open_pipe(*way)).put(parcel)
+        return parcel.reply
+
+    def _open_pipe(self, node: Node, waits: bool) -> Pipe:
+        replicas = Replicas(self.settings.wait_for_replicas, self.settings.replica_timeout)
+        pipe = Pipe(lambda *delivery: self._deliver(node, *delivery), replicas if waits else None)
+        life = anyio.CancelScope()
+
+        async def serve() -> None:
+            with life:
+                async with anyio.create_task_group() as lanes:
+                    for _ in range(_LANES):
+                        lanes.start_soon(pipe.serve, self.route.lane(node))
+
+        self._tasks.start_soon(serve)
+        self._pipes[node, waits], self._lives[node, waits] = pipe, life
+        return pipe
+
+    def _deliver(
+        self, node: Node, parcels: list[Parcel], results: list[Any], seconds: float
+    ) -> None:
+        self.traffic.round_trips += 1
+        self.traffic.commands += len(parcels)
+        self.traffic.seconds += seconds
+        for parcel, result in zip(parcels, results, strict=True):
+            if parcel.reply.done():
+                continue
+            if not isinstance(result, Exception):
+                parcel.reply.set_result(result)
+            elif isinstance(result, _DETOURS):
+                self._detour(node, parcel, result)
+            else:
+                self._fail(parcel, result)
+
+    def _fail(self, parcel: Parcel, error: Exception) -> None:
+        error = _translated(error)
+        if isinstance(error, Unavailable):
+            self.traffic.failures += 1
+            self._doubt.wake()
+        if not parcel.reply.done():
+            parcel.reply.set_exception(error)
+
+    def _detour(self, came_from: Node, parcel: Parcel, error: Exception) -> None:
+        """Sends on a command that the cluster has not run."""
+        if self.route.url.kind != "cluster":
+            mend = "This Redis is part of a cluster. Give its URL as redis+cluster://."
+            return self._fail(parcel, SetupError(mend))
+        if parcel.detours >= _MOST_DETOURS:
+            return self._fail(parcel, error)
+        parcel.detours += 1
+        parcel.asking, node = False, None
+        if isinstance(error, exceptions.AskError):
+            node = f"{error.host or came_from.rpartition(':')[0]}:{error.port}"
+            if isinstance(error, exceptions.MovedError):
+                self.route.moved(error.slot_id, node)
+            else:
+                parcel.asking = True
+        # While a slot's keys lie on two nodes, no script can run: wait for the move to end.
+        self._loop.call_later(0.01 * (parcel.detours - 1), self._send_on, parcel, node)
+        return None
+
+    def _send_on(self, parcel: Parcel, node: Node | None) -> None:
+        if not parcel.reply.done() and not self._tasks.cancel_scope.cancel_called:
+            self._send(parcel, node)
+
+    async def follow_primaries(self) -> None:
+        """Keeps the route up to date, and leaves nodes that are no longer primaries."""
+        in_doubt = False
         try:
             while True:
-                if not self._queued:
-                    self._idle.append(turn := self._loop.create_future())
-                    await turn
-                    self._waking = False
-                    continue
-                count = min(len(self._queued), _MOST_COMMANDS)
-                taken = [self._queued.popleft() for _ in range(count)]
-                if self._queued:
-                    self._wake_a_lane()
-                results = await _exchange(lane, [command for command, _ in taken])
-                for (_, reply), result in zip(taken, results, strict=True):
-                    if reply.done():
-                        continue
-                    if isinstance(result, Exception):
-                        reply.set_exception(result)
+                before, fault = set(self.route.primaries), None
+                try:
+                    await self.route.discover(in_doubt=in_doubt)
+                except exceptions.RedisError as error:
+                    fault = error
+                waiting, self._unrouted = self._unrouted, []
+                for node in before - set(self.route.primaries):
+                    waiting += self._leave(node)
+                for parcel in waiting:
+                    if fault is None:
+                        self._send_on(parcel, None)
                     else:
-                        reply.set_result(result)
+                        self._fail(parcel, fault)
+                await anyio.sleep(0.1)
+                in_doubt = await self._doubt.wait()
         finally:
-            with anyio.CancelScope(shield=True):
-                await lane.close()
+            await self.route.close()
 
-
-async def _exchange(lane: Lane, commands: list[Command]) -> list[Any]:
-    try:
-        async with asyncio.timeout(_REPLY_SECONDS):
-            replies = await lane.exchange(commands)
-    except (exceptions.RedisError, OSError) as error:
-        await lane.close()
-        return [_unavailable(error) for _ in commands]
-    except Exception as error:
-        # An argument that cannot be packed is its caller's fault, and must not end the lane.
-        await lane.close()
-        return [error for _ in commands]
-    return [_translated(r) if isinstance(r, exceptions.ResponseError) else r for r in replies]
+    def _leave(self, node: Node) -> list[Parcel]:
+        """Stops waiting for a node, which may hang. Gives what has not been sent to it yet."""
+        self.notices.leave(node)
+        unsent: list[Parcel] = []
+        for way in {(node, False), (node, True)} & self._pipes.keys():
+            self._lives.pop(way).cancel()
+            queued = self._pipes.pop(way).queued
+            unsent += queued
+            queued.clear()
+        return unsent
 
 
 @asynccontextmanager
-async def open_link(url: str) -> AsyncIterator[Link]:
-    """A link that reconnects by itself. It connects on first use."""
-    route = route_to(url)
-    link = Link(route)
+async def open_link(url: str, settings: RedisSettings | None = None) -> AsyncIterator[Link]:
+    """A link that connects, and reconnects, by itself. Raises `SetupError` for a bad URL."""
+    route = route_to(urls.parse(url))
     async with background() as tasks:
-        for _ in range(_LANES):
-            tasks.start_soon(link.serve, route.lane())
+        link = Link(route, settings or RedisSettings(), tasks)
+        if route.can_change:
+            tasks.start_soon(link.follow_primaries)
         tasks.start_soon(link.notices.listen)
         yield link

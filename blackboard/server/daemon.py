@@ -29,6 +29,7 @@ from namespaces import durability
 from namespaces.embedded import embedded_redis
 from namespaces.embedded import folder as data_folder
 from namespaces.link import open_link
+from namespaces.replicas import RedisSettings
 
 logger = logging.getLogger("blackboard.daemon")
 
@@ -83,7 +84,9 @@ async def serving(options: Options) -> AsyncIterator[str]:
         else:
             stack.enter_context(data_folder.held(folder))
         listener = stack.enter_context(_listen(options.host, options.port))
-        link = await stack.enter_async_context(open_link(redis_url))
+        link = await stack.enter_async_context(
+            open_link(redis_url, settings.section(RedisSettings))
+        )
         if embedded is None:
             for warning in await durability.inspect(link):
                 logger.warning(warning)

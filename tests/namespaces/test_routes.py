@@ -1,0 +1,230 @@
+"""Blackboard on an outside Redis: one server, a Sentinel group, a cluster."""
+
+import itertools
+import time
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+import trustme
+from anyio.to_thread import run_sync
+
+from blackboard import SetupError, Unavailable
+from blackboard.model.operations.observing import Statement
+from namespaces import boards, durability, observing, urls
+from namespaces.keys import board_prefix
+from namespaces.link import open_link
+from namespaces.replicas import RedisSettings
+from namespaces.store import BoardStore
+from tests.redises import Cluster, Redis, Sentinels, until
+from tests.waiting import eventually, listed, take
+
+WAITING = "[redis]\nwait_for_replicas = 1\n"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster"), replicated=True) as running:
+        yield running
+
+
+@asynccontextmanager
+async def under_load(daemon, name):
+    """Writes throughout the block, then checks that each acknowledged write is there once.
+
+    Gives a function that waits for more writes to be acknowledged.
+    """
+    acknowledged, numbers, stop = {}, itertools.count(), anyio.Event()
+
+    async def write():
+        while not stop.is_set():
+            subject = f"s{next(numbers)}"
+            acknowledged[subject] = (await board.observe(subject, "state", "up")).seq
+            await anyio.sleep(0.01)
+
+    async def progress():
+        enough = len(acknowledged) + 40
+        await eventually(lambda: len(acknowledged) >= enough)
+
+    async with daemon.connect(name, "writer") as board:
+        async with anyio.create_task_group() as tasks:
+            for _ in range(8):
+                tasks.start_soon(write)
+            await progress()
+            yield progress
+            stop.set()
+        stored = [(o.subject, o.seq) async for o in board.observations()]
+        assert sorted(stored) == sorted(acknowledged.items())
+        await board.settle(timeout=60)
+
+
+@pytest.mark.parametrize("fault", ["kill", "freeze"])
+async def test_a_sentinel_failover_loses_no_acknowledged_write(tmp_path, start_daemon, fault):
+    with Sentinels(tmp_path) as group:
+        daemon = start_daemon("--redis", group.url, config=WAITING)
+        async with under_load(daemon, "ops") as progress:
+            old = group.primary
+            getattr(old, fault)()
+            await eventually(lambda: group.primary is not old)
+            await progress()
+            group.sentinels[0].kill()
+            await progress()
+        assert "Traceback" not in daemon.log.read_text()
+
+
+async def test_lookalike_boards_and_namespaces_stay_apart_on_a_cluster(cluster, start_daemon):
+    daemon = start_daemon("--redis", cluster.url, config=WAITING)
+    names, spaces = ["x", "x}", "{x}", "{}x", "x:meta"], ["team_a", "team-a", "team*"]
+    for name, space in itertools.product(names, spaces):
+        async with daemon.connect(name, "w") as board:
+            await board.observe("s", "owner", [name, space], namespace=f"w/{space}")
+    assert len({cluster.owner(name).port for name in names}) > 1
+    for name in names:
+        async with daemon.connect(name) as board:
+            for space in spaces:
+                seen = await listed(board.observations(namespace=f"w/{space}"))
+                assert [o.value for o in seen] == [[name, space]]
+            assert (await take(board.subscribe(after=0), 1))[0].value == [name, spaces[0]]
+            await board.settle()
+            await board.delete()
+        assert cluster.owner(name).client.keys(board_prefix(name) + "*") == []
+
+
+async def test_a_reshard_and_a_cluster_failover_lose_no_acknowledged_write(cluster, start_daemon):
+    daemon = start_daemon("--redis", cluster.url, config=WAITING)
+    async with under_load(daemon, "moving") as progress:
+        for _ in range(2):
+            await run_sync(cluster.move, "moving", lambda: time.sleep(0.02))
+            await progress()
+        errors = {name for node in cluster.primaries for name in node.client.info("errorstats")}
+        assert {"errorstat_TRYAGAIN", "errorstat_MOVED"} <= errors
+        old = cluster.owner("moving")
+        old.kill()
+        await eventually(lambda: cluster.owner("moving") is not old)
+        await run_sync(old.start)
+        await progress()
+    assert "Traceback" not in daemon.log.read_text()
+
+
+async def test_a_read_follows_its_key_while_the_slot_moves(tmp_path):
+    with Cluster(tmp_path) as cluster:
+        async with open_link(cluster.url) as link:
+            board = BoardStore(link, "moving")
+            await board.create()
+            source, seen = cluster.owner("moving"), []
+
+            def read():
+                seen.append(anyio.from_thread.run(board.read, "HEXISTS", "meta", "created"))
+
+            await run_sync(cluster.move, "moving", read)
+            assert seen == [1]
+            assert "errorstat_ASK" in source.client.info("errorstats")
+        async with open_link(source.url) as link:
+            with pytest.raises(SetupError, match=r"redis\+cluster://"):
+                await durability.inspect(link)
+
+
+async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_path):
+    statement = Statement(subject="s", attribute="a", value=1)
+    stamp = {"source": "w", "room": 10**9, "key": "k", "body": "b"}
+    write = [(stamp, [observing.row_for(statement, "w", "w")])]
+    impatient = RedisSettings(wait_for_replicas=1, replica_timeout=0.1)
+    patient = RedisSettings(wait_for_replicas=1, replica_timeout=60)
+    with (
+        Redis(tmp_path / "primary") as primary,
+        Redis(tmp_path / "replica", f"replicaof 127.0.0.1 {primary.port}") as replica,
+    ):
+        until(primary.replicas_online)
+        async with open_link(primary.url, patient) as link:
+            await BoardStore(link, "ops").create()
+        replica.freeze()
+        # Each try comes over new connections, as it would through another gateway.
+        for _ in range(2):
+            async with open_link(primary.url, impatient) as link:
+                with pytest.raises(Unavailable, match="0 of the 1 replicas"):
+                    await observing.add(BoardStore(link, "ops"), write, 10)
+                assert (await boards.progress(BoardStore(link, "ops"))).head == 1
+        replica.thaw()
+        async with open_link(primary.url, patient) as link:
+            (added,) = await observing.add(BoardStore(link, "ops"), write, 10)
+        assert (added.seqs, added.resent) == ([1], 1)
+        assert replica("HLEN", board_prefix("ops") + "observations") == 1
+        assert primary("TTL", board_prefix("ops") + "meta") == -1
+        async with open_link(primary.url) as link:
+            (warning,) = await durability.inspect(link)
+        assert "wait_for_replicas" in warning
+        async with open_link(replica.url) as link:
+            with pytest.raises(SetupError, match="is a replica"):
+                await durability.inspect(link)
+
+
+async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path, start_daemon):
+    authority, ca, pem = trustme.CA(), tmp_path / "ca.pem", tmp_path / "redis.pem"
+    authority.cert_pem.write_to_path(ca)
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    lines = ["port 0", "tls-port {port}", "tls-auth-clients no", f"tls-cert-file {pem}"]
+    lines += [f"tls-key-file {pem}", "requirepass root", "user meek on >pw +ping +info"]
+    lines += [f"user board on >p@ss/word {durability.ACL_RULES}"]
+    with Redis(tmp_path / "redis", *lines, password="root", ssl_ca_certs=str(ca)) as redis:
+        url = f"rediss://board:p%40ss%2Fword@{redis.address}?ssl_ca_certs={ca}"
+        daemon = start_daemon("--redis", url)
+        async with under_load(daemon, "ops"):
+            pass
+        assert redis("ACL", "LOG") == []
+        for wrong, cause in [
+            (url.partition("?")[0], "(?i)certificate"),
+            (url.replace("word", "w0rd"), "invalid username-password"),
+            (url.replace("board:p%40ss%2Fword", "meek:pw"), "ACL rules"),
+        ]:
+            async with open_link(wrong) as link:
+                with pytest.raises(SetupError, match=cause) as refusal:
+                    await durability.inspect(link)
+            assert "ss/w" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ("appendfsync everysec", "last second or two"),
+        ("appendonly no", "appendonly off"),
+        ("maxmemory 1", "of its maxmemory"),
+    ],
+)
+async def test_a_weaker_redis_is_told_what_it_can_lose(tmp_path, setting, said):
+    with Redis(tmp_path, setting) as redis:
+        async with open_link(redis.url) as link:
+            (warning,) = await durability.inspect(link)
+            assert said in warning
+            redis("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+            with pytest.raises(SetupError, match="noeviction"):
+                await durability.inspect(link)
+
+
+def test_a_url_names_nodes_a_service_and_two_users():
+    url = urls.parse("rediss+sentinel://u:p%2C@a,[::1]:2,[::2]/my%20boards/3?sentinel_password=s")
+    assert (url.seeds, url.service) == (["a:26379", "[::1]:2", "[::2]:26379"], "my boards")
+    data, sentinel = url.connection("b:1"), url.connection("[::1]:2", to_sentinel=True)
+    assert (data.host, data.port, data.username, data.password, data.db) == ("b", 1, "u", "p,", 3)
+    assert (sentinel.host, sentinel.username, sentinel.password) == ("::1", None, "s")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "user:hunter2@host",
+        "http://:hunter2@host",
+        "redis://:hunter2/x@host",
+        "redis://:hunter2@host?retry_on_timeout=1",
+        "redis://:hunter2@host?ssl_ca_certs=ca.pem",
+        "redis+cluster://:hunter2@",
+        "redis+cluster://:hunter2/x@a:1",
+        "redis+cluster://:hunter2@a:99999",
+        "redis+cluster://:hunter2@a:1/2",
+        "redis+sentinel://:hunter2@a:1",
+        "unix://?password=hunter2",
+    ],
+)
+def test_a_bad_url_is_refused_without_its_password(url):
+    with pytest.raises(SetupError, match="cannot be used") as refusal:
+        urls.parse(url)
+    assert "hunter2" not in str(refusal.value)
