@@ -6,6 +6,7 @@ from pydantic_core import to_json
 
 from blackboard.model.rights import is_private
 from blackboard.model.values import attribute_id, subject_id, value_key
+from namespaces import directives, topics
 from namespaces.observations import Stored
 from namespaces.scripts import Script
 from namespaces.store import BoardStore
@@ -13,6 +14,7 @@ from namespaces.writes import Stamp, encoded
 
 _MEMORIES = Script("forgetting/memories")
 _OBSERVATIONS = Script("forgetting/observations")
+_VECTORS = Script("forgetting/vectors")
 _SOURCE = Script("forgetting/source")
 
 
@@ -33,6 +35,18 @@ async def erase_observations(board: BoardStore, stamp: Stamp, stored: Sequence[S
         for one in stored
     ]
     return int(await board.run(_OBSERVATIONS, encoded(stamp), to_json(rows))) if rows else 0
+
+
+async def erase_subject(board: BoardStore, subject: str) -> None:
+    """Erases what spells a subject apart from observations: rulings, merges and questions."""
+    ids: list[str] = []
+    after: str | None = ""
+    while after is not None:
+        found, after = await topics.scan(board, after, prefix=subject_id(subject))
+        ids += found
+    await directives.erase_subject(board, subject)
+    for start in range(0, len(ids), 500):
+        await board.run(_VECTORS, *ids[start : start + 500])
 
 
 async def erase_source(board: BoardStore, stamp: Stamp, source: str) -> None:

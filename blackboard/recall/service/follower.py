@@ -14,6 +14,7 @@ from blackboard.recall.feedback import Vote
 from blackboard.recall.index import Index
 from blackboard.recall.service.backlog import Backlog, entry_id
 from blackboard.recall.service.model import Model
+from blackboard.recall.service.topics import Topics
 from namespaces import indexing, memories
 from namespaces.indexing import Changes
 from namespaces.memories import StoredMemory
@@ -60,6 +61,7 @@ class Follower:
     def _start_again(self, created: int) -> None:
         self.index = Index()
         self.backlog.clear(self.index)
+        self._topics = Topics(self._board, self.index, self.backlog)
         self._created = created
         self._change = 0
         self._erasure: int | None = None
@@ -89,9 +91,10 @@ class Follower:
             while True:
                 changes = await self._step()
                 if self._change >= changes.last:
+                    await self._reach(changes)
                     await watch.wait()
 
-    async def catch_up(self, source: str) -> None:
+    async def catch_up(self, source: str, *, findings: bool, past: bool) -> None:
         """Returns once the index has the source's own writes; it waits briefly for others'."""
         patience_ends = time.monotonic() + _OTHERS_WRITES_SECONDS
         start = await self._step(source)
@@ -101,6 +104,16 @@ class Follower:
                 break
             if (await self._step()).last < start.last:
                 break  # A failover has lost what we were waiting for.
+        if findings:
+            self._topics.want(past=past)
+            await self._reach(start)
+
+    async def _reach(self, goal: Changes) -> None:
+        head, created = goal.head, goal.created
+        while not self._topics.has_reached(head) and self._created == created:
+            async with self._stepping:
+                if not self._topics.has_reached(head) and self._created == created:
+                    await self._topics.step(head)
 
     async def _step(self, source: str = "") -> Changes:
         async with self._stepping:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from blackboard.model.memories import Mode
-from blackboard.model.rights import Rights
+from blackboard.model.rights import SHARED, Rights
 from blackboard.model.settings import Section
 
 LONGEST_LINE = 1 << 26
@@ -43,6 +43,10 @@ class Order(BaseModel):
     namespace: str | None = None
     at: int | None = None
     helpful: bool = False
+
+    @property
+    def wants_findings(self) -> bool:
+        return self.work == "search" and self.namespace in (None, SHARED)
 
 
 class Answer(BaseModel):

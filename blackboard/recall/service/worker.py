@@ -49,7 +49,9 @@ class Worker:
         follower = self._follower(order.board)
         if order.work == "follow":
             return None
-        await follower.catch_up(order.rights.name)
+        await follower.catch_up(
+            order.rights.name, findings=order.wants_findings, past=order.at is not None
+        )
         if order.work == "search":
             return await self._search(follower, order)
         everything = self._query(follower, order)

@@ -76,6 +76,8 @@ async def _erase(call: Call, request: Forget, stamp: Stamp) -> tuple[int, int]:
     )
     if whole and request.source and not request.subject and erased_observations:
         await forgetting.erase_source(board, stamp, request.source)
+    if whole and request.subject and not request.source:
+        await forgetting.erase_subject(board, request.subject)
     return erased_memories, erased_observations
 
 

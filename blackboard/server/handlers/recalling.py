@@ -7,12 +7,14 @@ from blackboard.model.errors import NotFound
 from blackboard.model.memories import FINDING_PREFIX, Hit, Hop, MemoryStatus, memory_id, memory_seq
 from blackboard.model.operations.remembering import Feedback, ReadMemoryStatus, Recall
 from blackboard.model.record import from_micros
-from blackboard.model.values import digest, fold_text
+from blackboard.model.rights import SHARED
+from blackboard.model.values import TOPIC_ID_CHARS, digest, fold_text
+from blackboard.recall.findings import hit_for, rows_to_read
 from blackboard.recall.service.messages import LONGEST_QUERY, Order
 from blackboard.server.calls import Call, handles
 from blackboard.server.gateway import Gateway
 from blackboard.server.indexer import Indexer
-from namespaces import log, memories, remembering
+from namespaces import findings, log, memories, remembering
 from namespaces.memories import StoredMemory
 
 _REMEMBERED_HITS = 20_000
@@ -62,13 +64,20 @@ async def _records(call: Call, ids: set[str], at: int | None) -> dict[str, Hit]:
     kept = [m for m in found.values() if m.is_current(at) and call.rights.may_read(m.namespace)]
     duplicates = await memories.fetch(call.board, [seq for m in kept for seq in m.duplicates])
     hits = [_hit(memory, duplicates) for memory in kept]
+    topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
+    if topic_ids := [id for id in topic_ids if len(id) == TOPIC_ID_CHARS and id.isascii()]:
+        topics = await findings.read(call.board, topic_ids, at, choose=rows_to_read)
+        hits += filter(None, (hit_for(id, topic) for id, topic in topics.items()))
     return {hit.id: hit for hit in hits}
 
 
 @handles(Recall)
 async def recall(call: Call, request: Recall) -> list[Hit]:
     call.rights.require_read(request.namespace)
-    at = None if request.at is None else await log.seq_at(call.board, request.at)
+    if request.namespace in (None, SHARED) and request.kind in (None, "semantic"):
+        at = await call.derived_at(request.at)
+    else:
+        at = None if request.at is None else await log.seq_at(call.board, request.at)
     query = request.query[:LONGEST_QUERY]
     matches = await _ask(
         call,
