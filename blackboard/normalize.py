@@ -144,6 +144,8 @@ def _host(name: str) -> str | None:
 
 def _split(text: str) -> tuple[SplitResult, str]:
     given = _cleaned(text)
+    if ":" in given and _is_ip(given):
+        given = f"[{given}]"
     with suppress(ValueError):
         parts = urlsplit(given if _SCHEME.match(given) else "https://" + given.removeprefix("//"))
         if parts.port != 0 and not _is_mail(given) and (host := _host(parts.hostname or "")):
