@@ -1,0 +1,126 @@
+"""Observations a second, until all are weighed, beside a bare XADD loop on the same Redis.
+
+    python -m benchmarks.writes
+
+Five sources speak on each topic, and each is right three times in four, so the controller has
+promotions, conflicts and refits to make. The XADD loop sends the same fields from as many tasks.
+"""
+
+import argparse
+import asyncio
+import random
+import time
+from contextlib import AsyncExitStack
+
+import redis.asyncio
+
+from benchmarks.measuring import Row, fresh_daemon, percentiles, rates, table
+
+WRITERS = 64
+SOURCES = 5
+
+
+def statements(count, first=0):
+    """(source, keywords) for `count` observations."""
+    chance = random.Random(first)
+    for number in range(first, first + count):
+        topic, source = divmod(number, SOURCES)
+        cause = topic % 7 if chance.random() < 0.75 else chance.randrange(7)
+        yield source, {
+            "subject": f"service/{topic}",
+            "attribute": "root_cause",
+            "value": f"cause-{cause}",
+            "confidence": 0.8,
+        }
+
+
+async def concurrently(write, items, writers=WRITERS):
+    items = iter(items)
+
+    async def writer():
+        for item in items:
+            await write(*item)
+
+    await asyncio.gather(*(writer() for _ in range(writers)))
+
+
+async def xadd_rate(url, count):
+    items = list(statements(count))
+    async with redis.asyncio.from_url(url) as client:
+
+        def add(source, fields):
+            return client.xadd("bare", {"source": source, **fields})
+
+        await concurrently(add, items[:500])
+        began = time.perf_counter()
+        await concurrently(add, items)
+        elapsed = time.perf_counter() - began
+        await client.delete("bare")
+    return count / elapsed
+
+
+async def weighed_rate(daemon, count, send):
+    items = list(statements(count))
+    async with AsyncExitStack() as stack:
+        operator = await stack.enter_async_context(daemon.connect("writes"))
+        sources = [
+            await stack.enter_async_context(daemon.connect("writes", f"source-{number}"))
+            for number in range(SOURCES)
+        ]
+        began = time.perf_counter()
+        await send(sources, items)
+        await operator.settle(600)
+        elapsed = time.perf_counter() - began
+        last = await operator.topic(items[-1][1]["subject"], "root_cause")
+        assert sum(len(finding.observations) for finding in last.findings) == SOURCES
+        await operator.delete()
+    return count / elapsed
+
+
+async def one_by_one(sources, items):
+    await concurrently(lambda source, fields: sources[source].observe(**fields), items)
+
+
+async def in_bulk(sources, items):
+    await asyncio.gather(
+        *(
+            board.observe_many(fields for _, fields in items[number::SOURCES])
+            for number, board in enumerate(sources)
+        )
+    )
+
+
+async def latencies(write, count):
+    seconds = []
+    for _, fields in statements(count):
+        began = time.perf_counter()
+        await write(fields)
+        seconds.append(time.perf_counter() - began)
+    return percentiles(seconds)
+
+
+async def measure(count=50_000, rounds=3):
+    with fresh_daemon() as daemon:
+        bare, single, bulk = [], [], []
+        for _ in range(rounds):
+            bare.append(await xadd_rate(daemon.redis_url, count))
+            single.append(await weighed_rate(daemon, count, one_by_one))
+            bulk.append(await weighed_rate(daemon, count, in_bulk))
+        async with (
+            daemon.connect("latency", "source") as board,
+            redis.asyncio.from_url(daemon.redis_url) as client,
+        ):
+            ours = await latencies(lambda fields: board.observe(**fields), 3000)
+            theirs = await latencies(lambda fields: client.xadd("bare", fields), 3000)
+    return [
+        rates(f"{WRITERS} concurrent `observe`s, weighed", single, "`XADD` loop", bare),
+        rates("`observe_many`, weighed", bulk, "`XADD` loop", bare),
+        Row("one writer's latency", ours, f"`XADD`: {theirs}"),
+    ]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=50_000)
+    parser.add_argument("--rounds", type=int, default=3)
+    print(table(asyncio.run(measure(**vars(parser.parse_args())))))
