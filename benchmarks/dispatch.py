@@ -91,7 +91,9 @@ def run_dbos(count):
             pass
 
         DBOS.launch()
-        queue = DBOS.register_queue("jobs", worker_concurrency=CONCURRENCY, polling_interval_sec=0.01)
+        queue = DBOS.register_queue(
+            "jobs", worker_concurrency=CONCURRENCY, polling_interval_sec=0.01
+        )
         queue.enqueue(nothing, -1).get_result()
         began = time.perf_counter()
         for handle in [queue.enqueue(nothing, number) for number in range(count)]:

@@ -26,12 +26,15 @@ def statements(count, first=0):
     for number in range(first, first + count):
         topic, source = divmod(number, SOURCES)
         cause = topic % 7 if chance.random() < 0.75 else chance.randrange(7)
-        yield source, {
-            "subject": f"service/{topic}",
-            "attribute": "root_cause",
-            "value": f"cause-{cause}",
-            "confidence": 0.8,
-        }
+        yield (
+            source,
+            {
+                "subject": f"service/{topic}",
+                "attribute": "root_cause",
+                "value": f"cause-{cause}",
+                "confidence": 0.8,
+            },
+        )
 
 
 async def concurrently(write, items, writers=WRITERS):
