@@ -73,6 +73,23 @@ async def test_a_loop_is_followed_through_a_restart(start_daemon):
         assert [t.cycle for t in await listed(board.tasks("parked"))] == [["ping", "pong", "ping"]]
 
 
+async def test_a_loop_is_followed_through_promotions(board, agent_options):
+    await board.set_policy("flip", min_voices=1, threshold=0.5)
+    flipper, woken = Agent("flipper", **agent_options), []
+
+    @flipper.on("finding.promoted", attribute="flip")
+    async def flip(task):
+        woken.append(task.event.value)
+        await task.board.observe("s", "flip", task.event.value + 1, confidence=0.9)
+
+    async with flipper.running() as own:
+        first = await own.observe("s", "flip", 0, confidence=0.9)
+        await board.settle()
+    assert woken == [0, 1, 2]
+    (parked,) = await listed(board.tasks("parked"))
+    assert (parked.cycle, parked.chain) == (["flipper", "flipper"], f"chain-{first.seq}")
+
+
 async def test_a_loop_is_followed_through_a_join(board, agent_options):
     joiner = Agent("joiner", **agent_options)
     halves = [{"type": "observation.added", "attribute": name} for name in ("left", "right")]
