@@ -1,0 +1,37 @@
+"""Addresses that open the web console signed in."""
+
+import getpass
+from typing import Literal
+from urllib.parse import quote
+
+from blackboard.client.board import Board
+from blackboard.model import wire
+from blackboard.model.errors import InvalidInput
+from blackboard.model.operations.signing_in import CreateSignInCode
+
+
+async def console_address(
+    board: Board,
+    page: str = "conflicts",
+    *,
+    name: str | None = None,
+    role: Literal["viewer", "operator"] | None = None,
+) -> str:
+    """An address that signs one browser in. The code is in the fragment, which no server logs.
+
+    An admin signs in as `name`, or else under their login name, so that rulings name a person.
+    """
+    connection = board._connection
+    if name is None and connection.welcome.role == "admin":
+        name = _login_name()
+    made = await connection.call(CreateSignInCode.of(name=name, role=role))
+    socket, _ = connection.locator.find()
+    server = "http" + socket.removeprefix("ws").removesuffix(wire.PATH)
+    return f"{server}/console/#/{quote(board.name, safe='')}/{page}?code={made.code}"
+
+
+def _login_name() -> str | None:
+    try:
+        return CreateSignInCode.of(name=getpass.getuser()).name
+    except (OSError, KeyError, InvalidInput):
+        return None

@@ -1,0 +1,34 @@
+// Gets and keeps the browser's own token. No other token is ever stored.
+
+import { createStore } from "../ui/store.js";
+import { Connection, Refusal } from "./connection.js";
+
+const KEY = "blackboard.token";
+
+export const token = createStore(localStorage.getItem(KEY));
+
+addEventListener("storage", () => token.set(localStorage.getItem(KEY)));
+
+export async function redeem(code) {
+  const headers = { Authorization: `Bearer ${encodeURIComponent(code)}` };
+  const response = await fetch("sign-in", { method: "POST", headers }).catch(() => null);
+  const body = await response?.json().catch(() => null);
+  if (!body?.secret) throw new Refusal(body?.error ?? { message: "The server did not answer." });
+  localStorage.setItem(KEY, body.secret);
+  token.set(body.secret);
+}
+
+/** Uses a pasted token once, to get a code. */
+export async function exchange(pasted, board) {
+  const connection = new Connection(pasted, board);
+  try {
+    await redeem((await connection.call("create_sign_in_code")).code);
+  } finally {
+    connection.close();
+  }
+}
+
+export function forgetToken() {
+  localStorage.removeItem(KEY);
+  token.set(null);
+}

@@ -1,0 +1,139 @@
+// Agents with their queues, the breakers that hold work back, and tasks.
+
+import { tasksIn } from "../link/attention.js";
+import { useAll, usePaged } from "../link/queries.js";
+import { Cause, TaskCard } from "../tasks/card.js";
+import { Choices, Search, choicesOf } from "../ui/controls.js";
+import { count, duration, number } from "../ui/format.js";
+import { classes, html } from "../ui/html.js";
+import { Cards, Empty, NoMatch, Page, Section, Table } from "../ui/layout.js";
+import { Badge, Notice, State, Time, toneOf } from "../ui/marks.js";
+import { href } from "../ui/route.js";
+
+const STATES = "ready running waiting parked dead done";
+
+function wakesOn({ triggers }) {
+  const words = triggers.map(({ schedule, conditions }) => {
+    if (schedule) return schedule.cron ?? `every ${duration(schedule.interval)}`;
+    return conditions
+      .map(({ type, attribute }) => (attribute ? `${type} (${attribute})` : type))
+      .join(" and ");
+  });
+  return [...new Set(words)].join(", ");
+}
+
+function Presence({ processes, breaker }) {
+  if (breaker === "open") return html`<${State} state="breaker open" tone="bad" />`;
+  if (breaker === "half_open") return html`<${State} state="probing" tone="warn" />`;
+  if (!processes) return html`<${State} state="away" />`;
+  return html`<${State} state=${processes > 1 ? `${processes} online` : "online"} tone="good" />`;
+}
+
+const AGENT_COLUMNS = [
+  {
+    title: "Agent",
+    cell: (agent) =>
+      html`<a class="row-link" href=${href("agents", { agent: agent.name })}>${agent.name}</a>
+        <p class="about roomy">${wakesOn(agent)}</p>`,
+  },
+  { title: "State", cell: Presence },
+  ...choicesOf(STATES)
+    .slice(1)
+    .map(([state, title]) => ({
+      title,
+      kind: classes("amount", ["waiting", "done"].includes(state) && "roomy"),
+      cell({ tasks }) {
+        if (!tasks[state]) return html`<span class="about">0</span>`;
+        const stopped = state === "parked" || state === "dead";
+        return stopped
+          ? html`<${Badge} tone=${toneOf(state)}>${number(tasks[state])}<//>`
+          : number(tasks[state]);
+      },
+    })),
+];
+
+const TASK_COLUMNS = [
+  {
+    title: "Task",
+    kind: "nowrap",
+    cell: ({ id }) => html`<a class="row-link" href=${href("task", { id })}>${id}</a>`,
+  },
+  {
+    title: "Agent",
+    cell: ({ agent, handler }) => html`${agent}<span class="about roomy"> · ${handler}</span>`,
+  },
+  { title: "State", cell: ({ state }) => html`<${State} state=${state} />` },
+  { title: "Woken by", kind: "roomy", cell: Cause },
+  { title: "Attempts", kind: "amount roomy", cell: ({ attempt }) => attempt },
+  { title: "Updated", kind: "amount", cell: ({ updated }) => html`<${Time} time=${updated} />` },
+];
+
+const idOf = ({ id }) => id;
+
+export function Agents({ params }) {
+  const { q = "", agent, state } = params;
+  const agents = useAll("agents");
+  const breakers = useAll("breakers").data ?? [];
+  const parked = usePaged("tasks", { state: "parked", agent }, 5);
+  const tasks = usePaged("tasks", { state, agent }, 15);
+  const shown = agents.data?.filter(({ name }) =>
+    agent ? name === agent : name.toLowerCase().includes(q.trim().toLowerCase()),
+  );
+  const total = (each) => tasksIn(agent ? (shown ?? []) : (agents.data ?? []), each);
+  const none = html`<${Empty} icon="bot" title="No agent has registered" command="blackboard run app.py">
+    An agent appears here once it has stored its triggers. Start yours with:
+  <//>`;
+  return html`<${Page}
+    title=${agent ?? "Agents"}
+    about=${!agent && "Who is woken by what, and how their queues stand. An agent that is away keeps its tasks."}
+    back=${agent && { to: href("agents"), words: "Agents" }}
+    tools=${!agent && html`<${Search} label="Search agents" />`}
+  >
+    <${Table}
+      label="Agents"
+      query=${{ ...agents, data: shown }}
+      keyOf=${({ name }) => name}
+      columns=${AGENT_COLUMNS}
+      empty=${q || agent ? html`<${NoMatch} />` : none}
+    />
+    <${Breakers} breakers=${breakers.filter((each) => !agent || each.agent === agent)} />
+    ${
+      (parked.data?.length > 0 || parked.pager.back) &&
+      html`<${Section} title="Parked chains" total=${total("parked")} about="Release one to give it a fresh allowance.">
+      <${Cards} query=${parked} keyOf=${idOf}>${(task) => html`<${TaskCard} task=${task} />`}<//>
+    <//>`
+    }
+    ${
+      agents.data?.length > 0 &&
+      html`<${Section} title="Tasks" about="Oldest first.">
+      <${Choices} param="state" label="State" choices=${choicesOf(STATES).map(([each, words]) => [each, words, total(each)])} />
+      <${Table}
+        label="Tasks"
+        query=${tasks}
+        keyOf=${idOf}
+        columns=${TASK_COLUMNS}
+        empty=${html`<${Empty} icon="inbox" title="No ${state ?? ""} tasks">An agent gets a task when one of its triggers matches an event.<//>`}
+      />
+    <//>`
+    }
+  <//>`;
+}
+
+const MOST_BREAKERS = 5;
+
+function Breakers({ breakers }) {
+  if (!breakers.length) return null;
+  return html`<${Section} title="Open breakers" total=${breakers.length}>
+    ${breakers.slice(0, MOST_BREAKERS).map(
+      ({ kind, agent, why, tasks, opened, until, state }) =>
+        html`<${Notice} tone=${kind === "failure" ? "bad" : "warn"} icon=${kind === "loop" ? "repeat" : undefined}>
+          <strong>The ${kind} breaker holds ${count(tasks, "task")} of ${agent}.</strong> ${why}
+          <p>
+            Opened <${Time} time=${opened} />.
+            ${state === "half_open" ? " A probe may go through now." : until && html` Next probe <${Time} time=${until} />.`}
+          </p>
+        <//>`,
+    )}
+    ${breakers.length > MOST_BREAKERS && html`<p class="about">And ${number(breakers.length - MOST_BREAKERS)} more. Their parked tasks are below.</p>`}
+  <//>`;
+}

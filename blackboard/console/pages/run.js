@@ -1,0 +1,148 @@
+// One run: what it waits for, its report, its timeline, its ledger and its checkpoints.
+
+import { usePaged, useQuery, useSession } from "../link/queries.js";
+import { LEDGER_COLUMNS, UnknownCard } from "../runs/action.js";
+import { ApprovalCard, runKey } from "../runs/approval.js";
+import { Checkpoints } from "../runs/checkpoints.js";
+import { Funnel, Timeline } from "../runs/pictures.js";
+import { Act, Choices, CopyLink, Pager, choicesOf } from "../ui/controls.js";
+import { FormDialog, ReasonField, openDialog, reasonOf } from "../ui/dialog.js";
+import { clock, number } from "../ui/format.js";
+import { html } from "../ui/html.js";
+import { Cards, Empty, Facts, Loaded, Page, Section, Table } from "../ui/layout.js";
+import { Notice, State, Time } from "../ui/marks.js";
+import { href } from "../ui/route.js";
+import { announce } from "../ui/toasts.js";
+import { Details, Prose } from "../ui/value.js";
+
+const MOST_DRAWN = 200;
+
+export function Run({ params }) {
+  const query = useQuery("run_summary", { run: params.id });
+  const run = query.data;
+  return html`<${Page}
+    title=${params.id ?? "Run"}
+    back=${{ to: href("runs"), words: "Runs" }}
+    beside=${run && html`<${State} state=${run.state} />`}
+    tools=${html`${run && html`<${Steering} run=${run} />`}<${CopyLink} />`}
+  >
+    <${Loaded} query=${query}>${() => html`<${Standing} run=${run} ledger=${params.ledger} />`}<//>
+  <//>`;
+}
+
+function CancelDialog({ run }) {
+  async function submit(fields, connection) {
+    await connection.write("cancel", { run, reason: reasonOf(fields) });
+    return "Run cancelled.";
+  }
+  return html`<${FormDialog} title="Cancel ${run}" verb="Cancel the run" kind="danger" submit=${submit}>
+    <p>The run ends for good. What it has already sent stays sent.</p>
+    <${ReasonField} />
+  <//>`;
+}
+
+function Steering({ run: { id: run, state } }) {
+  const { connection } = useSession();
+  if (state === "finished" || state === "cancelled") return null;
+  const send = (method, done) => () => announce(connection.write(method, { run }), done);
+  return html`
+    ${
+      state === "paused"
+        ? html`<${Act} kind="primary" icon="play" onClick=${send("resume", "Run resumed.")}>Resume<//>`
+        : html`<${Act} icon="pause" onClick=${send("pause", "The run pauses before its next step.")}>Pause<//>`
+    }
+    <${Act} icon="ban" onClick=${() => openDialog(CancelDialog, { run })}>Cancel<//>
+  `;
+}
+
+function Standing({ run, ledger: state }) {
+  const of = { run: run.id };
+  const report = useQuery("report", of);
+  const approvals = usePaged("approvals", { ...of, state: null }, MOST_DRAWN);
+  const unknown = usePaged("actions", { ...of, state: "unknown" }, 5);
+  const ledger = usePaged("actions", { ...of, state }, 10);
+  const drawn = usePaged("actions", of, MOST_DRAWN).data ?? [];
+  const checkpoints = usePaged("checkpoints", { ...of, newest_first: true }, 20);
+  const asked = (pending) => ({
+    data: (approvals.data ?? []).filter((each) => (each.state === "pending") === pending),
+  });
+  const approvalCard = (approval) => html`<${ApprovalCard} approval=${approval} />`;
+  const counts = report.data?.actions ?? {};
+  return html`
+    <${Summary} run=${run} />
+    ${
+      (asked(true).data.length > 0 || unknown.data?.length > 0) &&
+      html`<${Section} title="Waiting for a person">
+      <${Cards} query=${asked(true)} keyOf=${runKey}>${approvalCard}<//>
+      <${Cards} query=${unknown} keyOf=${runKey}>${(action) => html`<${UnknownCard} action=${action} />`}<//>
+    <//>`
+    }
+    <div class="columns">
+      ${
+        report.data?.records > 0 &&
+        html`<section class="card">
+        <div class="section-head"><h2>Report</h2><p class="about">${report.data.summary}</p></div>
+        <${Funnel} report=${report.data} />
+      </section>`
+      }
+      <section class="card">
+        <div class="section-head">
+          <h2>Timeline</h2>
+          ${run.actions > MOST_DRAWN && html`<p class="about">With the first ${number(drawn.length)} actions</p>`}
+        </div>
+        <${Timeline} run=${run} actions=${drawn} approvals=${approvals.data ?? []} checkpoints=${checkpoints.data ?? []} />
+      </section>
+    </div>
+    ${
+      run.actions > 0 &&
+      html`<${Section} title="Ledger" total=${run.actions} about="Every effect on the outside world.">
+      <${Choices}
+        param="ledger"
+        label="State of the action"
+        choices=${choicesOf("succeeded failed unknown running").map(([each, words]) => [each, words, counts[each]])}
+      />
+      <${Table}
+        label="Ledger"
+        query=${ledger}
+        keyOf=${runKey}
+        columns=${LEDGER_COLUMNS}
+        empty=${html`<${Empty} icon="search" title="No ${state} actions">Choose another state.<//>`}
+      />
+    <//>`
+    }
+    ${
+      checkpoints.data?.length > 0 &&
+      html`<${Section} title="Checkpoints" about="What differs from the version before is marked.">
+      <div class="card"><${Checkpoints} checkpoints=${checkpoints.data} /></div>
+      <${Pager} pager=${checkpoints.pager} />
+    <//>`
+    }
+    ${
+      asked(false).data.length > 0 &&
+      html`<${Section} title="Earlier approvals">
+      <${Cards} query=${{ ...asked(false), pager: approvals.pager }} keyOf=${runKey}>${approvalCard}<//>
+    <//>`
+    }
+  `;
+}
+
+function Summary({ run }) {
+  const link = (page, id) => id && html`<a href=${href(page, { id })}>${id}</a>`;
+  return html`<div class="card stack close">
+    <${Facts}
+      facts=${[
+        [run.held ? "Held by" : "Last held by", run.source],
+        ["Stage", run.stage],
+        ["Waits for", run.waiting_for],
+        ["Steps", number(run.steps)],
+        ["Started", clock(run.started)],
+        ["Updated", html`<${Time} time=${run.updated} />`],
+        ["Task", link("task", run.task)],
+        ["Forked from", link("run", run.forked_from)],
+      ]}
+    />
+    ${run.error && html`<${Notice} tone="bad"><${Prose} text=${run.error} /><//>`}
+    ${run.outcome !== null && html`<p class="eyebrow">Outcome</p><${Details} value=${run.outcome} />`}
+    ${run.lessons.map((lesson) => html`<${Notice} tone="plain" icon="lightbulb">${lesson}<//>`)}
+  </div>`;
+}

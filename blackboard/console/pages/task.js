@@ -1,0 +1,50 @@
+// One task.
+
+import { useQuery } from "../link/queries.js";
+import { TaskCard } from "../tasks/card.js";
+import { CopyLink } from "../ui/controls.js";
+import { fullTime } from "../ui/format.js";
+import { html } from "../ui/html.js";
+import { Facts, Loaded, Page, Section } from "../ui/layout.js";
+import { Time } from "../ui/marks.js";
+import { go, href } from "../ui/route.js";
+import { Details } from "../ui/value.js";
+
+const withoutBlanks = ({ cursor, ...fields }) =>
+  Object.fromEntries(
+    Object.entries(fields).filter(
+      ([name, field]) =>
+        name === "value" || (field !== null && field !== false && field.length !== 0),
+    ),
+  );
+
+export function Task({ params: { id } }) {
+  const query = useQuery("task", { id });
+  return html`<${Page} title=${id ?? "Task"} back=${{ to: href("agents"), words: "Agents" }} tools=${html`<${CopyLink} />`}>
+    <${Loaded} query=${query}>
+      ${(task) => html`
+        <div class="card">
+          <${Facts}
+            facts=${[
+              ["Agent", html`<a href=${href("agents", { agent: task.agent })}>${task.agent}</a>`],
+              ["Chain", task.chain],
+              ["Depth", task.depth],
+              ["Priority", task.priority],
+              ["Created", fullTime(task.created)],
+              ["Next try", task.due && html`<${Time} time=${task.due} />`],
+            ]}
+          />
+        </div>
+        <${Section} title="Where it stands">
+          <${TaskCard} task=${task} open onGone=${() => go(href("agents"))} />
+        <//>
+        ${
+          task.event &&
+          html`<${Section} title="The event that woke it">
+          <div class="card"><${Details} value=${withoutBlanks(task.event)} /></div>
+        <//>`
+        }
+      `}
+    <//>
+  <//>`;
+}

@@ -1,0 +1,57 @@
+// Every topic with its leading value, or every finding of one status.
+
+import { stringify } from "../link/exact.js";
+import { patternOf, usePaged } from "../link/queries.js";
+import { Choices, Search, choicesOf } from "../ui/controls.js";
+import { number } from "../ui/format.js";
+import { html } from "../ui/html.js";
+import { Empty, NoMatch, Page, Table } from "../ui/layout.js";
+import { Meter, State } from "../ui/marks.js";
+import { topicHref } from "../ui/route.js";
+import { Brief } from "../ui/value.js";
+
+const STATUSES = [["", "Leaders"], ...choicesOf("promoted candidate outranked rejected").slice(1)];
+
+const COLUMNS = [
+  {
+    title: "Topic",
+    cell: (finding) =>
+      html`<a class="row-link" href=${topicHref(finding)}>${finding.subject}</a>
+        <p class="about">${finding.attribute}</p>`,
+  },
+  { title: "Value", cell: ({ value }) => html`<${Brief} value=${value} />` },
+  {
+    title: "Status",
+    cell: ({ status, ruled }) =>
+      ruled ? html`<${State} state="ruled" tone="good" />` : html`<${State} state=${status} />`,
+  },
+  {
+    title: "Confidence",
+    kind: "roomy",
+    cell: ({ confidence }) => html`<${Meter} share=${confidence} label="Confidence" />`,
+  },
+  { title: "Voices", kind: "amount roomy", cell: ({ voices }) => number(voices) },
+];
+
+export function Topics({ params }) {
+  const { q, of, status } = params;
+  const filter = { subject: patternOf(q), attribute: patternOf(of), status, best: !status };
+  const query = usePaged("findings", filter);
+  const none = html`<${Empty} icon="layers" title="Nothing was observed yet" command="blackboard observe checkout root_cause dns">
+    A topic appears with its first observation. Make one from an agent, or from a terminal:
+  <//>`;
+  return html`<${Page}
+    title="Topics"
+    about="What the board holds on each subject and attribute. Losing values are kept."
+    tools=${html`<${Search} label="Search subjects" /><${Search} param="of" label="Attribute" />`}
+  >
+    <${Choices} param="status" label="Status" choices=${STATUSES} />
+    <${Table}
+      label="Topics"
+      query=${query}
+      keyOf=${({ subject, attribute, value }) => stringify([subject, attribute, status ? value : null])}
+      columns=${COLUMNS}
+      empty=${q || of || status ? html`<${NoMatch} />` : none}
+    />
+  <//>`;
+}

@@ -1,0 +1,55 @@
+// A question that a run put to a person.
+
+import { Act } from "../ui/controls.js";
+import { FormDialog, ReasonField, openDialog, reasonOf } from "../ui/dialog.js";
+import { html } from "../ui/html.js";
+import { Icon, State, Time, toneOf } from "../ui/marks.js";
+import { href } from "../ui/route.js";
+import { Details, Prose } from "../ui/value.js";
+import { JsonField, jsonOf } from "./json-field.js";
+
+export const runKey = ({ run, name }) => JSON.stringify([run, name]);
+
+function DecideDialog({ approval: { run, name, details, digest }, approved }) {
+  async function submit(fields, connection) {
+    // The digest binds the decision to the details shown here.
+    const answer = { approved, reason: reasonOf(fields), value: jsonOf(fields.value, "The value") };
+    await connection.write("decide", { run, name, digest, ...answer });
+    return `${approved ? "Approved" : "Denied"}. The run goes on.`;
+  }
+  const verb = approved ? "Approve" : "Deny";
+  return html`<${FormDialog} title="${verb}: ${name}" verb=${verb} kind=${approved ? "primary" : "danger"} submit=${submit}>
+    <p class="about">Run <strong>${run}</strong></p>
+    ${details !== null && html`<${Details} value=${details} />`}
+    <${ReasonField} />
+    <${JsonField} name="value" label="A value for the run (optional)" />
+  <//>`;
+}
+
+export function ApprovalCard({ approval }) {
+  const { run, name, details, state, source, requested, expires, decision } = approval;
+  const decide = (approved) => () => openDialog(DecideDialog, { approval, approved });
+  const pending = state === "pending";
+  return html`<article class="card item">
+    <span class="emblem ${toneOf(state)}"><${Icon} name="shield-check" /></span>
+    <div class="item-name">
+      <div class="row"><h3>${name}</h3><${State} state=${state} /></div>
+      <p class="about">
+        ${source} asked <${Time} time=${requested} /> in <a class="row-link" href=${href("run", { id: run })}>${run}</a>
+        ${pending && expires && html` · expires <${Time} time=${expires} />`}
+        ${decision?.by && ` · ${state} by ${decision.by}`}
+      </p>
+    </div>
+    ${
+      pending &&
+      html`<div class="row item-actions">
+      <${Act} kind="primary" icon="check" onClick=${decide(true)}>Approve<//>
+      <${Act} icon="x" onClick=${decide(false)}>Deny<//>
+    </div>`
+    }
+    <div class="stack close item-body">
+      ${details !== null && html`<${Details} value=${details} />`}
+      ${decision?.reason && html`<${Prose} text=${decision.reason} />`}
+    </div>
+  </article>`;
+}

@@ -1,0 +1,27 @@
+// Every page. Those with an icon are in the sidebar; `under` names the entry that another is under.
+
+import { Agents } from "../pages/agents.js";
+import { Conflicts } from "../pages/conflicts.js";
+import { Inbox } from "../pages/inbox.js";
+import { Memory } from "../pages/memory.js";
+import { Run } from "../pages/run.js";
+import { Runs } from "../pages/runs.js";
+import { Sources } from "../pages/sources.js";
+import { Task } from "../pages/task.js";
+import { Topic } from "../pages/topic.js";
+import { Topics } from "../pages/topics.js";
+
+export const PAGES = new Map([
+  ["inbox", { view: Inbox, title: "Inbox", icon: "inbox", key: "i" }],
+  ["conflicts", { view: Conflicts, title: "Conflicts", icon: "split", key: "c" }],
+  ["topics", { view: Topics, title: "Topics", icon: "layers", key: "t" }],
+  ["sources", { view: Sources, title: "Sources", icon: "radio-tower", key: "s" }],
+  ["agents", { view: Agents, title: "Agents", icon: "bot", key: "a" }],
+  ["runs", { view: Runs, title: "Runs", icon: "workflow", key: "r" }],
+  ["memory", { view: Memory, title: "Memory", icon: "brain", key: "m" }],
+  ["topic", { view: Topic, under: "topics" }],
+  ["task", { view: Task, under: "agents" }],
+  ["run", { view: Run, under: "runs" }],
+]);
+
+export const MENU = [...PAGES].filter(([, page]) => page.icon);

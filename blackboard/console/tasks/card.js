@@ -1,0 +1,71 @@
+// One task, and what a person can do with a stopped one.
+
+import { useSession } from "../link/queries.js";
+import { Act } from "../ui/controls.js";
+import { FormDialog, openDialog } from "../ui/dialog.js";
+import { count } from "../ui/format.js";
+import { html } from "../ui/html.js";
+import { Icon, State, Time, toneOf } from "../ui/marks.js";
+import { href, topicHref } from "../ui/route.js";
+import { announce } from "../ui/toasts.js";
+import { Prose } from "../ui/value.js";
+import { Chain } from "./chain.js";
+
+export function Cause({ event }) {
+  if (!event) return html`<span class="about">an event that is trimmed or private</span>`;
+  const { type, subject, attribute } = event;
+  return html`
+    <span class="mono">${type}</span>${subject && " on "}
+    ${subject && attribute ? html`<a href=${topicHref(event)}>${subject} · ${attribute}</a>` : subject}
+  `;
+}
+
+function DiscardDialog({ task, onGone }) {
+  async function submit(_, connection) {
+    await connection.write("discard_task", { id: task.id });
+    onGone?.();
+    return `Discarded ${task.id}.`;
+  }
+  return html`<${FormDialog} title="Discard ${task.id}" verb="Discard" kind="danger" submit=${submit}>
+    <p><strong>${task.agent}</strong> will never run this task. This cannot be undone.</p>
+  <//>`;
+}
+
+export function TaskCard({ task, open, onGone }) {
+  const { connection } = useSession();
+  const { id, agent, handler, state, reason, error, attempt, updated } = task;
+  const parked = state === "parked";
+  const retry = () =>
+    announce(connection.write("retry_task", { id }), `${parked ? "Released" : "Retrying"} ${id}.`);
+  return html`<article class="card item">
+    <span class="emblem ${toneOf(state)}"><${Icon} name=${parked ? "repeat" : state === "dead" ? "skull" : "bot"} /></span>
+    <div class="item-name">
+      <div class="row">
+        <h3><a class="row-link" href=${href("task", { id })}>${agent} · ${handler}</a></h3>
+        <${State} state=${state} />
+      </div>
+      <p class="about">${id} · ${attempt > 0 && `${count(attempt, "attempt")} · `}<${Time} time=${updated} /></p>
+    </div>
+    <div class="row item-actions">
+      ${
+        (parked || state === "dead" || task.due) &&
+        html`<${Act} kind="primary" icon="play" onClick=${retry}>${parked ? "Release" : "Retry"}<//>`
+      }
+      ${
+        state !== "done" &&
+        html`<${Act} icon="trash" onClick=${() => openDialog(DiscardDialog, { task, onGone })}>Discard<//>`
+      }
+    </div>
+    <div class="stack close item-body">
+      <p>${reason && `${reason} `}Woken by <${Cause} event=${task.event} />.</p>
+      ${task.line.length > 0 && html`<${Chain} task=${task} open=${open} />`}
+      ${
+        error &&
+        html`<details open=${open}>
+        <summary><span class="mono fault">${error.trim().split("\n").at(-1).slice(0, 300)}</span></summary>
+        <${Prose} text=${error} kind="value json" />
+      </details>`
+      }
+    </div>
+  </article>`;
+}

@@ -1,0 +1,127 @@
+// Confidence over time, with a slider to any past moment. Each change takes one step of the axis,
+// so a burst of reports is as readable as a slow day.
+
+import { clock, percent } from "../ui/format.js";
+import { html, useLayoutEffect, useRef, useState } from "../ui/html.js";
+import { series } from "../ui/marks.js";
+import { Brief } from "../ui/value.js";
+
+const HEIGHT = 190;
+const EDGE = { left: 44, right: 12, top: 10, bottom: 24 };
+const LABEL_WIDTH = 130;
+const MOST_DOTS = 40;
+
+/** The moments at which any value moved, oldest first. */
+export function momentsOf(trends) {
+  const times = new Map(trends.flatMap(({ points }) => points.map(({ seq, time }) => [seq, time])));
+  return [...times].sort(([a], [b]) => a - b).map(([seq, time]) => ({ seq, time }));
+}
+
+function useWidth() {
+  const element = useRef();
+  const [width, setWidth] = useState(600);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry.contentRect.width));
+    setWidth(element.current.clientWidth);
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, []);
+  return [element, width];
+}
+
+/** `at` is a seq, or null for now, which is the step after the last moment. */
+export function Chart({ trends, threshold, at, onPick }) {
+  const [frame, width] = useWidth();
+  const [hovered, setHovered] = useState(null);
+  const moments = momentsOf(trends);
+  const now = moments.length;
+  const steps = new Map(moments.map(({ seq }, step) => [seq, step]));
+  const picked =
+    at === null
+      ? now
+      : Math.max(
+          0,
+          moments.findLastIndex(({ seq }) => seq <= at),
+        );
+  const read = Math.min(hovered ?? picked, now);
+  const span = Math.max(1, width - EDGE.left - EDGE.right);
+  const x = (step) => EDGE.left + (span * step) / now;
+  const y = (share) => EDGE.top + (HEIGHT - EDGE.top - EDGE.bottom) * (1 - share);
+  const when = (step) => (step === now ? "Now" : clock(moments[step].time));
+  const pointAt = ({ points }, step) => points.findLast(({ seq }) => steps.get(seq) <= step);
+  const pick = (step) => onPick(moments[step]?.seq ?? null);
+  function stepUnder({ clientX, currentTarget }) {
+    const share = (clientX - currentTarget.getBoundingClientRect().left - EDGE.left) / span;
+    return Math.max(0, Math.min(now, Math.round(share * now)));
+  }
+  const every = Math.ceil(now / Math.max(1, Math.floor(span / LABEL_WIDTH)));
+  const labelled = [...moments.keys()].filter(
+    (step) => step % every === 0 && x(now) - x(step) > LABEL_WIDTH * 0.7,
+  );
+  function line({ points }) {
+    const [start, ...rest] = points.map(({ seq, confidence }) => [
+      x(steps.get(seq)),
+      y(confidence),
+    ]);
+    return `M${start}${rest.map(([across, up]) => `H${across}V${up}`).join("")}H${x(now)}`;
+  }
+  return html`<div class="chart" ref=${frame}>
+    <svg
+      width=${width}
+      height=${HEIGHT}
+      role="img"
+      aria-label="Confidence of each value over time. The slider below reads it out."
+      onPointerMove=${(event) => setHovered(stepUnder(event))}
+      onPointerLeave=${() => setHovered(null)}
+      onClick=${(event) => pick(stepUnder(event))}
+    >
+      ${[0, 0.25, 0.5, 0.75, 1].map(
+        (share) => html`
+          <line class="grid" x1=${x(0)} x2=${x(now)} y1=${y(share)} y2=${y(share)} />
+          <text x=${EDGE.left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>
+        `,
+      )}
+      ${labelled.map(
+        (step) =>
+          html`<text x=${x(step)} y=${HEIGHT - 6} text-anchor=${step ? "middle" : "start"}>${when(step)}</text>`,
+      )}
+      <text x=${x(now)} y=${HEIGHT - 6} text-anchor="end">Now</text>
+      <line class="threshold" x1=${x(0)} x2=${x(now)} y1=${y(threshold)} y2=${y(threshold)} />
+      <line class="cursor" x1=${x(read)} x2=${x(read)} y1=${y(1)} y2=${y(0)} />
+      ${trends.map((trend, index) => {
+        const point = pointAt(trend, read);
+        return html`<g class=${series(index)}>
+          ${trend.points.length > 0 && html`<path class="trend" d=${line(trend)} />`}
+          ${
+            now <= MOST_DOTS &&
+            trend.points.map(
+              ({ seq, confidence }) =>
+                html`<circle class="dot" cx=${x(steps.get(seq))} cy=${y(confidence)} r="2.5" />`,
+            )
+          }
+          ${point && html`<circle class="dot read" cx=${x(read)} cy=${y(point.confidence)} r="5" />`}
+        </g>`;
+      })}
+    </svg>
+    <input
+      type="range"
+      aria-label="Moment"
+      aria-valuetext=${picked === now ? "Now" : `${when(picked)}, change ${picked + 1} of ${now}`}
+      min="0"
+      max=${now}
+      value=${picked}
+      onInput=${({ target }) => pick(Number(target.value))}
+    />
+    <ul class="legend">
+      <li><strong>${when(read)}</strong></li>
+      ${trends.map((trend, index) => {
+        const point = pointAt(trend, read);
+        return html`<li class=${series(index)}>
+          <span class="swatch" /><${Brief} value=${trend.value} most=${32} />
+          <strong>${point ? percent(point.confidence) : "–"}</strong>
+        </li>`;
+      })}
+      <li class="end"><span class="swatch dashed" />promotion at ${percent(threshold)}</li>
+    </ul>
+  </div>`;
+}

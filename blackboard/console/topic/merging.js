@@ -1,0 +1,60 @@
+// Merging wordings, and parting them again.
+
+import { stringify } from "../link/exact.js";
+import { Field, FormDialog } from "../ui/dialog.js";
+import { html, useState } from "../ui/html.js";
+import { brief } from "../ui/value.js";
+import { Option, TopicName, nameOf } from "./ruling.js";
+
+export function MergeDialog({ topic, suggested = [], onSeen }) {
+  const [keys, setKeys] = useState(suggested.map(stringify));
+  const isPicked = (finding) => keys.includes(stringify(finding.value));
+  const picked = topic.findings.filter(isPicked);
+  function toggle({ value }) {
+    const key = stringify(value);
+    setKeys(keys.includes(key) ? keys.filter((each) => each !== key) : [...keys, key]);
+  }
+  async function submit({ into }, connection) {
+    const values = picked.map((finding) => finding.value);
+    const shown = topic.findings[into].value;
+    onSeen((await connection.write("merge", { ...nameOf(topic), values, into: shown })).version);
+    return `Merged into ${brief(shown)}.`;
+  }
+  return html`<${FormDialog} title="Merge wordings" verb="Merge" ready=${picked.length > 1} submit=${submit}>
+    <${TopicName} topic=${topic} />
+    <fieldset class="options">
+      <legend>Two or more values that mean the same</legend>
+      ${topic.findings.map(
+        (finding) =>
+          html`<${Option}
+            type="checkbox"
+            finding=${finding}
+            against=${topic.findings.find((other) => other !== finding)?.value}
+            checked=${isPicked(finding)}
+            data-first
+            onChange=${() => toggle(finding)}
+          />`,
+      )}
+    </fieldset>
+    <${Field} label="The wording to show" hint="Their voices add up, which may promote the value.">
+      <select name="into" disabled=${!picked.length}>
+        ${topic.findings.map(
+          (finding, index) =>
+            isPicked(finding) &&
+            html`<option key=${index} value=${index}>${brief(finding.value)}</option>`,
+        )}
+      </select>
+    <//>
+  <//>`;
+}
+
+export function UnmergeDialog({ topic, merge, onSeen }) {
+  async function submit(_, connection) {
+    onSeen((await connection.write("unmerge", { ...nameOf(topic), values: merge.values })).version);
+    return "The wordings are apart again.";
+  }
+  return html`<${FormDialog} title="Unmerge wordings" verb="Unmerge" submit=${submit}>
+    <${TopicName} topic=${topic} />
+    <p>Each wording counts by itself again. A promotion that rested on the merge is undone.</p>
+  <//>`;
+}
