@@ -63,8 +63,8 @@ class Target:
         if self.data is not None:
             os.environ["BLACKBOARD_DATA"] = str(self.data.expanduser().absolute())
             # An option outranks the environment, which may name another server.
-            os.environ.pop("BLACKBOARD_URL", None)
-            os.environ.pop("BLACKBOARD_TOKEN", None)
+            for name in ("BLACKBOARD_URL", "BLACKBOARD_TOKEN", "BLACKBOARD_TOKEN_FILE"):
+                os.environ.pop(name, None)
         if self.url is not None:
             os.environ["BLACKBOARD_URL"] = self.url
         if self.token is not None:

@@ -36,6 +36,13 @@ async def test_a_file_imported_again_or_grown_adds_nothing_twice(shell):
     assert shell.json("import", "-", input=rows(610)) == [{"added": 10, "skipped": 600}]
 
 
+async def test_a_later_file_can_return_to_an_earlier_value(shell, board):
+    for day, value in enumerate(["up", "down", "up"]):
+        shell("import", "-", input=f"{HEADER}probe,site,{value}\nclock,day,{day}\n")
+    said = await listed(board.observations(source="probe"))
+    assert [observation.value for observation in said] == ["up", "down", "up"]
+
+
 async def test_an_interrupted_import_goes_on_where_it_stopped(start_daemon, tmp_path):
     daemon = start_daemon(config="[limits]\nwrites_per_second = 200")
     (tmp_path / "rows.csv").write_text(rows(800))

@@ -65,6 +65,7 @@ async def breakers(board: Board, as_json: bool) -> None:
             "kind": lambda breaker: breaker.kind,
             "state": lambda breaker: output.state(breaker.state),
             "agent": lambda breaker: breaker.agent,
+            "chain": lambda breaker: breaker.chain,
             "tasks": lambda breaker: breaker.tasks,
             "opened": lambda breaker: breaker.opened,
             "until": lambda breaker: breaker.until,

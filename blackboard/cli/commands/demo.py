@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 demo = group("Start", "demo", "Start everything, and watch a team at work.", default="incident")
 
+_INHERITED = ("BLACKBOARD_REDIS_SERVER", "BLACKBOARD_CONDA_CHANNEL", "BLACKBOARD_EMBEDDINGS")
+
 
 def demo_command(story: Callable[..., Awaitable[None]]) -> click.Command:
     """Declares `blackboard demo NAME`. The story gets a `Stage`, then its own options."""
@@ -52,6 +54,10 @@ async def _perform(
     from blackboard.cli.stopping import until_signalled
     from namespaces.embedded import find_redis_server
 
+    # The user's settings for a real server must not reach the demo's.
+    for name in list(os.environ):
+        if name.startswith("BLACKBOARD_") and not name.startswith(_INHERITED):
+            del os.environ[name]
     find_redis_server()  # Here, and not in the server's process, so that a download is seen.
     finished = False
     with tempfile.TemporaryDirectory(prefix="blackboard-demo-") as folder:

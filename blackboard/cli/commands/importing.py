@@ -147,7 +147,7 @@ async def _await_weighing(board: Board) -> None:
                     least, moved = behind, time.monotonic()
                 elif time.monotonic() - moved > (_PATIENCE if behind else 10 * _PATIENCE):
                     raise
-                report(max(0, most - behind))
+                report(min(max(0, most - behind), 0.99 * most))
 
 
 def _check(file: str, reading: Reading, as_json: bool) -> None:

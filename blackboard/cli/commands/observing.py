@@ -145,6 +145,6 @@ def _described(event: Event) -> list[str | datetime | Styled]:
         facts.append(event.id)
     told = {name: event.more(name) for name in ("agent", "run", "reason")}
     facts += [f"{name}={fact}" for name, fact in told.items() if fact]
-    if event.source:
+    if event.source and event.source != told["agent"]:
         facts.append(f"by {event.source}")
     return [*parts, " ".join(filter(None, facts))]

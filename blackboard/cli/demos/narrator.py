@@ -27,12 +27,14 @@ class Narrator:
         self._started = time.monotonic()
         self._styles = {"demo": "bold", "board": "bold yellow"}
         self._colours = cycle(_COLOURS)
+        self._after_gap = False
 
     def restart_clock(self) -> None:
         self._started = time.monotonic()
 
     def chapter(self, title: str) -> None:
-        self._console.print()
+        if not self._after_gap:
+            self.text()
         self._print(Rule(Text(title, "bold"), align="left", style="dim"))
 
     def text(self, *parts: Any) -> None:
@@ -41,6 +43,7 @@ class Narrator:
     def command(self, words: str) -> None:
         """A line to copy, so it is never wrapped."""
         self._console.print(output.rich_text("  ", Styled(words, "cyan")), soft_wrap=True)
+        self._after_gap = False
 
     def cast(self, roles: Mapping[str, str]) -> None:
         """Introduces the speakers, each in the colour that it will keep."""
@@ -69,4 +72,6 @@ class Narrator:
     def _print(self, drawing: Any) -> None:
         with self._console.capture() as drawn:
             self._console.print(drawing)
-        print("\n".join(line.rstrip() for line in drawn.get().splitlines()), flush=True)
+        shown = "\n".join(line.rstrip() for line in drawn.get().splitlines())
+        self._after_gap = not shown
+        print(shown, flush=True)

@@ -94,8 +94,6 @@ class Stage:
         return actor
 
     async def start_server(self, port: int) -> None:
-        # The user's settings for a real server are not the demo's.
-        self.environment |= {"BLACKBOARD_REDIS": "", "BLACKBOARD_CONFIG": ""}
         server = await self.start("server", "serve", "--host", DEFAULT_HOST, "--port", str(port))
         self.url = server.first_line.split()[-1]
 

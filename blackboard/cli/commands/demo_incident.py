@@ -1,0 +1,27 @@
+"""`blackboard demo incident`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from blackboard.cli.commands.demo import demo_command
+
+if TYPE_CHECKING:
+    from blackboard.cli.demos.stage import Stage
+
+
+@demo_command
+@click.option(
+    "--fault",
+    type=click.Choice(["database", "fraud-check", "payments"]),
+    default="database",
+    show_default=True,
+    help="The part to break. The agents are not told.",
+)
+async def incident(stage: Stage, fault: str) -> None:
+    """A shop breaks. Agents disagree, weigh the evidence, and mend it. (The default.)"""
+    from blackboard.cli.demos.incident import play
+
+    await play(stage, fault)

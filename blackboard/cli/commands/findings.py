@@ -1,0 +1,174 @@
+"""`blackboard findings`, `topic`, `get`, `conflicts` and `sources`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from blackboard.cli import output
+from blackboard.cli.arguments import at_option, attribute_filter, subject_filter
+from blackboard.cli.declare import board_command, json_option
+from blackboard.cli.output import Styled
+from blackboard.model.errors import NotFound
+
+if TYPE_CHECKING:
+    from blackboard.client.board import Board
+    from blackboard.model.findings import Finding, Status, Topic
+
+_OBSERVATIONS_SHOWN = 10
+
+# An imported file without the column has the attribute "value".
+attribute_argument = click.argument("attribute", default="value")
+
+
+@board_command("Read")
+@subject_filter
+@attribute_filter
+@click.option("--status", type=click.Choice(["candidate", "promoted", "outranked", "rejected"]))
+@click.option("--best", is_flag=True, help="Only the leader of each topic.")
+@at_option
+@json_option
+async def findings(
+    board: Board,
+    subject: str | None,
+    attribute: str | None,
+    status: Status | None,
+    best: bool,
+    at: int | datetime | None,
+    as_json: bool,
+) -> None:
+    """List the values that were observed, with how far each is believed."""
+    await output.listing(
+        board.findings(subject=subject, attribute=attribute, status=status, best=best, at=at),
+        {
+            "subject": lambda finding: finding.subject,
+            "attribute": lambda finding: finding.attribute,
+            "value": lambda finding: output.value(finding.value),
+            "confidence": lambda finding: output.share(finding.confidence),
+            "voices": lambda finding: finding.voices,
+            "status": lambda finding: output.state(finding.status),
+        },
+        as_json=as_json,
+        empty="No findings.",
+    )
+
+
+@board_command("Read")
+@click.argument("subject")
+@attribute_argument
+@at_option
+@json_option
+async def topic(
+    board: Board, subject: str, attribute: str, at: int | datetime | None, as_json: bool
+) -> None:
+    """Show one topic: its findings, who said what, and why it stands so."""
+    found = await board.topic(subject, attribute, at=at)
+    if as_json:
+        output.json_line(found)
+    else:
+        print_topic(found)
+
+
+def print_topic(topic: Topic) -> None:
+    output.line(Styled(topic.subject, "bold"), "  ", Styled(topic.attribute, "bold"))
+    output.line(topic.why)
+    for finding in topic.findings:
+        output.line()
+        _print_finding(finding)
+    for pair in topic.similar:
+        output.line()
+        output.line("Perhaps the same: ", " and ".join(map(output.value, pair)), ".")
+
+
+def _print_finding(finding: Finding) -> None:
+    output.line(
+        output.bar(finding.confidence, output.state(finding.status).style),
+        f" {output.percent(finding.confidence):>4}  ",
+        Styled(output.value(finding.value), "bold"),
+        "  ",
+        output.state(finding.status),
+        f", {output.count(finding.voices, 'voice')}",
+    )
+    shown = finding.observations[:_OBSERVATIONS_SHOWN]
+    echoes = {id for voice in finding.by_voice for id in voice.echoes}
+    width = max((len(said.source) for said in shown), default=0)
+    for said in shown:
+        verb = "rules it out" if said.refutes else "repeats it" if said.id in echoes else "says so"
+        sure = "" if said.confidence is None else f" ({output.percent(said.confidence)})"
+        note = f": {said.note}" if said.note else ""
+        output.line(
+            "  ", said.source.ljust(width), " ", verb, sure, note, Styled(f"  {said.id}", "dim")
+        )
+    if more := finding.observations_for + finding.observations_against - len(shown):
+        output.line(Styled(f"  and {more:,} more", "dim"))
+
+
+@board_command("Read")
+@click.argument("subject")
+@attribute_argument
+@json_option
+async def get(board: Board, subject: str, attribute: str, as_json: bool) -> None:
+    """Print a topic's promoted value. Fails if it has none."""
+    nothing = object()
+    value = await board.get(subject, attribute, nothing)
+    if value is nothing:
+        raise NotFound(output.safe((await board.topic(subject, attribute)).why))
+    if as_json:
+        output.json_line(value)
+    else:
+        output.line(output.value(value))
+
+
+@board_command("Read")
+@subject_filter
+@attribute_filter
+@at_option
+@json_option
+async def conflicts(
+    board: Board,
+    subject: str | None,
+    attribute: str | None,
+    at: int | datetime | None,
+    as_json: bool,
+) -> None:
+    """List the topics on which sources disagree."""
+    await output.listing(
+        board.conflicts(subject=subject, attribute=attribute, at=at),
+        {
+            "subject": lambda topic: topic.subject,
+            "attribute": lambda topic: topic.attribute,
+            "rivals": _rivals,
+        },
+        as_json=as_json,
+        empty="No conflicts.",
+    )
+
+
+def _rivals(topic: Topic) -> str:
+    leading = [
+        f"{output.value(finding.value)} ({output.percent(finding.confidence)}, "
+        f"{output.count(finding.voices, 'voice')})"
+        for finding in topic.findings[:3]
+    ]
+    more = len(topic.findings) - len(leading)
+    return " vs ".join(leading) + (f", and {more:,} more" if more else "")
+
+
+@board_command("Read")
+@json_option
+async def sources(board: Board, as_json: bool) -> None:
+    """List the sources, with the reliability that the board has learned."""
+    await output.listing(
+        board.sources(),
+        {
+            "source": lambda source: source.name,
+            "reliability": lambda source: output.share(source.reliability),
+            "checked": lambda source: round(source.checked),
+            "thought right": lambda source: round(source.right),
+            "may copy": lambda source: source.copies,
+        },
+        as_json=as_json,
+        empty="No source has been weighed yet.",
+    )

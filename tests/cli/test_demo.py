@@ -1,0 +1,123 @@
+"""The demo, whole: real processes, a real fault, and nothing left behind."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.cli.shell import Shell
+from tests.waiting import eventually
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def shell(tmp_path):
+    (tmp_path / "tmp").mkdir()
+    with Shell(os.environ | {"TMPDIR": str(tmp_path / "tmp")}) as made:
+        yield made
+
+
+def read_until(process, words):
+    lines = []
+    while words not in "".join(lines[-1:]):
+        lines.append(process.stdout.readline())
+        assert lines[-1], "".join(lines) + process.stderr.read()
+    return "".join(lines)
+
+
+def living(processes):
+    alive = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process)
+    return alive
+
+
+def test_the_team_mends_the_shop_and_nothing_is_left_behind(shell, tmp_path):
+    demo = shell.start("demo", "--exit")
+    read_until(demo, "The shop breaks")
+    children = psutil.Process(demo.pid).children(recursive=True)
+    story = " ".join(demo.stdout.read().split())
+    assert demo.wait() == 0, story + demo.stderr.read()
+    beats = [
+        "checkout is failing",
+        "log-reader blames payments",
+        "chat-bot also blames payments",
+        "Not promoted yet",
+        "tracer blames database",
+        "opens a conflict",
+        "promotes database",
+        "ended the transaction",
+        "checkout is healthy again",
+        "left to a person",
+    ]
+    assert re.search(".*".join(beats), story), story
+    assert "stops a loop: editor → writer → editor" in story
+    assert "promotes payments" not in story
+    assert len(children) == 12
+    assert living(children) == []
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+def test_another_fault_is_found_and_the_suggested_commands_work(shell):
+    demo = shell.start("demo", "incident", "--fault", "fraud-check")
+    story = read_until(demo, "Ctrl-C stops")
+    children = psutil.Process(demo.pid).children(recursive=True)
+    assert "The team found fraud-check" in story
+    shell.env["BLACKBOARD_DATA"] = shlex.split(re.search("BLACKBOARD_DATA=(.*)", story)[1])[0]
+    suggested = re.findall(r"^  (?:uv run )?blackboard (?!watch)(.*)", story, re.MULTILINE)
+    shown = "".join(shell(*shlex.split(words)) for words in suggested)
+    assert "chat-bot   repeats it" in shown
+    assert "a loop: editor → writer → editor" in shown
+    demo.send_signal(signal.SIGINT)
+    assert (demo.wait(), demo.stderr.read()) == (0, "")
+    assert living(children) == []
+
+
+async def test_a_killed_demo_takes_its_processes_with_it(shell):
+    demo = shell.start("demo")
+    read_until(demo, "The shop breaks")
+    children = psutil.Process(demo.pid).children(recursive=True)
+    demo.kill()
+    await eventually(lambda: not living(children), timeout=120)
+
+
+def test_an_agent_that_dies_fails_the_demo(shell):
+    demo = shell.start("demo", "--exit")
+    read_until(demo, "The shop breaks")
+    children = psutil.Process(demo.pid).children(recursive=True)
+    next(child for child in children if child.cmdline()[-1].endswith("fixer.py")).kill()
+    assert demo.wait() == 1
+    assert 'The process "fixer" ended' in demo.stderr.read()
+    assert living(children) == []
+
+
+@pytest.mark.skipif(not shutil.which("uv"), reason="uv builds the wheel")
+def test_a_wheel_runs_the_demo_and_takes_no_import_name_agents(shell, tmp_path):
+    subprocess.run(["uv", "build", "-q", "--wheel", "-o", tmp_path, ROOT], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    shell.env["PYTHONPATH"] = str(tmp_path / "site")
+
+    def python(code):
+        options = {"env": shell.env, "cwd": tmp_path, "capture_output": True, "text": True}
+        return subprocess.run([sys.executable, "-c", code], **options)
+
+    assert "No module named 'agents'" in python("import agents").stderr
+    found = python("from blackboard.cli.demos.stage import *; print(agents_folder())").stdout
+    assert Path(found.strip()) == tmp_path / "site/blackboard/_agents"
+    # Here the log is right.
+    story = shell("demo", "--exit", "--fault", "payments", cwd=tmp_path)
+    assert "The team found payments" in story
+    assert "blames database" not in story

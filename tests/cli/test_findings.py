@@ -1,0 +1,44 @@
+import pytest
+
+ANSWERS = """source,subject,value,confidence,note
+a,agreed,dns,0.9,Lookups time out
+b,agreed,DNS,0.9,
+c,agreed,dns,0.9,
+d,agreed,dns,0.9,
+e,disputed,disk,0.8,
+f,disputed,[red]cpu,0.6,
+"""
+
+
+@pytest.fixture
+def shell(shell):
+    shell("import", "-", input=ANSWERS)
+    return shell
+
+
+async def test_an_import_is_weighed_by_the_time_it_returns(shell):
+    best = {found["subject"]: found for found in shell.json("findings", "--best")}
+    assert {subject: (found["value"], found["status"]) for subject, found in best.items()} == {
+        "agreed": ("dns", "promoted"),
+        "disputed": ("disk", "candidate"),
+    }
+    header, *rows = shell("findings", "--status", "candidate", "--subject", "dis*").splitlines()
+    assert header.split()[:3] == ["SUBJECT", "ATTRIBUTE", "VALUE"]
+    assert [row.split()[2] for row in rows] == ["disk", "[red]cpu"]
+    assert [source["name"] for source in shell.json("sources")] == list("abcdef")
+
+
+async def test_a_topic_shows_who_said_what_and_why_it_stands_so(shell, board):
+    shown = shell("topic", "agreed")
+    assert (await board.topic("agreed", "value")).why in shown
+    assert "a says so (90%): Lookups time out" in shown
+    (earlier,) = shell.json("topic", "agreed", "value", "--at", 1)
+    assert (earlier["promoted"], earlier["findings"][0]["voices"]) == ([], 1)
+
+
+async def test_get_gives_only_a_promoted_value(shell):
+    assert shell("get", "agreed") == "dns\n"
+    assert "Sources disagree" in shell.refusal("get", "disputed")
+    (row,) = shell("conflicts").splitlines()[1:]
+    assert row.startswith("disputed")
+    assert "1 voice) vs [red]cpu (" in row
