@@ -17,6 +17,7 @@ import argparse
 import itertools
 import json
 import multiprocessing
+import os
 import re
 import sys
 import tempfile
@@ -30,6 +31,7 @@ import psutil
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from blackboard import connect
+from blackboard.recall.embedders import open_embedder
 from tests.daemons import Daemon
 from tests.recall.endpoint import embedding_endpoint
 
@@ -73,10 +75,14 @@ async def scale(given, data):
                 print(f"remember_many: {len(memories) / took * 1000:,.0f} memories a second")
                 while (await board.memory_status()).unembedded:
                     await anyio.sleep(2)
+                embed = open_embedder("hashed", url=endpoint.url).embed
+                times = [await timed(anyio.to_thread.run_sync(embed, [query])) for query in queries]
+                print(f"embedding a query: p50 {np.median(times):.1f} ms")
                 for mode in ("auto", "text", "vector", "graph"):
                     times = [await timed(board.recall(query, mode=mode)) for query in queries * 2]
                     p50, p95 = np.percentile(times, [50, 95])
-                    print(f"recall, {mode}: p50 {p50:.1f} ms, p95 {p95:.1f} ms")
+                    load = os.getloadavg()[0]
+                    print(f"recall, {mode}: p50 {p50:.1f} ms, p95 {p95:.1f} ms (load {load:.1f})")
                 print(f"indexing process: {indexer(daemon).memory_info().rss / 1e6:.0f} MB")
                 with daemon.redis() as client:
                     print(f"Redis: {client.info('memory')['used_memory'] / 1e6:.0f} MB")

@@ -148,13 +148,16 @@ class View:
             if not longer and word not in self._openings:
                 continue
             furthest = min(first + (_LONGEST_NAME if longer else 1), len(words))
-            for last in range(furthest, max(first, reached), -1):
+            shortest = first + 1 if word in STOP_WORDS else first
+            for last in range(furthest, max(shortest, reached), -1):
                 name = " ".join(words[first:last])
-                if name in self._names and (self.holders(name).roles > Role.MENTION.value).any():
-                    if last - first > 1 or word not in STOP_WORDS:
-                        yield Mention(name, places[first], places[last - 1] + 1)
-                        reached = last
+                if name in self._names and self._is_given(name):
+                    yield Mention(name, places[first], places[last - 1] + 1)
+                    reached = last
                     break
+
+    def _is_given(self, name: str) -> bool:
+        return self._names.has_above(name, Role.MENTION.value, self._visible)
 
     def found_in(self, text: Sequence[Token]) -> list[Mention]:
         """The entities that a text's spelling shows. With no capitals, any rare word may be one."""

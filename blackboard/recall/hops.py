@@ -19,11 +19,11 @@ from blackboard.recall.graph import Role, View
 from blackboard.recall.text import TermScores
 from blackboard.recall.vectors import VectorIndex
 
-_ENTRIES_WALKED = 5
+_ENTRIES_WALKED = 4
 _POOL = 100
 _MAX_HOLDERS = 400
-_MAX_TARGETS = 400
-_TARGETS_KEPT = 20
+_MAX_TARGETS = 250
+_TARGETS_KEPT = 12
 
 _SHARED = 0.9
 """An entry that only mentions an entity, beside one that is about it."""
@@ -71,11 +71,12 @@ class Walk:
     ) -> None:
         self._question, self._scores, self._entries = question, scores, entries
         self._view, self._vectors, self._turns = view, vectors, turns
-        self._own = scaled(scores).copy()
+        self._own = scaled(scores)
         self._top = float(scores.max())
         self._pool = best(scores, _POOL)
         self._waiting: set[int] = set(self._pool.tolist())
         self._walked: list[int] = []
+        self._is_walked = np.zeros(len(scores), np.bool_)
         self._came_by: dict[int, tuple[int, Bridge]] = {}
         self._offers: dict[int, tuple[float, str]] = {}
 
@@ -84,6 +85,7 @@ class Walk:
             slot = max(self._waiting, key=lambda slot: (self._scores[slot], -slot))
             self._waiting.remove(slot)
             self._walked.append(slot)
+            self._is_walked[slot] = True
             if len(self._walked) == 1 and self._question.specific and not self._turns[slot]:
                 self._favour_new_ground(slot)
             self._pass_on(slot)
@@ -155,9 +157,7 @@ class Walk:
         numbers, weights, specificity = np.repeat(each, list(map(len, all_slots)), axis=0).T
         about = roles >= Role.SUBJECT.value
         links = weights * np.where(about, specificity**0.6, _SHARED * specificity)
-        links[
-            np.isin(slots, self._walked) | (self._turns[slots] & (roles == Role.MENTION.value))
-        ] = 0
+        links[self._is_walked[slots] | (self._turns[slots] & (roles == Role.MENTION.value))] = 0
         rows = best((links * (1 + self._own[slots])).astype(np.float32), _MAX_TARGETS)
         anyway = np.where(about[rows], _ABOUT_ANYWAY, _SHARED_ANYWAY).astype(np.float32)
         found = _Targets(

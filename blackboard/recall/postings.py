@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from blackboard.recall.columns import Mask, Slots
 
 _EMPTY = array("I")
+_SHORT = 100
+"""Up to this many postings, a plain loop is quicker than a call of numpy."""
 
 
 class Postings:
@@ -58,3 +60,10 @@ class Postings:
         slots = postings >> 8
         seen = visible.take(slots)
         return (slots, postings & 255) if seen.all() else (slots[seen], postings[seen] & 255)
+
+    def has_above(self, key: str, number: int, visible: Mask) -> bool:
+        """Whether a visible slot has the key with a number above this one."""
+        postings = self._lists.get(key, _EMPTY)
+        if len(postings) > _SHORT:
+            return bool((self.find(key, visible)[1] > number).any())
+        return any(posting & 255 > number and visible[posting >> 8] for posting in postings)

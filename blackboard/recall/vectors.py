@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from blackboard.recall.columns import Floats, Mask, Slots, with_room
 
 _EXACT_UP_TO = 10_000
-_SHORTLIST = 2_400
+_SHORTLIST = 1_600
 
 
 def pack(vector: Floats) -> bytes:
@@ -77,8 +77,8 @@ class VectorIndex:
             differing = np.zeros(size, np.uint16)
             for column, word in enumerate(_signs(query)):
                 differing += np.bitwise_count(self._signs[:size, column] ^ word)
-            sample = np.sort(differing[slots[::8]])
-            close = np.flatnonzero(held & (differing <= sample[_SHORTLIST // 8]))
+            sample = np.sort(differing[slots[::16]], kind="stable")
+            close = np.flatnonzero(held & (differing <= sample[_SHORTLIST // 16]))
             slots = np.concatenate([close, also[held[also]]])
         cosines = np.zeros(size, np.float32)
         cosines[slots] = np.maximum(self.cosines(query, slots), 1e-4)
