@@ -1,7 +1,7 @@
 """Memory under load, through a real server.
 
-    python benchmarks/memory_load.py scale FOLDER [--memories 100000]
-    python benchmarks/memory_load.py observe FOLDER
+    python -m benchmarks.memory_load scale FOLDER [--memories 100000]
+    python -m benchmarks.memory_load observe FOLDER
 
 FOLDER is as for `recall.py`; its passages are repeated, with other names in each copy.
 
@@ -19,8 +19,6 @@ import json
 import multiprocessing
 import os
 import re
-import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -28,11 +26,9 @@ import anyio
 import numpy as np
 import psutil
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.measuring import fresh_daemon
 from blackboard import connect
 from blackboard.recall.embedders import open_embedder
-from tests.daemons import Daemon
 from tests.recall.endpoint import embedding_endpoint
 
 
@@ -63,13 +59,12 @@ def indexer(daemon):
     return next(child for child in children if "blackboard.recall.service" in child.cmdline())
 
 
-async def scale(given, data):
+async def scale(given):
     queries = [row["query"] for row in read(given.folder, "queries.jsonl")]
     memories = list(copies(read(given.folder, "memories.jsonl"), given.memories))
     with embedding_endpoint(384) as endpoint:
         env = {"BLACKBOARD_EMBEDDINGS": "hashed", "BLACKBOARD_EMBEDDINGS_URL": endpoint.url}
-        daemon = Daemon(data, env=env).start()
-        try:
+        with fresh_daemon(env=env) as daemon:
             async with daemon.connect("scale", "reader") as board:
                 took = await timed(board.remember_many(memories))
                 print(f"remember_many: {len(memories) / took * 1000:,.0f} memories a second")
@@ -91,8 +86,6 @@ async def scale(given, data):
                 took = await timed(board.recall(queries[0]))
                 again = len(endpoint.texts) - 1 + (await board.memory_status()).unembedded
                 print(f"after kill -9: first recall in {took / 1000:.0f} s, {again} embedded again")
-        finally:
-            daemon.stop()
 
 
 def bulk(url, token, folder, name, began):
@@ -113,11 +106,10 @@ async def observe_while(board, going_on):
     return np.percentile(times, [50, 99])
 
 
-async def observe(given, data):
+async def observe(given):
     spawn = multiprocessing.get_context("spawn")
-    for turn in range(3):
-        daemon = Daemon(data.with_name(f"data{turn}")).start()
-        try:
+    for _ in range(3):
+        with fresh_daemon() as daemon:
             async with daemon.connect("load", "probe") as board:
                 for seconds in (1, 5):  # The first second warms up.
                     end = time.monotonic() + seconds
@@ -130,8 +122,6 @@ async def observe(given, data):
                 while await board.memory("0", namespace="writer") is None:
                     await anyio.sleep(0.01)
                 busy = await observe_while(board, writer.is_alive)
-        finally:
-            daemon.stop()
         print(
             f"observe: p50 {quiet[0]:.2f} -> {busy[0]:.2f} ms, "
             f"p99 {quiet[1]:.2f} -> {busy[1]:.2f} ms ({busy[1] / quiet[1]:.2f} times)"
@@ -144,8 +134,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--memories", type=int, default=100_000)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        anyio.run({"scale": scale, "observe": observe}[given.what], given, Path(folder) / "data")
+    anyio.run({"scale": scale, "observe": observe}[given.what], given)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Recall@5 through a real server, beside BM25 and LangGraph's store with the same model.
 
-    python benchmarks/recall.py FOLDER [--model NAME]
+    python -m benchmarks.recall FOLDER [--model NAME]
 
 FOLDER holds `memories.jsonl` (keywords for `remember`) and `queries.jsonl` (`query`, and the
 `relevant` keys), or has such folders in it. Recall@5 is the mean share of a query's keys among its
@@ -10,7 +10,6 @@ first five hits.
 import argparse
 import json
 import sys
-import tempfile
 from pathlib import Path
 from statistics import mean
 
@@ -19,10 +18,10 @@ import bm25s
 import Stemmer
 from langgraph.store.memory import InMemoryStore
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1]))  # So that it also runs as a script.
 
+from benchmarks.measuring import fresh_daemon
 from blackboard.recall.embedders import DEFAULT_MODEL, open_embedder
-from tests.daemons import Daemon
 
 K = 5
 
@@ -59,18 +58,14 @@ def by_langgraph(memories, queries, embedder):
 
 
 async def by_server(memories, queries, model):
-    with tempfile.TemporaryDirectory() as folder:
-        daemon = Daemon(Path(folder) / "data", env={"BLACKBOARD_EMBEDDINGS": model}).start()
-        try:
-            async with daemon.connect("recall", "reader") as board:
-                await board.remember_many(memories)
-                while (status := await board.memory_status()).unembedded:
-                    await anyio.sleep(0.5)
-                if status.model is None and model != "none":
-                    sys.exit(status.note)
-                return [[hit.key for hit in await board.recall(q, k=K)] for q in queries]
-        finally:
-            daemon.stop()
+    with fresh_daemon(env={"BLACKBOARD_EMBEDDINGS": model}) as daemon:
+        async with daemon.connect("recall", "reader") as board:
+            await board.remember_many(memories)
+            while (status := await board.memory_status()).unembedded:
+                await anyio.sleep(0.5)
+            if status.model is None and model != "none":
+                sys.exit(status.note)
+            return [[hit.key for hit in await board.recall(q, k=K)] for q in queries]
 
 
 def main():

@@ -1,6 +1,6 @@
 """Makes synthetic sets for `recall.py`: chains of three and four hops, and a long conversation.
 
-    python benchmarks/recall_sets.py FOLDER
+    python -m benchmarks.recall_sets FOLDER
 
 They are made from templates, so they show that a mechanism works, not how well it does on text
 that people wrote.

@@ -109,6 +109,8 @@ class Forgotten(Frozen):
     memories: int = 0
     """Each version counts."""
     observations: int = 0
+    blobs: int = 0
+    """Records that frameworks keep in a namespace, such as LangGraph's checkpoints."""
     rewritten: bool = False
     """Redis's files were rewritten, so the bytes are gone too. Only the embedded Redis is."""
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Protocol
+from urllib.error import HTTPError
 
 import numpy as np
 
@@ -19,6 +20,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = 4000
+_SHORT_CHARACTERS = 100
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 
 
@@ -156,12 +158,8 @@ class EndpointEmbedder:
         self._opener = urllib.request.build_opener(_NoRedirects)
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        body = {"model": self.name, "input": [text[:_MAX_CHARACTERS] for text in texts]}
-        request = urllib.request.Request(self._url, json.dumps(body).encode(), self._headers)
         try:
-            with self._opener.open(request, timeout=self._timeout) as response:
-                rows = sorted(json.load(response)["data"], key=lambda row: row.get("index", 0))
-            vectors = np.array([row["embedding"] for row in rows], np.float32)
+            vectors = np.array(self._fetch([text[:_MAX_CHARACTERS] for text in texts]), np.float32)
         except (OSError, HTTPException) as error:
             raise Unavailable(
                 f"The embedding endpoint {self._url} failed ({error}). "
@@ -174,6 +172,22 @@ class EndpointEmbedder:
         if not vectors.size or not np.isfinite(vectors).all():
             raise self._strange_reply()
         return _unit(vectors)
+
+    def _fetch(self, texts: list[str]) -> list[Any]:
+        body = json.dumps({"model": self.name, "input": texts}).encode()
+        try:
+            request = urllib.request.Request(self._url, body, self._headers)
+            with self._opener.open(request, timeout=self._timeout) as response:
+                rows = sorted(json.load(response)["data"], key=lambda row: row.get("index", 0))
+        except HTTPError as error:
+            error.close()
+            # Endpoints differ in how much they take, and one long text must not stall the rest.
+            if error.code not in (400, 413, 422) or sum(map(len, texts)) < _SHORT_CHARACTERS:
+                raise
+            if half := len(texts) // 2:
+                return self._fetch(texts[:half]) + self._fetch(texts[half:])
+            return self._fetch([texts[0][: len(texts[0]) // 2]])
+        return [row["embedding"] for row in rows]
 
     def _strange_reply(self) -> Unavailable:
         return Unavailable(

@@ -18,6 +18,7 @@ from blackboard.model.errors import InternalError, Unavailable, error_for
 from blackboard.model.scopes import background
 from blackboard.recall.service.messages import LONGEST_LINE, Answer, Order, RecallSettings, Start
 from blackboard.server.gateway import Gateway
+from namespaces.replicas import RedisSettings
 
 logger = logging.getLogger("blackboard.recall")
 
@@ -58,8 +59,12 @@ class Indexer:
 
     def _send(self, order: Order) -> None:
         if self._outbox is None:
-            settings = self._gateway.settings.section(RecallSettings)
-            start = Start(redis=self._gateway.redis_url, settings=settings)
+            section = self._gateway.settings.section
+            start = Start(
+                redis=self._gateway.redis_url,
+                link=section(RedisSettings),
+                settings=section(RecallSettings),
+            )
             self._outbox = Queue()
             self._outbox.put_nowait(start.model_dump_json().encode() + b"\n")
             self._gateway.start(self._run, self._outbox)

@@ -25,6 +25,7 @@ class Endpoint(ThreadingHTTPServer):
         self.texts = []
         self.keys = set()
         self.reply = None
+        self.longest = 10_000
         self.open = threading.Event()
         self.open.set()
 
@@ -42,6 +43,8 @@ class _Handler(BaseHTTPRequestHandler):
             for index, text in enumerate(request["input"])
         ]
         status, body = server.reply or (200, json.dumps({"data": rows[::-1]}))
+        if max(map(len, request["input"])) > server.longest:
+            status = 400
         self.send_response(status if self.path == "/v1/embeddings" else 404)
         self.send_header("Location", server.url + "/elsewhere")
         self.end_headers()

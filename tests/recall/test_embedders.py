@@ -61,3 +61,19 @@ def test_a_failing_endpoint_is_named(reply, said):
     with embedding_endpoint() as endpoint, pytest.raises(Unavailable, match=said):
         endpoint.reply = reply
         open_embedder("m", url=endpoint.url).embed(["car"])
+
+
+def test_a_text_that_is_too_long_for_the_endpoint_is_shortened():
+    with embedding_endpoint() as endpoint:
+        endpoint.longest = 500
+        vectors = open_embedder("m", url=endpoint.url).embed(["doctor", "car " * 2000, "car"])
+    assert vectors.tolist() == [vector_of(word, "m") for word in ("doctor", "car", "car")]
+
+
+async def test_the_server_recalls_by_meaning_with_the_local_model(model, start_daemon):
+    daemon = start_daemon(env={"BLACKBOARD_EMBEDDINGS": "auto"}, config="[recall]\nwait = 120")
+    async with daemon.connect("ops") as board:
+        while (await board.memory_status()).model is None:
+            pass
+        await board.remember_many({"text": text} for text in ("taxes are due", "the puppy is ill"))
+        assert (await board.recall("a sick dog"))[0].text == "the puppy is ill"

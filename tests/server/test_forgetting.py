@@ -1,5 +1,8 @@
+import anyio
 import pytest
+from langgraph.checkpoint.base import empty_checkpoint
 
+from blackboard.integrations.langgraph import BlackboardSaver
 from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.operations.remembering import Forget
 
@@ -8,7 +11,10 @@ MARKER = "zq7xmarker9k"
 
 def on_disk(daemon):
     files = [*daemon.folder.rglob("*"), daemon.log]
-    return b"".join(file.read_bytes() for file in files if file.is_file()).lower()
+    try:
+        return b"".join(file.read_bytes() for file in files if file.is_file()).lower()
+    except FileNotFoundError:  # Redis has just swapped its files.
+        return on_disk(daemon)
 
 
 def in_redis(daemon):
@@ -133,3 +139,22 @@ async def test_a_resent_forget_spares_what_came_since(board):
 async def test_forget_must_name_something_that_can_be_forgotten(board, filters):
     with pytest.raises(InvalidInput):
         await board.forget(**filters)
+
+
+async def test_without_waiting_the_bytes_go_soon_after(start_daemon):
+    daemon = start_daemon()
+    async with daemon.connect("ops") as board:
+        await board.remember(MARKER, key="k")
+        erased = await board.forget(key="k", wait=False)
+        assert (erased.memories, erased.rewritten, await everything(board)) == (1, False, [])
+        while MARKER.encode() in on_disk(daemon):
+            await anyio.sleep(0.1)
+
+
+async def test_a_forgotten_namespace_takes_its_checkpoints_with_it(team, agent_options):
+    thread = {"configurable": {"thread_id": "t", "checkpoint_ns": ""}}
+    with BlackboardSaver(**agent_options, name="a", namespace="a/graph") as saver:
+        await saver.aput(thread, empty_checkpoint(), {}, {})
+        assert (await team["a"].forget(namespace="a")).blobs == 0
+        assert (await team["a"].forget(namespace="a/graph")).blobs > 0
+        assert await saver.aget_tuple(thread) is None

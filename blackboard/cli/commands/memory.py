@@ -162,5 +162,7 @@ async def forget(board: Board, named: str | None, as_json: bool, **filters: Any)
         return
     counts = output.count(erased.memories, "memory", "memories")
     output.line("Forgot ", counts, " and ", output.count(erased.observations, "observation"), ".")
+    if erased.blobs:
+        output.line("Forgot ", output.count(erased.blobs, "stored blob"), " too.")
     if not erased.rewritten:
         output.notice("Redis's own files keep the bytes until it rewrites them (BGREWRITEAOF).")

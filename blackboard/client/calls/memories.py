@@ -197,13 +197,17 @@ class MemoryCalls(Calls):
         subject: str | None = None,
         source: str | None = None,
         namespace: str | None = None,
+        wait: bool = True,
     ) -> Forgotten:
         """Erases for good the memories and observations that match all the filters.
 
         What rested on them is weighed again. On the embedded Redis it returns once the files are
-        rewritten. An agent forgets only where it may write; otherwise it raises `Forbidden`.
+        rewritten; with `wait=False` that follows within seconds. An agent forgets only where it
+        may write; otherwise it raises `Forbidden`.
         """
-        request = Forget.of(id=id, key=key, subject=subject, source=source, namespace=namespace)
+        request = Forget.of(
+            id=id, key=key, subject=subject, source=source, namespace=namespace, wait=wait
+        )
         return await self._call(request)
 
     async def memory_status(self) -> MemoryStatus:

@@ -192,6 +192,8 @@ class Forget(Write[Forgotten]):
     """Observations of it, and memories that have it as title, as entity or in a relation."""
     source: Name | None = None
     namespace: Name | None = None
+    wait: StrictBool = True
+    """If false, it returns once the records are erased, and Redis's files follow within seconds."""
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:

@@ -46,7 +46,7 @@ async def _serve() -> None:
             except BrokenPipeError:
                 os._exit(0)
 
-    async with open_link(start.redis) as link, background() as tasks:
+    async with open_link(start.redis, start.link) as link, background() as tasks:
         worker = Worker(link, start.settings, tasks)
         while True:
             tasks.start_soon(answer, Order.model_validate_json(await lines.get()))

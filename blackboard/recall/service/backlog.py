@@ -3,10 +3,12 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 
 import anyio
 
+from blackboard.model.errors import LimitExceeded
 from blackboard.model.memories import FINDING_PREFIX, memory_id, memory_seq
 from blackboard.recall.entry import Entry
 from blackboard.recall.index import Index
@@ -86,7 +88,8 @@ class Backlog:
                     return
                 made = dict(zip(lacking, map(pack, vectors), strict=True))
                 tagged = {stored_id(e.id): self._model.tag(e.passage) + v for e, v in made.items()}
-                await indexing.keep_vectors(self._board, tagged, erasures)
+                with suppress(LimitExceeded):  # In a full Redis they serve until a restart.
+                    await indexing.keep_vectors(self._board, tagged, erasures)
                 for entry, vector in made.items():
                     self._set(entry, vector)
             self.strike(e.id for e in entries if self._index.get(e.id) in (e, None))

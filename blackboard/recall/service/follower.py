@@ -25,7 +25,8 @@ logger = logging.getLogger("blackboard.recall")
 _SLICE = 32
 """Memories read at once: few, as Redis serves nobody else meanwhile."""
 _OTHERS_WRITES_SECONDS = 0.25
-_IDLE_SECONDS = 6 * 3600
+_IDLE_SECONDS = 24 * 3600
+_EMPTY_IDLE_SECONDS = 60
 
 
 def entry_of(memory: StoredMemory) -> Entry:
@@ -69,12 +70,15 @@ class Follower:
         """The change at which the index has all that the board had when it began to fill."""
 
     async def follow(self) -> None:
-        """Keeps up, until nobody has asked about the board for hours."""
+        """Keeps up until the board goes unused for a day, or for a minute if it is empty."""
         async with background() as tasks:
             tasks.start_soon(self._keep_doing, self.backlog.work)
             tasks.start_soon(self._keep_doing, self._keep_up)
-            while (left := self.used + _IDLE_SECONDS - time.monotonic()) > 0:  # noqa: ASYNC110
-                await anyio.sleep(left)
+            while True:
+                await anyio.sleep(_EMPTY_IDLE_SECONDS)
+                idle = time.monotonic() - self.used
+                if idle > (_IDLE_SECONDS if len(self.index) else _EMPTY_IDLE_SECONDS):
+                    return
 
     async def _keep_doing(self, work: Callable[[], Awaitable[None]]) -> None:
         while True:

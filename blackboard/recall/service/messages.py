@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from blackboard.model.memories import Mode
 from blackboard.model.rights import SHARED, Rights
 from blackboard.model.settings import Section
+from namespaces.replicas import RedisSettings
 
 LONGEST_LINE = 1 << 26
 LONGEST_QUERY = 4000
@@ -27,6 +28,7 @@ class Start(BaseModel):
     """The first line. The address may hold a password, so it is not on the command line."""
 
     redis: str
+    link: RedisSettings
     settings: RecallSettings
 
 

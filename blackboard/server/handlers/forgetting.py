@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator
 
+import anyio
+
 from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.memories import FINDING_PREFIX, Forgotten, memory_seq
 from blackboard.model.observations import observation_seq
@@ -9,10 +11,32 @@ from blackboard.model.operations.remembering import Forget
 from blackboard.model.rights import SHARED, Permission, Rights
 from blackboard.model.values import fold_text
 from blackboard.server.calls import Call, handles
-from namespaces import boards, forgetting, memories, observations, remembering
+from blackboard.server.gateway import Gateway
+from namespaces import blobs, boards, forgetting, memories, observations, remembering
 from namespaces.memories import StoredMemory
 from namespaces.observations import Stored
 from namespaces.writes import Stamp
+
+_GATHERING_SECONDS = 2
+
+
+class LaterRewrite:
+    """One rewrite of Redis's files for all the erasures that did not wait for it."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._is_due = False
+
+    def request(self) -> None:
+        if not self._is_due:
+            self._is_due = True
+            self._gateway.start(self._rewrite)
+
+    async def _rewrite(self) -> None:
+        await anyio.sleep(_GATHERING_SECONDS)
+        self._is_due = False
+        if self._gateway.embedded:
+            await self._gateway.embedded.rewrite()
 
 
 def may_change(rights: Rights, namespace: str) -> bool:
@@ -51,12 +75,16 @@ async def forget(call: Call, request: Forget) -> Forgotten:
         call.board, call.stamp(request), lambda stamp: _erase(call, request, stamp)
     )
     # Even if nothing was found: an earlier call may have erased it, and ended before this step.
-    if embedded := call.gateway.embedded:
+    embedded = call.gateway.embedded
+    if embedded and request.wait:
         await embedded.rewrite()
-    return Forgotten(memories=erased[0], observations=erased[1], rewritten=embedded is not None)
+    elif embedded and any(erased):
+        call.gateway.service(LaterRewrite).request()
+    counts = dict(zip(("memories", "observations", "blobs"), erased, strict=True))
+    return Forgotten(**counts, rewritten=embedded is not None and request.wait)
 
 
-async def _erase(call: Call, request: Forget, stamp: Stamp) -> tuple[int, int]:
+async def _erase(call: Call, request: Forget, stamp: Stamp) -> tuple[int, int, int]:
     board = call.board
     head = (await boards.progress(board)).head
     if request.key is not None and not (request.namespace or request.source or request.id):
@@ -78,7 +106,10 @@ async def _erase(call: Call, request: Forget, stamp: Stamp) -> tuple[int, int]:
         await forgetting.erase_source(board, stamp, request.source)
     if whole and request.subject and not request.source:
         await forgetting.erase_subject(board, request.subject)
-    return erased_memories, erased_observations
+    erased_blobs = 0
+    if request.namespace and not (request.id or request.key or request.subject or request.source):
+        erased_blobs = await blobs.delete(board, stamp, request.namespace)
+    return erased_memories, erased_observations, erased_blobs
 
 
 async def _namespace_of(call: Call, key: str, head: int) -> str:
