@@ -1,8 +1,6 @@
 import anyio
 import pytest
-from langgraph.checkpoint.base import empty_checkpoint
 
-from blackboard.integrations.langgraph import BlackboardSaver
 from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.operations.remembering import Forget
 
@@ -152,6 +150,9 @@ async def test_without_waiting_the_bytes_go_soon_after(start_daemon):
 
 
 async def test_a_forgotten_namespace_takes_its_checkpoints_with_it(team, agent_options):
+    empty_checkpoint = pytest.importorskip("langgraph.checkpoint.base").empty_checkpoint
+    from blackboard.integrations.langgraph import BlackboardSaver
+
     thread = {"configurable": {"thread_id": "t", "checkpoint_ns": ""}}
     with BlackboardSaver(**agent_options, name="a", namespace="a/graph") as saver:
         await saver.aput(thread, empty_checkpoint(), {}, {})

@@ -156,7 +156,9 @@ async def forget(board: Board, named: str | None, as_json: bool, **filters: Any)
     """Erase for good the memories and observations that match all the options."""
     if named is not None and filters["id"] is not None:
         raise click.UsageError("Give one id.")
-    erased = await board.forget(**filters | ({} if named is None else {"id": named}))
+    if named is not None:
+        filters["id"] = named
+    erased = await board.forget(**filters)
     if as_json:
         output.json_line(erased)
         return
