@@ -1,0 +1,103 @@
+"""MCP over streamable HTTP, at `/mcp` and `/mcp/BOARD`. Its packages load on first use."""
+
+import importlib
+import json
+from functools import partial
+from typing import Any
+from urllib.parse import unquote
+
+import anyio
+import anyio.to_thread
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from blackboard.model import wire
+from blackboard.model.errors import BlackboardError, Forbidden, SetupError, Unauthorized
+from blackboard.model.operations.sessions import Hello
+from blackboard.server import auth
+from blackboard.server.gateway import Gateway, GatewaySettings
+
+_UNNAMED_ADMIN = "mcp"
+_CONNECT = "blackboard.connect"
+
+
+def routes(gateway: Gateway) -> list[BaseRoute]:
+    endpoint = _Endpoint(gateway)
+    return [Route("/mcp", endpoint), Route("/mcp/{board:path}", endpoint)]
+
+
+class _Endpoint:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._loading = anyio.Lock()
+        self._transport: Any = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer: ASGIApp
+        try:
+            arguments = await self._signed_in(Request(scope))
+            if scope["method"] == "POST":
+                answer = await self._loaded()
+                scope[_CONNECT] = arguments
+            else:
+                # There are no sessions, and no stream that could outlive a revoked token.
+                answer = Response(status_code=405, headers={"Allow": "POST"})
+        except BlackboardError as error:
+            answer = _refusal(error)
+        await answer(scope, receive, send)
+
+    async def _signed_in(self, request: Request) -> dict[str, Any]:
+        """The arguments with which the tools connect back to this gateway, as the caller."""
+        gateway, headers = self._gateway, request.headers
+        origins = gateway.settings.section(GatewaySettings).origins
+        if not auth.origin_allowed(headers.get("origin"), headers.get("host"), origins):
+            raise Forbidden("Pages of this origin may not call. Add it to gateway.origins.")
+        board, name = request.path_params.get("board") or "default", headers.get("blackboard-name")
+        hello = Hello.parse({"board": board, "name": name and unquote(name)}, gateway.limits)
+        secret = auth.bearer(headers.get("authorization"))
+        caller = await auth.identify(gateway.link, secret, hello.name)
+        auth.require_board(caller.token, hello.board)
+        # The socket's own address, never the Host header, which the caller chooses.
+        host, port = request.scope["server"]
+        return {
+            "board": hello.board,
+            # A model never gets an admin's rights.
+            "name": _UNNAMED_ADMIN if caller.rights.role == "admin" else caller.rights.name,
+            "url": f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}",
+            "token": secret,
+        }
+
+    async def _loaded(self) -> ASGIApp:
+        async with self._loading:
+            if self._transport is None:
+                # The import takes about a second, which other connections must not wait for.
+                await anyio.to_thread.run_sync(
+                    importlib.import_module, "blackboard.integrations.mcp"
+                )
+                from blackboard import connect
+                from blackboard.integrations.mcp import http_transport
+
+                transport = http_transport(
+                    lambda request: partial(connect, **request.scope[_CONNECT]),
+                    self._gateway.limits.message_bytes,
+                )
+                self._gateway.start(_keep_running, transport, running := anyio.Event())
+                await running.wait()
+                self._transport = transport
+        handle: ASGIApp = self._transport.handle_request
+        return handle
+
+
+async def _keep_running(transport: Any, running: anyio.Event) -> None:
+    async with transport.run():
+        running.set()
+        await anyio.sleep_forever()
+
+
+def _refusal(error: BlackboardError) -> Response:
+    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": wire.describe(error)})
+    headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else None
+    status = 501 if isinstance(error, SetupError) else error.status
+    return Response(body, status, headers, "application/json")

@@ -1,0 +1,211 @@
+# ruff: noqa: E402
+import json
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import anyio
+import httpx
+import pytest
+
+from tests.integrations.needs import needs
+
+needs("mcp.server.context")
+
+import httpx2
+from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+from blackboard import Agent
+from tests.waiting import listed
+
+TOPIC = {"subject": "tests/test_auth.py", "attribute": "root_cause"}
+LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+
+
+class Tools:
+    def __init__(self, client):
+        self.client = client
+
+    async def __call__(self, tool, /, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert not result.is_error, result.content
+        assert json.loads(result.content[0].text) == result.structured_content
+        return result.structured_content
+
+    async def refusal(self, tool, /, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert result.is_error
+        return result.content[0].text
+
+
+@asynccontextmanager
+async def on_stdio(env, *arguments):
+    command = ["-m", "blackboard", "mcp", *arguments]
+    async with Client(StdioServerParameters(command=sys.executable, args=command, env=env)) as c:
+        yield Tools(c)
+
+
+@pytest.fixture
+def on_http(server, board):
+    @asynccontextmanager
+    async def opened(name=None, token=None, mode="auto"):
+        headers = {"Authorization": f"Bearer {token or server.token}"}
+        headers |= {"Blackboard-Name": name} if name else {}
+        async with httpx2.AsyncClient(headers=headers, timeout=60) as http:
+            transport = streamable_http_client(f"{server.url}/mcp/{board.name}", http_client=http)
+            async with Client(transport, mode=mode) as client:
+                yield Tools(client)
+
+    return opened
+
+
+async def test_two_coding_agents_share_findings_and_claims(server, board, on_http):
+    async with (
+        on_stdio(server.env, "--name", "claude", "--board", board.name) as claude,
+        on_http("cursor", mode="legacy") as cursor,
+    ):
+        mine = await claude("claim", keys=["auth.py", "db.py"])
+        assert (await cursor("claim", keys=["auth.py", "db.py"]))["key"] == "db.py"
+        assert (await cursor("claim", keys=["auth.py"]))["key"] is None
+        assert "LeaseLost" in await cursor.refusal("update_claim", **mine, action="done")
+        await claude("update_claim", **mine, action="renew")
+        await claude("update_claim", **mine, action="done", result="fixed")
+        assert (await cursor("claims", state="done"))["claims"] == [
+            {"key": "auth.py", "state": "done", "source": "claude", "result": "fixed"}
+        ]
+
+        start = (await claude("subscribe", timeout=0.01))["cursor"]
+        await claude("observe", **TOPIC, value="clock skew", confidence=0.8, note="exp is past")
+        await cursor("observe", **TOPIC, value="stale key", confidence=0.8)
+        assert [c["subject"] for c in (await cursor("conflicts"))["conflicts"]] == [
+            TOPIC["subject"]
+        ]
+        await cursor("observe", **TOPIC, value="Clock skew", confidence=0.8)
+        heard = await claude("subscribe", types=["finding.promoted"], after=start)
+        assert [event["value"] for event in heard["events"]] == ["clock skew"]
+        best = (await cursor("topic", **TOPIC))["findings"][0]
+        assert (best["status"], best["sources"]) == ("promoted", ["claude", "cursor"])
+        assert best["observations"][0]["note"] == "exp is past"
+        assert (await claude("findings"))["findings"][0]["value"] == "clock skew"
+
+
+async def test_every_tool_is_described_in_few_words(on_http):
+    async with on_http("a") as tools:
+        described = (await tools.client.list_tools()).tools
+    wanted = (
+        "observe topic conflicts ask claim remember recall feedback forget checkpoint subscribe"
+    )
+    assert {tool.name for tool in described} >= set(wanted.split())
+    assert all(len(tool.description) > 40 for tool in described)
+    assert [tool.name for tool in described if tool.annotations.destructive_hint] == ["forget"]
+    assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in described) < 13_000
+
+
+async def test_values_arrive_exactly(on_http, board):
+    values = ["123", "null", '{"a": 1}', 2**64, 0.1 + 0.2, [], {}, "", None, False, "a\0😀"]
+    async with on_http("a") as tools:
+        for at, value in enumerate(values):
+            answer = await tools("observe", subject=f"s{at}", attribute="x", value=value)
+            assert answer["findings"][0]["value"] == value
+    assert [o.value for o in await listed(board.observations())] == values
+
+
+async def test_memory_is_kept_found_and_erased_and_long_text_is_clipped(on_http):
+    async with on_http("a") as a, on_http("b") as b:
+        kept = await a("remember", text="Run migrations before the tests. " * 500, key="setup")
+        await a("remember", text="The migrations password is in the vault", namespace="private/a")
+        (hit,) = (await b("recall", query="migrations"))["hits"]
+        assert (hit["id"], hit["source"]) == (kept["id"], "a")
+        assert len(hit["text"]) < 2100
+        assert hit["text"].endswith("more characters]")
+        await b("feedback", id=hit["id"], helpful=True)
+        assert "Forbidden" in await b.refusal("forget", id=hit["id"])
+        assert "InvalidInput" in await a.refusal("forget", namespace="a")
+        assert (await a("forget", key="setup"))["memories"] == 1
+        assert (await b("recall", query="migrations"))["hits"] == []
+
+
+async def test_a_later_session_reads_the_checkpoint(on_http):
+    async with on_http("a") as tools:
+        assert (await tools("checkpoint", run="port"))["version"] == 0
+        await tools("checkpoint", run="port", goal="Port auth", decisions={"db": "postgres"})
+        await tools("checkpoint", run="port", stage="tests", pending=["login"])
+    async with on_http("a") as tools:
+        last = await tools("checkpoint", run="port")
+        assert (last["goal"], last["stage"], last["pending"]) == ("Port auth", "tests", ["login"])
+        changed = await tools.refusal("checkpoint", run="port", decisions={"db": "mysql"})
+        assert "DecisionChanged" in changed
+
+
+async def test_ask_brings_a_standing_agents_opinion(on_http, agent_options):
+    expert = Agent("expert", **agent_options)
+
+    @expert.answers("root_cause")
+    async def opinion(task):
+        await task.board.observe(**TOPIC, value="clock skew", confidence=0.8)
+
+    async with expert.running(), on_http("a") as tools:
+        await tools("observe", **TOPIC, value="clock skew", confidence=0.8)
+        assert (await tools("ask", **TOPIC))["findings"][0]["status"] == "promoted"
+
+
+async def test_subscribe_waits_and_misses_nothing(on_http, team):
+    async with on_http("listener") as tools:
+        answer, heard = await tools("subscribe", timeout=0.01), []
+
+        async def write():
+            for number in range(7):
+                await team["a"].observe("s", "n", number)
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(write)
+            while len(heard) < 7:
+                answer = await tools("subscribe", source="a", after=answer["cursor"], limit=3)
+                heard += [event["value"] for event in answer["events"]]
+    assert heard == list(range(7))
+
+
+async def test_bad_calls_name_their_fault_and_rights_are_an_agents(on_http, board):
+    async with on_http() as tools:
+        assert "confidence" in await tools.refusal("observe", **TOPIC, value=1, confidence=1.5)
+        assert "subjet" in await tools.refusal("findings", subjet="x")
+        assert "observe" in await tools.refusal("look")
+        assert "Forbidden" in await tools.refusal("remember", text="x", namespace="other")
+    viewer = await board.create_token("guest", role="viewer")
+    async with on_http(token=viewer.secret) as tools:
+        assert "Forbidden" in await tools.refusal("observe", **TOPIC, value=1)
+        assert await tools("findings") == {"findings": []}
+
+
+async def test_http_checks_the_token_the_board_and_the_origin(server, board):
+    token = await board.create_token("coder", boards=[board.name])
+
+    def status(path=board.name, method="POST", secret=token.secret, **headers):
+        headers |= {"Accept": "application/json, text/event-stream"}
+        headers |= {"Authorization": f"Bearer {secret}"} if secret else {}
+        url = f"{server.url}/mcp/{path}"
+        return httpx.request(method, url, json=LIST, headers=headers, timeout=60).status_code
+
+    assert status() == status(Origin=server.url) == 200
+    assert status(secret=None) == status(secret="bb_wrong") == 401
+    assert status("another") == status(Origin="https://elsewhere.example") == 403
+    assert status(**{"Blackboard-Name": "other"}) == 403
+    assert status(method="GET") == 405
+    await board.revoke_token(token.id)
+    assert status() == 401
+
+
+async def test_stdio_outlasts_a_server_that_is_not_there_yet(server, board, tmp_path):
+    data = tmp_path / "data"
+    async with on_stdio({}, "--name", "a", "--board", board.name, "--data", str(data)) as tools:
+        assert "blackboard serve" in await tools.refusal("findings")
+        data.symlink_to(server.folder)
+        assert await tools("findings") == {"findings": []}
+
+
+def test_stdio_refuses_a_wrong_token_at_once(server):
+    command = [sys.executable, "-m", "blackboard", "mcp", "--name", "a", "--token", "bb_wrong"]
+    ended = subprocess.run(command, env=server.env, capture_output=True, text=True, input="")
+    assert (ended.returncode, ended.stdout) == (1, "")
+    assert ended.stderr.startswith("Unauthorized")
