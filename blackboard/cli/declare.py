@@ -79,14 +79,15 @@ class Target:
 
 
 class Group(click.Group):
-    """Subcommands. A shared option may stand before the subcommand's name, or after it."""
+    """Subcommands. An option may stand before the subcommand's name, or after it."""
 
     default: str | None = None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         start = 0
-        while start < len(args) and args[start].partition("=")[0] in _SHARED_FLAGS:
-            start += 1 if "=" in args[start] else 2
+        lengths = self._leading_options()
+        while start < len(args) and (length := lengths.get(args[start].partition("=")[0])):
+            start += 1 if "=" in args[start] else length
         shared, rest = args[:start], args[start:]
         asks_help = bool(rest) and rest[0] in ctx.help_option_names
         if rest and not rest[0].startswith("-"):
@@ -97,8 +98,13 @@ class Group(click.Group):
             args = rest
         return super().parse_args(ctx, args)
 
-
-_SHARED_FLAGS = {f"--{name}" for name in _SHARED}
+    def _leading_options(self) -> dict[str, int]:
+        """The shared options and the default command's, with how many words each takes."""
+        lengths = {f"--{name}": 2 for name in _SHARED}
+        for param in self.commands[self.default].params if self.default else ():
+            if isinstance(param, click.Option):
+                lengths |= dict.fromkeys(param.opts, 1 if param.is_flag else 2)
+        return lengths
 
 
 @dataclass

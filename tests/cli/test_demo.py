@@ -75,6 +75,7 @@ def test_another_fault_is_found_and_the_suggested_commands_work(shell):
     story = read_until(demo, "Ctrl-C stops")
     children = psutil.Process(demo.pid).children(recursive=True)
     assert "The team found fraud-check" in story
+    assert re.search(r"^  http://127\.0\.0\.1:\d+/\S*#\S+$", story, re.MULTILINE)
     shell.env["BLACKBOARD_DATA"] = shlex.split(re.search("BLACKBOARD_DATA=(.*)", story)[1])[0]
     suggested = re.findall(r"^  (?:uv run )?blackboard (?!watch)(.*)", story, re.MULTILINE)
     shown = "".join(shell(*shlex.split(words)) for words in suggested)

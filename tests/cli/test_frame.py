@@ -95,7 +95,12 @@ def test_the_shell_completes_commands(program):
 
 @pytest.mark.parametrize(
     "words",
-    ["--board b samples", "samples --board b", "samples --board=b list", "samples list --board b"],
+    [
+        "--board b samples",
+        "samples --board b",
+        "samples --json --board=b list",
+        "samples list --board b",
+    ],
 )
 def test_a_shared_option_may_stand_anywhere_and_json_is_exact(program, words):
     said = run(*program, *words.split(), "--json").stdout

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from blackboard.cli.commands.console import open_console
 from blackboard.cli.declare import Target, command, group
 from blackboard.cli.output import Styled
 
@@ -72,22 +73,26 @@ async def _perform(
                 await story(stage)
                 finished = True
                 if not then_exit:
-                    _invite(stage, target)
+                    await _invite(stage, target)
                     await anyio.sleep_forever()
     if stop.signal and not finished:
         sys.exit(128 + stop.signal)
 
 
-def _invite(stage: Stage, target: Target) -> None:
+async def _invite(stage: Stage, target: Target) -> None:
     narrator = stage.narrator
     narrator.chapter("Your turn")
-    narrator.text(f"The server is still running, at {stage.url}. In another terminal:")
+    narrator.text("The server is still running. Open the console; this address signs you in:")
+    narrator.text()
+    narrator.command(await open_console(stage.board, stage.console_page, browser=False))
+    narrator.text()
+    narrator.text("Or, in another terminal:")
     narrator.text()
     board = (
         "" if target.board == "default" else f" BLACKBOARD_BOARD={shlex.quote(stage.board.name)}"
     )
     narrator.command(f"export BLACKBOARD_DATA={shlex.quote(str(target.data))}{board}")
-    for words in stage.suggestions:
+    for words in [*stage.suggestions, "console"]:
         narrator.command(f"{_program()} {words}")
     narrator.text()
     narrator.text(Styled("Ctrl-C stops everything.", "dim"))

@@ -49,7 +49,9 @@ async def play(stage: Stage, fault: str) -> None:
         starting.start_soon(stage.start_agents, *(f"incident/{name}.py" for name in _FILES))
         shop = await stage.start_script("incident/shop.py", stage.folder / "shop")
         await stage.start_script("incident/monitor.py")
-    narrator.text(Styled(f"All are up, in separate processes. The server is {stage.url}", "dim"))
+    narrator.text(
+        Styled(f"All are up, in separate processes. The console is at {stage.url}", "dim")
+    )
     subject = await Incident(stage, json.loads(shop.first_line)["admin"]).run(fault)
     stage.suggestions += [
         f"topic {subject} root_cause",

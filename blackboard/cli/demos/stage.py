@@ -66,6 +66,8 @@ class Stage:
         """Given to the processes that start from now on."""
         self.suggestions: list[str] = []
         """Commands worth trying afterwards, without the leading `blackboard`."""
+        self.console_page = "conflicts"
+        """Where the console's address leads."""
         self.actors: list[Actor] = []
         self._watchers = watchers
 
