@@ -1,0 +1,11 @@
+-- The numbers of all tasks that may yet run, at one moment.
+-- keys: tasks_by_state
+-- flags: no-writes
+
+local numbers = {}
+for _, range in ipairs({ { '-', '(done\n' }, { '(done\n\255', '+' } }) do
+  for _, member in ipairs(redis.call('ZRANGEBYLEX', K.tasks_by_state, range[1], range[2])) do
+    numbers[#numbers + 1] = tonumber(string.sub(member, -12), 16)
+  end
+end
+return numbers

@@ -1,0 +1,202 @@
+"""History is let go, and nothing that is still needed goes with it."""
+
+import anyio
+import pytest
+
+from blackboard import Agent, CursorLost, HistoryTrimmed, LimitExceeded, WrongState
+from namespaces import boards, commits
+from namespaces.keys import board_prefix
+from namespaces.link import open_link
+from namespaces.retention import RetentionSettings, horizon, sweep_if_due
+from namespaces.scripts import Script
+from namespaces.store import BoardStore
+from tests.redises import Redis
+from tests.waiting import eventually, listed, take
+from tests.weighing import import_rows, standing
+
+_LENGTH = {b"hash": "HLEN", b"zset": "ZCARD", b"stream": "XLEN", b"list": "LLEN"}
+
+
+def sizes(daemon, name):
+    """The number of things under each key. Resend keys go by themselves after 20 minutes."""
+    with daemon.redis() as client:
+        return {
+            short: client.execute_command(length, key)
+            for key in client.keys(board_prefix(name) + "*")
+            if (short := key.decode().rpartition(":")[2]) not in ("meta", "replies")
+            and (length := _LENGTH.get(client.type(key)))
+        }
+
+
+@pytest.fixture
+async def sweep(server, board):
+    """Sweeps the board as if all but its last entry were past retention."""
+
+    async def now(**settings):
+        for tick in range(2):
+            await board.observe("clock", "tick", tick, namespace=f"private/{board.source}")
+        await board.settle(tasks=False)
+        async with open_link(server.redis_url) as link:
+            store = BoardStore(link, board.name)
+            assert await sweep_if_due(store, RetentionSettings(entries=1, **settings))
+
+    return now
+
+
+async def test_a_board_under_steady_load_with_ttls_returns_to_the_same_size(start_daemon):
+    daemon = start_daemon(config="[retention]\nseconds = 1\ndone_claim_seconds = 1")
+    fixer = Agent("fixer", board="ops", url=daemon.url, token=daemon.token, concurrency=4)
+
+    @fixer.on("observation.added", attribute="cause", source="a")
+    async def fix(task):
+        await task.board.observe(task.event.subject, "fix", "restart", ttl=0.5)
+
+    async def round_of_work(number):
+        for n in range(30):
+            subject = f"incident/{number}/{n}"
+            await a.observe(subject, "cause", "disk", ttl=60)
+            await a.observe(subject, "cause", "dns", confidence=0.9, ttl=0.5)
+            await b.observe(subject, "cause", "dns", confidence=0.9, ttl=0.5)
+            await a.observe("gauge", "load", n)
+        await (await a.claim(f"done/{number}")).done("result")
+        await a.claim(f"lapses/{number}", lease=1)
+        await board.settle()
+
+    async def at_rest():
+        # A standing say is superseded by each tick, so the log's last entry is always alike.
+        await a.observe("gauge", "load", 0)
+        await board.settle()
+        await anyio.sleep(0.3)
+        found = sizes(daemon, "ops")
+        gone = {"tasks", "task_numbers", "tasks_by_state", "chain_budgets", "marks", "lessons"}
+        gone |= {"claims", "claim_results", "claims_seen_done", "observation_ends", "conflicts"}
+        return not gone & found.keys() and max(found.values()) <= 12
+
+    async with (
+        daemon.connect("ops") as board,
+        daemon.connect("ops", "a") as a,
+        daemon.connect("ops", "b") as b,
+        fixer.running(),
+    ):
+        for number in range(2):
+            await round_of_work(number)
+            await eventually(at_rest)
+            assert (await board.summary()).bytes < 12_000
+        assert await standing(board, "gauge", "load") == [(0, "candidate", 1)]
+    assert "Traceback" not in daemon.log.read_text()
+
+
+async def test_older_moments_are_refused_and_the_present_is_unchanged(server, board, team, sweep):
+    first = await team["a"].observe("checkout", "cause", "DNS", confidence=0.9)
+    for name in "bc":
+        await team[name].observe("checkout", "cause", "dns", confidence=0.9)
+    # The observation that spells the finding's value is superseded, and must stay.
+    await team["a"].observe("checkout", "cause", "dns", confidence=0.9)
+    retracted = await team["d"].observe("checkout", "cause", "disk")
+    await team["d"].retract(retracted.id)
+    for value in range(40):  # Enough findings for versions to be stored as changes.
+        await import_rows(board, [(f"s{value}", "wide", value)])
+    await board.make_ruling("ruled", "cause", "power", reason="Seen on site")
+    cursor = (await take(board.subscribe(after=0), 1))[0].cursor
+    await board.settle()
+    before = [await board.topic(subject, "cause") for subject in ("checkout", "wide", "ruled")]
+    size, versions = (await board.summary()).bytes, sizes(server, board.name)["versions"]
+
+    await sweep()
+
+    head = (await board.summary()).seq
+    for topic in before:
+        assert await board.topic(topic.subject, "cause") == topic
+        assert (await board.topic(topic.subject, "cause", at=head)).findings == topic.findings
+    assert sizes(server, board.name)["versions"] < versions / 2
+    assert (await board.summary()).bytes < size
+    assert retracted.id not in [o.id async for o in board.observations(ended=True)]
+    with pytest.raises(HistoryTrimmed):
+        await board.topic("checkout", "cause", at=first.seq)
+    with pytest.raises(HistoryTrimmed):
+        await listed(board.observations(at=first.time))
+    with pytest.raises(CursorLost):
+        await take(board.subscribe(after=cursor), 1)
+
+
+async def test_waiting_tasks_and_half_joins_keep_their_events_and_no_others(
+    server, board, team, agent_options, sweep
+):
+    agent, got = Agent("late", **agent_options), {}
+
+    @agent.on("observation.added", attribute="alarm")
+    async def alone(task):
+        got["alone"] = task.event.value
+
+    @agent.on_all(*({"type": "observation.added", "attribute": a} for a in ("left", "right")))
+    async def joined(task):
+        got["joined"] = [event.value for event in task.events]
+
+    async with agent.running():
+        pass
+    for attribute in ("alarm", "left", "noise"):
+        await team["a"].retract((await team["a"].observe("s", attribute, attribute)).id)
+    await sweep()
+    assert sizes(server, board.name)["log"] == 3
+    await team["a"].observe("s", "right", "right")
+    async with agent.running():
+        await board.settle()
+    assert got == {"alone": "alarm", "joined": ["left", "right"]}
+    await sweep()
+    left = sizes(server, board.name)
+    assert left["log"] == 1
+    assert not {"observation_ends", "chain_budgets"} & left.keys()
+
+
+async def test_a_done_claim_stays_done(board, team, sweep):
+    await (await team["a"].claim("job")).done("result")
+    await sweep()
+    await sweep()
+    assert await team["b"].claim("job") is None
+
+
+async def test_an_emptied_topic_can_be_observed_again(server, board, team, sweep):
+    await team["a"].retract((await team["a"].observe("checkout", "cause", "disk")).id)
+    await sweep()
+    assert "versions" not in sizes(server, board.name)
+    for name in "ab":
+        await team[name].observe("checkout", "cause", "dns", confidence=0.9)
+    assert await standing(board) == [("dns", "promoted", 2)]
+
+
+async def test_the_log_is_not_trimmed_past_the_controllers_cursor(redis_url, start_daemon):
+    gateway = start_daemon("--redis", redis_url, "--role", "gateway")
+    async with gateway.connect("ops", "a") as board, open_link(redis_url) as link:
+        for value in range(20):
+            await board.observe("s", "a", value)
+        store, settings = BoardStore(link, "ops"), RetentionSettings(entries=1, seconds=1)
+        await eventually(lambda: sweep_if_due(store, settings))
+        assert [e.seq for e in (await commits.read_turn(store)).entries] == list(range(1, 21))
+
+        stale = await eventually(lambda: horizon.advance(store, settings))
+        await boards.delete(store)
+        with pytest.raises(WrongState, match="deleted or restored"):
+            await stale.run(Script("retention/finish"))
+        assert await link.call("KEYS", board_prefix("ops") + "*") == []
+
+
+async def test_a_full_redis_refuses_clearly_and_recovers_as_ttls_run_out(tmp_path, start_daemon):
+    with Redis(tmp_path, "maxmemory 8mb") as redis:
+        daemon = start_daemon("--redis", redis.url, config="[retention]\nseconds = 1")
+        async with daemon.connect("ops", "a") as board:
+            with pytest.raises(LimitExceeded, match="out of memory") as refusal:
+                for n in range(1000):
+                    kept = await board.observe(f"s{n}", "dump", "x" * 200_000, ttl=5)
+            assert refusal.value.details["limit"] == "maxmemory"
+            redis("CONFIG", "SET", "maxmemory", "1")
+            assert (await listed(board.observations(subject=kept.subject)))[0].id == kept.id
+            await daemon.restart()
+
+            async def is_compacted():
+                return (await board.summary()).bytes < 500_000
+
+            await eventually(is_compacted)
+            redis("CONFIG", "SET", "maxmemory", "8mb")
+            await board.observe("s", "dump", "x" * 200_000)
+            await board.settle()
+        assert "Traceback" not in daemon.log.read_text()
