@@ -2,13 +2,17 @@
 
 import logging
 import math
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 import anyio
+from pydantic import PositiveFloat
 
 from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.scopes import background
-from blackboard.model.settings import Settings
+from blackboard.model.settings import Section, Settings
 from controller.stages import Stage, stage_makers
 from namespaces import commits, leases
 from namespaces.commits import Commit, Turn
@@ -22,64 +26,127 @@ LEASE_SECONDS = 3.0
 _LONGEST_PAUSE = 10.0
 
 
+class ControllerSettings(Section, table="controller"):
+    rest_after: PositiveFloat = 60
+    """Seconds without work after which a board's state is dropped from memory."""
+
+
+@dataclass(slots=True)
+class Activity:
+    """What this process's controller has done since it started."""
+
+    turns: int = 0
+    entries: int = 0
+    seconds: float = 0
+    failures: int = 0
+    sweeps: int = 0
+    awake: set[str] = field(default_factory=set)
+    """The boards whose lease it holds."""
+    on_landed: Callable[[BoardStore, Turn], Awaitable[None]] | None = None
+
+
+class Controller:
+    """Controls a board whose lease the caller has taken."""
+
+    def __init__(
+        self, board: BoardStore, lease: Lease, settings: Settings, activity: Activity
+    ) -> None:
+        self._board = board
+        self._lease = lease
+        self._settings = settings
+        self._activity = activity
+        self._rest_after = settings.section(ControllerSettings).rest_after
+        self._awake_until = 0.0
+
+    async def run(self, *, linger: bool) -> Turn | None:
+        """Gives the last, empty turn once the board is idle, or None if the lease is lost.
+
+        Without `linger`, a board that has no work now is idle at once.
+        """
+        if linger:
+            self._stay_awake()
+        self._activity.awake.add(self._board.name)
+        try:
+            async with background() as tasks:
+                tasks.start_soon(self._keep_lease, tasks.cancel_scope)
+                return await self._keep_deciding()
+            return None
+        finally:
+            self._activity.awake.discard(self._board.name)
+            # Giving it up spares the next controller the wait.
+            with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
+                await leases.release(self._board, self._lease)
+
+    def _stay_awake(self) -> None:
+        self._awake_until = time.monotonic() + self._rest_after
+
+    async def _keep_lease(self, deciding: anyio.CancelScope) -> None:
+        while True:
+            await anyio.sleep(self._lease.seconds / 3)
+            with suppress(Unavailable):
+                if await leases.renew(self._board, [self._lease]) == [False]:
+                    deciding.cancel()
+
+    async def _keep_deciding(self) -> Turn:
+        pause = 0.1
+        while True:
+            try:
+                if idle := await self._decide_until_stale():
+                    return idle
+                pause = 0.02
+            except Unavailable:
+                pause = 0.1
+            except Exception:
+                # Skipping the turn would drop decisions in silence. The board waits; others go on.
+                self._activity.failures += 1
+                logger.exception(
+                    "The controller failed on board %r, and will try again", self._board.name
+                )
+                pause = min(max(pause * 2, 0.5), _LONGEST_PAUSE)
+            await anyio.sleep(pause)
+
+    async def _decide_until_stale(self) -> Turn | None:
+        board = self._board
+        stages = [make(board, self._settings) for make in stage_makers()]
+        expected: tuple[int, int] | None = None
+        with board.watch("log", "timers") as watch:
+            while True:
+                began, turn = time.monotonic(), await commits.read_turn(board)
+                if expected not in (None, (turn.number, turn.erasures)):
+                    return None
+                expected = turn.number, turn.erasures
+                had_work = bool(turn.entries or turn.timers)
+                await _fire_timers(board, turn)
+                commit = Commit()
+                busy = await _decide(stages, turn, commit)
+                if turn.entries or turn.timers or turn.outcomes or commit or busy != turn.busy:
+                    if not await commit.land(board, turn, self._lease.token, busy):
+                        return None
+                    expected = turn.number + 1, turn.erasures
+                    await self._landed(turn, began)
+                elif had_work or busy:
+                    self._stay_awake()
+                elif time.monotonic() >= self._awake_until:
+                    return turn
+                else:
+                    await watch.wait(seconds_to_timer(turn))
+
+    async def _landed(self, turn: Turn, began: float) -> None:
+        self._stay_awake()
+        activity = self._activity
+        activity.turns += 1
+        activity.entries += len(turn.entries)
+        activity.seconds += time.monotonic() - began
+        if activity.on_landed is not None:
+            await activity.on_landed(self._board, turn)
+
+
 def new_lease() -> Lease:
     return Lease("controller", "", leases.new_token(), LEASE_SECONDS)
 
 
-async def control(board: BoardStore, lease: Lease, settings: Settings) -> None:
-    """Controls the board until the lease, which the caller has taken, is lost."""
-    try:
-        async with background() as tasks:
-            tasks.start_soon(_keep_deciding, board, lease, settings)
-            await _keep_lease(board, lease)
-    finally:
-        # Giving it up spares the next controller the wait.
-        with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
-            await leases.release(board, lease)
-
-
-async def _keep_lease(board: BoardStore, lease: Lease) -> None:
-    while True:
-        await anyio.sleep(lease.seconds / 3)
-        with suppress(Unavailable):
-            if await leases.renew(board, [lease]) == [False]:
-                return
-
-
-async def _keep_deciding(board: BoardStore, lease: Lease, settings: Settings) -> None:
-    pause = 0.1
-    while True:
-        try:
-            await _decide_until_stale(board, lease, settings)
-            pause = 0.02
-        except Unavailable:
-            pause = 0.1
-        except Exception:
-            # Skipping the turn would drop decisions in silence. The board waits; others go on.
-            logger.exception("The controller failed on board %r, and will try again", board.name)
-            pause = min(max(pause * 2, 0.5), _LONGEST_PAUSE)
-        await anyio.sleep(pause)
-
-
-async def _decide_until_stale(board: BoardStore, lease: Lease, settings: Settings) -> None:
-    stages = [make(board, settings) for make in stage_makers()]
-    expected: tuple[int, int] | None = None
-    with board.watch("log", "timers") as watch:
-        while True:
-            turn = await commits.read_turn(board)
-            if expected not in (None, (turn.number, turn.erasures)):
-                return
-            expected = turn.number, turn.erasures
-            had_work = bool(turn.entries or turn.timers)
-            await _fire_timers(board, turn)
-            commit = Commit()
-            busy = await _decide(stages, turn, commit)
-            if turn.entries or turn.timers or turn.outcomes or commit or busy != turn.busy:
-                if not await commit.land(board, turn, lease.token, busy):
-                    return
-                expected = turn.number + 1, turn.erasures
-            elif not (had_work or busy):
-                await watch.wait(((turn.next_timer or math.inf) - turn.now) / 1e6)
+def seconds_to_timer(turn: Turn) -> float:
+    return ((turn.next_timer or math.inf) - turn.now) / 1e6
 
 
 async def _decide(stages: list[Stage], turn: Turn, commit: Commit) -> str:

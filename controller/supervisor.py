@@ -1,54 +1,147 @@
-"""Takes on every board that no other controller holds."""
+"""Tends this controller's share of the boards.
+
+A board with work has a `Controller` and a lease. An idle one has neither: it costs a sleeping
+task, which a notice or the board's next timer wakes.
+"""
 
 import logging
+import random
+import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import anyio
+from anyio.abc import TaskGroup
 
 from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.settings import Settings
-from controller.loop import control, new_lease
-from namespaces import boards, leases
+from controller.loop import LEASE_SECONDS, Activity, Controller, new_lease, seconds_to_timer
+from controller.sharing import share_of
+from namespaces import boards, commits, controllers, leases
+from namespaces.commits import Turn
 from namespaces.keys import BOARDS
 from namespaces.link import Link
+from namespaces.retention import RetentionSettings, sweep_if_due
 from namespaces.store import BoardStore
 
 logger = logging.getLogger("blackboard.controller")
+
+_BEAT_SECONDS = 0.5
+_LIST_SECONDS = 3
+_LOOK_SECONDS = 60
+"""How often a resting board is looked at, in case a notice was lost."""
 
 
 class Supervisor:
     def __init__(self, link: Link, settings: Settings, *, alone: bool = False) -> None:
         """`alone` says that whoever holds a lease at the start is dead, and need not be awaited."""
+        self.activity = Activity()
+        self.controllers: list[str] = []
+        self.tended: dict[str, anyio.CancelScope] = {}
+        self._id = leases.new_token()
         self._link = link
         self._settings = settings
         self._alone = alone
-        self._tended: set[str] = set()
-        self._refused: set[str] = set()
+        self._boards: list[str] | None = None
+        self._sweeping = anyio.Semaphore(2)
 
     async def run(self) -> None:
-        by_force = self._alone
-        async with anyio.create_task_group() as tasks:
-            with self._link.notices.watch([BOARDS]) as watch:
-                while True:
-                    with suppress(Unavailable):
-                        for name in set(await boards.names(self._link)) - self._tended:
-                            self._tended.add(name)
-                            tasks.start_soon(self._tend, name, by_force)
-                        by_force = False
-                    await watch.wait(0.5)
-
-    async def _tend(self, name: str, by_force: bool) -> None:
-        board, lease = BoardStore(self._link, name), new_lease()
         try:
-            if await leases.take(board, lease, by_force=by_force):
-                self._refused.discard(name)
-                await control(board, lease, self._settings)
-        except Unavailable:
-            pass
-        except Exception as error:
-            if name not in self._refused:
-                self._refused.add(name)
-                known = isinstance(error, BlackboardError)
-                logger.error("Board %r cannot be controlled: %s", name, error, exc_info=not known)
+            async with anyio.create_task_group() as tasks:
+                await self._keep_share(tasks)
         finally:
-            self._tended.discard(name)
+            with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
+                if not self._alone:
+                    await controllers.leave(self._link, self._id)
+
+    async def _keep_share(self, tasks: TaskGroup) -> None:
+        list_at, known = 0.0, None
+        with controllers.watch(self._link, BOARDS) as watch:
+            while True:
+                # In a cluster, either list may be away while the other and the boards are not.
+                with suppress(Unavailable):
+                    self.controllers = await self._attend()
+                if time.monotonic() >= list_at:
+                    with suppress(Unavailable):
+                        self._boards = await boards.names(self._link)
+                        list_at = time.monotonic() + _LIST_SECONDS
+                if self._boards is not None and known != (self.controllers, self._boards):
+                    share = share_of(self._id, self.controllers, self._boards)
+                    self._tend_only(share, tasks, by_force=self._alone and known is None)
+                    known = self.controllers, self._boards
+                if await watch.wait(_BEAT_SECONDS):
+                    list_at = 0
+
+    async def _attend(self) -> list[str]:
+        if self._alone:
+            return [self._id]
+        return await controllers.attend(self._link, self._id, LEASE_SECONDS)
+
+    def _tend_only(self, share: set[str], tasks: TaskGroup, *, by_force: bool) -> None:
+        for name in self.tended.keys() - share:
+            self.tended.pop(name).cancel()
+        for name in share - self.tended.keys():
+            self.tended[name] = scope = anyio.CancelScope()
+            tasks.start_soon(self._tend, BoardStore(self._link, name), scope, by_force)
+
+    async def _tend(self, board: BoardStore, scope: anyio.CancelScope, by_force: bool) -> None:
+        with scope:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._persist, board, "swept", lambda: self._keep_flat(board))
+                await self._persist(board, "controlled", lambda: self._control(board, by_force))
+
+    async def _persist(
+        self, board: BoardStore, done: str, work: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Keeps at it, so that one board's trouble is neither the end of it nor of the others."""
+        told = None
+        while True:
+            try:
+                await work()
+            except Unavailable:
+                await anyio.sleep(random.uniform(0.1, 0.5))
+            except Exception as error:
+                self.activity.failures += 1
+                if told is not type(error):
+                    told, known = type(error), isinstance(error, BlackboardError)
+                    cause = error if known else told.__name__
+                    logger.error(
+                        "Board %r cannot be %s: %s", board.name, done, cause, exc_info=not known
+                    )
+                await anyio.sleep(2)
+
+    async def _control(self, board: BoardStore, by_force: bool) -> None:
+        # The first time it is woken regardless: the settings may have changed since it was last.
+        lease, noticed = new_lease(), False
+        revisions: dict[str, int] | None = None
+        with board.watch("log", "timers", "presence") as watch:
+            while True:
+                turn = await commits.read_turn(board)
+                if noticed or _has_work(turn) or turn.revisions != revisions:
+                    if await leases.take(board, lease, by_force=by_force):
+                        controller = Controller(board, lease, self._settings, self.activity)
+                        if idle := await controller.run(linger=noticed):
+                            revisions = idle.revisions
+                        # It has acted on the notices so far. The next look covers any others.
+                        await watch.sleep(0)
+                        noticed = by_force = False
+                        continue
+                    if await board.read("EXISTS", "meta"):
+                        # Another controller holds it: one that is handing it over, or has died.
+                        await anyio.sleep(0.2)
+                        continue
+                look = _LOOK_SECONDS * random.uniform(0.5, 1)
+                noticed = await watch.sleep(min(seconds_to_timer(turn), look))
+
+    async def _keep_flat(self, board: BoardStore) -> None:
+        settings = self._settings.section(RetentionSettings)
+        with board.watch("log") as watch:
+            while True:
+                await anyio.sleep(min(settings.seconds / 10, 2))
+                async with self._sweeping:
+                    self.activity.sweeps += await sweep_if_due(board, settings)
+                await watch.sleep(min(settings.seconds / 10, 10 * _LOOK_SECONDS))
+
+
+def _has_work(turn: Turn) -> bool:
+    return bool(turn.entries or turn.timers or turn.outcomes or turn.busy)

@@ -1,14 +1,13 @@
 """The daemon: Redis, the gateway and the controller in one process."""
 
-import json
 import logging
 import os
+import resource
 import signal
 import socket
-import tomllib
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -21,14 +20,15 @@ from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
-from blackboard.server import auth, calls
+from blackboard.server import auth, setup
 from blackboard.server.gateway import Gateway
-from controller.stages import stage_makers
+from blackboard.server.metrics import Metrics
+from controller import tracing
 from controller.supervisor import Supervisor
-from namespaces import durability
+from namespaces import durability, tokens
 from namespaces.embedded import embedded_redis
 from namespaces.embedded import folder as data_folder
-from namespaces.link import open_link
+from namespaces.link import Link, open_link
 from namespaces.replicas import RedisSettings
 
 logger = logging.getLogger("blackboard.daemon")
@@ -42,9 +42,13 @@ class Options:
     host: str = DEFAULT_HOST
     port: int = DEFAULT_PORT
     """0 takes any free port. Local clients find it in the data folder."""
-    redis: str | None = None
+    redis: str | None = field(default=None, repr=False)
     role: Role = "all"
     config: Path | None = None
+    admin_token_file: Path | None = None
+    metrics_token_file: Path | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
 
 
 class _Server(uvicorn.Server):
@@ -64,6 +68,7 @@ def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None
                     on_ready(url)
                 await anext(signals)
 
+    _allow_many_files()
     anyio.run(until_signalled, backend_options={"use_uvloop": True})
 
 
@@ -74,9 +79,20 @@ async def serving(options: Options) -> AsyncIterator[str]:
         raise SetupError(
             f"--role {options.role} needs --redis URL: the Redis that the roles share."
         )
-    settings = _settings(options.config)
+    settings = setup.read_settings(options.config)
+    if options.redis is None and settings.section(RedisSettings).wait_for_replicas:
+        raise SetupError("redis.wait_for_replicas needs --redis URL: the embedded one has none.")
+    admin_token, metrics_token = (
+        setup.read_token(file, f"{kind} token file") if file else None
+        for kind, file in (
+            ("admin", options.admin_token_file),
+            ("metrics", options.metrics_token_file),
+        )
+    )
+    setup.check_certificate(options.tls_cert, options.tls_key)
     folder = options.data.expanduser().absolute()
     async with AsyncExitStack() as stack:
+        trace = stack.enter_context(tracing.exporting(settings.section(tracing.TracingSettings)))
         embedded = None
         if (redis_url := options.redis) is None:
             embedded = await stack.enter_async_context(embedded_redis(folder))
@@ -94,31 +110,45 @@ async def serving(options: Options) -> AsyncIterator[str]:
         gateway = Gateway(
             link, settings, tasks, folder=folder, redis_url=redis_url, embedded=embedded
         )
+        metrics = gateway.service(Metrics)
+        metrics.role, metrics.token = options.role, metrics_token
         if options.role != "gateway":
-            tasks.start_soon(Supervisor(link, settings, alone=embedded is not None).run)
-        url = _address(listener)
+            metrics.supervisor = Supervisor(link, settings, alone=embedded is not None)
+            metrics.supervisor.activity.on_landed = trace
+            tasks.start_soon(metrics.supervisor.run)
+        url = ("https://" if options.tls_cert else "http://") + _address(listener)
         if options.role != "controller":
-            await auth.ensure_admin(link, folder / TOKEN_FILE)
-        await stack.enter_async_context(_web(gateway, options.role, listener))
+            await _ensure_admin(link, folder, admin_token)
+        await stack.enter_async_context(_web(gateway, options, listener))
         data_folder.replace_text(folder / ADDRESS_FILE, url + "\n")
         stack.callback((folder / ADDRESS_FILE).unlink, missing_ok=True)
         yield url
 
 
-def _settings(file: Path | None) -> Settings:
-    # Each area declares its own table of the file when it is imported.
-    calls.load_handlers()
-    stage_makers()
-    modules_of("blackboard.server.routes")
-    if file is None:
-        return Settings()
-    try:
-        data = file.read_bytes()
-        return Settings(tomllib.loads(data.decode(json.detect_encoding(data))))
-    except OSError as error:
-        raise SetupError(f"The config file {file} cannot be read: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise SetupError(f"The config file {file} is not TOML in UTF-8: {error}.") from None
+async def inspect_redis(url: str, settings: Settings) -> list[str]:
+    """What a start on this Redis would warn of. Raises `SetupError` if it would be refused."""
+    async with open_link(url, settings.section(RedisSettings)) as link:
+        return await durability.inspect(link)
+
+
+async def _ensure_admin(link: Link, folder: Path, shared: str | None) -> None:
+    if shared is not None:
+        (known,) = await tokens.find(link, [tokens.hashed(shared)])
+        if known is not None and (known.revoked or known.role != "admin"):
+            state = "was revoked" if known.revoked else "is not an admin's"
+            raise SetupError(f"The token in --admin-token-file {state}. Put a new one there.")
+        data_folder.replace_text(folder / TOKEN_FILE, shared + "\n")
+        (folder / TOKEN_FILE).chmod(0o600)
+    await auth.ensure_admin(link, folder / TOKEN_FILE)
+
+
+def _allow_many_files() -> None:
+    """Each connection takes one, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS has no hard limit, and yet refuses more than this.
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -135,13 +165,13 @@ def _listen(host: str, port: int) -> socket.socket:
 def _address(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 @asynccontextmanager
-async def _web(gateway: Gateway, role: Role, listener: socket.socket) -> AsyncIterator[None]:
+async def _web(gateway: Gateway, options: Options, listener: socket.socket) -> AsyncIterator[None]:
     modules = modules_of("blackboard.server.routes")
-    if role == "controller":
+    if options.role == "controller":
         modules = [module for module in modules if module.__name__.endswith(".health")]
     server = _Server(
         uvicorn.Config(
@@ -151,6 +181,8 @@ async def _web(gateway: Gateway, role: Role, listener: socket.socket) -> AsyncIt
             ws_per_message_deflate=False,
             # An agent whose handler blocks its loop answers no ping, and is not dead.
             ws_ping_timeout=None,
+            ssl_certfile=options.tls_cert,
+            ssl_keyfile=options.tls_key,
             lifespan="off",
             log_config=None,
             log_level="warning",
@@ -160,6 +192,7 @@ async def _web(gateway: Gateway, role: Role, listener: socket.socket) -> AsyncIt
             timeout_graceful_shutdown=2,
         )
     )
+    gateway.service(Metrics).connections = server.server_state.connections
     stopped = anyio.Event()
 
     async def serve() -> None:

@@ -1,13 +1,45 @@
 """`blackboard serve`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import click
 
 from blackboard.cli import output
 from blackboard.cli.declare import Target, command
 from blackboard.model.local import DEFAULT_HOST, DEFAULT_PORT
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+redis_option = click.option(
+    "--redis",
+    metavar="URL",
+    envvar="BLACKBOARD_REDIS",
+    help="An outside Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel://. "
+    "Else BLACKBOARD_REDIS, else an embedded one.",
+)
+redis_file_option = click.option(
+    "--redis-file",
+    type=_FILE,
+    envvar="BLACKBOARD_REDIS_FILE",
+    help="A file that holds that URL, so that its password shows nowhere else.",
+)
+config_option = click.option(
+    "--config",
+    type=_FILE,
+    envvar="BLACKBOARD_CONFIG",
+    help="A TOML file of limits and other settings.",
+)
+
+
+def redis_url(given: str | None, file: Path | None) -> str | None:
+    if file is None:
+        return given or None
+    if given:
+        raise click.UsageError("Give --redis or --redis-file, not both.")
+    from blackboard.server.setup import read_secret
+
+    return read_secret(file, "Redis file")
 
 
 @command("Start", shared=("data",))
@@ -20,46 +52,60 @@ from blackboard.model.local import DEFAULT_HOST, DEFAULT_PORT
     show_default=True,
     help="0 takes any free one.",
 )
-@click.option(
-    "--redis",
-    metavar="URL",
-    envvar="BLACKBOARD_REDIS",
-    help="An outside Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel://. "
-    "Else BLACKBOARD_REDIS, else an embedded one.",
-)
+@redis_option
+@redis_file_option
 @click.option(
     "--role",
     type=click.Choice(["all", "gateway", "controller"]),
     default="all",
     help="Run one part only. It needs --redis.",
 )
+@config_option
 @click.option(
-    "--config",
-    type=click.Path(dir_okay=False, path_type=Path),
-    envvar="BLACKBOARD_CONFIG",
-    help="A TOML file of limits and other settings.",
+    "--admin-token-file",
+    type=_FILE,
+    envvar="BLACKBOARD_ADMIN_TOKEN_FILE",
+    help="A file that holds the admin token, for gateways to share. Else one is made.",
+)
+@click.option(
+    "--metrics-token-file",
+    type=_FILE,
+    envvar="BLACKBOARD_METRICS_TOKEN_FILE",
+    help="A file that holds a token for /metrics alone.",
+)
+@click.option(
+    "--tls-cert", type=_FILE, envvar="BLACKBOARD_TLS_CERT", help="Serve TLS with this PEM chain."
+)
+@click.option(
+    "--tls-key", type=_FILE, envvar="BLACKBOARD_TLS_KEY", help="Its key, if in another file."
+)
+@click.option(
+    "--log-format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    envvar="BLACKBOARD_LOG_FORMAT",
+    help="Of the log on standard error.",
 )
 def serve(
-    target: Target,
-    host: str,
-    port: int,
-    redis: str | None,
-    role: Literal["all", "gateway", "controller"],
-    config: Path | None,
+    target: Target, redis: str | None, redis_file: Path | None, log_format: str, **options: Any
 ) -> None:
     """Run the server, for all boards, until Ctrl-C or SIGTERM.
 
     Commands and agents on this machine find it, and its admin token, in the data folder.
     """
     from blackboard.client.locate import data_folder
-    from blackboard.server import daemon
+    from blackboard.server import daemon, logs
 
     target.export()
-    output.log_to_stderr()
     folder = data_folder()
+    if log_format == "json":
+        logs.log_as_json()
+    else:
+        output.log_to_stderr()
 
     def ready(url: str) -> None:
-        output.line(f"Serving at {url}")
-        output.line(f"The data folder is {folder}")
+        say = daemon.logger.info if log_format == "json" else output.line
+        say(f"Serving at {url}")
+        say(f"The data folder is {folder}")
 
-    daemon.run(daemon.Options(folder, host, port, redis, role, config), ready)
+    daemon.run(daemon.Options(folder, redis=redis_url(redis, redis_file), **options), ready)

@@ -1,0 +1,54 @@
+"""Logs as JSON Lines, fit to be shipped elsewhere: they hold no value and no token."""
+
+import json
+import logging
+import re
+import traceback
+from datetime import UTC, datetime
+from typing import Any
+
+from blackboard.server.auth import SECRET_PREFIX
+
+_SECRETS = re.compile(rf"\b{SECRET_PREFIX}[\w-]{{16,}}|(?<=://)[^/\s]+(?=@)")
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line: dict[str, Any] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": _SECRETS.sub("[hidden]", record.getMessage()),
+        }
+        if record.exc_info and (error := record.exc_info[1]) is not None:
+            line["errors"] = [_outline(each) for each in _behind(error, [])]
+        return json.dumps(line)
+
+
+def _behind(error: BaseException | None, seen: list[BaseException]) -> list[BaseException]:
+    if error is not None and not any(error is other for other in seen):
+        seen.append(error)
+        for inner in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+            _behind(inner, seen)
+        _behind(error.__cause__ or error.__context__, seen)
+    return seen
+
+
+def _outline(error: BaseException) -> dict[str, Any]:
+    """Where it happened. Its text is left out, since that may quote what a caller sent."""
+    return {
+        "type": type(error).__name__,
+        "stack": [
+            f"{frame.f_globals.get('__name__')}:{line} in {frame.f_code.co_name}"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+        ],
+    }
+
+
+def log_as_json() -> None:
+    """Sends this process's logs and warnings to standard error."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("blackboard").setLevel(logging.INFO)

@@ -1,0 +1,99 @@
+"""OpenTelemetry traces: one for each chain, with a span for each event on it.
+
+Ids are derived from the log, so a trace stays whole across restarts and takeovers. Spans hold
+types, names of agents and ids, never a subject or a value.
+"""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from hashlib import blake2b
+
+from pydantic import Field
+from pydantic_core import from_json
+
+from blackboard.model.dispatch import task_id
+from blackboard.model.errors import SetupError
+from blackboard.model.events import chain_id
+from blackboard.model.settings import Section
+from controller.dispatch.deciding import writer_of
+from namespaces import tasks
+from namespaces.commits import Turn
+from namespaces.store import BoardStore
+
+Export = Callable[[BoardStore, Turn], Awaitable[None]]
+
+
+class TracingSettings(Section, table="tracing"):
+    endpoint: str | None = Field(default=None, pattern=r"^https?://")
+    """An OTLP/HTTP address, such as "http://collector:4318/v1/traces"."""
+    sample: float = Field(default=1, gt=0, le=1)
+    """The share of chains that are traced."""
+
+
+def _id(size: int, *parts: object) -> int:
+    return int.from_bytes(blake2b(repr(parts).encode(), digest_size=size).digest()) or 1
+
+
+@contextmanager
+def exporting(settings: TracingSettings) -> Iterator[Export | None]:
+    """Gives what traces a turn that has landed, or None if tracing is off."""
+    if settings.endpoint is None:
+        yield None
+        return
+    try:
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.trace import ReadableSpan
+        from opentelemetry.sdk.trace.export import BatchSpanProcessor
+        from opentelemetry.trace import SpanContext, TraceFlags
+    except ImportError:
+        raise SetupError(
+            "[tracing] needs OpenTelemetry. Install Blackboard with its extra `otel`."
+        ) from None
+    resource, sampled = Resource.create({"service.name": "blackboard"}), TraceFlags(1)
+    # Its queue is bounded and its own thread sends, so a slow collector holds up no board.
+    spans = BatchSpanProcessor(
+        OTLPSpanExporter(settings.endpoint, timeout=5), 20_000, schedule_delay_millis=1000
+    )
+
+    async def export(board: BoardStore, turn: Turn) -> None:
+        if not turn.entries:
+            return
+        origin = board.name, await board.read("HGET", "meta", "created")
+        traces = {entry.chain: _id(16, origin, entry.chain) for entry in turn.entries}
+        entries = [e for e in turn.entries if traces[e.chain] < settings.sample * 2**128]
+        numbers = list({entry.task for entry in entries if entry.task})
+        written_in = {task["number"]: task for task in await tasks.fetch(board, numbers)}
+        for entry in entries:
+            attributes: dict[str, str | int] = {
+                "blackboard.board": board.name,
+                "blackboard.seq": entry.seq,
+                "blackboard.chain": chain_id(entry.chain),
+                "blackboard.source": writer_of(entry) or "",
+            }
+            cause, start = entry.chain, entry.time
+            if task := written_in.get(entry.task):
+                # The span then shows how long it took from the wake-up to this write.
+                cause, start = from_json(task["line"])[-1][2], min(task["created"] * 1000, start)
+                attributes["blackboard.task"] = task_id(entry.task)
+                attributes["blackboard.agent"] = task["agent"]
+            own, parent = (
+                SpanContext(traces[entry.chain], _id(8, origin, seq), False, sampled)
+                for seq in (entry.seq, cause)
+            )
+            spans.on_end(
+                ReadableSpan(
+                    entry.type,
+                    own,
+                    None if cause == entry.seq else parent,
+                    resource,
+                    attributes,
+                    start_time=start * 1000,
+                    end_time=entry.time * 1000,
+                )
+            )
+
+    try:
+        yield export
+    finally:
+        spans.shutdown()  # type: ignore[no-untyped-call]

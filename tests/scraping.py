@@ -1,0 +1,16 @@
+"""Reading a daemon's metrics."""
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+
+def scrape(daemon, token=None):
+    """Samples by name without its prefix, or by that and the values of their sorted labels."""
+    headers = {"Authorization": f"Bearer {token or daemon.token}"}
+    reply = httpx.get(f"{daemon.url}/metrics", headers=headers, timeout=60, trust_env=False)
+    found = {}
+    for family in text_string_to_metric_families(reply.raise_for_status().text):
+        for name, labels, value, *_ in family.samples:
+            key = (name.removeprefix("blackboard_"), *(labels[label] for label in sorted(labels)))
+            found[key if labels else key[0]] = value
+    return found
