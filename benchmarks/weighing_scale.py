@@ -1,0 +1,121 @@
+"""What weighing costs as observations grow tenfold, on many topics and on one.
+
+    uv run python benchmarks/weighing_scale.py [--size 5000]
+
+Observations are imported through a gateway that has no controller. The corroboration stage then
+works through the log in this process, refits included, so its CPU time is measured alone.
+"""
+
+import argparse
+import asyncio
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+
+from blackboard import RateLimited, connect
+from blackboard.model.operations.observing import ImportObservations
+from blackboard.model.settings import Settings
+from controller.corroboration.stage import Corroboration
+from controller.loop import new_lease
+from namespaces import commits, leases
+from namespaces.embedded.folder import socket_path
+from namespaces.link import Link, open_link
+from namespaces.store import BoardStore
+
+SHAPES: dict[str, Callable[[int], tuple[str, str]]] = {
+    "a fresh topic each": lambda n: (f"s{n % 50}", f"t{n}"),
+    "five on each topic": lambda n: (f"s{n % 50}", f"t{n // 5}"),
+    "one topic, a source each": lambda n: (f"s{n}", "t"),
+    "one topic, 20 sources": lambda n: (f"s{n % 20}", "t"),
+}
+MOST_GROWTH = 12
+
+
+async def fill(folder: Path, name: str, shape: str, count: int) -> None:
+    url, token = ((folder / file).read_text().strip() for file in ("address", "admin.token"))
+    chance = Random(0)
+    async with connect(name, url=url, token=token) as board:
+        for start in range(0, count, 500):
+            rows = [
+                dict(zip(("source", "subject"), SHAPES[shape](n), strict=True))
+                | {"attribute": "a", "value": chance.choice("aaaaaabcd"), "mark": str(n)}
+                for n in range(start, min(start + 500, count))
+            ]
+            try:
+                await board._call(ImportObservations.of(file="f", rows=rows))
+            except RateLimited as limited:
+                await asyncio.sleep(limited.details["retry_after"])
+                await board._call(ImportObservations.of(file="f", rows=rows))
+
+
+async def weigh(link: Link, name: str) -> tuple[float, float]:
+    """Seconds of CPU until the log was weighed, and until the refit was done too."""
+    board, lease = BoardStore(link, name), new_lease()._replace(seconds=3600)
+    await leases.take(board, lease)
+    stage, start, weighed = Corroboration(board, Settings()), time.process_time(), 0.0
+    while True:
+        turn, commit = await commits.read_turn(board), commits.Commit()
+        await stage.decide(turn, commit)
+        if not await commit.land(board, turn, lease.token, ""):
+            raise RuntimeError("another controller has the board")
+        if turn.end == turn.head:
+            weighed = weighed or time.process_time() - start
+            if not stage.busy():
+                return weighed, time.process_time() - start
+
+
+async def measure(folder: Path, size: int) -> bool:
+    linear = True
+    print(
+        f"{'µs of CPU an observation':28}{size:>8,}{10 * size:>9,}  log alone  growth  bytes each"
+    )
+    async with open_link(f"unix://{socket_path(folder)}") as link:
+
+        async def used() -> int:
+            return int((await link.call("INFO", "memory")).split(b"used_memory:")[1].split()[0])
+
+        for index, shape in enumerate(SHAPES):
+            costs = []
+            for count in (size, 10 * size):
+                await fill(folder, name := f"{index}-{count}", shape, count)
+                before = await used()
+                log_alone, whole = await weigh(link, name)
+                costs.append(whole / count * 1e6)
+            growth, each = 10 * costs[1] / costs[0], (await used() - before) / count
+            linear = linear and growth <= MOST_GROWTH
+            alone = log_alone / count * 1e6
+            print(
+                f"{shape:28}{costs[0]:8.0f}{costs[1]:9.0f}{alone:11.0f}{growth:7.1f}×{each:12.0f}"
+            )
+    return linear
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=5000, help="the smaller count")
+    size = parser.parse_args().size
+    with tempfile.TemporaryDirectory() as place:
+        folder = Path(place)
+        serve = ["serve", "--data", place, "--port", "0", "--role", "gateway"]
+        with subprocess.Popen(
+            [sys.executable, "-m", "blackboard", *serve], stdout=subprocess.DEVNULL
+        ) as daemon:
+            try:
+                while not (folder / "address").exists():
+                    if daemon.poll() is not None:
+                        sys.exit("The server did not start.")
+                    time.sleep(0.05)
+                linear = asyncio.run(measure(folder, size))
+            finally:
+                daemon.terminate()
+    sys.exit(
+        None if linear else f"Ten times the observations cost over {MOST_GROWTH} times as much."
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""What the controller decides depends on the log alone: not on its batches, cache or restarts."""
+
+import secrets
+from random import Random
+
+import pytest
+
+from blackboard import Policy
+from blackboard.model.settings import Settings
+from controller.corroboration.stage import Corroboration
+from controller.loop import new_lease
+from namespaces import commits, directives, leases, topics
+from namespaces.commits import Commit
+from namespaces.link import open_link
+from namespaces.store import BoardStore
+from tests.daemons import Daemon
+from tests.weighing import import_rows
+
+POLICIES = [{}, {"many": True}, {"tolerance": 1.0}, {"min_voices": 1}]
+STAMP = {"source": "operator", "room": 2**30}
+
+
+@pytest.fixture(scope="module")
+def gateway(tmp_path_factory):
+    """A gateway whose boards no controller tends, so that the test can be theirs."""
+    daemon = Daemon(tmp_path_factory.mktemp("gateway") / "data", "--role", "gateway").start()
+    yield daemon
+    daemon.stop()
+
+
+async def write(board, chance, count):
+    """Random writes, on small topics and on one that outgrows a census for each change."""
+    for _ in range(count):
+        subject, value = chance.choice(["x", "y", "crowd", "crowd", "crowd"]), chance.randrange(4)
+        head, roll = (await board.summary()).seq, chance.random()
+        if roll < 0.03:
+            await board.make_ruling(subject, "cause", value, reason="r")
+        elif roll < 0.12:
+            said = [o.id async for o in board.observations(subject=subject)]
+            for id in chance.sample(said, min(len(said), 1)):
+                await board.retract(id)
+        else:
+            source = f"s{chance.randrange(90 if subject == 'crowd' else 5)}"
+            await import_rows(
+                board,
+                [(source, subject, min(value, chance.randrange(4)))],
+                confidence=chance.choice([None, 0.6, 0.95]),
+                refutes=roll > 0.93,
+                origin=chance.choice([None, None, None, "page"]),
+                cites=[f"obs-{chance.randint(1, head + 1)}"] * (roll < 0.3),
+            )
+
+
+async def control(store, lease, chance):
+    """Runs the stage until it is idle. With `chance`, in odd batches and with restarts."""
+    settings = Settings({"corroboration": {"cached_says": 1}} if chance else {})
+    stage, decided = Corroboration(store, settings), []
+    while True:
+        turn, commit = await commits.read_turn(store), Commit()
+        if chance:
+            turn.entries = turn.entries[: chance.choice([1, 2, 7, 30])]
+        await stage.decide(turn, commit)
+        await leases.renew(store, [lease])
+        assert await commit.land(store, turn, lease.token, "")
+        decided += [
+            entry for entry in turn.entries if entry.type.startswith(("finding", "conflict"))
+        ]
+        if not turn.entries and not stage.busy():
+            return [(entry.type, entry.ref, entry.chain, entry.data) for entry in decided]
+        if chance and chance.random() < 0.3:
+            stage = Corroboration(store, settings)
+
+
+@pytest.mark.parametrize("seed", range(len(POLICIES)))
+async def test_a_restart_at_any_point_gives_the_same_findings(gateway, seed, monkeypatch):
+    # When a refit starts is a matter of timing, so both runs have theirs at the end of the log.
+    monkeypatch.setattr(
+        "controller.corroboration.upkeep.may_refit", lambda quiet_for, **_: quiet_for > 0
+    )
+    results = []
+    async with open_link(gateway.redis_url) as link:
+        for chance in (None, Random(seed)):
+            async with gateway.connect(secrets.token_hex(6)) as board:
+                store, lease = BoardStore(link, board.name), new_lease()._replace(seconds=120)
+                await board.observe("first", "write", 0)
+                await leases.take(store, lease)
+                await directives.set_policy(
+                    store, STAMP, "cause", Policy(attribute="cause", **POLICIES[seed])
+                )
+                events = await control(store, lease, None)
+                for round in range(2):
+                    await write(board, Random(f"{seed} {round}"), 110)
+                    events += await control(store, lease, chance)
+                versions, _ = await topics.scan(store)
+                rows = {id: (v.rows, v.flags, v.challenges, v.number) for id, v in versions.items()}
+                results.append((rows, events, await topics.weights(store)))
+    assert results[0] == results[1]
+    assert any(kind == "finding.promoted" for kind, *_ in results[0][1])
