@@ -22,7 +22,7 @@ from blackboard.model.settings import Settings
 from controller.corroboration.stage import Corroboration
 from controller.loop import new_lease
 from namespaces import commits, leases
-from namespaces.embedded.folder import socket_path
+from namespaces.embedded import embedded_redis
 from namespaces.link import Link, open_link
 from namespaces.store import BoardStore
 
@@ -68,12 +68,12 @@ async def weigh(link: Link, name: str) -> tuple[float, float]:
                 return weighed, time.process_time() - start
 
 
-async def measure(folder: Path, size: int) -> bool:
+async def measure(folder: Path, redis_url: str, size: int) -> bool:
     linear = True
     print(
         f"{'µs of CPU an observation':28}{size:>8,}{10 * size:>9,}  log alone  growth  bytes each"
     )
-    async with open_link(f"unix://{socket_path(folder)}") as link:
+    async with open_link(redis_url) as link:
 
         async def used() -> int:
             return int((await link.call("INFO", "memory")).split(b"used_memory:")[1].split()[0])
@@ -94,24 +94,37 @@ async def measure(folder: Path, size: int) -> bool:
     return linear
 
 
+async def serve_and_measure(folder: Path, size: int) -> bool:
+    async with embedded_redis(folder / "redis") as redis:
+        serve = [
+            "serve",
+            "--data",
+            folder,
+            "--port",
+            "0",
+            "--role",
+            "gateway",
+            "--redis",
+            redis.url,
+        ]
+        command = [sys.executable, "-m", "blackboard", *map(str, serve)]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as daemon:
+            try:
+                while not (folder / "address").exists():
+                    if daemon.poll() is not None:
+                        raise RuntimeError("the gateway did not start")
+                    await asyncio.sleep(0.05)
+                return await measure(folder, redis.url, size)
+            finally:
+                daemon.terminate()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=5000, help="the smaller count")
     size = parser.parse_args().size
     with tempfile.TemporaryDirectory() as place:
-        folder = Path(place)
-        serve = ["serve", "--data", place, "--port", "0", "--role", "gateway"]
-        with subprocess.Popen(
-            [sys.executable, "-m", "blackboard", *serve], stdout=subprocess.DEVNULL
-        ) as daemon:
-            try:
-                while not (folder / "address").exists():
-                    if daemon.poll() is not None:
-                        sys.exit("The server did not start.")
-                    time.sleep(0.05)
-                linear = asyncio.run(measure(folder, size))
-            finally:
-                daemon.terminate()
+        linear = asyncio.run(serve_and_measure(Path(place), size))
     sys.exit(
         None if linear else f"Ten times the observations cost over {MOST_GROWTH} times as much."
     )

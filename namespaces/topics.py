@@ -3,7 +3,7 @@
 | Key | Holds |
 |---|---|
 | `versions` | every version of every topic; see `model/topics/versions.py` |
-| `conflicts` | the ids of contested topics |
+| `conflicts` | the ids of contested topics, scored in the order in which they opened |
 | `lessons` | the ids of the topics that a refit reads and ranks again |
 | `superseded` | the seqs of says that were replaced, scored by the seq that replaced them |
 | `tallies` | topic id → the running sums of a large topic |
@@ -32,6 +32,7 @@ from namespaces.store import BoardStore
 _LOAD = Script("topics/load")
 _SCAN = Script("topics/scan")
 _HISTORY = Script("topics/history")
+_CONFLICTS = Script("topics/conflicts")
 _RESUME = Script("topics/resume")
 
 _PAGE = 500
@@ -96,19 +97,15 @@ async def scan(
     *,
     prefix: str = "",
     at: int | None = None,
-    contested: bool = False,
     count: int = 200,
 ) -> tuple[dict[str, Version], str | None]:
     """Some topics whose ids start with `prefix` and follow `after`, and where to go on."""
     low, high = starting_with(prefix)
     if after:
         low = max(low, b"[" + after.encode() + b"\xff")
-    index = "conflicts" if contested and at is None else "versions"
-    last, *found = from_json(
-        await board.run(_SCAN, "" if at is None else at, index, low, high, count)
-    )
+    last, *found = from_json(await board.run(_SCAN, "" if at is None else at, low, high, count))
     versions = {members[0][:TOPIC_ID_CHARS]: decode(members) for members in found}
-    return {id: v for id, v in versions.items() if v.contested or not contested}, last or None
+    return versions, last or None
 
 
 async def lessons(board: BoardStore, after: str, count: int) -> list[str]:
@@ -120,6 +117,12 @@ async def history(board: BoardStore, topic: str, most: int) -> list[Version]:
     """A topic's versions, oldest first, evenly sampled."""
     found = await board.run(_HISTORY, topic, most)
     return [decode([member.decode() for member in members]) for members in found]
+
+
+async def conflicts(board: BoardStore, before: int | None, count: int) -> dict[str, int]:
+    """Contested topics with their places, newest first."""
+    found = await board.run(_CONFLICTS, "+inf" if before is None else f"({before}", count)
+    return {id.decode(): int(place) for id, place in zip(found[::2], found[1::2], strict=True)}
 
 
 async def count_conflicts(board: BoardStore) -> int:

@@ -25,6 +25,8 @@ class Agenda:
     """The last topic ranked under the last refit, while some are left."""
     reweighing: str | None = None
     """The last topic checked against the policies, while some are left."""
+    conflicts: int = 0
+    """How many have opened. It orders them."""
     configured: str = ""
     """Identifies the config file's policies."""
 

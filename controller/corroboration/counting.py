@@ -53,7 +53,7 @@ def census(says: Collection[Say], place: Place, rules: Rules, alias: Alias) -> C
     for (key, refutes), side in sides.items():
         heard = [say for say in side if say.seq not in faint] if faint else side
         voices = len(heard)
-        if not are_independent(side, alias):
+        if len(side) > 1 and not are_independent(side, alias):
             voices = len(voices_of(heard, alias))
             # Weighing discounts detected copies by itself, so shares follow declared voices alone.
             sharers.update(_sharers(voices_of(side)))
@@ -65,7 +65,7 @@ def census(says: Collection[Say], place: Place, rules: Rules, alias: Alias) -> C
             if required and {say.source for say in heard if _vouches(say)}.issuperset(required):
                 vouched.add(key)
 
-    if sharers:
+    if any(say.group for say in says):
         _spread_groups(says, sharers, rules.policy.many)
     ballots = []
     for key, say in placed:
@@ -93,10 +93,10 @@ def _spread_groups(says: Iterable[Say], sharers: dict[int, int], many: bool) -> 
     """A group has one source's weight on a topic, also when its members disagree."""
     if many:
         return
-    grouped = [say for say in says if say.group and not say.refutes and sharers.get(say.seq)]
+    grouped = [say for say in says if say.group and not say.refutes and sharers.get(say.seq, 1)]
     sizes = Counter(say.group for say in grouped)
     for say in grouped:
-        sharers[say.seq] = max(sharers[say.seq], sizes[say.group])
+        sharers[say.seq] = max(sharers.get(say.seq, 1), sizes[say.group])
 
 
 class Register:

@@ -21,11 +21,14 @@ class Rules:
     seq: int
     """The log entry that set it; 0 for the default."""
     choices: frozenset[str] | None
+    is_plain: bool
+    """A topic's first say is always just a candidate."""
 
     @classmethod
     def of(cls, policy: Policy, seq: int) -> Self:
-        choices = policy.choices
-        return cls(policy, seq, None if choices is None else frozenset(map(value_key, choices)))
+        choices = None if policy.choices is None else frozenset(map(value_key, policy.choices))
+        special = policy.many or choices is not None or policy.tolerance is not None
+        return cls(policy, seq, choices, policy.min_voices > 1 and not special)
 
     @classmethod
     def configured(cls, policy: Policy) -> Self:

@@ -22,6 +22,12 @@ _MEMBER_BYTES = 110
 _KNOWN_SOURCES = 10_000
 
 
+def _store(id: str, version: Version, old: Version, commit: Commit) -> None:
+    member = encode(id, version, old)
+    commit.index("versions", member)
+    commit.charge(len(member) + _MEMBER_BYTES)
+
+
 class Scales:
     def __init__(
         self, board: BoardStore, weights: Weights, policies: Policies, agenda: Agenda, room: int
@@ -43,15 +49,20 @@ class Scales:
         self._sources: set[str] = set()
 
     def observe(self, id: str, topic: LiveTopic, say: Say, entry: Entry, commit: Commit) -> None:
-        old, size = self._before(id, topic), len(topic.says)
-        for gone in topic.add(say, Stamp(entry.seq, entry.time), self.weights):
-            commit.unindex("standing", topics.standing_member(id, gone.key, gone.seq))
-            commit.index("superseded", str(gone.seq), entry.seq)
         if say.source not in self._sources:
             if len(self._sources) >= _KNOWN_SOURCES:
                 self._sources.clear()
             self._sources.add(say.source)
             commit.index("sources", say.source)
+        old = self._before(id, topic)
+        if topic.begin(say, entry.seq, entry.time, self.weights):
+            self.shelf.grew(1)
+            _store(id, topic.version, old, commit)
+            return
+        size = len(topic.says)
+        for gone in topic.add(say, Stamp(entry.seq, entry.time), self.weights):
+            commit.unindex("standing", topics.standing_member(id, gone.key, gone.seq))
+            commit.index("superseded", str(gone.seq), entry.seq)
         now, rows = len(topic.says), topic.version.rows
         self.shelf.grew(now - size)
         if now > 1:
@@ -158,13 +169,9 @@ class Scales:
         new = topic.version
         if new is old:
             return
-        member = encode(id, new, old)
-        commit.index("versions", member)
-        commit.charge(len(member) + _MEMBER_BYTES)
+        _store(id, new, old, commit)
         if new.flags & DIRECTED or topic.rules.policy.min_voices == 1:
             commit.index("lessons", id)
-        elif not old.rows and len(topic.says) == 1:
-            return
         for kind, row in events_between(old, new):
             data, namespace, ref = None, None, row.ref
             if kind.startswith("finding."):
@@ -173,7 +180,8 @@ class Scales:
             elif kind == "ruling.challenged":
                 ref = topic.orders.rulings[-1].seq
             elif new.contested:
-                commit.index("conflicts", id)
+                self.agenda.conflicts += 1
+                commit.index("conflicts", id, self.agenda.conflicts)
                 if cause is not None:
                     self.opened.append((id, cause))
             else:

@@ -52,7 +52,9 @@ class Shelf:
             topic = self._topics[id] = LiveTopic(attribute, self._policies.rules(attribute))
             self._size += _TOPIC_SIZE
         elif not topic.attribute:
-            topic.attribute = attribute
+            rules = self._policies.rules(attribute)
+            rules = rules if rules.seq == topic.version.policy else topic.rules
+            topic = self._topics[id] = LiveTopic(attribute, rules, topic.version)
         return topic
 
     async def load(self, ids: Collection[str]) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from blackboard.model.topics.directives import Directive
 from blackboard.model.topics.says import Hand, Say, Says
 from blackboard.model.topics.versions import (
+    CANDIDATE,
     CONTESTED,
     DIRECTED,
     MANY,
@@ -35,6 +37,7 @@ from controller.corroboration.weights import Say as Ballot
 _NOTICEABLE = 0.002
 """A smaller move in confidence, of a finding that nobody touched, is not worth storing."""
 _FEW_FINDINGS = 8
+_KEY = attrgetter("key")
 
 
 class Stamp(NamedTuple):
@@ -99,6 +102,21 @@ class LiveTopic:
         self._change(before, replaced, say, stamp, weights)
         return replaced
 
+    def begin(self, say: Say, seq: int, time: int, weights: Weights) -> bool:
+        """A short way to `add` a first say that can change no status, as most observations are.
+
+        False, and nothing done, for any other.
+        """
+        rules = self.rules
+        if self.version.number or say.refutes or not rules.is_plain:
+            return False
+        self.says.add(say)
+        self._ballots = ballots = [Ballot(say.source, say.key, say.confidence)]
+        confidence = weights.weigh(self.attribute, ballots)[say.key]
+        row = Row(say.key, seq, confidence, CANDIDATE, 1, 0, 1, 0)
+        self.version = Version(seq, 1, 0, time, seq, rules.seq, 0, 0, (row,))
+        return True
+
     def end(self, seq: int, source: str, key: str, stamp: Stamp, weights: Weights) -> None:
         """Takes out an observation that was retracted or has expired."""
         before = self._lesson(weights)
@@ -113,10 +131,13 @@ class LiveTopic:
         self.orders.follow(directive)
         if self.anchors is not None:
             self.anchors.keep({row.key for row in self.version.rows} - self.orders.merges.keys())
+        # It teaches first, so that a withdrawn ruling is no longer held against those it overruled.
+        small = len(self.says) <= TAUGHT_SAYS
+        self._ballots = self._census(weights).ballots if small else None
+        self._teach(before, ruled, weights)
         # A withdrawn ruling leaves its value no head start.
         rows, challenges = self._weigh(weights, hold=directive.kind != "withdraw")
         self._advance(rows, challenges, Stamp(directive.seq, directive.time), directive.seq)
-        self._teach(before, ruled, weights)
 
     def adopt(self, rules: Rules, says: Iterable[Say], stamp: Stamp, weights: Weights) -> None:
         """Starts over under another policy, with the says that stand under it."""
@@ -155,10 +176,15 @@ class LiveTopic:
 
     def _rulings(self) -> dict[str, int]:
         """The seq of each ruling that stands, by its finding's key."""
+        if not self.orders.rulings:
+            return {}
         return rulings_of(self.orders, self.anchors, self.rules.policy.many)
 
     def _census(self, weights: Weights) -> Census:
-        return census(list(self.says), self._place, self.rules, weights.voice)
+        as_worded = self.anchors is None and not self.orders.merges
+        return census(
+            list(self.says), _KEY if as_worded else self._place, self.rules, weights.voice
+        )
 
     def _lesson(self, weights: Weights) -> list[Ballot] | None:
         """What the topic has taught so far. A large one teaches only at a refit."""
@@ -184,7 +210,8 @@ class LiveTopic:
         result = self.running and self._step(self.running, removed, added, weights)
         rows, challenges = result or self._weigh(weights)
         self._advance(rows, challenges, stamp, stamp.seq)
-        self._teach(before, self.ruled_key(), weights)
+        if before is not None:
+            self._teach(before, self.ruled_key(), weights)
 
     def _weigh(
         self, weights: Weights, *, hold: bool = True, stale: Collection[int] = ()

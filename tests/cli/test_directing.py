@@ -16,7 +16,7 @@ async def test_an_operator_merges_rules_and_withdraws(shell, board):
     assert shell.json("ask", "x", "cause", "--timeout", "5s")[0]["contested"]
 
 
-def test_a_policy_is_set_listed_and_removed(shell):
+async def test_a_policy_is_set_listed_and_removed(shell):
     shell("policy", "set", "status*", "--half-life", "15m", "--choice", "up", "--requires", "sre")
     (policy,) = shell.json("policy")
     assert (policy["half_life"], policy["choices"], policy["requires"]) == (900, ["up"], ["sre"])

@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from blackboard import Agent, InvalidInput, connect
-from blackboard.model.operations.corroborating import CountConflicts, ListFindings
+from blackboard.model.operations.corroborating import CountConflicts, ListConflicts, ListFindings
 from tests.weighing import events_of, import_rows, listed, standing
 
 
@@ -200,6 +200,16 @@ async def test_listings_give_each_finding_once_at_any_page_size(board):
     assert [f.value for f in await listed(board.findings(subject="other"))] == [1]
     with pytest.raises(InvalidInput, match="page"):
         await board._call(ListFindings.of(page="nonsense"))
+
+
+async def test_conflicts_are_listed_newest_first_at_any_page_size(board):
+    await board.set_policy("cause", min_voices=3)
+    await import_rows(board, [(name, f"t{n}", name) for n in range(30) for name in "ab"])
+    for limit in (1, 7, 30):
+        pages = board._list(ListConflicts.of(limit=limit))
+        assert [topic.subject async for topic in pages] == [f"t{n}" for n in range(29, -1, -1)]
+    assert [topic.subject async for topic in board.conflicts(subject="*5")] == ["t25", "t15", "t5"]
+    assert [topic.subject async for topic in board.conflicts(subject="t5")] == ["t5"]
 
 
 async def test_a_crowded_topic_shows_some_evidence_and_whole_counts(board):

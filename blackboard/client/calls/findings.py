@@ -61,7 +61,7 @@ class FindingCalls(Calls):
         attribute: str | None = None,
         at: int | datetime | None = None,
     ) -> AsyncIterator[Topic]:
-        """The contested topics. The filters take `*`."""
+        """The contested topics, newest first. The filters take `*`."""
         return self._list(ListConflicts.of(subject=subject, attribute=attribute, at=at))
 
     def sources(self) -> AsyncIterator[Source]:

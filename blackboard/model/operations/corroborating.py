@@ -70,7 +70,7 @@ class ListFindings(Listing[Finding]):
 
 @operation("conflicts", Permission.READ)
 class ListConflicts(Listing[Topic]):
-    """The topics that are contested."""
+    """The topics that are contested: newest first, unless `at` or one subject is given."""
 
     subject: Subject | None = None
     """A pattern."""

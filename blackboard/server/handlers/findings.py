@@ -1,7 +1,7 @@
 """Reading topics, findings, conflicts and sources."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from blackboard.model.errors import InvalidInput
@@ -23,10 +23,11 @@ from blackboard.model.topics.versions import MANY, PROMOTED, REJECTED, STATUSES,
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import explain
 from blackboard.model.values import attribute_id, subject_id, topic_id
-from blackboard.server.calls import Call, handles
+from blackboard.server.calls import Call, handles, number_in
 from controller.corroboration.policies import Policies, Rules
 from controller.corroboration.weights import Weights
 from namespaces import directives, findings, observations, topics
+from namespaces.observations import Stored
 
 T = TypeVar("T")
 
@@ -103,8 +104,22 @@ async def list_findings(call: Call, request: ListFindings) -> Page[Finding]:
 
 @handles(ListConflicts)
 async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
-    items, further = await _page(call, request, None, lambda topic: [topic] * topic.contested)
-    return Page[Topic](items=items, next=further)
+    if request.at is not None or (request.subject and literal(request.subject)):
+        items, further = await _page(call, request, None, lambda topic: [topic] * topic.contested)
+        return Page[Topic](items=items, next=further)
+    before = number_in(request.page, field="page") if request.page else None
+    if before is None:
+        await call.caught_up()
+    places = await topics.conflicts(call.board, before, request.limit + 1)
+    looked = list(places)[: request.limit]
+    kept, _ = await topics.load(call.board, looked)
+    ids, through = await _fitting(call, request, None, {id: k.version for id, k in kept.items()})
+    through = through or (looked[-1] if len(places) > len(looked) else None)
+    found = (await _read(call, ids, None)).values()
+    return Page[Topic](
+        items=[topic for topic in found if topic.contested and _is_wanted(request, topic)],
+        next=through and str(places[through]),
+    )
 
 
 @handles(CountConflicts)
@@ -127,7 +142,7 @@ async def _page(
     ids, last = await _next_topics(call, request, choose, done, at)
     items: list[T] = []
     for id, topic in (await _read(call, ids, at, choose)).items():
-        if matches(request.subject, topic.subject) and matches(request.attribute, topic.attribute):
+        if _is_wanted(request, topic):
             own, room = items_of(topic)[skip:], request.limit - len(items)
             items += own[:room]
             if len(own) > room:
@@ -144,40 +159,52 @@ async def _next_topics(
     at: int | None,
 ) -> tuple[list[str], str | None]:
     """As many topics as one page has room for, and the last one looked at; None at the end."""
-    subject, attribute = (
-        pattern and literal(pattern) for pattern in (request.subject, request.attribute)
-    )
-    suffix = attribute_id(attribute) if attribute else ""
-    prefix = subject_id(subject) + suffix if subject else ""
+    subject = request.subject and literal(request.subject)
+    prefix = subject_id(subject) + _suffix(request) if subject else ""
     count = min(max(request.limit, 100), 500)
-    versions, last = await topics.scan(
-        call.board, after, prefix=prefix, at=at, contested=choose is None, count=count
-    )
+    versions, last = await topics.scan(call.board, after, prefix=prefix, at=at, count=count)
+    ids, through = await _fitting(call, request, choose, versions)
+    return ids, through or last
+
+
+def _suffix(request: ListFindings | ListConflicts) -> str:
+    attribute = request.attribute and literal(request.attribute)
+    return attribute_id(attribute) if attribute else ""
+
+
+async def _fitting(
+    call: Call,
+    request: ListFindings | ListConflicts,
+    choose: findings.Choose | None,
+    versions: Mapping[str, Version],
+) -> tuple[list[str], str | None]:
+    """The first wanted topics that fit a page, and the last one looked at if some are left."""
+    suffix = _suffix(request)
     chosen = {
         id: rows
         for id, version in versions.items()
-        if id.endswith(suffix) and (rows := choose(version) if choose else version.rows)
+        if id.endswith(suffix)
+        and (rows := choose(version) if choose else version.rows if version.contested else ())
     }
     # The leaders' records tell how large values are, and name the topics for the patterns.
     leaders, looked = await observations.fetch_some(call.board, [r[0].ref for r in chosen.values()])
-    unwanted = {
-        stored.seq
-        for stored in leaders
-        if not matches(request.subject, stored.subject)
-        or not matches(request.attribute, stored.attribute)
-    }
+    unwanted = {stored.seq for stored in leaders if not _is_wanted(request, stored)}
     ids: list[str] = []
-    count = shown = 0
+    count, shown, through = 0, 0, None
     for index, (id, rows) in enumerate(chosen.items()):
         if rows[0].ref not in unwanted:
             shown += sum(min(row.says_for + row.says_against, findings.MOST_SHOWN) for row in rows)
         if index >= looked or (ids and (shown > _PAGE_OBSERVATIONS or count >= request.limit)):
-            return ids, after
+            return ids, through
         if rows[0].ref not in unwanted:
             ids.append(id)
             count += len(rows) if choose else 1
-        after = id
-    return ids, last
+        through = id
+    return ids, None
+
+
+def _is_wanted(request: ListFindings | ListConflicts, about: Stored | Topic) -> bool:
+    return matches(request.subject, about.subject) and matches(request.attribute, about.attribute)
 
 
 @handles(ListSources)

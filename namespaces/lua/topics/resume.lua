@@ -1,7 +1,7 @@
 -- What the controller needs before it weighs anything. The header also declares the keys that
 -- only its commits write.
 -- Returns: its agenda or '', the seqs of the policies that it has applied, and the open questions.
--- keys: corroboration applied_policies asks weights echoes sources lessons superseded
+-- keys: corroboration applied_policies asks weights echoes sources lessons superseded conflicts
 -- flags: no-writes
 
 return {

@@ -1,14 +1,12 @@
 -- Topics in the order of their ids, with their versions.
--- ARGV: a seq or '' for now; 'versions' or 'conflicts', the index to go by; the bounds of the ids;
---   how many to look at.
+-- ARGV: a seq or '' for now; the bounds of the ids; how many to look at.
 -- Returns: JSON of [the last id looked at or '' at the end, version...].
--- keys: conflicts
 -- include: topics
 -- flags: no-writes
 
-local found, from, members = { '' }, ARGV[3], 0
-for _ = 1, tonumber(ARGV[5]) do
-  local member = redis.call('ZRANGEBYLEX', K[ARGV[2]], from, ARGV[4], 'LIMIT', 0, 1)[1]
+local found, from, members = { '' }, ARGV[2], 0
+for _ = 1, tonumber(ARGV[4]) do
+  local member = redis.call('ZRANGEBYLEX', K.versions, from, ARGV[3], 'LIMIT', 0, 1)[1]
   found[1] = member and string.sub(member, 1, TOPIC_CHARS) or ''
   if not member then break end
   from = '(' .. found[1] .. '\255'

@@ -11,6 +11,7 @@ from controller.corroboration.stage import Corroboration
 from controller.loop import new_lease
 from namespaces import commits, directives, leases, topics
 from namespaces.commits import Commit
+from namespaces.embedded import embedded_redis
 from namespaces.link import open_link
 from namespaces.store import BoardStore
 from tests.daemons import Daemon
@@ -21,11 +22,14 @@ STAMP = {"source": "operator", "room": 2**30}
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory):
+async def gateway(tmp_path_factory):
     """A gateway whose boards no controller tends, so that the test can be theirs."""
-    daemon = Daemon(tmp_path_factory.mktemp("gateway") / "data", "--role", "gateway").start()
-    yield daemon
-    daemon.stop()
+    folder = tmp_path_factory.mktemp("gateway")
+    async with embedded_redis(folder / "redis") as redis:
+        daemon = Daemon(folder / "data", "--role", "gateway", "--redis", redis.url).start()
+        daemon.redis_url = redis.url
+        yield daemon
+        daemon.stop()
 
 
 async def write(board, chance, count):
@@ -92,7 +96,11 @@ async def test_a_restart_at_any_point_gives_the_same_findings(gateway, seed, mon
                     await write(board, Random(f"{seed} {round}"), 110)
                     events += await control(store, lease, chance)
                 versions, _ = await topics.scan(store)
-                rows = {id: (v.rows, v.flags, v.challenges, v.number) for id, v in versions.items()}
+                rows = {
+                    id: (list(v.rows), v.flags, v.challenges, v.number)
+                    for id, v in versions.items()
+                }
                 results.append((rows, events, await topics.weights(store)))
-    assert results[0] == results[1]
+    for steady, shaken in zip(*results, strict=True):
+        assert steady == shaken
     assert any(kind == "finding.promoted" for kind, *_ in results[0][1])

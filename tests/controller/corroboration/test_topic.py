@@ -68,6 +68,16 @@ def test_a_source_that_changes_its_mind_has_one_say():
     assert desk.standing == []
 
 
+@pytest.mark.parametrize("policy", [{}, {"half_life": 60}, {"requires": ["a"]}, {"threshold": 0}])
+@pytest.mark.parametrize("fields", [{}, {"hand": Hand.REPEATED}, {"group": "g"}])
+def test_the_short_way_for_a_first_say_gives_what_the_long_way_does(policy, fields):
+    long, short = Desk(**policy), Desk(**policy)
+    long.say("a", "dns", **fields)
+    assert short.topic.begin(long.says[1], 1, 1, short.weights)
+    *head, (row,) = short.topic.version
+    assert long.topic.version == (*head, [row._replace(confidence=pytest.approx(row.confidence))])
+
+
 def test_a_late_report_of_the_past_does_not_replace_a_newer_one():
     desk = Desk()
     desk.say("a", "up", observed=2 * HOUR)
