@@ -35,6 +35,8 @@ SHARE = _Spelled("share", spelling.read_share)
 
 TIME = _Spelled("time", spelling.read_time)
 
+ZONE = _Spelled("zone", spelling.read_zone)
+
 MOMENT = _Spelled("moment", spelling.read_moment)
 """For `at=`: a `seq`, a time, or an age such as `10m`."""
 

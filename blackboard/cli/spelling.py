@@ -7,7 +7,7 @@ import json
 import math
 import re
 import unicodedata
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
 
@@ -131,6 +131,15 @@ def _iso_date(text: str, day_first: bool | None) -> str:
         (number,) = (n for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(month))
         month = str(number)
     return f"{year}-{month:0>2}-{day:0>2}"
+
+
+def read_zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("is not a time zone such as Europe/Berlin") from None
 
 
 def read_moment(text: str) -> int | datetime:

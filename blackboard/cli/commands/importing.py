@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import time
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from blackboard.cli import output
+from blackboard.cli.arguments import ZONE
 from blackboard.cli.declare import AS_OPERATOR, Target, command, json_option
 from blackboard.cli.progress import progress
 from blackboard.model.errors import BlackboardError, NotSettled, RateLimited
@@ -51,6 +53,7 @@ def _one_character(ctx: click.Context, param: click.Parameter, given: str | None
 @click.option(
     "--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026."
 )
+@click.option("--timezone", type=ZONE, help="Of times that name none: Europe/Berlin. Else UTC.")
 @click.option("--dry-run", is_flag=True, help="Only check the file; with --json, print its rows.")
 @json_option
 def import_file(
@@ -62,6 +65,7 @@ def import_file(
     encoding: str | None,
     separator: str | None,
     dates: str | None,
+    timezone: tzinfo | None,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -80,7 +84,7 @@ def import_file(
     given = {"source": source, "attribute": attribute}
     defaults = {field: name for field, name in given.items() if name is not None}
     day_first = None if dates is None else dates == "day-first"
-    reading = Reading(encoding, separator, day_first, columns, defaults)
+    reading = Reading(encoding, separator, day_first, columns, defaults, timezone)
     if dry_run:
         _check(file, reading, as_json)
         return

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from functools import lru_cache, partial
 from typing import Any
 
@@ -13,7 +13,11 @@ _NOT_GIVEN = frozenset(("", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", 
 
 
 class CellReader:
-    def __init__(self, defaults: Mapping[str, str], day_first: bool | None) -> None:
+    def __init__(
+        self, defaults: Mapping[str, str], day_first: bool | None, zone: tzinfo | None
+    ) -> None:
+        self.assumed_utc = False
+        self._zone = zone
         self._defaults = defaults
         self._readers: dict[str, Callable[[str], Any]] = {
             "confidence": lru_cache(1024)(spelling.read_share),
@@ -52,10 +56,17 @@ class CellReader:
             return {}
         try:
             typed = self._readers[field](cell)
-            return {field: typed.astimezone(UTC) if isinstance(typed, datetime) else typed}
+            return {field: self._in_utc(typed) if isinstance(typed, datetime) else typed}
         except (ValueError, OverflowError) as error:
             shown = cell if len(cell) <= 40 else cell[:40] + "…"
             raise ValueError(f'{field} "{shown}" {error}') from None
+
+    def _in_utc(self, moment: datetime) -> datetime:
+        # Never this machine's zone: a file must mean the same wherever it is imported.
+        if moment.tzinfo is None:
+            self.assumed_utc |= self._zone is None
+            moment = moment.replace(tzinfo=self._zone or UTC)
+        return moment.astimezone(UTC)
 
 
 def _read_evidence(cell: str) -> list[Any]:

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from hashlib import blake2b
 from typing import Any
 
@@ -39,6 +40,8 @@ class Reading:
     """For a field, the heading that the file has in place of its name."""
     defaults: Mapping[str, str] = field(default_factory=dict)
     """The source or attribute of rows that have none."""
+    zone: tzinfo | None = None
+    """Of the times that name none."""
 
 
 class CheckedFile:
@@ -111,7 +114,7 @@ def checked_file(
     """Reads all of the file. `InvalidInput` names the bad rows by line, if there are any."""
     required = {"source", "subject", "value"} - set(reading.defaults)
     columns = Columns(reading.columns, required)
-    cells = CellReader({"attribute": "value", **reading.defaults}, reading.day_first)
+    cells = CellReader({"attribute": "value", **reading.defaults}, reading.day_first, reading.zone)
     with closing(sqlite3.connect("")) as store:
         checked = CheckedFile(store, limits)
         faults: list[tuple[int, str]] = []
@@ -130,6 +133,8 @@ def checked_file(
                 raise _refusal(name_of(path), faults, bad_rows, columns)
             if columns.ignored:
                 output.notice(f"Not imported: {output.safe(columns.ignored_in_words())}.")
+            if cells.assumed_utc:
+                output.notice("Times without a zone are read as UTC. If wrong, pass --timezone.")
             yield checked
         except sqlite3.OperationalError as error:
             raise InvalidInput(

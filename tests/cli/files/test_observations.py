@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -90,6 +91,14 @@ def test_a_json_value_stays_exactly_itself(read, value):
     row = {"source": 7, "subject": "s", "value": value}
     for text in (json.dumps(row, ensure_ascii=False), json.dumps([row], indent=1)):
         assert repr(said(read(text))[0]["value"]) == repr(value)
+
+
+def test_a_time_without_a_zone_is_utc_unless_told_otherwise(read, capsys):
+    text = "source,subject,value,observed_at\na,s,v,2026-07-01 12:00\n"
+    assert read(text, zone=ZoneInfo("Europe/Berlin"))[0]["observed_at"] == "2026-07-01T10:00:00Z"
+    assert capsys.readouterr().err == ""
+    assert read(text)[0]["observed_at"] == "2026-07-01T12:00:00Z"
+    assert "--timezone" in capsys.readouterr().err
 
 
 def test_a_quote_in_a_tab_separated_cell_is_a_character(read):
