@@ -36,7 +36,8 @@ async def progress(board: BoardStore, source: str = "") -> Progress:
 
 
 async def delete(board: BoardStore) -> None:
-    await board.run(_DELETE, more_keys=sorted(board_keys()))
+    keys = [store.key(name) for store in (board, board.snapshot()) for name in board_keys()]
+    await board.run(_DELETE, other_keys=keys)
     await board.link.call("ZREM", BOARDS, board.name)
     if await board.read("EXISTS", "meta"):
         # A write made it anew meanwhile, and a board that is not listed has no controller.

@@ -25,6 +25,12 @@ class BoardStore:
         self.name = name
         self._prefix = board_prefix(name)
 
+    def snapshot(self) -> "BoardStore":
+        """The copy that an export reads or a restore fills. Any reading script works on it."""
+        snapshot = BoardStore(self.link, self.name)
+        snapshot._prefix += "snapshot:"
+        return snapshot
+
     def key(self, name: str) -> str:
         if name not in board_keys():
             raise KeyError(
@@ -32,10 +38,20 @@ class BoardStore:
             )
         return self._prefix + name
 
-    async def run(self, script: Script, *arguments: Argument, more_keys: Sequence[str] = ()) -> Any:
-        """Runs a script on this board. A caller's first write creates the board."""
+    async def run(
+        self,
+        script: Script,
+        *arguments: Argument,
+        more_keys: Sequence[str] = (),
+        other_keys: Sequence[str] = (),
+    ) -> Any:
+        """Runs a script on this board. A caller's first write creates the board.
+
+        After its declared keys it gets `more_keys`, by name, and then `other_keys` as they are.
+        """
         keys = [self._prefix + name for name in script.keys]
         keys.extend(map(self.key, more_keys))
+        keys.extend(other_keys)
         while True:
             try:
                 return await self.link.run(script, keys, arguments)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from blackboard.client.calls.administering import AdministeringCalls
+from blackboard.client.calls.archives import ArchiveCalls
 from blackboard.client.calls.dispatch import DispatchCalls
 from blackboard.client.calls.findings import FindingCalls
 from blackboard.client.calls.memories import MemoryCalls
@@ -13,7 +14,7 @@ from blackboard.client.connection import open_connection
 from blackboard.client.locate import Locator
 
 
-class Board(ObservingCalls, FindingCalls, DispatchCalls, RunCalls, MemoryCalls, AdministeringCalls):
+class Board(ObservingCalls, FindingCalls, DispatchCalls, RunCalls, MemoryCalls, ArchiveCalls, AdministeringCalls):
     """One caller's view of one board. Any number of calls may be under way at once."""
 
     @property

@@ -1,0 +1,25 @@
+"""Counting tokens without a model's own tokenizer."""
+
+import re
+from collections.abc import Callable
+
+TokenCounter = Callable[[str], int]
+
+_PIECES = re.compile(r"[A-Za-z]{1,4}|[0-9]{1,2}|\S")
+
+
+def estimate_tokens(text: str) -> int:
+    """An estimate that errs high: a token for every 4 letters, 2 digits or other character."""
+    pieces = len(_PIECES.findall(text))
+    return max(pieces + (len(text.encode()) - len(text)) // 2, (len(text) + 3) // 4)
+
+
+def longest_start(text: str, fits: Callable[[str], bool]) -> str | None:
+    """The text if it fits, else as much of its start as does, with "…". None if nothing does."""
+    if fits(text):
+        return text
+    low, high = 0, len(text) - 1
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if fits(text[:middle] + "…") else (low, middle - 1)
+    return text[:low] + "…" if low else None

@@ -1,0 +1,64 @@
+"""Searching what an export holds, with no server."""
+
+import time
+from base64 import b64decode
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+
+from pydantic import TypeAdapter
+
+from blackboard.model.errors import SetupError
+from blackboard.model.memories import Hit, Hop
+from blackboard.model.operations.archiving import Recallable
+from blackboard.model.operations.remembering import Recall
+from blackboard.model.scopes import background
+from blackboard.recall.entry import Entry, Query
+from blackboard.recall.feedback import Vote
+from blackboard.recall.index import Index
+from blackboard.recall.service.messages import LONGEST_QUERY, RecallSettings
+from blackboard.recall.service.model import TAG_BYTES, Model
+
+
+async def search(records: Iterable[Recallable], request: Recall) -> list[Hit]:
+    """The file's vectors are used if they were made by the model that is installed here."""
+    kept, model = list(records), Model(RecallSettings())
+    if request.mode in ("auto", "vector") and any(record.vector for record in kept):
+        async with background() as tasks:
+            tasks.start_soon(model.load)
+            await model.loaded()
+    index, entries, has_vectors = Index(), TypeAdapter(Entry), False
+    for record in kept:
+        entry, stored = entries.validate_python(record.entry), b64decode(record.vector or "")
+        fits = model.embedder is not None and stored.startswith(model.tag(entry.passage))
+        has_vectors |= fits
+        index.add(entry, stored[TAG_BYTES:] if fits else None)
+        index.set_votes(entry.id, list(map(Vote.decode, record.votes)))
+    query = Query(
+        request.query[:LONGEST_QUERY],
+        k=request.k,
+        mode=request.mode,
+        kind=request.kind,
+        may_read=lambda namespace: request.namespace in (None, namespace),
+        now=time.time(),
+    )
+    if has_vectors and model.embedder is not None:
+        vector = await model.embed_query(query.text)
+        query = replace(query, vector=vector, model=model.embedder.fingerprint)
+    if request.mode == "vector" and query.vector is None:
+        raise SetupError(
+            'mode="vector" needs the file to hold vectors, and the model that made them: '
+            "install the extra `embeddings`, and name that model in BLACKBOARD_EMBEDDINGS."
+        )
+    hits = {record.hit.id: record.hit for record in kept}
+    return [
+        hits[match.id].model_copy(
+            update={
+                "score": match.score,
+                "path": [
+                    Hop(key=hits[link.id].key, title=hits[link.id].title, **asdict(link))
+                    for link in match.path
+                ],
+            }
+        )
+        for match in index.search(query)
+    ]
