@@ -2,9 +2,12 @@
 
 from blackboard.client.agents.agent import Agent
 from blackboard.client.agents.task import Task
+from blackboard.client.archive import Exported
 from blackboard.client.blobs import Blobs
 from blackboard.client.board import Board, connect
 from blackboard.client.calls.dispatch import Claim
+from blackboard.client.context.brief import Context
+from blackboard.client.context.window import ContextWindow
 from blackboard.client.runs.records import Record, Records
 from blackboard.client.runs.run import Run
 from blackboard.client.subscription import Subscription
@@ -101,11 +104,14 @@ __all__ = [
     "Claim",
     "ClaimInfo",
     "Condition",
+    "Context",
+    "ContextWindow",
     "ControllerBehind",
     "CursorLost",
     "Decision",
     "DecisionChanged",
     "Event",
+    "Exported",
     "Finding",
     "Forbidden",
     "Forgotten",

@@ -2,7 +2,7 @@
 
 | Table | Holds |
 |---|---|
-| `manifest` | the board's name, format and seq, when it was exported, and a digest of all the rest |
+| `manifest` | the board's name, format and seq, the time, and a digest of all the rest |
 | `parts`, `rows` | the board as it is stored, from which it is restored |
 | `recallable` | current memories and findings as JSON, with their vectors, for searching |
 """
@@ -138,7 +138,9 @@ class Reader:
         for part, field, value in self._database.execute("SELECT * FROM rows ORDER BY rowid"):
             row = b64encode(field).decode(), b64encode(value).decode()
             length = len(row[0]) + len(row[1]) + 8
-            if batch and (part != current or size + length > most_bytes or len(batch) >= _MOST_ROWS):
+            if batch and (
+                part != current or size + length > most_bytes or len(batch) >= _MOST_ROWS
+            ):
                 yield current, kinds[current], batch
                 batch, size = [], 0
             current, size = part, size + length

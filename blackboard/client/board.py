@@ -14,7 +14,15 @@ from blackboard.client.connection import open_connection
 from blackboard.client.locate import Locator
 
 
-class Board(ObservingCalls, FindingCalls, DispatchCalls, RunCalls, MemoryCalls, ArchiveCalls, AdministeringCalls):
+class Board(
+    ObservingCalls,
+    FindingCalls,
+    DispatchCalls,
+    RunCalls,
+    MemoryCalls,
+    ArchiveCalls,
+    AdministeringCalls,
+):
     """One caller's view of one board. Any number of calls may be under way at once."""
 
     @property

@@ -27,7 +27,9 @@ async def export(board: Board, file: Path, as_json: bool) -> None:
     if as_json:
         output.json_line(done)
     else:
-        output.line("Exported the board ", done.board, f", up to seq {done.seq}, to ", str(file), ".")
+        output.line(
+            "Exported the board ", done.board, f", up to seq {done.seq}, to ", str(file), "."
+        )
 
 
 @board_command("Administer")
@@ -41,4 +43,6 @@ async def restore(board: Board, file: Path, replace: bool, as_json: bool) -> Non
     if as_json:
         output.json_line(done)
     else:
-        output.line("Restored ", done.board, f", up to seq {done.seq}, as the board ", board.name, ".")
+        output.line(
+            "Restored ", done.board, f", up to seq {done.seq}, as the board ", board.name, "."
+        )

@@ -11,7 +11,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.arguments import DURATION, TIME, at_option
-from blackboard.cli.declare import board_command, json_option
+from blackboard.cli.declare import Target, board_command, command, json_option
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
@@ -79,17 +79,36 @@ def _is_file(word: str) -> bool:
     return word == "-" or os.path.exists(word) or bool(_FILE_NAME.fullmatch(word))  # noqa: PTH110
 
 
-@board_command("Memory")
+@command("Memory")
 @click.argument("query", nargs=-1, required=True)
 @click.option("-k", "--k", "k", type=click.IntRange(1, 1000), default=10, help="How many hits.")
 @click.option("--mode", type=click.Choice(["auto", "text", "vector", "graph"]), default="auto")
 @click.option("--kind", type=_KINDS)
 @click.option("--namespace", help="Only here. Findings are in shared.")
+@click.option(
+    "--file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Search this export instead, with no server.",
+)
 @at_option
 @json_option
-async def recall(board: Board, query: tuple[str, ...], as_json: bool, **options: Any) -> None:
+async def recall(
+    target: Target, query: tuple[str, ...], file: Path | None, as_json: bool, **options: Any
+) -> None:
     """Search memories and promoted findings."""
-    show_hits(await board.recall(" ".join(query), **options), as_json)
+    if file is None:
+        async with target.connect() as board:
+            return show_hits(await board.recall(" ".join(query), **options), as_json)
+    if options["at"] is not None:
+        raise click.UsageError("--at needs the board's history: restore the file first.")
+    from blackboard.client import archive
+    from blackboard.model.operations.remembering import Recall
+    from blackboard.recall import exported
+
+    request = Recall.of(query=" ".join(query), **options)
+    with archive.reading(file) as reader:
+        reader.verify()
+        return show_hits(await exported.search(reader.recallable(), request), as_json)
 
 
 def show_hits(hits: list[Hit], as_json: bool) -> None:

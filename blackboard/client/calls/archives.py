@@ -25,7 +25,6 @@ from blackboard.model.operations.archiving import (
     FinishRestore,
     RestoreRows,
 )
-
 from blackboard.model.operations.table import Request
 from blackboard.model.record import Page
 
@@ -79,7 +78,9 @@ class ArchiveCalls(Calls):
                 )
                 while batch := await run_sync(partial(next, batches, None)):
                     part, kind, rows = batch
-                    await self._call(RestoreRows.of(transfer=transfer, part=part, kind=kind, rows=rows))
+                    await self._call(
+                        RestoreRows.of(transfer=transfer, part=part, kind=kind, rows=rows)
+                    )
                     done += len(rows)
                     if on_progress is not None:
                         on_progress(done / total)

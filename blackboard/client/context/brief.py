@@ -44,7 +44,9 @@ class Fact(NamedTuple):
 
 def one_line(value: Any) -> str:
     """So that no stored text can pass for a heading or a citation."""
-    return " ".join((value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
+    return " ".join(
+        (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split()
+    )
 
 
 def _listed(heading: str, value: Any) -> Iterator[Fact]:
@@ -97,7 +99,9 @@ def within(budget: int, facts: Sequence[Fact], count: TokenCounter) -> Context:
     return Context(text, count(text) if text else 0, citations, list(dict.fromkeys(omitted)))
 
 
-def _select(budget: int, facts: Sequence[Fact], count: TokenCounter) -> tuple[list[Fact], list[str]]:
+def _select(
+    budget: int, facts: Sequence[Fact], count: TokenCounter
+) -> tuple[list[Fact], list[str]]:
     kept: list[Fact] = []
     omitted: list[str] = []
     left = budget

@@ -52,13 +52,19 @@ async def keep_lessons(
 ) -> None:
     """Remembers the episode and each lesson. By key, so that doing it again adds nothing."""
     goal, decisions = (last.goal, last.decisions) if last else (None, {})
-    facts = [("Goal", goal), ("Outcome", outcome), *((f"Decided {k}", v) for k, v in decisions.items())]
+    facts = [
+        ("Goal", goal),
+        ("Outcome", outcome),
+        *((f"Decided {k}", v) for k, v in decisions.items()),
+    ]
     episode = "\n".join(f"{name}: {_clipped(value)}" for name, value in facts if value is not None)
     name = holder.id if len(holder.id) <= _KEY_CHARS else digest(holder.id.encode(), 24)
     kept = [("outcome", "episodic", episode)] if episode else []
-    kept += [(f"lesson/{n}", "procedural", text) for n, text in enumerate(lessons, 1) if text.strip()]
+    kept += [
+        (f"lesson/{n}", "procedural", text) for n, text in enumerate(lessons, 1) if text.strip()
+    ]
     if kept:
-        await MemoryCalls(holder.connection, holder.task).remember_many(
+        await MemoryCalls(holder.connection, holder._task).remember_many(
             {
                 "key": f"run/{name}/{part}",
                 "kind": kind,

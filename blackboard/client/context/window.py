@@ -33,7 +33,10 @@ class _Held:
 
 
 def _is_from_model(message: Message) -> bool:
-    return message.get("role") == "assistant" or message.get("type") in ("function_call", "reasoning")
+    return message.get("role") == "assistant" or message.get("type") in (
+        "function_call",
+        "reasoning",
+    )
 
 
 def _is_instruction(message: Message) -> bool:
@@ -48,7 +51,11 @@ def _results_in(message: Message) -> Iterator[tuple[Message, str]]:
         yield message, "output"
     elif isinstance(blocks := message.get("content"), list):
         for block in blocks:
-            if isinstance(block, dict) and block.get("type") == "tool_result" and "content" in block:
+            if (
+                isinstance(block, dict)
+                and block.get("type") == "tool_result"
+                and "content" in block
+            ):
                 yield block, "content"
 
 
@@ -199,7 +206,7 @@ class ContextWindow:
         self._held[at] = self._measured(message)
 
     def _oldest_turns(self, goal: int) -> slice | None:
-        """From the model's first turn to the start of a later one, so that roles still alternate."""
+        """From the model's first turn to the start of a later one, so roles still alternate."""
         starts = [
             at
             for at in range(1, len(self._held))
@@ -208,7 +215,9 @@ class ContextWindow:
         ]
         if len(starts) < 2:
             return None
-        to_free = self.tokens - goal + int(self.budget * _SUMMARY_SHARE) - self._count(self._summary)
+        to_free = (
+            self.tokens - goal + int(self.budget * _SUMMARY_SHARE) - self._count(self._summary)
+        )
         freed = list(accumulate(held.tokens for held in self._held))
         enough = (at for at in starts[1:] if freed[at - 1] - freed[starts[0] - 1] >= to_free)
         return slice(starts[0], next(enough, starts[-1]))

@@ -7,6 +7,9 @@ from functools import partial
 from typing import Any, Literal
 
 from blackboard.client.blocking import call_user
+from blackboard.client.context import knowledge
+from blackboard.client.context.brief import Context
+from blackboard.client.context.tokens import TokenCounter, estimate_tokens
 from blackboard.client.handles import Handle, Paged
 from blackboard.client.runs.actions import Actions, Rate, Wanted, interval_of
 from blackboard.client.runs.checkpoints import Check, Checkpoints, Done
@@ -207,10 +210,23 @@ class Run(Handle):
         )
         return await self._signal(signal, 1, timeout, None) if wait else None
 
+    async def context(
+        self, budget: int, *, query: str | None = None, count_tokens: TokenCounter = estimate_tokens
+    ) -> Context:
+        """A prompt's context of at most `budget` tokens, built afresh from facts.
+
+        It has the last checkpoint, the run's progress, and the findings and memories that `query`
+        recalls: by default the goal, the stage and the run's id.
+        """
+        await self._holder.take()
+        return await knowledge.context_of(self._holder, self.last, budget, query, count_tokens)
+
     async def finish(self, outcome: Any = None, *, lessons: Iterable[str] = ()) -> None:
-        """Ends the run for good, keeping its outcome and lessons. In time, its steps expire."""
+        """Ends the run for good, and remembers its outcome, decisions and lessons. Steps expire."""
         await self._holder.take()
         request = asks.FinishRun.of(**self._holder.held, outcome=outcome, lessons=lessons)
+        if not self.finished:
+            await knowledge.keep_lessons(self._holder, self.last, request.outcome, request.lessons)
         await self._holder.call(request)
         self._holder.finished()
 

@@ -91,7 +91,9 @@ async def begin_restore(call: Call, request: BeginRestore) -> None:
             f"The file holds a board in format {request.format}, and this server reads format "
             f"{FORMAT}. Upgrade the server."
         )
-    await snapshots.begin_restore(call.board, call.stamp(request), request.transfer, request.replace)
+    await snapshots.begin_restore(
+        call.board, call.stamp(request), request.transfer, request.replace
+    )
 
 
 @handles(RestoreRows)

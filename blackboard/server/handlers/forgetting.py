@@ -12,7 +12,7 @@ from blackboard.model.rights import SHARED, Permission, Rights
 from blackboard.model.values import fold_text
 from blackboard.server.calls import Call, handles
 from blackboard.server.gateway import Gateway
-from namespaces import blobs, boards, forgetting, memories, observations, remembering
+from namespaces import blobs, boards, forgetting, memories, observations, remembering, snapshots
 from namespaces.memories import StoredMemory
 from namespaces.observations import Stored
 from namespaces.writes import Stamp
@@ -74,6 +74,7 @@ async def forget(call: Call, request: Forget) -> Forgotten:
     erased = await remembering.in_steps(
         call.board, call.stamp(request), lambda stamp: _erase(call, request, stamp)
     )
+    await snapshots.drop(call.board)
     # Even if nothing was found: an earlier call may have erased it, and ended before this step.
     embedded = call.gateway.embedded
     if embedded and request.wait:

@@ -58,7 +58,7 @@ def _hit(memory: StoredMemory, duplicates: dict[int, StoredMemory]) -> Hit:
     )
 
 
-async def _records(call: Call, ids: set[str], at: int | None) -> dict[str, Hit]:
+async def current_hits(call: Call, ids: set[str], at: int | None) -> dict[str, Hit]:
     """Those of the memories and findings that are current, and that the caller may read."""
     found = await memories.fetch(call.board, [seq for id in ids if (seq := memory_seq(id))])
     kept = [m for m in found.values() if m.is_current(at) and call.rights.may_read(m.namespace)]
@@ -91,7 +91,7 @@ async def recall(call: Call, request: Recall) -> list[Hit]:
         at=at,
     )
     ids = {part["id"] for match in matches for part in (match, *match["path"])}
-    records = await _records(call, ids, at)
+    records = await current_hits(call, ids, at)
     hits = [
         records[match["id"]].model_copy(
             update={
@@ -112,7 +112,7 @@ def _hop(record: Hit, link: dict[str, Any]) -> Hop:
 
 @handles(Feedback)
 async def feedback(call: Call, request: Feedback) -> None:
-    hit = (await _records(call, {request.id}, None)).get(request.id)
+    hit = (await current_hits(call, {request.id}, None)).get(request.id)
     if hit is None:
         raise NotFound(
             f'The board "{call.board.name}" has no current memory or finding "{request.id}". '
