@@ -1,6 +1,6 @@
 """Kills a worker with SIGKILL at seeded points, and looks for duplicates and lost records.
 
-    python benchmarks/run_kills.py [--kills 200] [--seed 1]
+    python -m benchmarks.run_kills [--kills 200] [--seed 1]
 
 The worker sends a message for each record to a file that takes repeats. A point is a line, of the
 worker or of the client's run code, chosen by counting lines as they run. After each kill the report
@@ -23,11 +23,9 @@ from pathlib import Path
 
 import anyio
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.measuring import fresh_daemon
 from blackboard import ActionFailed, LeaseLost, connect
 from blackboard.client import runs
-from tests.daemons import Daemon
 
 RECORDS = 20
 MOST_LINES = 2000
@@ -166,16 +164,13 @@ def main():
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        daemon = Daemon(Path(folder, "data"), env={"BLACKBOARD_EMBEDDINGS": "none"}).start()
-        try:
-            check = partial(harness, daemon, "kills", folder, given.kills, given.seed)
-            ours = anyio.run(check)
-            print("intent stored first:", ours, flush=True)
-            control = anyio.run(partial(check, intent_first=False))
-            print(f"stored afterwards: {control.kills} kills, {control.duplicates} duplicates")
-        finally:
-            daemon.stop()
+    environment = {"BLACKBOARD_EMBEDDINGS": "none"}
+    with tempfile.TemporaryDirectory() as folder, fresh_daemon(env=environment) as daemon:
+        check = partial(harness, daemon, "kills", folder, given.kills, given.seed)
+        ours = anyio.run(check)
+        print("intent stored first:", ours, flush=True)
+        control = anyio.run(partial(check, intent_first=False))
+        print(f"stored afterwards: {control.kills} kills, {control.duplicates} duplicates")
     sys.exit(bool(ours.duplicates or ours.lost or ours.unreconciled or not control.duplicates))
 
 

@@ -1,9 +1,9 @@
 """Durable steps a second beside other engines, resuming a long run, and paging many records.
 
     uv sync --group bench
-    python benchmarks/run_speed.py steps [--steps 1000] [--rounds 3] [--temporal PROGRAM]
-    python benchmarks/run_speed.py resume
-    python benchmarks/run_speed.py records
+    python -m benchmarks.run_speed steps [--steps 1000] [--rounds 3] [--temporal PROGRAM]
+    python -m benchmarks.run_speed resume
+    python -m benchmarks.run_speed records
 
 `steps` runs one workflow of trivial steps, one after another, on each engine in turn, for several
 rounds. CPU time is that of this process and of the engine's servers. Temporal needs its command
@@ -17,22 +17,18 @@ import socket
 import sqlite3
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 import uuid
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
-from pathlib import Path
 from typing import TypedDict
 
 import psutil
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 import blackboard
 import blackboard.sync
-from tests.daemons import Daemon
+from benchmarks.measuring import fresh_daemon
 
 
 def add_one(number: int) -> int:
@@ -223,12 +219,16 @@ def steps(daemon, folder, given):
 async def resume(daemon):
     pids, _ = servers_of(daemon)
     async with daemon.connect("speed") as board:
-        for turn in ("first", "resumed", "resumed", "resumed"):
+        async with board.run("long") as run:
+            for first in range(0, 10_000, 100):
+                some = range(first, first + 100)
+                await asyncio.gather(*(run.step(f"step {n}", add_one_async, n) for n in some))
+        for _ in range(3):
             began, cpu = time.perf_counter(), cpu_seconds(pids)
             async with board.run("long") as run:
                 number = await count_up(run, 10_000)
             took, cpu = time.perf_counter() - began, cpu_seconds(pids) - cpu
-            print(f"{number:,} steps, {turn}: {took:.2f} s, {cpu:.2f} s of CPU")
+            print(f"{number:,} steps resumed in {took:.2f} s, {cpu:.2f} s of CPU")
 
 
 async def records(daemon):
@@ -242,8 +242,9 @@ async def records(daemon):
         await run.records.add({"id": number, "text": "x" * 500} for number in range(100_000))
         seen = 0
         async for record in run.records.pending("look"):
-            await record.done("seen")
-            if (seen := seen + 1) in (1000, 10_000, 50_000, 100_000):
+            if (seen := seen + 1) % 50 == 0:
+                await record.done("seen")
+            if seen in (1000, 10_000, 50_000, 100_000):
                 print(f"after {seen:,} records: {memory()}", flush=True)
         began = time.perf_counter()
         report = await board.report("many")
@@ -257,15 +258,12 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--temporal", default=shutil.which("temporal"))
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        daemon = Daemon(Path(folder, "data"), env={"BLACKBOARD_EMBEDDINGS": "none"}).start()
-        try:
-            if given.what == "steps":
-                steps(daemon, folder, given)
-            else:
-                asyncio.run({"resume": resume, "records": records}[given.what](daemon))
-        finally:
-            daemon.stop()
+    environment = {"BLACKBOARD_EMBEDDINGS": "none"}
+    with tempfile.TemporaryDirectory() as folder, fresh_daemon(env=environment) as daemon:
+        if given.what == "steps":
+            steps(daemon, folder, given)
+        else:
+            asyncio.run({"resume": resume, "records": records}[given.what](daemon))
 
 
 if __name__ == "__main__":

@@ -105,12 +105,13 @@ async def start_step(
     return asks.StepAnswer(**reply)
 
 
-async def save_step(board: BoardStore, stamp: Stamp, ask: asks.SaveStep, limits: Limits) -> None:
+async def save_step(board: BoardStore, stamp: Stamp, ask: asks.SaveStep, limits: Limits) -> bool:
     step = to_json({"name": ask.name, "result": ask.result})
     reply = await as_holder(
         board, _SAVE_STEP, stamp, ask, step, name=ask.name, most=limits.run_steps
     )
     _need_room_for_step(reply, ask.run, limits)
+    return bool(reply.get("clear"))
 
 
 def _revisions(ask: asks.SaveCheckpoint, committed: dict[str, Any]) -> list[Revision]:

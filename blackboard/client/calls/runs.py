@@ -1,5 +1,6 @@
 """A board's calls on runs."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -8,6 +9,7 @@ from typing import Any
 from blackboard.client.handles import Calls
 from blackboard.client.runs.holder import Holder
 from blackboard.client.runs.run import Run
+from blackboard.client.runs.steps import Steps
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations import runs as asks
 from blackboard.model.reports import Report
@@ -128,7 +130,7 @@ class RunCalls(Calls):
 
     async def pause(self, run: str) -> RunSummary:
         """For an operator: holds the run before its next step, action or record."""
-        return await self._call(asks.PauseRun.of(run=run))
+        return await self._stop(asks.PauseRun.of(run=run))
 
     async def resume(self, run: str) -> RunSummary:
         """For an operator: lets a paused run go on."""
@@ -136,7 +138,7 @@ class RunCalls(Calls):
 
     async def cancel(self, run: str, *, reason: str | None = None) -> RunSummary:
         """For an operator: ends the run for good. A receipt that is under way is still stored."""
-        return await self._call(asks.CancelRun.of(run=run, reason=reason))
+        return await self._stop(asks.CancelRun.of(run=run, reason=reason))
 
     async def fork(self, run: str, version: int, new_id: str) -> RunSummary:
         """For an operator: a new run with the work done before a checkpoint, and all the ledger."""
@@ -145,6 +147,11 @@ class RunCalls(Calls):
     async def delete_run(self, run: str) -> None:
         """For an operator: erases an ended run. Suppressions and `once_per` marks stay."""
         await self._call(asks.DeleteRun.of(run=run))
+
+    async def _stop(self, request: asks.PauseRun | asks.CancelRun) -> RunSummary:
+        summary = await self._call(request)
+        Steps.last_steered = time.perf_counter()
+        return summary
 
 
 def _kept(retention: int | timedelta | None) -> dict[str, Any]:

@@ -96,8 +96,8 @@ class StartStep(Write[StepAnswer], Held):
 
 
 @operation("save_step", Permission.WRITE, batched=True)
-class SaveStep(Write[None], Held):
-    """Stores a step's result, unless it has one."""
+class SaveStep(Write[bool], Held):
+    """Stores a step's result, unless it has one. Says whether another step may start now."""
 
     name: Name
     result: Value = None

@@ -70,7 +70,7 @@ def start_step(call: Call, request: asks.StartStep) -> Awaitable[asks.StepAnswer
 
 
 @handles(asks.SaveStep)
-def save_step(call: Call, request: asks.SaveStep) -> Awaitable[None]:
+def save_step(call: Call, request: asks.SaveStep) -> Awaitable[bool]:
     return holding.save_step(call.board, _fence(call, request), request, call.limits)
 
 

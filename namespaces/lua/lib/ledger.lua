@@ -1,6 +1,6 @@
 -- A run's actions. An action's state follows from its attempts.
 -- keys: once_marks
--- include: runs
+-- include: run_waits
 
 local FAILURES_KEPT = 20
 

@@ -1,6 +1,6 @@
 -- Tells an agent of a handoff, unless it has been told.
 -- ARGV: the stamp; { run, lease, agent, digest, records }; the handoff, as JSON.
--- include: runs
+-- include: runs agents
 
 return as_holder(function(job, stamp, ask)
   local field = job.key .. 'h' .. ask.digest

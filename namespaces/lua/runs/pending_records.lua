@@ -1,7 +1,7 @@
 -- Declares a stage, and gives the next records that are due for it.
 -- ARGV: the stamp; { run, lease, stage, where, failed, after, bytes, most_stages }.
 -- Returns: { records, after? } with the records as a JSON array in a string, { delay } or { full }.
--- include: runs run_records
+-- include: run_waits run_records
 
 local MOST_RECORDS, MOST_SCANNED = 200, 2000
 

@@ -1,6 +1,6 @@
 -- Stores a step's result. The first one stands.
 -- ARGV: the stamp; { run, lease, name, most }; the step, as JSON.
--- Returns: { full } or {}.
+-- Returns: { full }, or { clear } if another step may start.
 -- include: runs
 
 return as_holder(function(job, stamp, ask)
@@ -12,4 +12,5 @@ return as_holder(function(job, stamp, ask)
   put_item(field, '[' .. int(job.version) .. ',' .. ARGV[3] .. ']')
   job.steps = job.steps + 1
   save_run(job)
+  return { clear = not job.paused and job.steps < ask.most }
 end)

@@ -1,6 +1,6 @@
 -- Queues a signal for a run, which need not have started.
 -- ARGV: the stamp; { run, name }; the value, as JSON.
--- include: runs
+-- include: run_waits
 
 return once(function(stamp)
   local ask = cjson.decode(ARGV[2])

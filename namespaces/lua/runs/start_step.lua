@@ -1,7 +1,7 @@
 -- Gives a step's stored result, or leave to run it.
 -- ARGV: the stamp; { run, lease, name, most }.
 -- Returns: { stored }, { delay }, { full }, or {} to go ahead.
--- include: runs
+-- include: run_waits
 
 return as_holder(function(job, stamp, ask)
   local stored = get_item(job.key .. 's' .. name_key(ask.name))

@@ -1,7 +1,7 @@
 -- A wait for a signal, or a sleep, which is a wait for nothing. How it ended is kept for replay.
 -- ARGV: the stamp; { run, lease, kind = 'signal' or 'sleep', name, turn, timeout? }.
 -- Returns: { value?, expired? } or { delay }.
--- include: runs
+-- include: run_waits
 
 return as_holder(function(job, stamp, ask)
   local what = ask.kind .. ' "' .. ask.name .. '"'

@@ -311,3 +311,17 @@ async def test_an_intent_and_a_receipt_that_are_sent_twice_count_once(board):
         assert await board._call(end) == await board._call(end)
     action = await only_action(board)
     assert (action.attempts, action.duplicated) == (1, False)
+
+
+async def test_a_receipt_survives_the_server_and_redis_dying_in_the_action(start_daemon):
+    daemon, mail = start_daemon(), Destination()
+
+    async def send(key):
+        daemon.kill_redis()
+        await daemon.restart()
+        return await mail.send(key)
+
+    for _ in range(2):
+        async with daemon.connect("b") as board, board.run("job", lease=600) as run:
+            assert await run.action("send", send, timeout=600) == "receipt-1"
+    assert mail.calls == 1

@@ -180,9 +180,11 @@ async def test_steps_expire_after_the_end_and_the_ledger_stays(board):
             await run.step("a", never)
 
 
-async def test_a_paused_run_starts_nothing_until_it_is_resumed(board):
+async def test_a_paused_run_starts_nothing_until_it_is_resumed(board, monkeypatch):
     done = []
+    monkeypatch.setattr(steps, "_FRESH_SECONDS", 3600)
     async with board.run("job") as run:
+        await run.step("first", int)
         assert (await board.pause("job")).state == "paused"
         with anyio.move_on_after(0.1):
             await run.step("early", never)
