@@ -11,6 +11,7 @@ from namespaces.store import BoardStore
 from namespaces.writes import Stamp
 
 _SUPPRESS = Script("runs/suppress")
+_FORGET = Script("runs/forget_suppressed")
 
 
 def _hash(normal: str) -> str:
@@ -47,6 +48,10 @@ async def add(board: BoardStore, stamp: Stamp, address: str, reason: str | None)
 
 async def remove(board: BoardStore, stamp: Stamp, address: str) -> None:
     await items.change(board, _SUPPRESS, stamp, id=address_hash(address))
+
+
+async def forget(board: BoardStore, address: str) -> None:
+    await board.run(_FORGET, address_hash(address))
 
 
 async def page(
