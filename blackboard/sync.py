@@ -7,9 +7,12 @@ from typing import Any
 from anyio.from_thread import start_blocking_portal
 
 from blackboard.client import board as _board
-from blackboard.client.blocking import blocking
+from blackboard.client.blocking import Blocking, blocking
 
-__all__ = ["connect"]
+__all__ = ["Board", "Claim", "Record", "Records", "Run", "Subscription", "Task", "connect"]
+
+# For annotations. One class stands for all of them, and sync.pyi gives each its types.
+Board = Claim = Record = Records = Run = Subscription = Task = Blocking
 
 
 @contextmanager

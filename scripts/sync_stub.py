@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import blackboard
+import blackboard.sync
 from blackboard.client.handles import Handle
 
 STUB = Path(__file__).parent.parent / "blackboard" / "sync.pyi"
@@ -27,7 +28,8 @@ SYNC = {"AsyncIterator": "Iterator", "AbstractAsyncContextManager": "AbstractCon
 
 def handles():
     exported = (getattr(blackboard, name) for name in blackboard.__all__)
-    return [each for each in exported if isinstance(each, type) and issubclass(each, Handle)]
+    found = [each for each in exported if isinstance(each, type) and issubclass(each, Handle)]
+    return [each for each in found if each.__name__ in blackboard.sync.__all__]
 
 
 class Stub:
@@ -91,8 +93,12 @@ class Stub:
         for node in ast.walk(tree):
             if isinstance(node, ast.Name):
                 node.id = SYNC.get(node.id, node.id)
-                if node.id not in self.own and not hasattr(builtins, node.id):
-                    self.imports.add(f"from {origins.get(node.id, module.__name__)} import {node.id}")
+                if inspect.ismodule(vars(module).get(node.id)):
+                    self.imports.add(f"import {node.id}")
+                elif node.id not in self.own and not hasattr(builtins, node.id):
+                    self.imports.add(
+                        f"from {origins.get(node.id, module.__name__)} import {node.id}"
+                    )
         return tree
 
 

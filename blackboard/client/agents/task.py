@@ -21,15 +21,15 @@ class Task(Handle):
     """One wake-up of an agent. It is delivered at least once."""
 
     def __init__(self, assignment: Assignment, board: Board, run: RunId, lease: float) -> None:
-        self.id = assignment.id
-        self.events = assignment.events
+        self.id: str = assignment.id
+        self.events: list[Event] = assignment.events
         """All that woke it, oldest first: several for a batch or a join."""
-        self.event = assignment.events[-1]
+        self.event: Event = assignment.events[-1]
         """The newest of them."""
-        self.attempt = assignment.attempt
+        self.attempt: int = assignment.attempt
         """From 1."""
-        self.chain = assignment.chain
-        self.board = board
+        self.chain: str = assignment.chain
+        self.board: Board = board
         """Writes made through it carry the task's chain, and a retry adds none of them twice."""
         self._is_first_delivery = assignment.delivery == 1
         self._run_id = run

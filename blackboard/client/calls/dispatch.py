@@ -29,8 +29,8 @@ class Claim(Calls):
         self, connection: Connection, task: TaskStamp | None, taken: ClaimInfo, lease: float
     ) -> None:
         super().__init__(connection, task)
-        self.id = taken.id
-        self.key = taken.key
+        self.id: str = taken.id
+        self.key: str = taken.key
         self._lease = lease
 
     async def renew(self, lease: float | timedelta | None = None) -> None:

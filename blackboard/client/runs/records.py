@@ -11,7 +11,7 @@ from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.holding import AddRecords, NewRecord, PendingRecords, SaveRecord
 from blackboard.model.operations.runs import ListRecords
 from blackboard.model.record import Page
-from blackboard.model.runs import Added, StoredRecord
+from blackboard.model.runs import Added, StageResult, StoredRecord
 
 _ADDED_AT_ONCE = 500
 _ADDED_BYTES = 512 * 1024
@@ -24,15 +24,15 @@ class Record(Handle):
 
     def __init__(self, records: "Records", stored: StoredRecord, stage: str) -> None:
         self._records = records
-        self.id = stored.id
-        self.aliases = stored.aliases
-        self.data = stored.data
+        self.id: str = stored.id
+        self.aliases: list[str] = stored.aliases
+        self.data: Any = stored.data
         """The item as it was first added."""
-        self.stage = stage
-        self.stages = dict(stored.stages)
+        self.stage: str = stage
+        self.stages: dict[str, StageResult] = dict(stored.stages)
         """By stage: its outcome or error, result, evidence and attempts."""
         earlier = stored.stages.get(stage)
-        self.attempt = earlier.attempts + 1 if earlier else 1
+        self.attempt: int = earlier.attempts + 1 if earlier else 1
 
     @property
     def results(self) -> dict[str, Any]:

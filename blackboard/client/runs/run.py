@@ -37,8 +37,8 @@ class Run(Handle):
         self._actions = Actions(holder)
         self._checkpoints = Checkpoints(holder)
         self._waits: Counter[str] = Counter()
-        self.id = holder.id
-        self.records = Records(holder)
+        self.id: str = holder.id
+        self.records: Records = Records(holder)
 
     @property
     def resumed(self) -> bool:
