@@ -1,0 +1,94 @@
+"""How soon a controller takes over from one that was killed, and what idle boards cost.
+
+    python -m benchmarks.controllers [--boards 1000]
+
+It fails if a takeover takes more than 5 s.
+"""
+
+import argparse
+import asyncio
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+
+import psutil
+
+from benchmarks.measuring import fresh_daemon
+from namespaces.link import open_link
+from namespaces.store import BoardStore
+from tests.redises import Redis
+from tests.scraping import scrape
+from tests.waiting import eventually
+
+BUSY_BOARDS = 8
+IDLE_SECONDS = 60
+
+
+async def weigh_one_on_each(gateway):
+    async def weigh(name):
+        async with gateway.connect(name, "a") as board:
+            await board.observe("s", "time", time.time())
+            await board.settle(60)
+
+    await asyncio.gather(*(weigh(f"busy-{number}") for number in range(BUSY_BOARDS)))
+
+
+async def takeover(gateway, doomed):
+    await weigh_one_on_each(gateway)
+    await eventually(lambda: scrape(doomed, gateway.token)["controller_boards"] == BUSY_BOARDS / 2)
+    await weigh_one_on_each(gateway)
+    doomed.kill()
+    began = time.perf_counter()
+    await weigh_one_on_each(gateway)
+    return time.perf_counter() - began
+
+
+async def idle_cost(redis, gateway, controller, count):
+    processes = [psutil.Process(each.process.pid) for each in (controller, redis)]
+    resident = processes[0].memory_info().rss
+    async with open_link(redis.url) as link:
+        for number in range(count):
+            await BoardStore(link, f"idle-{number}").create()
+
+    def all_rest():
+        found = scrape(controller, gateway.token)
+        return found["controller_boards"] > count and not found["controller_boards_awake"]
+
+    await eventually(all_rest, 300)
+    await asyncio.sleep(3)
+    before = [sum(process.cpu_times()[:2]) for process in processes]
+    await asyncio.sleep(IDLE_SECONDS)
+    ours, its = (
+        (sum(process.cpu_times()[:2]) - earlier) / IDLE_SECONDS
+        for process, earlier in zip(processes, before, strict=True)
+    )
+    each = (processes[0].memory_info().rss - resident) / count / 1024
+    print(
+        f"With {count:,} idle boards the controller uses {ours:.1%} of a core, and {each:.0f} KiB "
+        f"for each. Redis uses {its:.1%}."
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--boards", type=int, default=1000)
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        redis = stack.enter_context(Redis(stack.enter_context(tempfile.TemporaryDirectory())))
+        gateway, doomed, survivor = (
+            stack.enter_context(
+                fresh_daemon(
+                    "--redis", redis.url, "--role", role, config="[controller]\nrest_after = 5"
+                )
+            )
+            for role in ("gateway", "controller", "controller")
+        )
+        seconds = asyncio.run(takeover(gateway, doomed))
+        print(f"After kill -9 of a controller, all its boards were served in {seconds:.1f} s.")
+        asyncio.run(idle_cost(redis, gateway, survivor, options.boards))
+    sys.exit("The takeover took too long." if seconds > 5 else 0)
+
+
+if __name__ == "__main__":
+    main()

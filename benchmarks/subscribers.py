@@ -1,0 +1,62 @@
+"""Many subscribers on one gateway, each on its own connection. It fails if one misses an event.
+
+    python -m benchmarks.subscribers [--subscribers 5000] [--events 100]
+
+All subscribers are real clients in this one process, which is the slower side.
+"""
+
+import argparse
+import asyncio
+import resource
+import time
+
+import psutil
+
+from benchmarks.measuring import fresh_daemon
+
+
+async def fan_out(daemon, subscribers, events):
+    process, opening = psutil.Process(daemon.process.pid), asyncio.Semaphore(50)
+    ready, done = (asyncio.Barrier(subscribers + 1) for _ in range(2))
+
+    async def subscriber(number):
+        await opening.acquire()
+        async with daemon.connect("fan", f"reader-{number}") as board, board.subscribe() as feed:
+            opening.release()
+            await ready.wait()
+            seen = [(await anext(feed)).value for _ in range(events)]
+            assert seen == list(range(events)), f"subscriber {number} saw {seen}"
+            await done.wait()
+
+    async with daemon.connect("fan", "writer") as writer, asyncio.TaskGroup() as tasks:
+        await writer.observe("warm", "up", 0)
+        alone = process.memory_info().rss
+        for number in range(subscribers):
+            tasks.create_task(subscriber(number))
+        await ready.wait()
+        began, cpu = time.perf_counter(), sum(process.cpu_times()[:2])
+        for number in range(events):
+            await writer.observe(f"subject/{number}", "count", number)
+        await done.wait()
+        elapsed, cpu = time.perf_counter() - began, sum(process.cpu_times()[:2]) - cpu
+        each = (process.memory_info().rss - alone) / subscribers / 1024
+    print(
+        f"{subscribers:,} subscribers each got all {events:,} events, in order, in {elapsed:.1f} s."
+        f"\nThe daemon used {cpu:.1f} s of CPU, and {each:.0f} KiB for each subscriber."
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--subscribers", type=int, default=5000)
+    parser.add_argument("--events", type=int, default=100)
+    options = parser.parse_args()
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, options.subscribers + 1000), hard))
+    with fresh_daemon() as daemon:
+        work = fan_out(daemon, options.subscribers, options.events)
+        asyncio.run(asyncio.wait_for(work, 900))
+
+
+if __name__ == "__main__":
+    main()

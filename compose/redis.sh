@@ -1,0 +1,37 @@
+#!/bin/sh
+# Starts a Redis or, with the argument `sentinel`, a sentinel, in the current folder.
+# ADDRESS is its own; PRIMARY is the node that is the primary at the very first start.
+set -eu
+password=$(cat /run/secrets/redis_password)
+address=${ADDRESS:-0.0.0.0}
+umask 077
+
+# Sentinel records each failover in these files, so one that exists is never written again.
+if [ "${1:-}" = sentinel ]; then
+  [ -s sentinel.conf ] || cat > sentinel.conf <<END
+bind $address
+requirepass $password
+sentinel announce-ip $address
+sentinel monitor blackboard $PRIMARY 6379 2
+sentinel auth-pass blackboard $password
+sentinel down-after-milliseconds blackboard 3000
+sentinel failover-timeout blackboard 10000
+END
+  exec redis-server ./sentinel.conf --sentinel
+fi
+
+if [ ! -s redis.conf ]; then
+  cat > redis.conf <<END
+bind $address
+requirepass $password
+masterauth $password
+appendonly yes
+appendfsync always
+save ""
+maxmemory-policy noeviction
+repl-diskless-sync-delay 0
+END
+  [ -z "${PRIMARY:-}" ] || echo "replica-announce-ip $address" >> redis.conf
+  [ "${PRIMARY:-$address}" = "$address" ] || echo "replicaof $PRIMARY 6379" >> redis.conf
+fi
+exec redis-server ./redis.conf --maxmemory "${MAXMEMORY:-2gb}"

@@ -1,0 +1,85 @@
+"""The compose files are valid, and their commands make a working deployment."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import httpx
+import pytest
+import redis
+import yaml
+
+from blackboard import connect
+from tests.compose.rehearsal import COMPOSE, Rehearsal
+from tests.waiting import eventually, listed
+
+FILES = ["compose.yaml", "ha.yaml"]
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs many loopback addresses")
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_docker_compose_accepts_the_file(tmp_path, file):
+    programs = (["docker", "compose"], ["docker-compose"])
+    for program in (each for each in programs if shutil.which(each[0])):
+        if subprocess.run([*program, "version"], capture_output=True).returncode == 0:
+            folder = Rehearsal(file, tmp_path).files
+            subprocess.run([*program, "-f", file, "config", "--quiet"], cwd=folder, check=True)
+            return
+    pytest.skip("Docker Compose is not installed")
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_no_service_runs_as_root_or_is_open_to_other_machines(file):
+    assert re.findall(r"^USER (.+)$", (COMPOSE / "Dockerfile").read_text(), re.M) == ["10001"]
+    for service in yaml.safe_load((COMPOSE / file).read_text())["services"].values():
+        is_ours = service["image"] == "agent-blackboard:local"
+        assert service.get("user", "10001" if is_ours else "root") != "root"
+        assert all(port.startswith("127.0.0.1:") for port in service.get("ports", []))
+
+
+def operator(stack, service):
+    return connect(url=f"{stack.addresses[service]}:7477", token=stack.secret("admin_token"))
+
+
+async def test_one_node_runs_the_demo_team(tmp_path):
+    with Rehearsal("compose.yaml", tmp_path) as stack:
+        stack.up()
+        async with operator(stack, "blackboard") as board:
+            cause = await eventually(lambda: board.get("checkout/inc-1", "root_cause"), 120)
+        assert cause == "database"
+
+
+async def test_the_available_stack_outlives_a_primary_a_gateway_and_a_controller(tmp_path):
+    with Rehearsal("ha.yaml", tmp_path) as stack:
+        stack.up()
+
+        def get(service, port, path, **options):
+            url = f"http://{stack.addresses[service]}:{port}{path}"
+            return httpx.get(url, timeout=60, trust_env=False, **options)
+
+        def knows_both_replicas(sentinel):
+            address, password = stack.addresses[sentinel], stack.secret("redis_password")
+            with redis.Redis(address, 26379, password=password, protocol=2) as client:
+                return client.info("sentinel")["master0"]["slaves"] == 2
+
+        async with operator(stack, "proxy" if stack.can_run("proxy") else "gateway-2") as board:
+            await board.observe("before", "state", "up")
+            token = {"Authorization": f"Bearer {stack.secret('metrics_token')}"}
+            exposed = get("gateway-1", 7477, "/metrics", headers=token).text
+            for name in re.findall(r"blackboard_\w+", (COMPOSE / "alerts.yml").read_text()):
+                assert f"# TYPE {name} " in exposed
+            if stack.can_run("prometheus"):
+                query = {"query": "sum(blackboard_redis_up) == 4"}
+                await eventually(
+                    lambda: get("prometheus", 9090, "/api/v1/query", params=query).json()["data"][
+                        "result"
+                    ]
+                )
+            await eventually(lambda: all(knows_both_replicas(f"sentinel-{n}") for n in (1, 2, 3)))
+            for service in ("redis-1", "gateway-1", "controller-1"):
+                stack.kill(service)
+            await board.observe("after", "state", "up")
+            await board.settle(60)
+            assert [o.subject for o in await listed(board.observations())] == ["before", "after"]
