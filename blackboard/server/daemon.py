@@ -1,5 +1,6 @@
 """The daemon: Redis, the gateway and the controller in one process."""
 
+import gc
 import logging
 import os
 import resource
@@ -64,6 +65,10 @@ def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None
     async def until_signalled() -> None:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
             async with serving(options) as url:
+                # Loaded code never becomes garbage, and cached topics rarely do. Looking for
+                # cycles among them at the usual pace takes a good part of the controller's time.
+                gc.freeze()
+                gc.set_threshold(50_000, 20, 100)
                 if on_ready is not None:
                     on_ready(url)
                 await anext(signals)
