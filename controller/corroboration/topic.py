@@ -54,6 +54,8 @@ class Running:
     tally: Tally
     newest: int
     register: Register | None = None
+    refits: int = 0
+    """The register knows the copies that this refit found."""
 
 
 class LiveTopic:
@@ -207,8 +209,12 @@ class LiveTopic:
         stamp: Stamp,
         weights: Weights,
     ) -> None:
-        result = self.running and self._step(self.running, removed, added, weights)
+        running = self.running
+        result = running and self._step(running, removed, added, weights)
         rows, challenges = result or self._weigh(weights)
+        if running and self.running and self.rules.policy.half_life is None:
+            # A census corrects the sums. The register is exact, and costs more to build.
+            self.running.register, self.running.refits = running.register, running.refits
         self._advance(rows, challenges, stamp, stamp.seq)
         if before is not None:
             self._teach(before, self.ruled_key(), weights)
@@ -244,7 +250,7 @@ class LiveTopic:
         self, running: Running, removed: Sequence[Say], added: Say | None, weights: Weights
     ) -> tuple[list[Row], int] | None:
         """Moves a large topic by one change. None when all the says must be gone over."""
-        if len(self.says) <= TAUGHT_SAYS or weights.is_stale(running.tally):
+        if len(self.says) <= TAUGHT_SAYS:
             return None
         policy = self.rules.policy
         if policy.half_life is not None:
@@ -255,26 +261,30 @@ class LiveTopic:
         def left(say: Say) -> float:
             return strength(say, running.newest, policy.half_life)
 
-        if running.register is None:
+        if running.register is None or running.refits != weights.refits:
             earlier = [*removed, *(say for say in self.says if say is not added)]
             heard = ((self._place(say), say) for say in earlier if left(say) >= FAINT)
             running.register = Register(heard, weights.voice)
+            running.refits = weights.refits
         old = {row.key: row for row in self.version.rows}
         counts = {key: Count(row.ref, *row[4:]) for key, row in old.items()}
         ruled, challenges = self._rulings(), self.version.challenges
+        is_stale = weights.is_stale(running.tally)
         for say, sign in [*((say, -1) for say in removed), *([(added, 1)] if added else [])]:
             key = self._place(say)
             faint = left(say) < FAINT
             alone = not faint and running.register.move(key, say, sign)
             count = counts.get(key) or Count(self.orders.targets.get(key, say.seq))
             if say.hand is Hand.REPEATED and not (count.voices and count.says_for + sign):
-                return None
+                is_stale = True
             counts[key] = _moved(count, say.refutes, sign, alone)
             challenges += sign * self._challenges(say, ruled)
-            if self.rules.allows(key):
+            if self.rules.allows(key) and not is_stale:
                 factor = left(say) if alone or (faint and not say.links) else 0.0
                 ballot = Ballot(say.source, key, say.confidence, factor, say.refutes)
                 (weights.count if sign > 0 else weights.uncount)(running.tally, ballot)
+        if is_stale:
+            return None
         counts = {k: c for k, c in counts.items() if c.says_for or c.says_against or k in ruled}
         held, vouched = self._promoted(), running.register.vouched(counts, policy.requires)
         confidences = weights.probabilities(running.tally)

@@ -1,6 +1,6 @@
 """The rules of weighing one topic, with no Redis."""
 
-import random
+from random import Random
 
 import pytest
 
@@ -200,7 +200,7 @@ def test_merges_chain_and_come_apart():
 
 @pytest.mark.parametrize("policy", [{}, {"many": True}, {"tolerance": 1.0}, {"requires": ["s3"]}])
 def test_a_large_topic_counts_as_a_census_would_and_reads_back_from_its_versions(policy):
-    chance, desk = random.Random(7), Desk(**policy)
+    chance, desk = Random(7), Desk(**policy)
     for step in range(600):
         if step % 7 == 6:
             desk.end(chance.choice(list(desk.topic.says)).seq)
@@ -216,6 +216,49 @@ def test_a_large_topic_counts_as_a_census_would_and_reads_back_from_its_versions
     followed = {row.key: row[4:] for row in version.rows}
     desk.topic.recount(Stamp(desk.seq, 0), desk.weights)
     assert followed == {row.key: row[4:] for row in desk.topic.version.rows}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_mix_of_writes_and_policies_loses_a_say_or_promotes_two_rivals(seed):
+    chance = Random(seed)
+    options = {
+        "many": True,
+        "tolerance": 1.0,
+        "half_life": 3600,
+        "choices": [0, 1, 2],
+        "threshold": 0.3,
+        "min_voices": 1,
+        "requires": ["s1"],
+    }
+    policy = {name: value for name, value in options.items() if chance.random() < 0.4}
+    desk, sources = Desk(**policy), chance.choice([4, 70])
+    for step in range(300):
+        roll, value = chance.random(), chance.randrange(12)
+        if roll < 0.08:
+            kind = chance.choice(["rule", "withdraw", "merge", "unmerge"])
+            desk.order(kind, value, chance.sample(range(12), chance.randrange(3)))
+        elif roll < 0.2 and desk.says:
+            desk.end(chance.choice(list(desk.says)))
+        else:
+            desk.say(
+                f"s{chance.randrange(sources)}",
+                value,
+                chance.choice([None, 0.0, 0.8, 1.0]),
+                origin=chance.choice([None, None, "x", "y"]),
+                group=chance.choice([None, None, "g"]),
+                of=chance.choice([[], [], ["s1"]]),
+                hand=chance.choice([Hand.FIRST] * 4 + list(Hand)),
+                refutes=chance.random() < 0.15,
+                observed=step * HOUR // 50 + chance.randrange(HOUR // 10),
+            )
+        version = desk.topic.version
+        assert sum(row.says_for + row.says_against for row in version.rows) == len(desk.topic.says)
+        assert (
+            policy.get("many") or [status for _, status, _ in desk.standing].count("promoted") < 2
+        )
+        assert all(0 <= row.confidence <= 1 for row in version.rows)
+        if desk.stored:
+            assert decode(desk.stored[: version.depth + 1]) == version
 
 
 def test_the_bytes_of_a_version_do_not_grow_with_says_or_findings():
