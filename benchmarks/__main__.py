@@ -1,0 +1,88 @@
+"""Runs the speed benchmarks, each beside its peer, and writes their results into docs/speed.md.
+
+    uv run --group bench python -m benchmarks [--recall FOLDER] [NAME...]
+
+Run it on a quiet machine. Those on memory need a folder of recall sets, and are left out without.
+"""
+
+import argparse
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from namespaces.embedded import find_redis_server
+
+ROOT = Path(__file__).parent.parent
+PAGE = ROOT / "docs" / "speed.md"
+BENCHMARKS = {
+    "writes": "writes",
+    "slow_redis": "slow_redis",
+    "dispatch": "dispatch",
+    "steps": "run_speed steps",
+    "resume": "run_speed resume",
+    "records": "run_speed records",
+    "savers": "langgraph_savers --rounds 3",
+    "weighing": "weighing_scale",
+    "large_board": "large_board",
+    "starting": "starting",
+    "recall": "memory_load scale {recall}",
+    "bulk_memory": "memory_load observe {recall}",
+}
+
+
+def machine():
+    with tempfile.TemporaryFile() as file:
+        began = time.perf_counter()
+        for _ in range(200):
+            os.write(file.fileno(), b"x" * 100)
+            os.fsync(file.fileno())
+        fsync = (time.perf_counter() - began) / 200
+    redis = subprocess.check_output([find_redis_server(), "--version"], text=True)
+    return (
+        f"{os.cpu_count()} {platform.machine()} cores shared by clients, daemon and Redis; "
+        f"{platform.system()}, Python {platform.python_version()}, "
+        f"Redis {re.search(r'v=([0-9.]+)', redis)[1]}. An fsync takes {fsync * 1000:.2f} ms."
+    )
+
+
+def record(name, text):
+    """Puts the text between the page's two marks of that name."""
+    page, start, end = PAGE.read_text(encoding="utf-8"), f"<!-- {name} -->", f"<!-- /{name} -->"
+    before, after = page[: page.index(start)], page[page.index(end) :]
+    PAGE.write_text(f"{before}{start}\n{text}\n{after}", encoding="utf-8")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--recall", type=Path, metavar="FOLDER")
+    given = parser.parse_args()
+    if unknown := set(given.names) - BENCHMARKS.keys():
+        parser.error(f"there is no benchmark {', '.join(unknown)}")
+    record("machine", machine())
+    failed = []
+    for name in given.names or BENCHMARKS:
+        if "{recall}" in BENCHMARKS[name] and given.recall is None:
+            print(f"{name}: left out, for want of --recall")
+            continue
+        words = [
+            word.format(recall=given.recall) for word in f"benchmarks.{BENCHMARKS[name]}".split()
+        ]
+        ran = subprocess.run(
+            [sys.executable, "-m", *words], cwd=ROOT, stdout=subprocess.PIPE, text=True
+        )
+        print(f"{name}:\n{ran.stdout}", flush=True)
+        if ran.returncode:
+            failed.append(name)
+        else:
+            text = ran.stdout.strip()
+            record(name, text if "|---" in text else f"```text\n{text}\n```")
+    sys.exit(f"These failed, and keep their earlier figures: {', '.join(failed)}" if failed else 0)
+
+
+main()
