@@ -59,9 +59,7 @@ class Trials:
     def __init__(self, process):
         self._cpu = lambda: sum(process.cpu_times()[:2])
         self.failed = False
-        print(
-            "| Limit | Input | Refusal | Seconds | The daemon's CPU seconds |\n|---|---|---|---|---|"
-        )
+        print("| Limit | Input | Refusal | Seconds | Daemon's CPU seconds |\n|---|---|---|---|---|")
 
     async def refused(self, limit, what, attempt, instead=None):
         """`instead` is the refusal of input that is turned away before it can be measured."""
