@@ -8,11 +8,13 @@ works through the log in this process, refits included, so its CPU time is measu
 
 import argparse
 import asyncio
+import gc
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -33,6 +35,8 @@ SHAPES: dict[str, Callable[[int], tuple[str, str]]] = {
     "one topic, 20 sources": lambda n: (f"s{n % 20}", "t"),
 }
 MOST_GROWTH = 12
+ROUNDS = 3
+"""The least of them counts: other work on the machine only ever adds."""
 
 
 async def fill(folder: Path, name: str, shape: str, count: int) -> None:
@@ -79,13 +83,15 @@ async def measure(folder: Path, redis_url: str, size: int) -> bool:
             return int((await link.call("INFO", "memory")).split(b"used_memory:")[1].split()[0])
 
         for index, shape in enumerate(SHAPES):
-            costs = []
-            for count in (size, 10 * size):
-                await fill(folder, name := f"{index}-{count}", shape, count)
+            tries: dict[int, list[tuple[float, float]]] = {size: [], 10 * size: []}
+            for round, count in product(range(ROUNDS), tries):
+                await fill(folder, name := f"{index}-{count}-{round}", shape, count)
                 before = await used()
-                log_alone, whole = await weigh(link, name)
-                costs.append(whole / count * 1e6)
-            growth, each = 10 * costs[1] / costs[0], (await used() - before) / count
+                gc.collect()
+                tries[count].append(await weigh(link, name))
+            each = (await used() - before) / count
+            costs = [min(whole for _, whole in tries[n]) / n * 1e6 for n in tries]
+            growth, log_alone = 10 * costs[1] / costs[0], min(tries[count])[0]
             linear = linear and growth <= MOST_GROWTH
             alone = log_alone / count * 1e6
             print(
@@ -123,6 +129,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=5000, help="the smaller count")
     size = parser.parse_args().size
+    # As the daemon does.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
     with tempfile.TemporaryDirectory() as place:
         linear = asyncio.run(serve_and_measure(Path(place), size))
     sys.exit(
