@@ -99,7 +99,9 @@ async def one_life(board, where, id, file, lines, intent_first):
     """Whether the worker was killed."""
     context = multiprocessing.get_context("forkserver")
     # Each life would otherwise import these anew, and with them whatever started this process.
-    context.set_forkserver_preload(["benchmarks.run_kills", "anyio._backends._asyncio", "pytest"])
+    context.set_forkserver_preload(
+        ["blackboard._public", "benchmarks.measuring", "anyio._backends._asyncio", "pytest"]
+    )
     process = context.Process(target=live, args=(where, id, file, lines, intent_first))
     process.start()
     await anyio.to_thread.run_sync(process.join)
