@@ -1,6 +1,6 @@
 """LangGraph's savers on a 500-step graph, taking turns in one run.
 
-    uv run --group bench python benchmarks/langgraph_savers.py [--redis URL] [--rounds 7]
+    uv run --group bench python -m benchmarks.langgraph_savers [--redis URL] [--rounds 7]
 
 Each step adds one to a counter. In the `document` graph the state also holds 100 kB that no step
 changes; in `chat`, each step appends a message of 200 characters. Every saver has its defaults:
@@ -12,7 +12,6 @@ import argparse
 import asyncio
 import operator
 import statistics
-import sys
 import tempfile
 import time
 import uuid
@@ -25,10 +24,8 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import END, START, StateGraph
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.measuring import fresh_daemon
 from blackboard.integrations.langgraph import BlackboardSaver
-from tests.daemons import Daemon
 
 STEPS = 500
 GRAPHS = ("counter", "document", "chat")
@@ -74,8 +71,7 @@ async def steps_a_second(saver, kind, face, durability):
 
 async def savers(stack, folder, redis):
     """Each one's saver for `invoke` and for `ainvoke`."""
-    daemon = Daemon(folder / "data", env={"BLACKBOARD_EMBEDDINGS": "none"}).start()
-    stack.callback(daemon.stop)
+    daemon = stack.enter_context(fresh_daemon(env={"BLACKBOARD_EMBEDDINGS": "none"}))
     ours = stack.enter_context(BlackboardSaver(url=daemon.url, token=daemon.token))
     found = {
         "Blackboard": (ours, ours),

@@ -113,9 +113,6 @@ class LastingBoard:
         if thread is not None:
             thread.join()
 
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
 
 class Connected:
     """An adapter that owns a connection. Closing it is optional, and later use reconnects."""
@@ -125,6 +122,10 @@ class Connected:
     def close(self) -> None:
         """Closes the connection. Calls that are under way raise `Unavailable`."""
         self._board.close()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Frameworks copy whole crews and graphs. The state is on the board, so a copy is this."""
+        return self
 
     def __enter__(self) -> Self:
         return self

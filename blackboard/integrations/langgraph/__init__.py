@@ -4,5 +4,6 @@ from blackboard.integrations.extras import extra
 
 with extra("langgraph"):
     from blackboard.integrations.langgraph.saver import BlackboardSaver
+    from blackboard.integrations.langgraph.store import BlackboardStore
 
-__all__ = ["BlackboardSaver"]
+__all__ = ["BlackboardSaver", "BlackboardStore"]

@@ -1,0 +1,196 @@
+"""Files under /memories as memories, keyed by path. A directory exists while it has a file."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote
+
+from blackboard import Board, InvalidInput, Memory, NotFound, VersionMismatch, WrongState
+
+ROOT = "/memories"
+
+_AROUND_AN_EDIT = 2
+_LISTED_LEVELS = 2
+
+
+def checked(path: str) -> str:
+    """The path in its one spelling. No disk is touched, but a later export may be unpacked."""
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    decoded = path
+    while (plainer := unicodedata.normalize("NFKC", unquote(decoded))) != decoded:
+        decoded = plainer
+    if (
+        not path.startswith("/")
+        or parts[:1] != [ROOT[1:]]
+        or ".." in re.split(r"[/\\]", decoded)
+        or re.search(r"[\x00-\x1f\\]", decoded)
+    ):
+        raise InvalidInput(
+            f"The path {path[:200]!r} is not inside {ROOT}. Start it with {ROOT}/, and use no "
+            '"..", backslash or control character.'
+        )
+    return "/" + "/".join(parts)
+
+
+def _content(memory: Memory) -> str:
+    marked = memory.evidence[0] if memory.evidence else None
+    return marked.get("blank", memory.text) if isinstance(marked, dict) else memory.text
+
+
+def _numbered(lines: list[str], first: int, last: int) -> str:
+    shown = enumerate(lines[first - 1 : last], first)
+    return "\n".join(f"{number:>6}\t{line}" for number, line in shown)
+
+
+def _missing(path: str) -> NotFound:
+    return NotFound(f"The path {path} does not exist. View {ROOT} to see what does.")
+
+
+class Files:
+    """A method for each of the tool's commands. It gives the text that the model reads."""
+
+    def __init__(self, board: Board, namespace: str) -> None:
+        self._board = board
+        self._namespace = namespace
+
+    async def _all(self) -> dict[str, Memory]:
+        found = self._board.memories(namespace=self._namespace)
+        return {m.key: m async for m in found if m.key and m.key.startswith(ROOT + "/")}
+
+    def _version(self, path: str, content: str, after: int) -> dict[str, Any]:
+        # A memory's text cannot be blank.
+        said = {"text": content} if content.strip() else {"text": "(empty)"}
+        evidence = [] if content.strip() else [{"blank": content}]
+        place = {"namespace": self._namespace, "key": path, "if_version": after}
+        return {**said, **place, "evidence": evidence}
+
+    async def view(self, path: str, view_range: list[int] | None = None) -> str:
+        path = checked(path)
+        if (file := await self._board.memory(path, namespace=self._namespace)) is None:
+            return _listing(path, await self._all())
+        lines = _content(file).split("\n")
+        first, last = view_range if view_range and len(view_range) == 2 else (1, -1)
+        first, last = max(first, 1), len(lines) if last == -1 else last
+        if first > min(last, len(lines)) or len(view_range or ()) not in (0, 2):
+            raise InvalidInput(f"view_range must be [first, last], from 1 to {len(lines)}.")
+        return f"Here's the content of {path} with line numbers:\n{_numbered(lines, first, last)}"
+
+    async def create(self, path: str, file_text: str) -> str:
+        _require_free(path := checked(path), await self._all())
+        try:
+            await self._board.remember(**self._version(path, file_text, 0))
+        except VersionMismatch:
+            raise _taken(path) from None
+        return f"File created successfully at: {path}"
+
+    async def _edit(self, path: str, change: Callable[[str], str]) -> tuple[str, str]:
+        """The content before and after. If another writer came between, it starts again."""
+        while True:
+            if (file := await self._board.memory(path, namespace=self._namespace)) is None:
+                raise _missing(path)
+            changed = change(_content(file))
+            with suppress(VersionMismatch):
+                await self._board.remember(**self._version(path, changed, file.version))
+                return _content(file), changed
+
+    async def str_replace(self, path: str, old_str: str, new_str: str = "") -> str:
+        def replaced(content: str) -> str:
+            first = content.find(old_str)
+            if first < 0:
+                raise InvalidInput(
+                    f"No replacement was performed: old_str did not appear verbatim in {path}."
+                )
+            if (second := content.find(old_str, first + 1)) >= 0:
+                lines = " and ".join(str(content.count("\n", 0, at) + 1) for at in (first, second))
+                raise InvalidInput(
+                    f"No replacement was performed. Multiple occurrences of old_str, in lines "
+                    f"{lines}. Give more of the text around it, so that it is unique."
+                )
+            return content.replace(old_str, new_str)
+
+        before, after = await self._edit(checked(path), replaced)
+        first = before.count("\n", 0, before.find(old_str)) + 1
+        last = first + new_str.count("\n") + _AROUND_AN_EDIT
+        around = _numbered(after.split("\n"), max(first - _AROUND_AN_EDIT, 1), last)
+        return f"The memory file has been edited. The change, with line numbers:\n{around}"
+
+    async def insert(self, path: str, insert_line: int, insert_text: str) -> str:
+        def inserted(content: str) -> str:
+            lines = content.removesuffix("\n").split("\n") if content else []
+            if not 0 <= insert_line <= len(lines):
+                raise InvalidInput(f"insert_line must be from 0 to {len(lines)}.")
+            lines.insert(insert_line, insert_text.removesuffix("\n"))
+            return "\n".join(lines) + "\n"
+
+        await self._edit(checked(path), inserted)
+        return f"The file {path} has been edited."
+
+    async def delete(self, path: str) -> str:
+        await self._erase(_at_or_under(_below_root(path), await self._all()))
+        return f"Successfully deleted {path}"
+
+    async def rename(self, old_path: str, new_path: str) -> str:
+        old, new, files = _below_root(old_path), checked(new_path), await self._all()
+        moved = _at_or_under(old, files)
+        _require_free(new, files)
+        if new.startswith(old + "/"):
+            raise InvalidInput(f"{old} cannot be moved into itself.")
+        # The copies come first, so that a crash in between loses nothing.
+        await self._board.remember_many(
+            self._version(new + path.removeprefix(old), _content(file), 0)
+            for path, file in moved.items()
+        )
+        await self._erase(moved)
+        return f"Successfully renamed {old_path} to {new_path}"
+
+    async def clear(self) -> str:
+        await self._erase(await self._all())
+        return "All memory cleared"
+
+    async def _erase(self, files: dict[str, Memory]) -> None:
+        for path in files:
+            await self._board.forget(key=path, namespace=self._namespace, wait=False)
+
+
+def _below_root(path: str) -> str:
+    if (path := checked(path)) == ROOT:
+        raise InvalidInput(f"{ROOT} itself cannot be deleted or renamed. Name what is in it.")
+    return path
+
+
+def _at_or_under(path: str, files: dict[str, Memory]) -> dict[str, Memory]:
+    found = {name: file for name, file in files.items() if (name + "/").startswith(path + "/")}
+    if not found and path != ROOT:
+        raise _missing(path)
+    return found
+
+
+def _taken(path: str) -> WrongState:
+    return WrongState(f"The path {path} already exists. Edit it, delete it, or choose another.")
+
+
+def _require_free(path: str, files: dict[str, Memory]) -> None:
+    if path == ROOT or any((name + "/").startswith(path + "/") for name in files):
+        raise _taken(path)
+    if file := next((name for name in files if path.startswith(name + "/")), None):
+        raise WrongState(f"{file} is a file, so nothing can be put under it.")
+
+
+def _listing(path: str, files: dict[str, Memory]) -> str:
+    sizes = Counter({path: 0})
+    for name, file in _at_or_under(path, files).items():
+        parts, size = name.removeprefix(path).split("/"), len(_content(file).encode())
+        sizes[path] += size
+        for end in range(2, min(len(parts), _LISTED_LEVELS + 1) + 1):
+            if parts[end - 1].startswith("."):
+                break
+            sizes[path + "/".join(parts[:end]) + ("/" if end < len(parts) else "")] += size
+    rows = (
+        f"{size}B\t{name}" if size < 1024 else f"{size / 1024:.1f}K\t{name}"
+        for name, size in sorted(sizes.items())
+    )
+    heading = f"Files and directories up to {_LISTED_LEVELS} levels deep in {path}, without hidden:"
+    return "\n".join([heading, *rows])
