@@ -55,16 +55,18 @@ async def soak(daemon, seconds, rate, ttl):
         await task.board.observe(task.event.subject, "fix", "restart", ttl=ttl)
 
     async def load():
+        nonlocal made
         for number in itertools.count():
             await asyncio.sleep(began + number / rate - time.monotonic())
             await incident(sources, number, ttl)
+            made += 1
 
     async def follow():
         seen = 0
         async for event in board.subscribe(after=0):
             assert event.seq == (seen := seen + 1), "the subscriber saw a gap"
 
-    samples = []
+    samples, made = [], 0
     async with AsyncExitStack() as stack:
         board, *sources = [
             await stack.enter_async_context(daemon.connect("soak", name))
@@ -84,7 +86,7 @@ async def soak(daemon, seconds, rate, ttl):
                 print(f"| {seconds * step / 6000:.1f} | {summary.seq:,} | {sizes} |", flush=True)
         for task in running:
             task.cancel()
-    return samples
+    return samples, made / seconds
 
 
 def main():
@@ -95,12 +97,14 @@ def main():
     seconds = options.minutes * 60
     config = f"[retention]\nseconds = {seconds / 20}\n[corroboration]\ncached_says = 5000"
     with fresh_daemon(config=config) as daemon:
-        samples = asyncio.run(soak(daemon, seconds, options.incidents, seconds / 120))
+        samples, rate = asyncio.run(soak(daemon, seconds, options.incidents, seconds / 120))
     grew = False
     for name, sizes in zip(COLUMNS[:3], zip(*samples, strict=True), strict=False):
         early, late = statistics.median(sizes[25:50]), statistics.median(sizes[75:])
         print(f"{name}: {early:.1f} MiB in the second quarter, {late:.1f} MiB in the last")
         grew |= late > early * (1 + ALLOWED_GROWTH)
+    if rate < 0.95 * options.incidents:
+        sys.exit(f"The load reached only {rate:.1f} incidents a second, so this shows nothing.")
     sys.exit("Memory is not flat." if grew else 0)
 
 

@@ -4,6 +4,7 @@ import anyio
 import pytest
 
 from blackboard import Agent, CursorLost, HistoryTrimmed, LimitExceeded, WrongState
+from blackboard.model.operations.observing import ImportObservations
 from namespaces import boards, commits
 from namespaces.keys import board_prefix
 from namespaces.link import open_link
@@ -162,6 +163,33 @@ async def test_an_emptied_topic_can_be_observed_again(server, board, team, sweep
     for name in "ab":
         await team[name].observe("checkout", "cause", "dns", confidence=0.9)
     assert await standing(board) == [("dns", "promoted", 2)]
+
+
+async def test_closed_questions_and_the_marks_of_replaced_rows_go(server, board, sweep):
+    await board.ask("checkout", "cause")
+    for file, value in [("monday", "dns"), ("tuesday", "dns"), ("friday", "disk")]:
+        row = {"source": "s", "subject": "checkout", "attribute": "cause", "value": value}
+        rows = [{**row, "mark": value, "renewable": True}]
+        await board._call(ImportObservations.of(file=file, rows=rows))
+        await board.settle()
+    before = sizes(server, board.name)
+    await sweep()
+    after = sizes(server, board.name)
+    assert (before["marks"], before["directives"]) == (3, 1)
+    assert (after["marks"], after.get("directives")) == (1, None)
+    assert await standing(board) == [("disk", "candidate", 1)]
+
+
+async def test_a_swept_board_can_be_exported_and_restored(board, team, sweep, tmp_path):
+    for value in ("disk", "dns"):
+        await team["a"].observe("checkout", "cause", value)
+    await sweep()
+    await board.export(tmp_path / "board.db")
+    await board.restore(tmp_path / "board.db", replace=True)
+    await team["b"].observe("checkout", "cause", "dns", confidence=0.9)
+    assert [(value, voices) for value, _, voices in await standing(board)] == [("dns", 2)]
+    with pytest.raises(HistoryTrimmed):
+        await board.topic("checkout", "cause", at=1)
 
 
 async def test_the_log_is_not_trimmed_past_the_controllers_cursor(redis_url, start_daemon):
