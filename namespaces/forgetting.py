@@ -8,6 +8,7 @@ from blackboard.model.rights import is_private
 from blackboard.model.values import attribute_id, subject_id, value_key
 from namespaces import directives, topics
 from namespaces.observations import Stored
+from namespaces.runs import suppressions
 from namespaces.scripts import Script
 from namespaces.store import BoardStore
 from namespaces.writes import Stamp, encoded
@@ -38,13 +39,17 @@ async def erase_observations(board: BoardStore, stamp: Stamp, stored: Sequence[S
 
 
 async def erase_subject(board: BoardStore, subject: str) -> None:
-    """Erases what spells a subject apart from observations: rulings, merges and questions."""
+    """Erases what spells a subject apart from observations: rulings, merges and questions.
+
+    If it is a suppressed address, only the hash is left of that.
+    """
     ids: list[str] = []
     after: str | None = ""
     while after is not None:
         found, after = await topics.scan(board, after, prefix=subject_id(subject))
         ids += found
     await directives.erase_subject(board, subject)
+    await suppressions.forget(board, subject)
     for start in range(0, len(ids), 500):
         await board.run(_VECTORS, *ids[start : start + 500])
 

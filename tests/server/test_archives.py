@@ -187,3 +187,13 @@ async def test_what_is_forgotten_is_in_no_later_export_and_ends_one_under_way(
     with pytest.raises(Forbidden):
         await team["a"].export(tmp_path / "stolen")
     assert not (tmp_path / "stolen").exists()
+
+
+async def test_a_forgotten_address_is_suppressed_by_its_hash_alone(board, team, tmp_path):
+    await board.suppress("ann@example.com", reason="ann asked us to stop")
+    await board.forget(subject="ann@example.com")
+    await board.export(tmp_path / "file")
+    assert b"ann@" not in (content := (tmp_path / "file").read_bytes()) and b"asked" not in content
+    async with team["a"].run("job") as run:
+        with pytest.raises(Suppressed):
+            await run.action("send", pytest.fail, to="Ann@example.com")
