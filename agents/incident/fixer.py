@@ -1,9 +1,11 @@
-"""Acts on a cause once the board has promoted it, and never on one agent's word."""
+"""Acts on a cause once the board has promoted it, and never on one agent's word.
 
-from anyio.to_thread import run_sync
+Each incident is one run. It ends when orders succeed again, so only a mend that worked is taught.
+"""
+
 from shop_client import Shop
 
-from blackboard import Agent, Task
+from blackboard import Agent, Event, Task
 
 RUNBOOK = {
     "database": ("end-transactions", "ended the transaction that held the database"),
@@ -14,10 +16,25 @@ RUNBOOK = {
 fixer = Agent("fixer")
 
 
-@fixer.on("finding.promoted", attribute="root_cause")
+def run_of(event: Event) -> str:
+    return f"fix/{event.subject}"
+
+
+@fixer.on("finding.promoted", attribute="root_cause", run=run_of)
 async def fix(task: Task) -> None:
     route, done = RUNBOOK[task.event.value]
-    await run_sync(Shop().call, "admin", route)
+    await task.run.action(route, lambda key: Shop().call("admin", route), idempotent=True)
     await task.board.observe(
         task.event.subject, "mitigation", done, note=f"The runbook's step for {task.event.value}."
     )
+
+
+@fixer.on("observation.added", attribute="status", value="healthy", run=run_of)
+async def learn(task: Task) -> None:
+    subject = task.event.subject
+    cause = await task.board.get(subject, "root_cause")
+    if cause is None:
+        return  # It passed by itself.
+    signs = task.board.observations(subject=subject, source="log-reader")
+    symptoms = " ".join([sign.note async for sign in signs if sign.note])
+    await task.run.finish({"cause": cause}, lessons=[f"{symptoms} The cause was {cause}."])

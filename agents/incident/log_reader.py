@@ -1,4 +1,8 @@
-"""Blames the part that checkout's errors name most. Quick, and it sees only one hop."""
+"""Blames the part that checkout's errors name most. Quick, and it sees only one hop.
+
+If the team remembers that such errors came from elsewhere, it passes that on instead. It does so as
+a `lead`, and not as a `root_cause`: what was true last time says where to look, and is no evidence.
+"""
 
 from collections import Counter
 
@@ -20,12 +24,26 @@ async def read_log(task: Task) -> None:
         return
     [(suspect, times)] = named.most_common(1)
     example = next(error for error in reversed(errors) if suspect in error)
+    note = f'{times} of the last {len(errors)} errors name {suspect}: "{example}".'
+    for lesson in await task.board.recall(example, k=1, kind="procedural", namespace="fixer"):
+        # A lesson has its run's id as its title.
+        outcome = (await task.board.run_summary(lesson.title)).outcome
+        if outcome and outcome["cause"] != suspect:
+            await task.board.observe(
+                task.event.subject,
+                "lead",
+                outcome["cause"],
+                note=note,
+                evidence=[lesson.text],
+                cites=[lesson.id],
+            )
+            return
     await task.board.observe(
         task.event.subject,
         "root_cause",
         suspect,
         confidence=0.8 * times / len(errors),
-        note=f'{times} of the last {len(errors)} errors name it: "{example}".',
+        note=note,
         evidence=[log.name],
         origin=log.name,
     )

@@ -1,4 +1,7 @@
-"""When the team disagrees, tries each part alone. It also records what it ruled out."""
+"""When the team disagrees, tries each part alone. It also records what it ruled out.
+
+Given a lead, it tries that part first, and the others only if that one works.
+"""
 
 import sqlite3
 from contextlib import closing
@@ -25,17 +28,28 @@ def fault_of(part: str) -> str | None:
 
 
 @prober.on("conflict.opened", attribute="root_cause")
+@prober.on("observation.added", attribute="lead")
 async def probe(task: Task) -> None:
     subject = task.event.subject
-    faults = {part: await run_sync(fault_of, part) for part in PARTS}
-    broken = [part for part in PARTS if faults[part]]
+    leads = [task.event.value] if task.event.attribute == "lead" else []
+    faults = {part: await run_sync(fault_of, part) for part in leads}
+    if not any(faults.values()):
+        faults |= {part: await run_sync(fault_of, part) for part in PARTS if part not in leads}
+    broken = [part for part, fault in faults.items() if fault]
     if len(broken) != 1:
         return  # The trouble is over, or this test cannot single out its cause.
-    for suspect in (await task.board.topic(subject, "root_cause")).findings:
-        if suspect.value in PARTS and suspect.value not in broken:
+    blamed = [finding.value for finding in (await task.board.topic(subject, "root_cause")).findings]
+    for part, fault in faults.items():
+        if not fault and part in leads + blamed:
             note = "Tried alone, it works."
             await task.board.observe(
-                subject, "root_cause", suspect.value, confidence=0.95, refutes=True, note=note
+                subject, "root_cause", part, confidence=0.95, refutes=True, note=note
             )
-    note = f'Tried alone, it fails: "{faults[broken[0]]}".'
-    await task.board.observe(subject, "root_cause", broken[0], confidence=0.95, note=note)
+    await task.board.observe(
+        subject,
+        "root_cause",
+        broken[0],
+        confidence=0.95,
+        note=f'Tried alone, it fails: "{faults[broken[0]]}".',
+        evidence=[{"tried": part, "error": fault} for part, fault in faults.items()],
+    )

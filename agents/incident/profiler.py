@@ -1,4 +1,4 @@
-"""When the team disagrees, samples the shop's threads and blames the part that they wait for."""
+"""On a conflict or a lead, samples the shop's threads and blames the part that they wait for."""
 
 from collections import Counter
 
@@ -15,6 +15,7 @@ profiler = Agent("profiler")
 
 
 @profiler.on("conflict.opened", attribute="root_cause")
+@profiler.on("observation.added", attribute="lead")
 async def profile(task: Task) -> None:
     seen: Counter[str] = Counter()
     for _ in range(SAMPLES):

@@ -3,6 +3,8 @@
 More evidence would not settle that, so the conflict stays open until a person makes a ruling.
 """
 
+from itertools import groupby
+
 import anyio
 from shop_client import Shop
 
@@ -15,15 +17,18 @@ support = Agent("support")
 finance = Agent("finance")
 
 
-async def longest_run_of_failures() -> int:
-    log = await anyio.Path(Shop().log).read_text()
-    marks = "".join("x" if " ERROR " in line else " " for line in log.splitlines())
-    return max(map(len, marks.split()), default=0)
+async def longest_run_of_failures(task: Task) -> int:
+    """Of those that were not over when this incident was opened."""
+    statuses = task.board.observations(subject=task.event.subject, attribute="status")
+    opened = f"{(await anext(statuses)).time.astimezone():%Y-%m-%d %H:%M:%S}"
+    lines = (await anyio.Path(Shop().log).read_text()).splitlines()
+    runs = [list(run) for failed, run in groupby(lines, lambda line: " ERROR " in line) if failed]
+    return max((len(run) for run in runs if run[-1] >= opened), default=0)
 
 
 @support.on("observation.added", attribute="status", value="healthy")
 async def rate_for_customers(task: Task) -> None:
-    failed = await longest_run_of_failures()
+    failed = await longest_run_of_failures(task)
     await task.board.observe(
         task.event.subject,
         "severity",
@@ -36,7 +41,7 @@ async def rate_for_customers(task: Task) -> None:
 
 @finance.on("observation.added", attribute="status", value="healthy")
 async def rate_for_revenue(task: Task) -> None:
-    failed = await longest_run_of_failures()
+    failed = await longest_run_of_failures(task)
     await task.board.observe(
         task.event.subject,
         "severity",

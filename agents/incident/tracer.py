@@ -9,7 +9,12 @@ tracer = Agent("tracer")
 
 
 @tracer.on("observation.added", attribute="root_cause", source="chat-bot")
+@tracer.on("observation.added", attribute="root_cause", source="prober")
 async def trace(task: Task) -> None:
+    topic = await task.board.topic(task.event.subject, "root_cause")
+    heard = {said.source for finding in topic.findings for said in finding.observations}
+    if topic.promoted or tracer.name in heard or task.event.refutes:
+        return
     traced = await run_sync(Shop().call, "payments", "charge")
     if not traced["error"]:
         return

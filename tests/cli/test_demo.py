@@ -44,7 +44,7 @@ def living(processes):
     return alive
 
 
-def test_the_team_mends_the_shop_and_nothing_is_left_behind(shell, tmp_path):
+def test_the_team_mends_the_shop_then_with_less_work_and_nothing_is_left_behind(shell, tmp_path):
     demo = shell.start("demo", "--exit")
     read_until(demo, "The shop breaks")
     children = psutil.Process(demo.pid).children(recursive=True)
@@ -61,25 +61,40 @@ def test_the_team_mends_the_shop_and_nothing_is_left_behind(shell, tmp_path):
         "ended the transaction",
         "checkout is healthy again",
         "left to a person",
+        "The shop breaks again",
+        "log-reader points to database It recalls: [^─]* The cause was database",
+        "promotes database",
+        "checkout is healthy again",
     ]
     assert re.search(".*".join(beats), story), story
     assert "stops a loop: editor → writer → editor" in story
     assert "promotes payments" not in story
-    assert len(children) == 12
+    assert re.search(r"parts probed 3 1 ", story), story
+    first, second = re.search(r"observations about the cause (\d+) (\d+)", story).groups()
+    assert int(second) < int(first)
+    voices = re.findall(r"independent voices \((.*?)\)", story.partition("breaks again")[2])
+    assert voices
+    assert not re.search("log-reader|fixer", " ".join(voices))
+    assert len(children) == 13
     assert living(children) == []
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
-def test_another_fault_is_found_and_the_suggested_commands_work(shell):
-    demo = shell.start("demo", "incident", "--fault", "fraud-check")
+def test_a_lesson_that_no_longer_holds_is_ruled_out_and_the_suggested_commands_work(shell):
+    demo = shell.start("demo", "incident", "--fault", "fraud-check", "--then", "payments")
     story = read_until(demo, "Ctrl-C stops")
     children = psutil.Process(demo.pid).children(recursive=True)
-    assert "The team found fraud-check" in story
+    first, _, second = story.partition("The shop breaks again")
+    assert "The team found fraud-check" in first
+    beats = "points to fraud-check.*rules out fraud-check.*The team found payments"
+    assert re.search(beats, second, re.DOTALL), story
+    assert "promotes fraud-check" not in second
     assert re.search(r"^  http://127\.0\.0\.1:\d+/\S*#\S+$", story, re.MULTILINE)
     shell.env["BLACKBOARD_DATA"] = shlex.split(re.search("BLACKBOARD_DATA=(.*)", story)[1])[0]
     suggested = re.findall(r"^  (?:uv run )?blackboard (?!watch)(.*)", story, re.MULTILINE)
     shown = "".join(shell(*shlex.split(words)) for words in suggested)
     assert "chat-bot   repeats it" in shown
+    assert "The cause was fraud-check" in " ".join(shown.split())
     assert "a loop: editor → writer → editor" in shown
     demo.send_signal(signal.SIGINT)
     assert (demo.wait(), demo.stderr.read()) == (0, "")
@@ -119,6 +134,8 @@ def test_a_wheel_runs_the_demo_and_takes_no_import_name_agents(shell, tmp_path):
     found = python("from blackboard.cli.demos.stage import *; print(agents_folder())").stdout
     assert Path(found.strip()) == tmp_path / "site/blackboard/_agents"
     # Here the log is right.
-    story = shell("demo", "--exit", "--fault", "payments", cwd=tmp_path)
-    assert "The team found payments" in story
-    assert "blames database" not in story
+    story = shell("demo", "--exit", "--fault", "payments", "--then", "database", cwd=tmp_path)
+    first, _, second = story.partition("The shop breaks again")
+    assert "The team found payments" in first
+    assert "blames database" not in first
+    assert "The team found database" in second

@@ -59,6 +59,8 @@ async def _perform(
     for name in list(os.environ):
         if name.startswith("BLACKBOARD_") and not name.startswith(_INHERITED):
             del os.environ[name]
+    if not any(name.startswith("BLACKBOARD_EMBEDDINGS") for name in os.environ):
+        os.environ["BLACKBOARD_EMBEDDINGS"] = "none"  # A demo fetches no model unasked.
     find_redis_server()  # Here, and not in the server's process, so that a download is seen.
     finished = False
     with tempfile.TemporaryDirectory(prefix="blackboard-demo-") as folder:

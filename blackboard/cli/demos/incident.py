@@ -1,10 +1,12 @@
-"""The incident demo. It breaks the shop, and from then on only reports the board's events."""
+"""The incident demo. It breaks the shop, twice, and otherwise only reports the board's events."""
 
 import json
+from dataclasses import dataclass
 
 import anyio
 
 from blackboard.cli import output
+from blackboard.cli.demos.narrator import Narrator
 from blackboard.cli.demos.stage import DemoFailed, Stage
 from blackboard.cli.output import Styled
 from blackboard.model.events import Event
@@ -14,18 +16,19 @@ _PATIENCE = 120
 
 _TEAM = {
     "monitor": "places orders, and opens an incident when they fail",
-    "log-reader": "blames what the log complains of",
+    "log-reader": "blames what the log complains of, unless it recalls better",
     "chat-bot": "repeats what it hears",
     "tracer": "traces a payment",
     "prober": "tries each part alone",
     "profiler": "samples the shop's threads",
-    "fixer": "acts, but only on a cause that the board has promoted",
+    "fixer": "acts, but only on a cause that the board has promoted, and keeps the lesson",
     "writer": "drafts a notice for customers",
     "editor": "reviews the notice",
     "support": "rates the incident afterwards, for customers",
     "finance": "rates it too, for revenue",
 }
 _FILES = ("log_reader", "chat_bot", "tracer", "prober", "profiler", "fixer", "notice", "review")
+_TOLD_ONCE = ("notice", "review", "severity")
 _FAULTS = {
     "database": "starts a migration that locks the database, and never ends",
     "fraud-check": "has fraud-check reload its rules, and hang while it holds their lock",
@@ -33,7 +36,37 @@ _FAULTS = {
 }
 
 
-async def play(stage: Stage, fault: str) -> None:
+_MEASURES = (
+    "",
+    "observations about the cause",
+    "parts probed",
+    "from the alarm to the promotion",
+    "from the alarm to healthy orders",
+)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What an incident took, by the board's events and its clock."""
+
+    subject: str
+    observations: int
+    probes: int
+    seconds_to_promotion: float | None
+    seconds_to_recovery: float
+
+    def figures(self) -> tuple[str, ...]:
+        promotion = self.seconds_to_promotion
+        return (
+            self.subject,
+            str(self.observations),
+            str(self.probes),
+            "none" if promotion is None else f"{promotion:.1f} s",
+            f"{self.seconds_to_recovery:.1f} s",
+        )
+
+
+async def play(stage: Stage, fault: str, then: str) -> None:
     narrator = stage.narrator
     narrator.chapter("Blackboard: an incident team")
     narrator.text("A small shop runs on this machine, and customers are placing orders:")
@@ -47,14 +80,20 @@ async def play(stage: Stage, fault: str) -> None:
     stage.environment["SHOP_FOLDER"] = str(stage.folder / "shop")
     async with anyio.create_task_group() as starting:
         starting.start_soon(stage.start_agents, *(f"incident/{name}.py" for name in _FILES))
+        # The server's first recall starts its index, which must not count against incident one.
+        starting.start_soon(stage.board.recall, "checkout")
         shop = await stage.start_script("incident/shop.py", stage.folder / "shop")
         await stage.start_script("incident/monitor.py")
     narrator.text(
         Styled(f"All are up, in separate processes. The console is at {stage.url}", "dim")
     )
-    subject = await Incident(stage, json.loads(shop.first_line)["admin"]).run(fault)
+    admin_port = json.loads(shop.first_line)["admin"]
+    first = await Incident(stage, admin_port).run(fault)
+    second = await Incident(stage, admin_port, again=True).run(then)
+    _compare(narrator, first, second)
     stage.suggestions += [
-        f"topic {subject} root_cause",
+        f"topic {first.subject} root_cause",
+        "recall payments errors",
         "conflicts",
         "tasks --state parked",
         "status",
@@ -62,21 +101,30 @@ async def play(stage: Stage, fault: str) -> None:
     ]
 
 
+def _compare(narrator: Narrator, first: Effort, second: Effort) -> None:
+    narrator.chapter("The two incidents, measured")
+    for label, *figures in zip(_MEASURES, first.figures(), second.figures(), strict=True):
+        narrator.text(f"{label:<36}", *(f"{figure:>18}" for figure in figures))
+
+
 class Incident:
     """One outage, from the fault until orders succeed and the team is at rest."""
 
-    def __init__(self, stage: Stage, admin_port: int) -> None:
+    def __init__(self, stage: Stage, admin_port: int, *, again: bool = False) -> None:
+        self._again = again
         self._board = stage.board
         self._narrator = stage.narrator
         self._admin_port = admin_port
         self._opening: Event | None = None
         self._recovery: Event | None = None
+        self._promotion: Event | None = None
+        self._said: list[Event] = []
         self._chapters: set[str] = set()
 
-    async def run(self, fault: str) -> str:
-        """Tells the story, and returns the incident's subject."""
+    async def run(self, fault: str) -> Effort:
+        """Breaks the shop, and tells the story."""
         self._narrator.restart_clock()
-        self._chapter("The shop breaks")
+        self._chapter("The shop breaks again" if self._again else "The shop breaks")
         async with self._board.subscribe() as events:
             await self._break(fault)
             self._narrator.say("demo", _FAULTS[fault], detail="No agent is told.")
@@ -91,8 +139,19 @@ class Incident:
                 event = await anext(events)
                 await self._tell(event)
                 told = event.seq
-        await self._sum_up(self._opening, self._recovery, fault)
-        return str(self._opening.subject)
+        effort = self._effort(self._opening, self._recovery)
+        await self._sum_up(effort, fault)
+        return effort
+
+    def _effort(self, opening: Event, recovery: Event) -> Effort:
+        promotion = self._promotion
+        return Effort(
+            subject=str(opening.subject),
+            observations=len(self._said),
+            probes=sum(len(said.evidence) for said in self._said if said.source == "prober"),
+            seconds_to_promotion=promotion and (promotion.time - opening.time).total_seconds(),
+            seconds_to_recovery=(recovery.time - opening.time).total_seconds(),
+        )
 
     async def _break(self, fault: str) -> None:
         async with await anyio.connect_tcp("127.0.0.1", self._admin_port) as shop:
@@ -106,11 +165,19 @@ class Incident:
 
     async def _tell(self, event: Event) -> None:
         say = self._narrator.say
+        if self._again and (event.attribute in _TOLD_ONCE or event.type == "task.parked"):
+            return
         match event.type, event.attribute:
             case "observation.added", "status":
                 self._tell_status(event)
             case "observation.added", "root_cause":
+                self._said.append(event)
                 await self._tell_suspicion(event)
+            case "observation.added", "lead":
+                self._said.append(event)
+                self._tell_lead(event)
+            case "memory.added", _ if event.kind == "procedural":
+                say(str(event.source), "ends its run with a lesson", detail=event.text)
             case "observation.added", "mitigation":
                 say(str(event.source), Styled(event.value, "green"), detail=event.note)
             case "observation.added", "severity":
@@ -126,6 +193,7 @@ class Incident:
                 say("board", Styled("opens a conflict", "yellow"), detail=detail)
                 self._narrator.text()
             case "finding.promoted", "root_cause":
+                self._promotion = self._promotion or event
                 self._chapter("The board promotes a cause, and that wakes the others")
                 why = (await self._causes(event.subject, event.seq)).why
                 say("board", Styled(f"promotes {event.value}", "bold green"), detail=why)
@@ -146,11 +214,18 @@ class Incident:
             words = Styled("checkout is healthy again", "bold green"), ""
         self._narrator.say("monitor", *words, detail=event.note)
 
+    def _tell_lead(self, event: Event) -> None:
+        self._chapter("The team has seen this before")
+        lesson = f"It recalls: {event.evidence[0]}"
+        lead = Styled(event.value, "bold")
+        self._narrator.say(str(event.source), "points to ", lead, detail=lesson)
+        self._narrator.aside(Styled("That is a lead, and no voice: somebody has to look.", "dim"))
+
     async def _tell_suspicion(self, event: Event) -> None:
         topic = await self._causes(event.subject, event.seq)
         if event.cites:
             self._chapter("An echo is not evidence")
-        elif len(topic.findings) > 1 or "An echo is not evidence" in self._chapters:
+        elif len(self._said) > 1:
             self._chapter("Others measure for themselves")
         else:
             self._chapter("A first suspect")
@@ -196,16 +271,17 @@ class Incident:
         why = (await self._causes(self._opening.subject)).why
         return f"The shop was not mended in {_PATIENCE} s. {why}"
 
-    async def _sum_up(self, opening: Event, recovery: Event, fault: str) -> None:
-        topic = await self._causes(opening.subject)
-        seconds = (recovery.time - opening.time).total_seconds()
+    async def _sum_up(self, effort: Effort, fault: str) -> None:
+        topic = await self._causes(effort.subject)
         found = " and ".join(output.value(finding.value) for finding in topic.promoted)
         self._chapter("What happened")
         self._narrator.text(
             f"The fault was in {fault}. The team found ",
             Styled(found or "no cause", "bold"),
-            f", and the shop was mended {seconds:.1f} s after the alarm.",
+            f", and the shop was mended {effort.seconds_to_recovery:.1f} s after the alarm.",
         )
+        if self._again:
+            return
         loops = [task async for task in self._board.tasks("parked") if task.cycle]
         for task in loops[-1:]:
             self._narrator.text(
