@@ -144,12 +144,12 @@ class Incident:
         return effort
 
     def _effort(self, opening: Event, recovery: Event) -> Effort:
-        promotion = self._promotion
+        promoted = self._promotion.time - opening.time if self._promotion else None
         return Effort(
             subject=str(opening.subject),
             observations=len(self._said),
             probes=sum(len(said.evidence) for said in self._said if said.source == "prober"),
-            seconds_to_promotion=promotion and (promotion.time - opening.time).total_seconds(),
+            seconds_to_promotion=promoted.total_seconds() if promoted else None,
             seconds_to_recovery=(recovery.time - opening.time).total_seconds(),
         )
 
