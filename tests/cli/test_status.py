@@ -24,3 +24,9 @@ async def test_status_is_calm_until_something_needs_attention(shell, board, team
     assert '"clumsy" is away, with 1 task ready' in checked.stdout
     (status,) = shell.json("status")
     assert (status["conflicts"], status["tasks"]["dead"], len(status["problems"])) == (1, 1, 2)
+
+
+async def test_status_says_how_recall_goes(shell, board):
+    await board.memory_status()  # However slowly the index starts.
+    assert "Recall goes by text and graph." in shell("status")
+    assert shell.json("status")[0]["embedding_model"] is None

@@ -12,13 +12,14 @@ from blackboard.cli import output
 from blackboard.cli.commands.agents import AGENT_COLUMNS
 from blackboard.cli.declare import board_command, json_option
 from blackboard.cli.output import Styled, count
-from blackboard.model.errors import NotSettled
+from blackboard.model.errors import BlackboardError, NotSettled
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
     from blackboard.model.dispatch import AgentInfo, Breaker
 
 _CONTROLLER_PATIENCE = 2
+_INDEX_PATIENCE = 15
 _MOST_COUNTED = 200
 _BREAKERS_NAMED = 5
 
@@ -42,6 +43,7 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
             0, f"The controller is {behind} behind. If that lasts, see the server's log."
         )
     conflicts = await _count_conflicts(board) if keeps_up else None
+    model, recall = await _how_recall_goes(board)
     if as_json:
         output.json_line(
             {
@@ -51,6 +53,8 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
                 "tasks": tasks,
                 "breakers": len(breakers),
                 "conflicts": conflicts,
+                "embedding_model": model,
+                "recall": recall,
                 "problems": problems,
             }
         )
@@ -65,6 +69,7 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
                 "server": f"Blackboard {board._connection.welcome.version}",
                 "log": f"{count(summary.seq, 'event')}, about {output.size(summary.bytes)}",
                 "conflicts": f"{conflicts} or more" if conflicts == _MOST_COUNTED else conflicts,
+                "recall": recall,
             }
         )
         if agents:
@@ -87,6 +92,19 @@ async def _controller_keeps_up(board: Board) -> bool:
         now = await board.summary()
         return now.seq - now.behind >= goal
     return True
+
+
+async def _how_recall_goes(board: Board) -> tuple[str | None, str]:
+    """The embedding model, and a sentence. Trouble with the index must not hide the rest."""
+    import anyio
+
+    with anyio.move_on_after(_INDEX_PATIENCE):
+        try:
+            state = await board.memory_status()
+        except BlackboardError as error:
+            return None, error.message
+        return state.model, state.note
+    return None, "The search index is still loading."
 
 
 async def _count_conflicts(board: Board) -> int:
