@@ -74,12 +74,12 @@ class Board:
     def retract(self, id: str) -> Observation: ...
     def observations(
         self,
-        *,
         namespace: str | None = ...,
         subject: str | None = ...,
         attribute: str | None = ...,
         source: str | None = ...,
         at: int | datetime | None = ...,
+        *,
         ended: bool = ...,
     ) -> Iterator[Observation]: ...
     def subscribe(
@@ -97,12 +97,12 @@ class Board:
     ) -> Any: ...
     def findings(
         self,
-        *,
         subject: str | None = ...,
         attribute: str | None = ...,
         status: Status | None = ...,
-        best: bool = ...,
         at: int | datetime | None = ...,
+        *,
+        best: bool = ...,
     ) -> Iterator[Finding]: ...
     def conflicts(
         self,
@@ -217,9 +217,9 @@ class Board:
     ) -> Memory | None: ...
     def memories(
         self,
-        *,
         namespace: str | None = ...,
         kind: Kind | None = ...,
+        *,
         key: str | None = ...,
         source: str | None = ...,
         thread: str | None = ...,

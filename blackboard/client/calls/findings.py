@@ -40,12 +40,12 @@ class FindingCalls(Calls):
 
     def findings(
         self,
-        *,
         subject: str | None = None,
         attribute: str | None = None,
         status: Status | None = None,
-        best: bool = False,
         at: int | datetime | None = None,
+        *,
+        best: bool = False,
     ) -> AsyncIterator[Finding]:
         """Findings of every status; with `best`, each topic's leader. The filters take `*`."""
         return self._list(

@@ -156,9 +156,9 @@ class MemoryCalls(Calls):
 
     def memories(
         self,
-        *,
         namespace: str | None = None,
         kind: Kind | None = None,
+        *,
         key: str | None = None,
         source: str | None = None,
         thread: str | None = None,

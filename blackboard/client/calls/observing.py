@@ -107,12 +107,12 @@ class ObservingCalls(Calls):
 
     def observations(
         self,
-        *,
         namespace: str | None = None,
         subject: str | None = None,
         attribute: str | None = None,
         source: str | None = None,
         at: int | datetime | None = None,
+        *,
         ended: bool = False,
     ) -> AsyncIterator[Observation]:
         """Observations, oldest first, earlier says included.
