@@ -6,6 +6,7 @@ its own; a client, which gives none, checks only that the input can be sent.
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, TypeVar
 
@@ -113,9 +114,10 @@ def _jsonable(value: Any) -> Any:
 
 def _value(value: Any, info: ValidationInfo) -> Any:
     limits: Limits | None = info.context
-    plain = _plain(value, limits.nesting if limits else DEEPEST)
-    _check_size(plain, limits)
-    return plain
+    # Measuring is far quicker than the walk, so it comes first. The walk says what is not JSON.
+    with suppress(PydanticSerializationError):
+        _check_size(value, limits)
+    return _plain(value, limits.nesting if limits else DEEPEST)
 
 
 def _listed(items: Any, info: ValidationInfo) -> Any:

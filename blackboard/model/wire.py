@@ -26,8 +26,11 @@ CLOSE_UNAUTHORIZED = 4401
 """The token is missing, unknown or revoked. Do not reconnect; after any other code, do."""
 
 _STRING_OR_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++', re.DOTALL)
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _CLIPPED_DEPTH = DEEPEST + 16
 _MOST_TOKENS = 500_000
+_MOST_CONTAINERS = 1_000_000
+"""Each takes 30 times its text in memory. One value within its limit has at most half of this."""
 
 
 def decode(text: str | bytes) -> Any:
@@ -36,10 +39,21 @@ def decode(text: str | bytes) -> Any:
     What is JSON in form but cannot be stored, such as a lone surrogate or very deep nesting,
     still parses, so that the request's own check can refuse it by field and by id.
     """
+    if len(text) > 2 * _MOST_CONTAINERS and _containers_in(text) > _MOST_CONTAINERS:
+        raise ValueError(f"it has over {_MOST_CONTAINERS:,} lists and objects; send it in parts")
     try:
         return from_json(text)
     except ValueError:
         return json.loads(_clip(text if isinstance(text, str) else text.decode()), parse_int=_int)
+
+
+def _containers_in(text: str | bytes) -> int:
+    """At most this many. Brackets in strings are told apart only where that matters."""
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    if (count := data.count(b"[") + data.count(b"{")) <= _MOST_CONTAINERS:
+        return count
+    outside = _STRING.sub(b"", data)
+    return outside.count(b"[") + outside.count(b"{")
 
 
 def _int(digits: str) -> int:
