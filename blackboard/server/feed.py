@@ -179,8 +179,11 @@ class Reader:
 
 
 async def place_after(board: BoardStore, after: int | str | None) -> Place:
-    """Where a reader starts. Raises `CursorLost`."""
+    """Where a reader starts. A bare 0 is wherever the log now does. Raises `CursorLost`."""
     seq, epoch = (None, None) if after is None else parse_cursor(after)
+    if (seq, epoch) == (0, None):
+        start = await log.read(board, 0, count=0)
+        return Place(start.first - 1, 0, start.erasures)
     return (await _read(board, seq, epoch, count=0)).start
 
 

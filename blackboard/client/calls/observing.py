@@ -143,7 +143,8 @@ class ObservingCalls(Calls):
     ) -> Subscription:
         """Events of these types, or of all. Every filter takes `*`.
 
-        `after` is an event's cursor, or 0 for the start; without it, events come from now on.
+        `after` is an event's cursor, or 0 for the oldest that the board still has; without it,
+        events come from now on.
         """
         request = Subscribe.of(
             subscription="new",
