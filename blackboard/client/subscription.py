@@ -77,7 +77,7 @@ class _Inbox:
         self._connection.notify(Acknowledge(subscription=id))
 
     def abandon(self) -> None:
-        # The collector may call this on any thread, so the rest waits for the next push.
+        # The collector may call this on any thread, so the rest waits for the loop.
         self.is_abandoned = True
 
     def close(self) -> None:
@@ -104,6 +104,10 @@ class Subscription(Handle, AsyncIterator[Event]):
     """
 
     def __init__(self, connection: Connection, request: Subscribe) -> None:
+        # One that was left on a quiet board, or with its pushes unread, gets no next push.
+        for listener in list(connection.listeners.values()):
+            if isinstance(listener, _Inbox) and listener.is_abandoned:
+                listener.close()
         self._inbox = _Inbox(connection, request)
         self._ready: deque[Event] = deque()
         weakref.finalize(self, self._inbox.abandon)

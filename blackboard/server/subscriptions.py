@@ -63,7 +63,7 @@ class Subscriptions:
                         await subscription.room.acquire()
                         await self._push(id, reader)
             except Exception as error:
-                del self._open[id]
+                self._open.pop(id, None)
                 ended = {"subscription": id, "error": wire.describe(as_refusal(error, "subscribe"))}
                 await self._send(wire.notification("ended", to_json(ended)))
 
