@@ -7,8 +7,9 @@ from pydantic_core import to_json
 
 from blackboard.model.operations.remembering import NewMemory
 from blackboard.model.record import to_micros
+from blackboard.model.values import digest
 from namespaces.leases import micros
-from namespaces.memories import StoredMemory, name_id
+from namespaces.memories import StoredMemory, fetch, name_id
 from namespaces.scripts import Script
 from namespaces.store import BoardStore
 from namespaces.writes import Stamp, encoded
@@ -37,6 +38,12 @@ def draft(new: NewMemory, source: str, namespace: str) -> Draft:
     return Draft(namespace, body, new.if_version)
 
 
+def _mark(namespace: str, body: dict[str, Any]) -> str:
+    """The same for a retry of the task, which runs at another time and may cite other sources."""
+    lasting = {name: part for name, part in body.items() if name not in ("observed_at", "evidence")}
+    return digest(to_json([namespace, lasting]), 20)
+
+
 async def add(board: BoardStore, stamp: Stamp, drafts: Sequence[Draft]) -> list[StoredMemory]:
     """Raises `VersionMismatch`, with the `index` of the draft at fault."""
     rows = [
@@ -46,14 +53,16 @@ async def add(board: BoardStore, stamp: Stamp, drafts: Sequence[Draft]) -> list[
             namespace,
             -1 if if_version is None else if_version,
             micros(body["ttl"]) if "ttl" in body else 0,
+            _mark(namespace, body) if "task" in stamp else "",
         )
         for namespace, body, if_version in drafts
     ]
     bodies = (to_json(new.body) for new in drafts)
     reply = await board.run(_ADD, encoded(stamp), to_json(rows), *bodies)
     time, *numbers = map(int, reply.split())
+    earlier = await fetch(board, [-seq for seq in numbers[::2] if seq < 0])
     return [
-        StoredMemory(seq, time, version, new.namespace, new.body)
+        earlier.get(-seq) or StoredMemory(abs(seq), time, version, new.namespace, new.body)
         for new, seq, version in zip(drafts, numbers[::2], numbers[1::2], strict=True)
     ]
 

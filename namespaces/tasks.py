@@ -10,6 +10,7 @@
 | `task_lanes` | `<lane><place><number>` of unfinished serial tasks |
 | `latest_tasks` | a `latest` key → the newest task that has it |
 | `task_outcomes` | ended attempts that the controller has yet to judge |
+| `task_writes` | what unfinished tasks have written; see `lua/lib/task_writes.lua` |
 | `trips` | "<kind> <allowance>" → a loop or budget breaker that is open |
 """
 

@@ -1,6 +1,6 @@
 -- A task's moves between states. tasks.py describes the record.
 -- keys: tasks task_numbers tasks_by_state task_queue task_lanes latest_tasks task_outcomes trips
--- include: log lease size agents
+-- include: log lease size agents task_writes
 
 local TASK_BYTES = 500
 
@@ -110,6 +110,7 @@ local function close_task(task, state, why)
   unpark(task)
   set_state(task, state, why)
   leave_lane(task)
+  if state ~= 'dead' then drop_task_writes(task.number) end
   if task.latest and is_latest(task) then redis.call('HDEL', K.latest_tasks, task.latest) end
 end
 
