@@ -32,6 +32,8 @@ EVENT_TYPES = frozenset(
     for change in changes.split()
 )
 
+_ERASURES = ("observation.forgotten", "memory.forgotten", "memory.expired")
+
 
 class Event(Frozen):
     """One change on a board. It also has every field of the record concerned."""
@@ -64,6 +66,11 @@ class Event(Frozen):
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
+
+
+def is_void(event: Event) -> bool:
+    """What it told of was erased since. An event that tells of an erasure never had a record."""
+    return event.erased and event.type not in _ERASURES
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from blackboard.model.events import Event, types_matching
+from blackboard.model.events import Event, is_void, types_matching
 from blackboard.model.patterns import pieces
 from blackboard.model.triggers import Condition, Trigger
 from blackboard.model.values import digest, value_key
@@ -118,7 +118,7 @@ class Triggers:
 
 def _is_for(armed: Armed, event: Event, writer: str | None) -> bool:
     agent, addressee = armed.agent, event.more("to")
-    if event.seq <= agent.since or event.erased or not agent.rights.may_read(event.namespace):
+    if event.seq <= agent.since or is_void(event) or not agent.rights.may_read(event.namespace):
         return False
     if addressee is not None:
         return bool(addressee == agent.name)

@@ -23,6 +23,7 @@ from blackboard.client.board import Board
 from blackboard.client.connection import Connection
 from blackboard.client.heartbeat import heartbeat_of
 from blackboard.model.errors import BlackboardError, LeaseLost, NotFound, Unavailable
+from blackboard.model.events import is_void
 from blackboard.model.operations.dispatching import Assignment, EndTask, Leave, TakeTasks
 from blackboard.model.operations.table import TaskStamp
 
@@ -144,7 +145,7 @@ class Worker:
     async def _handle(self, assignment: Assignment, lease: str) -> None:
         if not assignment.events:
             raise NotFound("The task's events were trimmed, or this token may not read them.")
-        if all(event.erased for event in assignment.events):
+        if all(map(is_void, assignment.events)):
             return
         handler = self._handler_for(assignment)
         board = Board(self._connection, TaskStamp(id=assignment.id, lease=lease))
