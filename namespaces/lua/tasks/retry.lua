@@ -18,6 +18,10 @@ return once(function()
     local line = cjson.decode(task.line)
     task.line, task.allowance = cjson.encode({ line[#line] }), 't' .. ARGV[2]
   end
+  -- Without this, its next failure would end it as if a newer event had taken its place.
+  if task.latest and task.why ~= 'backoff' then
+    redis.call('HSETNX', K.latest_tasks, task.latest, ARGV[2])
+  end
   if task.why == 'backoff' then queue_task(task) else admit_task(task) end
   save_task(task)
 end)

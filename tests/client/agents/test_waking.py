@@ -1,3 +1,6 @@
+from tests.waiting import listed
+
+
 async def test_an_erasure_wakes_those_who_listen_for_it(board, team, agent):
     worker, seen = agent(), []
     for kind in ("memory.forgotten", "observation.forgotten"):
@@ -10,3 +13,21 @@ async def test_an_erasure_wakes_those_who_listen_for_it(board, team, agent):
         await board.settle()
     assert [kind for kind, _ in seen] == ["memory.forgotten", "observation.forgotten"]
     assert seen[0][1] == memory.id
+
+
+async def test_a_revived_latest_only_task_is_not_superseded_by_nothing(board, agent):
+    worker, attempts = agent(attempts=2), []
+
+    @worker.on("observation.added", latest_only=True)
+    async def flaky(task):
+        attempts.append(task.attempt)
+        if task.attempt < 4:
+            raise RuntimeError("not yet")
+
+    async with worker.running():
+        await board.observe("s", "v", 1)
+        await board.settle()
+        await board.retry_task("task-1")
+        await board.settle()
+    assert attempts == [1, 2, 3, 4]
+    assert [(task.state, task.reason) for task in await listed(board.tasks())] == [("done", None)]
