@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from pydantic_core import to_json
 
+from blackboard.model.events import is_void
 from blackboard.model.rights import is_private
 from blackboard.model.values import attribute_id, subject_id, value_key
-from namespaces import directives, topics
+from namespaces import directives, events, log, tasks, topics
 from namespaces.observations import Stored
 from namespaces.runs import suppressions
 from namespaces.scripts import Script
@@ -17,6 +18,7 @@ _MEMORIES = Script("forgetting/memories")
 _OBSERVATIONS = Script("forgetting/observations")
 _VECTORS = Script("forgetting/vectors")
 _SOURCE = Script("forgetting/source")
+_TRACEBACKS = Script("forgetting/tracebacks")
 
 
 async def erase_memories(board: BoardStore, stamp: Stamp, seqs: Sequence[int]) -> int:
@@ -57,3 +59,18 @@ async def erase_subject(board: BoardStore, subject: str) -> None:
 async def erase_source(board: BoardStore, stamp: Stamp, source: str) -> None:
     """Has the controller drop the source's learned reliability."""
     await board.run(_SOURCE, encoded(stamp), source)
+
+
+async def erase_tracebacks(board: BoardStore, numbers: Sequence[int] | None = None) -> None:
+    """Of these tasks, or of all: the tracebacks that may quote an event which was erased."""
+    if numbers is None:
+        numbers = list(map(int, await board.read("HKEYS", "task_errors")))
+    for start in range(0, len(numbers), 200):
+        some = await tasks.fetch(board, numbers[start : start + 200])
+        seqs = sorted({seq for task in some for seq in tasks.seqs_of(task)})
+        void: set[int] = set()
+        for at in range(0, len(seqs), 200):
+            found = await events.describe(board, await log.pick(board, seqs[at : at + 200]))
+            void.update(event.seq for event in found if is_void(event))
+        if doomed := [task["number"] for task in some if void.intersection(tasks.seqs_of(task))]:
+            await board.run(_TRACEBACKS, *doomed)

@@ -107,6 +107,7 @@ async def _erase(call: Call, request: Forget, stamp: Stamp) -> tuple[int, int, i
         await forgetting.erase_source(board, stamp, request.source)
     if whole and request.subject and not request.source:
         await forgetting.erase_subject(board, request.subject)
+    await forgetting.erase_tracebacks(board)
     erased_blobs = 0
     if request.namespace and not (request.id or request.key or request.subject or request.source):
         erased_blobs = await blobs.delete(board, stamp, request.namespace)

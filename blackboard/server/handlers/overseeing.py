@@ -41,14 +41,28 @@ def _reason(why: str | None, cycle: Sequence[str]) -> str | None:
     return f"{reason}: {' → '.join(cycle)}." if cycle else f"{reason}."
 
 
+async def _readable(call: Call, seqs: list[int]) -> dict[int, Event]:
+    return {
+        event.seq: event
+        for at in range(0, len(seqs), 200)
+        for event in await events.describe(
+            call.board, await log.pick(call.board, seqs[at : at + 200])
+        )
+        if call.rights.may_read(event.namespace)
+    }
+
+
 async def _described(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
     lines = {task["number"]: from_json(task["line"]) for task in stored}
-    seqs = {seqs_of(task)[-1] for task in stored}
-    seqs.update(link[2] for task in stored if "breaker" in task for link in lines[task["number"]])
-    found = await events.describe(call.board, await log.pick(call.board, sorted(seqs)))
-    seen = {event.seq: event for event in found if call.rights.may_read(event.namespace)}
-    hidden = {event.seq for event in found} - seen.keys()
     errors = await tasks.errors(call.board, list(lines))
+    seqs = {seqs_of(task)[-1] for task in stored}
+    seqs.update(seq for task in stored if task["number"] in errors for seq in seqs_of(task))
+    seqs.update(link[2] for task in stored if "breaker" in task for link in lines[task["number"]])
+    seen = await _readable(call, sorted(seqs))
+    for task in stored:
+        # A traceback may quote any event of its task. One that was trimmed may have been private.
+        if call.rights.role != "admin" and not seen.keys() >= set(seqs_of(task)):
+            errors.pop(task["number"], None)
     return [
         TaskInfo(
             id=task_id(number),
@@ -68,8 +82,7 @@ async def _described(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
                 for agent, _, seq in (lines[number] if "breaker" in task else ())
             ],
             cycle=task.get("cycle", []),
-            # A traceback may quote the private event that the task worked on.
-            error=None if seqs_of(task)[-1] in hidden else errors.get(number),
+            error=errors.get(number),
             created=from_micros(task["created"] * 1000),
             updated=from_micros(task["updated"] * 1000),
             due=from_micros(task["due"] * 1000) if "due" in task else None,

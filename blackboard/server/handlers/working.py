@@ -18,7 +18,7 @@ from blackboard.model.operations.dispatching import (
 )
 from blackboard.model.record import Page
 from blackboard.server.calls import Call, handles, number_in
-from namespaces import agents, claims, events, leases, tasks
+from namespaces import agents, claims, events, forgetting, leases, tasks
 from namespaces.leases import Lease
 from namespaces.tasks import Taken
 
@@ -74,6 +74,8 @@ async def end_task(call: Call, request: EndTask) -> None:
     stamp = call.stamp(request)
     stamp["task"], stamp["lease"] = str(number_in(request.id, "task", field="id")), request.lease
     await tasks.end(call.board, stamp, request.outcome, request.error, request.seconds)
+    if request.error:
+        await forgetting.erase_tracebacks(call.board, [int(stamp["task"])])
 
 
 @handles(Leave)
