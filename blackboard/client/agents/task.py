@@ -55,6 +55,10 @@ class Task(Handle):
             self._run = Run(holder)
         return self._run
 
+    @property
+    def _is_acting(self) -> bool:
+        return self._run is not None and bool(self._run._holder._effects)
+
     async def reply(self, value: Any) -> None:
         """Sets the answer to the handoff that woke this task. It is sent when the task is done."""
         if not any(event.type == "run.handoff" for event in self.events):

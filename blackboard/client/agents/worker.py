@@ -5,9 +5,11 @@ import itertools
 import logging
 import math
 import secrets
+import time
 import traceback
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import anyio
@@ -21,17 +23,29 @@ from blackboard.client.agents.task import Task
 from blackboard.client.blocking import blocking
 from blackboard.client.board import Board
 from blackboard.client.connection import Connection
-from blackboard.client.heartbeat import heartbeat_of
-from blackboard.model.errors import BlackboardError, LeaseLost, NotFound, Unavailable
+from blackboard.client.heartbeat import Kept, heartbeat_of
+from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
 from blackboard.model.events import is_void
-from blackboard.model.operations.dispatching import Assignment, EndTask, Leave, TakeTasks
+from blackboard.model.operations.dispatching import Assignment, EndTask, Leave, Renew, TakeTasks
 from blackboard.model.operations.table import TaskStamp
+from blackboard.model.scopes import background
 
 logger = logging.getLogger("blackboard.agent")
 
 _PRESENCE_SECONDS = 10
 _PARTING_SECONDS = 3
 _TRACEBACK_CHARS = 16_000
+_LONGEST_WAIT = 30
+
+
+@dataclass(eq=False, slots=True)
+class _InHand:
+    assignment: Assignment
+    kept: Kept
+    asked: float
+    """When it was asked for. Its lease began no sooner."""
+    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+    task: Task | None = None
 
 
 class Worker:
@@ -48,6 +62,7 @@ class Worker:
         self._id = secrets.token_hex(12)
         self._free = concurrency
         self._freed = anyio.Event()
+        self._in_hand: set[_InHand] = set()
         self._threads = anyio.CapacityLimiter(concurrency)
         self._is_leaving = False
         self._taking = anyio.CancelScope()
@@ -59,18 +74,26 @@ class Worker:
         await self._take(most=0, wait=0)
 
     async def work(self) -> None:
-        """Takes and runs tasks until `stop`."""
-        presence = min(self._lease, _PRESENCE_SECONDS)
+        """Takes and runs tasks until `stop`, or until the server refuses."""
+        presence, refusal = min(self._lease, _PRESENCE_SECONDS), None
         try:
             with heartbeat_of(self._connection).keep("worker", self._id, self._id, presence):
-                async with BlockingPortal() as self._portal:
+                async with BlockingPortal() as self._portal, background() as beside:
+                    beside.start_soon(self._cancel_lost)
                     with self._working:
                         async with anyio.create_task_group() as attempts:
-                            with self._taking:
-                                await self._keep_taking(attempts)
+                            try:
+                                with self._taking:
+                                    await self._keep_taking(attempts)
+                            except BlackboardError as error:
+                                # Raised from here, it would come out wrapped in groups.
+                                refusal = error
+                                self._working.cancel()
                     await self._portal.stop(cancel_remaining=True)
         finally:
             self._ended.set()
+        if refusal is not None:
+            raise refusal
 
     async def stop(self, grace: float) -> None:
         """Takes no more. Tasks in hand get `grace` seconds to finish, and are then handed back."""
@@ -95,15 +118,21 @@ class Worker:
                 self._freed = anyio.Event()
                 await self._freed.wait()
                 continue
+            asked, wait = time.monotonic(), min(self._lease / 4, _LONGEST_WAIT)
             try:
-                lease, assignments, is_registered = await self._take(min(self._free, 100), 30)
-            except Unavailable as error:
+                lease, assignments, is_registered = await self._take(min(self._free, 100), wait)
+            except (Unavailable, InternalError) as error:
                 logger.warning('Agent "%s" is waiting for its server: %s', self._name, error)
                 await anyio.sleep(0.5)
                 continue
             self._free -= len(assignments)
             for assignment in assignments:
-                attempts.start_soon(self._attempt, assignment, lease)
+                # All are renewed from now, since the first handler may block the loop.
+                renewing, heartbeat = ExitStack(), heartbeat_of(self._connection)
+                kept = renewing.enter_context(
+                    heartbeat.keep("task", assignment.id, lease, self._lease)
+                )
+                attempts.start_soon(self._attempt, _InHand(assignment, kept, asked), renewing)
             if was_registered and not is_registered:
                 logger.warning(
                     'Agent "%s" was removed, or its board was. Restart it to store its triggers.',
@@ -112,20 +141,42 @@ class Worker:
             if not (was_registered := is_registered):
                 await anyio.sleep(0.5)
 
-    async def _attempt(self, assignment: Assignment, lease: str) -> None:
+    async def _cancel_lost(self) -> None:
+        """Stops the handlers of tasks that were discarded or handed on."""
+        while True:
+            await anyio.sleep(min(self._lease / 3, 1))
+            for held in self._in_hand:
+                # An action under way goes first, so that its receipt is not lost.
+                if held.kept.is_lost and not (held.task and held.task._is_acting):
+                    held.scope.cancel()
+
+    async def _attempt(self, held: _InHand, renewing: ExitStack) -> None:
         ending: dict[str, Any] = {"outcome": "returned"}
-        with heartbeat_of(self._connection).keep("task", assignment.id, lease, self._lease):
+        self._in_hand.add(held)
+        with renewing:
             try:
-                if not self._is_leaving:
-                    ending = await self._ending_of(assignment, lease)
+                with held.scope:
+                    if not self._is_leaving and await self._is_still_ours(held):
+                        ending = await self._ending_of(held)
             finally:
-                await self._report(EndTask(id=assignment.id, lease=lease, **ending))
+                self._in_hand.remove(held)
+                lease = held.kept.renewal.token
+                await self._report(EndTask(id=held.assignment.id, lease=lease, **ending))
                 self._free += 1
                 self._freed.set()
 
-    async def _ending_of(self, assignment: Assignment, lease: str) -> dict[str, Any]:
+    async def _is_still_ours(self, held: _InHand) -> bool:
+        """A reply that is later than its request's wait may have lain unread in a blocked loop."""
+        if time.monotonic() - held.asked < self._lease / 3:
+            return True
+        with suppress(BlackboardError):
+            return await self._connection.call(Renew(leases=[held.kept.renewal])) == [True]
+        return False
+
+    async def _ending_of(self, held: _InHand) -> dict[str, Any]:
+        assignment = held.assignment
         try:
-            await self._handle(assignment, lease)
+            await self._handle(held)
         except BaseException as error:
             if (suspended := _suspension_in(error)) is not None:
                 seconds = None if suspended.seconds is None else max(suspended.seconds, 0.001)
@@ -142,14 +193,16 @@ class Worker:
             return {"outcome": "failed", "error": self._traceback(error)}
         return {"outcome": "done"}
 
-    async def _handle(self, assignment: Assignment, lease: str) -> None:
+    async def _handle(self, held: _InHand) -> None:
+        assignment, lease = held.assignment, held.kept.renewal.token
         if not assignment.events:
             raise NotFound("The task's events were trimmed, or this token may not read them.")
         if all(map(is_void, assignment.events)):
             return
         handler = self._handler_for(assignment)
         board = Board(self._connection, TaskStamp(id=assignment.id, lease=lease))
-        async with Task(assignment, board, handler.run, self._lease) as task:
+        held.task = Task(assignment, board, handler.run, self._lease)
+        async with held.task as task:
             if _is_async(handler.function):
                 await handler.function(task)
                 return
