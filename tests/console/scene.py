@@ -22,7 +22,6 @@ async def scene(board, options):
 
         for agent in _agents(options):
             await stack.enter_async_context(agent.running())
-        await _incident(source)
         await _other_topics(board, source)
         await _memories(await source("scribe"))
         await (await source("pager")).observe("checkout/inc-42", "customer_notice", "due")
@@ -30,6 +29,8 @@ async def scene(board, options):
         await eventually(lambda: listed(board.approvals()))
         await eventually(lambda: listed(board.tasks(state="parked")))
         await eventually(lambda: listed(board.tasks(state="dead")))
+        await board.settle(120)
+        await _incident(source)
         await board.settle(120)
         yield
 
@@ -135,11 +136,11 @@ def _agents(options):
     async def opinion(task):
         await task.board.observe(**INCIDENT, value="DNS timeouts", confidence=0.9)
 
-    notifier.on("observation.added", attribute="customer_notice", run=lambda _: RUN)(_notify)
+    notifier.on("observation.added", attribute="customer_notice", run=lambda _: RUN)(notify)
     return planner, critic, notifier, prober, ticketer
 
 
-async def _notify(task):
+async def notify(task):
     run = task.run
     shops = [{"mail": f"ops@shop{n}.example", "failed": n % 4} for n in range(12)]
     await run.records.add(shops, id=lambda shop: shop["mail"])

@@ -6,7 +6,7 @@ const CLOSE_UNAUTHORIZED = 4401;
 const LONGEST_BACKOFF_MS = 3000;
 const PING_MS = 4000;
 const SILENCE_MS = 15000;
-const WRITE_PATIENCE_MS = 60000;
+const PATIENCE_MS = 60000;
 const FLOOD_EVENTS = 50;
 const FLOOD_PAUSE_MS = 1000;
 
@@ -18,13 +18,14 @@ export class Refusal extends Error {
   }
 }
 
-/** Fires `status` when that changes, and `change` when the board may have. */
+/** Fires `status` when that changes, and `change`, with any events, when the board may have. */
 export class Connection extends EventTarget {
   /** One of connecting, live, lost, refused. */
   status = "connecting";
   welcome = null;
   refusal = null;
   lostAt = null;
+  liveSince = 0;
 
   #token;
   #socket;
@@ -103,6 +104,8 @@ export class Connection extends EventTarget {
     this.welcome = welcome;
     this.#failures = 0;
     this.lostAt = null;
+    this.liveSince = performance.now();
+    this.#giveUpOldCalls();
     this.#subscribe();
     for (const { text } of this.#calls.values()) this.#socket.send(text);
     this.#become("live");
@@ -126,7 +129,7 @@ export class Connection extends EventTarget {
       this.#send("unsubscribe", { subscription });
       this.#subscribeLater();
     }
-    if (events.length) this.#changed();
+    if (events.length) this.#changed(events);
   }
 
   // A browser is not told when a network dies in silence.
@@ -142,17 +145,21 @@ export class Connection extends EventTarget {
   #lose() {
     this.#drop();
     this.lostAt ??= new Date();
-    for (const [id, call] of this.#calls) {
-      // The server forgets a write's key in time, and the person's decision grows old too.
-      if (Date.now() - call.since < WRITE_PATIENCE_MS) continue;
-      this.#calls.delete(id);
-      const message = "The connection was lost before an answer came. Look before you try again.";
-      call.reject(new Refusal({ message, data: { code: "unavailable" } }));
-    }
+    this.#giveUpOldCalls();
     const backoff = Math.min(LONGEST_BACKOFF_MS, 200 * 2 ** this.#failures++);
     clearTimeout(this.#retry);
     this.#retry = setTimeout(() => this.#open(), backoff * (0.5 + Math.random() / 2));
     this.#become("lost");
+  }
+
+  #giveUpOldCalls() {
+    for (const [id, call] of this.#calls) {
+      // The server forgets a write's key in time, and the person's decision grows old too.
+      if (Date.now() - call.since < PATIENCE_MS) continue;
+      this.#calls.delete(id);
+      const message = "The connection was lost before an answer came. Look before you try again.";
+      call.reject(new Refusal({ message, data: { code: "unavailable" } }));
+    }
   }
 
   #refuse(error) {
@@ -174,7 +181,7 @@ export class Connection extends EventTarget {
     this.dispatchEvent(new Event("status"));
   }
 
-  #changed() {
-    this.dispatchEvent(new Event("change"));
+  #changed(events = []) {
+    this.dispatchEvent(new CustomEvent("change", { detail: events }));
   }
 }

@@ -7,6 +7,7 @@ import { stringify } from "./exact.js";
 const POLL_MS = 2500;
 const HIDDEN_POLL_MS = 20000;
 const LEAST_REST_MS = 200;
+const LONGEST_REST_MS = 20000;
 const LONGEST_PAGE = 500;
 
 export const Session = createContext(null);
@@ -31,7 +32,8 @@ function keepCurrent(connection, load, report) {
       );
       if (!stop.signal.aborted) report(outcome);
       // A read that is slow for the server is made less often.
-      await sleep(Math.min(POLL_MS, Math.max(LEAST_REST_MS, 2 * (performance.now() - began))));
+      const taken = performance.now() - Math.max(began, connection.liveSince);
+      await sleep(Math.min(LONGEST_REST_MS, Math.max(LEAST_REST_MS, 2 * taken)));
       await Promise.race([woken, sleep(document.hidden ? HIDDEN_POLL_MS : POLL_MS)]);
     }
   })();

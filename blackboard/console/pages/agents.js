@@ -5,7 +5,7 @@ import { useAll, usePaged } from "../link/queries.js";
 import { Cause, TaskCard } from "../tasks/card.js";
 import { Choices, Search, choicesOf } from "../ui/controls.js";
 import { count, duration, number } from "../ui/format.js";
-import { classes, html } from "../ui/html.js";
+import { html } from "../ui/html.js";
 import { Cards, Empty, NoMatch, Page, Section, Table } from "../ui/layout.js";
 import { Badge, Notice, State, Time, toneOf } from "../ui/marks.js";
 import { href } from "../ui/route.js";
@@ -41,9 +41,10 @@ const AGENT_COLUMNS = [
     .slice(1)
     .map(([state, title]) => ({
       title,
-      kind: classes("amount", ["waiting", "done"].includes(state) && "roomy"),
+      label: title,
+      kind: "amount",
       cell({ tasks }) {
-        if (!tasks[state]) return html`<span class="about">0</span>`;
+        if (!tasks[state]) return html`<span class="about none">0</span>`;
         const stopped = state === "parked" || state === "dead";
         return stopped
           ? html`<${Badge} tone=${toneOf(state)}>${number(tasks[state])}<//>`

@@ -2,7 +2,7 @@
 
 import { useAttention } from "../link/attention.js";
 import { patternOf, usePaged, useQuery } from "../link/queries.js";
-import { Leaders, latestFirst } from "../topic/leaders.js";
+import { Leaders } from "../topic/leaders.js";
 import { Standing, TopicPanel, topicKey } from "../topic/panel.js";
 import { nameOf } from "../topic/ruling.js";
 import { CopyLink, Pager, Search } from "../ui/controls.js";
@@ -13,13 +13,13 @@ import { Badge, Icon, Time } from "../ui/marks.js";
 import { href, topicHref } from "../ui/route.js";
 import { useSteady } from "../ui/steady.js";
 
-const PAGE_SIZE = 30;
+const PAGE_SIZE = 20;
 
 export function Conflicts({ params }) {
   const filter = { subject: patternOf(params.q), attribute: patternOf(params.of) };
   const query = usePaged("conflicts", filter, PAGE_SIZE);
   const { conflicts, total } = useAttention();
-  const { rows, hold } = useSteady(latestFirst(query.data ?? []), topicKey, query.stale);
+  const { rows, hold } = useSteady(query.data ?? [], topicKey, query.stale);
   // The first conflict opens by itself, and then stays open while others come and go.
   const opened = useRef({});
   const scope = JSON.stringify([filter, query.pager.number]);
@@ -47,7 +47,7 @@ export function Conflicts({ params }) {
         ? html`<${AllClear} waiting=${total} />`
         : html`<div class=${classes("split", named && "named")}>
           <section class="split-list" aria-label="Open conflicts">
-            <div class="split-rows" ...${hold}>
+            <div class="split-rows" key=${opened.current.scope} aria-busy=${query.stale} ...${hold}>
               <${Loaded} query=${query}>
                 ${() =>
                   rows.map(

@@ -59,21 +59,20 @@ function Standing({ run, ledger: state }) {
   const of = { run: run.id };
   const report = useQuery("report", of);
   const approvals = usePaged("approvals", { ...of, state: null }, MOST_DRAWN);
+  const pending = usePaged("approvals", of, 5);
   const unknown = usePaged("actions", { ...of, state: "unknown" }, 5);
   const ledger = usePaged("actions", { ...of, state }, 10);
   const drawn = usePaged("actions", of, MOST_DRAWN).data ?? [];
   const checkpoints = usePaged("checkpoints", { ...of, newest_first: true }, 20);
-  const asked = (pending) => ({
-    data: (approvals.data ?? []).filter((each) => (each.state === "pending") === pending),
-  });
+  const earlier = (approvals.data ?? []).filter((each) => each.state !== "pending");
   const approvalCard = (approval) => html`<${ApprovalCard} approval=${approval} />`;
   const counts = report.data?.actions ?? {};
   return html`
     <${Summary} run=${run} />
     ${
-      (asked(true).data.length > 0 || unknown.data?.length > 0) &&
+      (pending.data?.length > 0 || unknown.data?.length > 0) &&
       html`<${Section} title="Waiting for a person">
-      <${Cards} query=${asked(true)} keyOf=${runKey}>${approvalCard}<//>
+      <${Cards} query=${pending} keyOf=${runKey}>${approvalCard}<//>
       <${Cards} query=${unknown} keyOf=${runKey}>${(action) => html`<${UnknownCard} action=${action} />`}<//>
     <//>`
     }
@@ -118,9 +117,9 @@ function Standing({ run, ledger: state }) {
     <//>`
     }
     ${
-      asked(false).data.length > 0 &&
+      earlier.length > 0 &&
       html`<${Section} title="Earlier approvals">
-      <${Cards} query=${{ ...asked(false), pager: approvals.pager }} keyOf=${runKey}>${approvalCard}<//>
+      <${Cards} query=${{ ...approvals, data: earlier }} keyOf=${runKey}>${approvalCard}<//>
     <//>`
     }
   `;

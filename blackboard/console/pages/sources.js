@@ -18,7 +18,7 @@ const ORDERS = new Map([
 ]);
 
 function Copies({ copies }) {
-  if (!copies.length) return html`<span class="about">none</span>`;
+  if (!copies.length) return html`<span class="about none">none</span>`;
   return html`<span class="row tight">
     ${copies.slice(0, MOST_NAMED).map((name) => html`<${Badge} tone="warn" icon="copy">${name}<//>`)}
     ${copies.length > MOST_NAMED && html`<span class="about">and ${number(copies.length - MOST_NAMED)} more</span>`}
@@ -63,7 +63,7 @@ export function Sources({ params }) {
           ? html`<span class="about">not checked yet</span>`
           : html`${number(right)} <span class="about">right of</span> ${number(checked)}`,
     },
-    { title: "Suspected copying", cell: Copies },
+    { title: "Suspected copying", label: "Suspected of copying", cell: Copies },
   ];
   const none = html`<${Empty} icon="radio-tower" title="No source was weighed yet">
     A source appears once it observes something in an open namespace.

@@ -19,7 +19,7 @@ const COLUMNS = [
       html`<a class="row-link" href=${topicHref(finding)}>${finding.subject}</a>
         <p class="about">${finding.attribute}</p>`,
   },
-  { title: "Value", cell: ({ value }) => html`<${Brief} value=${value} />` },
+  { title: "Value", kind: "own-line", cell: ({ value }) => html`<${Brief} value=${value} />` },
   {
     title: "Status",
     cell: ({ status, ruled }) =>
@@ -27,7 +27,6 @@ const COLUMNS = [
   },
   {
     title: "Confidence",
-    kind: "roomy",
     cell: ({ confidence }) => html`<${Meter} share=${confidence} label="Confidence" />`,
   },
   { title: "Voices", kind: "amount roomy", cell: ({ voices }) => number(voices) },

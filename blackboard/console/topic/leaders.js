@@ -5,9 +5,6 @@ import { html } from "../ui/html.js";
 import { Bar, series } from "../ui/marks.js";
 import { Gist } from "../ui/value.js";
 
-export const latestFirst = (topics) =>
-  topics.toSorted((a, b) => Date.parse(b.updated) - Date.parse(a.updated));
-
 export function Leaders({ topic: { findings } }) {
   return html`<span class="leaders">
     ${findings.slice(0, 2).map(

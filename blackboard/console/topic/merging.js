@@ -6,7 +6,7 @@ import { html, useState } from "../ui/html.js";
 import { brief } from "../ui/value.js";
 import { Option, TopicName, nameOf } from "./ruling.js";
 
-export function MergeDialog({ topic, suggested = [], onSeen }) {
+export function MergeDialog({ topic, suggested = [], onOwnWrite }) {
   const [keys, setKeys] = useState(suggested.map(stringify));
   const isPicked = (finding) => keys.includes(stringify(finding.value));
   const picked = topic.findings.filter(isPicked);
@@ -17,7 +17,7 @@ export function MergeDialog({ topic, suggested = [], onSeen }) {
   async function submit({ into }, connection) {
     const values = picked.map((finding) => finding.value);
     const shown = topic.findings[into].value;
-    onSeen((await connection.write("merge", { ...nameOf(topic), values, into: shown })).version);
+    onOwnWrite(await connection.write("merge", { ...nameOf(topic), values, into: shown }));
     return `Merged into ${brief(shown)}.`;
   }
   return html`<${FormDialog} title="Merge wordings" verb="Merge" ready=${picked.length > 1} submit=${submit}>
@@ -38,6 +38,7 @@ export function MergeDialog({ topic, suggested = [], onSeen }) {
     </fieldset>
     <${Field} label="The wording to show" hint="Their voices add up, which may promote the value.">
       <select name="into" disabled=${!picked.length}>
+        ${!picked.length && html`<option>Tick the values first</option>`}
         ${topic.findings.map(
           (finding, index) =>
             isPicked(finding) &&
@@ -48,9 +49,9 @@ export function MergeDialog({ topic, suggested = [], onSeen }) {
   <//>`;
 }
 
-export function UnmergeDialog({ topic, merge, onSeen }) {
+export function UnmergeDialog({ topic, merge, onOwnWrite }) {
   async function submit(_, connection) {
-    onSeen((await connection.write("unmerge", { ...nameOf(topic), values: merge.values })).version);
+    onOwnWrite(await connection.write("unmerge", { ...nameOf(topic), values: merge.values }));
     return "The wordings are apart again.";
   }
   return html`<${FormDialog} title="Unmerge wordings" verb="Unmerge" submit=${submit}>

@@ -9,7 +9,8 @@ import { Empty } from "../ui/layout.js";
 import { Badge, Icon, Notice, State, Time } from "../ui/marks.js";
 import { useSteady } from "../ui/steady.js";
 import { Brief, Prose } from "../ui/value.js";
-import { AskDialog } from "./asking.js";
+import { AskDialog, Inquiry } from "./asking.js";
+import { Leaders } from "./leaders.js";
 import { MergeDialog, UnmergeDialog } from "./merging.js";
 import { Rival } from "./rival.js";
 import { Changes, RulingDialog, WithdrawDialog } from "./ruling.js";
@@ -31,9 +32,12 @@ export function TopicPanel({ topic, past = false, colourOf = (_, index) => index
   const [whole, setWhole] = useState(false);
   const shown = whole ? topic.findings : topic.findings.slice(0, FOLDED_RIVALS);
   const { rows, hold } = useSteady(shown, (finding) => stringify(finding.value), past);
+  // A person's own write is no news to them, but it must not hide what they have yet to read.
+  const onOwnWrite = ({ version }) => seen >= topic.version && setSeen(version);
   const act = past
     ? null
-    : (Dialog, more) => () => openDialog(Dialog, { topic, seen, onSeen: setSeen, ...more });
+    : (Dialog, more) => () =>
+        openDialog(Dialog, { topic, seen, onSeen: setSeen, onOwnWrite, ...more });
   if (!topic.findings.length) {
     return html`<div class="card flush">
       <${Empty} icon="layers" title="Nothing stands on this topic">
@@ -67,8 +71,10 @@ export function TopicPanel({ topic, past = false, colourOf = (_, index) => index
     <${Policy} policy=${topic.policy} />
     ${
       act &&
-      topic.version > seen &&
-      html`<div class="changes"><${Changes} topic=${topic} seen=${seen} onSeen=${setSeen} role="status" /></div>`
+      html`<div class="news">
+        <${Inquiry} topic=${topic} />
+        ${topic.version > seen && html`<${Changes} topic=${topic} seen=${seen} onSeen=${setSeen} role="status" />`}
+      </div>`
     }
   </div>`;
 }
@@ -81,6 +87,7 @@ function Verdict({ topic, act }) {
     <span class="emblem ${tone}"><${Icon} name=${icon} /></span>
     <div class="stack close">
       <${Why} why=${topic.why} />
+      ${contested && html`<${Leaders} topic=${topic} />`}
       ${
         ruling &&
         html`<div class="ruling">

@@ -98,10 +98,10 @@ export function RulingDialog({ topic: first, chosen, seen: seenFirst, onSeen }) 
   <//>`;
 }
 
-export function WithdrawDialog({ topic, onSeen }) {
+export function WithdrawDialog({ topic, onOwnWrite }) {
   async function submit(fields, connection) {
     await connection.write("withdraw_ruling", { ...nameOf(topic), reason: reasonOf(fields) });
-    onSeen((await connection.call("topic", nameOf(topic))).version);
+    onOwnWrite(await connection.call("topic", nameOf(topic)));
     return "Ruling withdrawn.";
   }
   return html`<${FormDialog} title="Withdraw the ruling" verb="Withdraw" kind="danger" submit=${submit}>

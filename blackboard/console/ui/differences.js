@@ -5,7 +5,8 @@ import { diffArrays } from "../vendor/diff/diff/array.js";
 
 const MOST_EDITS = 400;
 // Scripts without spaces are compared character by character.
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}\p{M}_]+|\s+|./gsu;
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}\p{M}_]+(?:[.,:]\d+)*%?|\s+|./gsu;
 
 /** The words of `text` that `other` lacks. Texts with little in common get no marks. */
 export function textPieces(text, other) {

@@ -66,11 +66,14 @@ export function Loaded({ query: { data, error }, children }) {
   `;
 }
 
-/** Each column is `{title, cell, kind}`. A link of the class `row-link` covers its whole row. */
+/**
+ * Each column is `{title, cell, kind, label}`. A link of the class `row-link` covers its whole row.
+ * On a phone, rows become cards without headings, and a cell is named by its `label`.
+ */
 export function Table({ label, query, keyOf, columns, empty }) {
   const { rows, hold } = useSteady(query.data ?? [], keyOf, query.stale);
   const table = html`<div class="scroller" tabindex="0" role="group" aria-label=${label}>
-    <table aria-label=${label} aria-busy=${Boolean(query.stale)}>
+    <table aria-label=${label}>
       <thead>
         <tr>
           ${columns.map(
@@ -83,7 +86,7 @@ export function Table({ label, query, keyOf, columns, empty }) {
         ${rows.map(
           ({ key, item, gone }) =>
             html`<tr key=${key} class=${classes(gone && "gone")} inert=${gone}>
-              ${columns.map(({ cell, kind }) => html`<td class=${kind}>${cell(item)}</td>`)}
+              ${columns.map(({ cell, kind, label }) => html`<td class=${kind} data-label=${label}>${cell(item)}</td>`)}
             </tr>`,
         )}
       </tbody>
@@ -91,7 +94,7 @@ export function Table({ label, query, keyOf, columns, empty }) {
   </div>`;
   return html`<${Loaded} query=${query}>
     ${() =>
-      html`<div class="card flush">
+      html`<div class="card flush" aria-busy=${Boolean(query.stale)}>
         ${rows.length ? table : empty}${query.pager && html`<${Pager} pager=${query.pager} />`}
       </div>`}
   <//>`;

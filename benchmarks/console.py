@@ -1,0 +1,104 @@
+"""How soon the console shows a large board, beside an empty one, and how quickly it pages.
+
+python -m benchmarks.console FILE     observations, in any form that `blackboard import` reads
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import time
+
+import anyio
+from playwright.async_api import async_playwright
+
+from benchmarks.measuring import Row, fresh_daemon, table
+from blackboard.client.console import console_address
+from tests.console.browsing import DESK, launch
+
+# Resolves in the frame after the element first has other text than it had. The page's own clock
+# counts from the start of navigation, and leaves out the driver's round trips.
+WATCH = """
+window.changed = (selector) => new Promise((resolve) => {
+    const read = () => document.querySelector(selector)?.textContent;
+    const before = read();
+    const observer = new MutationObserver(() => {
+        if (read() === undefined || read() === before) return;
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(performance.now()));
+    });
+    observer.observe(document, {childList: true, subtree: true, characterData: true});
+});
+window.shown = changed(".rival, .empty");
+"""
+TURN = """async (selector) => {
+    const turned = changed(selector), began = performance.now();
+    document.querySelector("[aria-label='Next page']").click();
+    return await turned - began;
+}"""
+FIRST_ROWS = {"conflicts": ".conflict strong", "topics": "td a", "sources": "td strong"}
+
+
+async def first_page(browser, board):
+    """A browser with nothing cached opens a sign-in link."""
+    page = await (await browser.new_context(viewport=DESK)).new_page()
+    await page.add_init_script(WATCH)
+    await page.goto(await console_address(board))
+    return page, await page.evaluate("shown")
+
+
+async def turns(page, name, most):
+    await page.get_by_role("navigation", name="Pages").get_by_text(name.title()).click()
+    await page.wait_for_selector(FIRST_ROWS[name])
+    times = []
+    while len(times) < most and await page.locator("[aria-label='Next page']:enabled").count():
+        times.append(await page.evaluate(TURN, FIRST_ROWS[name]))
+    return times
+
+
+def spread(times):
+    return f"median {statistics.median(times):,.0f} ms, worst {max(times):,.0f} ms"
+
+
+async def measure(daemon, rounds):
+    async with (
+        async_playwright() as playwright,
+        daemon.connect("large") as large,
+        daemon.connect("empty") as empty,
+    ):
+        await large.settle(600)
+        browser, ours, bare = await launch(playwright), [], []
+        for _ in range(rounds):
+            for board, times in ((empty, bare), (large, ours)):
+                page, taken = await first_page(browser, board)
+                times.append(taken)
+                await page.context.close()
+        ratio = f"{statistics.median(ours) / statistics.median(bare):.2f} ×"
+        rows = [Row("The first conflict is shown", spread(ours), f"empty: {spread(bare)}", ratio)]
+        page, _ = await first_page(browser, large)
+        for name in FIRST_ROWS:
+            if times := await turns(page, name, 4 * rounds):
+                rows.append(Row(f"The next page of {name}", spread(times)))
+        await page.get_by_role("navigation", name="Pages").get_by_text("Topics").click()
+        await page.wait_for_selector("td a")
+        began = time.perf_counter()
+        await page.get_by_label("Search subjects").fill("no such subject")
+        await page.keyboard.press("Enter")
+        await page.get_by_text("Nothing matches").wait_for(timeout=600_000)
+        rows.append(Row("A search of every topic", f"{time.perf_counter() - began:.1f} s"))
+        return rows
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("file")
+    parser.add_argument("--rounds", type=int, default=5)
+    given = parser.parse_args()
+    with fresh_daemon() as daemon:
+        command = [sys.executable, "-m", "blackboard", "import", given.file, "--board", "large"]
+        subprocess.run(command, env=daemon.env, check=True)
+        print(table(anyio.run(measure, daemon, given.rounds)))
+
+
+if __name__ == "__main__":
+    main()

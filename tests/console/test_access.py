@@ -1,0 +1,91 @@
+"""Signing in from a browser, what a viewer may do, and losing the server."""
+
+import anyio
+import pytest
+from playwright.async_api import expect
+
+from blackboard import Forbidden, Unauthorized
+from blackboard.client.console import console_address
+from tests.console.browsing import Person
+
+STORED_TOKEN = "localStorage.getItem('blackboard.token')"
+
+
+async def test_a_link_signs_one_browser_in_and_leaves_no_code_behind(newcomer, server, board):
+    address = await console_address(board, "agents")
+    first, second = await newcomer(), await newcomer()
+    await first.page.goto(address)
+    await first.sees("No agent has registered")
+    assert "code" not in first.page.url.rpartition("/")[2]
+    assert not any(
+        address.rpartition("=")[2] in asked.partition("#")[0] for asked in first.addresses
+    )
+    assert server.token not in await first.page.evaluate("JSON.stringify(localStorage)")
+
+    await second.page.goto(address)
+    await second.sees("already used", "blackboard console")
+
+    another_tab = Person(await first.page.context.new_page())
+    await another_tab.page.goto(first.page.url)
+    await another_tab.sees("No agent has registered")
+
+
+async def test_a_viewer_can_look_and_not_act(newcomer, server, board, team):
+    for source in "ab":
+        await team[source].observe("checkout", "root_cause", f"cause {source}")
+    token = await board.create_token("vera", role="viewer", boards=[board.name])
+    vera = await newcomer()
+    await vera.page.goto(server.url)
+    await vera.page.get_by_label("Token").fill(token.secret)
+    await vera.press("Sign in")
+    await vera.sees('not for the board "default"')
+    await vera.page.get_by_label("Board").fill(board.name)
+    await vera.press("Sign in")
+
+    await vera.sees("cause a", "cause b")
+    for name in ("Make a ruling", "Rule for this", "Merge wordings", "Ask for another opinion"):
+        await expect(vera.main.get_by_role("button", name=name).first).to_be_disabled()
+    own = await vera.page.evaluate(STORED_TOKEN)
+    assert own != token.secret
+    async with server.connect(board.name, token=own) as same_rights:
+        with pytest.raises(Forbidden):
+            await same_rights.make_ruling("checkout", "root_cause", "cause a", reason="Why not")
+
+    await board.revoke_token(token.id)
+    await vera.sees("Your sign-in has ended")
+
+
+async def test_signing_out_ends_the_token(dana, server, board):
+    own = await dana.page.evaluate(STORED_TOKEN)
+    await dana.press("Sign out", dana.page)
+    await dana.sees("Sign in to Blackboard")
+    assert await dana.page.evaluate(STORED_TOKEN) is None
+    with pytest.raises(Unauthorized):
+        async with server.connect(board.name, token=own):
+            pass
+
+
+async def test_it_says_when_the_server_is_gone_and_catches_up_by_itself(newcomer, start_daemon):
+    daemon, dana = start_daemon(), await newcomer()
+
+    async def disagree(board, subject):
+        for source in "ab":
+            async with daemon.connect(board, source) as agent:
+                await agent.observe(subject, "root_cause", source)
+
+    await disagree("ops", "before")
+    await disagree("a/b ?#%", "elsewhere")
+    async with daemon.connect("ops") as board:
+        await dana.sign_in(board)
+    await dana.sees("before")
+
+    daemon.kill()
+    await expect(dana.page.get_by_role("alert")).to_contain_text("Disconnected")
+    await expect(dana.main.get_by_role("button", name="Make a ruling")).to_be_disabled()
+    await anyio.to_thread.run_sync(daemon.start)
+    await disagree("ops", "after")
+    await dana.sees("after", "2 open")
+    await expect(dana.page.get_by_role("alert")).to_have_count(0)
+
+    await dana.page.get_by_role("combobox", name="Board").select_option("a/b ?#%")
+    await dana.sees("elsewhere", "1 open")

@@ -1,0 +1,233 @@
+"""Reading a conflict, and settling it."""
+
+import anyio
+from playwright.async_api import expect
+
+from blackboard import Agent
+from tests.waiting import eventually
+
+TOPIC = ("checkout", "root_cause")
+
+
+async def disagree(team, first="dns", second="disk", subject="checkout"):
+    said = await team["a"].observe(subject, "root_cause", first, confidence=0.8)
+    await team["b"].observe(subject, "root_cause", second, confidence=0.7)
+    return said
+
+
+async def test_a_conflict_appears_live_with_its_voices_and_echoes(dana, team):
+    await dana.sees("No open conflicts")
+    first = await disagree(team)
+    await team["c"].observe(*TOPIC, "dns", cites=[first.id], note="So I heard")
+    await team["d"].observe(*TOPIC, "disk", refutes=True, note="Half empty")
+
+    await expect(dana.rival("dns").locator(".echo")).to_contain_text("So I heard")
+    await expect(dana.rival("dns")).to_contain_text("1 voice1 echo")
+    await expect(dana.rival("disk").locator(".refutes")).to_contain_text("Half empty")
+    await dana.sees('"dns" needs 1 more independent voice')
+    await expect(dana.page).to_have_title(f"(1) Conflicts · {dana.board} · Blackboard")
+
+
+async def test_a_ruling_needs_a_reason_wakes_an_agent_and_can_be_withdrawn(
+    dana, board, team, agent_options
+):
+    fixer, woken = Agent("fixer", **agent_options), []
+    fixer.on("finding.promoted")(lambda task: woken.append(task.event.value))
+    await disagree(team)
+    await dana.page.reload()
+    async with fixer.running():
+        await dana.press("Rule for this", dana.rival("disk"))
+        await dana.dialog.get_by_label("Reason").fill("  ")
+        await dana.press("Rule", dana.dialog)
+        await expect(dana.dialog.get_by_role("alert")).to_contain_text("must not be empty")
+        await dana.confirm("Rule", "df shows 100%")
+        assert await eventually(lambda: woken) == ["disk"]
+
+    ruling = (await board.topic(*TOPIC)).ruling
+    assert (ruling.by, ruling.reason) == ("dana", "df shows 100%")
+    await dana.sees("Ruled by dana")
+    await expect(dana.main).not_to_contain_text("changed while you were reading")
+
+    await dana.press("Withdraw ruling")
+    await dana.confirm("Withdraw")
+    topic = await board.topic(*TOPIC)
+    assert (topic.ruling, topic.promoted) == (None, [])
+
+
+async def test_a_person_is_told_first_if_the_topic_changed_while_they_read(dana, board, team):
+    await disagree(team)
+    await dana.press("Rule for this", dana.rival("disk"))
+    await dana.dialog.get_by_label("Reason").fill("It looks full")
+    await team["c"].observe(*TOPIC, "disk", refutes=True)
+
+    await expect(dana.dialog.get_by_role("alert")).to_contain_text("c ruled out disk")
+    await expect(dana.dialog.get_by_role("button", name="Rule", exact=True)).to_be_disabled()
+    await dana.press("I have read it", dana.dialog)
+    await dana.confirm("Rule")
+    assert (await board.topic(*TOPIC)).ruling.reason == "It looks full"
+
+
+async def test_a_change_that_crosses_a_ruling_on_the_wire_stops_it(newcomer, board, team):
+    dana, held, sent = await newcomer(), [], anyio.Event()
+
+    def relay(socket):
+        server = socket.connect_to_server()
+
+        def pass_on(message):
+            if "make_ruling" in message and not sent.is_set():
+                held.append(lambda: server.send(message))
+                sent.set()
+            else:
+                server.send(message)
+
+        socket.on_message(pass_on)
+
+    await dana.page.route_web_socket("**/v1/ws", relay)
+    await disagree(team)
+    await dana.sign_in(board)
+    await dana.press("Rule for this", dana.rival("disk"))
+    await dana.dialog.get_by_label("Reason").fill("It looks full")
+    await dana.press("Rule", dana.dialog)
+    await sent.wait()
+    await team["c"].observe(*TOPIC, "disk", refutes=True)
+    held[0]()
+
+    await expect(dana.dialog).to_contain_text("Nothing was ruled")
+    assert (await board.topic(*TOPIC)).ruling is None
+
+
+async def test_a_ruling_names_exactly_the_value_shown(dana, board, team):
+    shown = {
+        "18446744073709551617": 2**64 + 1,
+        "1.8446744073709552e+19": float(2**64),
+        '"__proto__": [': {"__proto__": [2**53 + 1, 1.0, 0.1 + 0.2, None, {}], "7": "a\0🙂"},
+        '"18446744073709551616"': str(2**64),
+    }
+    for source, value in zip("abcd", shown.values(), strict=True):
+        await team[source].observe(*TOPIC, value)
+    await board.settle()
+    await dana.open("conflicts", subject="checkout", attribute="root_cause")
+    await dana.page.reload()
+    for text, value in shown.items():
+        await dana.press("Rule for this", dana.rival(text))
+        await dana.confirm("Rule", "This one")
+        topic = await board.topic(*TOPIC)
+        assert len(topic.findings) == len(shown)
+        ruled = topic.ruling.value
+        assert (ruled, type(ruled)) == (value, type(value))
+        await expect(dana.rival(text)).to_contain_text("ruled")
+    await dana.sees("9007199254740993", "1.0,", "0.30000000000000004")
+
+
+async def test_differences_are_marked_in_objects_and_long_texts(dana, team):
+    await disagree(team, {"host": "db", "pool": {"size": 20}}, {"pool": {"size": 40}, "host": "db"})
+    await expect(dana.main.locator("mark")).to_have_text(['"size": 20', '"size": 40'])
+
+    lead = "The same long beginning. " * 100
+    await disagree(team, lead + "It is down", lead + "It is not down", subject="long")
+    await dana.open("conflicts", subject="long", attribute="root_cause")
+    await expect(dana.main.locator("mark")).to_have_text(["not"])
+
+
+async def test_a_merge_joins_two_wordings_and_an_unmerge_parts_them(dana, board, team):
+    await disagree(team, "the disk is full", "disk full")
+    await dana.press("Merge wordings")
+    for wording in ("the disk is full", "disk full"):
+        await dana.dialog.get_by_role("checkbox", name=wording).check()
+    await dana.dialog.get_by_label("The wording to show").select_option(label="disk full")
+    await dana.confirm("Merge")
+    (finding,) = (await board.topic(*TOPIC)).findings
+    assert (finding.value, finding.voices) == ("disk full", 2)
+
+    await dana.press("Unmerge")
+    await dana.confirm("Unmerge")
+    assert [finding.voices for finding in (await board.topic(*TOPIC)).findings] == [1, 1]
+
+
+async def test_asking_tells_who_was_asked_or_that_nobody_could_be(dana, team, agent_options):
+    await disagree(team)
+    await dana.press("Ask for another opinion")
+    await dana.confirm("Ask")
+    await dana.sees("Nobody could be asked")
+
+    prober = Agent("prober", **agent_options)
+
+    @prober.answers("root_cause")
+    async def opinion(task):
+        await task.board.observe(*TOPIC, "dns", note="Lookups time out")
+
+    async with prober.running():
+        await dana.press("Ask for another opinion")
+        await dana.confirm("Ask")
+        await expect(dana.rival("dns")).to_contain_text("Lookups time out")
+        await dana.sees("Asked prober")
+
+
+async def test_the_slider_shows_a_past_moment_whose_link_can_be_shared(dana, team):
+    await disagree(team)
+    await dana.main.get_by_role("link", name="History").click()
+    await dana.main.get_by_role("slider").press("Home")
+    await dana.sees("As it was")
+    await dana.page.reload()
+    await expect(dana.rival("dns")).to_be_visible()
+    await expect(dana.rival("disk")).to_have_count(0)
+    await expect(dana.main.get_by_role("button", name="Rule")).to_have_count(0)
+
+    await dana.press("Back to now")
+    await expect(dana.rival("disk").get_by_role("button", name="Rule")).to_be_enabled()
+
+
+async def test_rows_do_not_move_under_the_pointer(dana, board, team):
+    subjects = dana.main.locator(".conflict strong")
+    for subject in ("first", "second"):
+        await disagree(team, subject=subject)
+        await board.settle()
+    await expect(subjects).to_have_text(["second", "first"])
+    await subjects.last.hover()
+
+    await board.make_ruling("second", "root_cause", "dns", reason="Seen")
+    await disagree(team, subject="third")
+    await expect(dana.main.locator(".conflict.gone")).to_contain_text("second")
+    await expect(subjects).to_have_text(["second", "first", "third"])
+    await dana.look_away()
+    await expect(subjects).to_have_text(["third", "first"])
+
+
+async def test_paging_and_search_reach_every_conflict(dana, team):
+    names = [f"host-{number}" for number in range(45)]
+    for source in "ab":
+        await team[source].observe_many(
+            [{"subject": name, "attribute": "state", "value": source} for name in names]
+        )
+    await dana.sees("45 open")
+    subjects, met = dana.main.locator(".conflict strong"), []
+    for size in (20, 20, 5):
+        if met:
+            await dana.press("Next page")
+            await expect(subjects.first).not_to_have_text(met[-20])
+        await expect(subjects).to_have_count(size)
+        met += await subjects.all_inner_texts()
+    assert sorted(met) == sorted(names)
+
+    await dana.main.get_by_label("Search subjects").fill("t-37")
+    await expect(subjects).to_have_text(["host-37"])
+
+
+async def test_a_ruling_can_be_made_by_keyboard_alone(dana, board, team):
+    for subject in ("first", "second"):
+        await disagree(team, subject=subject)
+        await board.settle()
+    await dana.page.reload()
+    keys, opened = dana.page.keyboard, dana.main.get_by_role("heading", level=2)
+    await expect(opened).to_have_text("second")
+    await keys.press("j")
+    await expect(opened).to_have_text("first")
+    await keys.press("r")
+    await expect(dana.dialog.get_by_role("radio").first).to_be_focused()
+    for key in ("ArrowDown", "Tab", "o", "k", "Control+Enter"):
+        await keys.press(key)
+    await expect(dana.dialog).to_have_count(0)
+    assert await board.get("first", "root_cause") == "disk"
+
+    await keys.type("gs")
+    await expect(dana.main.get_by_role("heading", level=1)).to_have_text("Sources")

@@ -1,0 +1,150 @@
+"""What holds on every page: agents' text stays text, and anyone can read it at any width."""
+
+from contextlib import suppress
+
+import pytest
+from axe_playwright_python.async_playwright import Axe
+from playwright.async_api import expect
+
+from blackboard import ActionUnknown, Agent
+from tests.console.browsing import DESK, PHONE
+from tests.console.scene import INCIDENT, RUN, scene
+from tests.waiting import eventually, listed
+
+# Each page, and words that show it to be whole.
+PAGES = [
+    ("conflicts", INCIDENT, ["Ruled out by", "payments/config"]),
+    ("topic", INCIDENT, ["Confidence over time", "Ruled out by"]),
+    ("inbox", {}, ["Credit the shops?", "shop7", "parked here", "answered 503"]),
+    ("topics", {}, ["Expired certificate"]),
+    ("sources", {}, ["dns-probe"]),
+    ("agents", {}, ["Open breakers", "parked here", "Woken by"]),
+    ("task", {"id": "task-1"}, ["The event that woke it"]),
+    ("runs", {}, [RUN]),
+    ("run", {"id": RUN}, ["Report", "550 no such mailbox", "Version 2", "Credit the shops?"]),
+    ("memory", {"q": "what does checkout depend on"}, ["CoreDNS"]),
+]
+OVERFLOW = """Math.max(...[...document.querySelectorAll("html, main, dialog, .split-detail")]
+    .map(each => each.scrollWidth - each.clientWidth))"""
+# Every rule once; then those that a theme or a width can break.
+VIEWS = [
+    ("light", DESK, {}),
+    ("dark", DESK, {"runOnly": ["color-contrast", "link-in-text-block"]}),
+    ("light", PHONE, {"runOnly": ["button-name", "link-name", "scrollable-region-focusable"]}),
+]
+
+
+async def faults_of(person, where):
+    page, faults = person.page, []
+    await expect(page.get_by_role("progressbar")).to_have_count(0)
+    assert "NaN" not in await page.inner_text("body"), where
+    if not await page.evaluate("'axe' in window"):
+        await page.evaluate(Axe().axe_script)
+    for scheme, screen, options in reversed(VIEWS):
+        await page.set_viewport_size(screen)
+        await page.emulate_media(color_scheme=scheme)
+        await expect(page.locator("html")).to_have_attribute("data-theme", scheme)
+        found = await page.evaluate(
+            "async options => (await axe.run(options)).violations",
+            {"resultTypes": ["violations"], **options},
+        )
+        faults += [(where, scheme, f["id"], node["html"]) for f in found for node in f["nodes"]]
+        assert await page.evaluate(OVERFLOW) == 0, f"{where} is wider than {screen}"
+    return faults
+
+
+@pytest.mark.timeout(600)
+async def test_axe_finds_no_fault_in_either_theme_or_on_a_phone(
+    newcomer, server, board, agent_options
+):
+    dana = await newcomer()
+    await dana.page.goto(server.url)
+    await dana.sees("Sign in")
+    faults = await faults_of(dana, "signing in")
+    await dana.sign_in(board)
+    await dana.sees("No open conflicts")
+    faults += await faults_of(dana, "no conflicts")
+    async with scene(board, agent_options):
+        for page, params, words in PAGES:
+            await dana.open(page, **params)
+            await dana.sees(*words)
+            faults += await faults_of(dana, page)
+        await dana.open("conflicts", **INCIDENT)
+        await dana.press("Make a ruling")
+        await expect(dana.dialog).to_be_visible()
+        faults += await faults_of(dana, "ruling")
+    assert faults == []
+
+
+def markup(field):
+    return f"<img src=x onerror=alert(1)><b>{field}&amp;${{1}}"
+
+
+async def test_markup_in_every_text_field_is_shown_as_text(newcomer, server, board, agent_options):
+    m = markup
+    topic = {"subject": m("subject"), "attribute": m("attribute")}
+    agent = Agent(m("agent"), attempts=1, **agent_options)
+
+    @agent.on("ruling.made")
+    async def fail(task):
+        raise ValueError(m("traceback"))
+
+    async def lose(key):
+        raise ConnectionResetError(m("error"))
+
+    async with agent.running(), server.connect(board.name, m("source")) as source:
+        await board.make_ruling(**topic, value={m("key"): m("member")}, reason=m("reason"))
+        await source.observe(
+            **topic, value=m("value"), note=m("note"), origin=m("origin"), evidence=[m("evidence")]
+        )
+        await source.remember(m("text"), title=m("title"), key=m("name"), entities=[m("entity")])
+        await eventually(lambda: listed(board.tasks(state="dead")))
+        async with source.run(m("run")) as run:
+            await run.checkpoint(stage=m("stage"), goal=m("goal"))
+            await run.records.add([{"id": 1}], id=lambda record: "1")
+            async for record in run.records.pending(m("funnel")):
+                await record.done(m("outcome"))
+            with suppress(ActionUnknown):
+                await run.action(m("action"), lose, to=m("to"))
+            await run.approval(m("approval"), {m("label"): m("details")}, timeout=0.01)
+            await run.finish(m("result"), lessons=[m("lesson")])
+
+    dana = await newcomer()
+    await dana.sign_in(board, name=m("person"))
+    await expect(dana.page.get_by_role("complementary")).to_contain_text(m("person"))
+    of_topic = "subject attribute value note origin evidence source reason"
+    of_run = "run source stage funnel outcome action to error approval label details result lesson"
+    for page, params, fields in [
+        ("conflicts", topic, of_topic),
+        ("topic", topic, of_topic),
+        ("topics", {"status": "rejected"}, "subject attribute value"),
+        ("sources", {}, "source"),
+        ("inbox", {}, "subject agent traceback action error run"),
+        ("agents", {}, "agent subject"),
+        ("task", {"id": "task-1"}, "agent traceback key member reason"),
+        ("runs", {}, "run source stage"),
+        ("run", {"id": m("run")}, of_run),
+        ("memory", {}, "text title name entity source"),
+    ]:
+        await dana.open(page, **params)
+        await dana.sees(*map(m, fields.split()))
+        await expect(dana.page.locator("b, img[src=x]")).to_have_count(0)
+
+
+async def test_only_web_addresses_in_evidence_become_links(dana, team):
+    links = ["https://grafana.example/d/42?a=1#b", "http://wiki.example/page"]
+    texts = [
+        "javascript:alert(1)",
+        " https://spaced.example",
+        "data:text/html,<b>hello",
+        "file:///etc/hosts",
+        "//bare.example",
+        "https://grafana.example@elsewhere.example/",
+    ]
+    await team["a"].observe("s", "a", 1, evidence=[*texts, *links, {"url": links[0]}])
+    await dana.open("topic", subject="s", attribute="a")
+    await dana.press("5 more")
+    await dana.sees(*texts)
+    outward = dana.main.locator("a:not([href^='#'])")
+    assert await outward.evaluate_all("all => all.map(link => link.href)") == links
+    await expect(outward.first).to_have_attribute("rel", "noopener noreferrer")

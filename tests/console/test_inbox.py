@@ -1,0 +1,131 @@
+"""What waits for a person: approvals, unknown actions and stopped tasks. And forgetting."""
+
+import pytest
+from playwright.async_api import expect
+
+from blackboard import ActionUnknown, Agent
+from tests.waiting import eventually, listed
+
+
+@pytest.mark.parametrize("verb", ["Approve", "Deny"])
+async def test_deciding_an_approval_resumes_its_run(dana, team, agent_options, verb):
+    fixer, decisions = Agent("fixer", **agent_options), []
+
+    @fixer.on("observation.added")
+    async def fix(task):
+        decisions.append(await task.run.approval("restart?", {"service": "checkout"}))
+
+    async with fixer.running():
+        await dana.open("inbox")
+        await team["a"].observe("checkout", "state", "down")
+        await dana.sees("1 waiting", "restart?", "checkout")
+        await dana.press(verb)
+        await dana.dialog.get_by_label("A value for the run").fill("18446744073709551617")
+        await dana.confirm(verb, "Traffic is low")
+        (decision,) = await eventually(lambda: decisions)
+    assert (decision.approved, decision.by) == (verb == "Approve", "dana")
+    assert (decision.reason, decision.value) == ("Traffic is low", 2**64 + 1)
+    await dana.look_away()
+    await dana.sees("Nothing waits for you")
+
+
+async def test_a_resolved_action_is_not_sent_again(dana, team):
+    sent = []
+
+    async def charge(key):
+        sent.append(key)
+        raise ConnectionResetError("no reply")
+
+    async with team["a"].run("billing") as run:
+        with pytest.raises(ActionUnknown):
+            await run.action("charge", charge)
+    await dana.open("inbox")
+    await dana.sees("no reply", sent[0])
+    await dana.press("Resolve")
+    await dana.dialog.get_by_label("It happened").check()
+    await dana.dialog.get_by_label("The result").fill("ch_1")
+    await dana.press("Resolve", dana.dialog)
+    await expect(dana.dialog.get_by_role("alert")).to_contain_text("not JSON")
+    await dana.dialog.get_by_label("The result").fill('"ch_1"')
+    await dana.confirm("Resolve")
+
+    async with team["a"].run("billing") as run:
+        assert await run.action("charge", charge) == "ch_1"
+    assert len(sent) == 1
+
+
+async def test_a_parked_chain_is_drawn_released_and_discarded(dana, board, team, agent_options):
+    ping, pong, rounds = Agent("ping", **agent_options), Agent("pong", **agent_options), []
+
+    @ping.on("observation.added", attribute="serve")
+    async def hit(task):
+        rounds.append(task.id)
+        await task.board.observe("ball", "return", task.event.seq)
+
+    @pong.on("observation.added", attribute="return")
+    async def hit_back(task):
+        await task.board.observe("ball", "serve", task.event.seq)
+
+    async with ping.running(), pong.running():
+        await team["a"].observe("ball", "serve", 0)
+        await dana.open("agents")
+        cycle = dana.main.get_by_role("img", name="Cycle: ping wakes pong wakes ping")
+        await expect(cycle).to_contain_text("woken 4 times")
+        assert len(rounds) == 3
+        await dana.press("Release")
+        await eventually(lambda: len(rounds) > 3)
+        await board.settle()
+
+        (parked,) = await listed(board.tasks(state="parked"))
+        await dana.open("task", id=parked.id)
+        await dana.sees("Where it stands")
+        await dana.press("Discard")
+        await dana.confirm("Discard")
+        assert await listed(board.tasks(state="parked")) == []
+
+
+async def test_a_dead_task_shows_its_error_and_can_be_retried(dana, team, agent_options):
+    mailer, tries = Agent("mailer", attempts=1, **agent_options), []
+
+    @mailer.on("observation.added")
+    async def mail(task):
+        tries.append(task.id)
+        if len(tries) == 1:
+            raise ConnectionError("the relay is down")
+
+    async with mailer.running():
+        await team["a"].observe("checkout", "state", "down")
+        await dana.open("inbox")
+        await dana.sees("ConnectionError: the relay is down")
+        await dana.press("Retry")
+        await eventually(lambda: len(tries) == 2)
+
+
+async def test_a_run_is_paused_resumed_and_cancelled(dana, board, team):
+    async with team["a"].run("leads/1") as run:
+        await run.checkpoint(stage="send")
+    await dana.open("runs")
+    await dana.main.get_by_role("link", name="leads/1").click()
+    await dana.press("Pause")
+    await dana.sees("Resume")
+    assert [run.state for run in await listed(board.runs())] == ["paused"]
+    await dana.press("Resume")
+    await dana.sees("Pause")
+    await dana.press("Cancel")
+    await dana.confirm("Cancel the run", "Wrong list")
+    (run,) = await listed(board.runs())
+    assert run.state == "cancelled"
+    await dana.sees("Wrong list")
+
+
+async def test_a_memory_is_found_and_forgotten(dana, board, team):
+    await team["a"].remember("Restart the resolver first")
+    await team["a"].remember("Invoices go out on Mondays")
+    await dana.open("memory")
+    await dana.sees("Invoices")
+    await dana.main.get_by_role("searchbox").fill("resolver")
+    await expect(dana.main.get_by_role("article")).to_have_count(1)
+    await dana.press("Forget")
+    await dana.confirm("Forget")
+    kept = await listed(board.memories())
+    assert [memory.text for memory in kept] == ["Invoices go out on Mondays"]
