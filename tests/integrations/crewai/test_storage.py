@@ -17,6 +17,7 @@ from crewai.memory.storage.lancedb_storage import LanceDBStorage
 from crewai.memory.types import MemoryRecord
 
 from blackboard.integrations.crewai import BlackboardStorage
+from tests import test_docs as docs
 from tests.waiting import listed
 
 FACTS = {
@@ -110,3 +111,9 @@ async def test_deleting_takes_only_what_meets_every_filter(storage, board):
     assert {record.id for record in storage.list_records()} == {"/", "/team-b", "new"}
     storage.reset()
     assert await listed(board.memories(history=True)) == []
+
+
+def test_its_page_runs(start_daemon, tmp_path):
+    """The test of all pages runs where CrewAI is not installed."""
+    page = docs.ROOT / "docs/integrations/crewai.md"
+    docs.test_the_code_of_a_page_runs(page, start_daemon, tmp_path)

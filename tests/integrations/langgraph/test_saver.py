@@ -1,4 +1,5 @@
 # ruff: noqa: E402
+import asyncio
 import gc
 import json
 import operator
@@ -216,3 +217,17 @@ async def test_a_forked_worker_gets_a_connection_of_its_own(saver):
             os._exit(0)
     os.waitpid(child, 0)
     assert saver.get(thread("t"))["id"] == "child"
+
+
+async def test_writes_that_travel_together_fail_alone(saver, monkeypatch):
+    monkeypatch.setattr("blackboard.integrations.langgraph.carpool.WAIT_SECONDS", 3600)
+    config = saver.put(generate_config("t"), generate_checkpoint(), {}, {})
+    good, bad, checkpoint = await asyncio.gather(
+        saver.aput_writes(config, [("log", "kept")], "good"),
+        saver.aput_writes(config, [("log", "refused")], "x" * 3000),
+        saver.aput(config, generate_checkpoint(), {}, {}),
+        return_exceptions=True,
+    )
+    assert (good, type(bad)) == (None, LimitExceeded)
+    assert saver.get_tuple(config).pending_writes == [("good", "log", "kept")]
+    assert saver.get_tuple(checkpoint).parent_config == config

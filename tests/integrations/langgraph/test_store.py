@@ -102,7 +102,7 @@ async def test_an_item_expires_unless_it_is_read(store, board):
     await eventually(lambda: store.get(("u",), "unread", refresh_ttl=False) is None)
     assert store.list_namespaces() == []
 
-    store.put(("u",), "read", {"n": 1}, ttl=0.25)
+    store.put(("u",), "read", {"n": 1}, ttl=0.5)
     first = store.get(("u",), "read")
 
     async def is_renewed():
