@@ -1,10 +1,11 @@
 """The sync face of any handle: the same calls, made on an event loop in another thread."""
 
 import inspect
+import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 from queue import SimpleQueue
 from typing import Any
@@ -32,10 +33,42 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
     if inspect.iscoroutinefunction(function):
         return await bound()
     if (caller := _caller.get()) is None:
-        result = await anyio.to_thread.run_sync(bound, abandon_on_cancel=True)
+        result = await in_thread(bound)
     else:
         result = await _on_calling_thread(bound, *caller)
     return await result if inspect.isawaitable(result) else result
+
+
+async def in_thread(
+    function: Callable[[], Any], limiter: anyio.CapacityLimiter | None = None
+) -> Any:
+    """Runs a plain function. If it is given up, it does not keep the process from ending.
+
+    Python waits at exit for anyio's threads, so one of those only waits for a daemon thread.
+    """
+    outcome: Future[Any] = Future()
+    over = threading.Event()
+
+    def work() -> None:
+        _settle(outcome, function)
+        over.set()
+
+    def oversee() -> None:
+        threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
+        over.wait()
+
+    try:
+        await anyio.to_thread.run_sync(oversee, abandon_on_cancel=True, limiter=limiter)
+    finally:
+        over.set()
+    return outcome.result()
+
+
+def _settle(outcome: Future[Any], function: Callable[[], Any]) -> None:
+    try:
+        outcome.set_result(function())
+    except BaseException as error:
+        outcome.set_exception(error)
 
 
 async def _on_calling_thread(
@@ -45,10 +78,7 @@ async def _on_calling_thread(
     done = anyio.Event()
 
     def errand() -> None:
-        try:
-            outcome.set_result(function())
-        except BaseException as error:
-            outcome.set_exception(error)
+        _settle(outcome, function)
         portal.start_task_soon(_set, done)
 
     errands.put(errand)

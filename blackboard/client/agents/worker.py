@@ -10,17 +10,17 @@ import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import anyio
-import anyio.to_thread
 from anyio.abc import TaskGroup
 from anyio.from_thread import BlockingPortal
 
 from blackboard.client.agents.declaring import Handler
 from blackboard.client.agents.suspension import Suspended
 from blackboard.client.agents.task import Task
-from blackboard.client.blocking import blocking
+from blackboard.client.blocking import blocking, in_thread
 from blackboard.client.board import Board
 from blackboard.client.connection import Connection
 from blackboard.client.heartbeat import Kept, heartbeat_of
@@ -206,11 +206,8 @@ class Worker:
             if _is_async(handler.function):
                 await handler.function(task)
                 return
-            result = await anyio.to_thread.run_sync(
-                handler.function,
-                blocking(task, self._portal),
-                abandon_on_cancel=True,
-                limiter=self._threads,
+            result = await in_thread(
+                partial(handler.function, blocking(task, self._portal)), self._threads
             )
             if inspect.iscoroutine(result):
                 result.close()
