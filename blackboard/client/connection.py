@@ -56,6 +56,7 @@ class Sent:
     done: anyio.Event = field(default_factory=anyio.Event)
     result: Any = None
     error: BlackboardError | None = None
+    is_given_up: bool = False
 
 
 class Connection:
@@ -88,8 +89,11 @@ class Connection:
                 result: R = request.operation.result.validate_python(sent.result)
                 return result
             # The gateway answers `Unavailable` while its Redis is away.
-            deadline = deadline or sent.since + PATIENCE
-            if not isinstance(sent.error, Unavailable) or self._ended or time.time() > deadline:
+            if not isinstance(sent.error, Unavailable) or self._ended or sent.is_given_up:
+                raise sent.error
+            # A call that waits by nature may be old without having met any trouble.
+            began = time.time() if request.operation.waits else sent.since
+            if time.time() > (deadline := deadline or began + PATIENCE):
                 raise sent.error
             await anyio.sleep(pause := min(pause * 2 + 0.02, 0.5))
 
@@ -217,6 +221,11 @@ class Connection:
         if sent.on_reply is not None:
             sent.on_reply(sent)
 
+    def _give_up(self, sent: Sent, cause: str) -> None:
+        sent.is_given_up = True
+        doubt = " The write may or may not have landed." if sent.is_write else ""
+        self._conclude(sent, Unavailable(cause + doubt))
+
     async def _reconnect(self) -> WebSocket:
         lost, pause = time.time(), 0.01
         while True:
@@ -227,7 +236,7 @@ class Connection:
             except Unavailable as error:
                 for sent in list(self._sent.values()):
                     if sent.on_reply is None and time.time() - max(lost, sent.since) > PATIENCE:
-                        self._conclude(sent, _in_doubt(sent, error.message))
+                        self._give_up(sent, error.message)
                 self._outbox.clear()
             await anyio.sleep(random.uniform(0.5, 1) * (pause := min(pause * 2, 1)))
 
@@ -237,7 +246,7 @@ class Connection:
             if sent.on_reply is not None:
                 del self._sent[sent.id]
             elif sent.is_write and time.time() - sent.since > _KEY_SECONDS:
-                self._conclude(sent, _in_doubt(sent, "The connection was lost for too long."))
+                self._give_up(sent, "The connection was lost for too long.")
         for listener in list(self.listeners.values()):
             listener.reconnected()
         for sent in list(self._sent.values()):
@@ -251,10 +260,6 @@ class Connection:
             self._conclude(sent, type(error)(error.message))
         for listener in list(self.listeners.values()):
             listener.ended(error)
-
-
-def _in_doubt(sent: Sent, cause: str) -> Unavailable:
-    return Unavailable(cause + (" The write may or may not have landed." if sent.is_write else ""))
 
 
 async def _watch_silence(socket: WebSocket) -> None:

@@ -1,7 +1,10 @@
+import os
+import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import anyio
 import pytest
@@ -198,3 +201,25 @@ async def test_an_abandoned_subscription_is_ended(board):
         break
     await board.observe("s", "v", 2)
     await eventually(lambda: not board._connection.listeners)
+
+
+async def test_a_call_that_has_waited_long_outlasts_a_restart_of_redis(start_daemon):
+    daemon = start_daemon()
+    worker = Agent("worker", url=daemon.url, token=daemon.token)
+    worker.on("observation.added")(lambda task: None)
+    async with worker.running():
+        pass
+    async with daemon.connect("default") as board, anyio.create_task_group() as tasks:
+        await board.observe("s", "v", 1)
+        os.kill(daemon.redis_pid, signal.SIGSTOP)
+        tasks.start_soon(partial(board.settle, timeout=600))
+        (sent,) = await eventually(lambda: list(board._connection._sent.values()))
+        sent.since -= 2 * connection.PATIENCE
+        # This refusal needs no Redis, and shows that the gateway has read the call before it.
+        with pytest.raises(InvalidInput):
+            await board.task("none")
+        daemon.kill_redis()
+        await sent.done.wait()
+        assert isinstance(sent.error, Unavailable)
+        await eventually(lambda: listed(board.tasks()))
+        await board.discard_task("task-1")
