@@ -2,7 +2,7 @@
 
     python -m benchmarks.subscribers [--subscribers 5000] [--events 100]
 
-All subscribers are real clients in this one process, which is the slower side.
+The subscribers speak the protocol on bare websockets, so that one process can hold them all.
 """
 
 import argparse
@@ -11,20 +11,35 @@ import resource
 import time
 
 import psutil
+import websockets
+from pydantic_core import from_json, to_json
 
 from benchmarks.measuring import fresh_daemon
+from blackboard.model import wire
+
+_PLAIN = {"proxy": None, "compression": None, "ping_interval": None, "open_timeout": None}
+_ACKNOWLEDGE = wire.notification("acknowledge", b'{"subscription":"s"}')
 
 
 async def fan_out(daemon, subscribers, events):
-    process, opening = psutil.Process(daemon.process.pid), asyncio.Semaphore(50)
+    process, opening = psutil.Process(daemon.process.pid), asyncio.Semaphore(25)
     ready, done = (asyncio.Barrier(subscribers + 1) for _ in range(2))
+
+    url, token = daemon.url.replace("http", "ws", 1) + wire.PATH, daemon.token
 
     async def subscriber(number):
         await opening.acquire()
-        async with daemon.connect("fan", f"reader-{number}") as board, board.subscribe() as feed:
+        async with websockets.connect(url, **_PLAIN) as socket:
+            hello = {"board": "fan", "name": f"reader-{number}", "token": token}
+            for method, params in (("hello", hello), ("subscribe", {"subscription": "s"})):
+                await socket.send(wire.request(1, method, to_json(params)), text=True)
+                assert "result" in (reply := from_json(await socket.recv())), reply
             opening.release()
             await ready.wait()
-            seen = [(await anext(feed)).value for _ in range(events)]
+            seen = []
+            while len(seen) < events:
+                seen += [e["value"] for e in from_json(await socket.recv())["params"]["events"]]
+                await socket.send(_ACKNOWLEDGE, text=True)
             assert seen == list(range(events)), f"subscriber {number} saw {seen}"
             await done.wait()
 
