@@ -15,7 +15,7 @@ from pydantic_core import from_json
 from blackboard.client.locate import Locator
 from blackboard.client.websocket import Closed, WebSocket
 from blackboard.model import wire
-from blackboard.model.errors import BlackboardError, Unauthorized, Unavailable
+from blackboard.model.errors import BlackboardError, RateLimited, Unauthorized, Unavailable
 from blackboard.model.operations.sessions import Hello, Welcome
 from blackboard.model.operations.table import Request, TaskStamp, Write
 from blackboard.model.scopes import background
@@ -57,6 +57,8 @@ class Sent:
     result: Any = None
     error: BlackboardError | None = None
     is_given_up: bool = False
+    tries: int = 0
+    """How many sockets it has gone out on."""
 
 
 class Connection:
@@ -78,7 +80,8 @@ class Connection:
         params = request.__pydantic_serializer__.to_json(request, exclude_defaults=True)
         if isinstance(request, Write):
             params = self._stamped(request, params, task)
-        deadline = pause = 0.0
+        since = pause = 0.0
+        may_have_landed = False
         while True:
             sent = self.send(request, params)
             try:
@@ -89,12 +92,16 @@ class Connection:
                 result: R = request.operation.result.validate_python(sent.result)
                 return result
             # The gateway answers `Unavailable` while its Redis is away.
-            if not isinstance(sent.error, Unavailable) or self._ended or sent.is_given_up:
-                raise sent.error
+            error = sent.error
+            may_have_landed |= sent.is_write and (sent.tries > 1 or isinstance(error, Unavailable))
+            if may_have_landed and (cause := _turned_away(error)):
+                error = Unavailable(f"{cause} The write may or may not have landed.")
+            if not isinstance(error, Unavailable) or self._ended or sent.is_given_up:
+                raise error
             # A call that waits by nature may be old without having met any trouble.
-            began = time.time() if request.operation.waits else sent.since
-            if time.time() > (deadline := deadline or began + PATIENCE):
-                raise sent.error
+            since = since or (time.time() if request.operation.waits else sent.since)
+            if time.time() - since > PATIENCE:
+                raise error
             await anyio.sleep(pause := min(pause * 2 + 0.02, 0.5))
 
     def _stamped(self, request: Write[Any], params: bytes, task: TaskStamp | None) -> bytes:
@@ -187,6 +194,9 @@ class Connection:
             await self._filled.wait()
             self._filled = anyio.Event()
             outbox, self._outbox = self._outbox, []
+            for item in outbox:
+                if isinstance(item, Sent):
+                    item.tries += 1
             await socket.send(*self._frames(outbox))
 
     def _frames(self, outbox: list[Sent | bytes]) -> Iterator[bytes]:
@@ -260,6 +270,15 @@ class Connection:
             self._conclude(sent, type(error)(error.message))
         for listener in list(self.listeners.values()):
             listener.ended(error)
+
+
+def _turned_away(error: BlackboardError) -> str | None:
+    """The cause, if the refusal came before the key was looked up: an earlier try may stand."""
+    if isinstance(error, RateLimited):
+        return "A write was sent again while its token was past its rate. Write more slowly."
+    if error.details.get("limit") == "maxmemory":
+        return "A write was sent again while Redis was out of memory. Raise its maxmemory."
+    return None
 
 
 async def _watch_silence(socket: WebSocket) -> None:
