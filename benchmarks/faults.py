@@ -1,0 +1,76 @@
+"""Long rounds of the fault harness: `python -m benchmarks.faults --faults 500`.
+
+It exits with 1 if a promise was broken, and keeps that round's history and logs.
+"""
+
+import argparse
+import itertools
+import json
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import anyio
+
+from tests.faults.altering import EDITS
+from tests.faults.checker import violations
+from tests.faults.injecting import plan
+from tests.faults.rounds import play
+from tests.faults.stack import TOPOLOGIES
+
+
+def one_round(topology, seed, count, options):
+    """Gives the history, and whether it kept every promise."""
+    folder, began = Path(tempfile.mkdtemp(prefix="blackboard-faults-")), time.monotonic()
+    print(f"{topology}, seed {seed}, in {folder}: ", end="", flush=True)
+    how = {"topology": topology, "seed": seed, "overlap": options.overlap}
+    faults = plan(topology, seed, count)
+    history = anyio.run(partial(play, folder, faults, without=options.without, **how))
+    found = violations(history)
+    calls = Counter(call.outcome for call in history.calls)
+    print(
+        f"{len(history.faults)} faults, {len(found)} violations; calls: {dict(calls)}; "
+        f"{len(history.log)} events, {len(history.tasks)} tasks, {len(history.effects)} actions; "
+        f"{time.monotonic() - began:.0f} s",
+        flush=True,
+    )
+    for promise, broken in itertools.groupby(found, lambda violation: violation.promise):
+        first, *others = broken
+        print(f"  BROKEN: {promise}: {first.evidence} (and {len(others)} more)", flush=True)
+    if found:
+        (folder / "history.json").write_text(json.dumps(asdict(history)))
+    else:
+        shutil.rmtree(folder)
+    return history, not found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faults", type=int, default=500, help="in all")
+    parser.add_argument("--round", type=int, default=50, help="faults on one board")
+    parser.add_argument("--overlap", type=int, default=3, help="faults at once")
+    parser.add_argument("--seed", type=int, default=1, help="of the first round")
+    parser.add_argument("--topology", nargs="+", choices=TOPOLOGIES, default=list(TOPOLOGIES))
+    parser.add_argument("--without", choices=[*EDITS, "replica waiting"])
+    options = parser.parse_args()
+    if min(options.faults, options.round, options.overlap) < 1:
+        parser.error("--faults, --round and --overlap must be at least 1")
+    injected, is_sound = Counter(), True
+    for seed, topology in enumerate(itertools.cycle(options.topology), options.seed):
+        if (left := options.faults - injected.total()) <= 0:
+            break
+        history, kept = one_round(topology, seed, min(left, options.round), options)
+        injected.update(history.faults)
+        is_sound &= kept
+    print("\n| Fault | Injected |\n|---|---|")
+    print("\n".join(f"| {name} | {count} |" for name, count in sorted(injected.items())))
+    sys.exit(0 if is_sound else 1)
+
+
+if __name__ == "__main__":
+    main()

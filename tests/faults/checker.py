@@ -1,0 +1,161 @@
+"""Decides whether a history keeps the promises. Pure: it sees nothing but the history."""
+
+from collections import Counter, defaultdict
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from tests.faults.history import ADDED, DEMOTED, JOB, MARK, PROMOTED, RESULT, RETRACTED, TAGS
+
+
+class Violation(NamedTuple):
+    promise: str
+    evidence: str
+
+
+def violations(history):
+    return [
+        Violation(promise, evidence)
+        for promise, check in PROMISES.items()
+        for evidence in check(history)
+    ]
+
+
+def _landings(history):
+    """For each call, the log's entries that it made."""
+    added, retracted = defaultdict(list), defaultdict(list)
+    for entry in history.log:
+        if entry.type == ADDED:
+            added[entry.tag].append(entry)
+        elif entry.type == RETRACTED:
+            retracted[entry.id].append(entry)
+    for call in history.calls:
+        yield call, added[call.tag] if call.kind == "observe" else retracted[f"obs-{call.seq}"]
+
+
+def _lost(history):
+    for call, entries in _landings(history):
+        if call.outcome != "succeeded":
+            continue
+        tag, is_retracted = history.stored.get(call.seq, (None, False))
+        if call.kind == "observe":
+            is_logged = any((e.seq, e.value) == (call.seq, call.value) for e in entries)
+            is_stored = tag == call.tag
+        else:
+            is_logged, is_stored = bool(entries), is_retracted
+        if not (is_logged and is_stored):
+            yield f"{call} is not in the {'store' if is_logged else 'log'}"
+
+
+def _twice(history):
+    for call, entries in _landings(history):
+        if len(entries) > 1:
+            yield f"{call} landed at {[entry.seq for entry in entries]}"
+
+
+def _unasked(history):
+    explained = set()
+    for call, entries in _landings(history):
+        explained.update(entry.seq for entry in entries)
+        if entries and call.outcome == "refused":
+            yield f"{call} landed at {entries[0].seq}"
+    for entry in history.log:
+        if entry.type in (ADDED, RETRACTED) and entry.tag and entry.seq not in explained:
+            yield f"no call made {entry}"
+    logged = {entry.seq for entry in history.log if entry.type == ADDED}
+    for seq in sorted(history.stored.keys() - logged):
+        yield f"observation {seq} is stored and not logged"
+
+
+def _disorder(history):
+    for place, entry in enumerate(history.log, 1):
+        if entry.seq != place:
+            yield f"the log has {entry.seq} in place {place}"
+            break
+    failed_over = any("failover" in fault for fault in history.faults)
+    for number, reading in enumerate(history.readings):
+        for seen, logged in zip_longest(reading.entries, history.log):
+            if seen != logged:
+                yield f"reader {number} saw {seen} where the log has {logged}"
+                break
+        # Only a failover may take back an event, whose write was then never acknowledged.
+        for entry in reading.withdrawn:
+            if not failed_over or entry in history.log:
+                yield f"reader {number} lost its cursor at {entry}"
+
+
+def _promotions(history):
+    changes = defaultdict(list)
+    for entry in history.log:
+        if entry.type in (PROMOTED, DEMOTED):
+            changes[entry.subject, entry.attribute, entry.value].append(entry)
+    for entries in changes.values():
+        for place, entry in enumerate(entries):
+            if entry.type != (PROMOTED, DEMOTED)[place % 2]:
+                yield f"{entry} changes nothing"
+                break
+    yield from _differences(history.derived.promotions, history.recomputed.promotions)
+
+
+def _wakers(history):
+    kinds = {(ADDED, JOB), (PROMOTED, TAGS)}
+    return [entry for entry in history.log if (entry.type, entry.attribute) in kinds]
+
+
+def _tasks(history):
+    states = defaultdict(list)
+    for seq, state in history.tasks:
+        states[seq].append(state)
+    results = Counter(e.subject for e in history.log if (e.type, e.attribute) == (ADDED, RESULT))
+    for entry in _wakers(history):
+        tasks, written = states.pop(entry.seq, []), results[f"of/{entry.seq}"]
+        if (tasks, written) != (["done"], 1):
+            yield f"{entry} has the tasks {tasks} and {written} results"
+    for seq in states:
+        yield f"event {seq} has a task, and should wake nobody"
+
+
+def _unfenced(history):
+    writers = defaultdict(list)
+    for entry in history.log:
+        if (entry.type, entry.attribute) == (ADDED, MARK):
+            writers[entry.subject].append(entry.value[0])
+    for subject, deliveries in writers.items():
+        turns = [delivery for delivery, _ in groupby(deliveries)]
+        if len(turns) > len(set(turns)):
+            yield f"a holder wrote to {subject} after its successor: {turns}"
+
+
+def _actions(history):
+    arrivals = Counter(history.effects)
+    jobs = {f"{e.value}/{e.seq}": e.value for e in _wakers(history) if e.attribute == JOB}
+    for name in sorted(jobs.keys() | arrivals.keys()):
+        allowed = {("succeeded", 1)}
+        if jobs.get(name) == "blind":
+            allowed |= {("unknown", 0), ("unknown", 1)}
+        state = history.actions.get(name)
+        if name not in jobs or (state, arrivals[name]) not in allowed:
+            yield f"{name} arrived {arrivals[name]} times, and the ledger says {state}"
+
+
+def _findings(history):
+    return _differences(history.derived.findings, history.recomputed.findings)
+
+
+def _differences(found, recomputed):
+    for key in sorted(found.keys() | recomputed.keys()):
+        if found.get(key) != recomputed.get(key):
+            yield f"{key} is {found.get(key)}, and {recomputed.get(key)} when recomputed"
+
+
+PROMISES = {
+    "no acknowledged write is lost": _lost,
+    "no write is applied twice": _twice,
+    "a refused write leaves nothing": _unasked,
+    "subscribers see one gapless order": _disorder,
+    "a promotion takes effect once": _promotions,
+    "a task takes effect once": _tasks,
+    "a former holder writes nothing": _unfenced,
+    "no action is repeated": _actions,
+    "findings equal a recomputation": _findings,
+    "no server meets an error that it does not expect": lambda history: history.tracebacks,
+}

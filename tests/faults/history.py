@@ -1,0 +1,129 @@
+"""What a round leaves behind: what clients were told, and what the board holds at the end."""
+
+import json
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from blackboard import BlackboardError, InternalError, Unavailable
+
+ADDED, RETRACTED = "observation.added", "observation.retracted"
+PROMOTED, DEMOTED = "finding.promoted", "finding.demoted"
+
+RIVALS = "cause"
+"""An attribute under the default policy. Its statuses depend on when refits happened."""
+TAGS = "tag"
+"""An attribute whose values are promoted while anyone says them, whatever the weights."""
+JOB = "job"
+MARK = "mark"
+"""A delivery of a task writes these as it goes, with its own id as the value's first part."""
+RESULT = "result"
+"""What a task writes once. Its subject is `of/SEQ`, after the event that woke the task."""
+
+
+@dataclass
+class Call:
+    """One write. An observation carries its call's `tag` as its note."""
+
+    tag: str
+    kind: Literal["observe", "retract"] = "observe"
+    outcome: Literal["succeeded", "refused", "unknown"] = "unknown"
+    seq: int | None = None
+    """Of the observation: as acknowledged, or the one to retract."""
+    value: Any = None
+    error: str | None = None
+
+
+class Entry(NamedTuple):
+    """An event. `id` and `tag` are those of the observation concerned."""
+
+    seq: int
+    type: str
+    subject: str | None = None
+    attribute: str | None = None
+    value: Any = None
+    tag: str | None = None
+    source: str | None = None
+    id: str | None = None
+    cursor: str = ""
+
+    @classmethod
+    def of(cls, event):
+        about = event.subject, event.attribute, event.value, event.more("note")
+        return cls(event.seq, event.type, *about, event.source, event.id, event.cursor)
+
+
+@dataclass
+class Reading:
+    """What one subscriber was given, from the start of the log."""
+
+    entries: list[Entry] = field(default_factory=list)
+    withdrawn: list[Entry] = field(default_factory=list)
+    """Those that it had to step back over, after `CursorLost`."""
+
+
+@dataclass
+class Derived:
+    """What the controller made of a board, as far as that does not depend on refits."""
+
+    findings: dict[str, Any] = field(default_factory=dict)
+    promotions: dict[str, list[str]] = field(default_factory=dict)
+    """For each finding of `TAGS`, the types of its events."""
+
+
+@dataclass
+class History:
+    faults: list[str] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
+    effects: list[str] = field(default_factory=list)
+    """The name of each action that reached the destination, as often as it did."""
+    log: list[Entry] = field(default_factory=list)
+    stored: dict[int, tuple[str | None, bool]] = field(default_factory=dict)
+    """Each observation's tag, and whether it is retracted."""
+    tasks: list[tuple[int, str]] = field(default_factory=list)
+    """Each task's waking seq, and its state."""
+    actions: dict[str, str] = field(default_factory=dict)
+    """The ledger's state of each action."""
+    derived: Derived = field(default_factory=Derived)
+    recomputed: Derived = field(default_factory=Derived)
+    tracebacks: list[str] = field(default_factory=list)
+    """Those that gateways and controllers logged."""
+
+
+class Journal:
+    """A file that all clients append their calls to, so that it outlives one that is killed."""
+
+    def __init__(self, path):
+        self._path = path
+
+    @contextmanager
+    def recording(self, *calls):
+        """The calls are unknown from now on, until the block succeeds or is refused."""
+        self._write(calls)
+        outcome, code = "unknown", None
+        try:
+            yield
+            outcome = "succeeded"
+        except BlackboardError as error:
+            code = error.code
+            if not isinstance(error, Unavailable | InternalError):
+                outcome = "refused"
+            raise
+        finally:
+            for call in calls:
+                call.outcome, call.error = outcome, code
+            self._write(calls)
+
+    async def observe(self, board, tag, subject, attribute, value):
+        with self.recording(call := Call(tag, value=value)):
+            call.seq = (made := await board.observe(subject, attribute, value, note=tag)).seq
+        return made
+
+    def _write(self, calls):
+        with self._path.open("ab", buffering=0) as file:
+            file.write("".join(json.dumps(asdict(call)) + "\n" for call in calls).encode())
+
+    def read(self):
+        calls = (Call(**json.loads(line)) for line in self._path.read_text().splitlines())
+        return list({call.tag: call for call in calls}.values())

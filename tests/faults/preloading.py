@@ -1,0 +1,13 @@
+"""Imports all that a round's processes need, once, in the server that they are forked from."""
+
+import gc
+import os
+from importlib import import_module
+
+# Only a process with one thread can be forked safely.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import_module("blackboard.server.daemon")
+import_module("blackboard.server.setup").read_settings(None)
+import_module("blackboard.model.discovery").modules_of("blackboard.cli.commands")
+import_module("tests.faults.rounds")
+gc.freeze()

@@ -1,0 +1,131 @@
+"""The checker passes a sound history, and names the promise that each doctored one breaks."""
+
+import pytest
+
+from blackboard import LeaseLost, Unavailable
+from tests.faults.checker import PROMISES, violations
+from tests.faults.history import (
+    ADDED,
+    JOB,
+    MARK,
+    PROMOTED,
+    RESULT,
+    RETRACTED,
+    RIVALS,
+    TAGS,
+    Call,
+    Derived,
+    Entry,
+    History,
+    Journal,
+    Reading,
+)
+
+LOST, TWICE, UNASKED, ORDER, PROMOTION, TASK, FENCE, ACTION, FINDINGS, ERRORS = PROMISES
+
+
+def append(history, type, subject, attribute, value, tag=None, id=None):
+    seq = len(history.log) + 1
+    entry = Entry(seq, type, subject, attribute, value, tag, id=id or f"obs-{seq}")
+    history.log.append(entry)
+    history.readings[0].entries.append(entry)
+    if type == ADDED:
+        history.stored[seq] = tag, False
+    return seq
+
+
+def observe(history, tag, subject, attribute, value, outcome="succeeded"):
+    seq = append(history, ADDED, subject, attribute, value, tag)
+    history.calls.append(Call(tag, "observe", outcome, seq, value))
+
+
+def sound():
+    history = History(readings=[Reading()], effects=["verified/5"])
+    observe(history, "a", "s", TAGS, "dns")
+    append(history, PROMOTED, "s", TAGS, "dns")
+    observe(history, "b", "s", RIVALS, "disk")
+    append(history, RETRACTED, "s", RIVALS, "disk", "b", "obs-3")
+    history.stored[3] = "b", True
+    history.calls.append(Call("c", "retract", "succeeded", 3))
+    observe(history, "d", "job/1", JOB, "verified")
+    observe(history, "e", "job/2", JOB, "blind", "unknown")
+    observe(history, "f", "of/5", MARK, ["first", "begun"])
+    observe(history, "g", "of/5", MARK, ["second", "begun"])
+    history.calls += [Call("h", outcome="refused"), Call("i", outcome="unknown")]
+    for seq in (2, 5, 6):
+        append(history, ADDED, f"of/{seq}", RESULT, "x")
+        history.tasks.append((seq, "done"))
+    history.actions = {"verified/5": "succeeded", "blind/6": "unknown"}
+    history.derived, history.recomputed = (
+        Derived({"s tag dns": [1]}, {"s dns": [PROMOTED]}) for _ in range(2)
+    )
+    return history
+
+
+UNDONE = Entry(12, ADDED, "s", RIVALS, "deploy", "i")
+DOCTORED = [
+    (LOST, lambda h: h.calls.append(Call("z", "observe", "succeeded", 40))),
+    (LOST, lambda h: h.stored.pop(1)),
+    (LOST, lambda h: setattr(h.calls[0], "seq", 3)),
+    (LOST, lambda h: setattr(h.calls[0], "value", "other")),
+    (LOST, lambda h: h.stored.update({3: ("b", False)})),
+    (LOST, lambda h: h.calls.append(Call("z", "retract", "succeeded", 1))),
+    (TWICE, lambda h: append(h, ADDED, "s", TAGS, "dns", "a")),
+    (TWICE, lambda h: [append(h, ADDED, "s", TAGS, "dns", "i") for _ in range(2)]),
+    (TWICE, lambda h: append(h, RETRACTED, "s", RIVALS, "disk", "b", "obs-3")),
+    (UNASKED, lambda h: append(h, ADDED, "s", TAGS, "dns", "h")),
+    (UNASKED, lambda h: append(h, ADDED, "s", TAGS, "dns", "nobody's")),
+    (UNASKED, lambda h: h.stored.update({40: ("i", False)})),
+    (ORDER, lambda h: h.readings[0].entries.pop(3)),
+    (ORDER, lambda h: h.readings[0].entries.pop()),
+    (ORDER, lambda h: h.readings[0].entries.append(h.log[-1])),
+    (ORDER, lambda h: h.readings[0].entries.reverse()),
+    (ORDER, lambda h: [log.append(Entry(13, "x")) for log in (h.log, h.readings[0].entries)]),
+    (ORDER, lambda h: h.readings[0].withdrawn.append(UNDONE)),
+    (ORDER, lambda h: (h.faults.append("failover"), h.readings[0].withdrawn.append(h.log[0]))),
+    (PROMOTION, lambda h: [append(h, PROMOTED, "s", RIVALS, "dns") for _ in range(2)]),
+    (PROMOTION, lambda h: h.recomputed.promotions.update({"s disk": [PROMOTED]})),
+    (TASK, lambda h: h.tasks.append((5, "done"))),
+    (TASK, lambda h: h.tasks.append((1, "done"))),
+    (TASK, lambda h: h.tasks.pop()),
+    (TASK, lambda h: h.tasks.append((h.tasks.pop()[0], "dead"))),
+    (TASK, lambda h: append(h, ADDED, "of/2", RESULT, "y")),
+    (FENCE, lambda h: observe(h, "z", "of/5", MARK, ["first", "resumed"])),
+    (ACTION, lambda h: h.effects.append("verified/5")),
+    (ACTION, lambda h: h.effects.extend(["blind/6"] * 2)),
+    (ACTION, lambda h: h.effects.clear()),
+    (ACTION, lambda h: h.effects.append("blind/40")),
+    (ACTION, lambda h: h.actions.update({"verified/5": "unknown"})),
+    (FINDINGS, lambda h: h.derived.findings.update({"s tag dns": [2]})),
+    (FINDINGS, lambda h: h.derived.findings.clear()),
+    (ERRORS, lambda h: h.tracebacks.append("Traceback")),
+]
+HARMLESS = [
+    lambda h: None,
+    lambda h: append(h, ADDED, "s", RIVALS, "deploy", "i"),
+    lambda h: h.effects.append("blind/6"),
+    lambda h: (h.faults.append("failover"), h.readings[0].withdrawn.append(UNDONE)),
+]
+
+
+@pytest.mark.parametrize(("promise", "doctor"), DOCTORED)
+def test_a_doctored_history_breaks_just_its_promise(promise, doctor):
+    doctor(history := sound())
+    assert {violation.promise for violation in violations(history)} == {promise}
+
+
+@pytest.mark.parametrize("change", HARMLESS)
+def test_what_is_unknown_may_go_either_way(change):
+    change(history := sound())
+    assert violations(history) == []
+
+
+def test_a_journal_tells_a_refusal_from_a_doubt(tmp_path):
+    journal = Journal(tmp_path / "calls")
+    with journal.recording(Call("acknowledged")):
+        assert journal.read() == [Call("acknowledged", outcome="unknown")]
+    for error in (LeaseLost, Unavailable, TimeoutError):
+        with pytest.raises(error), journal.recording(Call(error.__name__)):
+            raise error
+    outcomes = [call.outcome for call in journal.read()]
+    assert outcomes == ["succeeded", "refused", "unknown", "unknown"]

@@ -1,0 +1,92 @@
+"""Moments too narrow for a round to meet each time, brought about step by step."""
+
+import anyio
+import pytest
+
+from blackboard import LimitExceeded, Unavailable, connect
+from blackboard.client import connection
+from blackboard.model.operations.observing import Statement
+from blackboard.model.scopes import background
+from controller.loop import new_lease
+from namespaces import boards, commits, leases, observing
+from namespaces.keys import board_prefix
+from namespaces.link import open_link
+from namespaces.store import BoardStore
+from tests.proxy import proxy_to
+from tests.redises import Redis, until
+from tests.waiting import eventually, listed
+
+
+@pytest.mark.parametrize("recovers", [True, False])
+async def test_a_write_that_landed_is_not_refused_when_its_resend_finds_redis_full(
+    tmp_path, start_daemon, monkeypatch, recovers
+):
+    told, answered = [], anyio.Event()
+
+    async def write():
+        try:
+            told.append(await far.observe("s", "v", 1))
+        except (LimitExceeded, Unavailable) as error:
+            told.append(error)
+        answered.set()
+
+    with Redis(tmp_path) as redis:
+        daemon = start_daemon("--redis", redis.url)
+        async with (
+            proxy_to(daemon) as proxy,
+            connect("ops", name="a", url=proxy.url, token=daemon.token) as far,
+            background() as tasks,
+        ):
+            proxy.refusing = True
+            proxy.lose_reply_with(b"obs-1")
+            tasks.start_soon(write)
+            await eventually(lambda: proxy.lost)
+            redis("CONFIG", "SET", "maxmemory", 1)
+            proxy.refusing = False
+            with pytest.raises(LimitExceeded, match="nothing was written"):
+                # Behind the resend, and itself sent only once.
+                await far.summary()
+                await far.observe("s", "v", 2)
+            if recovers:
+                redis("CONFIG", "SET", "maxmemory", 0)
+            else:
+                monkeypatch.setattr(connection, "PATIENCE", 0)
+            await answered.wait()
+            (stored,) = await listed(far.observations())
+    if recovers:
+        assert told == [stored]
+    else:
+        assert isinstance(told[0], Unavailable)
+        assert "out of memory" in str(told[0]) and "may or may not have landed" in str(told[0])
+
+
+async def observe(board, value):
+    row = observing.row_for(Statement(subject="s", attribute="a", value=value), "w", "w")
+    await observing.add(board, [({"source": "w", "room": 10**9}, [row])], 10)
+
+
+async def end_a_task(board, number):
+    outcome = f'[{number},"w","1","failed",false,"ready"]'
+    await board.link.call("RPUSH", board_prefix(board.name) + "task_outcomes", outcome)
+
+
+@pytest.mark.parametrize("change", [observe, end_a_task])
+@pytest.mark.parametrize("is_replaced", [False, True])
+async def test_a_turn_that_a_failover_undid_is_not_committed(tmp_path, change, is_replaced):
+    with (
+        Redis(tmp_path / "old") as primary,
+        Redis(tmp_path / "new", f"replicaof 127.0.0.1 {primary.port}") as replica,
+    ):
+        async with open_link(primary.url) as to_old, open_link(replica.url) as to_new:
+            old, new, lease = BoardStore(to_old, "ops"), BoardStore(to_new, "ops"), new_lease()
+            await old.create()
+            assert await leases.take(old, lease)
+            until(lambda: replica("EXISTS", board_prefix("ops") + "leases"))
+            replica("REPLICAOF", "NO", "ONE")
+            await change(old, 1)
+            undone = await commits.read_turn(old)
+            if is_replaced:
+                await change(new, 2)
+            assert not await commits.Commit().land(new, undone, lease.token, "")
+            assert (await boards.progress(new)).cursor == 0
+            assert await commits.Commit().land(new, await commits.read_turn(new), lease.token, "")

@@ -1,0 +1,31 @@
+"""Short rounds of the harness. Which promises hold does not depend on how fast they run."""
+
+import pytest
+
+from tests.faults.checker import violations
+from tests.faults.injecting import plan
+from tests.faults.rounds import play
+
+pytestmark = pytest.mark.timeout(600)
+
+
+def broken(history):
+    return {violation.promise for violation in violations(history)}
+
+
+async def test_every_fault_of_one_redis_breaks_no_promise(tmp_path):
+    history = await play(tmp_path, faults := plan("single", seed=1), seed=1)
+    assert violations(history) == []
+    assert sorted(history.faults) == sorted(faults)
+    assert {"succeeded", "refused"} <= {call.outcome for call in history.calls}
+    assert history.effects and history.derived.promotions
+
+
+async def test_without_fencing_the_checker_fails(tmp_path):
+    history = await play(tmp_path, ["freeze a worker past its lease"], without="fencing")
+    assert "a former holder writes nothing" in broken(history)
+
+
+async def test_without_resend_keys_the_checker_fails(tmp_path):
+    history = await play(tmp_path, ["drop an acknowledgement"], without="resend keys")
+    assert "no write is applied twice" in broken(history)
