@@ -81,43 +81,65 @@ export function Agents({ params }) {
     agent ? name === agent : name.toLowerCase().includes(q.trim().toLowerCase()),
   );
   const total = (each) => tasksIn(agent ? (shown ?? []) : (agents.data ?? []), each);
-  const none = html`<${Empty} icon="bot" title="No agent has registered" command="blackboard run app.py">
-    An agent appears here once it has stored its triggers. Start yours with:
-  <//>`;
-  return html`<${Page}
-    title=${agent ?? "Agents"}
-    about=${!agent && "Who is woken by what, and how their queues stand. An agent that is away keeps its tasks."}
-    back=${agent && { to: href("agents"), words: "Agents" }}
-    tools=${!agent && html`<${Search} label="Search agents" />`}
-  >
-    <${Table}
-      label="Agents"
-      query=${{ ...agents, data: shown }}
-      keyOf=${({ name }) => name}
-      columns=${AGENT_COLUMNS}
-      empty=${q || agent ? html`<${NoMatch} />` : none}
-    />
-    <${Breakers} breakers=${breakers.filter((each) => !agent || each.agent === agent)} />
-    ${
-      (parked.data?.length > 0 || parked.pager.back) &&
-      html`<${Section} title="Parked chains" total=${total("parked")} about="Release one to give it a fresh allowance.">
-      <${Cards} query=${parked} keyOf=${idOf}>${(task) => html`<${TaskCard} task=${task} />`}<//>
-    <//>`
-    }
-    ${
-      agents.data?.length > 0 &&
-      html`<${Section} title="Tasks" about="Oldest first.">
-      <${Choices} param="state" label="State" choices=${choicesOf(STATES).map(([each, words]) => [each, words, total(each)])} />
+  const none = html`
+    <${Empty} icon="bot" title="No agent has registered" command="blackboard run app.py">
+      An agent appears here once it has stored its triggers. Start yours with:
+    <//>
+  `;
+  return html`
+    <${Page}
+      title=${agent ?? "Agents"}
+      about=${!agent && "Who is woken by what, and how their queues stand. An agent that is away keeps its tasks."}
+      back=${agent && { to: href("agents"), words: "Agents" }}
+      tools=${!agent && html`<${Search} label="Search agents" />`}
+    >
       <${Table}
-        label="Tasks"
-        query=${tasks}
-        keyOf=${idOf}
-        columns=${TASK_COLUMNS}
-        empty=${html`<${Empty} icon="inbox" title="No ${state ?? ""} tasks">An agent gets a task when one of its triggers matches an event.<//>`}
+        label="Agents"
+        query=${{ ...agents, data: shown }}
+        keyOf=${({ name }) => name}
+        columns=${AGENT_COLUMNS}
+        empty=${q || agent ? html`<${NoMatch} />` : none}
       />
-    <//>`
-    }
-  <//>`;
+      <${Breakers} breakers=${breakers.filter((each) => !agent || each.agent === agent)} />
+      ${
+        (parked.data?.length > 0 || parked.pager.back) &&
+        html`
+          <${Section}
+            title="Parked chains"
+            total=${total("parked")}
+            about="Release one to give it a fresh allowance."
+          >
+            <${Cards} query=${parked} keyOf=${idOf}>
+              ${(task) => html`<${TaskCard} task=${task} />`}
+            <//>
+          <//>
+        `
+      }
+      ${
+        agents.data?.length > 0 &&
+        html`
+          <${Section} title="Tasks" about="Oldest first.">
+            <${Choices}
+              param="state"
+              label="State"
+              choices=${choicesOf(STATES).map(([each, words]) => [each, words, total(each)])}
+            />
+            <${Table}
+              label="Tasks"
+              query=${tasks}
+              keyOf=${idOf}
+              columns=${TASK_COLUMNS}
+              empty=${html`
+                <${Empty} icon="inbox" title="No ${state ?? ""} tasks">
+                  An agent gets a task when one of its triggers matches an event.
+                <//>
+              `}
+            />
+          <//>
+        `
+      }
+    <//>
+  `;
 }
 
 const MOST_BREAKERS = 5;

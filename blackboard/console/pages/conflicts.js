@@ -36,102 +36,133 @@ export function Conflicts({ params }) {
     <${Search} label="Search subjects" />
     <${Search} param="of" label="Attribute" />
   `;
-  return html`<${Page}
-    wide
-    title="Conflicts"
-    beside=${conflicts > 0 && html`<${Badge} tone="warn">${number(conflicts)} open<//>`}
-    tools=${!isClear && tools}
-  >
-    ${
-      isClear
-        ? html`<${AllClear} waiting=${total} />`
-        : html`<div class=${classes("split", named && "named")}>
-          <section class="split-list" aria-label="Open conflicts">
-            <div class="split-rows" key=${opened.current.scope} aria-busy=${query.stale} ...${hold}>
-              <${Loaded} query=${query}>
-                ${() =>
-                  rows.map(
-                    ({ key, item, gone }) =>
-                      html`<${Row}
-                        key=${key}
-                        topic=${item}
-                        gone=${gone}
-                        to=${linkTo(item)}
-                        current=${chosen && key === topicKey(chosen)}
-                      />`,
-                  )}
-              <//>
-              ${
-                query.data &&
-                !rows.length &&
-                (filtered
-                  ? html`<${NoMatch} />`
-                  : html`<${Empty} icon="circle-check" tone="good" title="No open conflicts">New ones appear here.<//>`)
-              }
-            </div>
-            <${Pager} pager=${query.pager} />
-          </section>
-          ${
-            chosen &&
-            html`<${Detail}
-            key=${topicKey(chosen)}
-            name=${nameOf(chosen)}
-            listed=${listed}
-            link=${linkTo(chosen)}
-            back=${linkTo({})}
-          />`
-          }
-        </div>`
-    }
-  <//>`;
+  return html`
+    <${Page}
+      wide
+      title="Conflicts"
+      beside=${conflicts > 0 && html`<${Badge} tone="warn">${number(conflicts)} open<//>`}
+      tools=${!isClear && tools}
+    >
+      ${
+        isClear
+          ? html`<${AllClear} waiting=${total} />`
+          : html`
+              <div class=${classes("split", named && "named")}>
+                <section class="split-list" aria-label="Open conflicts">
+                  <div
+                    class="split-rows"
+                    key=${opened.current.scope}
+                    aria-busy=${query.stale}
+                    ...${hold}
+                  >
+                    <${Loaded} query=${query}>
+                      ${() =>
+                        rows.map(
+                          ({ key, item, gone }) => html`
+                            <${Row}
+                              key=${key}
+                              topic=${item}
+                              gone=${gone}
+                              to=${linkTo(item)}
+                              current=${chosen && key === topicKey(chosen)}
+                            />
+                          `,
+                        )}
+                    <//>
+                    ${
+                      query.data &&
+                      !rows.length &&
+                      (filtered
+                        ? html`<${NoMatch} />`
+                        : html`
+                            <${Empty} icon="circle-check" tone="good" title="No open conflicts">
+                              New ones appear here.
+                            <//>
+                          `)
+                    }
+                  </div>
+                  <${Pager} pager=${query.pager} />
+                </section>
+                ${
+                  chosen &&
+                  html`
+                    <${Detail}
+                      key=${topicKey(chosen)}
+                      name=${nameOf(chosen)}
+                      listed=${listed}
+                      link=${linkTo(chosen)}
+                      back=${linkTo({})}
+                    />
+                  `
+                }
+              </div>
+            `
+      }
+    <//>
+  `;
 }
 
 function AllClear({ waiting }) {
   return html`<${Empty} icon="circle-check" tone="good" title="No open conflicts" command="blackboard demo">
     ${waiting > 0 && html`But <a href=${href("inbox")}>the inbox has ${count(waiting, "item")}</a> for you. `}
-    When agents disagree, the rivals appear here at once. <a href=${href("topics")}>Topics</a> has all that is settled. To watch a team at work, run:
+    When agents disagree, the rivals appear here at once. What is settled is
+    ${" under "}<a href=${href("topics")}>Topics</a>. To watch a team at work, run:
   <//>`;
 }
 
 function Row({ topic, to, current, gone }) {
-  return html`<a
-    class=${classes("conflict row-link", gone && "gone")}
-    href=${to}
-    aria-current=${current ? "true" : undefined}
-    data-opens-beside
-  >
-    <span class="conflict-line">
-      <strong class="clip">${topic.subject}</strong>
-      <span class="about end">${gone ? "left the list" : topic.updated && html`<${Time} time=${topic.updated} />`}</span>
-    </span>
-    <span class="conflict-line about">
-      <span class="clip">${topic.attribute}</span>
-      ${
-        topic.ruling
-          ? html`<span class="end challenged">ruling challenged</span>`
-          : topic.findings.length > 2 &&
-            html`<span class="end">${count(topic.findings.length, "value")}</span>`
-      }
-    </span>
-    <${Leaders} topic=${topic} />
-  </a>`;
+  return html`
+    <a
+      class=${classes("conflict row-link", gone && "gone")}
+      href=${to}
+      aria-current=${current ? "true" : undefined}
+      data-opens-beside
+    >
+      <span class="conflict-line">
+        <strong class="clip">${topic.subject}</strong>
+        <span class="about end">
+          ${gone ? "left the list" : topic.updated && html`<${Time} time=${topic.updated} />`}
+        </span>
+      </span>
+      <span class="conflict-line about">
+        <span class="clip">${topic.attribute}</span>
+        ${
+          topic.ruling
+            ? html`<span class="end challenged">ruling challenged</span>`
+            : topic.findings.length > 2 &&
+              html`<span class="end">${count(topic.findings.length, "value")}</span>`
+        }
+      </span>
+      <${Leaders} topic=${topic} />
+    </a>
+  `;
 }
 
 function Detail({ name, listed, link, back }) {
   const query = useQuery("topic", name);
   const topic = query.data ?? listed;
-  return html`<section class="split-detail" aria-label="The chosen topic" tabindex="0">
-    <span class="on-narrow"><${Back} to=${back} words="All conflicts" /></span>
-    <header class="detail-head">
-      <div>
-        <div class="row"><h2>${name.subject}</h2>${topic && html`<${Standing} topic=${topic} />`}</div>
-        <p class="about">${name.attribute}</p>
-      </div>
-      <div class="row end">
-        <a class="button" href=${topicHref(name)}><${Icon} name="chart-line" />History</a>
-        <${CopyLink} to=${link} />
-      </div>
-    </header>
-    <${Loaded} query=${{ ...query, data: topic }}>${() => html`<${TopicPanel} topic=${topic} />`}<//>
-  </section>`;
+  return html`
+    <section class="split-detail" aria-label="The chosen topic" tabindex="0">
+      <span class="on-narrow"><${Back} to=${back} words="All conflicts" /></span>
+      <header class="detail-head">
+        <div>
+          <div class="row">
+            <h2>${name.subject}</h2>
+            ${topic && html`<${Standing} topic=${topic} />`}
+          </div>
+          <p class="about">${name.attribute}</p>
+        </div>
+        <div class="row end">
+          <a class="button" href=${topicHref(name)}>
+            <${Icon} name="chart-line" />
+            History
+          </a>
+          <${CopyLink} to=${link} />
+        </div>
+      </header>
+      <${Loaded} query=${{ ...query, data: topic }}>
+        ${() => html`<${TopicPanel} topic=${topic} />`}
+      <//>
+    </section>
+  `;
 }

@@ -19,16 +19,24 @@ import { useSteady } from "../ui/steady.js";
 const PAGE_SIZE = 5;
 
 function ConflictCard({ topic }) {
-  return html`<article class="card item">
-    <span class="emblem warn"><${Icon} name="split" /></span>
-    <div class="item-name">
-      <div class="row"><h3>${topic.subject} · ${topic.attribute}</h3><span class="about"><${Time} time=${topic.updated} /></span></div>
-      <${Leaders} topic=${topic} />
-    </div>
-    <div class="row item-actions">
-      <a class="button row-link" href=${href("conflicts", nameOf(topic))}>Inspect<${Icon} name="arrow-right" /></a>
-    </div>
-  </article>`;
+  return html`
+    <article class="card item">
+      <span class="emblem warn"><${Icon} name="split" /></span>
+      <div class="item-name">
+        <div class="row">
+          <h3>${topic.subject} · ${topic.attribute}</h3>
+          <span class="about"><${Time} time=${topic.updated} /></span>
+        </div>
+        <${Leaders} topic=${topic} />
+      </div>
+      <div class="row item-actions">
+        <a class="button row-link" href=${href("conflicts", nameOf(topic))}>
+          Inspect
+          <${Icon} name="arrow-right" />
+        </a>
+      </div>
+    </article>
+  `;
 }
 
 const tasks = (state) => ({
@@ -66,26 +74,33 @@ const KINDS = [
 export function Inbox({ params }) {
   const attention = useAttention();
   const only = KINDS.find(({ kind }) => kind === params.kind);
-  return html`<${Page}
-    title="Inbox"
-    about="All that waits for a person. What holds a run up comes first."
-    beside=${attention.total > 0 && html`<${Badge} tone="warn">${number(attention.total)} waiting<//>`}
-  >
-    <nav class="tiles" aria-label="Kinds">
-      ${KINDS.map(
-        ({ kind, title, tone = "warn" }) =>
-          html`<a
-            class=${classes("tile", attention[kind] > 0 && tone)}
-            href=${href("inbox", { kind: only?.kind === kind ? null : kind })}
-            aria-current=${only?.kind === kind ? "true" : undefined}
-          >
-            <span class="tile-label">${title}</span>
-            <span class="tile-amount">${attention[kind] === undefined ? "–" : number(attention[kind])}</span>
-          </a>`,
-      )}
-    </nav>
-    <${Waiting} key=${only?.kind} kinds=${only ? [only] : KINDS} />
-  <//>`;
+  return html`
+    <${Page}
+      title="Inbox"
+      about="All that waits for a person. What holds a run up comes first."
+      beside=${
+        attention.total > 0 && html`<${Badge} tone="warn">${number(attention.total)} waiting<//>`
+      }
+    >
+      <nav class="tiles" aria-label="Kinds">
+        ${KINDS.map(
+          ({ kind, title, tone = "warn" }) => html`
+            <a
+              class=${classes("tile", attention[kind] > 0 && tone)}
+              href=${href("inbox", { kind: only?.kind === kind ? null : kind })}
+              aria-current=${only?.kind === kind ? "true" : undefined}
+            >
+              <span class="tile-label">${title}</span>
+              <span class="tile-amount">
+                ${attention[kind] === undefined ? "–" : number(attention[kind])}
+              </span>
+            </a>
+          `,
+        )}
+      </nav>
+      <${Waiting} key=${only?.kind} kinds=${only ? [only] : KINDS} />
+    <//>
+  `;
 }
 
 /** One list for all kinds, so that a change in one does not move another under the pointer. */
@@ -113,21 +128,33 @@ function Waiting({ kinds }) {
   );
   const error = queries.find((query) => query.error)?.error;
   const settled = queries.every((query) => query.data || query.error);
-  return html`<${Loaded} query=${{ error, data: settled ? rows : undefined }}>
-    ${() => html`
-      <div class="stack close" ...${hold}>
-        ${rows.map(({ key, item, gone }) => html`<div key=${key} class=${classes(gone && "gone")} inert=${gone}>${item[1]}</div>`)}
-      </div>
-      ${alone && html`<${Pager} pager=${queries[0].pager} />`}
-      ${
-        !rows.length &&
-        !error &&
-        html`<div class="card flush">
-        <${Empty} icon="circle-check" tone="good" title=${alone ? `No ${kinds[0].title.toLowerCase()}` : "Nothing waits for you"}>
-          Leave this tab open: its title counts whatever comes in.
-        <//>
-      </div>`
-      }
-    `}
-  <//>`;
+  return html`
+    <${Loaded} query=${{ error, data: settled ? rows : undefined }}>
+      ${() => html`
+        <div class="stack close" ...${hold}>
+          ${rows.map(
+            ({ key, item, gone }) => html`
+              <div key=${key} class=${classes(gone && "gone")} inert=${gone}>${item[1]}</div>
+            `,
+          )}
+        </div>
+        ${alone && html`<${Pager} pager=${queries[0].pager} />`}
+        ${
+          !rows.length &&
+          !error &&
+          html`
+            <div class="card flush">
+              <${Empty}
+                icon="circle-check"
+                tone="good"
+                title=${alone ? `No ${kinds[0].title.toLowerCase()}` : "Nothing waits for you"}
+              >
+                Leave this tab open: its title counts whatever comes in.
+              <//>
+            </div>
+          `
+        }
+      `}
+    <//>
+  `;
 }

@@ -33,15 +33,23 @@ export function Memory({ params: { q, kind } }) {
 
 function Hits({ words, kind }) {
   const query = useQuery("recall", { query: words, kind, k: HITS });
-  const empty = html`<${Empty} icon="search" title="Nothing was recalled">Try other words, or another kind.<//>`;
+  const empty = html`
+    <${Empty} icon="search" title="Nothing was recalled">Try other words, or another kind.<//>
+  `;
   return html`<${Cards} query=${query} keyOf=${idOf} empty=${empty}>${draw}<//>`;
 }
 
 function Kept({ kind }) {
   const query = usePaged("memories", { kind }, HITS);
-  const empty = html`<${Empty} icon="brain" title="No ${kind ?? ""} memories yet" command=${'blackboard remember "Restart the resolver before the app"'}>
-    Agents add them with remember, and when a run finishes. Add one yourself:
-  <//>`;
+  const empty = html`
+    <${Empty}
+      icon="brain"
+      title="No ${kind ?? ""} memories yet"
+      command=${'blackboard remember "Restart the resolver before the app"'}
+    >
+      Agents add them with remember, and when a run finishes. Add one yourself:
+    <//>
+  `;
   return html`<${Cards} query=${query} keyOf=${idOf} empty=${empty}>${draw}<//>`;
 }
 
@@ -50,27 +58,34 @@ function ForgetDialog({ memory }) {
     const { memories } = await connection.write("forget", { id: memory.id });
     return `Forgotten: ${count(memories, "version")} erased.`;
   }
-  return html`<${FormDialog} title="Forget this memory" verb="Forget" kind="danger" submit=${submit}>
-    <${Prose} text=${memory.text} kind="value quoted" />
-    <p>It is erased with its history, for every agent. This cannot be undone.</p>
-  <//>`;
+  return html`
+    <${FormDialog} title="Forget this memory" verb="Forget" kind="danger" submit=${submit}>
+      <${Prose} text=${memory.text} kind="value quoted" />
+      <p>It is erased with its history, for every agent. This cannot be undone.</p>
+    <//>
+  `;
 }
 
 function Path({ path }) {
-  return html`<p class="row tight about path">
-    <span>Found by way of</span>
-    ${path.map(
-      ({ id, key, title, entity, relation }, at) => html`
-        ${
-          title !== path[at - 1]?.entity &&
-          html`${at > 0 && html`<${Icon} name="arrow-right" />`}<span class="chip">${title ?? key ?? id}</span>`
-        }
-        <${Icon} name="arrow-right" />
-        ${relation && html`<span>${relation}</span>`}
-        <span class="chip">${entity}</span>
-      `,
-    )}
-  </p>`;
+  return html`
+    <p class="row tight about path">
+      <span>Found by way of</span>
+      ${path.map(
+        ({ id, key, title, entity, relation }, at) => html`
+          ${
+            title !== path[at - 1]?.entity &&
+            html`
+              ${at > 0 && html`<${Icon} name="arrow-right" />`}
+              <span class="chip">${title ?? key ?? id}</span>
+            `
+          }
+          <${Icon} name="arrow-right" />
+          ${relation && html`<span>${relation}</span>`}
+          <span class="chip">${entity}</span>
+        `,
+      )}
+    </p>
+  `;
 }
 
 function MemoryCard({ memory }) {

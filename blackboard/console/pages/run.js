@@ -35,10 +35,12 @@ function CancelDialog({ run }) {
     await connection.write("cancel", { run, reason: reasonOf(fields) });
     return "Run cancelled.";
   }
-  return html`<${FormDialog} title="Cancel ${run}" verb="Cancel the run" kind="danger" submit=${submit}>
-    <p>The run ends for good. What it has already sent stays sent.</p>
-    <${ReasonField} />
-  <//>`;
+  return html`
+    <${FormDialog} title="Cancel ${run}" verb="Cancel the run" kind="danger" submit=${submit}>
+      <p>The run ends for good. What it has already sent stays sent.</p>
+      <${ReasonField} />
+    <//>
+  `;
 }
 
 function Steering({ run: { id: run, state } }) {
@@ -48,8 +50,14 @@ function Steering({ run: { id: run, state } }) {
   return html`
     ${
       state === "paused"
-        ? html`<${Act} kind="primary" icon="play" onClick=${send("resume", "Run resumed.")}>Resume<//>`
-        : html`<${Act} icon="pause" onClick=${send("pause", "The run pauses before its next step.")}>Pause<//>`
+        ? html`
+            <${Act} kind="primary" icon="play" onClick=${send("resume", "Run resumed.")}>Resume<//>
+          `
+        : html`
+            <${Act} icon="pause" onClick=${send("pause", "The run pauses before its next step.")}>
+              Pause
+            <//>
+          `
     }
     <${Act} icon="ban" onClick=${() => openDialog(CancelDialog, { run })}>Cancel<//>
   `;
@@ -71,77 +79,110 @@ function Standing({ run, ledger: state }) {
     <${Summary} run=${run} />
     ${
       (pending.data?.length > 0 || unknown.data?.length > 0) &&
-      html`<${Section} title="Waiting for a person">
-      <${Cards} query=${pending} keyOf=${runKey}>${approvalCard}<//>
-      <${Cards} query=${unknown} keyOf=${runKey}>${(action) => html`<${UnknownCard} action=${action} />`}<//>
-    <//>`
+      html`
+        <${Section} title="Waiting for a person">
+          <${Cards} query=${pending} keyOf=${runKey}>${approvalCard}<//>
+          <${Cards} query=${unknown} keyOf=${runKey}>
+            ${(action) => html`<${UnknownCard} action=${action} />`}
+          <//>
+        <//>
+      `
     }
     <div class="columns">
       ${
         report.data?.records > 0 &&
-        html`<section class="card">
-        <div class="section-head"><h2>Report</h2><p class="about">${report.data.summary}</p></div>
-        <${Funnel} report=${report.data} />
-      </section>`
+        html`
+          <section class="card">
+            <div class="section-head">
+              <h2>Report</h2>
+              <p class="about">${report.data.summary}</p>
+            </div>
+            <${Funnel} report=${report.data} />
+          </section>
+        `
       }
       <section class="card">
         <div class="section-head">
           <h2>Timeline</h2>
-          ${run.actions > MOST_DRAWN && html`<p class="about">With the first ${number(drawn.length)} actions</p>`}
+          ${
+            run.actions > MOST_DRAWN &&
+            html`<p class="about">With the first ${number(drawn.length)} actions</p>`
+          }
         </div>
-        <${Timeline} run=${run} actions=${drawn} approvals=${approvals.data ?? []} checkpoints=${checkpoints.data ?? []} />
+        <${Timeline}
+          run=${run}
+          actions=${drawn}
+          approvals=${approvals.data ?? []}
+          checkpoints=${checkpoints.data ?? []}
+        />
       </section>
     </div>
     ${
       run.actions > 0 &&
-      html`<${Section} title="Ledger" total=${run.actions} about="Every effect on the outside world.">
-      <${Choices}
-        param="ledger"
-        label="State of the action"
-        choices=${choicesOf("succeeded failed unknown running").map(([each, words]) => [each, words, counts[each]])}
-      />
-      <${Table}
-        label="Ledger"
-        query=${ledger}
-        keyOf=${runKey}
-        columns=${LEDGER_COLUMNS}
-        empty=${html`<${Empty} icon="search" title="No ${state} actions">Choose another state.<//>`}
-      />
-    <//>`
+      html`
+        <${Section} title="Ledger" total=${run.actions} about="Every effect on the outside world.">
+          <${Choices}
+            param="ledger"
+            label="State of the action"
+            choices=${choicesOf("succeeded failed unknown running").map(([each, words]) => [each, words, counts[each]])}
+          />
+          <${Table}
+            label="Ledger"
+            query=${ledger}
+            keyOf=${runKey}
+            columns=${LEDGER_COLUMNS}
+            empty=${html`
+              <${Empty} icon="search" title="No ${state} actions">Choose another state.<//>
+            `}
+          />
+        <//>
+      `
     }
     ${
       checkpoints.data?.length > 0 &&
-      html`<${Section} title="Checkpoints" about="What differs from the version before is marked.">
-      <div class="card"><${Checkpoints} checkpoints=${checkpoints.data} /></div>
-      <${Pager} pager=${checkpoints.pager} />
-    <//>`
+      html`
+        <${Section} title="Checkpoints" about="What differs from the version before is marked.">
+          <div class="card"><${Checkpoints} checkpoints=${checkpoints.data} /></div>
+          <${Pager} pager=${checkpoints.pager} />
+        <//>
+      `
     }
     ${
       earlier.length > 0 &&
-      html`<${Section} title="Earlier approvals">
-      <${Cards} query=${{ ...approvals, data: earlier }} keyOf=${runKey}>${approvalCard}<//>
-    <//>`
+      html`
+        <${Section} title="Earlier approvals">
+          <${Cards} query=${{ ...approvals, data: earlier }} keyOf=${runKey}>${approvalCard}<//>
+        <//>
+      `
     }
   `;
 }
 
 function Summary({ run }) {
   const link = (page, id) => id && html`<a href=${href(page, { id })}>${id}</a>`;
-  return html`<div class="card stack close">
-    <${Facts}
-      facts=${[
-        [run.held ? "Held by" : "Last held by", run.source],
-        ["Stage", run.stage],
-        ["Waits for", run.waiting_for],
-        ["Steps", number(run.steps)],
-        ["Started", clock(run.started)],
-        ["Updated", html`<${Time} time=${run.updated} />`],
-        ["Task", link("task", run.task)],
-        ["Forked from", link("run", run.forked_from)],
-      ]}
-    />
-    ${run.error && html`<${Notice} tone="bad"><${Prose} text=${run.error} /><//>`}
-    ${run.outcome !== null && html`<p class="eyebrow">Outcome</p><${Details} value=${run.outcome} />`}
-    ${run.lessons.map((lesson) => html`<${Notice} tone="plain" icon="lightbulb">${lesson}<//>`)}
-  </div>`;
+  return html`
+    <div class="card stack close">
+      <${Facts}
+        facts=${[
+          [run.held ? "Held by" : "Last held by", run.source],
+          ["Stage", run.stage],
+          ["Waits for", run.waiting_for],
+          ["Steps", number(run.steps)],
+          ["Started", clock(run.started)],
+          ["Updated", html`<${Time} time=${run.updated} />`],
+          ["Task", link("task", run.task)],
+          ["Forked from", link("run", run.forked_from)],
+        ]}
+      />
+      ${run.error && html`<${Notice} tone="bad"><${Prose} text=${run.error} /><//>`}
+      ${
+        run.outcome !== null &&
+        html`
+          <p class="eyebrow">Outcome</p>
+          <${Details} value=${run.outcome} />
+        `
+      }
+      ${run.lessons.map((lesson) => html`<${Notice} tone="plain" icon="lightbulb">${lesson}<//>`)}
+    </div>
+  `;
 }

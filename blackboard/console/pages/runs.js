@@ -28,7 +28,11 @@ const COLUMNS = [
     title: "Stage",
     kind: "roomy",
     cell: ({ stage, waiting_for }) =>
-      html`${stage ?? (!waiting_for && "–")}${waiting_for && html`<p class="about">waits for ${waiting_for}</p>`}`,
+      html`
+      ${stage ?? (!waiting_for && "–")}${
+        waiting_for && html`<p class="about">waits for ${waiting_for}</p>`
+      }
+    `,
   },
   amount("Steps", "steps"),
   amount("Records", "records"),
@@ -43,17 +47,37 @@ export function Runs({ params: { q, state } }) {
     approvals > 0 && count(approvals, "approval"),
     unknown > 0 && count(unknown, "unknown action"),
   ].filter(Boolean);
-  const none = html`<${Empty} icon="workflow" title="No run has started" command="blackboard demo leads">
-    A run keeps a job's steps, actions and checkpoints, so that it can resume. To watch one, run:
-  <//>`;
-  return html`<${Page} title="Runs" about="Where each job stands." tools=${html`<${Search} label="Search runs" />`}>
-    ${
-      waiting.length > 0 &&
-      html`<${Notice} tone="warn" icon="inbox" action=${html`<a class="button small" href=${href("inbox")}>Open the inbox</a>`}>
-      Waiting for a person: ${waiting.join(" and ")}.
-    <//>`
-    }
-    <${Choices} param="state" label="State" choices=${STATES} />
-    <${Table} label="Runs" query=${query} keyOf=${({ id }) => id} columns=${COLUMNS} empty=${q || state ? html`<${NoMatch} />` : none} />
-  <//>`;
+  const none = html`
+    <${Empty} icon="workflow" title="No run has started" command="blackboard demo leads">
+      A run keeps a job's steps, actions and checkpoints, so that it can resume. To watch one, run:
+    <//>
+  `;
+  return html`
+    <${Page}
+      title="Runs"
+      about="Where each job stands."
+      tools=${html`<${Search} label="Search runs" />`}
+    >
+      ${
+        waiting.length > 0 &&
+        html`
+          <${Notice}
+            tone="warn"
+            icon="inbox"
+            action=${html`<a class="button small" href=${href("inbox")}>Open the inbox</a>`}
+          >
+            Waiting for a person: ${waiting.join(" and ")}.
+          <//>
+        `
+      }
+      <${Choices} param="state" label="State" choices=${STATES} />
+      <${Table}
+        label="Runs"
+        query=${query}
+        keyOf=${({ id }) => id}
+        columns=${COLUMNS}
+        empty=${q || state ? html`<${NoMatch} />` : none}
+      />
+    <//>
+  `;
 }

@@ -19,10 +19,17 @@ const ORDERS = new Map([
 
 function Copies({ copies }) {
   if (!copies.length) return html`<span class="about none">none</span>`;
-  return html`<span class="row tight">
-    ${copies.slice(0, MOST_NAMED).map((name) => html`<${Badge} tone="warn" icon="copy">${name}<//>`)}
-    ${copies.length > MOST_NAMED && html`<span class="about">and ${number(copies.length - MOST_NAMED)} more</span>`}
-  </span>`;
+  return html`
+    <span class="row tight">
+      ${copies
+        .slice(0, MOST_NAMED)
+        .map((name) => html`<${Badge} tone="warn" icon="copy">${name}<//>`)}
+      ${
+        copies.length > MOST_NAMED &&
+        html`<span class="about">and ${number(copies.length - MOST_NAMED)} more</span>`
+      }
+    </span>
+  `;
 }
 
 export function Sources({ params }) {
@@ -45,9 +52,11 @@ export function Sources({ params }) {
   };
   const sortable = (key, words) => ({
     sort: by === key ? (sign > 0 ? "ascending" : "descending") : undefined,
-    title: html`<button type="button" onClick=${() => setParams({ sort: sort === key ? `-${key}` : key })}>
-      ${words}${by === key && html`<${Icon} name=${sign > 0 ? "arrow-up" : "arrow-down"} />`}
-    </button>`,
+    title: html`
+      <button type="button" onClick=${() => setParams({ sort: sort === key ? `-${key}` : key })}>
+        ${words}${by === key && html`<${Icon} name=${sign > 0 ? "arrow-up" : "arrow-down"} />`}
+      </button>
+    `,
   });
   const columns = [
     { ...sortable("name", "Source"), cell: ({ name }) => html`<strong>${name}</strong>` },
@@ -68,26 +77,28 @@ export function Sources({ params }) {
   const none = html`<${Empty} icon="radio-tower" title="No source was weighed yet">
     A source appears once it observes something in an open namespace.
   <//>`;
-  return html`<${Page}
-    title="Sources"
-    about="Reliability is learned from agreement and from rulings. Sources that share too many mistakes count as one voice."
-    tools=${html`<${Search} label="Search sources" />`}
-  >
-    <${Choices}
-      param="show"
-      label="Show"
-      choices=${[
-        ["", "All", query.data?.length],
-        ["copying", "Suspected copying", copying?.length],
-      ]}
-    />
-    <${Table}
-      key="${view} ${page}"
-      label="Sources"
-      query=${{ ...query, data: found?.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE), pager }}
-      keyOf=${({ name }) => name}
-      columns=${columns}
-      empty=${q || show ? html`<${NoMatch} />` : none}
-    />
-  <//>`;
+  return html`
+    <${Page}
+      title="Sources"
+      about="Reliability is learned from agreement and from rulings. Sources that share too many mistakes count as one voice."
+      tools=${html`<${Search} label="Search sources" />`}
+    >
+      <${Choices}
+        param="show"
+        label="Show"
+        choices=${[
+          ["", "All", query.data?.length],
+          ["copying", "Suspected copying", copying?.length],
+        ]}
+      />
+      <${Table}
+        key="${view} ${page}"
+        label="Sources"
+        query=${{ ...query, data: found?.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE), pager }}
+        keyOf=${({ name }) => name}
+        columns=${columns}
+        empty=${q || show ? html`<${NoMatch} />` : none}
+      />
+    <//>
+  `;
 }

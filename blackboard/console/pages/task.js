@@ -20,31 +20,39 @@ const withoutBlanks = ({ cursor, ...fields }) =>
 
 export function Task({ params: { id } }) {
   const query = useQuery("task", { id });
-  return html`<${Page} title=${id ?? "Task"} back=${{ to: href("agents"), words: "Agents" }} tools=${html`<${CopyLink} />`}>
-    <${Loaded} query=${query}>
-      ${(task) => html`
-        <div class="card">
-          <${Facts}
-            facts=${[
-              ["Agent", html`<a href=${href("agents", { agent: task.agent })}>${task.agent}</a>`],
-              ["Chain", task.chain],
-              ["Depth", task.depth],
-              ["Priority", task.priority],
-              ["Created", fullTime(task.created)],
-              ["Next try", task.due && html`<${Time} time=${task.due} />`],
-            ]}
-          />
-        </div>
-        <${Section} title="Where it stands">
-          <${TaskCard} task=${task} open onGone=${() => go(href("agents"))} />
-        <//>
-        ${
-          task.event &&
-          html`<${Section} title="The event that woke it">
-          <div class="card"><${Details} value=${withoutBlanks(task.event)} /></div>
-        <//>`
-        }
-      `}
+  return html`
+    <${Page}
+      title=${id ?? "Task"}
+      back=${{ to: href("agents"), words: "Agents" }}
+      tools=${html`<${CopyLink} />`}
+    >
+      <${Loaded} query=${query}>
+        ${(task) => html`
+          <div class="card">
+            <${Facts}
+              facts=${[
+                ["Agent", html`<a href=${href("agents", { agent: task.agent })}>${task.agent}</a>`],
+                ["Chain", task.chain],
+                ["Depth", task.depth],
+                ["Priority", task.priority],
+                ["Created", fullTime(task.created)],
+                ["Next try", task.due && html`<${Time} time=${task.due} />`],
+              ]}
+            />
+          </div>
+          <${Section} title="Where it stands">
+            <${TaskCard} task=${task} open onGone=${() => go(href("agents"))} />
+          <//>
+          ${
+            task.event &&
+            html`
+              <${Section} title="The event that woke it">
+                <div class="card"><${Details} value=${withoutBlanks(task.event)} /></div>
+              <//>
+            `
+          }
+        `}
+      <//>
     <//>
-  <//>`;
+  `;
 }

@@ -36,21 +36,32 @@ export function Topics({ params }) {
   const { q, of, status } = params;
   const filter = { subject: patternOf(q), attribute: patternOf(of), status, best: !status };
   const query = usePaged("findings", filter);
-  const none = html`<${Empty} icon="layers" title="Nothing was observed yet" command="blackboard observe checkout root_cause dns">
-    A topic appears with its first observation. Make one from an agent, or from a terminal:
-  <//>`;
-  return html`<${Page}
-    title="Topics"
-    about="What the board holds on each subject and attribute. Losing values are kept."
-    tools=${html`<${Search} label="Search subjects" /><${Search} param="of" label="Attribute" />`}
-  >
-    <${Choices} param="status" label="Status" choices=${STATUSES} />
-    <${Table}
-      label="Topics"
-      query=${query}
-      keyOf=${({ subject, attribute, value }) => stringify([subject, attribute, status ? value : null])}
-      columns=${COLUMNS}
-      empty=${q || of || status ? html`<${NoMatch} />` : none}
-    />
-  <//>`;
+  const none = html`
+    <${Empty}
+      icon="layers"
+      title="Nothing was observed yet"
+      command="blackboard observe checkout root_cause dns"
+    >
+      A topic appears with its first observation. Make one from an agent, or from a terminal:
+    <//>
+  `;
+  return html`
+    <${Page}
+      title="Topics"
+      about="What the board holds on each subject and attribute. Losing values are kept."
+      tools=${html`
+        <${Search} label="Search subjects" />
+        <${Search} param="of" label="Attribute" />
+      `}
+    >
+      <${Choices} param="status" label="Status" choices=${STATUSES} />
+      <${Table}
+        label="Topics"
+        query=${query}
+        keyOf=${({ subject, attribute, value }) => stringify([subject, attribute, status ? value : null])}
+        columns=${COLUMNS}
+        empty=${q || of || status ? html`<${NoMatch} />` : none}
+      />
+    <//>
+  `;
 }

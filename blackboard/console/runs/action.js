@@ -34,26 +34,49 @@ function ResolveDialog({ action }) {
     await connection.write("resolve_action", { run, name, ...told });
     return `Resolved as ${succeeded ? "succeeded" : "failed"}.`;
   }
-  return html`<${FormDialog} title="Resolve: ${name}" verb="Resolve" ready=${succeeded !== null} submit=${submit}>
-    <p>Look at the destination first. If you say it did not happen and it did, it may happen twice.</p>
-    <${ActionFacts} action=${action} />
-    <fieldset class="options">
-      <legend>What you found</legend>
-      ${OUTCOMES.map(
-        ([outcome, words, then]) =>
-          html`<label class="option">
-            <input type="radio" name="outcome" data-first onChange=${() => setSucceeded(outcome)} />
-            <span><strong>${words}</strong><span class="about block">${then}</span></span>
-          </label>`,
-      )}
-    </fieldset>
-    <${ReasonField} />
-    ${succeeded && html`<${JsonField} name="result" label="The result that the run gets (optional)" />`}
-  <//>`;
+  return html`
+    <${FormDialog}
+      title="Resolve: ${name}"
+      verb="Resolve"
+      ready=${succeeded !== null}
+      submit=${submit}
+    >
+      <p>
+        Look at the destination first. If you say it did not happen and it did, it may happen twice.
+      </p>
+      <${ActionFacts} action=${action} />
+      <fieldset class="options">
+        <legend>What you found</legend>
+        ${OUTCOMES.map(
+          ([outcome, words, then]) => html`
+            <label class="option">
+              <input
+                type="radio"
+                name="outcome"
+                data-first
+                onChange=${() => setSucceeded(outcome)}
+              />
+              <span>
+                <strong>${words}</strong>
+                <span class="about block">${then}</span>
+              </span>
+            </label>
+          `,
+        )}
+      </fieldset>
+      <${ReasonField} />
+      ${
+        succeeded &&
+        html`<${JsonField} name="result" label="The result that the run gets (optional)" />`
+      }
+    <//>
+  `;
 }
 
 function Resolve({ action, kind }) {
-  return html`<${Act} kind=${kind} onClick=${() => openDialog(ResolveDialog, { action })}>Resolve<//>`;
+  return html`
+    <${Act} kind=${kind} onClick=${() => openDialog(ResolveDialog, { action })}>Resolve<//>
+  `;
 }
 
 export function UnknownCard({ action }) {
@@ -63,7 +86,8 @@ export function UnknownCard({ action }) {
     <div class="item-name">
       <div class="row"><h3>${name}</h3><${State} state="unknown" /></div>
       <p class="about">
-        ${count(attempts, "attempt")} in <a class="row-link" href=${href("run", { id: run })}>${run}</a> · <${Time} time=${updated} />
+        ${count(attempts, "attempt")} in <a class="row-link" href=${href("run", { id: run })}>${run}</a>
+        ${" · "}<${Time} time=${updated} />
       </p>
     </div>
     <div class="row item-actions"><${Resolve} action=${action} kind="primary" /></div>
@@ -75,34 +99,48 @@ export function UnknownCard({ action }) {
 }
 
 function AttemptsDialog({ action }) {
-  return html`<${Dialog} title=${action.name}>
-    <div class="dialog-body" tabindex="0">
-      ${action.duplicated && html`<${Notice} tone="bad">Two attempts brought a receipt, so it may have happened twice.<//>`}
-      <${ActionFacts} action=${action} />
-      ${action.result !== null && html`<${Value} value=${action.result} />`}
-      <ol class="events">
-        ${action.history.map(
-          ({ number, state, source, started, error, status_code, settled_by, late }) =>
-            html`<li>
-              <div class="row">
-                <strong>Attempt ${number}</strong><${State} state=${state} />
-                ${late && html`<${Badge} tone="warn">late receipt<//>`}
-                ${status_code !== null && html`<${Badge}>status ${status_code}<//>`}
-              </div>
-              <p class="about">${source} at ${clock(started)}${settled_by && ` · settled by ${settled_by}`}</p>
-              ${error && html`<${Prose} text=${error} />`}
-            </li>`,
-        )}
-      </ol>
-    </div>
-  <//>`;
+  return html`
+    <${Dialog} title=${action.name}>
+      <div class="dialog-body" tabindex="0">
+        ${
+          action.duplicated &&
+          html`
+            <${Notice} tone="bad">Two attempts brought a receipt, so it may have happened twice.<//>
+          `
+        }
+        <${ActionFacts} action=${action} />
+        ${action.result !== null && html`<${Value} value=${action.result} />`}
+        <ol class="events">
+          ${action.history.map(
+            ({ number, state, source, started, error, status_code, settled_by, late }) => html`
+              <li>
+                <div class="row">
+                  <strong>Attempt ${number}</strong>
+                  <${State} state=${state} />
+                  ${late && html`<${Badge} tone="warn">late receipt<//>`}
+                  ${status_code !== null && html`<${Badge}>status ${status_code}<//>`}
+                </div>
+                <p class="about">
+                  ${source} at ${clock(started)}${settled_by && ` · settled by ${settled_by}`}
+                </p>
+                ${error && html`<${Prose} text=${error} />`}
+              </li>
+            `,
+          )}
+        </ol>
+      </div>
+    <//>
+  `;
 }
 
 export const LEDGER_COLUMNS = [
   {
     title: "Action",
     cell: ({ name, to }) =>
-      html`<strong>${name}</strong>${to && !name.includes(to) && html`<p class="about">to ${to}</p>`}`,
+      html`
+      <strong>${name}</strong>
+      ${to && !name.includes(to) && html`<p class="about">to ${to}</p>`}
+    `,
   },
   {
     title: "State",

@@ -18,7 +18,8 @@ function DecideDialog({ approval: { run, name, details, digest }, approved }) {
     return `${approved ? "Approved" : "Denied"}. The run goes on.`;
   }
   const verb = approved ? "Approve" : "Deny";
-  return html`<${FormDialog} title="${verb}: ${name}" verb=${verb} kind=${approved ? "primary" : "danger"} submit=${submit}>
+  const kind = approved ? "primary" : "danger";
+  return html`<${FormDialog} title="${verb}: ${name}" verb=${verb} kind=${kind} submit=${submit}>
     <p class="about">Run <strong>${run}</strong></p>
     ${details !== null && html`<${Details} value=${details} />`}
     <${ReasonField} />

@@ -29,7 +29,10 @@ export function Checkpoints({ checkpoints }) {
             <${Value} value=${factsOf(checkpoint)} against=${before && factsOf(before)} />
             ${revisions.map(
               ({ decision, was, reason }) =>
-                html`<${Notice} tone="warn">The decision <strong>${decision}</strong> was <${Brief} value=${was} />, and was revised: ${reason}<//>`,
+                html`<${Notice} tone="warn">
+                  The decision <strong>${decision}</strong> was <${Brief} value=${was} />, and was
+                  revised: ${reason}
+                <//>`,
             )}
             ${invariants.length > 0 && html`<p class="about">Invariants that held: ${invariants.join(", ")}</p>`}
           </div>

@@ -6,37 +6,53 @@ import { series, toneOf } from "../ui/marks.js";
 
 export function Funnel({ report }) {
   const widest = Math.max(1, report.records, ...report.stages.map(({ entered }) => entered));
-  return html`<ol class="funnel">
-    ${report.stages.map(({ name, entered, outcomes, failed, remaining }, at) => {
-      const onward = report.stages
-        .slice(at + 1)
-        .flatMap(({ where }) => (Object.hasOwn(where, name) ? where[name] : []));
-      // Where later stages take only some outcomes, the others have dropped out, and are grey.
-      const parts = Object.entries(outcomes)
-        .sort(([a], [b]) => onward.includes(b) - onward.includes(a))
-        .map(([words, amount], index) => {
-          const dropped = onward.length > 0 && !onward.includes(words);
-          return [words, amount, dropped ? "series-rest" : series([0, 2, 3, 1, 4][index])];
-        })
-        .concat([
-          ["failed", failed, "bad"],
-          ["remaining", remaining, "remaining"],
-        ])
-        .filter(([, amount]) => amount > 0);
-      return html`<li>
-        <div class="row"><strong>${name}</strong><span class="about end">${number(entered)} entered</span></div>
-        <div class="funnel-bar" aria-hidden="true">
-          ${parts.map(([, amount, colour]) => html`<span class=${colour} style=${{ width: `${(amount / widest) * 100}%` }} />`)}
-        </div>
-        <ul class="legend">
-          ${parts.map(
-            ([words, amount, colour]) =>
-              html`<li class=${colour}><span class="swatch" />${words}<strong>${number(amount)}</strong></li>`,
-          )}
-        </ul>
-      </li>`;
-    })}
-  </ol>`;
+  return html`
+    <ol class="funnel">
+      ${report.stages.map(({ name, entered, outcomes, failed, remaining }, at) => {
+        const onward = report.stages
+          .slice(at + 1)
+          .flatMap(({ where }) => (Object.hasOwn(where, name) ? where[name] : []));
+        // Where later stages take only some outcomes, the others have dropped out, and are grey.
+        const parts = Object.entries(outcomes)
+          .sort(([a], [b]) => onward.includes(b) - onward.includes(a))
+          .map(([words, amount], index) => {
+            const dropped = onward.length > 0 && !onward.includes(words);
+            return [words, amount, dropped ? "series-rest" : series([0, 2, 3, 1, 4][index])];
+          })
+          .concat([
+            ["failed", failed, "bad"],
+            ["remaining", remaining, "remaining"],
+          ])
+          .filter(([, amount]) => amount > 0);
+        return html`
+          <li>
+            <div class="row">
+              <strong>${name}</strong>
+              <span class="about end">${number(entered)} entered</span>
+            </div>
+            <div class="funnel-bar" aria-hidden="true">
+              ${parts.map(
+                ([, amount, colour]) => html`
+                  <span class=${colour} style=${{ width: `${(amount / widest) * 100}%` }} />
+                `,
+              )}
+            </div>
+            <ul class="legend">
+              ${parts.map(
+                ([words, amount, colour]) => html`
+                  <li class=${colour}>
+                    <span class="swatch" />
+                    ${words}
+                    <strong>${number(amount)}</strong>
+                  </li>
+                `,
+              )}
+            </ul>
+          </li>
+        `;
+      })}
+    </ol>
+  `;
 }
 
 const ENDED = ["finished", "cancelled", "failed"];
@@ -103,24 +119,33 @@ export function Timeline({ run, ...records }) {
   const { share, shortened } = scaleOf(
     lanes.flatMap(([, spans]) => spans.flatMap(({ from, until }) => [from, until])),
   );
-  return html`<div class="timeline">
-    ${lanes.map(
-      ([name, spans]) => html`
-        <span class="clip" title=${name}>${name}</span>
-        <div class="lane" role="img" aria-label=${cut(spans.map(({ words }) => words).join("; "), 300)}>
-          ${spans.map(
-            ({ words, from, until, tone }) =>
-              html`<span
-                class=${tone}
-                title="${words}, at ${clock(from)}, for ${duration(Math.max(0, new Date(until) - new Date(from)) / 1000)}"
-                style=${{ left: `${share(from) * 100}%`, width: `${(share(until) - share(from)) * 100}%` }}
-              />`,
-          )}
-        </div>
-      `,
-    )}
-    <div class="axis about">
-      <span>${clock(start)}</span><span>${duration((end - start) / 1000)}${shortened && ", long pauses shortened"}</span><span>${waits ? "Now" : clock(end)}</span>
+  return html`
+    <div class="timeline">
+      ${lanes.map(
+        ([name, spans]) => html`
+          <span class="clip" title=${name}>${name}</span>
+          <div
+            class="lane"
+            role="img"
+            aria-label=${cut(spans.map(({ words }) => words).join("; "), 300)}
+          >
+            ${spans.map(
+              ({ words, from, until, tone }) => html`
+                <span
+                  class=${tone}
+                  title="${words}, at ${clock(from)}, for ${duration(Math.max(0, new Date(until) - new Date(from)) / 1000)}"
+                  style=${{ left: `${share(from) * 100}%`, width: `${(share(until) - share(from)) * 100}%` }}
+                />
+              `,
+            )}
+          </div>
+        `,
+      )}
+      <div class="axis about">
+        <span>${clock(start)}</span>
+        <span>${duration((end - start) / 1000)}${shortened && ", long pauses shortened"}</span>
+        <span>${waits ? "Now" : clock(end)}</span>
+      </div>
     </div>
-  </div>`;
+  `;
 }

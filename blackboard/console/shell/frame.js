@@ -44,11 +44,16 @@ function Current() {
   const [fault] = useErrorBoundary((error) => reportError(error));
   const view = PAGES.get(page)?.view;
   if (view && !fault) return html`<${view} params=${params} />`;
-  return html`<${Page} title=${fault ? "This page failed" : "No such page"}>
-    <${Empty} icon="triangle-exclamation-point" title=${fault?.message ?? "The address names no page"}>
-      Choose a page from the menu, or reload.
+  return html`
+    <${Page} title=${fault ? "This page failed" : "No such page"}>
+      <${Empty}
+        icon="triangle-exclamation-point"
+        title=${fault?.message ?? "The address names no page"}
+      >
+        Choose a page from the menu, or reload.
+      <//>
     <//>
-  <//>`;
+  `;
 }
 
 function Banner() {

@@ -11,12 +11,19 @@ import { announce } from "../ui/toasts.js";
 import { Prose } from "../ui/value.js";
 import { Chain } from "./chain.js";
 
+const ICONS = { parked: "repeat", dead: "skull" };
+
 export function Cause({ event }) {
   if (!event) return html`<span class="about">an event that is trimmed or private</span>`;
   const { type, subject, attribute } = event;
   return html`
-    <span class="mono">${type}</span>${subject && " on "}
-    ${subject && attribute ? html`<a href=${topicHref(event)}>${subject} · ${attribute}</a>` : subject}
+    <span class="mono">${type}</span>
+    ${subject && " on "}
+    ${
+      subject && attribute
+        ? html`<a href=${topicHref(event)}>${subject} · ${attribute}</a>`
+        : subject
+    }
   `;
 }
 
@@ -38,7 +45,7 @@ export function TaskCard({ task, open, onGone }) {
   const retry = () =>
     announce(connection.write("retry_task", { id }), `${parked ? "Released" : "Retrying"} ${id}.`);
   return html`<article class="card item">
-    <span class="emblem ${toneOf(state)}"><${Icon} name=${parked ? "repeat" : state === "dead" ? "skull" : "bot"} /></span>
+    <span class="emblem ${toneOf(state)}"><${Icon} name=${ICONS[state] ?? "bot"} /></span>
     <div class="item-name">
       <div class="row">
         <h3><a class="row-link" href=${href("task", { id })}>${agent} · ${handler}</a></h3>

@@ -21,7 +21,9 @@ function Cycle({ task: { cycle, line } }) {
   const woken = (name) => line.filter(({ agent }) => agent === name).length;
   const nodes = agents.map(
     (agent, at) =>
-      html`<${Node} agent=${agent} parked=${at === 0} note="woken ${count(woken(agent), "time")}" />`,
+      html`
+      <${Node} agent=${agent} parked=${at === 0} note="woken ${count(woken(agent), "time")}" />
+    `,
   );
   return html`<div class="cycle" role="img" aria-label="Cycle: ${cycle.join(" wakes ")}">
     <div class="nodes">${joined(nodes)}</div>
@@ -32,7 +34,13 @@ function Cycle({ task: { cycle, line } }) {
 function Line({ task: { line } }) {
   const nodes = line.map(
     ({ agent }, at) =>
-      html`<${Node} agent=${agent} parked=${at === line.length - 1} note=${at === line.length - 1 ? "parked here" : `step ${at + 1}`} />`,
+      html`
+      <${Node}
+        agent=${agent}
+        parked=${at === line.length - 1}
+        note=${at === line.length - 1 ? "parked here" : `step ${at + 1}`}
+      />
+    `,
   );
   const skipped = nodes.length - ENDS_SHOWN;
   if (skipped > 1)
@@ -51,7 +59,8 @@ export function Chain({ task, open }) {
         ${task.line.map(
           ({ agent, seq, type, subject, attribute }) =>
             html`<li>
-              <span class="mono">${type ?? `event ${seq}`}</span>${subject && ` on ${subject}`}${attribute && ` · ${attribute}`}
+              <span class="mono">${type ?? `event ${seq}`}</span>
+              ${subject && ` on ${subject}`}${attribute && ` · ${attribute}`}
               ${" woke "}<strong>${agent}</strong>
             </li>`,
         )}

@@ -65,63 +65,80 @@ export function Chart({ trends, threshold, at, onPick }) {
     ]);
     return `M${start}${rest.map(([across, up]) => `H${across}V${up}`).join("")}H${x(now)}`;
   }
-  return html`<div class="chart" ref=${frame}>
-    <svg
-      width=${width}
-      height=${HEIGHT}
-      role="img"
-      aria-label="Confidence of each value over time. The slider below reads it out."
-      onPointerMove=${(event) => setHovered(stepUnder(event))}
-      onPointerLeave=${() => setHovered(null)}
-      onClick=${(event) => pick(stepUnder(event))}
-    >
-      ${[0, 0.25, 0.5, 0.75, 1].map(
-        (share) => html`
-          <line class="grid" x1=${x(0)} x2=${x(now)} y1=${y(share)} y2=${y(share)} />
-          <text x=${EDGE.left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>
-        `,
-      )}
-      ${labelled.map(
-        (step) =>
-          html`<text x=${x(step)} y=${HEIGHT - 6} text-anchor=${step ? "middle" : "start"}>${when(step)}</text>`,
-      )}
-      <text x=${x(now)} y=${HEIGHT - 6} text-anchor="end">Now</text>
-      <line class="threshold" x1=${x(0)} x2=${x(now)} y1=${y(threshold)} y2=${y(threshold)} />
-      <line class="cursor" x1=${x(read)} x2=${x(read)} y1=${y(1)} y2=${y(0)} />
-      ${trends.map((trend, index) => {
-        const point = pointAt(trend, read);
-        return html`<g class=${series(index)}>
-          ${trend.points.length > 0 && html`<path class="trend" d=${line(trend)} />`}
-          ${
-            now <= MOST_DOTS &&
-            trend.points.map(
-              ({ seq, confidence }) =>
-                html`<circle class="dot" cx=${x(steps.get(seq))} cy=${y(confidence)} r="2.5" />`,
-            )
-          }
-          ${point && html`<circle class="dot read" cx=${x(read)} cy=${y(point.confidence)} r="5" />`}
-        </g>`;
-      })}
-    </svg>
-    <input
-      type="range"
-      aria-label="Moment"
-      aria-valuetext=${picked === now ? "Now" : `${when(picked)}, change ${picked + 1} of ${now}`}
-      min="0"
-      max=${now}
-      value=${picked}
-      onInput=${({ target }) => pick(Number(target.value))}
-    />
-    <ul class="legend">
-      <li><strong>${when(read)}</strong></li>
-      ${trends.map((trend, index) => {
-        const point = pointAt(trend, read);
-        return html`<li class=${series(index)}>
-          <span class="swatch" /><${Brief} value=${trend.value} most=${32} />
-          <strong>${point ? percent(point.confidence) : "–"}</strong>
-        </li>`;
-      })}
-      <li class="end"><span class="swatch dashed" />promotion at ${percent(threshold)}</li>
-    </ul>
-  </div>`;
+  return html`
+    <div class="chart" ref=${frame}>
+      <svg
+        width=${width}
+        height=${HEIGHT}
+        role="img"
+        aria-label="Confidence of each value over time. The slider below reads it out."
+        onPointerMove=${(event) => setHovered(stepUnder(event))}
+        onPointerLeave=${() => setHovered(null)}
+        onClick=${(event) => pick(stepUnder(event))}
+      >
+        ${[0, 0.25, 0.5, 0.75, 1].map(
+          (share) => html`
+            <line class="grid" x1=${x(0)} x2=${x(now)} y1=${y(share)} y2=${y(share)} />
+            <text x=${EDGE.left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>
+          `,
+        )}
+        ${labelled.map(
+          (step) => html`
+            <text x=${x(step)} y=${HEIGHT - 6} text-anchor=${step ? "middle" : "start"}>
+              ${when(step)}
+            </text>
+          `,
+        )}
+        <text x=${x(now)} y=${HEIGHT - 6} text-anchor="end">Now</text>
+        <line class="threshold" x1=${x(0)} x2=${x(now)} y1=${y(threshold)} y2=${y(threshold)} />
+        <line class="cursor" x1=${x(read)} x2=${x(read)} y1=${y(1)} y2=${y(0)} />
+        ${trends.map((trend, index) => {
+          const point = pointAt(trend, read);
+          return html`
+            <g class=${series(index)}>
+              ${trend.points.length > 0 && html`<path class="trend" d=${line(trend)} />`}
+              ${
+                now <= MOST_DOTS &&
+                trend.points.map(
+                  ({ seq, confidence }) => html`
+                    <circle class="dot" cx=${x(steps.get(seq))} cy=${y(confidence)} r="2.5" />
+                  `,
+                )
+              }
+              ${
+                point &&
+                html`<circle class="dot read" cx=${x(read)} cy=${y(point.confidence)} r="5" />`
+              }
+            </g>
+          `;
+        })}
+      </svg>
+      <input
+        type="range"
+        aria-label="Moment"
+        aria-valuetext=${picked === now ? "Now" : `${when(picked)}, change ${picked + 1} of ${now}`}
+        min="0"
+        max=${now}
+        value=${picked}
+        onInput=${({ target }) => pick(Number(target.value))}
+      />
+      <ul class="legend">
+        <li><strong>${when(read)}</strong></li>
+        ${trends.map((trend, index) => {
+          const point = pointAt(trend, read);
+          return html`
+            <li class=${series(index)}>
+              <span class="swatch" />
+              <${Brief} value=${trend.value} most=${32} />
+              <strong>${point ? percent(point.confidence) : "–"}</strong>
+            </li>
+          `;
+        })}
+        <li class="end">
+          <span class="swatch dashed" />
+          promotion at ${percent(threshold)}
+        </li>
+      </ul>
+    </div>
+  `;
 }

@@ -20,33 +20,39 @@ export function MergeDialog({ topic, suggested = [], onOwnWrite }) {
     onOwnWrite(await connection.write("merge", { ...nameOf(topic), values, into: shown }));
     return `Merged into ${brief(shown)}.`;
   }
-  return html`<${FormDialog} title="Merge wordings" verb="Merge" ready=${picked.length > 1} submit=${submit}>
-    <${TopicName} topic=${topic} />
-    <fieldset class="options">
-      <legend>Two or more values that mean the same</legend>
-      ${topic.findings.map(
-        (finding) =>
-          html`<${Option}
-            type="checkbox"
-            finding=${finding}
-            against=${topic.findings.find((other) => other !== finding)?.value}
-            checked=${isPicked(finding)}
-            data-first
-            onChange=${() => toggle(finding)}
-          />`,
-      )}
-    </fieldset>
-    <${Field} label="The wording to show" hint="Their voices add up, which may promote the value.">
-      <select name="into" disabled=${!picked.length}>
-        ${!picked.length && html`<option>Tick the values first</option>`}
+  return html`
+    <${FormDialog} title="Merge wordings" verb="Merge" ready=${picked.length > 1} submit=${submit}>
+      <${TopicName} topic=${topic} />
+      <fieldset class="options">
+        <legend>Two or more values that mean the same</legend>
         ${topic.findings.map(
-          (finding, index) =>
-            isPicked(finding) &&
-            html`<option key=${index} value=${index}>${brief(finding.value)}</option>`,
+          (finding) => html`
+            <${Option}
+              type="checkbox"
+              finding=${finding}
+              against=${topic.findings.find((other) => other !== finding)?.value}
+              checked=${isPicked(finding)}
+              data-first
+              onChange=${() => toggle(finding)}
+            />
+          `,
         )}
-      </select>
+      </fieldset>
+      <${Field}
+        label="The wording to show"
+        hint="Their voices add up, which may promote the value."
+      >
+        <select name="into" disabled=${!picked.length}>
+          ${!picked.length && html`<option>Tick the values first</option>`}
+          ${topic.findings.map(
+            (finding, index) =>
+              isPicked(finding) &&
+              html`<option key=${index} value=${index}>${brief(finding.value)}</option>`,
+          )}
+        </select>
+      <//>
     <//>
-  <//>`;
+  `;
 }
 
 export function UnmergeDialog({ topic, merge, onOwnWrite }) {

@@ -39,44 +39,58 @@ export function TopicPanel({ topic, past = false, colourOf = (_, index) => index
     : (Dialog, more) => () =>
         openDialog(Dialog, { topic, seen, onSeen: setSeen, onOwnWrite, ...more });
   if (!topic.findings.length) {
-    return html`<div class="card flush">
-      <${Empty} icon="layers" title="Nothing stands on this topic">
-        ${past ? "No agent had a current observation of it then." : "No agent has a current observation of it."}
-      <//>
-    </div>`;
+    return html`
+      <div class="card flush">
+        <${Empty} icon="layers" title="Nothing stands on this topic">
+          ${past ? "No agent had a current observation of it then." : "No agent has a current observation of it."}
+        <//>
+      </div>
+    `;
   }
   const rivalOf = (finding) => topic.findings.find((other) => other !== finding);
-  return html`<div class="stack" ...${hold}>
-    <${Verdict} topic=${topic} act=${act} />
-    <div class="rivals">
-      ${rows.map(
-        ({ key, item, gone }, index) =>
-          html`<${Rival}
-            key=${key}
-            topic=${topic}
-            finding=${item}
-            against=${rivalOf(item)?.value}
-            colour=${colourOf(item.value, index)}
-            gone=${gone}
-            seen=${past ? Infinity : seen}
-            onRule=${act?.(RulingDialog, { chosen: item })}
-          />`,
-      )}
+  return html`
+    <div class="stack" ...${hold}>
+      <${Verdict} topic=${topic} act=${act} />
+      <div class="rivals">
+        ${rows.map(
+          ({ key, item, gone }, index) => html`
+            <${Rival}
+              key=${key}
+              topic=${topic}
+              finding=${item}
+              against=${rivalOf(item)?.value}
+              colour=${colourOf(item.value, index)}
+              gone=${gone}
+              seen=${past ? Infinity : seen}
+              onRule=${act?.(RulingDialog, { chosen: item })}
+            />
+          `,
+        )}
+      </div>
+      ${
+        shown.length < topic.findings.length &&
+        html`
+          <${Button} onClick=${() => setWhole(true)}>
+            Show all ${count(topic.findings.length, "value")}
+          <//>
+        `
+      }
+      ${act && html`<${Wordings} topic=${topic} act=${act} />`}
+      <${Policy} policy=${topic.policy} />
+      ${
+        act &&
+        html`
+          <div class="news">
+            <${Inquiry} topic=${topic} />
+            ${
+              topic.version > seen &&
+              html`<${Changes} topic=${topic} seen=${seen} onSeen=${setSeen} role="status" />`
+            }
+          </div>
+        `
+      }
     </div>
-    ${
-      shown.length < topic.findings.length &&
-      html`<${Button} onClick=${() => setWhole(true)}>Show all ${count(topic.findings.length, "value")}<//>`
-    }
-    ${act && html`<${Wordings} topic=${topic} act=${act} />`}
-    <${Policy} policy=${topic.policy} />
-    ${
-      act &&
-      html`<div class="news">
-        <${Inquiry} topic=${topic} />
-        ${topic.version > seen && html`<${Changes} topic=${topic} seen=${seen} onSeen=${setSeen} role="status" />`}
-      </div>`
-    }
-  </div>`;
+  `;
 }
 
 function Verdict({ topic, act }) {
@@ -104,7 +118,9 @@ function Verdict({ topic, act }) {
         ${ruling && html`<${Act} icon="undo-2" onClick=${act(WithdrawDialog)}>Withdraw ruling<//>`}
         ${
           !promoted.length &&
-          html`<${Act} icon="message-circle-question-mark" data-key="a" onClick=${act(AskDialog)}>Ask for another opinion<//>`
+          html`<${Act} icon="message-circle-question-mark" data-key="a" onClick=${act(AskDialog)}>
+            Ask for another opinion
+          <//>`
         }
         ${
           findings.length > 1 &&
@@ -128,6 +144,9 @@ function Why({ why }) {
 
 const Quoted = ({ value }) => html`<strong><${Brief} value=${value} most=${60} /></strong>`;
 
+const quotedList = (values) =>
+  values.map((value, at) => html`${at > 0 && ", "}<${Quoted} value=${value} />`);
+
 function Wordings({ topic, act }) {
   return html`
     ${topic.similar.slice(0, 3).map(
@@ -146,7 +165,7 @@ function Wordings({ topic, act }) {
           icon="merge"
           action=${html`<${Act} kind="small" onClick=${act(UnmergeDialog, { merge })}>Unmerge<//>`}
         >
-          ${merge.by} merged ${merge.values.map((value, at) => html`${at > 0 && ", "}<${Quoted} value=${value} />`)} into <${Quoted} value=${merge.into} />.
+          ${merge.by} merged ${quotedList(merge.values)} into <${Quoted} value=${merge.into} />.
         <//>`,
     )}
   `;
@@ -155,7 +174,10 @@ function Wordings({ topic, act }) {
 function Policy({ policy }) {
   const { threshold, min_voices, requires, many, half_life, tolerance } = policy;
   return html`<p class="row about">
-    <span>Promotion takes ${percent(threshold)} confidence (the tick on each bar) and ${count(min_voices, "independent voice")}.</span>
+    <span>
+      Promotion takes ${percent(threshold)} confidence (the tick on each bar)
+      and ${count(min_voices, "independent voice")}.
+    </span>
     ${requires.map((name) => html`<${Badge}>requires ${name}<//>`)}
     ${many && html`<${Badge}>many values<//>`}
     ${half_life && html`<${Badge}>half-life ${duration(half_life)}<//>`}

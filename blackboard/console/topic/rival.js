@@ -21,35 +21,52 @@ export function Rival({ topic, finding, against, colour, gone, seen, onRule }) {
   const echoes = voices(false).reduce((sum, voice) => sum + voice.echoes.length, 0);
   const unlisted =
     finding.observations_for + finding.observations_against - finding.observations.length;
-  return html`<article
-    class=${classes("card rival", series(colour), finding.status, gone && "gone")}
-    inert=${gone}
-  >
-    <div class="rival-value">
-      <${Value} value=${finding.value} against=${against} />
-      <${State} state=${finding.ruled ? "ruled" : finding.status} tone=${finding.ruled ? "good" : undefined} />
-    </div>
-    <div class="rival-standing">
-      <div class="row">
-        <span class="confidence">${percent(finding.confidence)}</span>
-        <span class="row tight end">
-          <${Badge}>${count(finding.voices, "voice")}<//>
-          ${echoes > 0 && html`<${Badge} icon="corner-down-right">${number(echoes)} ${echoes === 1 ? "echo" : "echoes"}<//>`}
-          ${finding.voices_against > 0 && html`<${Badge} tone="bad" icon="ban">${number(finding.voices_against)} against<//>`}
-        </span>
+  return html`
+    <article
+      class=${classes("card rival", series(colour), finding.status, gone && "gone")}
+      inert=${gone}
+    >
+      <div class="rival-value">
+        <${Value} value=${finding.value} against=${against} />
+        <${State}
+          state=${finding.ruled ? "ruled" : finding.status}
+          tone=${finding.ruled ? "good" : undefined}
+        />
       </div>
-      <${Bar} share=${finding.confidence} mark=${topic.policy.threshold} label="Confidence" />
-    </div>
-    <div class="rival-evidence">
-      <${Voices} title="Backed by" voices=${voices(false)} byId=${byId} seen=${seen} />
-      <${Voices} title="Ruled out by" voices=${voices(true)} byId=${byId} seen=${seen} />
-      ${!finding.observations_for && html`<p class="about">No agent backs this value.</p>`}
-      ${unlisted > 0 && html`<p class="about">And ${count(unlisted, "more observation")}.</p>`}
-    </div>
-    <div class="rival-foot">
-      ${onRule && !finding.ruled && html`<${Act} icon="gavel" onClick=${onRule}>Rule for this<//>`}
-    </div>
-  </article>`;
+      <div class="rival-standing">
+        <div class="row">
+          <span class="confidence">${percent(finding.confidence)}</span>
+          <span class="row tight end">
+            <${Badge}>${count(finding.voices, "voice")}<//>
+            ${
+              echoes > 0 &&
+              html`
+                <${Badge} icon="corner-down-right">
+                  ${number(echoes)} ${echoes === 1 ? "echo" : "echoes"}
+                <//>
+              `
+            }
+            ${
+              finding.voices_against > 0 &&
+              html`<${Badge} tone="bad" icon="ban">${number(finding.voices_against)} against<//>`
+            }
+          </span>
+        </div>
+        <${Bar} share=${finding.confidence} mark=${topic.policy.threshold} label="Confidence" />
+      </div>
+      <div class="rival-evidence">
+        <${Voices} title="Backed by" voices=${voices(false)} byId=${byId} seen=${seen} />
+        <${Voices} title="Ruled out by" voices=${voices(true)} byId=${byId} seen=${seen} />
+        ${!finding.observations_for && html`<p class="about">No agent backs this value.</p>`}
+        ${unlisted > 0 && html`<p class="about">And ${count(unlisted, "more observation")}.</p>`}
+      </div>
+      <div class="rival-foot">
+        ${
+          onRule && !finding.ruled && html`<${Act} icon="gavel" onClick=${onRule}>Rule for this<//>`
+        }
+      </div>
+    </article>
+  `;
 }
 
 function Folded({ items, children }) {
@@ -68,12 +85,16 @@ function Folded({ items, children }) {
 
 function Voices({ title, voices, byId, seen }) {
   if (!voices.length) return null;
-  return html`<div class="voices">
-    <p class="eyebrow">${title}</p>
-    <${Folded} items=${voices}>
-      ${(voice) => html`<${Voice} key=${voice.observations[0]} voice=${voice} byId=${byId} seen=${seen} />`}
-    <//>
-  </div>`;
+  return html`
+    <div class="voices">
+      <p class="eyebrow">${title}</p>
+      <${Folded} items=${voices}>
+        ${(voice) => html`
+          <${Voice} key=${voice.observations[0]} voice=${voice} byId=${byId} seen=${seen} />
+        `}
+      <//>
+    </div>
+  `;
 }
 
 function Voice({ voice, byId, seen }) {
@@ -82,19 +103,31 @@ function Voice({ voice, byId, seen }) {
   const firstHand = all.filter(({ id }) => !echoes.has(id));
   const origins = [...new Set(all.map(({ origin }) => origin).filter(Boolean))].join(", ");
   const reasons = voice.shared.map((kind) => SHARED[kind]).filter(Boolean);
-  return html`<div class=${classes("voice", voice.refutes && "refutes")}>
-    ${
-      firstHand.length > 1 &&
-      html`<p class="voice-shared">
-      <${Icon} name="copy" />${number(firstHand.length)} count as one voice${reasons.length > 0 && `: ${reasons.join(", ")}`}
-    </p>`
-    }
-    <${Folded} items=${[...firstHand, ...all.filter(({ id }) => echoes.has(id))]}>
-      ${(each) =>
-        html`<${Say} key=${each.id} observation=${each} echo=${echoes.has(each.id)} isNew=${each.seq > seen} />`}
-    <//>
-    ${origins && html`<p class="about clip" title=${origins}>Origin: ${origins}</p>`}
-  </div>`;
+  return html`
+    <div class=${classes("voice", voice.refutes && "refutes")}>
+      ${
+        firstHand.length > 1 &&
+        html`
+          <p class="voice-shared">
+            <${Icon} name="copy" />
+            ${number(firstHand.length)} count as one
+            voice${reasons.length > 0 && `: ${reasons.join(", ")}`}
+          </p>
+        `
+      }
+      <${Folded} items=${[...firstHand, ...all.filter(({ id }) => echoes.has(id))]}>
+        ${(each) => html`
+          <${Say}
+            key=${each.id}
+            observation=${each}
+            echo=${echoes.has(each.id)}
+            isNew=${each.seq > seen}
+          />
+        `}
+      <//>
+      ${origins && html`<p class="about clip" title=${origins}>Origin: ${origins}</p>`}
+    </div>
+  `;
 }
 
 function Say({ observation, echo, isNew }) {

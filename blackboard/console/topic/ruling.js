@@ -27,21 +27,32 @@ export function Changes({ topic, seen, onSeen, role }) {
   if (topic.ruling?.seq > seen) {
     lines.unshift(`${topic.ruling.by} ruled ${brief(topic.ruling.value)}`);
   }
-  const read = html`<${Button} kind="small" onClick=${() => onSeen(topic.version)}>I have read it<//>`;
-  return html`<${Notice} tone="warn" role=${role} action=${read}>
-    <strong>This topic changed while you were reading.</strong>
-    ${lines.slice(0, MOST_LISTED).map((line) => html`<p>${line}</p>`)}
-    ${lines.length > MOST_LISTED && html`<p>and ${count(lines.length - MOST_LISTED, "more change")}</p>`}
-    ${!lines.length && html`<p>${topic.why}</p>`}
-  <//>`;
+  const read = html`
+    <${Button} kind="small" onClick=${() => onSeen(topic.version)}>I have read it<//>
+  `;
+  return html`
+    <${Notice} tone="warn" role=${role} action=${read}>
+      <strong>This topic changed while you were reading.</strong>
+      ${lines.slice(0, MOST_LISTED).map((line) => html`<p>${line}</p>`)}
+      ${
+        lines.length > MOST_LISTED &&
+        html`<p>and ${count(lines.length - MOST_LISTED, "more change")}</p>`
+      }
+      ${!lines.length && html`<p>${topic.why}</p>`}
+    <//>
+  `;
 }
 
 export function Option({ finding, against, ...input }) {
-  return html`<label class="option">
-    <input ...${input} />
-    <${Value} value=${finding.value} against=${against} />
-    <span class="about end">${percent(finding.confidence)} · ${count(finding.voices, "voice")}</span>
-  </label>`;
+  return html`
+    <label class="option">
+      <input ...${input} />
+      <${Value} value=${finding.value} against=${against} />
+      <span class="about end">
+        ${percent(finding.confidence)} · ${count(finding.voices, "voice")}
+      </span>
+    </label>
+  `;
 }
 
 /** The findings in the order first shown. Later ones join at the end, so that none moves. */
@@ -72,30 +83,41 @@ export function RulingDialog({ topic: first, chosen, seen: seenFirst, onSeen }) 
     }
     return `Ruled for ${brief(finding.value)}.`;
   }
-  return html`<${FormDialog} title="Make a ruling" verb="Rule" ready=${Boolean(finding) && !changed} submit=${submit}>
-    <${TopicName} topic=${topic} />
-    <fieldset class="options">
-      <legend>The value to promote</legend>
-      ${options.map(
-        ([key, each]) =>
-          html`<${Option}
-            key=${key}
-            type="radio"
-            name="value"
-            finding=${each}
-            against=${topic.findings.find((other) => other !== each)?.value}
-            checked=${key === picked}
-            data-first=${chosen ? undefined : ""}
-            onChange=${() => setPicked(key)}
-          />`,
-      )}
-    </fieldset>
-    <${ReasonField}
-      required
-      hint="It is kept with your name. The value is promoted at once, and agents that wait for it wake."
-    />
-    ${changed && html`<${Changes} topic=${topic} seen=${seen} onSeen=${acknowledge} role="alert" />`}
-  <//>`;
+  return html`
+    <${FormDialog}
+      title="Make a ruling"
+      verb="Rule"
+      ready=${Boolean(finding) && !changed}
+      submit=${submit}
+    >
+      <${TopicName} topic=${topic} />
+      <fieldset class="options">
+        <legend>The value to promote</legend>
+        ${options.map(
+          ([key, each]) => html`
+            <${Option}
+              key=${key}
+              type="radio"
+              name="value"
+              finding=${each}
+              against=${topic.findings.find((other) => other !== each)?.value}
+              checked=${key === picked}
+              data-first=${chosen ? undefined : ""}
+              onChange=${() => setPicked(key)}
+            />
+          `,
+        )}
+      </fieldset>
+      <${ReasonField}
+        required
+        hint="It is kept with your name. The value is promoted at once, and agents that wait for it wake."
+      />
+      ${
+        changed &&
+        html`<${Changes} topic=${topic} seen=${seen} onSeen=${acknowledge} role="alert" />`
+      }
+    <//>
+  `;
 }
 
 export function WithdrawDialog({ topic, onOwnWrite }) {

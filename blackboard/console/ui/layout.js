@@ -28,14 +28,18 @@ export function Back({ to, words }) {
 }
 
 export function Section({ title, total, about, tools, children }) {
-  return html`<section class="section">
-    <div class="section-head">
-      <h2>${title}${total > 0 && html`<span class="total">${total.toLocaleString("en-US")}</span>`}</h2>
-      ${about && html`<p class="about">${about}</p>`}
-      ${tools && html`<div class="row end">${tools}</div>`}
-    </div>
-    ${children}
-  </section>`;
+  return html`
+    <section class="section">
+      <div class="section-head">
+        <h2>
+          ${title}${total > 0 && html`<span class="total">${total.toLocaleString("en-US")}</span>`}
+        </h2>
+        ${about && html`<p class="about">${about}</p>`}
+        ${tools && html`<div class="row end">${tools}</div>`}
+      </div>
+      ${children}
+    </section>
+  `;
 }
 
 export function Empty({ icon, tone = "plain", title, command, children }) {
@@ -72,26 +76,34 @@ export function Loaded({ query: { data, error }, children }) {
  */
 export function Table({ label, query, keyOf, columns, empty }) {
   const { rows, hold } = useSteady(query.data ?? [], keyOf, query.stale);
-  const table = html`<div class="scroller" tabindex="0" role="group" aria-label=${label}>
-    <table aria-label=${label}>
-      <thead>
-        <tr>
-          ${columns.map(
-            ({ title, kind, sort }) =>
-              html`<th scope="col" class=${kind} aria-sort=${sort}>${title}</th>`,
+  const table = html`
+    <div class="scroller" tabindex="0" role="group" aria-label=${label}>
+      <table aria-label=${label}>
+        <thead>
+          <tr>
+            ${columns.map(
+              ({ title, kind, sort }) => html`
+                <th scope="col" class=${kind} aria-sort=${sort}>${title}</th>
+              `,
+            )}
+          </tr>
+        </thead>
+        <tbody ...${hold}>
+          ${rows.map(
+            ({ key, item, gone }) => html`
+              <tr key=${key} class=${classes(gone && "gone")} inert=${gone}>
+                ${columns.map(
+                  ({ cell, kind, label }) => html`
+                    <td class=${kind} data-label=${label}>${cell(item)}</td>
+                  `,
+                )}
+              </tr>
+            `,
           )}
-        </tr>
-      </thead>
-      <tbody ...${hold}>
-        ${rows.map(
-          ({ key, item, gone }) =>
-            html`<tr key=${key} class=${classes(gone && "gone")} inert=${gone}>
-              ${columns.map(({ cell, kind, label }) => html`<td class=${kind} data-label=${label}>${cell(item)}</td>`)}
-            </tr>`,
-        )}
-      </tbody>
-    </table>
-  </div>`;
+        </tbody>
+      </table>
+    </div>
+  `;
   return html`<${Loaded} query=${query}>
     ${() =>
       html`<div class="card flush" aria-busy=${Boolean(query.stale)}>
@@ -103,18 +115,21 @@ export function Table({ label, query, keyOf, columns, empty }) {
 /** A listing as cards. Its child draws one. */
 export function Cards({ query, keyOf, empty, children }) {
   const { rows, hold } = useSteady(query.data ?? [], keyOf, query.stale);
-  return html`<${Loaded} query=${query}>
-    ${() => html`
-      <div class="stack" ...${hold}>
-        ${rows.map(
-          ({ key, item, gone }) =>
-            html`<div key=${key} class=${classes(gone && "gone")} inert=${gone}>${children(item)}</div>`,
-        )}
-        ${!rows.length && empty && html`<div class="card flush">${empty}</div>`}
-      </div>
-      ${query.pager && html`<${Pager} pager=${query.pager} />`}
-    `}
-  <//>`;
+  return html`
+    <${Loaded} query=${query}>
+      ${() => html`
+        <div class="stack" ...${hold}>
+          ${rows.map(
+            ({ key, item, gone }) => html`
+              <div key=${key} class=${classes(gone && "gone")} inert=${gone}>${children(item)}</div>
+            `,
+          )}
+          ${!rows.length && empty && html`<div class="card flush">${empty}</div>`}
+        </div>
+        ${query.pager && html`<${Pager} pager=${query.pager} />`}
+      `}
+    <//>
+  `;
 }
 
 /** Pairs of a name and what to show. A pair with nothing to show is left out. */

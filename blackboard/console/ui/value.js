@@ -98,9 +98,16 @@ export function Value({ value, against }) {
 export function Details({ value }) {
   const members = isContainer(value) && !Array.isArray(value) ? Object.entries(value) : [];
   if (!members.length) return html`<${Value} value=${value} />`;
-  return html`<dl class="members">
-    ${members.map(([name, member]) => html`<dt>${visible(name)}</dt><dd><${Value} value=${member} /></dd>`)}
-  </dl>`;
+  return html`
+    <dl class="members">
+      ${members.map(
+        ([name, member]) => html`
+          <dt>${visible(name)}</dt>
+          <dd><${Value} value=${member} /></dd>
+        `,
+      )}
+    </dl>
+  `;
 }
 
 export function Prose({ text, kind = "prose" }) {
