@@ -125,5 +125,6 @@ class Journal:
             file.write("".join(json.dumps(asdict(call)) + "\n" for call in calls).encode())
 
     def read(self):
-        calls = (Call(**json.loads(line)) for line in self._path.read_text().splitlines())
+        *lines, _unfinished = self._path.read_text().split("\n")
+        calls = (Call(**json.loads(line)) for line in lines)
         return list({call.tag: call for call in calls}.values())

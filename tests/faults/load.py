@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import anyio
 
-from blackboard import CursorLost, LimitExceeded, Unavailable
+from blackboard import CursorLost, Forbidden, LimitExceeded, NotFound, Unavailable
 from tests.faults.history import JOB, RIVALS, TAGS, Call, Entry, Reading
 from tests.waiting import eventually
 
@@ -52,7 +52,9 @@ class Writers:
             await self._journal.observe(board, tag, f"job/{tag}", JOB, manner)
         elif kind == "retract" and own:
             made = own.pop(chance.randrange(max(0, len(own) - 8), len(own)))
-            with self._journal.recording(Call(self._tag(), "retract", seq=made.seq)):
+            call = Call(self._tag(), "retract", seq=made.seq)
+            # Those refusals mean that the observation was lost, which the checker will say.
+            with suppress(Forbidden, NotFound), self._journal.recording(call):
                 await board.retract(made.id)
         elif kind == "many":
             says = [self._say(chance) for _ in range(2)]
