@@ -14,7 +14,7 @@ _MICROSECOND = timedelta(microseconds=1)
 class Frozen(BaseModel):
     """A result. Fields that a later server adds are ignored, so that old clients go on."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Page(Frozen, Generic[T]):

@@ -15,6 +15,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from blackboard import BlackboardError, Board, UnknownOperation
 from blackboard.integrations.mcp.answers import as_text
 from blackboard.integrations.mcp.tools import TOOLS
+from blackboard.model.describing import WithDocstrings
 
 Connect = Callable[[], AbstractAsyncContextManager[Board]]
 
@@ -45,7 +46,7 @@ def _described() -> list[types.Tool]:
         types.Tool(
             name=name,
             description=" ".join(inspect.cleandoc(tool.__doc__ or "").split()),
-            input_schema=_lean(tool.model_json_schema()),
+            input_schema=_lean(tool.model_json_schema(schema_generator=WithDocstrings)),
             annotations=types.ToolAnnotations(
                 read_only_hint=tool.effect == "reads",
                 destructive_hint=tool.effect == "erases",

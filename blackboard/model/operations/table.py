@@ -25,9 +25,7 @@ _TABLE: dict[str, "Operation"] = {}
 class Input(BaseModel):
     """Something that a caller sends. A field that does not exist is refused, not ignored."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @classmethod
     def parse(cls, data: Any, limits: Limits | None = None) -> Self:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
+from blackboard.model.describing import WithDocstrings
 from blackboard.model.operations.table import Operation, operations
 
 Schema = dict[str, Any]
@@ -24,6 +25,7 @@ def describe_all() -> tuple[list[Described], dict[str, Schema]]:
         [(operation.name, "validation", TypeAdapter(operation.request)) for operation in table]
         + [(operation.name, "serialization", operation.result) for operation in table],
         ref_template="#/components/schemas/{model}",
+        schema_generator=WithDocstrings,
     )
     return [
         Described(

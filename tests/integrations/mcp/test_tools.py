@@ -98,6 +98,8 @@ async def test_every_tool_is_described_in_few_words(on_http):
     )
     assert {tool.name for tool in described} >= set(wanted.split())
     assert all(len(tool.description) > 40 for tool in described)
+    (observe,) = (tool for tool in described if tool.name == "observe")
+    assert observe.input_schema["properties"]["note"]["description"] == "Your reasoning."
     assert [tool.name for tool in described if tool.annotations.destructive_hint] == ["forget"]
     assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in described) < 13_000
 

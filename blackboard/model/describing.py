@@ -1,0 +1,39 @@
+"""JSON Schemas in which a field's docstring is its description.
+
+Pydantic can collect these itself, but does so as each class is defined, by a search of all loaded
+modules. Beside a large framework that makes an import take many seconds.
+"""
+
+import ast
+import inspect
+import sys
+from functools import cache
+from itertools import pairwise
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import ModelSchema
+
+
+class WithDocstrings(GenerateJsonSchema):
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        described = super().model_schema(schema)
+        for name, field in described.get("properties", {}).items():
+            for parent in schema["cls"].__mro__:
+                if text := _docstrings(parent.__module__).get((parent.__name__, name)):
+                    field.setdefault("description", text)
+        return described
+
+
+@cache
+def _docstrings(module: str) -> dict[tuple[str, str], str]:
+    """By class and field."""
+    if not module.startswith("blackboard."):
+        return {}
+    found = {}
+    for owner in ast.parse(inspect.getsource(sys.modules[module])).body:
+        if isinstance(owner, ast.ClassDef):
+            for statements in pairwise(owner.body):
+                match statements:
+                    case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
+                        found[owner.name, field] = inspect.cleandoc(text)
+    return found
