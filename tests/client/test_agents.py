@@ -110,25 +110,6 @@ async def test_tasks_queue_while_an_agent_is_away_and_go_by_priority(board, agen
     assert order == ["c", "b", "d", "a"]
 
 
-async def test_a_retry_adds_nothing_twice_and_may_find_another_value(board, agent):
-    worker = agent()
-
-    @worker.on("observation.added")
-    async def flaky(task):
-        await task.board.observe("s", "same", "x", note=f"attempt {task.attempt}")
-        await task.board.observe("s", "varies", task.attempt)
-        if task.attempt < 3:
-            raise RuntimeError("not yet")
-
-    async with worker.running():
-        await board.observe("s", "go", 1)
-        await board.settle()
-    written = await listed(board.observations(source="worker"))
-    assert [(o.attribute, o.value) for o in written] == [
-        ("same", "x"), ("varies", 1), ("varies", 2), ("varies", 3),
-    ]  # fmt: skip
-
-
 async def test_a_dead_task_keeps_its_traceback_and_can_be_retried_or_discarded(board, agent):
     worker, mended = agent(attempts=2), []
 

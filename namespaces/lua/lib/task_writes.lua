@@ -26,3 +26,15 @@ end
 local function drop_task_writes(number)
   redis.call('ZREMRANGEBYLEX', K.task_writes, '[' .. padded(number), '(' .. padded(number + 1))
 end
+
+-- How often this delivery has turned to `mark` on `topic`, now included. Saying a value twice in a
+-- row is one turn; coming back to it after another value is a second.
+local function turns_to(stamp, topic, mark)
+  local prefix = padded(stamp.task) .. ' ' .. stamp.lease .. topic
+  local last, turn = prefix .. '=', prefix .. '#' .. mark
+  local turns = redis.call('ZLEXCOUNT', K.task_writes, '[' .. turn, '(' .. turn .. '\255')
+  if turns > 0 and redis.call('ZSCORE', K.task_writes, last .. mark) then return turns end
+  redis.call('ZREMRANGEBYLEX', K.task_writes, '[' .. last, '(' .. last .. '\255')
+  redis.call('ZADD', K.task_writes, 0, last .. mark, 0, turn .. padded(turns))
+  return turns + 1
+end

@@ -5,7 +5,7 @@
 -- Returns: the time, then for each request a string of seqs, how many of them an earlier try
 --   wrote, and its refusal or ''. A negative seq is an observation that the board already had.
 -- keys: observations observation_blocks observations_by_subject standing marks
--- include: write
+-- include: write task_writes
 
 local MOST_FINDINGS = tonumber(ARGV[2])
 local INDEX_BYTES = 600
@@ -56,6 +56,10 @@ end
 local function add(stamp, row, promotions)
   local record, subject, attribute, value = row[1], row[2], row[3], row[4]
   local options, topic, open = row[5] or NO_OPTIONS, subject .. attribute, value ~= ''
+  if stamp.task and options.mark and not options.renewable then
+    local turns = turns_to(stamp, topic, options.mark)
+    if turns > 1 then options.mark = options.mark .. ' ' .. turns end
+  end
   local earlier = already_there(options, topic .. value)
   if earlier then
     note_file(options)

@@ -1,4 +1,4 @@
--- Deletes the notes of further files beside marks that are gone.
+-- Deletes the notes of further files and turns beside marks that are gone.
 -- ARGV: the horizon, and a cursor. Returns the next.
 -- keys: marks
 -- include: horizon

@@ -1,4 +1,4 @@
-"""What a task remembers is kept once, however often the task is delivered."""
+"""What a task writes is kept once, however often the task is delivered."""
 
 from datetime import UTC, datetime
 
@@ -20,6 +20,39 @@ async def run_thrice(board, agent, write):
         await board.settle()
     assert [task.state for task in await listed(board.tasks())] == ["done"]
     return returned
+
+
+async def test_a_retry_observes_nothing_twice_and_may_find_another_value(board, agent):
+    async def write(task):
+        await task.board.observe("s", "same", "x", note=f"attempt {task.attempt}")
+        await task.board.observe("s", "varies", task.attempt)
+
+    await run_thrice(board, agent, write)
+    written = await listed(board.observations(source="worker"))
+    assert [(o.attribute, o.value) for o in written] == [
+        ("same", "x"), ("varies", 1), ("varies", 2), ("varies", 3),
+    ]  # fmt: skip
+
+
+async def test_an_attempt_that_comes_back_to_a_value_ends_on_it(board, agent):
+    async def write(task):
+        for status in ("down", "down", "up", "down"):
+            await task.board.observe("db", "status", status)
+
+    await run_thrice(board, agent, write)
+    assert [o.value async for o in board.observations(subject="db")] == ["down", "up", "down"]
+    assert [finding.value for finding in (await board.topic("db", "status")).findings] == ["down"]
+
+
+async def test_a_retry_sends_no_signal_twice(board, agent):
+    async def write(task):
+        await task.board.signal("job", "go", "same")
+        await task.board.signal("job", "go", "same")
+        await task.board.signal("job", "go", task.attempt)
+
+    await run_thrice(board, agent, write)
+    async with board.run("job") as run:
+        assert [await run.wait("go") for _ in range(5)] == ["same", "same", 1, 2, 3]
 
 
 async def test_a_retry_gets_the_first_memory_and_may_add_another(board, agent):
