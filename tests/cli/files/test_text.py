@@ -70,7 +70,7 @@ def test_a_gzipped_file_can_be_read_twice(tmp_path):
     [
         (b"PK\x03\x04rest", "is a workbook"),
         (bytes(range(256)) * 9, "is not text"),
-        (gzip.compress(b"cut short" * 99)[:-9], "cannot be read"),
+        (gzip.compress(b"cut short" * 99, mtime=0)[:-9], "cannot be read"),
     ],
 )
 def test_what_is_not_text_is_named(tmp_path, content, cause):
