@@ -130,7 +130,10 @@ def test_a_wheel_runs_the_demo_and_takes_no_import_name_agents(shell, tmp_path):
         options = {"env": shell.env, "cwd": tmp_path, "capture_output": True, "text": True}
         return subprocess.run([sys.executable, "-c", code], **options)
 
-    assert "No module named 'agents'" in python("import agents").stderr
+    installed = {
+        path.name for path in (tmp_path / "site").iterdir() if "dist-info" not in path.name
+    }
+    assert installed == {"blackboard", "controller", "namespaces"}
     found = python("from blackboard.cli.demos.stage import *; print(agents_folder())").stdout
     assert Path(found.strip()) == tmp_path / "site/blackboard/_agents"
     # Here the log is right.
