@@ -1,5 +1,6 @@
 """The client without `await`. `with` and `for` stand for `async with` and `async for`."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -25,7 +26,7 @@ def connect(
 ) -> Iterator[Any]:
     """As `blackboard.connect`. The board may be shared between threads."""
     with (
-        start_blocking_portal() as portal,
+        start_blocking_portal(backend_options={"use_uvloop": sys.platform != "win32"}) as portal,
         blocking(_board.connect(board, name=name, url=url, token=token), portal) as connected,
     ):
         yield connected

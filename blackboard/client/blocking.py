@@ -11,6 +11,7 @@ from queue import SimpleQueue
 from typing import Any
 
 import anyio
+import anyio.lowlevel
 import anyio.to_thread
 from anyio.from_thread import BlockingPortal
 
@@ -18,9 +19,7 @@ from blackboard.client.handles import Handle
 from blackboard.model.errors import Unavailable
 
 _Errand = Callable[[], None]
-_caller: ContextVar[tuple[BlockingPortal, SimpleQueue[_Errand | None]] | None] = ContextVar(
-    "caller", default=None
-)
+_caller: ContextVar[SimpleQueue[_Errand | None] | None] = ContextVar("caller", default=None)
 
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -35,7 +34,7 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
     if (caller := _caller.get()) is None:
         result = await in_thread(bound)
     else:
-        result = await _on_calling_thread(bound, *caller)
+        result = await _on_calling_thread(bound, caller)
     return await result if inspect.isawaitable(result) else result
 
 
@@ -72,29 +71,28 @@ def _settle(outcome: Future[Any], function: Callable[[], Any]) -> None:
 
 
 async def _on_calling_thread(
-    function: Callable[[], Any], portal: BlockingPortal, errands: SimpleQueue[_Errand | None]
+    function: Callable[[], Any], errands: SimpleQueue[_Errand | None]
 ) -> Any:
     outcome: Future[Any] = Future()
     done = anyio.Event()
+    # Every way that anyio has into a loop waits for its answer, which costs a switch of threads.
+    loop: Any = anyio.lowlevel.current_token().native_token
+    call_soon = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon
 
     def errand() -> None:
         _settle(outcome, function)
-        portal.start_task_soon(_set, done)
+        call_soon(done.set)
 
     errands.put(errand)
     await done.wait()
     return outcome.result()
 
 
-async def _set(event: anyio.Event) -> None:
-    event.set()
-
-
 def _wait_for(portal: BlockingPortal, function: Callable[[], Any]) -> Any:
     errands: SimpleQueue[_Errand | None] = SimpleQueue()
 
     async def attempt() -> tuple[Any, BaseException | None]:
-        _caller.set((portal, errands))
+        _caller.set(errands)
         try:
             result = function()
             return await result if inspect.isawaitable(result) else result, None

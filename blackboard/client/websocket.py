@@ -1,18 +1,19 @@
 """A websocket on anyio, so that the client runs on asyncio and on trio."""
 
+import errno
 import os
 import ssl
 from collections import deque
 from contextlib import suppress
 
 import anyio
-from anyio.abc import ByteStream
 from websockets.client import ClientProtocol
 from websockets.exceptions import WebSocketException
 from websockets.frames import Frame, Opcode
 from websockets.protocol import State
 from websockets.uri import parse_uri
 
+from blackboard.client.streams import Stream, open_stream
 from blackboard.model.errors import SetupError
 
 _BROKEN = (
@@ -37,7 +38,8 @@ def _cause(error: BaseException) -> str:
         error = error.__cause__
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    if isinstance(error, ConnectionRefusedError):
+    # Of a name with several addresses, asyncio reports each one's failure in one text.
+    if isinstance(error, ConnectionRefusedError) or f"[Errno {errno.ECONNREFUSED}]" in str(error):
         return "the connection was refused"
     return str(error) or "the connection was closed"
 
@@ -54,7 +56,7 @@ def _trust() -> ssl.SSLContext:
 
 
 class WebSocket:
-    def __init__(self, stream: ByteStream, protocol: ClientProtocol) -> None:
+    def __init__(self, stream: Stream, protocol: ClientProtocol) -> None:
         self.heard = 0
         """Counts arrivals of any kind, so that silence can be noticed."""
         self._stream = stream
@@ -68,13 +70,7 @@ class WebSocket:
         """Raises `Closed`."""
         try:
             uri = parse_uri(url)
-            stream: ByteStream = await (
-                anyio.connect_tcp(
-                    uri.host, uri.port, ssl_context=_trust(), tls_standard_compatible=False
-                )
-                if uri.secure
-                else anyio.connect_tcp(uri.host, uri.port)
-            )
+            stream = await open_stream(uri.host, uri.port, _trust() if uri.secure else None)
         except _BROKEN as error:
             raise Closed(_cause(error)) from None
         socket = cls(stream, ClientProtocol(uri, max_size=None))
@@ -84,7 +80,7 @@ class WebSocket:
             while socket._protocol.state is State.CONNECTING:
                 await socket._read()
         except BaseException:
-            await anyio.aclose_forcefully(stream)
+            await socket._drop()
             raise
         return socket
 
@@ -126,7 +122,12 @@ class WebSocket:
             if self._protocol.state is State.OPEN:
                 self._protocol.send_close(1000)
             await self.flush()
-        await anyio.aclose_forcefully(self._stream)
+        await self._drop()
+
+    async def _drop(self) -> None:
+        with anyio.CancelScope() as at_once:
+            at_once.cancel()
+            await self._stream.aclose()
 
     async def _read(self) -> None:
         try:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from blackboard.model.settings import Section, Settings
 from blackboard.server.auth import Revocations
+from blackboard.server.crew import Crew
 from blackboard.server.rates import WriteRates
 from namespaces.embedded import EmbeddedRedis
 from namespaces.link import Link
@@ -43,7 +44,7 @@ class Gateway:
         self.embedded = embedded
         self.rates = WriteRates(self.limits)
         self.revocations = Revocations(link)
-        self._tasks = tasks
+        self._crew = Crew(tasks)
         self._services: dict[Callable[..., Any], Any] = {}
         self.start(self.revocations.run)
 
@@ -63,4 +64,4 @@ class Gateway:
             except Exception:
                 logger.exception("Background work failed: %s", work.__qualname__)
 
-        self._tasks.start_soon(guarded)
+        self._crew.start(guarded)

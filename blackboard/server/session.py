@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from typing import Any, NamedTuple, TypeGuard
 
@@ -24,6 +25,7 @@ from blackboard.model.operations.table import Request, Write
 from blackboard.model.scopes import background
 from blackboard.server import auth, calls
 from blackboard.server.calls import Call
+from blackboard.server.crew import Crew
 from blackboard.server.gateway import Gateway, GatewaySettings
 from blackboard.server.subscriptions import Subscriptions
 from namespaces.store import BoardStore
@@ -138,7 +140,7 @@ class _Session:
     def __init__(self, call: Call, socket: _Socket, tasks: TaskGroup) -> None:
         self._call = call
         self._socket = socket
-        self._tasks = tasks
+        self._crew = Crew(tasks)
         self._subscriptions = Subscriptions(call, tasks, socket.send)
         self._in_hand = 0
         self._freed = asyncio.Event()
@@ -181,7 +183,7 @@ class _Session:
             return await self._reply(parts, is_batch)
         cost = len(text) + _LEAST_COST * len(parts)
         self._in_hand += cost
-        self._tasks.start_soon(self._answer, parts, is_batch, cost)
+        self._crew.start(partial(self._answer, parts, is_batch, cost))
         return None
 
     async def _subscribing(self, id: Any, method: str, params: Any) -> bytes:
