@@ -108,14 +108,13 @@ class Link:
         """Runs one command, at most once. Text comes back as bytes. Raises `Unavailable`."""
         return self._send(Parcel(command, self._loop.create_future(), command[0] in _WRITES))
 
-    async def run(self, script: Script, keys: Sequence[str], arguments: Sequence[Argument]) -> Any:
-        writes, rest = "no-writes" not in script.flags, (len(keys), *keys, *arguments)
-        try:
-            by_name = ("EVALSHA", script.sha, *rest)
-            return await self._send(Parcel(by_name, self._loop.create_future(), writes))
-        except exceptions.NoScriptError:
-            whole = ("EVAL", script.source, *rest)
-            return await self._send(Parcel(whole, self._loop.create_future(), writes))
+    def run(
+        self, script: Script, keys: Sequence[str], arguments: Sequence[Argument]
+    ) -> asyncio.Future[Any]:
+        """Queues the script at once."""
+        command = ("EVALSHA", script.sha, len(keys), *keys, *arguments)
+        writes = "no-writes" not in script.flags
+        return self._send(Parcel(command, self._loop.create_future(), writes, script))
 
     async def ask_primaries(self, *command: Argument) -> dict[Node, Any]:
         """Each primary's answer to a command that has no key."""
@@ -161,6 +160,10 @@ class Link:
                 continue
             if not isinstance(result, Exception):
                 parcel.reply.set_result(result)
+            elif isinstance(result, exceptions.NoScriptError) and parcel.script is not None:
+                parcel.command = ("EVAL", parcel.script.source, *parcel.command[2:])
+                parcel.script, parcel.asking = None, False
+                self._send_on(parcel, None)
             elif isinstance(result, _DETOURS):
                 self._detour(node, parcel, result)
             else:

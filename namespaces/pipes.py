@@ -10,6 +10,7 @@ from redis import exceptions
 
 from namespaces.lanes import Command, Lane
 from namespaces.replicas import Replicas
+from namespaces.scripts import Script
 
 _MOST_COMMANDS = 512
 _REPLY_SECONDS = 20
@@ -22,6 +23,8 @@ class Parcel:
     command: Command
     reply: asyncio.Future[Any]
     writes: bool
+    script: Script | None = None
+    """To send whole, if Redis does not know it by name."""
     asking: bool = False
     """It goes to a node that is importing its slot."""
     detours: int = 0

@@ -24,6 +24,7 @@ class BoardStore:
         self.link = link
         self.name = name
         self._prefix = board_prefix(name)
+        self._keys: dict[Script, list[str]] = {}
 
     def snapshot(self) -> "BoardStore":
         """The copy that an export reads or a restore fills. Any reading script works on it."""
@@ -49,14 +50,21 @@ class BoardStore:
 
         After its declared keys it gets `more_keys`, by name, and then `other_keys` as they are.
         """
-        keys = [self._prefix + name for name in script.keys]
-        keys.extend(map(self.key, more_keys))
-        keys.extend(other_keys)
+        keys = [*self._keys_of(script), *map(self.key, more_keys), *other_keys]
         while True:
             try:
                 return await self.link.run(script, keys, arguments)
             except NoBoard:
                 await self.create()
+
+    def start(self, script: Script, *arguments: Argument) -> Awaitable[Any]:
+        """As `run`, but queued at once, and for a script that never has to create the board."""
+        return self.link.run(script, self._keys_of(script), arguments)
+
+    def _keys_of(self, script: Script) -> list[str]:
+        if script not in self._keys:
+            self._keys[script] = [self._prefix + name for name in script.keys]
+        return self._keys[script]
 
     async def read(self, command: str, key: str, *arguments: Argument) -> Any:
         """One reading command on one key, such as `read("HGET", "topics", id)`."""

@@ -15,7 +15,7 @@
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from pydantic_core import from_json
@@ -111,10 +111,12 @@ async def take(
     return Taken(status.decode(), wait / 1e6, list(pairs))
 
 
-async def end(
+def end(
     board: BoardStore, stamp: Stamp, outcome: str, error: str | None, seconds: float | None
-) -> None:
-    await board.run(_END, encoded(stamp), outcome, error or "", micros(seconds) if seconds else 0)
+) -> Awaitable[None]:
+    """Queued at once, so that the endings of one batch share a round trip."""
+    wait = micros(seconds) if seconds else 0
+    return board.start(_END, encoded(stamp), outcome, error or "", wait)
 
 
 async def retry(board: BoardStore, stamp: Stamp, number: int) -> None:

@@ -63,7 +63,7 @@ class TakeTasks(Write[Assignments]):
         return 0
 
 
-@operation("end_task", Permission.WRITE)
+@operation("end_task", Permission.WRITE, batched=True)
 class EndTask(Write[None]):
     """Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it."""
 

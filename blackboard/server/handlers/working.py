@@ -1,6 +1,8 @@
 """What an agent's process asks for: storing triggers, taking and ending tasks, and claims."""
 
 import time
+from collections.abc import Awaitable
+from functools import partial
 
 from blackboard.model.dispatch import ClaimInfo, DispatchSettings, task_id
 from blackboard.model.events import chain_id
@@ -70,12 +72,16 @@ async def _assignments(call: Call, taken: Taken) -> Assignments:
 
 
 @handles(EndTask)
-async def end_task(call: Call, request: EndTask) -> None:
+def end_task(call: Call, request: EndTask) -> Awaitable[None]:
     stamp = call.stamp(request)
     stamp["task"], stamp["lease"] = str(number_in(request.id, "task", field="id")), request.lease
-    await tasks.end(call.board, stamp, request.outcome, request.error, request.seconds)
-    if request.error:
+    end = partial(tasks.end, call.board, stamp, request.outcome, request.error, request.seconds)
+
+    async def with_traceback() -> None:
+        await end()
         await forgetting.erase_tracebacks(call.board, [int(stamp["task"])])
+
+    return with_traceback() if request.error else end()
 
 
 @handles(Leave)

@@ -22,7 +22,7 @@ local function fail(task)
   delay_task(task, wait * 1000)
 end
 
-return once(function(stamp)
+once(function(stamp)
   local task, outcome = load_task(tonumber(stamp.task)), ARGV[2]
   if outcome == 'done' then
     close_task(task, 'done')
