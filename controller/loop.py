@@ -24,6 +24,8 @@ logger = logging.getLogger("blackboard.controller")
 
 LEASE_SECONDS = 3.0
 _LONGEST_PAUSE = 10.0
+_GATHERING_SECONDS = 0.005
+"""A turn costs as much as a dozen observations, and takes an fsync from the writers."""
 
 
 class ControllerSettings(Section, table="controller"):
@@ -124,6 +126,8 @@ class Controller:
                         return None
                     expected = turn.number + 1, turn.erasures
                     await self._landed(turn, began)
+                    if _is_streaming(turn) and not commit.wakes_agents:
+                        await anyio.sleep(_GATHERING_SECONDS)
                 elif had_work or busy:
                     self._stay_awake()
                 elif time.monotonic() >= self._awake_until:
@@ -139,6 +143,11 @@ class Controller:
         activity.seconds += time.monotonic() - began
         if activity.on_landed is not None:
             await activity.on_landed(self._board, turn)
+
+
+def _is_streaming(turn: Turn) -> bool:
+    """Whether observations come faster than turns, and the controller has still kept up."""
+    return turn.end == turn.head and sum(e.type == "observation.added" for e in turn.entries) > 1
 
 
 def new_lease() -> Lease:

@@ -95,6 +95,10 @@ class Commit:
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
+    @property
+    def wakes_agents(self) -> bool:
+        return bool(self._tasks)
+
     def put(self, key: str, field: str, value: str | bytes) -> None:
         """Sets a field of a hash."""
         self._fields.setdefault(key, {})[field] = value

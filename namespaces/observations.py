@@ -90,8 +90,13 @@ class Stored(NamedTuple):
         return self
 
 
+_NO_EXTRAS = tuple(Stored._field_defaults.values())[1:]
+
+
 def decode(seq: int, record: Sequence[Any], end: str = "") -> Stored:
     time, restates, said = record
+    if len(said) == 6 and not end:
+        return Stored._make((seq, time, *said, time, restates == 1, *_NO_EXTRAS))
     source, namespace, subject, attribute, value, confidence = said[:6]
     extras = dict(said[6]) if len(said) > 6 else {}
     if end:

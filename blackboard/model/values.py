@@ -11,6 +11,7 @@ from typing import Any
 SUBJECT_ID_CHARS = 16
 TOPIC_ID_CHARS = 24
 VALUE_KEY_CHARS = 12
+_SHORT_TEXT = 64
 
 # Compatibility folding would turn 10² into 102.
 _RAISED_OR_LOWERED = re.compile("[²³¹⁰⁴-⁹₀-₉]+")
@@ -63,5 +64,15 @@ def fold(value: Any) -> Any:
 def value_key(value: Any) -> str:
     """Equal for two JSON values exactly when they count as the same."""
     if isinstance(value, str):
-        return digest(b"'" + fold_text(value).encode(), VALUE_KEY_CHARS)
+        return _short_text_key(value) if len(value) <= _SHORT_TEXT else _text_key(value)
+    if type(value) is int:
+        return digest(b"%d" % value, VALUE_KEY_CHARS)
     return digest(json.dumps(fold(value), sort_keys=True).encode(), VALUE_KEY_CHARS)
+
+
+def _text_key(text: str) -> str:
+    return digest(b"'" + fold_text(text).encode(), VALUE_KEY_CHARS)
+
+
+# Sources mostly choose among the same few words.
+_short_text_key = lru_cache(maxsize=4096)(_text_key)

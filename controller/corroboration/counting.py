@@ -34,6 +34,22 @@ def strength(say: Say, newest: int, half_life: float | None) -> float:
     return float(0.5 ** ((newest - say.observed) / 1e6 / half_life))
 
 
+def plain_census(says: Collection[Say], rules: Rules, alias: Alias) -> Census | None:
+    """A short way for most topics: each say is a voice of its own, at full weight. Else None."""
+    policy = rules.policy
+    if policy.half_life is not None or policy.requires or rules.choices is not None:
+        return None
+    sides: dict[str, list[int]] = {}
+    ballots = []
+    for seq, source, key, confidence, refutes, _, _, group, links, hand in says:
+        if refutes or group or links or hand or alias(source) != source:
+            return None
+        sides.setdefault(key, []).append(seq)
+        ballots.append(Ballot(source, key, confidence))
+    counts = {key: Count(side[0], len(side), 0, len(side)) for key, side in sides.items()}
+    return Census(counts, ballots, (), 0)
+
+
 def census(says: Collection[Say], place: Place, rules: Rules, alias: Alias) -> Census:
     half_life, required = rules.policy.half_life, rules.policy.requires
     placed = [(place(say), say) for say in says]

@@ -65,7 +65,9 @@ def ranked(
     if worthy and not policy.many:
         worthy = _sole_leader(rows, worthy, held)
         if worthy:
-            rows = [_with_status(row, max(row.status, OUTRANKED)) for row in rows]
+            for index, row in enumerate(rows):
+                if row.status < OUTRANKED and index not in worthy:
+                    rows[index] = _with_status(row, OUTRANKED)
     for index in worthy:
         rows[index] = _with_status(rows[index], PROMOTED)
     rows.sort(key=rank)
@@ -77,6 +79,9 @@ def _with_status(row: Row, status: int) -> Row:
 
 
 def _sole_leader(rows: Sequence[Row], worthy: Sequence[int], held: Collection[str]) -> list[int]:
+    if len(worthy) == 1 and rows[worthy[0]].confidence > 0.5:
+        return list(worthy)
+
     # Under a low threshold several can qualify. The holder stays until one is clearly ahead.
     def lead(index: int) -> float:
         return rows[index].confidence + (MARGIN if rows[index].key in held else 0)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
+from zlib import crc32
 
 from blackboard.model.topics.directives import Directive
 from blackboard.model.topics.says import Hand, Say, Says
@@ -28,7 +29,14 @@ from blackboard.model.topics.wordings import (
     finding_key,
     rulings_of,
 )
-from controller.corroboration.counting import FAINT, Census, Register, census, strength
+from controller.corroboration.counting import (
+    FAINT,
+    Census,
+    Register,
+    census,
+    plain_census,
+    strength,
+)
 from controller.corroboration.policies import Rules
 from controller.corroboration.ranking import Count, is_contested, ranked
 from controller.corroboration.weights import TAUGHT_SAYS, Tally, Weights
@@ -183,9 +191,11 @@ class LiveTopic:
         return rulings_of(self.orders, self.anchors, self.rules.policy.many)
 
     def _census(self, weights: Weights) -> Census:
-        as_worded = self.anchors is None and not self.orders.merges
-        return census(
-            list(self.says), _KEY if as_worded else self._place, self.rules, weights.voice
+        says = list(self.says)
+        if self.anchors is not None or self.orders.merges:
+            return census(says, self._place, self.rules, weights.voice)
+        return plain_census(says, self.rules, weights.voice) or census(
+            says, _KEY, self.rules, weights.voice
         )
 
     def _lesson(self, weights: Weights) -> list[Ballot] | None:
@@ -199,7 +209,12 @@ class LiveTopic:
         if before is None or after is None:
             return
         if len(before) > 1 or len(after) > 1 or ruled or ruled_now:
-            weights.teach(self.attribute, before, after, ruled_before=ruled, ruled_after=ruled_now)
+            oldest = next(iter(self.says), None)
+            # Hashed, since seqs often come in a fixed stride.
+            lot = oldest and crc32(b"%d" % oldest.seq)
+            weights.teach(
+                self.attribute, before, after, ruled_before=ruled, ruled_after=ruled_now, lot=lot
+            )
 
     def _change(
         self,
@@ -235,14 +250,16 @@ class LiveTopic:
         ruled = self._rulings()
         for key, seq in ruled.items():
             counts.setdefault(key, Count(seq))
-        refs = {row.key: row.ref for row in self.version.rows if row.ref not in stale}
+        refs, held = dict(self.orders.targets), set()
+        for row in self.version.rows:
+            if row.ref not in stale:
+                refs.setdefault(row.key, row.ref)
+            if hold and row.status == PROMOTED:
+                held.add(row.key)
         for key, count in counts.items():
-            ref = self.orders.targets.get(key) or refs.get(key)
-            if ref is None and ruled.get(key, count.ref) < count.ref:
-                ref = ruled[key]
-            if ref is not None and ref != count.ref:
+            ref = refs.get(key) or min(ruled.get(key, count.ref), count.ref)
+            if ref != count.ref:
                 counts[key] = Count(ref, *count[1:])
-        held = self._promoted() if hold else ()
         rows = ranked(counts, confidences, self.rules, held=held, ruled=ruled, vouched=vouched)
         return rows, sum(self._challenges(say, ruled) for say in self.says) if ruled else 0
 

@@ -47,7 +47,9 @@ def link(kind: str, name: str) -> str:
 def number_in(value: Any) -> float | None:
     """The value as a number. Numerals in text count, since an imported file's cells are text."""
     if isinstance(value, str):
-        if len(value) > 40 or not value.rstrip()[-1:].isdigit() or "_" in value:
+        if value[:1].isalpha() or len(value) > 40 or "_" in value:
+            return None
+        if not value.rstrip()[-1:].isdigit():
             return None
     elif isinstance(value, bool) or not isinstance(value, int | float):
         return None

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from operator import add
 from random import Random
 from typing import NamedTuple
 
@@ -18,6 +20,9 @@ from controller.corroboration.weights.records import (
 from controller.corroboration.weights.tally import Tally, temper
 
 TAUGHT_SAYS = 32
+_SAMPLINGS = (16, 4)
+_SAYS_PER_LESSON = 100
+"""A sampled topic counts for at most a hundredth of any record."""
 _FRESH: Record = {"says": 0.0, "right": 0.0, "stated": 0.0, "odds": 0.0}
 _NOTHING: Record = {}
 _CACHED_SOURCES, _CACHED_ATTRIBUTES = 20_000, 32
@@ -33,6 +38,7 @@ class _Trust(NamedTuple):
     bias: dict[str, list[float]]
     bloc: str
     closeness: float
+    says: float
     alone: tuple[float, float] | None
     """For a lone say, the lift to its weight and the unsaid values. None: that needs a tally."""
 
@@ -127,13 +133,23 @@ class Weights:
         *,
         ruled_before: str | None = None,
         ruled_after: str | None = None,
+        lot: int | None = None,
     ) -> None:
-        """Moves the sources' records by the difference that a change to one topic makes."""
+        """Moves the sources' records by the difference that a change to one topic makes.
+
+        One topic hardly moves a long record. So where all the sources have one, a sample of the
+        topics teaches for all. `lot`, a number that stays with the topic, decides if this is one.
+        """
         before, after = before[:TAUGHT_SAYS], after[:TAUGHT_SAYS]
+        times = 1
+        if lot is not None and ruled_before is None and ruled_after is None:
+            times = self._sampled_one_in(attribute, after if len(after) >= len(before) else before)
+            if lot % times:
+                return
         if ruled_before == ruled_after and before == after:
             return
         lessons: dict[str, list[float]] = {}
-        for sign, says, ruled in ((1, after, ruled_after), (-1, before, ruled_before)):
+        for sign, says, ruled in ((times, after, ruled_after), (-times, before, ruled_before)):
             support = [say for say in says if not say.refutes]
             if ruled is not None:
                 truth = {ruled: 1.0}
@@ -217,6 +233,7 @@ class Weights:
             dict(zip(learned["values"], rows, strict=True)) if rows else {},
             record.get("bloc", source),
             record.get("closeness", 0.0),
+            self._records.get(post_key(source, attribute), record)["says"],
             alone,
         )
         if cached is None or len(cached) >= _CACHED_ATTRIBUTES:
@@ -236,6 +253,10 @@ class Weights:
             votes = after * _discount(after, trust) - before * _discount(before, trust)
         tally.changes += 1
         _add(tally, say, trust, sign, votes)
+
+    def _sampled_one_in(self, attribute: str, says: Sequence[Say]) -> int:
+        least = min([self._trust(say.source, attribute).says for say in says], default=0)
+        return next((times for times in _SAMPLINGS if least >= times * _SAYS_PER_LESSON), 1)
 
     def _negligible(self, source: str) -> float:
         """A change of credit too small to be worth storing a long record again."""
@@ -281,7 +302,8 @@ def _add(tally: Tally, say: Say, trust: _Trust, sign: int, votes: float) -> None
         if trust.seasoned:
             tally.seasoned = max(tally.seasoned + sign, 0)
             if row := trust.bias.get(value):
-                tally.bias = [a + votes * b for a, b in zip(tally.bias, row, strict=False)]
+                row = row if votes == 1 else [votes * each for each in row]
+                tally.bias = list(map(add, tally.bias, row))
     if finding[0] <= 0:
         del tally.findings[value]
 
@@ -293,6 +315,7 @@ def _shifted(weight: float, confidence: float | None, trust: _Trust) -> float:
     return weight if weight > priors.LEAST_WEIGHT else priors.LEAST_WEIGHT
 
 
+@lru_cache(maxsize=256)
 def _stated_odds(confidence: float) -> float:
     if confidence > priors.MOST_STATED:
         confidence = priors.MOST_STATED
