@@ -3,7 +3,8 @@
     python -m benchmarks.writes
 
 Five sources speak on each topic, and each is right three times in four, so the controller has
-promotions, conflicts and refits to make. The XADD loop sends the same fields from as many tasks.
+promotions, conflicts and refits to make. The lighter load gives each observation a topic of its
+own. The XADD loop sends the same fields from as many tasks.
 """
 
 import argparse
@@ -20,11 +21,11 @@ WRITERS = 64
 SOURCES = 5
 
 
-def statements(count, first=0):
+def statements(count, first=0, per_topic=SOURCES):
     """(source, keywords) for `count` observations."""
     chance = random.Random(first)
     for number in range(first, first + count):
-        topic, source = divmod(number, SOURCES)
+        topic, source = number // per_topic, number % SOURCES
         cause = topic % 7 if chance.random() < 0.75 else chance.randrange(7)
         yield (
             source,
@@ -62,8 +63,8 @@ async def xadd_rate(url, count):
     return count / elapsed
 
 
-async def weighed_rate(daemon, count, send):
-    items = list(statements(count))
+async def weighed_rate(daemon, count, send, per_topic):
+    items = list(statements(count, per_topic=per_topic))
     async with AsyncExitStack() as stack:
         operator = await stack.enter_async_context(daemon.connect("writes"))
         sources = [
@@ -75,7 +76,7 @@ async def weighed_rate(daemon, count, send):
         await operator.settle(600)
         elapsed = time.perf_counter() - began
         last = await operator.topic(items[-1][1]["subject"], "root_cause")
-        assert sum(len(finding.observations) for finding in last.findings) == SOURCES
+        assert sum(len(finding.observations) for finding in last.findings) == per_topic
         await operator.delete()
     return count / elapsed
 
@@ -93,6 +94,14 @@ async def in_bulk(sources, items):
     )
 
 
+LOADS = {
+    f"{WRITERS} concurrent `observe`s, five to a topic": (one_by_one, SOURCES),
+    f"{WRITERS} concurrent `observe`s, one to a topic": (one_by_one, 1),
+    "`observe_many`, five to a topic": (in_bulk, SOURCES),
+    "`observe_many`, one to a topic": (in_bulk, 1),
+}
+
+
 async def latencies(write, count):
     seconds = []
     for _, fields in statements(count):
@@ -102,28 +111,27 @@ async def latencies(write, count):
     return percentiles(seconds)
 
 
-async def measure(count=50_000, rounds=3):
+async def measure(count=30_000, rounds=3):
     with fresh_daemon() as daemon:
-        bare, single, bulk = [], [], []
+        bare, ours = [], {load: [] for load in LOADS}
         for _ in range(rounds):
             bare.append(await xadd_rate(daemon.redis_url, count))
-            single.append(await weighed_rate(daemon, count, one_by_one))
-            bulk.append(await weighed_rate(daemon, count, in_bulk))
+            for load, (send, per_topic) in LOADS.items():
+                ours[load].append(await weighed_rate(daemon, count, send, per_topic))
         async with (
             daemon.connect("latency", "source") as board,
             redis.asyncio.from_url(daemon.redis_url) as client,
         ):
-            ours = await latencies(lambda fields: board.observe(**fields), 3000)
+            alone = await latencies(lambda fields: board.observe(**fields), 3000)
             theirs = await latencies(lambda fields: client.xadd("bare", fields), 3000)
     return [
-        rates(f"{WRITERS} concurrent `observe`s, weighed", single, "`XADD` loop", bare),
-        rates("`observe_many`, weighed", bulk, "`XADD` loop", bare),
-        Row("one writer's latency", ours, f"`XADD`: {theirs}"),
+        *(rates(load, ours[load], "`XADD` loop", bare) for load in LOADS),
+        Row("one writer's latency", alone, f"`XADD`: {theirs}"),
     ]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=50_000)
+    parser.add_argument("--count", type=int, default=30_000)
     parser.add_argument("--rounds", type=int, default=3)
     print(table(asyncio.run(measure(**vars(parser.parse_args())))))

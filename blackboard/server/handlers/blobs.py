@@ -17,7 +17,10 @@ from namespaces import blobs
 @handles(PutBlobs)
 async def put(call: Call, request: PutBlobs) -> None:
     call.rights.require_write(request.namespace)
-    await blobs.put(call.board, call.stamp(request), request)
+    # The bytes go into the request's digest as they are: encoding them again costs far more.
+    outline = request.model_dump_json(exclude={"in_task": True, "blobs": {"__all__": {"data"}}})
+    body = [outline.encode(), *(b" %d %b" % (len(b.data), b.data) for b in request.blobs)]
+    await blobs.put(call.board, call.stamp(request, b"".join(body)), request)
 
 
 @handles(PutBlobPart)
