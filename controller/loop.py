@@ -118,6 +118,7 @@ class Controller:
                     return None
                 expected = turn.number, turn.erasures
                 had_work = bool(turn.entries or turn.timers)
+                took_all = turn.end == turn.head and not (turn.timers or turn.outcomes)
                 await _fire_timers(board, turn)
                 commit = Commit()
                 busy = await _decide(stages, turn, commit)
@@ -128,6 +129,9 @@ class Controller:
                     await self._landed(turn, began)
                     if _is_streaming(turn) and not commit.wakes_agents:
                         await anyio.sleep(_GATHERING_SECONDS)
+                    if took_all and not busy:
+                        # Anything newer, the commit's own events and timers too, gives notice.
+                        await watch.wait(seconds_to_timer(turn) - (time.monotonic() - began))
                 elif had_work or busy:
                     self._stay_awake()
                 elif time.monotonic() >= self._awake_until:
