@@ -14,7 +14,8 @@ _MICROSECOND = timedelta(microseconds=1)
 class Frozen(BaseModel):
     """A result. Fields that a later server adds are ignored, so that old clients go on."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    # Not deferred: before 2.14, pydantic cannot dump a model that it has met only inside another.
+    model_config = ConfigDict(frozen=True)
 
 
 class Page(Frozen, Generic[T]):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, Field, StrictBool, StrictInt, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 from blackboard.model.events import Event
 from blackboard.model.fields import Duration, Items, Name, Share, Subject, Value, refusal
@@ -21,7 +21,13 @@ MOST_EVENTS = 1000
 Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
 
 
-class Condition(Input):
+class _Shown(Input):
+    """Also part of a result, and so built at once, as results are."""
+
+    model_config = ConfigDict(defer_build=False)
+
+
+class Condition(_Shown):
     """A kind of event. The text filters take `*`."""
 
     type: EventType
@@ -69,7 +75,7 @@ def _zone(name: str) -> str:
     return name
 
 
-class Schedule(Input):
+class Schedule(_Shown):
     interval: Annotated[Duration, Field(ge=0.01)] | None = None
     cron: Annotated[Name, AfterValidator(_cron)] | None = None
     tz: Annotated[Name, AfterValidator(_zone)] = "UTC"
@@ -81,7 +87,7 @@ class Schedule(Input):
         return self
 
 
-class Trigger(Input):
+class Trigger(_Shown):
     """One condition, a join of several on the subject, or a schedule."""
 
     handler: Name

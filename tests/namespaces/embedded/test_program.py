@@ -68,7 +68,7 @@ def test_two_processes_share_one_download_over_the_remains_of_a_killed_one(bare_
     paths, notices = zip(*(process.communicate() for process in both), strict=True)
     if "error sending request" in notices[0] and not os.environ.get("CI"):
         pytest.skip("conda-forge cannot be reached")
-    assert set(paths) == {f"{remains / 'redis-server'}\n"}
+    assert set(paths) == {f"{remains / 'redis-server'}\n"}, notices
     assert "".join(notices).count("No Redis 7+ on PATH: downloading") == 1
     assert PINNED_VERSION in subprocess.getoutput(f"'{paths[0].strip()}' --version")
 
