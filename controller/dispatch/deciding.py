@@ -25,7 +25,9 @@ def writer_of(entry: Entry) -> str | None:
     return entry.source
 
 
-def waking_for(entry: Entry, event: Event, parents: Mapping[str, bytes]) -> Waking | None:
+def waking_for(
+    entry: Entry, event: Event, matches: Sequence[Match], parents: Mapping[str, bytes]
+) -> Waking | None:
     """`parents` has the records of the tasks in which entries were written."""
     descent: Descent | None = Descent.root(entry.chain)
     if (record := parents.get(str(entry.task))) is not None:
@@ -47,8 +49,14 @@ def waking_for(entry: Entry, event: Event, parents: Mapping[str, bytes]) -> Waki
         0 if is_private(event.namespace or "") else entry.observation_seq,
         topic + value_key(event.value) if event.type == "finding.promoted" else "",
         event.more("to") is not None and event.more("trigger") is None,
+        _size(entry, event) if any(match.armed.trigger.is_batch for match in matches) else 0,
         descent,
     )
+
+
+def _size(entry: Entry, event: Event) -> int:
+    """Redis hands over the entry's whole observation, and the gateway the event."""
+    return max(len(to_json(entry.observation)), len(to_json(event)))
 
 
 def gathering_key(armed: Armed, waking: Waking) -> str | None:

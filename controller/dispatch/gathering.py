@@ -6,12 +6,19 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from blackboard.model.limits import MIB
 from blackboard.model.triggers import MOST_EVENTS, Trigger
 from controller.dispatch.chains import Descent, Link
 
+BATCH_BYTES = 4 * MIB
+"""A batch goes once its events hold this much, since a task is handed over in one piece."""
+
 
 class Waking(NamedTuple):
-    """What a task needs to know of an event. It holds no content."""
+    """What a task needs to know of an event. It holds no content.
+
+    Retention reads the stored form, and expects `seq` first and `descent` last.
+    """
 
     seq: int
     time: int
@@ -22,6 +29,8 @@ class Waking(NamedTuple):
     promotion: str
     """Its topic id and value key, if it is a promotion."""
     addressed: bool
+    size: int
+    """The bytes of its content, if it joins a batch."""
     descent: Descent
 
 
@@ -30,6 +39,11 @@ class Gathering:
     """Events by their place: the order of arrival in a batch, the condition in a join."""
 
     members: dict[int, Waking] = field(default_factory=dict)
+    _size: int = field(init=False)
+    """The bytes of a batch's content."""
+
+    def __post_init__(self) -> None:
+        self._size = sum(member.size for member in self.members.values())
 
     def encode(self) -> bytes:
         return to_json(list(self.members.items()))
@@ -46,6 +60,7 @@ class Gathering:
         """Takes all its events out, oldest first."""
         by_seq = {member.seq: member for member in self.members.values()}
         self.members.clear()
+        self._size = 0
         return [by_seq[seq] for seq in sorted(by_seq)]
 
     def deadline(self, trigger: Trigger) -> int | None:
@@ -67,8 +82,10 @@ class Gathering:
             place = next(same, place)
             if place in self.members:
                 waking = waking._replace(time=self.members[place].time)
+                self._size -= self.members[place].size
         self.members[place] = waking
-        if len(self.members) >= (trigger.batch or MOST_EVENTS):
+        self._size += waking.size
+        if len(self.members) >= (trigger.batch or MOST_EVENTS) or self._size >= BATCH_BYTES:
             complete.append(self.empty())
         return complete
 

@@ -92,7 +92,7 @@ class Dispatch:
         return [
             (waking, matches)
             for entry, event, matches in met
-            if (waking := waking_for(entry, event, records))
+            if (waking := waking_for(entry, event, matches, records))
         ]
 
     async def _gather(

@@ -18,6 +18,7 @@ local function hand_over(task)
     items[#items + 1] = redis.call('XRANGE', K.log, seq, seq)[1]
   end
   result[#result + 1] = cjson.encode(task)
+  -- A task goes whole. The controller keeps a batch small enough for that.
   result[#result + 1] = with_observations(items, math.huge)
   budget = budget - #result[#result]
 end
