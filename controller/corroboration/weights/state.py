@@ -138,7 +138,8 @@ class Weights:
         """Moves the sources' records by the difference that a change to one topic makes.
 
         One topic hardly moves a long record. So where all the sources have one, a sample of the
-        topics teaches for all. `lot`, a number that stays with the topic, decides if this is one.
+        topics teaches for all. `lot` decides if this is one. It must not depend on what is said,
+        and should seldom change for a topic, so that what is taken out was also put in.
         """
         before, after = before[:TAUGHT_SAYS], after[:TAUGHT_SAYS]
         times = 1

@@ -17,10 +17,11 @@ MIXED = {"good1": 0.95, "good2": 0.9, "good3": 0.9} | {f"poor{i}": 0.4 for i in 
 LETTERS = list("ABCDE")
 
 
-def teach(weights, board):
+def teach(weights, board, lots=None):
     for attribute, says, _ in board:
+        lot = lots and lots.getrandbits(32)
         for count in range(len(says)):
-            weights.teach(attribute, says[:count], says[: count + 1])
+            weights.teach(attribute, says[:count], says[: count + 1], lot=lot)
     return weights
 
 
@@ -38,6 +39,36 @@ def test_reliability_is_learned_between_refits():
     assert weights.reliability("good2") > 0.85
     assert weights.reliability("poor0") < 0.5
     assert weights.track_record("poor0")[0] == 300
+
+
+def test_teaching_from_a_sample_ends_near_teaching_from_all():
+    accuracies = {"a": 0.9, "b": 0.85, "c": 0.75, "d": 0.5}
+    board = crowd(accuracies, topics=4000)
+    full, sampled = teach(Weights(), board), teach(Weights(), board, Random(0))
+    for source in accuracies:
+        assert sampled.track_record(source) != full.track_record(source)
+        assert sampled.track_record(source)[0] == pytest.approx(len(board), rel=0.15)
+        assert sampled.reliability(source) == pytest.approx(full.reliability(source), abs=0.05)
+
+
+def test_a_seasoned_source_that_turns_bad_loses_trust_without_a_refit():
+    steady = {"a": 0.9, "b": 0.9, "c": 0.9}
+    weights = fitted(crowd(steady | {"turncoat": 0.9}, topics=2000))
+    assert weights.reliability("turncoat", "cause") > 0.85
+    teach(weights, crowd(steady | {"turncoat": 0.1}, topics=2000, seed=1), Random(0))
+    assert weights.reliability("turncoat", "cause") == pytest.approx(0.5, abs=0.07)
+    assert weights.reliability("a", "cause") > 0.85
+
+
+@pytest.mark.parametrize(
+    ("other", "ruled", "teaches"), [("b", None, False), ("b", "x", True), ("new", None, True)]
+)
+def test_a_ruling_or_a_newcomer_teaches_whatever_the_lot(other, ruled, teaches):
+    weights = fitted(crowd({"a": 0.9, "b": 0.9}, topics=2000))
+    weights.take_changes()
+    says = [Say("a", "x"), Say(other, "x")]
+    weights.teach("cause", says[:1], says, ruled_after=ruled, lot=1)
+    assert bool(weights.take_changes()) == teaches
 
 
 def test_speaking_alone_or_with_ones_own_replicas_earns_nothing():
