@@ -1,11 +1,12 @@
 """Turns log entries, which hold ids, into events, which hold the records' content."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from blackboard.model.discovery import modules_of
 from blackboard.model.events import Event, chain_id, cursor_at
 from blackboard.model.record import from_micros
+from namespaces import log
 from namespaces.log import Entry
 from namespaces.store import BoardStore
 
@@ -39,6 +40,13 @@ async def describe(board: BoardStore, entries: Sequence[Entry]) -> list[Event]:
         described = await _DESCRIBERS.get(family, _by_entry)(board, members)
         fields.update(zip((entry.seq for entry in members), described, strict=True))
     return [_event(entry, fields[entry.seq]) for entry in entries]
+
+
+async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[Event]:
+    """The events with these seqs that the log still has, oldest first."""
+    async for entries in log.pick(board, seqs):
+        for event in await describe(board, entries):
+            yield event
 
 
 def _event(entry: Entry, fields: Fields | None) -> Event:

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from blackboard.model.events import is_void
 from blackboard.model.rights import is_private
 from blackboard.model.values import attribute_id, subject_id, value_key
-from namespaces import directives, events, log, tasks, topics
+from namespaces import directives, events, tasks, topics
 from namespaces.observations import Stored
 from namespaces.runs import suppressions
 from namespaces.scripts import Script
@@ -67,10 +67,7 @@ async def erase_tracebacks(board: BoardStore, numbers: Sequence[int] | None = No
         numbers = list(map(int, await board.read("HKEYS", "task_errors")))
     for start in range(0, len(numbers), 200):
         some = await tasks.fetch(board, numbers[start : start + 200])
-        seqs = sorted({seq for task in some for seq in tasks.seqs_of(task)})
-        void: set[int] = set()
-        for at in range(0, len(seqs), 200):
-            found = await events.describe(board, await log.pick(board, seqs[at : at + 200]))
-            void.update(event.seq for event in found if is_void(event))
+        seqs = (seq for task in some for seq in tasks.seqs_of(task))
+        void = {event.seq async for event in events.pick(board, seqs) if is_void(event)}
         if doomed := [task["number"] for task in some if void.intersection(tasks.seqs_of(task))]:
             await board.run(_TRACEBACKS, *doomed)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from namespaces import log
 from namespaces.scripts import Script
-from namespaces.store import BoardStore
+from namespaces.store import PAGE_BYTES, BoardStore
 
 _CHANGES = Script("memories/changes")
 _CHANGED_TOPICS = Script("memories/changed_topics")
@@ -55,8 +55,9 @@ async def changes(
 
 
 async def topic_entries(board: BoardStore, after: int, count: int) -> TopicEntries:
-    end, first, erasures, entries = await board.run(_CHANGED_TOPICS, after, count)
-    return TopicEntries(end, first, erasures, log.decode(entries))
+    end, first, erasures, wanted, found = await board.run(_CHANGED_TOPICS, after, count, PAGE_BYTES)
+    entries = log.decode(found)
+    return TopicEntries(entries[-1].seq if len(entries) < wanted else end, first, erasures, entries)
 
 
 async def vectors(board: BoardStore, ids: Sequence[str]) -> list[bytes | None]:

@@ -1,6 +1,7 @@
 """Reading a board's log."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import AsyncIterator, Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from namespaces.store import PAGE_BYTES, BoardStore
 _READ = Script("log/read")
 _PICK = Script("log/pick")
 _SEQ_AT = Script("log/seq_at")
+_MOST_PICKED = 200
 
 
 class Entry(NamedTuple):
@@ -66,9 +68,13 @@ async def read(board: BoardStore, after: int | None, count: int = 500) -> Stretc
     return Stretch(start, time, first, head, created, erasures, decode(entries))
 
 
-async def pick(board: BoardStore, seqs: Sequence[int]) -> list[Entry]:
-    """The entries with these seqs that the log still has."""
-    return decode(await board.run(_PICK, *seqs)) if seqs else []
+async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[list[Entry]]:
+    """The entries with these seqs that the log still has, oldest first, a page at a time."""
+    wanted, done = sorted(set(seqs)), 0
+    while some := wanted[done : done + _MOST_PICKED]:
+        if entries := decode(await board.run(_PICK, PAGE_BYTES, *some)):
+            yield entries
+        done = bisect_right(wanted, entries[-1].seq if entries else some[-1])
 
 
 async def seq_at(board: BoardStore, at: int | datetime) -> int:

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch import AgentInfo, Breaker, Cause, TaskInfo, task_id
 from blackboard.model.errors import NotFound
@@ -19,37 +19,26 @@ from blackboard.model.operations.dispatching import (
 )
 from blackboard.model.record import Page, from_micros
 from blackboard.server.calls import Call, handles, number_in, page_of
-from namespaces import agents, events, log, tasks
+from namespaces import agents, events, tasks
+from namespaces.store import PAGE_BYTES
 from namespaces.tasks import StoredTask, seqs_of
 
+_DESCRIBED_AT_ONCE = 20
 _REASONS = {
-    "backoff": "It failed, and is tried again after a pause.",
-    "serial": "It waits for an earlier task of the same serial trigger.",
-    "suspended": "Its run is waiting.",
-    "superseded": "It failed, and a newer event took its place.",
-    "failed": "Every attempt failed.",
-    "lost": "Its worker died or stalled on every attempt.",
+    "backoff": "It failed, and is tried again after a pause",
+    "serial": "It waits for an earlier task of the same serial trigger",
+    "suspended": "Its run is waiting",
+    "superseded": "It failed, and a newer event took its place",
+    "failed": "Every attempt failed",
+    "lost": "Its worker died or stalled on every attempt",
     "rounds": "One line of causes woke this agent on the same topic too many times",
     "depth": "Its line of causes is too deep",
     "budget": "Its root cause has spawned as many tasks as it may",
 }
 
 
-def _reason(why: str | None, cycle: Sequence[str]) -> str | None:
-    if why is None or (reason := _REASONS[why]).endswith("."):
-        return why and _REASONS[why]
-    return f"{reason}: {' → '.join(cycle)}." if cycle else f"{reason}."
-
-
-async def _readable(call: Call, seqs: list[int]) -> dict[int, Event]:
-    return {
-        event.seq: event
-        for at in range(0, len(seqs), 200)
-        for event in await events.describe(
-            call.board, await log.pick(call.board, seqs[at : at + 200])
-        )
-        if call.rights.may_read(event.namespace)
-    }
+def _reason(why: str, cycle: Sequence[str]) -> str:
+    return f"{_REASONS[why]}: {' → '.join(cycle)}." if cycle else f"{_REASONS[why]}."
 
 
 async def _described(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
@@ -58,7 +47,11 @@ async def _described(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
     seqs = {seqs_of(task)[-1] for task in stored}
     seqs.update(seq for task in stored if task["number"] in errors for seq in seqs_of(task))
     seqs.update(link[2] for task in stored if "breaker" in task for link in lines[task["number"]])
-    seen = await _readable(call, sorted(seqs))
+    seen = {
+        event.seq: event
+        async for event in events.pick(call.board, seqs)
+        if call.rights.may_read(event.namespace)
+    }
     for task in stored:
         # A traceback may quote any event of its task. One that was trimmed may have been private.
         if call.rights.role != "admin" and not seen.keys() >= set(seqs_of(task)):
@@ -69,7 +62,7 @@ async def _described(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
             agent=task["agent"],
             handler=task["handler"],
             state=task["state"],
-            reason=_reason(task.get("why"), task.get("cycle", ())),
+            reason=_reason(task["why"], task.get("cycle", ())) if "why" in task else None,
             priority=task["priority"],
             attempt=task["attempt"],
             chain=chain_id(task["chain"]),
@@ -107,15 +100,19 @@ async def list_tasks(call: Call, request: ListTasks) -> Page[TaskInfo]:
     else:
         start = (agent, after) if request.page else None
         found = await tasks.numbers_in_state(call.board, request.state, request.agent, start, limit)
-    wanted = [
-        task
-        for task in await tasks.fetch(call.board, [number for _, number in found])
-        if request.agent in (None, task["agent"]) and request.state in (None, task["state"])
-    ]
-    return Page[TaskInfo](
-        items=await _described(call, wanted),
-        next="{}/{}".format(*found[-1]) if len(found) == limit else None,
-    )
+    items: list[TaskInfo] = []
+    size = done = 0
+    while done < len(found) and size < PAGE_BYTES:
+        numbers = [number for _, number in found[done : done + _DESCRIBED_AT_ONCE]]
+        wanted = [
+            task
+            for task in await tasks.fetch(call.board, numbers)
+            if request.agent in (None, task["agent"]) and request.state in (None, task["state"])
+        ]
+        items += (some := await _described(call, wanted))
+        size, done = size + len(to_json(some)), done + len(numbers)
+    is_last = done == len(found) < limit
+    return Page[TaskInfo](items=items, next=None if is_last else "{}/{}".format(*found[done - 1]))
 
 
 async def _one(call: Call, id: str) -> TaskInfo:
@@ -195,7 +192,7 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
             chain=chain_id(trip["chain"]),
             cycle=trip.get("cycle", []),
             tasks=trip["parked"],
-            why=_reason(trip["why"], trip.get("cycle", ())) or "",
+            why=_reason(trip["why"], trip.get("cycle", ())),
         )
         for trip in await tasks.trips(call.board)
     ]

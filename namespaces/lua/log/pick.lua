@@ -1,10 +1,10 @@
--- The entries with the given seqs, leaving out those that were trimmed.
--- ARGV: seqs.
+-- The first of the entries with the given seqs that fit, leaving out those that were trimmed.
+-- ARGV: most bytes, then seqs.
 -- include: log_reading
 -- flags: no-writes
 
 local items = {}
-for _, seq in ipairs(ARGV) do
-  items[#items + 1] = redis.call('XRANGE', K.log, seq, seq)[1]
+for at = 2, #ARGV do
+  items[#items + 1] = redis.call('XRANGE', K.log, ARGV[at], ARGV[at])[1]
 end
-return with_observations(items, math.huge)
+return with_observations(items, tonumber(ARGV[1]))

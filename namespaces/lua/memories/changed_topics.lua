@@ -1,6 +1,7 @@
 -- The log's entries that change what recall knows of a topic. It skips the rest unread.
--- ARGV: the seq to read after, and how many entries to look at.
--- Returns: the last seq looked at, the oldest seq, erasures, and the entries.
+-- ARGV: the seq to read after, how many entries to look at, and most bytes.
+-- Returns: the last seq looked at, the oldest seq, erasures, how many entries are wanted, and the
+--   first of them that fit.
 -- include: log_reading revisions
 -- flags: no-writes
 
@@ -14,4 +15,6 @@ for _, item in ipairs(items) do
   end
 end
 if #items > 0 then last = tonumber(string.match(items[#items][1], '^%d+')) end
-return { last, first_seq(), revision('erasures'), with_observations(wanted, math.huge) }
+return {
+  last, first_seq(), revision('erasures'), #wanted, with_observations(wanted, tonumber(ARGV[3])),
+}

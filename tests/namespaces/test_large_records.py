@@ -1,0 +1,48 @@
+"""Reads that go by seq stop at a page of bytes, and lose nothing by it."""
+
+import httpx
+import pytest
+
+from blackboard import Agent
+from namespaces import indexing, log
+from namespaces.link import open_link
+from namespaces.store import BoardStore
+from tests.waiting import listed
+
+LARGE = "a few words " * 50_000
+
+
+@pytest.fixture
+async def store(server, board):
+    async with open_link(server.redis_url) as link:
+        yield BoardStore(link, board.name)
+
+
+async def test_picked_entries_come_a_page_at_a_time(board, store):
+    seqs = [(await board.observe(f"s{n}", "a", LARGE)).seq for n in range(5)]
+    pages = await listed(log.pick(store, [*range(1000, 1300), *reversed(seqs)]))
+    assert [[entry.seq for entry in page] for page in pages] == [seqs[:2], seqs[2:4], seqs[4:]]
+
+
+async def test_the_index_reads_changed_topics_a_page_at_a_time(board, store):
+    for observation in [await board.observe(f"s{n}", "a", LARGE) for n in range(3)]:
+        await board.retract(observation.id)
+    first = await indexing.topic_entries(store, 0, 100)
+    second = await indexing.topic_entries(store, first.end, 100)
+    assert [[entry.seq for entry in read.entries] for read in (first, second)] == [[4, 5], [6]]
+
+
+async def test_a_page_of_tasks_with_large_events_ends_early(server, board, agent_options):
+    worker = Agent("worker", **agent_options)
+    worker.on("observation.added")(lambda task: None)
+    async with worker.running():
+        await board.observe_many(
+            {"subject": f"s{n}", "attribute": "a", "value": LARGE[:60_000]} for n in range(45)
+        )
+        await board.settle()
+    async with httpx.AsyncClient(headers={"Authorization": f"Bearer {server.token}"}) as http:
+        page = (await http.post(f"{server.url}/v1/boards/{board.name}/tasks")).json()
+    assert len(page["items"]) < 45 and page["next"]
+    for state in (None, "done"):
+        ids = [task.id for task in await listed(board.tasks(state=state))]
+        assert ids == [f"task-{n}" for n in range(1, 46)]
