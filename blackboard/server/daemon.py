@@ -2,28 +2,26 @@
 
 import gc
 import logging
-import os
 import resource
 import signal
-import socket
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import anyio
-import uvicorn
-from starlette.applications import Starlette
+from starlette.routing import BaseRoute
 
 from blackboard.model.discovery import modules_of
 from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
-from blackboard.server import auth, setup
+from blackboard.server import auth, setup, web
 from blackboard.server.gateway import Gateway
 from blackboard.server.metrics import Metrics
+from blackboard.server.routes import health
 from controller import tracing
 from controller.supervisor import Supervisor
 from namespaces import durability, tokens
@@ -50,13 +48,6 @@ class Options:
     metrics_token_file: Path | None = None
     tls_cert: Path | None = None
     tls_key: Path | None = None
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """The daemon handles them, since it has more to stop than the web server."""
-        yield
 
 
 def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None:
@@ -104,7 +95,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
             redis_url = embedded.url
         else:
             stack.enter_context(data_folder.held(folder))
-        listener = stack.enter_context(_listen(options.host, options.port))
+        listener = stack.enter_context(web.listen(options.host, options.port))
         link = await stack.enter_async_context(
             open_link(redis_url, settings.section(RedisSettings))
         )
@@ -121,10 +112,13 @@ async def serving(options: Options) -> AsyncIterator[str]:
             metrics.supervisor = Supervisor(link, settings, alone=embedded is not None)
             metrics.supervisor.activity.on_landed = trace
             tasks.start_soon(metrics.supervisor.run)
-        url = ("https://" if options.tls_cert else "http://") + _address(listener)
+        url = ("https://" if options.tls_cert else "http://") + web.address(listener)
         if options.role != "controller":
             await _ensure_admin(link, folder, admin_token)
-        await stack.enter_async_context(_web(gateway, options, listener))
+        routes = _routes(gateway, options.role)
+        metrics.connections = await stack.enter_async_context(
+            web.serving(routes, listener, gateway.limits, options.tls_cert, options.tls_key)
+        )
         data_folder.replace_text(folder / ADDRESS_FILE, url + "\n")
         stack.callback((folder / ADDRESS_FILE).unlink, missing_ok=True)
         yield url
@@ -156,61 +150,6 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
-        return socket.create_server((host, port), family=family, backlog=4096)
-    except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno) if type(error) is OSError and error.errno else error
-        raise SetupError(
-            f"Cannot listen on {host}, port {port}: {cause}. Choose another with --host or --port."
-        ) from None
-
-
-def _address(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-@asynccontextmanager
-async def _web(gateway: Gateway, options: Options, listener: socket.socket) -> AsyncIterator[None]:
-    modules = modules_of("blackboard.server.routes")
-    if options.role == "controller":
-        modules = [module for module in modules if module.__name__.endswith(".health")]
-    server = _Server(
-        uvicorn.Config(
-            Starlette(routes=[route for module in modules for route in module.routes(gateway)]),
-            ws="websockets-sansio",
-            ws_max_size=gateway.limits.message_bytes,
-            ws_per_message_deflate=False,
-            # An agent whose handler blocks its loop answers no ping, and is not dead.
-            ws_ping_timeout=None,
-            ssl_certfile=options.tls_cert,
-            ssl_keyfile=options.tls_key,
-            lifespan="off",
-            log_config=None,
-            log_level="warning",
-            access_log=False,
-            server_header=False,
-            backlog=4096,
-            timeout_graceful_shutdown=2,
-        )
-    )
-    gateway.service(Metrics).connections = server.server_state.connections
-    stopped = anyio.Event()
-
-    async def serve() -> None:
-        try:
-            await server.serve([listener])
-        finally:
-            stopped.set()
-
-    async with background() as tasks:
-        tasks.start_soon(serve)
-        try:
-            yield
-        finally:
-            server.should_exit = True
-            with anyio.move_on_after(5, shield=True):
-                await stopped.wait()
+def _routes(gateway: Gateway, role: Role) -> list[BaseRoute]:
+    modules = [health] if role == "controller" else modules_of("blackboard.server.routes")
+    return [route for module in modules for route in module.routes(gateway)]
