@@ -7,6 +7,7 @@ import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +22,7 @@ from blackboard.model.settings import Settings
 from blackboard.server import auth, setup, web
 from blackboard.server.gateway import Gateway
 from blackboard.server.metrics import Metrics
-from blackboard.server.routes import health
+from blackboard.server.routes import health, websocket
 from controller import tracing
 from controller.supervisor import Supervisor
 from namespaces import durability, tokens
@@ -115,6 +116,8 @@ async def serving(options: Options) -> AsyncIterator[str]:
         url = ("https://" if options.tls_cert else "http://") + web.address(listener)
         if options.role != "controller":
             await _ensure_admin(link, folder, admin_token)
+            if options.tls_cert and find_spec("mcp"):
+                await stack.enter_async_context(_inner_port(gateway))
         routes = _routes(gateway, options.role)
         metrics.connections = await stack.enter_async_context(
             web.serving(routes, listener, gateway.limits, options.tls_cert, options.tls_key)
@@ -148,6 +151,18 @@ def _allow_many_files() -> None:
     wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+@asynccontextmanager
+async def _inner_port(gateway: Gateway) -> AsyncIterator[None]:
+    """A plain websocket on loopback, for the MCP tools.
+
+    They are a client of this gateway, and its certificate need not name an address that they reach.
+    """
+    with web.listen("127.0.0.1", 0) as listener:
+        async with web.serving(websocket.routes(gateway), listener, gateway.limits):
+            gateway.inner_url = "http://" + web.address(listener)
+            yield
 
 
 def _routes(gateway: Gateway, role: Role) -> list[BaseRoute]:

@@ -42,6 +42,8 @@ class Gateway:
         self.folder = folder
         self.redis_url = redis_url
         self.embedded = embedded
+        self.inner_url: str | None = None
+        """Where this process's own clients connect, if they cannot use the public port."""
         self.rates = WriteRates(self.limits)
         self.revocations = Revocations(link)
         self._crew = Crew(tasks)

@@ -61,11 +61,12 @@ class _Endpoint:
         auth.require_board(caller.token, hello.board)
         # The socket's own address, never the Host header, which the caller chooses.
         host, port = request.scope["server"]
+        own_url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         return {
             "board": hello.board,
             # A model never gets an admin's rights.
             "name": _UNNAMED_ADMIN if caller.rights.role == "admin" else caller.rights.name,
-            "url": f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}",
+            "url": gateway.inner_url or own_url,
             "token": secret,
         }
 
