@@ -23,12 +23,11 @@ from blackboard.model.operations.sessions import (
 )
 from blackboard.model.operations.table import Request, Write
 from blackboard.model.scopes import background
-from blackboard.server import auth, calls
+from blackboard.server import admission, auth, calls
 from blackboard.server.calls import Call
 from blackboard.server.crew import Crew
-from blackboard.server.gateway import Gateway, GatewaySettings
+from blackboard.server.gateway import Gateway
 from blackboard.server.subscriptions import Subscriptions
-from namespaces.store import BoardStore
 
 VERSION = version("agent-blackboard")
 
@@ -70,13 +69,12 @@ class _Socket:
 
 
 async def converse(gateway: Gateway, websocket: WebSocket) -> None:
-    headers, origins = websocket.headers, gateway.settings.section(GatewaySettings).origins
-    if not auth.origin_allowed(headers.get("origin"), headers.get("host"), origins):
+    if not admission.allows_origin(gateway, websocket.headers):
         await websocket.close()
         return
     await websocket.accept()
     socket = _Socket(websocket)
-    call = await _sign_in(gateway, socket, auth.bearer(headers.get("authorization")))
+    call = await _sign_in(gateway, socket, auth.bearer(websocket.headers.get("authorization")))
     if call is None:
         return
     with anyio.CancelScope() as allowed, gateway.revocations.watch(call.caller, allowed.cancel):
@@ -97,8 +95,7 @@ async def _sign_in(gateway: Gateway, socket: _Socket, secret: str | None) -> Cal
             return None
         id, params = _first_message(text)
         hello = Hello.parse(params, gateway.limits)
-        caller = await auth.identify(gateway.link, hello.token or secret, hello.name)
-        auth.require_board(caller.token, hello.board)
+        call = await admission.admit(gateway, hello, hello.token or secret)
     except BlackboardError as error:
         await socket.send(wire.failure(id, error))
         passing = isinstance(error, Unavailable)
@@ -106,13 +103,13 @@ async def _sign_in(gateway: Gateway, socket: _Socket, secret: str | None) -> Cal
         return None
     welcome = Welcome(
         board=hello.board,
-        name=caller.rights.name,
-        role=caller.rights.role,
+        name=call.rights.name,
+        role=call.rights.role,
         version=VERSION,
         limits=gateway.limits,
     )
     await socket.send(wire.success(id, welcome.model_dump_json().encode()))
-    return Call(gateway, BoardStore(gateway.link, hello.board), caller)
+    return call
 
 
 def _first_message(text: str | bytes) -> tuple[Any, Any]:

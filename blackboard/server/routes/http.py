@@ -6,7 +6,6 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from functools import cache, partial
 from typing import Any, cast
-from urllib.parse import unquote
 
 import anyio
 from starlette.requests import ClientDisconnect, Request
@@ -17,20 +16,19 @@ from starlette.types import Receive, Scope, Send
 from blackboard.model import wire
 from blackboard.model.errors import (
     BlackboardError,
-    Forbidden,
     InvalidInput,
     Unauthorized,
     Unavailable,
 )
-from blackboard.model.operations.sessions import EventQuery, Hello
+from blackboard.model.operations.sessions import EventQuery
 from blackboard.model.operations.table import Write, operations
 from blackboard.model.scopes import background
 from blackboard.server import auth, calls
+from blackboard.server.admission import admit_request
 from blackboard.server.calls import Call
 from blackboard.server.feed import Feed, Item, Place, Reader, place_after
-from blackboard.server.gateway import Gateway, GatewaySettings
+from blackboard.server.gateway import Gateway
 from blackboard.server.reference.openapi import openapi
-from namespaces.store import BoardStore
 
 _JSON = "application/json"
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -83,15 +81,7 @@ def _error_body(error: BlackboardError) -> str:
 
 
 async def _signed_in(gateway: Gateway, request: Request) -> Call:
-    headers, origins = request.headers, gateway.settings.section(GatewaySettings).origins
-    if not auth.origin_allowed(headers.get("origin"), headers.get("host"), origins):
-        raise Forbidden("Pages of this origin may not call. Add it to gateway.origins.")
-    secret, name = auth.bearer(headers.get("authorization")), headers.get("blackboard-name")
-    given = {"board": request.path_params["board"], "name": name and unquote(name)}
-    hello = Hello.parse(given, gateway.limits)
-    caller = await auth.identify(gateway.link, secret, hello.name)
-    auth.require_board(caller.token, hello.board)
-    return Call(gateway, BoardStore(gateway.link, hello.board), caller)
+    return await admit_request(gateway, request.headers, request.path_params["board"])
 
 
 async def _params(gateway: Gateway, request: Request) -> Any:

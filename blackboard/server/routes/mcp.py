@@ -4,7 +4,6 @@ import importlib
 import json
 from functools import partial
 from typing import Any
-from urllib.parse import unquote
 
 import anyio
 import anyio.to_thread
@@ -14,10 +13,9 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from blackboard.model import wire
-from blackboard.model.errors import BlackboardError, Forbidden, SetupError, Unauthorized
-from blackboard.model.operations.sessions import Hello
-from blackboard.server import auth
-from blackboard.server.gateway import Gateway, GatewaySettings
+from blackboard.model.errors import BlackboardError, SetupError, Unauthorized
+from blackboard.server.admission import admit_request
+from blackboard.server.gateway import Gateway
 
 _UNNAMED_ADMIN = "mcp"
 _CONNECT = "blackboard.connect"
@@ -50,24 +48,17 @@ class _Endpoint:
 
     async def _signed_in(self, request: Request) -> dict[str, Any]:
         """The arguments with which the tools connect back to this gateway, as the caller."""
-        gateway, headers = self._gateway, request.headers
-        origins = gateway.settings.section(GatewaySettings).origins
-        if not auth.origin_allowed(headers.get("origin"), headers.get("host"), origins):
-            raise Forbidden("Pages of this origin may not call. Add it to gateway.origins.")
-        board, name = request.path_params.get("board") or "default", headers.get("blackboard-name")
-        hello = Hello.parse({"board": board, "name": name and unquote(name)}, gateway.limits)
-        secret = auth.bearer(headers.get("authorization"))
-        caller = await auth.identify(gateway.link, secret, hello.name)
-        auth.require_board(caller.token, hello.board)
+        board = request.path_params.get("board") or "default"
+        caller = (await admit_request(self._gateway, request.headers, board)).caller
         # The socket's own address, never the Host header, which the caller chooses.
         host, port = request.scope["server"]
         own_url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         return {
-            "board": hello.board,
+            "board": board,
             # A model never gets an admin's rights.
             "name": _UNNAMED_ADMIN if caller.rights.role == "admin" else caller.rights.name,
-            "url": gateway.inner_url or own_url,
-            "token": secret,
+            "url": self._gateway.inner_url or own_url,
+            "token": caller.secret,
         }
 
     async def _loaded(self) -> ASGIApp:
