@@ -10,9 +10,8 @@ A blob's name is its namespace, percent-encoded, then a space and its key.
 | `blob_uploads` | upload → "parts bytes", until a blob takes it |
 """
 
-from collections.abc import AsyncIterator
 from functools import lru_cache
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from blackboard.model.operations.storing import (
     GetBlobs,
@@ -26,7 +25,7 @@ from blackboard.model.operations.storing import (
 from blackboard.model.record import Page
 from blackboard.model.values import digest
 from namespaces.keys import starting_with
-from namespaces.routes import Argument
+from namespaces.lanes import Argument
 from namespaces.scripts import Script
 from namespaces.store import PAGE_BYTES, BoardStore
 from namespaces.timers import on_timer
@@ -85,14 +84,6 @@ async def delete(board: BoardStore, stamp: Stamp, namespace: str, prefix: str = 
         count, more = await board.run(_DELETE, encoded(stamp), _start(namespace) + prefix)
         deleted += count
     return deleted
-
-
-async def namespaces_in_use(board: BoardStore) -> AsyncIterator[str]:
-    after = b"-"
-    while names := await board.read("ZRANGEBYLEX", "blobs_in_order", after, "+", "LIMIT", 0, 1):
-        namespace = unquote(names[0].decode().partition(" ")[0])
-        yield namespace
-        _, after = starting_with(_start(namespace))
 
 
 async def get(board: BoardStore, request: GetBlobs) -> list[StoredBlob | None]:

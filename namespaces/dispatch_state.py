@@ -32,11 +32,5 @@ async def read(board: BoardStore, **wanted: Collection[str]) -> dict[str, dict[s
 
 async def scan(board: BoardStore, key: str, prefix: str = "") -> dict[str, bytes]:
     """The fields of a hash that start with a prefix, which is a digest or empty."""
-    found: dict[str, bytes] = {}
-    cursor = None
-    while cursor != b"0":
-        cursor, pairs = await board.read(
-            "HSCAN", key, cursor or 0, "MATCH", prefix + "*", "COUNT", 1000
-        )
-        found.update(zip((field.decode() for field in pairs[::2]), pairs[1::2], strict=True))
-    return found
+    pages = board.scan("HSCAN", key, prefix + "*", count=1000)
+    return {field.decode(): value async for page in pages for field, value in page.items()}

@@ -119,11 +119,6 @@ async def fetch(board: BoardStore, seqs: Sequence[int]) -> dict[int, StoredMemor
     return found
 
 
-async def by_id(board: BoardStore, id: str) -> StoredMemory | None:
-    seq = memory_seq(id)
-    return None if seq is None else (await fetch(board, [seq])).get(seq)
-
-
 async def by_key(
     board: BoardStore, key: str, namespace: str, at: int | None = None
 ) -> StoredMemory | None:

@@ -10,7 +10,6 @@ from typing import Any
 from redis import exceptions
 from redis.crc import key_slot
 
-from namespaces.lanes import Argument as Argument
 from namespaces.lanes import Command, Lane
 from namespaces.urls import Node, RedisUrl
 

@@ -1,14 +1,14 @@
 """One board's share of Redis. The stores of each kind of record are functions that take it."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from namespaces.keys import BOARDS, NOTICES, board_prefix
+from namespaces.lanes import Argument
 from namespaces.link import Link, NoBoard
 from namespaces.notices import Watch
-from namespaces.routes import Argument
 from namespaces.scripts import Script, board_keys
 
 T = TypeVar("T")
@@ -69,6 +69,17 @@ class BoardStore:
     async def read(self, command: str, key: str, *arguments: Argument) -> Any:
         """One reading command on one key, such as `read("HGET", "topics", id)`."""
         return await self.link.call(command, self.key(key), *arguments)
+
+    async def scan(
+        self, command: str, key: str, match: str = "*", count: int = 500
+    ) -> AsyncIterator[dict[bytes, bytes]]:
+        """The pages of an HSCAN or ZSCAN. A name may come twice."""
+        cursor = None
+        while cursor != b"0":
+            cursor, flat = await self.read(
+                command, key, cursor or 0, "MATCH", match, "COUNT", count
+            )
+            yield dict(zip(flat[::2], flat[1::2], strict=True))
 
     async def create(self) -> None:
         # The list of boards is in another slot. Entering the name before and after covers both a

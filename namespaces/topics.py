@@ -138,13 +138,8 @@ async def weights(board: BoardStore, keys: Sequence[str] | None = None) -> dict[
     if keys is not None:
         found = await board.read("HMGET", "weights", *keys) if keys else []
         return {key: from_json(record) for key, record in zip(keys, found, strict=True) if record}
-    records, cursor = {}, 0
-    while True:
-        cursor, page = await board.read("HSCAN", "weights", cursor, "COUNT", 2000)
-        pairs = page.items() if isinstance(page, dict) else zip(page[::2], page[1::2], strict=True)
-        records.update({key.decode(): from_json(record) for key, record in pairs})
-        if not int(cursor):
-            return records
+    pages = board.scan("HSCAN", "weights", count=2000)
+    return {key.decode(): from_json(record) async for page in pages for key, record in page.items()}
 
 
 async def source_names(board: BoardStore, after: str, count: int) -> list[str]:

@@ -14,6 +14,9 @@ from namespaces import topics
 from namespaces.commits import Commit, Turn
 from namespaces.store import BoardStore
 
+REWEIGHING = "weighing topics under a changed policy"
+"""The gateway waits on these words after a change of policy."""
+
 _SLICE = 200
 _FIT_IN_A_TURN = 500
 _IDLE_SECONDS = 0.005
@@ -45,7 +48,7 @@ class Upkeep:
 
     def busy(self) -> str | None:
         if self._agenda.reweighing is not None:
-            return "weighing topics under a changed policy"
+            return REWEIGHING
         if self._agenda.reranking is not None or self._agenda.is_refit_due:
             return "learning which sources to trust"
         return None

@@ -21,8 +21,8 @@ class Holds:
 async def find(horizon: Horizon) -> Holds:
     holds = Holds()
     # Gatherings come first: one that is completed meanwhile is then found as a task.
-    async for page in horizon.scan("HSCAN", "gatherings"):
-        for gathering in page[1::2]:
+    async for page in horizon.board.scan("HSCAN", "gatherings"):
+        for gathering in page.values():
             for _, (seq, *_, (_, allowance, _)) in from_json(gathering):
                 holds.entries.add(seq)
                 holds.allowances.add(allowance)

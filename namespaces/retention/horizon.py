@@ -1,6 +1,5 @@
 """Where a board's history starts."""
 
-from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,13 +45,6 @@ class Horizon:
         cursor = await self.run(script, 0, *arguments)
         while cursor != b"0":
             cursor = await self.run(script, cursor, *arguments)
-
-    async def scan(self, command: str, key: str, *options: Argument) -> AsyncIterator[list[bytes]]:
-        """The pages of an HSCAN or ZSCAN: names and values in turn."""
-        cursor = None
-        while cursor != b"0":
-            cursor, page = await self.board.read(command, key, cursor or 0, *options, "COUNT", 500)
-            yield page
 
 
 async def advance(board: BoardStore, settings: RetentionSettings) -> Horizon | None:

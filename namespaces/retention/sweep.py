@@ -56,12 +56,12 @@ async def _sweep_history(horizon: Horizon) -> None:
     await _compact_topics(horizon, spent)
     await _drop_observations(horizon, sorted(spent))
     needed = mentioned | held.entries
-    async for page in horizon.scan("ZSCAN", "directives_by_topic", "MATCH", "*~*"):
-        seqs = {member: int(member.partition(b"~")[2], 16) for member in page[::2]}
+    async for page in horizon.board.scan("ZSCAN", "directives_by_topic", "*~*"):
+        seqs = {member: int(member.partition(b"~")[2], 16) for member in page}
         if old := [m for m, seq in seqs.items() if seq < horizon.first and seq not in needed]:
             await horizon.run(_QUESTIONS, *old)
-    async for page in horizon.scan("HSCAN", "chain_budgets"):
-        if unused := [name for name in page[::2] if name.decode() not in held.allowances]:
+    async for page in horizon.board.scan("HSCAN", "chain_budgets"):
+        if unused := [name for name in page if name.decode() not in held.allowances]:
             await horizon.run(_BUDGETS, *unused)
 
 
@@ -86,8 +86,8 @@ async def _spent(horizon: Horizon) -> set[int]:
     """The observations that had ended, or had been superseded, at the horizon."""
     spent: set[int] = set()
     for command, key in (("HSCAN", "observation_ends"), ("ZSCAN", "superseded")):
-        async for page in horizon.scan(command, key):
-            ends = zip(page[::2], page[1::2], strict=True)
+        async for page in horizon.board.scan(command, key):
+            ends = page.items()
             spent.update(int(seq) for seq, end in ends if float(end.split()[-1]) < horizon.first)
     return spent
 

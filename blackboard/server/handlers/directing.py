@@ -27,6 +27,7 @@ from blackboard.model.values import topic_id, value_key
 from blackboard.server.calls import Call, handles, page_of
 from blackboard.server.handlers.findings import policies_of, topic_of
 from controller.corroboration.asking import COMPARED, offers
+from controller.corroboration.upkeep import REWEIGHING
 from namespaces import agents, boards, directives, findings, topics
 
 _REWEIGHING_SECONDS = 5.0
@@ -50,7 +51,7 @@ async def _reweighed(call: Call) -> None:
 
     async def look() -> bool | None:
         progress = await boards.progress(call.board, call.rights.name)
-        return (progress.cursor >= progress.last_write and "policy" not in progress.busy) or None
+        return (progress.cursor >= progress.last_write and REWEIGHING not in progress.busy) or None
 
     await call.board.until(look, "progress", timeout=_REWEIGHING_SECONDS)
 
