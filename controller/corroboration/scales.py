@@ -18,7 +18,7 @@ from namespaces.observations import Stored
 from namespaces.store import BoardStore
 
 _MEMBER_BYTES = 110
-"""What Redis takes for a member of a sorted set, beside its text."""
+"""What Redis takes for a member of a sorted set, beside its text. As in `versions.lua`."""
 _KNOWN_SOURCES = 10_000
 
 

@@ -15,7 +15,7 @@ A large topic keeps a `Tally` instead, and pays O(findings) for each observation
 Learning between refits needs nothing stored with the topic, only its says before and after a
 change. Only the first `TAUGHT_SAYS` of each list are read, so keep them in a stable order::
 
-    weights.teach(attribute, before, after, ruled_before=None, ruled_after=None)
+    weights.teach(attribute, before, after, ruled_before=None, ruled_after=None, lot=None)
 
 A refit learns everything afresh, including who copies whom::
 

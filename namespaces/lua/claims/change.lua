@@ -3,8 +3,6 @@
 -- keys: claims claims_in_order claim_results
 -- include: write
 
-local CLAIM_BYTES = 300
-
 return once(function(stamp)
   local key, token, change = ARGV[2], ARGV[3], ARGV[4]
   if not held_lease('claim', key, token)

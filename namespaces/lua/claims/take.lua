@@ -4,8 +4,6 @@
 -- keys: claims claims_in_order claim_results
 -- include: write
 
-local CLAIM_BYTES = 300
-
 -- A claim made in a task has the task and its lease as cargo. Were it closed to the task's next
 -- delivery, that would find the key taken, and end with the work undone.
 local function is_left_over(stamp, key)

@@ -5,8 +5,6 @@
 -- include: write memory revisions
 -- flags: allow-oom
 
-local INDEX_BYTES = 600
-
 return once(function(stamp)
   local count, topics, seqs = 0, {}, {}
   for _, row in ipairs(cjson.decode(ARGV[2])) do
@@ -19,7 +17,7 @@ return once(function(stamp)
       redis.call('ZREM', K.standing, topic .. row[4] .. place)
       if row[5] ~= '' then redis.call('HDEL', K.marks, row[5]) end
       clear_timer('observation', seq)
-      charge(-bytes - INDEX_BYTES)
+      charge(-bytes - OBSERVATION_BYTES)
       count = count + 1
       if row[4] ~= '' then
         if not seqs[topic] then topics[#topics + 1], seqs[topic] = topic, {} end

@@ -1,5 +1,8 @@
 -- The running estimate of what a board takes in Redis.
 
+-- What a record takes beside its text. The scripts that add and erase it must agree.
+local OBSERVATION_BYTES, DIRECTIVE_BYTES, CLAIM_BYTES = 600, 300, 300
+
 local charged = false
 
 -- Counts `bytes` more, or fewer if it is negative.

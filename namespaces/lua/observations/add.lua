@@ -8,7 +8,6 @@
 -- include: write task_writes
 
 local MOST_FINDINGS = tonumber(ARGV[2])
-local INDEX_BYTES = 600
 local NO_OPTIONS = {}
 local block
 
@@ -65,7 +64,7 @@ local function add(stamp, row, promotions)
     note_file(options)
     return -earlier
   end
-  need_room(stamp, #record + INDEX_BYTES)
+  need_room(stamp, #record + OBSERVATION_BYTES)
   if open and is_crowded(topic, value) then refuse('crowded', '') end
 
   local seq = append('observation.added', { observation = board().seq + 1 })
@@ -81,7 +80,7 @@ local function add(stamp, row, promotions)
   if options.ttl then set_timer('observation', id, now() + options.ttl) end
   if options.mark then redis.call('HSET', K.marks, options.mark, id .. ' ' .. note_file(options)) end
   store_reply(options.key, options.body, id)
-  charge(#record + INDEX_BYTES)
+  charge(#record + OBSERVATION_BYTES)
   return seq
 end
 

@@ -5,7 +5,6 @@
 -- include: horizon lease
 -- flags: allow-oom
 
-local CLAIM_BYTES = 300
 local lapsed_before, done_before = tonumber(ARGV[4]), tonumber(ARGV[5])
 
 local function is_old(key)

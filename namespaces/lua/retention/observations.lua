@@ -5,7 +5,7 @@
 -- include: horizon timers
 -- flags: allow-oom
 
-local INDEX_BYTES, BLOCK = 600, 256
+local BLOCK = 256
 
 local function is_spent(seq)
   local ended = redis.call('HGET', K.observation_ends, seq)
@@ -26,7 +26,7 @@ for _, row in ipairs(cjson.decode(ARGV[3])) do
   local seq = int(row[1])
   if is_spent(seq) then
     local bytes = redis.call('HSTRLEN', K.observations, seq)
-    if bytes > 0 then charge(-bytes - INDEX_BYTES) end
+    if bytes > 0 then charge(-bytes - OBSERVATION_BYTES) end
     for _, key in ipairs({ K.observations, K.observation_ends, K.echoes }) do
       redis.call('HDEL', key, seq)
     end

@@ -5,7 +5,6 @@
 -- keys: directives directives_by_topic observations_by_subject
 -- include: write topics
 
-local INDEX_BYTES = 300
 local kind, topic, record, wanted = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[6])
 
 -- The gateway has compared the versions. This finds a write that came after it looked.
@@ -32,11 +31,11 @@ return once(function(stamp)
     refuse('version_mismatch', 'The topic has changed since you read it. Read it again, and rule '
       .. 'with its new version if you still mean to.', { field = 'if_version' })
   end
-  need_room(stamp, #record + INDEX_BYTES)
+  need_room(stamp, #record + DIRECTIVE_BYTES)
   local seq = append(kind, { source = stamp.source, ref = topic, data = ARGV[5] ~= '' and ARGV[5] or nil })
   redis.call('HSET', K.directives, int(seq), '[' .. int(now()) .. ',' .. record .. ']')
   -- Questions sort apart, since weighing never reads them.
   redis.call('ZADD', K.directives_by_topic, 0, topic .. (kind == 'ask.opened' and '~' or '') .. padded(seq))
-  charge(#record + INDEX_BYTES)
+  charge(#record + DIRECTIVE_BYTES)
   return int(seq)
 end)

@@ -5,11 +5,10 @@
 -- include: log size revisions topics
 -- flags: allow-oom
 
-local INDEX_BYTES = 300
 local members, topics, seqs = with_prefix(K.directives_by_topic, ARGV[1], 500), {}, {}
 for _, member in ipairs(members) do
   local topic, seq = string.sub(member, 1, TOPIC_CHARS), int(tonumber(string.sub(member, -12), 16))
-  charge(-redis.call('HSTRLEN', K.directives, seq) - INDEX_BYTES)
+  charge(-redis.call('HSTRLEN', K.directives, seq) - DIRECTIVE_BYTES)
   redis.call('HDEL', K.directives, seq)
   redis.call('ZREM', K.directives_by_topic, member)
   if not seqs[topic] then topics[#topics + 1], seqs[topic] = topic, {} end
