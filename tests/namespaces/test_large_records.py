@@ -7,7 +7,7 @@ from blackboard import Agent
 from namespaces import indexing, log
 from namespaces.link import open_link
 from namespaces.store import BoardStore
-from tests.waiting import listed
+from tests.waiting import listed, take
 
 LARGE = "a few words " * 50_000
 
@@ -22,6 +22,30 @@ async def test_picked_entries_come_a_page_at_a_time(board, store):
     seqs = [(await board.observe(f"s{n}", "a", LARGE)).seq for n in range(5)]
     pages = await listed(log.pick(store, [*range(1000, 1300), *reversed(seqs)]))
     assert [[entry.seq for entry in page] for page in pages] == [seqs[:2], seqs[2:4], seqs[4:]]
+
+
+async def remember(board, name):
+    await board.remember(f"{name} {LARGE}")
+
+
+async def rule(board, name):
+    await board.make_ruling(name, "a", LARGE, reason="checked")
+
+
+async def finish_a_run(board, name):
+    async with board.run(name) as run:
+        await run.finish(LARGE)
+
+
+@pytest.mark.parametrize("write", [remember, rule, finish_a_run])
+async def test_a_stretch_of_the_log_counts_the_records_that_it_points_to(board, store, write):
+    for name in "abcd":
+        await write(board, name)
+    await board.settle()
+    stretch = await log.read(store, 0)
+    assert len(stretch.entries) <= stretch.head / 2
+    events = await take(board.subscribe(after=0), stretch.head)
+    assert [event.seq for event in events] == list(range(1, stretch.head + 1))
 
 
 async def test_the_index_reads_changed_topics_a_page_at_a_time(board, store):

@@ -1,5 +1,5 @@
 -- Reading the board's log.
--- keys: log observations
+-- keys: log observations memories run_items directives
 
 local function time_of(item)
   return tonumber(string.match(item[2][2], '^%["[^"]*",(%d+)'))
@@ -20,8 +20,23 @@ local function first_seq()
   return oldest and tonumber(string.match(oldest[1], '^%d+')) or board().seq + 1
 end
 
+local OF_RUNS = { run = true, approval = true, action = true }
+
+-- The size of the record that the reader will fetch for an item that has no observation.
+local function bytes_elsewhere(item)
+  local entry, about = item[2][2], item[2][4]
+  local family = string.match(entry, '^%["(%a+)')
+  if family ~= 'memory' and not OF_RUNS[family] then
+    return redis.call('HSTRLEN', K.directives, about ~= '0' and about or string.sub(item[1], 1, -3))
+  end
+  local ref = cjson.decode(entry)[6]
+  if family == 'memory' then return redis.call('HSTRLEN', K.memories, string.sub(ref, 5)) end
+  -- A bare key stands for the run's outcome; see runs/events.py.
+  return redis.call('HSTRLEN', K.run_items, #ref == 20 and ref .. 'z' or ref)
+end
+
 -- A JSON array of [seq, entry, observation's seq, observation's record] for log items.
--- It ends early once it holds `budget` bytes.
+-- It ends early once it holds, or points to, `budget` bytes.
 local function with_observations(items, budget)
   local parts = {}
   for index, item in ipairs(items) do
@@ -29,7 +44,7 @@ local function with_observations(items, budget)
     local record = fields[4] ~= '0' and redis.call('HGET', K.observations, fields[4]) or 'null'
     parts[index] = '[' .. string.sub(item[1], 1, -3) .. ',' .. fields[2] .. ',' .. fields[4]
       .. ',' .. record .. ']'
-    budget = budget - #parts[index]
+    budget = budget - #parts[index] - (record == 'null' and bytes_elsewhere(item) or 0)
     if budget <= 0 then break end
   end
   return '[' .. table.concat(parts, ',') .. ']'
