@@ -11,6 +11,7 @@ from blackboard.model.errors import Forbidden
 from blackboard.model.fields import Name, refusal
 from blackboard.model.record import Frozen
 
+SECRET_PREFIX = "bb_"
 SHARED = "shared"
 IMPORT = "import"
 PRIVATE = "private"

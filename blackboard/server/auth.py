@@ -9,13 +9,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from blackboard.model.errors import Forbidden, Unauthorized, Unavailable
-from blackboard.model.rights import OPERATOR, Rights, Token
+from blackboard.model.rights import OPERATOR, SECRET_PREFIX, Rights, Token
 from namespaces import tokens
 from namespaces.embedded.folder import replace_text
 from namespaces.keys import TOKENS
 from namespaces.link import Link
-
-SECRET_PREFIX = "bb_"
 
 
 @dataclass(frozen=True, slots=True)

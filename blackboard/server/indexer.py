@@ -14,6 +14,7 @@ import anyio
 from anyio.abc import ByteSendStream, Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from blackboard._logs import is_json
 from blackboard.model.errors import InternalError, Unavailable, error_for
 from blackboard.model.scopes import background
 from blackboard.recall.service.messages import LONGEST_LINE, Answer, Order, RecallSettings, Start
@@ -64,6 +65,7 @@ class Indexer:
                 redis=self._gateway.redis_url,
                 link=section(RedisSettings),
                 settings=section(RecallSettings),
+                json_logs=is_json(),
             )
             self._outbox = Queue()
             self._outbox.put_nowait(start.model_dump_json().encode() + b"\n")

@@ -1,5 +1,7 @@
 """The indexing process, with vectors from an endpoint on loopback."""
 
+import json
+
 import anyio
 import psutil
 import pytest
@@ -98,3 +100,13 @@ async def test_a_model_that_cannot_be_loaded_is_explained(start_daemon, tmp_path
         await board.remember("the car")
         assert len(await board.recall("car")) == 1
         assert "is no embedding model" in (await board.memory_status()).note
+
+
+async def test_the_indexing_process_logs_as_json_when_the_daemon_does(start_daemon, tmp_path):
+    (empty := tmp_path / "no-model").mkdir()
+    daemon = start_daemon("--log-format", "json", env={"BLACKBOARD_EMBEDDINGS": str(empty)})
+    async with daemon.connect("logs", "a") as board:
+        await board.remember("DNS was down")
+        await board.recall("DNS")
+    lines = [json.loads(line) for line in daemon.log.read_text().splitlines()]
+    assert "blackboard.recall" in {line["logger"] for line in lines}

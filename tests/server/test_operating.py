@@ -14,9 +14,9 @@ from anyio.to_thread import run_sync
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from blackboard import Agent, SetupError, Unavailable, connect
+from blackboard._logs import JsonLines
 from blackboard.server import daemon as daemons
 from blackboard.server import setup
-from blackboard.server.logs import JsonLines
 from tests.redises import Redis
 from tests.scraping import scrape
 from tests.waiting import eventually

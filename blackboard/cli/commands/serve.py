@@ -93,13 +93,14 @@ def serve(
 
     Commands and agents on this machine find it, and its admin token, in the data folder.
     """
+    from blackboard._logs import log_as_json
     from blackboard.client.locate import data_folder
-    from blackboard.server import daemon, logs
+    from blackboard.server import daemon
 
     target.export()
     folder = data_folder()
     if log_format == "json":
-        logs.log_as_json()
+        log_as_json()
     else:
         output.log_to_stderr()
 

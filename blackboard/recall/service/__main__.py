@@ -11,6 +11,7 @@ from collections.abc import Callable
 
 import anyio
 
+from blackboard._logs import log_as_json
 from blackboard.model.scopes import background
 from blackboard.recall.service.messages import Order, Start
 from blackboard.recall.service.worker import Worker
@@ -36,6 +37,8 @@ async def _serve() -> None:
         daemon=True,
     ).start()
     start = Start.model_validate_json(await lines.get())
+    if start.json_logs:
+        log_as_json()
 
     async def answer(order: Order) -> None:
         said = await worker.answer(order)

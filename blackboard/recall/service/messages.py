@@ -30,6 +30,7 @@ class Start(BaseModel):
     redis: str
     link: RedisSettings
     settings: RecallSettings
+    json_logs: bool
 
 
 class Order(BaseModel):

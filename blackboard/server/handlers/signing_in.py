@@ -12,8 +12,7 @@ from blackboard.model.operations.signing_in import (
     SignInCode,
     SignOut,
 )
-from blackboard.model.rights import Permission
-from blackboard.server.auth import SECRET_PREFIX
+from blackboard.model.rights import SECRET_PREFIX, Permission
 from blackboard.server.calls import Call, handles
 from blackboard.server.gateway import Gateway
 from namespaces import sign_ins, tokens

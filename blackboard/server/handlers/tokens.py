@@ -13,8 +13,7 @@ from blackboard.model.operations.administering import (
     RevokeToken,
 )
 from blackboard.model.record import Page
-from blackboard.model.rights import Token
-from blackboard.server.auth import SECRET_PREFIX
+from blackboard.model.rights import SECRET_PREFIX, Token
 from blackboard.server.calls import Call, handles, page_of
 from namespaces import tokens
 

@@ -15,7 +15,10 @@ return once(function(stamp)
       redis.call('HDEL', K.observation_ends, seq)
       redis.call('ZREM', K.observations_by_subject, row[2] .. place .. row[3])
       redis.call('ZREM', K.standing, topic .. row[4] .. place)
-      if row[5] ~= '' then redis.call('HDEL', K.marks, row[5]) end
+      -- A later observation may have taken the mark over.
+      if string.match(redis.call('HGET', K.marks, row[5]) or '', '^%d+') == seq then
+        redis.call('HDEL', K.marks, row[5])
+      end
       clear_timer('observation', seq)
       charge(-bytes - OBSERVATION_BYTES)
       count = count + 1

@@ -7,7 +7,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
-from blackboard.server.auth import SECRET_PREFIX
+from blackboard.model.rights import SECRET_PREFIX
 
 _SECRETS = re.compile(rf"\b{SECRET_PREFIX}[\w-]{{16,}}|(?<=://)[^/\s]+(?=@)")
 
@@ -52,3 +52,7 @@ def log_as_json() -> None:
     logging.basicConfig(handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("blackboard").setLevel(logging.INFO)
+
+
+def is_json() -> bool:
+    return any(isinstance(handler.formatter, JsonLines) for handler in logging.getLogger().handlers)
