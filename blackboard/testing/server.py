@@ -1,8 +1,6 @@
 """A server of a test's own, as a child process on a temporary folder."""
 
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,12 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from blackboard import _tether
 from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, TOKEN_FILE
 
 _STOP_SECONDS = 60
-# What would lead the child to a user's own Redis, settings or port.
-_NOT_INHERITED = ("URL", "TOKEN", "DATA", "REDIS", "CONFIG", "LISTEN_HOST", "LISTEN_PORT")
 
 
 class Server(NamedTuple):
@@ -26,15 +23,11 @@ class Server(NamedTuple):
 @contextmanager
 def started(config: str = "") -> Iterator[Server]:
     """`config` is more TOML for its config file. Raises `SetupError` with the server's words."""
-    # No model is downloaded for a test, unless the variable asks for one.
-    environment = {"BLACKBOARD_EMBEDDINGS": "none", **os.environ}
-    for name in _NOT_INHERITED:
-        environment.pop(f"BLACKBOARD_{name}", None)
     with tempfile.TemporaryDirectory(prefix="blackboard-") as temporary:
         folder = Path(temporary)
         data, log, settings = folder / "data", folder / "log", folder / "config.toml"
         settings.write_text(f"sandbox.clock = true\n{config}", encoding="utf-8")
-        command = [sys.executable, "-m", "blackboard.testing.child", "serve", "--port", "0"]
+        command = [*_tether.COMMAND, "serve", "--port", "0"]
         with log.open("wb") as output:
             child = subprocess.Popen(
                 [*command, "--data", str(data), "--config", str(settings)],
@@ -42,7 +35,7 @@ def started(config: str = "") -> Iterator[Server]:
                 stdout=output,
                 stderr=output,
                 cwd=folder,
-                env=environment,
+                env=_tether.scratch_environment(),
             )
         with child:
             try:

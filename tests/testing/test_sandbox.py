@@ -47,6 +47,13 @@ async def test_a_sandbox_is_a_fresh_server_that_goes_with_its_block(monkeypatch)
     assert not any(process.is_running() for process in started)
 
 
+async def test_no_setting_for_a_users_own_server_reaches_the_sandbox(monkeypatch, tmp_path):
+    for name in ("REDIS_FILE", "ADMIN_TOKEN_FILE", "METRICS_TOKEN_FILE", "TLS_CERT", "TLS_KEY"):
+        monkeypatch.setenv(f"BLACKBOARD_{name}", str(tmp_path / "absent"))
+    async with sandbox() as box:
+        assert (await box.board.observe("s", "v", 1)).seq == 1
+
+
 async def test_a_server_that_cannot_start_says_why():
     with pytest.raises(SetupError, match=r"limits\.name_chars"):
         async with sandbox(config="limits.name_char = 1"):

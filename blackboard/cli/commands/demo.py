@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
 demo = group("Start", "demo", "Start everything, and watch a team at work.", default="incident")
 
-_INHERITED = ("BLACKBOARD_REDIS_SERVER", "BLACKBOARD_CONDA_CHANNEL", "BLACKBOARD_EMBEDDINGS")
-
 
 def demo_command(story: Callable[..., Awaitable[None]]) -> click.Command:
     """Declares `blackboard demo NAME`. The story gets a `Stage`, then its own options."""
@@ -50,17 +48,15 @@ async def _perform(
 
     import anyio
 
+    from blackboard._tether import scratch_environment
     from blackboard.cli.demos.narrator import Narrator
     from blackboard.cli.demos.stage import open_stage
     from blackboard.cli.stopping import until_signalled
     from namespaces.embedded import find_redis_server
 
-    # The user's settings for a real server must not reach the demo's.
-    for name in list(os.environ):
-        if name.startswith("BLACKBOARD_") and not name.startswith(_INHERITED):
-            del os.environ[name]
-    if not any(name.startswith("BLACKBOARD_EMBEDDINGS") for name in os.environ):
-        os.environ["BLACKBOARD_EMBEDDINGS"] = "none"  # A demo fetches no model unasked.
+    environment = scratch_environment()
+    os.environ.clear()
+    os.environ.update(environment)
     find_redis_server()  # Here, and not in the server's process, so that a download is seen.
     finished = False
     with tempfile.TemporaryDirectory(prefix="blackboard-demo-") as folder:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import subprocess
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from anyio.abc import Process, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 import blackboard
+from blackboard import _tether
 from blackboard.cli.demos.narrator import Narrator
 from blackboard.model.errors import BlackboardError, SetupError
 from blackboard.model.local import DEFAULT_HOST
@@ -76,8 +76,7 @@ class Stage:
         log = self.folder / f"{len(self.actors)}-{name}.log"
         with log.open("ab") as errors, anyio.CancelScope(shield=True):
             process = await anyio.open_process(
-                # -P: a module in the user's current folder must not stand in for one of ours.
-                [sys.executable, "-P", "-m", "blackboard.cli.demos.tether", *arguments],
+                [*_tether.COMMAND, *arguments],
                 stdin=subprocess.PIPE,
                 stderr=errors,
                 env=os.environ | self.environment,
