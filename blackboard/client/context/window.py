@@ -115,15 +115,20 @@ class ContextWindow:
     def fit(self) -> list[Message]:
         """The messages to send. Raises `LimitExceeded` if what must be kept is over the budget."""
         if inspect.iscoroutinefunction(self._summarize):
-            raise InvalidInput("summarize is async: use `await window.afit()`.", field="summarize")
+            raise _needs_afit()
         for dropped, accept in self._shrink():
-            accept(self._summarize(dropped) if self._summarize else "")
+            summary = self._summarize(dropped) if self._summarize else None
+            if inspect.isawaitable(summary):
+                if inspect.iscoroutine(summary):
+                    summary.close()
+                raise _needs_afit()
+            accept(summary)
         return self._messages()
 
     async def afit(self) -> list[Message]:
         """`fit`, for async code."""
         for dropped, accept in self._shrink():
-            accept(await call_user(self._summarize, dropped) if self._summarize else "")
+            accept(await call_user(self._summarize, dropped) if self._summarize else None)
         return self._messages()
 
     def fetch(self, handle: str) -> Any:
@@ -225,7 +230,8 @@ class ContextWindow:
     def _fold(self, span: slice, dropped: list[Message], summary: Any) -> None:
         note = f'[Earlier turns were folded. Call {_TOOL} with "{self._stow("turns", dropped)}".]'
         most = int(self.budget * _SUMMARY_SHARE)
-        told = longest_start(str(summary), lambda start: self._count(start) <= most)
+        text = "" if summary is None else str(summary)
+        told = longest_start(text, lambda start: self._count(start) <= most)
         self._summary = f"{note}\n{told}" if told else note
         opening = self._opening = self._opening or self._held[span.start - 1].message
         carried = {**opening, "content": _followed_by(opening.get("content", ""), self._summary)}
@@ -233,6 +239,10 @@ class ContextWindow:
             *(held for held in self._held[span] if _is_instruction(held.message)),
             self._measured(carried),
         ]
+
+
+def _needs_afit() -> InvalidInput:
+    return InvalidInput("summarize is async: use `await window.afit()`.", field="summarize")
 
 
 def _followed_by(content: Any, text: str) -> Any:

@@ -108,3 +108,22 @@ def test_what_cannot_fit_or_be_found_is_said():
         window.fetch("result-0")
     with pytest.raises(InvalidInput, match="role"):
         window.append("hello")
+
+
+CHAT = [{"role": r, "content": "word " * 40} for _ in range(10) for r in ("user", "assistant")]
+
+
+async def test_a_summariser_with_nothing_to_say_leaves_the_bare_note():
+    bare = ContextWindow(400, CHAT).fit()
+    assert ContextWindow(400, CHAT, summarize=lambda messages: None).fit() == bare
+    assert await ContextWindow(400, CHAT, summarize=lambda messages: None).afit() == bare
+
+
+async def test_a_plain_summariser_that_gives_a_coroutine_needs_afit():
+    async def ask(model, messages):
+        return "It was long."
+
+    window = ContextWindow(400, CHAT, summarize=lambda messages: ask("small", messages))
+    with pytest.raises(InvalidInput, match="afit"):
+        window.fit()
+    assert (await window.afit())[0]["content"].endswith("It was long.")
