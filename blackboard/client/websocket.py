@@ -1,6 +1,5 @@
 """A websocket on anyio, so that the client runs on asyncio and on trio."""
 
-import errno
 import os
 import ssl
 from collections import deque
@@ -37,9 +36,9 @@ def _cause(error: BaseException) -> str:
     while error.__cause__ is not None and not isinstance(error, ssl.SSLError):
         error = error.__cause__
     while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    # Of a name with several addresses, asyncio reports each one's failure in one text.
-    if isinstance(error, ConnectionRefusedError) or f"[Errno {errno.ECONNREFUSED}]" in str(error):
+        # Of a name's addresses, one that refuses says more than one that has no route.
+        error = (error.subgroup(ConnectionRefusedError) or error).exceptions[0]
+    if isinstance(error, ConnectionRefusedError):
         return "the connection was refused"
     return str(error) or "the connection was closed"
 
