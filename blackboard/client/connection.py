@@ -160,7 +160,11 @@ class Connection:
         await socket.send(wire.request(0, "hello", hello.model_dump_json().encode()))
         reply = from_json(await socket.receive())
         if "error" in reply:
-            raise wire.raised(reply["error"])
+            refusal = wire.raised(reply["error"])
+            if refusal.details.get("limit") == "authenticate_seconds":
+                # Our loop was blocked, or the network slow. The next socket may do better.
+                raise Closed("signing in took longer than its limits.authenticate_seconds")
+            raise refusal
         self.welcome = Welcome.model_validate(reply["result"])
 
     async def keep(self, socket: WebSocket) -> None:

@@ -1,5 +1,6 @@
 """Finds the server and the token: from arguments, the environment, or the local data folder."""
 
+import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,7 +26,9 @@ def websocket_url(url: str) -> str:
     """The websocket's address, from the server's as a person would give it."""
     try:
         parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
-        usable = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
+        # A name with an empty or overlong label cannot be encoded, and so not looked up.
+        host = (parts.hostname or "").encode("idna")
+        usable = parts.scheme in _SCHEMES and host and parts.port != 0
     except ValueError:
         usable = False
     if not usable or parts.query or parts.username is not None:
@@ -40,9 +43,14 @@ def _token_in_file() -> str | None:
     if not (file := os.environ.get("BLACKBOARD_TOKEN_FILE")):
         return None
     try:
-        return Path(file).read_text(encoding="utf-8-sig").strip() or None
+        data = Path(file).expanduser().read_bytes()
+        words = data.decode(json.detect_encoding(data)).split()
     except (OSError, UnicodeError) as error:
         raise SetupError(f"BLACKBOARD_TOKEN_FILE cannot be read: {error}.") from None
+    # Were an empty file passed over, the local admin token would stand in for an agent's.
+    if len(words) != 1:
+        raise SetupError(f"BLACKBOARD_TOKEN_FILE ({file}) must hold the token alone, on one line.")
+    return words[0]
 
 
 @dataclass(frozen=True)

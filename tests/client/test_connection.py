@@ -10,9 +10,18 @@ import anyio
 import pytest
 
 import blackboard.sync
-from blackboard import Agent, Forbidden, InvalidInput, Unauthorized, Unavailable, connect
+from blackboard import (
+    Agent,
+    Forbidden,
+    InvalidInput,
+    SetupError,
+    Unauthorized,
+    Unavailable,
+    connect,
+)
 from blackboard.client import connection
 from blackboard.client.locate import Locator, websocket_url
+from blackboard.client.websocket import WebSocket
 from tests.proxy import proxy_to
 from tests.waiting import eventually, listed, take
 
@@ -145,7 +154,9 @@ def test_an_address_is_read_as_a_person_gives_it(given, meant):
     assert websocket_url(given) == meant
 
 
-@pytest.mark.parametrize("url", ["redis://h", "http://", "http://h:port", "ws://h?token=x"])
+@pytest.mark.parametrize(
+    "url", ["redis://h", "http://", "http://h:port", "ws://h?token=x", "http://a..invalid"]
+)
 def test_an_unusable_address_is_refused(url):
     with pytest.raises(InvalidInput, match="url"):
         websocket_url(url)
@@ -223,3 +234,40 @@ async def test_a_call_that_has_waited_long_outlasts_a_restart_of_redis(start_dae
         assert isinstance(sent.error, Unavailable)
         await eventually(lambda: listed(board.tasks()))
         await board.discard_task("task-1")
+
+
+async def test_a_reconnect_whose_hello_comes_too_late_is_tried_again(start_daemon, monkeypatch):
+    daemon = start_daemon(config="limits.authenticate_seconds = 1")
+    send, withheld = WebSocket.send, []
+
+    async def withhold_once(self, *messages):
+        # To the client, a hello that a blocked loop has held up is one that the server never read.
+        if b'"hello"' in messages[0] and not withheld:
+            withheld.extend(messages)
+        else:
+            await send(self, *messages)
+
+    async with (
+        proxy_to(daemon) as proxy,
+        connect(url=proxy.url, token=daemon.token) as far,
+    ):
+        monkeypatch.setattr(WebSocket, "send", withhold_once)
+        proxy.cut()
+        assert (await far.observe("s", "v", 1)).seq == 1
+    assert withheld
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_token_file_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, encoding):
+    (tmp_path / "token").write_bytes("bb_secret\r\n".encode(encoding))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("BLACKBOARD_TOKEN_FILE", "~/token")
+    assert Locator.of(None, None).token == "bb_secret"
+
+
+def test_an_empty_token_file_does_not_fall_back_on_the_admin_token(server, tmp_path, monkeypatch):
+    (tmp_path / "token").write_text("\n")
+    monkeypatch.setenv("BLACKBOARD_DATA", str(server.folder))
+    monkeypatch.setenv("BLACKBOARD_TOKEN_FILE", str(tmp_path / "token"))
+    with pytest.raises(SetupError, match="must hold the token alone"):
+        Locator.of(None, None)
