@@ -1,5 +1,6 @@
 """Finds the agents that a user's file or module defines."""
 
+import codecs
 import importlib
 import importlib.util
 import sys
@@ -60,6 +61,9 @@ def _load_module(name: str) -> ModuleType:
 
 
 def _load_file(file: Path) -> ModuleType:
+    # Python would only speak of null bytes.
+    if file.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InvalidInput(f"{file} is UTF-16, which Python cannot read. Save it as UTF-8.")
     # As under `python FILE`, it can import its neighbours. It is not `__main__`, so that a call
     # of `serve_forever` there stays out of the way.
     sys.path.insert(0, str(file.parent))

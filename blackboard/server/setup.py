@@ -1,6 +1,7 @@
 """The files that an operator gives the daemon: its config, its secrets, its certificate."""
 
 import json
+import re
 import ssl
 import tomllib
 from pathlib import Path
@@ -22,10 +23,13 @@ def read_settings(file: Path | None) -> Settings:
     modules_of("blackboard.server.routes")
     if file is None:
         return Settings()
+    text = re.sub(r"\r\n?", "\n", _text(file, "config file"))
     try:
-        return Settings(tomllib.loads(_text(file, "config file")))
+        return Settings(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f"The config file {file} is not TOML: {error}.") from None
+        # Pasted from a page, it looks like a space.
+        hint = " It has a no-break space: type a plain one instead." if "\xa0" in text else ""
+        raise SetupError(f"The config file {file} is not TOML: {error}.{hint}") from None
 
 
 def read_secret(file: Path, what: str) -> str:

@@ -95,6 +95,11 @@ async def test_run_says_why_it_has_nothing_to_run(shell, tmp_path, place, code, 
     assert cause in shell.refusal("run", place, cwd=tmp_path)
 
 
+async def test_run_names_an_encoding_that_python_cannot_read(shell, app):
+    app.write_text(APP, encoding="utf-16")
+    assert "Save it as UTF-8" in shell.refusal("run", app)
+
+
 async def test_stopped_tasks_are_explained_and_can_be_retried_or_discarded(shell, board, tmp_path):
     (tmp_path / "trouble.py").write_text(TROUBLE)
     shell.start("run", tmp_path / "trouble.py").stdout.readline()
