@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from blackboard.cli.output import count
 from blackboard.client.board import Board, connect
-from blackboard.client.locate import Locator, data_folder
+from blackboard.client.locate import LOOPBACK, Locator, data_folder
 from blackboard.model.errors import BlackboardError, NotSettled
 from blackboard.model.limits import GIB, MIB
 from blackboard.model.local import TOKEN_FILE
@@ -100,7 +100,7 @@ async def of_the_server(only: str | None) -> AsyncIterator[Check]:
     if welcome.version != (own := version("agent-blackboard")):
         mend = f"This command is version {own}. Upgrade the older of the two."
         yield _found("warning", "server", mend)
-    if url.startswith("ws:") and urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1"):
+    if url.startswith("ws:") and urlsplit(url).hostname not in LOOPBACK:
         mend = "Tokens cross the network in the clear. Serve with --tls-cert, or behind TLS."
         yield _found("warning", "server", mend)
     for name in names:

@@ -4,19 +4,21 @@ import inspect
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack
 from contextvars import ContextVar, copy_context
 from functools import partial, wraps
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import anyio
 import anyio.lowlevel
 import anyio.to_thread
-from anyio.from_thread import BlockingPortal
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from blackboard.client.handles import Handle
 from blackboard.model.errors import Unavailable
+
+T = TypeVar("T")
 
 _Errand = Callable[[], None]
 _caller: ContextVar[SimpleQueue[_Errand | None] | None] = ContextVar("caller", default=None)
@@ -184,3 +186,27 @@ class Blocking:
 
     def __repr__(self) -> str:
         return f"<sync {self._target!r}>"
+
+
+class EitherWith(Generic[T]):
+    """An async context manager that a plain `with` can enter too, and then gets the sync face."""
+
+    def __init__(self, opening: AbstractAsyncContextManager[T]) -> None:
+        self._opening = opening
+        self._stack = ExitStack()
+
+    async def __aenter__(self) -> T:
+        return await self._opening.__aenter__()
+
+    async def __aexit__(self, *exception: Any) -> bool | None:
+        return await self._opening.__aexit__(*exception)
+
+    def __enter__(self) -> Any:
+        with ExitStack() as stack:
+            portal = stack.enter_context(start_blocking_portal())
+            entered = stack.enter_context(blocking(self._opening, portal))
+            self._stack = stack.pop_all()
+        return entered
+
+    def __exit__(self, *exception: Any) -> bool | None:
+        return self._stack.__exit__(*exception)

@@ -5,7 +5,7 @@ import random
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -24,6 +24,8 @@ R = TypeVar("R")
 
 PATIENCE = 60.0
 """How long a call waits for a server, or its Redis, that has gone away."""
+PARTING_SECONDS = 3
+"""How long one who is leaving waits for a last call."""
 
 _OPEN_SECONDS = 15
 _PING_SECONDS = 5
@@ -103,6 +105,15 @@ class Connection:
             if time.time() - since > PATIENCE:
                 raise error
             await anyio.sleep(pause := min(pause * 2 + 0.02, 0.5))
+
+    async def call_to_the_end(self, request: Request[R], task: TaskStamp | None = None) -> R:
+        """For a request that is the same if sent twice, and should land even on cancellation."""
+        try:
+            return await self.call(request, task)
+        except anyio.get_cancelled_exc_class():
+            with anyio.move_on_after(PARTING_SECONDS, shield=True), suppress(BlackboardError):
+                await self.call(request, task)
+            raise
 
     def _stamped(self, request: Write[Any], params: bytes, task: TaskStamp | None) -> bytes:
         fields = [params[1:-1]] if params != b"{}" else []

@@ -1,7 +1,7 @@
 """What the objects that talk to a server have in common."""
 
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from typing import Generic, Self, TypeVar
 
 from blackboard.client.connection import Connection
@@ -14,6 +14,13 @@ T = TypeVar("T")
 
 class Handle:
     """An object with async methods. The sync face wraps it; a plain result it leaves alone."""
+
+
+class Done:
+    """What a call gives that has nothing to wait for. Awaiting it, like any other, does no harm."""
+
+    def __await__(self) -> Generator[None, None, None]:
+        yield from ()
 
 
 class Paged(Handle, AsyncIterator[T], Generic[T]):

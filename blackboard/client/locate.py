@@ -13,7 +13,7 @@ from blackboard.model.errors import InvalidInput, SetupError, Unauthorized, Unav
 from blackboard.model.local import ADDRESS_FILE, APPLICATION, TOKEN_FILE
 
 _SCHEMES = {"http": "ws", "ws": "ws", "https": "wss", "wss": "wss"}
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def data_folder() -> Path:
@@ -79,7 +79,7 @@ class Locator:
             )
         url = websocket_url(url)
         # The local admin token is never sent to another machine.
-        is_local = urlsplit(url).hostname in _LOOPBACK or (local and url == websocket_url(local))
+        is_local = urlsplit(url).hostname in LOOPBACK or (local and url == websocket_url(local))
         if not (token := self.token or (is_local and self._read(TOKEN_FILE))):
             raise Unauthorized(
                 f"There is no token for {url}. Give one as token= or BLACKBOARD_TOKEN; "

@@ -16,12 +16,11 @@ from typing import Any
 import anyio
 import anyio.to_thread
 from anyio.abc import TaskGroup, TaskStatus
-from anyio.from_thread import start_blocking_portal
 
 from blackboard.client.agents.agent import Agent
-from blackboard.client.blocking import blocking
+from blackboard.client.blocking import EitherWith
 from blackboard.client.board import Board, connect
-from blackboard.client.handles import Handle
+from blackboard.client.handles import Done, Handle
 from blackboard.model.dispatch import TaskInfo
 from blackboard.model.errors import InvalidInput, NotSettled
 from blackboard.model.operations.administering import Settle
@@ -126,7 +125,7 @@ class Sandbox(Handle):
         else:
             for process in list(self._agents.values()):
                 process.crash()
-        return _Optional()
+        return Done()
 
     async def advance(self, duration: float | timedelta) -> datetime:
         """Moves the board's clock forward in one jump, and gives its new time.
@@ -170,11 +169,6 @@ class Sandbox(Handle):
         if pauses and all(pauses):
             pause = min(filter(None, pauses)) - await self.advance(0)
             await self.advance(max(pause.total_seconds(), 0) + _MARGIN_SECONDS)
-
-
-class _Optional:
-    def __await__(self) -> Generator[Any, None, None]:
-        yield from ()
 
 
 class Connecting:
@@ -248,7 +242,7 @@ async def _opened(
         yield box
 
 
-class Opening:
+class Opening(EitherWith[Sandbox]):
     """A sandbox, for `async with`; or for `with`, and then nothing in it is awaited."""
 
     def __init__(
@@ -259,24 +253,7 @@ class Opening:
                 "A sandbox takes agents, one by one: sandbox(*team).", field="agents"
             )
         name = board or (agents[0].board if agents else "default")
-        self._opened = _opened(agents, name, config, shared)
-        self._stack = ExitStack()
-
-    async def __aenter__(self) -> Sandbox:
-        return await self._opened.__aenter__()
-
-    async def __aexit__(self, *exception: Any) -> bool | None:
-        return await self._opened.__aexit__(*exception)
-
-    def __enter__(self) -> Any:
-        with ExitStack() as stack:
-            portal = stack.enter_context(start_blocking_portal())
-            box = stack.enter_context(blocking(self._opened, portal))
-            self._stack = stack.pop_all()
-        return box
-
-    def __exit__(self, *exception: Any) -> bool | None:
-        return self._stack.__exit__(*exception)
+        super().__init__(_opened(agents, name, config, shared))
 
 
 def sandbox(*agents: Agent, board: str | None = None, config: str = "") -> Opening:

@@ -23,7 +23,7 @@ def is_json(lines: Lines) -> bool:
 
 def read_json_lines(lines: Lines, columns: Columns) -> Iterator[RawRow]:
     assign: Callable[[tuple[str, ...]], list[str | None]] = lru_cache(256)(columns.assign)
-    for line, text in _objects(lines):
+    for line, text in object_texts(lines):
         try:
             members: Any = read_json(text)
             if not isinstance(members, dict):
@@ -44,7 +44,7 @@ def _skip(text: str, place: int) -> int:
     return between.end() if between else place
 
 
-def _objects(lines: Lines) -> Iterator[tuple[int, str]]:
+def object_texts(lines: Lines) -> Iterator[tuple[int, str]]:
     """The text of each outermost object, with its first line. Broken text is passed on as it is."""
     parts: list[str] = []
     depth = first_line = first_character = 0

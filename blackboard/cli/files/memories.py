@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from blackboard.cli.files.json_lines import _objects
+from blackboard.cli.files.json_lines import object_texts
 from blackboard.cli.files.lines import Lines
 from blackboard.cli.files.passages import passages
 from blackboard.cli.files.text import name_of, open_text, read_text
@@ -77,7 +77,7 @@ def read_memories(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[
 
 def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
     seen: Counter[str] = Counter()
-    for line, text in _objects(lines):
+    for line, text in object_texts(lines):
         try:
             row = read_json(text)
             if not isinstance(row, dict):

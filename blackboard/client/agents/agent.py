@@ -3,18 +3,16 @@
 import signal
 import threading
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from datetime import timedelta
-from typing import Any
 
 import anyio
 from anyio.abc import TaskStatus
-from anyio.from_thread import start_blocking_portal
 from pydantic import Field
 
 from blackboard.client.agents.opinions import Opinions
 from blackboard.client.agents.worker import Worker
-from blackboard.client.blocking import blocking
+from blackboard.client.blocking import EitherWith
 from blackboard.client.board import Board
 from blackboard.client.connection import open_connection
 from blackboard.client.locate import Locator
@@ -86,14 +84,14 @@ class Agent(Opinions):
 
     def running(
         self, *, board: str | None = None, url: str | None = None, token: str | None = None
-    ) -> "Running":
+    ) -> EitherWith[Board]:
         """Runs the agent for the length of an `async with` or `with` block.
 
         The block is entered once the triggers are stored, and is given the agent's own `Board`.
         The arguments take the place of the agent's own.
         """
         locator = Locator.of(url or self._url, token or self._token)
-        return Running(self._work(locator, board or self.board))
+        return EitherWith(self._work(locator, board or self.board))
 
     @asynccontextmanager
     async def _work(self, locator: Locator, board: str) -> AsyncIterator[Board]:
@@ -119,30 +117,6 @@ class Agent(Opinions):
     def serve_forever(self) -> None:
         """Runs the agent until SIGTERM or Ctrl-C, then finishes or hands back its tasks."""
         anyio.run(serve, [self])
-
-
-class Running:
-    """A running agent, for `async with` or `with`."""
-
-    def __init__(self, work: AbstractAsyncContextManager[Board]) -> None:
-        self._work = work
-        self._stack = ExitStack()
-
-    async def __aenter__(self) -> Board:
-        return await self._work.__aenter__()
-
-    async def __aexit__(self, *exception: Any) -> bool | None:
-        return await self._work.__aexit__(*exception)
-
-    def __enter__(self) -> Any:
-        with ExitStack() as stack:
-            portal = stack.enter_context(start_blocking_portal())
-            board = stack.enter_context(blocking(self._work, portal))
-            self._stack = stack.pop_all()
-        return board
-
-    def __exit__(self, *exception: Any) -> bool | None:
-        return self._stack.__exit__(*exception)
 
 
 async def serve(

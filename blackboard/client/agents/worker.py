@@ -22,7 +22,7 @@ from blackboard.client.agents.suspension import Suspended
 from blackboard.client.agents.task import Task
 from blackboard.client.blocking import blocking, in_thread
 from blackboard.client.board import Board
-from blackboard.client.connection import Connection
+from blackboard.client.connection import PARTING_SECONDS, Connection
 from blackboard.client.heartbeat import Kept, heartbeat_of
 from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
 from blackboard.model.events import is_void
@@ -33,7 +33,6 @@ from blackboard.model.scopes import background
 logger = logging.getLogger("blackboard.agent")
 
 _PRESENCE_SECONDS = 10
-_PARTING_SECONDS = 3
 _TRACEBACK_CHARS = 16_000
 _LONGEST_WAIT = 30
 
@@ -100,8 +99,8 @@ class Worker:
         self._is_leaving = True
         self._freed.set()
         self._working.deadline = anyio.current_time() + grace
-        self._taking.deadline = anyio.current_time() + _PARTING_SECONDS
-        with anyio.move_on_after(_PARTING_SECONDS, shield=True), suppress(BlackboardError):
+        self._taking.deadline = anyio.current_time() + PARTING_SECONDS
+        with anyio.move_on_after(PARTING_SECONDS, shield=True), suppress(BlackboardError):
             await self._connection.call(Leave(worker=self._id))
         await self._ended.wait()
 
@@ -236,12 +235,7 @@ class Worker:
 
     async def _report(self, ending: EndTask) -> None:
         try:
-            try:
-                await self._connection.call(ending)
-            except anyio.get_cancelled_exc_class():
-                with anyio.move_on_after(_PARTING_SECONDS, shield=True), suppress(BlackboardError):
-                    await self._connection.call(ending)
-                raise
+            await self._connection.call_to_the_end(ending)
         except LeaseLost:
             logger.warning('Agent "%s" had lost %s before it ended', self._name, ending.id)
         except BlackboardError as error:

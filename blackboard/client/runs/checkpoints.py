@@ -1,7 +1,7 @@
 """Checkpoints, and the invariants that guard them."""
 
 import inspect
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,13 +13,6 @@ from blackboard.model.operations.holding import Facts, SaveCheckpoint
 from blackboard.model.runs import Checkpoint
 
 Check = Callable[[Checkpoint], object]
-
-
-class Done:
-    """What a call gives that has nothing to wait for. Awaiting it, like any other, does no harm."""
-
-    def __await__(self) -> Generator[None, None, None]:
-        yield from ()
 
 
 class Checkpoints:

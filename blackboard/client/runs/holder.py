@@ -3,7 +3,7 @@
 import logging
 import secrets
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 import anyio
@@ -21,7 +21,6 @@ logger = logging.getLogger("blackboard.client")
 R = TypeVar("R")
 A = TypeVar("A", bound=Answer)
 
-_PARTING_SECONDS = 3
 _WATCH_SECONDS = 30.0
 _SHORT_WAIT = 1.0
 """A task sits out a wait this short, which costs less than running its handler again."""
@@ -100,13 +99,7 @@ class Holder:
         return self.connection.call(request, self._task)
 
     async def call_to_the_end(self, request: Request[R]) -> R:
-        """For a request that is the same if sent twice, and should land even on cancellation."""
-        try:
-            return await self.call(request)
-        except anyio.get_cancelled_exc_class():
-            with anyio.move_on_after(_PARTING_SECONDS, shield=True), suppress(BlackboardError):
-                await self.call(request)
-            raise
+        return await self.connection.call_to_the_end(request, self._task)
 
     async def answer(self, ask: Callable[[], Request[A]]) -> A:
         """Asks until there is an answer, waiting in between as the server says."""

@@ -10,9 +10,9 @@ from blackboard.client.blocking import call_user
 from blackboard.client.context import knowledge
 from blackboard.client.context.brief import Context
 from blackboard.client.context.tokens import TokenCounter, estimate_tokens
-from blackboard.client.handles import Handle, Paged
+from blackboard.client.handles import Done, Handle, Paged
 from blackboard.client.runs.actions import Actions, Rate, Wanted, interval_of
-from blackboard.client.runs.checkpoints import Check, Checkpoints, Done
+from blackboard.client.runs.checkpoints import Check, Checkpoints
 from blackboard.client.runs.holder import Holder
 from blackboard.client.runs.records import Record, Records
 from blackboard.client.runs.results import Form
