@@ -89,3 +89,14 @@ async def test_it_says_when_the_server_is_gone_and_catches_up_by_itself(newcomer
 
     await dana.page.get_by_role("combobox", name="Board").select_option("a/b ?#%")
     await dana.sees("elsewhere", "1 open")
+
+
+async def test_a_hello_that_comes_too_late_does_not_sign_the_person_out(newcomer, start_daemon):
+    daemon, dana = start_daemon(config="limits.authenticate_seconds = 2"), await newcomer()
+    # As in a tab that was frozen just as it connected, the first hello never reaches the server.
+    await dana.page.add_init_script("""
+        const send = WebSocket.prototype.send;
+        WebSocket.prototype.send = () => (WebSocket.prototype.send = send);
+    """)
+    async with daemon.connect("ops") as board:
+        await dana.sign_in(board)

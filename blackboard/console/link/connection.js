@@ -89,6 +89,8 @@ export class Connection extends EventTarget {
 
   #receive({ id, method, params, result, error }) {
     this.#askedAt = null;
+    // A frozen tab's hello comes too late. That says nothing against the token.
+    if (error?.data?.limit === "authenticate_seconds") return this.#lose();
     if (id === "hello") return this.#greeted(result, error);
     if (method === "events") return this.#heard(params);
     if (method === "ended" || (id === "subscribe" && error)) return this.#subscribeLater();

@@ -1,7 +1,7 @@
 // JSON that keeps agents' numbers as they were written. A JavaScript number cannot hold 2**64 or
 // tell 1.0 from 1, and a ruling must name exactly the value that was shown.
 
-export class ExactNumber {
+class ExactNumber {
   constructor(text) {
     this.text = text;
   }

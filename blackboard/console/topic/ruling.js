@@ -56,7 +56,7 @@ export function Option({ finding, against, ...input }) {
 }
 
 /** The findings in the order first shown. Later ones join at the end, so that none moves. */
-export function inFirstOrder(first, latest) {
+function inFirstOrder(first, latest) {
   const byValue = (topic) => topic.findings.map((each) => [stringify(each.value), each]);
   const now = new Map(byValue(latest));
   return [...new Map([...byValue(first), ...now])].filter(([key]) => now.has(key));
