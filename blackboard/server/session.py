@@ -98,7 +98,8 @@ async def _sign_in(gateway: Gateway, socket: _Socket, secret: str | None) -> Cal
         call = await admission.admit(gateway, hello, hello.token or secret)
     except BlackboardError as error:
         await socket.send(wire.failure(id, error))
-        passing = isinstance(error, Unavailable)
+        is_late = error.details.get("limit") == "authenticate_seconds"
+        passing = is_late or isinstance(error, Unavailable)
         await socket.close(_TRY_LATER if passing else wire.CLOSE_UNAUTHORIZED, error.code)
         return None
     welcome = Welcome(

@@ -22,7 +22,7 @@ from blackboard.client.blocking import EitherWith
 from blackboard.client.board import Board, connect
 from blackboard.client.handles import Done, Handle
 from blackboard.model.dispatch import TaskInfo
-from blackboard.model.errors import InvalidInput, NotSettled
+from blackboard.model.errors import BlackboardError, InvalidInput, NotSettled
 from blackboard.model.operations.administering import Settle
 from blackboard.model.operations.sandboxing import AdvanceClock
 from blackboard.model.scopes import background
@@ -33,7 +33,7 @@ _LOOK_SECONDS = 0.05
 _MARGIN_SECONDS = 0.001
 
 
-class TasksStopped(AssertionError):
+class TasksStopped(BlackboardError, AssertionError):
     """`Sandbox.settle` found dead or parked tasks. They are in `tasks`."""
 
     def __init__(self, tasks: list[TaskInfo]) -> None:

@@ -159,3 +159,14 @@ async def test_a_forgotten_namespace_takes_its_checkpoints_with_it(team, agent_o
         assert (await team["a"].forget(namespace="a")).blobs == 0
         assert (await team["a"].forget(namespace="a/graph")).blobs > 0
         assert await saver.aget_tuple(thread) is None
+
+
+async def test_forgetting_gives_back_the_room_that_was_counted(board, team):
+    await board.observe("other", "note", "x" * 5000)
+    await board.settle()
+    before = (await board.summary()).bytes
+    for _ in range(10):
+        await team["a"].observe("s", "note", "x", namespace="private/a")
+    assert (await board.summary()).bytes > before
+    await team["a"].forget(namespace="private/a", wait=False)
+    assert (await board.summary()).bytes == before

@@ -93,6 +93,8 @@ async def test_a_silent_connection_is_closed_and_a_foreign_page_refused(start_da
     for origin in (None, daemon.url, "https://ops.example"):
         async with open_websocket(address(daemon), origin=origin, proxy=None) as socket:
             assert "authenticate_seconds" in await socket.recv()
+            await socket.wait_closed()
+            assert socket.close_code == 1013
     for origin in ("https://evil.example", "null", "http://127.0.0.1:1"):
         with pytest.raises(InvalidStatus, match="403"):
             await open_websocket(address(daemon), origin=origin, proxy=None)

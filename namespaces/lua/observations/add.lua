@@ -70,7 +70,8 @@ local function add(stamp, row, promotions)
   local seq = append('observation.added', { observation = board().seq + 1 })
   local id, place = int(seq), padded(seq)
   local restates = open and string.find(promotions, topic .. value, 1, true) and 1 or 0
-  redis.call('HSET', K.observations, id, '[' .. int(now()) .. ',' .. restates .. ',' .. record .. ']')
+  local stored = '[' .. int(now()) .. ',' .. restates .. ',' .. record .. ']'
+  redis.call('HSET', K.observations, id, stored)
   redis.call('ZADD', K.observations_by_subject, 0, subject .. place .. attribute)
   if open then redis.call('ZADD', K.standing, 0, topic .. value .. place) end
   if block ~= math.floor(seq / 256) then
@@ -80,7 +81,7 @@ local function add(stamp, row, promotions)
   if options.ttl then set_timer('observation', id, now() + options.ttl) end
   if options.mark then redis.call('HSET', K.marks, options.mark, id .. ' ' .. note_file(options)) end
   store_reply(options.key, options.body, id)
-  charge(#record + OBSERVATION_BYTES)
+  charge(#stored + OBSERVATION_BYTES)
   return seq
 end
 
