@@ -10,7 +10,7 @@ dimensions, come from an endpoint on loopback that hashes words, since a real mo
 quarter of an hour. That endpoint's time for the query is part of the latency.
 
 `observe` measures the latency of one client's `observe`, in turns without and with a bulk
-`remember_many` from another process, while the default model embeds.
+`remember_many` from another process, without a model and while the default one embeds.
 """
 
 import argparse
@@ -108,8 +108,8 @@ async def observe_while(board, going_on):
 
 async def observe(given):
     spawn = multiprocessing.get_context("spawn")
-    for _ in range(3):
-        with fresh_daemon() as daemon:
+    for model in ("none", "auto") * 2:
+        with fresh_daemon(env={"BLACKBOARD_EMBEDDINGS": model}) as daemon:
             async with daemon.connect("load", "probe") as board:
                 for seconds in (1, 5):  # The first second warms up.
                     end = time.monotonic() + seconds
@@ -123,7 +123,7 @@ async def observe(given):
                     await anyio.sleep(0.01)
                 busy = await observe_while(board, writer.is_alive)
         print(
-            f"observe: p50 {quiet[0]:.2f} -> {busy[0]:.2f} ms, "
+            f"observe, model {model}: p50 {quiet[0]:.2f} -> {busy[0]:.2f} ms, "
             f"p99 {quiet[1]:.2f} -> {busy[1]:.2f} ms ({busy[1] / quiet[1]:.2f} times)"
         )
 

@@ -25,6 +25,7 @@ from datetime import timedelta
 from typing import TypedDict
 
 import psutil
+from anyio.from_thread import start_blocking_portal
 
 import blackboard
 import blackboard.sync
@@ -67,9 +68,11 @@ def ours_async(daemon):
         async with board.run(new_id()) as run:
             return await count_up(run, steps)
 
-    with blackboard.sync.connect("speed", url=daemon.url, token=daemon.token) as connected:
-        # One connection for all rounds, as the others have, on the loop that it lives on.
-        board, portal = connected._target, connected._portal
+    # One connection for all rounds, as the others have, on the standard event loop.
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(daemon.connect("speed")) as board,
+    ):
         yield lambda steps: portal.call(workflow, steps), *servers_of(daemon)
 
 
@@ -136,7 +139,6 @@ def langgraph(folder):
 
 @contextmanager
 def temporal(folder, program):
-    from anyio.from_thread import start_blocking_portal
     from temporalio import activity, workflow
     from temporalio.client import Client
     from temporalio.worker import UnsandboxedWorkflowRunner, Worker
