@@ -14,9 +14,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import product
 from pathlib import Path
 from random import Random
+from statistics import fmean
 
 from blackboard import RateLimited, connect
 from blackboard.model.operations.observing import ImportObservations
@@ -35,8 +35,7 @@ SHAPES: dict[str, Callable[[int], tuple[str, str]]] = {
     "one topic, 20 sources": lambda n: (f"s{n % 20}", "t"),
 }
 MOST_GROWTH = 12
-ROUNDS = 3
-"""The least of them counts: other work on the machine only ever adds."""
+ROUNDS = 2
 
 
 async def fill(folder: Path, name: str, shape: str, count: int) -> None:
@@ -83,17 +82,21 @@ async def measure(folder: Path, redis_url: str, size: int) -> bool:
             return int((await link.call("INFO", "memory")).split(b"used_memory:")[1].split()[0])
 
         for index, shape in enumerate(SHAPES):
+            # Small boards surround each large one, with as many observations in all, so that both
+            # sizes meet the same swings in the machine's speed.
+            counts = [*[size] * 5, 10 * size, *[size] * 5] * ROUNDS
             tries: dict[int, list[tuple[float, float]]] = {size: [], 10 * size: []}
-            for round, count in product(range(ROUNDS), tries):
-                await fill(folder, name := f"{index}-{count}-{round}", shape, count)
+            for number, count in enumerate(counts):
+                await fill(folder, name := f"{index}-{number}", shape, count)
                 before = await used()
                 gc.collect()
                 tries[count].append(await weigh(link, name))
-            each = (await used() - before) / count
-            costs = [min(whole for _, whole in tries[n]) / n * 1e6 for n in tries]
-            growth, log_alone = 10 * costs[1] / costs[0], min(tries[count])[0]
+                if count > size:
+                    each = (await used() - before) / count
+            costs = [fmean(whole for _, whole in tries[n]) / n * 1e6 for n in tries]
+            growth = 10 * costs[1] / costs[0]
             linear = linear and growth <= MOST_GROWTH
-            alone = log_alone / count * 1e6
+            alone = fmean(log for log, _ in tries[10 * size]) / (10 * size) * 1e6
             print(
                 f"{shape:28}{costs[0]:8.0f}{costs[1]:9.0f}{alone:11.0f}{growth:7.1f}×{each:12.0f}"
             )

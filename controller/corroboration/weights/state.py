@@ -215,6 +215,9 @@ class Weights:
         if cached and (trust := cached.get(attribute)):
             return trust
         record = self._records.get(source_key(source), _FRESH)
+        if record is _FRESH and source:
+            # Strangers are all alike. They share one entry, so that a crowd evicts nobody.
+            return self._trust("", attribute)
         learned = self._learned(attribute)
         rows = self._records.get(post_key(source, attribute), _NOTHING).get("bias")
         reliability = self.reliability(source, attribute)
