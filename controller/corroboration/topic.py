@@ -250,16 +250,13 @@ class LiveTopic:
         ruled = self._rulings()
         for key, seq in ruled.items():
             counts.setdefault(key, Count(seq))
-        refs, held = dict(self.orders.targets), set()
-        for row in self.version.rows:
-            if row.ref not in stale:
-                refs.setdefault(row.key, row.ref)
-            if hold and row.status == PROMOTED:
-                held.add(row.key)
+        refs = {row.key: row.ref for row in self.version.rows if row.ref not in stale}
+        refs.update(self.orders.targets)
         for key, count in counts.items():
             ref = refs.get(key) or min(ruled.get(key, count.ref), count.ref)
             if ref != count.ref:
                 counts[key] = Count(ref, *count[1:])
+        held = self._promoted() if hold else ()
         rows = ranked(counts, confidences, self.rules, held=held, ruled=ruled, vouched=vouched)
         return rows, sum(self._challenges(say, ruled) for say in self.says) if ruled else 0
 
