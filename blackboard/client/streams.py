@@ -4,24 +4,17 @@ import asyncio
 import ipaddress
 import socket
 import ssl
-from typing import Any, Protocol
+from typing import Any
 
 import anyio
 import anyio.lowlevel
+from anyio.abc import ByteStream
 
 _HEAD_START_SECONDS = 0.25
 _BUFFER_BYTES = 1 << 20
 
 
-class Stream(Protocol):
-    async def send(self, item: bytes) -> None: ...
-
-    async def receive(self, max_bytes: int) -> bytes: ...
-
-    async def aclose(self) -> None: ...
-
-
-class _AsyncioStream:
+class _AsyncioStream(ByteStream):
     """anyio's own costs two system calls and a turn of the loop more, for each message."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -34,10 +27,13 @@ class _AsyncioStream:
         self._writer.write(item)
         await self._writer.drain()
 
-    async def receive(self, max_bytes: int) -> bytes:
+    async def receive(self, max_bytes: int = _BUFFER_BYTES) -> bytes:
         if data := await self._reader.read(max_bytes):
             return data
         raise anyio.EndOfStream
+
+    async def send_eof(self) -> None:
+        self._writer.write_eof()
 
     async def aclose(self) -> None:
         self._writer.transport.abort()
@@ -45,7 +41,7 @@ class _AsyncioStream:
         await anyio.lowlevel.cancel_shielded_checkpoint()
 
 
-async def open_stream(host: str, port: int, trust: ssl.SSLContext | None) -> Stream:
+async def open_stream(host: str, port: int, trust: ssl.SSLContext | None) -> ByteStream:
     """With `trust`, it speaks TLS. Raises `OSError`."""
     if isinstance(anyio.lowlevel.current_token().native_token, asyncio.AbstractEventLoop):
         return await _open_on_asyncio(host, port, trust)
@@ -54,7 +50,7 @@ async def open_stream(host: str, port: int, trust: ssl.SSLContext | None) -> Str
     return await anyio.connect_tcp(host, port, ssl_context=trust, tls_standard_compatible=False)
 
 
-async def _open_on_asyncio(host: str, port: int, trust: ssl.SSLContext | None) -> Stream:
+async def _open_on_asyncio(host: str, port: int, trust: ssl.SSLContext | None) -> ByteStream:
     where: dict[str, Any] = (
         {"host": host, "port": port}
         if _is_address(host)

@@ -6,13 +6,14 @@ from collections import deque
 from contextlib import suppress
 
 import anyio
+from anyio.abc import ByteStream
 from websockets.client import ClientProtocol
 from websockets.exceptions import WebSocketException
 from websockets.frames import Frame, Opcode
 from websockets.protocol import State
 from websockets.uri import parse_uri
 
-from blackboard.client.streams import Stream, open_stream
+from blackboard.client.streams import open_stream
 from blackboard.model.errors import SetupError
 
 _BROKEN = (
@@ -55,7 +56,7 @@ def _trust() -> ssl.SSLContext:
 
 
 class WebSocket:
-    def __init__(self, stream: Stream, protocol: ClientProtocol) -> None:
+    def __init__(self, stream: ByteStream, protocol: ClientProtocol) -> None:
         self.heard = 0
         """Counts arrivals of any kind, so that silence can be noticed."""
         self._stream = stream
@@ -79,7 +80,7 @@ class WebSocket:
             while socket._protocol.state is State.CONNECTING:
                 await socket._read()
         except BaseException:
-            await socket._drop()
+            await anyio.aclose_forcefully(stream)
             raise
         return socket
 
@@ -121,12 +122,7 @@ class WebSocket:
             if self._protocol.state is State.OPEN:
                 self._protocol.send_close(1000)
             await self.flush()
-        await self._drop()
-
-    async def _drop(self) -> None:
-        with anyio.CancelScope() as at_once:
-            at_once.cancel()
-            await self._stream.aclose()
+        await anyio.aclose_forcefully(self._stream)
 
     async def _read(self) -> None:
         try:
