@@ -15,8 +15,8 @@ from contextlib import ExitStack
 import psutil
 
 from benchmarks.measuring import fresh_daemon
-from namespaces.link import open_link
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import open_redis
 from tests.redises import Redis
 from tests.scraping import scrape
 from tests.waiting import eventually
@@ -47,7 +47,7 @@ async def takeover(gateway, doomed):
 async def idle_cost(redis, gateway, controller, count):
     processes = [psutil.Process(each.process.pid) for each in (controller, redis)]
     resident = processes[0].memory_info().rss
-    async with open_link(redis.url) as link:
+    async with open_redis(redis.url) as link:
         for number in range(count):
             await BoardStore(link, f"idle-{number}").create()
 

@@ -79,7 +79,7 @@ async def over_http(daemon, trials):
     async def post(content):
         reply = await http.post("/v1/boards/limits/observe", content=content)
         if reply.is_error:
-            raise wire.raised(reply.json()["error"])
+            raise wire.decode_error(reply.json()["error"])
 
     async def endless():
         for _ in range(32):
@@ -99,7 +99,7 @@ async def over_a_websocket(daemon, trials):
         url = daemon.url.replace("http", "ws", 1) + wire.PATH
         async with websockets.connect(url, proxy=None, compression=None) as socket:
             if message is None:
-                raise wire.raised(json.loads(await socket.recv())["error"])
+                raise wire.decode_error(json.loads(await socket.recv())["error"])
             with suppress(websockets.ConnectionClosed):
                 await socket.send(message)
                 await socket.recv()

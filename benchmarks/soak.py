@@ -21,7 +21,7 @@ import psutil
 
 from benchmarks.measuring import fresh_daemon
 from blackboard import Agent
-from namespaces.keys import board_prefix
+from namespaces.redis.keys import board_prefix
 
 MIB = 1024 * 1024
 COLUMNS = ("daemon", "Redis", "board estimate", "resend keys")

@@ -19,14 +19,14 @@ from random import Random
 from statistics import fmean
 
 from blackboard import RateLimited, connect
-from blackboard.model.operations.observing import ImportObservations
+from blackboard.model.operations.observations import ImportObservations
 from blackboard.model.settings import Settings
 from controller.corroboration.stage import Corroboration
 from controller.loop import new_lease
-from namespaces import commits, leases
+from namespaces.board_store import BoardStore
 from namespaces.embedded import embedded_redis
-from namespaces.link import Link, open_link
-from namespaces.store import BoardStore
+from namespaces.redis.client import RedisClient, open_redis
+from namespaces.stores import commits, leases
 
 SHAPES: dict[str, Callable[[int], tuple[str, str]]] = {
     "a fresh topic each": lambda n: (f"s{n % 50}", f"t{n}"),
@@ -55,7 +55,7 @@ async def fill(folder: Path, name: str, shape: str, count: int) -> None:
                 await board._call(ImportObservations.of(file="f", rows=rows))
 
 
-async def weigh(link: Link, name: str) -> tuple[float, float]:
+async def weigh(link: RedisClient, name: str) -> tuple[float, float]:
     """Seconds of CPU until the log was weighed, and until the refit was done too."""
     board, lease = BoardStore(link, name), new_lease()._replace(seconds=3600)
     await leases.take(board, lease)
@@ -76,7 +76,7 @@ async def measure(folder: Path, redis_url: str, size: int) -> bool:
     print(
         f"{'µs of CPU an observation':28}{size:>8,}{10 * size:>9,}  log alone  growth  bytes each"
     )
-    async with open_link(redis_url) as link:
+    async with open_redis(redis_url) as link:
 
         async def used() -> int:
             return int((await link.call("INFO", "memory")).split(b"used_memory:")[1].split()[0])

@@ -65,7 +65,8 @@ from blackboard.model.memories import (
     Rival,
 )
 from blackboard.model.observations import Observation
-from blackboard.model.operations.administering import BoardSummary, NewToken
+from blackboard.model.operations.boards import BoardSummary
+from blackboard.model.operations.tokens import NewToken
 from blackboard.model.reports import ActionCounts, Report, StageCount
 from blackboard.model.rights import Token
 from blackboard.model.runs import (

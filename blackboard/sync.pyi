@@ -28,7 +28,8 @@ from blackboard.model.memories import (
     Relation,
 )
 from blackboard.model.observations import Observation
-from blackboard.model.operations.administering import BoardSummary, NewToken
+from blackboard.model.operations.boards import BoardSummary
+from blackboard.model.operations.tokens import NewToken
 from blackboard.model.reports import Report
 from blackboard.model.rights import Role, Token
 from blackboard.model.runs import (

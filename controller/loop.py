@@ -14,11 +14,11 @@ from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.scopes import background
 from blackboard.model.settings import Section, Settings
 from controller.stages import Stage, stage_makers
-from namespaces import commits, leases
-from namespaces.commits import Commit, Turn
-from namespaces.leases import Lease
-from namespaces.store import BoardStore
-from namespaces.timers import firing_for
+from namespaces.board_store import BoardStore
+from namespaces.stores import commits, leases
+from namespaces.stores.commits import Commit, Turn
+from namespaces.stores.leases import Lease
+from namespaces.stores.timers import firing_for
 
 logger = logging.getLogger("blackboard.controller")
 
@@ -34,7 +34,7 @@ class ControllerSettings(Section, table="controller"):
 
 
 @dataclass(slots=True)
-class Activity:
+class ControllerStats:
     """What this process's controller has done since it started."""
 
     turns: int = 0
@@ -51,7 +51,7 @@ class Controller:
     """Controls a board whose lease the caller has taken."""
 
     def __init__(
-        self, board: BoardStore, lease: Lease, settings: Settings, activity: Activity
+        self, board: BoardStore, lease: Lease, settings: Settings, activity: ControllerStats
     ) -> None:
         self._board = board
         self._lease = lease

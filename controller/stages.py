@@ -9,8 +9,8 @@ from typing import Protocol
 
 import controller
 from blackboard.model.settings import Settings
-from namespaces.commits import Commit, Turn
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores.commits import Commit, Turn
 
 
 class Stage(Protocol):

@@ -15,14 +15,14 @@ from anyio.abc import TaskGroup
 
 from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.settings import Settings
-from controller.loop import LEASE_SECONDS, Activity, Controller, new_lease, seconds_to_timer
-from controller.sharing import share_of
-from namespaces import boards, commits, controllers, leases
-from namespaces.commits import Turn
-from namespaces.keys import BOARDS
-from namespaces.link import Link
+from controller.assignment import assigned_boards
+from controller.loop import LEASE_SECONDS, Controller, ControllerStats, new_lease, seconds_to_timer
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import RedisClient
+from namespaces.redis.keys import BOARDS
 from namespaces.retention import RetentionSettings, sweep_if_due
-from namespaces.store import BoardStore
+from namespaces.stores import boards, commits, controllers, leases
+from namespaces.stores.commits import Turn
 
 logger = logging.getLogger("blackboard.controller")
 
@@ -33,9 +33,9 @@ _LOOK_SECONDS = 60
 
 
 class Supervisor:
-    def __init__(self, link: Link, settings: Settings, *, alone: bool = False) -> None:
+    def __init__(self, link: RedisClient, settings: Settings, *, alone: bool = False) -> None:
         """`alone` says that whoever holds a lease at the start is dead, and need not be awaited."""
-        self.activity = Activity()
+        self.activity = ControllerStats()
         self.controllers: list[str] = []
         self.tended: dict[str, anyio.CancelScope] = {}
         self._id = leases.new_token()
@@ -66,7 +66,7 @@ class Supervisor:
                         self._boards = await boards.names(self._link)
                         list_at = time.monotonic() + _LIST_SECONDS
                 if self._boards is not None and known != (self.controllers, self._boards):
-                    share = share_of(self._id, self.controllers, self._boards)
+                    share = assigned_boards(self._id, self.controllers, self._boards)
                     self._tend_only(share, tasks, by_force=self._alone and known is None)
                     known = self.controllers, self._boards
                 if await watch.wait(_BEAT_SECONDS):
@@ -75,7 +75,7 @@ class Supervisor:
     async def _attend(self) -> list[str]:
         if self._alone:
             return [self._id]
-        return await controllers.attend(self._link, self._id, LEASE_SECONDS)
+        return await controllers.heartbeat(self._link, self._id, LEASE_SECONDS)
 
     def _tend_only(self, share: set[str], tasks: TaskGroup, *, by_force: bool) -> None:
         for name in self.tended.keys() - share:

@@ -16,9 +16,9 @@ from blackboard.model.errors import SetupError
 from blackboard.model.events import chain_id
 from blackboard.model.settings import Section
 from controller.dispatch.deciding import writer_of
-from namespaces import tasks
-from namespaces.commits import Turn
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import tasks
+from namespaces.stores.commits import Turn
 
 Export = Callable[[BoardStore, Turn], Awaitable[None]]
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 
 from namespaces.embedded import embedded_redis
-from namespaces.keys import board_prefix
+from namespaces.redis.keys import board_prefix
 from tests.daemons import Daemon
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -16,7 +16,7 @@ import redis
 from redis.crc import key_slot
 
 from namespaces.embedded import find_redis_server
-from namespaces.keys import board_prefix
+from namespaces.redis.keys import board_prefix
 
 _DURABLE = ["appendonly yes", "appendfsync always", 'save ""', "repl-diskless-sync-delay 0"]
 _given = set()

@@ -11,7 +11,7 @@ import click
 from pydantic import BaseModel
 
 from blackboard.cli.main import build
-from blackboard.model.operations.table import operations
+from blackboard.model.operations.base import operations
 
 LISTED = Path(__file__).with_name("surface.txt")
 MODULES = ("blackboard", "blackboard.normalize", "blackboard.testing")

@@ -2,7 +2,7 @@
 
 import secrets
 
-from blackboard.model.operations.observing import ImportObservations
+from blackboard.model.operations.observations import ImportObservations
 
 
 async def listed(items):

@@ -16,7 +16,7 @@ from blackboard.client.locate import LOOPBACK, Locator, data_folder
 from blackboard.model.errors import BlackboardError, NotSettled
 from blackboard.model.limits import GIB, MIB
 from blackboard.model.local import TOKEN_FILE
-from blackboard.model.operations.runs import CountAttention
+from blackboard.model.operations.runs.queries import CountAttention
 from blackboard.model.record import Frozen
 
 State = Literal["ok", "warning", "problem"]
@@ -63,7 +63,7 @@ def _folder(folder: Path) -> Iterator[Check]:
 
 
 async def _settings(config: Path | None, redis: str | None) -> AsyncIterator[Check]:
-    from blackboard.server.setup import read_settings
+    from blackboard.server.config import read_settings
 
     try:
         settings = read_settings(config)

@@ -14,7 +14,7 @@ from blackboard.cli.progress import progress
 from blackboard.client.board import Board
 from blackboard.model.errors import BlackboardError, InvalidInput
 from blackboard.model.memories import Memory
-from blackboard.model.operations.remembering import NewMemory
+from blackboard.model.operations.memories import NewMemory
 
 _AT_ONCE = 500
 _COMPARED = {"text", "title", "kind", "entities", "relations", "evidence", "thread"}

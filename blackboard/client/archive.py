@@ -18,7 +18,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from blackboard.model.errors import InvalidInput, SetupError, UnsupportedFormat
-from blackboard.model.operations.archiving import Part, Recallable, Snapshot, StoredRow
+from blackboard.model.operations.archives import Part, Recallable, Snapshot, StoredRow
 from blackboard.model.record import Frozen
 
 FILE_FORMAT = 1

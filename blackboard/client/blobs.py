@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from typing import Any
 
 from blackboard.client.handles import Calls
-from blackboard.model.operations.storing import (
+from blackboard.model.operations.blobs import (
     DeleteBlobs,
     GetBlobs,
     ListBlobs,

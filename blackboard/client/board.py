@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from blackboard.client.calls.administering import AdministeringCalls
 from blackboard.client.calls.archives import ArchiveCalls
+from blackboard.client.calls.boards import AdministeringCalls
 from blackboard.client.calls.dispatch import DispatchCalls
 from blackboard.client.calls.findings import FindingCalls
 from blackboard.client.calls.memories import MemoryCalls
-from blackboard.client.calls.observing import ObservingCalls
+from blackboard.client.calls.observations import ObservingCalls
 from blackboard.client.calls.runs import RunCalls
 from blackboard.client.connection import open_connection
 from blackboard.client.locate import Locator

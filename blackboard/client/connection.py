@@ -16,8 +16,8 @@ from blackboard.client.locate import Locator
 from blackboard.client.websocket import Closed, WebSocket
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, RateLimited, Unauthorized, Unavailable
-from blackboard.model.operations.sessions import Hello, Welcome
-from blackboard.model.operations.table import Request, TaskStamp, Write
+from blackboard.model.operations.base import Request, TaskLease, Write
+from blackboard.model.operations.session import Hello, Welcome
 from blackboard.model.scopes import background
 
 R = TypeVar("R")
@@ -77,7 +77,7 @@ class Connection:
         self._filled = anyio.Event()
         self._ended: BlackboardError | None = None
 
-    async def call(self, request: Request[R], task: TaskStamp | None = None) -> R:
+    async def call(self, request: Request[R], task: TaskLease | None = None) -> R:
         """Sends the request until it is answered. A write takes effect once."""
         params = request.__pydantic_serializer__.to_json(request, exclude_defaults=True)
         if isinstance(request, Write):
@@ -106,7 +106,7 @@ class Connection:
                 raise error
             await anyio.sleep(pause := min(pause * 2 + 0.02, 0.5))
 
-    async def call_to_the_end(self, request: Request[R], task: TaskStamp | None = None) -> R:
+    async def call_to_the_end(self, request: Request[R], task: TaskLease | None = None) -> R:
         """For a request that is the same if sent twice, and should land even on cancellation."""
         try:
             return await self.call(request, task)
@@ -115,7 +115,7 @@ class Connection:
                 await self.call(request, task)
             raise
 
-    def _stamped(self, request: Write[Any], params: bytes, task: TaskStamp | None) -> bytes:
+    def _stamped(self, request: Write[Any], params: bytes, task: TaskLease | None) -> bytes:
         fields = [params[1:-1]] if params != b"{}" else []
         if request.idempotency_key is None:
             fields.append(b'"idempotency_key":"%b%x"' % (self._key_prefix, next(self._ids)))
@@ -171,7 +171,7 @@ class Connection:
         await socket.send(wire.request(0, "hello", hello.model_dump_json().encode()))
         reply = from_json(await socket.receive())
         if "error" in reply:
-            refusal = wire.raised(reply["error"])
+            refusal = wire.decode_error(reply["error"])
             if refusal.details.get("limit") == "authenticate_seconds":
                 # Our loop was blocked, or the network slow. The next socket may do better.
                 raise Closed("signing in took longer than its limits.authenticate_seconds")
@@ -236,7 +236,7 @@ class Connection:
                 elif sent := self._sent.get(message["id"]):
                     sent.result = message.get("result")
                     self._conclude(
-                        sent, wire.raised(message["error"]) if "error" in message else None
+                        sent, wire.decode_error(message["error"]) if "error" in message else None
                     )
 
     def _conclude(self, sent: Sent, error: BlackboardError | None) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from blackboard.client.board import Board
 from blackboard.model import wire
 from blackboard.model.errors import InvalidInput
-from blackboard.model.operations.signing_in import CreateSignInCode
+from blackboard.model.operations.console_login import CreateSignInCode
 
 
 async def console_address(

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from typing import Generic, Self, TypeVar
 
 from blackboard.client.connection import Connection
-from blackboard.model.operations.table import Listing, Request, TaskStamp
+from blackboard.model.operations.base import Listing, Request, TaskLease
 from blackboard.model.record import Page
 
 R = TypeVar("R")
@@ -48,7 +48,7 @@ class Paged(Handle, AsyncIterator[T], Generic[T]):
 class Calls(Handle):
     """Makes requests over a connection. Inside a task, its writes carry the task's stamp."""
 
-    def __init__(self, connection: Connection, task: TaskStamp | None = None) -> None:
+    def __init__(self, connection: Connection, task: TaskLease | None = None) -> None:
         self._connection = connection
         self._task = task
 

@@ -14,7 +14,7 @@ import anyio.to_thread
 
 from blackboard.client.connection import Connection, open_connection
 from blackboard.model.errors import BlackboardError
-from blackboard.model.operations.dispatching import Renew, Renewal
+from blackboard.model.operations.tasks import Renew, Renewal
 
 logger = logging.getLogger("blackboard.client")
 

@@ -13,7 +13,7 @@ from blackboard.client.handles import Handle
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.events import Event
-from blackboard.model.operations.sessions import Acknowledge, Subscribe, Unsubscribe
+from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscribe
 
 
 class _Inbox:
@@ -55,7 +55,7 @@ class _Inbox:
         if self.is_abandoned:
             self.close()
         elif method == "ended":
-            self.ended(wire.raised(params["error"]))
+            self.ended(wire.decode_error(params["error"]))
         elif method == "events":
             self._resume_at(params["cursor"])
             self.is_placed = True

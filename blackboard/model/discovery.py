@@ -9,5 +9,5 @@ from types import ModuleType
 @cache
 def modules_of(package: str) -> list[ModuleType]:
     """The package's own modules and sub-packages, imported, by name."""
-    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
-    return [importlib.import_module(f"{package}.{module.name}") for module in found]
+    found = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
+    return [importlib.import_module(module.name) for module in found]

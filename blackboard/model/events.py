@@ -68,7 +68,7 @@ class Event(Frozen):
         def __getattr__(self, name: str) -> Any: ...
 
 
-def is_void(event: Event) -> bool:
+def is_erased(event: Event) -> bool:
     """What it told of was erased since. An event that tells of an erasure never had a record."""
     return event.erased and event.type not in _ERASURES
 

@@ -14,17 +14,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, Validati
 from pydantic_core import PydanticCustomError, PydanticSerializationError, to_json
 from pydantic_core import to_jsonable_python as to_jsonable
 
-from blackboard.model.limits import DEEPEST, Limits
+from blackboard.model.limits import MAX_NESTING, Limits
 
 T = TypeVar("T")
 
-LONGEST_SECONDS = 100 * 365 * 86_400
-LARGEST_SEQ = 2**48
+MAX_SECONDS = 100 * 365 * 86_400
+MAX_SEQ = 2**48
 # Python's parser and ours refuse longer integers, so one could be stored and never read.
 _LARGEST_INTEGER = 10**4000
 
 
-def refusal(message: str) -> PydanticCustomError:
+def field_error(message: str) -> PydanticCustomError:
     """Raise it in a validator. `message` follows the field's name: "must be ..."."""
     return PydanticCustomError("refused", "{message}", {"message": message})
 
@@ -39,13 +39,13 @@ def _check_text(text: str) -> None:
         try:
             text.encode()
         except UnicodeEncodeError:
-            raise refusal("holds a lone surrogate, which is not valid Unicode") from None
+            raise field_error("holds a lone surrogate, which is not valid Unicode") from None
 
 
 def _label(limit: str) -> AfterValidator:
     def check(text: str, info: ValidationInfo) -> str:
         if not text or text.isspace():
-            raise refusal("must not be empty")
+            raise field_error("must not be empty")
         _check_text(text)
         if info.context is not None and len(text) > getattr(info.context, limit):
             raise over_limit(limit, f"is {len(text):,} characters long")
@@ -74,10 +74,10 @@ def _plain(value: Any, room: int) -> Any:
         _check_text(value)
     elif kind is int:
         if abs(value) >= _LARGEST_INTEGER:
-            raise refusal("holds an integer of over 4,000 digits; send it as text")
+            raise field_error("holds an integer of over 4,000 digits; send it as text")
     elif kind is float:
         if not math.isfinite(value):
-            raise refusal(f"holds {value}, which JSON cannot carry; send null or text")
+            raise field_error(f"holds {value}, which JSON cannot carry; send null or text")
     elif isinstance(value, list | tuple | dict):
         if room == 0:
             raise over_limit("nesting", "is nested too deeply")
@@ -92,7 +92,7 @@ def _plain(value: Any, room: int) -> Any:
 def _plain_object(value: dict[Any, Any], room: int) -> dict[str, Any]:
     plain = {_key(key): _plain(item, room) for key, item in value.items()}
     if len(plain) < len(value):
-        raise refusal("holds two keys that are the same as text, so one would be lost")
+        raise field_error("holds two keys that are the same as text, so one would be lost")
     return plain
 
 
@@ -106,7 +106,7 @@ def _jsonable(value: Any) -> Any:
     try:
         return to_jsonable(value)
     except (PydanticSerializationError, TypeError, ValueError):
-        raise refusal(
+        raise field_error(
             f"holds a {type(value).__name__}, which is not JSON; "
             "give JSON types, a dataclass or a pydantic model"
         ) from None
@@ -117,7 +117,7 @@ def _value(value: Any, info: ValidationInfo) -> Any:
     # Measuring is far quicker than the walk, so it comes first. The walk says what is not JSON.
     with suppress(PydanticSerializationError):
         _check_size(value, limits)
-    return _plain(value, limits.nesting if limits else DEEPEST)
+    return _plain(value, limits.nesting if limits else MAX_NESTING)
 
 
 def _listed(items: Any, info: ValidationInfo) -> Any:
@@ -140,12 +140,12 @@ def _in_utc(moment: datetime) -> datetime:
     try:
         return moment.astimezone(UTC)
     except (OverflowError, ValueError, OSError):
-        raise refusal("is out of range") from None
+        raise field_error("is out of range") from None
 
 
 def _not_negative(at: Any) -> Any:
-    if isinstance(at, int) and not 0 <= at <= LARGEST_SEQ:
-        raise refusal(f"must be a time, or a seq from 0 to {LARGEST_SEQ}")
+    if isinstance(at, int) and not 0 <= at <= MAX_SEQ:
+        raise field_error(f"must be a time, or a seq from 0 to {MAX_SEQ}")
     return at
 
 
@@ -167,14 +167,14 @@ Share = Annotated[float, Field(strict=True, ge=0, le=1, allow_inf_nan=False)]
 
 Seconds = Annotated[
     float,
-    Field(strict=True, ge=0, le=LONGEST_SECONDS, allow_inf_nan=False),
+    Field(strict=True, ge=0, le=MAX_SECONDS, allow_inf_nan=False),
     BeforeValidator(_seconds),
 ]
 """Seconds or a `timedelta`, zero included."""
 
 Duration = Annotated[
     float,
-    Field(strict=True, gt=0, le=LONGEST_SECONDS, allow_inf_nan=False),
+    Field(strict=True, gt=0, le=MAX_SECONDS, allow_inf_nan=False),
     BeforeValidator(_seconds),
 ]
 """Seconds or a `timedelta`, above zero."""

@@ -9,7 +9,7 @@ KIB = 1024
 MIB = 1024 * KIB
 GIB = 1024 * MIB
 
-DEEPEST = 128
+MAX_NESTING = 128
 """No setting allows deeper nesting: the JSON parser and encoder stop not far beyond."""
 
 
@@ -19,7 +19,7 @@ class Limits(Frozen):
     value_bytes: PositiveInt = MIB
     """A value, a note, a memory's text, a step's result or a checkpoint, as JSON."""
     graph_checkpoint_bytes: PositiveInt = 32 * MIB
-    nesting: int = Field(default=64, ge=1, le=DEEPEST)
+    nesting: int = Field(default=64, ge=1, le=MAX_NESTING)
     list_items: PositiveInt = 1000
     """Evidence, citations and the like on one record, and records in one bulk request."""
     topic_findings: PositiveInt = 1000

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from blackboard.model.errors import Forbidden
-from blackboard.model.fields import Name, refusal
+from blackboard.model.fields import Name, field_error
 from blackboard.model.record import Frozen
 
 SECRET_PREFIX = "bb_"
@@ -34,11 +34,11 @@ class Permission(Enum):
 def _source_name(name: str) -> str:
     # A source owns the namespaces under its name, so no name may reach into another's.
     if "/" in name:
-        raise refusal('must not contain "/", which separates a namespace from its owner')
+        raise field_error('must not contain "/", which separates a namespace from its owner')
     if name in (SHARED, IMPORT, PRIVATE):
-        raise refusal(f'must not be "{name}", which is a namespace of the board itself')
+        raise field_error(f'must not be "{name}", which is a namespace of the board itself')
     if not name.isprintable():
-        raise refusal("must not contain control characters")
+        raise field_error("must not contain control characters")
     return name
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from blackboard.model.errors import SetupError
 from blackboard.model.limits import Limits
-from blackboard.model.operations.table import explain
+from blackboard.model.operations.base import input_error
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -40,7 +40,9 @@ class Settings:
             try:
                 self._sections[model] = model.model_validate(content)
             except ValidationError as error:
-                raise SetupError(f"In the config file, under [{name}]: {explain(error)}") from None
+                raise SetupError(
+                    f"In the config file, under [{name}]: {input_error(error)}"
+                ) from None
         self.limits = self.section(Limits)
 
     def section(self, model: type[M]) -> M:

@@ -9,13 +9,13 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
 from blackboard.model.events import Event
-from blackboard.model.fields import Duration, Items, Name, Share, Subject, Value, refusal
-from blackboard.model.operations.sessions import EventType
-from blackboard.model.operations.table import Input
+from blackboard.model.fields import Duration, Items, Name, Share, Subject, Value, field_error
+from blackboard.model.operations.base import Input
+from blackboard.model.operations.events import EventType
 from blackboard.model.patterns import matcher, matches
 from blackboard.model.values import value_key
 
-MOST_EVENTS = 1000
+MAX_EVENTS = 1000
 """In one task."""
 
 Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
@@ -63,7 +63,7 @@ def _cron(expression: str) -> str:
         next(CronSim(expression, datetime(2024, 1, 1, tzinfo=UTC)))
     except (CronSimError, StopIteration) as error:
         cause = str(error) or "it never comes"
-        raise refusal(f'is not a cron line such as "0 9 * * MON" ({cause})') from None
+        raise field_error(f'is not a cron line such as "0 9 * * MON" ({cause})') from None
     return expression
 
 
@@ -71,7 +71,7 @@ def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise refusal('is not a time zone such as "Europe/Berlin"') from None
+        raise field_error('is not a time zone such as "Europe/Berlin"') from None
     return name
 
 
@@ -83,7 +83,7 @@ class Schedule(_Shown):
     @model_validator(mode="after")
     def _is_one_or_the_other(self) -> Self:
         if (self.interval is None) == (self.cron is None):
-            raise refusal("needs either an interval or a cron line")
+            raise field_error("needs either an interval or a cron line")
         return self
 
 
@@ -95,7 +95,7 @@ class Trigger(_Shown):
     conditions: Items[Condition] = Field(default_factory=list)
     schedule: Schedule | None = None
     priority: Annotated[StrictInt, Field(ge=-1_000_000_000, le=1_000_000_000)] = 0
-    batch: Annotated[StrictInt, Field(ge=1, le=MOST_EVENTS)] | None = None
+    batch: Annotated[StrictInt, Field(ge=1, le=MAX_EVENTS)] | None = None
     within: Duration | None = None
     latest_only: StrictBool = False
     serial: Literal["subject", "topic", "all"] | None = None
@@ -105,9 +105,9 @@ class Trigger(_Shown):
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
         if bool(self.conditions) == (self.schedule is not None):
-            raise refusal("needs either conditions or a schedule")
+            raise field_error("needs either conditions or a schedule")
         if self.batch is not None and len(self.conditions) != 1:
-            raise refusal("can have a batch only with exactly one condition")
+            raise field_error("can have a batch only with exactly one condition")
         return self
 
     @property

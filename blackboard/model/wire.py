@@ -13,7 +13,7 @@ from blackboard.model.errors import (
     UnknownOperation,
     error_for,
 )
-from blackboard.model.limits import DEEPEST
+from blackboard.model.limits import MAX_NESTING
 
 PATH = "/v1/ws"
 
@@ -27,7 +27,7 @@ CLOSE_UNAUTHORIZED = 4401
 
 _STRING_OR_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++', re.DOTALL)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_CLIPPED_DEPTH = DEEPEST + 16
+_CLIPPED_DEPTH = MAX_NESTING + 16
 _MOST_TOKENS = 500_000
 _MOST_CONTAINERS = 1_000_000
 """Each takes 30 times its text in memory. One value within its limit has at most half of this."""
@@ -94,7 +94,7 @@ def success(id: Any, result: bytes) -> bytes:
 
 
 def failure(id: Any, error: BlackboardError, rpc_code: int | None = None) -> bytes:
-    body = json.dumps(describe(error, rpc_code), separators=(",", ":"))
+    body = json.dumps(encode_error(error, rpc_code), separators=(",", ":"))
     return b'{"jsonrpc":"2.0","id":%b,"error":%b}' % (_encode_id(id), body.encode())
 
 
@@ -106,7 +106,7 @@ def batch(messages: list[bytes]) -> bytes:
     return b"[" + b",".join(messages) + b"]"
 
 
-def describe(error: BlackboardError, rpc_code: int | None = None) -> dict[str, Any]:
+def encode_error(error: BlackboardError, rpc_code: int | None = None) -> dict[str, Any]:
     """An error as JSON-RPC's error object. Our own code is in `data`."""
     return {
         "code": rpc_code or _RPC_CODES.get(type(error), _APPLICATION_ERROR),
@@ -116,7 +116,7 @@ def describe(error: BlackboardError, rpc_code: int | None = None) -> dict[str, A
     }
 
 
-def raised(described: dict[str, Any]) -> BlackboardError:
-    """The error that `describe` gave."""
+def decode_error(described: dict[str, Any]) -> BlackboardError:
+    """The error that `encode_error` gave."""
     details = dict(described.get("data") or {})
     return error_for(details.pop("code", ""), described["message"], details)

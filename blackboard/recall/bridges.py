@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
-from blackboard.recall.entry import Entry
+from blackboard.recall.entry import IndexEntry
 from blackboard.recall.graph import Role, View, is_cased, looks_named, stated, subject_of
 from blackboard.recall.names import Mention, name_of, title_names
 from blackboard.recall.words import Token, terms, tokens
@@ -32,7 +32,7 @@ class Bridge:
     relation: str | None = None
 
 
-def bridges(entry: Entry, view: View, asked: Set[str], query_terms: Set[str]) -> list[Bridge]:
+def bridges(entry: IndexEntry, view: View, asked: Set[str], query_terms: Set[str]) -> list[Bridge]:
     """The most promising first. `asked` holds the entities that the query names."""
     text = tokens(entry.text[:_READ_CHARACTERS])
     own = title_names(entry.title) if entry.title else (subject_of(entry, text) or "",)
@@ -53,7 +53,7 @@ def bridges(entry: Entry, view: View, asked: Set[str], query_terms: Set[str]) ->
     return list(strongest.values())[:_MAX_BRIDGES]
 
 
-def _stated(entry: Entry, cues: Set[str]) -> Iterator[Bridge]:
+def _stated(entry: IndexEntry, cues: Set[str]) -> Iterator[Bridge]:
     for entity, role, relation in stated(entry):
         wanted = relation is None or not cues.isdisjoint(terms(relation))
         weight = 1 if wanted else 1 - _FAR_FROM_THE_QUESTION / 2

@@ -10,7 +10,7 @@ Mode = Literal["auto", "text", "vector", "graph"]
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class IndexEntry:
     """One version of a memory, or a promoted finding. Times are seconds since the epoch."""
 
     id: str
@@ -52,7 +52,7 @@ class Query:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class HopLink:
     """One hop: the entry `id` mentions `entity`, which leads to the next entry."""
 
     id: str
@@ -61,14 +61,14 @@ class Link:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class SearchMatch:
     id: str
     score: float
-    path: tuple[Link, ...] = ()
+    path: tuple[HopLink, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Census:
+class IndexStats:
     entries: int
     unembedded: int
     votes: int

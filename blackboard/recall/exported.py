@@ -9,13 +9,13 @@ from pydantic import TypeAdapter
 
 from blackboard.model.errors import SetupError
 from blackboard.model.memories import Hit, Hop
-from blackboard.model.operations.archiving import Recallable
-from blackboard.model.operations.remembering import Recall
+from blackboard.model.operations.archives import Recallable
+from blackboard.model.operations.recall import Recall
 from blackboard.model.scopes import background
-from blackboard.recall.entry import Entry, Query
+from blackboard.recall.entry import IndexEntry, Query
 from blackboard.recall.feedback import Vote
 from blackboard.recall.index import Index
-from blackboard.recall.service.messages import LONGEST_QUERY, RecallSettings
+from blackboard.recall.service.messages import MAX_QUERY_CHARS, RecallSettings
 from blackboard.recall.service.model import TAG_BYTES, Model
 
 
@@ -26,7 +26,7 @@ async def search(records: Iterable[Recallable], request: Recall) -> list[Hit]:
         async with background() as tasks:
             tasks.start_soon(model.load)
             await model.loaded()
-    index, entries, has_vectors = Index(), TypeAdapter(Entry), False
+    index, entries, has_vectors = Index(), TypeAdapter(IndexEntry), False
     for record in kept:
         entry, stored = entries.validate_python(record.entry), b64decode(record.vector or "")
         fits = model.embedder is not None and stored.startswith(model.tag(entry.passage))
@@ -34,7 +34,7 @@ async def search(records: Iterable[Recallable], request: Recall) -> list[Hit]:
         index.add(entry, stored[TAG_BYTES:] if fits else None)
         index.set_votes(entry.id, list(map(Vote.decode, record.votes)))
     query = Query(
-        request.query[:LONGEST_QUERY],
+        request.query[:MAX_QUERY_CHARS],
         k=request.k,
         mode=request.mode,
         kind=request.kind,

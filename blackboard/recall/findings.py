@@ -7,8 +7,8 @@ from typing import Any
 from blackboard.model.findings import Finding, Topic
 from blackboard.model.memories import FINDING_PREFIX, Hit, Rival
 from blackboard.model.rights import SHARED
-from blackboard.model.topics.versions import PROMOTED, Row, Version
-from blackboard.recall.entry import Entry
+from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion
+from blackboard.recall.entry import IndexEntry
 
 _MOST_PROMOTED = 100
 _MOST_RIVALS = 10
@@ -18,11 +18,11 @@ _SHOWN_CHARACTERS = 500
 _NAME_CHARACTERS = 100
 
 
-def is_recallable(version: Version) -> bool:
+def is_recallable(version: TopicVersion) -> bool:
     return version.contested or any(row.status == PROMOTED for row in version.rows[:1])
 
 
-def rows_to_read(version: Version) -> Sequence[Row]:
+def rows_to_read(version: TopicVersion) -> Sequence[FindingState]:
     promoted = sum(row.status == PROMOTED for row in version.rows[:_MOST_PROMOTED])
     return version.rows[: max(promoted, 1) + _MOST_RIVALS]
 
@@ -39,14 +39,14 @@ def _sentence(topic: Topic, findings: Sequence[Finding]) -> str:
     return "\n".join([f"{topic.subject} {topic.attribute}: {values}", *told])
 
 
-def entry_for(id: str, topic: Topic) -> Entry:
+def entry_for(id: str, topic: Topic) -> IndexEntry:
     """It has the losing values too: who asks about one should learn what was found instead."""
     names = [
         f.value
         for f in topic.promoted
         if isinstance(f.value, str) and len(f.value) <= _NAME_CHARACTERS
     ]
-    return Entry(
+    return IndexEntry(
         FINDING_PREFIX + id,
         _sentence(
             topic, topic.promoted if topic.policy.many and topic.promoted else topic.findings

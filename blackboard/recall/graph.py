@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackboard.recall.columns import Mask, Slots
-from blackboard.recall.entry import Entry
+from blackboard.recall.entry import IndexEntry
 from blackboard.recall.names import Mention, mentions, name_of, title_names
 from blackboard.recall.postings import Postings
 from blackboard.recall.words import STOP_WORDS, Token, terms
@@ -43,7 +43,7 @@ class Holders:
         return len(self.slots) > 0 and self.specificity > 0.4
 
 
-def stated(entry: Entry) -> Iterator[tuple[str, Role, str | None]]:
+def stated(entry: IndexEntry) -> Iterator[tuple[str, Role, str | None]]:
     """The entities that the writer gave, each with its role and the relation that leads to it."""
     for entity in entry.entities:
         yield entity, Role.GIVEN, None
@@ -52,7 +52,7 @@ def stated(entry: Entry) -> Iterator[tuple[str, Role, str | None]]:
         yield subject, Role.SUBJECT, predicate
 
 
-def subject_of(entry: Entry, text: Sequence[Token]) -> str | None:
+def subject_of(entry: IndexEntry, text: Sequence[Token]) -> str | None:
     """What an entry with no title is about: the name that it opens with."""
     if entry.title or entry.thread is not None:
         return None
@@ -67,7 +67,7 @@ def _is_described(rest: Sequence[Token]) -> bool:
     return bool(rest) and rest[0].written in ("is", "was", "has", "(")
 
 
-def _roles(entry: Entry, text: Sequence[Token]) -> dict[str, int]:
+def _roles(entry: IndexEntry, text: Sequence[Token]) -> dict[str, int]:
     # A single word needs no posting of its own: the text index has it.
     roles: dict[str, int] = {m.name: Role.MENTION for m in mentions(text) if " " in m.name}
     if opening := subject_of(entry, text):
@@ -98,13 +98,13 @@ class Graph:
         """How many entities link two or more of the visible entries."""
         return self._names.count_shared(visible)
 
-    def add(self, slot: int, entry: Entry, text: Sequence[Token]) -> None:
+    def add(self, slot: int, entry: IndexEntry, text: Sequence[Token]) -> None:
         roles = _roles(entry, text)
         self._names.add(slot, roles)
         for opening in _openings(roles):
             self._openings[opening] += 1
 
-    def remove(self, slot: int, entry: Entry, text: Sequence[Token]) -> None:
+    def remove(self, slot: int, entry: IndexEntry, text: Sequence[Token]) -> None:
         roles = _roles(entry, text)
         self._names.remove(slot, roles)
         for opening in _openings(roles):

@@ -14,7 +14,7 @@ import numpy as np
 
 from blackboard.recall.bridges import Bridge, bridges
 from blackboard.recall.columns import Floats, Mask, Slots, best, scaled
-from blackboard.recall.entry import Entry, Link
+from blackboard.recall.entry import HopLink, IndexEntry
 from blackboard.recall.graph import Role, View
 from blackboard.recall.text import TermScores
 from blackboard.recall.vectors import VectorIndex
@@ -64,7 +64,7 @@ class Walk:
         self,
         question: Question,
         scores: Floats,
-        entries: Mapping[int, Entry],
+        entries: Mapping[int, IndexEntry],
         view: View,
         vectors: VectorIndex,
         turns: Mask,
@@ -90,11 +90,11 @@ class Walk:
                 self._favour_new_ground(slot)
             self._pass_on(slot)
 
-    def path(self, slot: int) -> tuple[Link, ...]:
+    def path(self, slot: int) -> tuple[HopLink, ...]:
         links = []
         while slot in self._came_by:
             slot, bridge = self._came_by[slot]
-            links.append(Link(self._entries[slot].id, bridge.written, bridge.relation))
+            links.append(HopLink(self._entries[slot].id, bridge.written, bridge.relation))
         return tuple(reversed(links))
 
     def _favour_new_ground(self, first: int) -> None:

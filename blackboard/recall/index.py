@@ -8,7 +8,7 @@ import numpy as np
 
 from blackboard.recall import dates
 from blackboard.recall.columns import Floats, Mask, best, scaled, with_room
-from blackboard.recall.entry import Census, Entry, Match, Query
+from blackboard.recall.entry import IndexEntry, IndexStats, Query, SearchMatch
 from blackboard.recall.feedback import Vote, apply_votes
 from blackboard.recall.graph import Graph, Role, View, is_cased, looks_named
 from blackboard.recall.hops import Question, Walk
@@ -52,7 +52,7 @@ class _Spans:
         return (self.start[:size] <= moment) & (moment < self.end[:size])
 
 
-def _terms(entry: Entry, text: list[Token]) -> list[str]:
+def _terms(entry: IndexEntry, text: list[Token]) -> list[str]:
     beside = [entry.title or "", *entry.entities, *(p for r in entry.relations for p in r)]
     return [term for token in text for term in token.terms] + terms("\n".join(beside))
 
@@ -61,7 +61,7 @@ class Index:
     """Held in memory alone, so that what is removed leaves nothing on a disk. Not thread-safe."""
 
     def __init__(self) -> None:
-        self._entries: dict[int, Entry] = {}
+        self._entries: dict[int, IndexEntry] = {}
         self._slots: dict[str, int] = {}
         self._free: list[int] = []
         self._text = TextIndex()
@@ -83,10 +83,10 @@ class Index:
     def __iter__(self) -> Iterator[str]:
         return iter(self._slots)
 
-    def get(self, id: str) -> Entry | None:
+    def get(self, id: str) -> IndexEntry | None:
         return self._entries[self._slots[id]] if id in self._slots else None
 
-    def add(self, entry: Entry, vector: bytes | None = None) -> None:
+    def add(self, entry: IndexEntry, vector: bytes | None = None) -> None:
         """Adds an entry, in place of any with its id. `vector` comes from `vectors.pack`."""
         self.remove(entry.id)
         slot = self._slots[entry.id] = self._free.pop() if self._free else len(self._entries)
@@ -136,10 +136,10 @@ class Index:
         self._seqs.end[slot] = self._times.end[slot] = -math.inf
         self._free.append(slot)
 
-    def census(self, query: Query) -> Census:
+    def census(self, query: Query) -> IndexStats:
         """Counts among the entries that the query may see."""
         visible = self._visible(query)
-        return Census(
+        return IndexStats(
             entries=int(np.count_nonzero(visible)),
             unembedded=int(np.count_nonzero(visible & ~self._vectors.held(len(visible)))),
             votes=sum(len(votes) for slot, votes in self._votes.items() if visible[slot]),
@@ -148,7 +148,7 @@ class Index:
     def count_shared_entities(self, query: Query) -> int:
         return self._graph.count_shared(self._visible(query))
 
-    def search(self, query: Query) -> list[Match]:
+    def search(self, query: Query) -> list[SearchMatch]:
         """The best `k` matches, best first. Scores compare only within one answer."""
         visible = wanted = self._visible(query)
         if query.kind is not None:
@@ -163,7 +163,9 @@ class Index:
         if self._votes:
             apply_votes(self._votes, scores, query, wanted)
         return [
-            Match(self._entries[slot].id, float(scores[slot]), walk.path(slot) if walk else ())
+            SearchMatch(
+                self._entries[slot].id, float(scores[slot]), walk.path(slot) if walk else ()
+            )
             for slot in best(scores * wanted, query.k).tolist()
         ]
 

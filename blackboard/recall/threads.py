@@ -9,7 +9,7 @@ import numpy as np
 
 from blackboard.recall import dates
 from blackboard.recall.columns import Floats, Mask, with_room
-from blackboard.recall.entry import Entry
+from blackboard.recall.entry import IndexEntry
 from blackboard.recall.names import name_of
 from blackboard.recall.postings import Postings
 from blackboard.recall.text import TermScores
@@ -33,11 +33,11 @@ class _Thread:
     turns: list[tuple[float, int, int]] = field(default_factory=list)
 
 
-def _place(slot: int, entry: Entry) -> tuple[float, int, int]:
+def _place(slot: int, entry: IndexEntry) -> tuple[float, int, int]:
     return entry.time if entry.observed_at is None else entry.observed_at, entry.seq, slot
 
 
-def _speaker(entry: Entry) -> dict[str, int]:
+def _speaker(entry: IndexEntry) -> dict[str, int]:
     found = _SPEAKER.match(entry.text)
     return {name_of(found[1]).partition(" ")[0]: 1} if found else {}
 
@@ -65,7 +65,7 @@ class Threads:
     def __bool__(self) -> bool:
         return bool(self._threads)
 
-    def add(self, slot: int, entry: Entry) -> None:
+    def add(self, slot: int, entry: IndexEntry) -> None:
         self._number = with_room(self._number, slot, _NONE)
         self._next = with_room(self._next, slot, _NONE)
         self._previous = with_room(self._previous, slot, _NONE)
@@ -86,7 +86,7 @@ class Threads:
         self._tells_when[slot] = dates.tells_when(entry.text)
         self._speakers.add(slot, _speaker(entry))
 
-    def remove(self, slot: int, entry: Entry) -> None:
+    def remove(self, slot: int, entry: IndexEntry) -> None:
         if self._number[slot] == _NONE:
             return
         key = (entry.namespace, entry.thread)

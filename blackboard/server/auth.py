@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from blackboard.model.errors import Forbidden, Unauthorized, Unavailable
 from blackboard.model.rights import OPERATOR, SECRET_PREFIX, Rights, Token
-from namespaces import tokens
 from namespaces.embedded.folder import replace_text
-from namespaces.keys import TOKENS
-from namespaces.link import Link
+from namespaces.redis.client import RedisClient
+from namespaces.redis.keys import TOKENS
+from namespaces.stores import tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ def revoked() -> Unauthorized:
     return Unauthorized("The token was revoked. Ask for a new one: blackboard token create NAME.")
 
 
-async def identify(link: Link, secret: str | None, name: str | None = None) -> Caller:
+async def identify(link: RedisClient, secret: str | None, name: str | None = None) -> Caller:
     """Who presents this secret. An admin may act as the agent `name`."""
     if not secret:
         raise Unauthorized("A token is needed. Send it as `Authorization: Bearer TOKEN`.")
@@ -77,7 +77,7 @@ def origin_allowed(origin: str | None, host: str | None, allowed: list[str]) -> 
         return False
 
 
-async def ensure_admin(link: Link, file: Path) -> None:
+async def ensure_admin(link: RedisClient, file: Path) -> None:
     """Makes sure that the file holds a working admin token, readable by its owner alone."""
     secret = _read_secret(file)
     while True:
@@ -113,7 +113,7 @@ def _write_secret(file: Path, secret: str) -> None:
 class Revocations:
     """Tells open connections when their token is revoked, whichever gateway revoked it."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: RedisClient) -> None:
         self._link = link
         self._watched: dict[str, set[Callable[[], None]]] = {}
 

@@ -19,17 +19,18 @@ from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
-from blackboard.server import auth, setup, web
-from blackboard.server.gateway import Gateway
+from blackboard.server import auth, config, web
 from blackboard.server.metrics import Metrics
 from blackboard.server.routes import health, websocket
+from blackboard.server.services import Services
 from controller import tracing
 from controller.supervisor import Supervisor
-from namespaces import durability, tokens
 from namespaces.embedded import embedded_redis
 from namespaces.embedded import folder as data_folder
-from namespaces.link import Link, open_link
-from namespaces.replicas import RedisSettings
+from namespaces.redis import durability
+from namespaces.redis.client import RedisClient, open_redis
+from namespaces.redis.replicas import RedisSettings
+from namespaces.stores import tokens
 
 logger = logging.getLogger("blackboard.daemon")
 
@@ -76,17 +77,17 @@ async def serving(options: Options) -> AsyncIterator[str]:
         raise SetupError(
             f"--role {options.role} needs --redis URL: the Redis that the roles share."
         )
-    settings = setup.read_settings(options.config)
+    settings = config.read_settings(options.config)
     if options.redis is None and settings.section(RedisSettings).wait_for_replicas:
         raise SetupError("redis.wait_for_replicas needs --redis URL: the embedded one has none.")
     admin_token, metrics_token = (
-        setup.read_token(file, f"{kind} token file") if file else None
+        config.read_token(file, f"{kind} token file") if file else None
         for kind, file in (
             ("admin", options.admin_token_file),
             ("metrics", options.metrics_token_file),
         )
     )
-    setup.check_certificate(options.tls_cert, options.tls_key)
+    config.check_certificate(options.tls_cert, options.tls_key)
     folder = options.data.expanduser().absolute()
     async with AsyncExitStack() as stack:
         trace = stack.enter_context(tracing.exporting(settings.section(tracing.TracingSettings)))
@@ -98,13 +99,13 @@ async def serving(options: Options) -> AsyncIterator[str]:
             stack.enter_context(data_folder.held(folder))
         listener = stack.enter_context(web.listen(options.host, options.port))
         link = await stack.enter_async_context(
-            open_link(redis_url, settings.section(RedisSettings))
+            open_redis(redis_url, settings.section(RedisSettings))
         )
         if embedded is None:
             for warning in await durability.inspect(link):
                 logger.warning(warning)
         tasks = await stack.enter_async_context(background())
-        gateway = Gateway(
+        gateway = Services(
             link, settings, tasks, folder=folder, redis_url=redis_url, embedded=embedded
         )
         metrics = gateway.service(Metrics)
@@ -129,11 +130,11 @@ async def serving(options: Options) -> AsyncIterator[str]:
 
 async def inspect_redis(url: str, settings: Settings) -> list[str]:
     """What a start on this Redis would warn of. Raises `SetupError` if it would be refused."""
-    async with open_link(url, settings.section(RedisSettings)) as link:
+    async with open_redis(url, settings.section(RedisSettings)) as link:
         return await durability.inspect(link)
 
 
-async def _ensure_admin(link: Link, folder: Path, shared: str | None) -> None:
+async def _ensure_admin(link: RedisClient, folder: Path, shared: str | None) -> None:
     if shared is not None:
         (known,) = await tokens.find(link, [tokens.hashed(shared)])
         if known is not None and (known.revoked or known.role != "admin"):
@@ -154,7 +155,7 @@ def _allow_many_files() -> None:
 
 
 @asynccontextmanager
-async def _inner_port(gateway: Gateway) -> AsyncIterator[None]:
+async def _inner_port(gateway: Services) -> AsyncIterator[None]:
     """A plain websocket on loopback, for the MCP tools.
 
     They are a client of this gateway, and its certificate need not name an address that they reach.
@@ -165,6 +166,6 @@ async def _inner_port(gateway: Gateway) -> AsyncIterator[None]:
             yield
 
 
-def _routes(gateway: Gateway, role: Role) -> list[BaseRoute]:
+def _routes(gateway: Services, role: Role) -> list[BaseRoute]:
     modules = [health] if role == "controller" else modules_of("blackboard.server.routes")
     return [route for module in modules for route in module.routes(gateway)]

@@ -17,9 +17,15 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 from blackboard._logs import is_json
 from blackboard.model.errors import InternalError, Unavailable, error_for
 from blackboard.model.scopes import background
-from blackboard.recall.service.messages import LONGEST_LINE, Answer, Order, RecallSettings, Start
-from blackboard.server.gateway import Gateway
-from namespaces.replicas import RedisSettings
+from blackboard.recall.service.messages import (
+    MAX_LINE_BYTES,
+    IndexerOptions,
+    IndexReply,
+    IndexRequest,
+    RecallSettings,
+)
+from blackboard.server.services import Services
+from namespaces.redis.replicas import RedisSettings
 
 logger = logging.getLogger("blackboard.recall")
 
@@ -30,15 +36,15 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Indexer:
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(self, gateway: Services) -> None:
         self._gateway = gateway
         self._numbers = itertools.count(1)
-        self._waiting: dict[int, Future[Answer]] = {}
+        self._waiting: dict[int, Future[IndexReply]] = {}
         self._outbox: Queue[bytes] | None = None
         self._hinted: dict[str, float] = {}
         self._deaths = 0
 
-    def hint(self, order: Order) -> None:
+    def hint(self, order: IndexRequest) -> None:
         """Sends an order that needs no answer, unless one for its board has just gone."""
         now = time.monotonic()
         if now - self._hinted.get(order.board, -_HINT_SECONDS) >= _HINT_SECONDS:
@@ -46,22 +52,22 @@ class Indexer:
             self._hinted[order.board] = now
             self._send(order)
 
-    async def ask(self, order: Order) -> Any:
+    async def ask(self, order: IndexRequest) -> Any:
         number = next(self._numbers)
         self._waiting[number] = reply = get_running_loop().create_future()
         try:
             self._send(order.model_copy(update={"number": number}))
-            answer: Answer = await reply
+            answer: IndexReply = await reply
         finally:
             del self._waiting[number]
         if answer.error is not None:
             raise error_for(*answer.error, {})
         return answer.result
 
-    def _send(self, order: Order) -> None:
+    def _send(self, order: IndexRequest) -> None:
         if self._outbox is None:
             section = self._gateway.settings.section
-            start = Start(
+            start = IndexerOptions(
                 redis=self._gateway.redis_url,
                 link=section(RedisSettings),
                 settings=section(RecallSettings),
@@ -103,8 +109,8 @@ class Indexer:
             tasks.start_soon(_pass_on, outbox, process.stdin)
             with suppress(anyio.IncompleteRead):
                 while True:
-                    line = await lines.receive_until(b"\n", LONGEST_LINE)
-                    answer, self._deaths = Answer.model_validate_json(line), 0
+                    line = await lines.receive_until(b"\n", MAX_LINE_BYTES)
+                    answer, self._deaths = IndexReply.model_validate_json(line), 0
                     if (reply := self._waiting.get(answer.number)) and not reply.done():
                         reply.set_result(answer)
 
@@ -115,7 +121,7 @@ class Indexer:
         message = "The indexing process ended; the server's log may have the cause. Try again."
         for number, reply in self._waiting.items():
             if not reply.done():
-                reply.set_result(Answer(number=number, error=(kind.code, message)))
+                reply.set_result(IndexReply(number=number, error=(kind.code, message)))
 
 
 async def _pass_on(outbox: Queue[bytes], pipe: ByteSendStream) -> None:

@@ -10,13 +10,13 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from blackboard.model.errors import BlackboardError
-from blackboard.server import calls
-from blackboard.server.gateway import Gateway
+from blackboard.server import router
+from blackboard.server.services import Services
 from controller.supervisor import Supervisor
-from namespaces import boards
-from namespaces.keys import TOKENS
-from namespaces.store import BoardStore
-from namespaces.vitals import Vitals, read_vitals
+from namespaces.board_store import BoardStore
+from namespaces.redis.keys import TOKENS
+from namespaces.stores import boards
+from namespaces.stores.metrics import BoardMetrics, read_metrics
 
 _REDIS_SECONDS = 2
 _BOARDS_SECONDS = 5
@@ -41,7 +41,7 @@ class _Families(NamedTuple):
 
 
 class Metrics:
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(self, gateway: Services) -> None:
         self._gateway = gateway
         self._process = ProcessCollector(registry=CollectorRegistry())
         self.role = "all"
@@ -70,19 +70,19 @@ class Metrics:
             families += _of_boards(await self._read_boards(only))
         return generate_latest(_Families(families))
 
-    async def _read_boards(self, only: Collection[str]) -> dict[str, Vitals | None]:
+    async def _read_boards(self, only: Collection[str]) -> dict[str, BoardMetrics | None]:
         link, deadline = self._gateway.link, time.monotonic() + _BOARDS_SECONDS
 
-        async def read(name: str) -> Vitals | None:
+        async def read(name: str) -> BoardMetrics | None:
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    return await read_vitals(BoardStore(link, name))
+                    return await read_metrics(BoardStore(link, name))
             except Exception:
                 # It is shown as unreadable. One broken board must not hide the others.
                 return None
 
         names = [name for name in await boards.names(link) if not only or name in only]
-        found: list[Vitals | None] = []
+        found: list[BoardMetrics | None] = []
         for start in range(0, len(names), _BOARDS_AT_ONCE):
             found += await asyncio.gather(*map(read, names[start : start + _BOARDS_AT_ONCE]))
         return dict(zip(names, found, strict=True))
@@ -93,8 +93,8 @@ class Metrics:
         about.add_metric([version("agent-blackboard"), self.role], 1)
         yield about
         yield _gauge("connections", "Open connections.", len(self.connections))
-        yield _counters("requests", "Requests.", "operation", calls.REQUESTS)
-        yield _counters("refusals", "Requests that got an error.", "code", calls.REFUSALS)
+        yield _counters("requests", "Requests.", "operation", router.REQUESTS)
+        yield _counters("refusals", "Requests that got an error.", "code", router.ERRORS)
         traffic = self._gateway.link.traffic
         yield _counter("redis_commands", "Commands sent to Redis.", traffic.commands)
         yield _counter("redis_round_trips", "Round trips to Redis.", traffic.round_trips)
@@ -115,7 +115,7 @@ class Metrics:
         yield _counter("controller_sweeps", "Sweeps for retention.", activity.sweeps)
 
 
-def _of_boards(found: Mapping[str, Vitals | None]) -> Iterable[Metric]:
+def _of_boards(found: Mapping[str, BoardMetrics | None]) -> Iterable[Metric]:
     def family(name: str, help: str, *labels: str) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"blackboard_board_{name}", help, labels=["board", *labels])
 

@@ -14,19 +14,14 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, InvalidInput, Unauthorized, Unavailable
-from blackboard.model.operations.sessions import (
-    Acknowledge,
-    Hello,
-    Subscribe,
-    Unsubscribe,
-    Welcome,
-)
-from blackboard.model.operations.table import Request, Write
+from blackboard.model.operations.base import Request, Write
+from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscribe
+from blackboard.model.operations.session import Hello, Welcome
 from blackboard.model.scopes import background
-from blackboard.server import admission, auth, calls
-from blackboard.server.calls import Call
+from blackboard.server import admission, auth, router
+from blackboard.server.context import Call
 from blackboard.server.crew import Crew
-from blackboard.server.gateway import Gateway
+from blackboard.server.services import Services
 from blackboard.server.subscriptions import Subscriptions
 
 VERSION = version("agent-blackboard")
@@ -68,7 +63,7 @@ class _Socket:
             await self._websocket.close(code, reason)
 
 
-async def converse(gateway: Gateway, websocket: WebSocket) -> None:
+async def converse(gateway: Services, websocket: WebSocket) -> None:
     if not admission.allows_origin(gateway, websocket.headers):
         await websocket.close()
         return
@@ -84,7 +79,7 @@ async def converse(gateway: Gateway, websocket: WebSocket) -> None:
         await socket.close(wire.CLOSE_UNAUTHORIZED, auth.revoked().message)
 
 
-async def _sign_in(gateway: Gateway, socket: _Socket, secret: str | None) -> Call | None:
+async def _sign_in(gateway: Services, socket: _Socket, secret: str | None) -> Call | None:
     id = None
     try:
         with anyio.move_on_after(gateway.limits.authenticate_seconds) as waiting:
@@ -173,7 +168,7 @@ class _Session:
                     # In line, so that a subscription is in place before the next request is read.
                     parts.append(await self._subscribing(id, method, message.get("params", {})))
                 else:
-                    begun = calls.begin(self._call, method, message.get("params", {}))
+                    begun = router.begin(self._call, method, message.get("params", {}))
                     parts.append(_Begun(id, *begun))
             except Exception as error:
                 parts.append(_failure(id, error, method))
@@ -239,7 +234,7 @@ def _success(id: Any, request: Request[Any], result: Any) -> bytes:
 
 
 def _failure(id: Any, error: Exception, method: str) -> bytes:
-    refusal = calls.as_refusal(error, method)
+    refusal = router.as_client_error(error, method)
     return b"" if id is _NO_REPLY else wire.failure(id, refusal)
 
 

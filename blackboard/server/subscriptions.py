@@ -10,9 +10,10 @@ from pydantic_core import to_json
 
 from blackboard.model import wire
 from blackboard.model.errors import InvalidInput, Unavailable
-from blackboard.model.operations.sessions import PUSHES_IN_FLIGHT, Events, Subscribe
-from blackboard.server.calls import Call, as_refusal
-from blackboard.server.feed import Feed, Place, Reader, place_after
+from blackboard.model.operations.events import PUSHES_IN_FLIGHT, Events, Subscribe
+from blackboard.server.context import Call
+from blackboard.server.event_fanout import EventFanout, EventReader, LogPosition, position_after
+from blackboard.server.router import as_client_error
 
 # A reader whose filter drops everything still hears its cursor move, so that it stays resumable.
 _QUIET_SECONDS = 5
@@ -40,7 +41,7 @@ class Subscriptions:
             raise InvalidInput("subscription is already in use here.", field="subscription")
         if len(self._open) >= self._call.limits.subscriptions:
             raise self._call.limits.exceeded("subscriptions", "This is one subscription too many")
-        place = await place_after(self._call.board, request.after)
+        place = await position_after(self._call.board, request.after)
         self._open[request.subscription] = subscription = _Subscription()
         self._tasks.start_soon(self._serve, request, subscription, place)
         return Events(events=[], cursor=place.cursor)
@@ -53,9 +54,11 @@ class Subscriptions:
         if subscription := self._open.pop(id, None):
             subscription.scope.cancel()
 
-    async def _serve(self, request: Subscribe, subscription: _Subscription, place: Place) -> None:
+    async def _serve(
+        self, request: Subscribe, subscription: _Subscription, place: LogPosition
+    ) -> None:
         call, id = self._call, request.subscription
-        feed = call.gateway.service(Feed)
+        feed = call.gateway.service(EventFanout)
         with subscription.scope:
             try:
                 with feed.reader(call.board, place, request.filter(), call.rights) as reader:
@@ -64,10 +67,13 @@ class Subscriptions:
                         await self._push(id, reader)
             except Exception as error:
                 self._open.pop(id, None)
-                ended = {"subscription": id, "error": wire.describe(as_refusal(error, "subscribe"))}
+                ended = {
+                    "subscription": id,
+                    "error": wire.encode_error(as_client_error(error, "subscribe")),
+                }
                 await self._send(wire.notification("ended", to_json(ended)))
 
-    async def _push(self, id: str, reader: Reader) -> None:
+    async def _push(self, id: str, reader: EventReader) -> None:
         items, began = None, time.monotonic()
         while items is None or (not items and time.monotonic() - began < _QUIET_SECONDS):
             try:

@@ -23,8 +23,8 @@ from blackboard.client.board import Board, connect
 from blackboard.client.handles import Done, Handle
 from blackboard.model.dispatch import TaskInfo
 from blackboard.model.errors import BlackboardError, InvalidInput, NotSettled
-from blackboard.model.operations.administering import Settle
-from blackboard.model.operations.sandboxing import AdvanceClock
+from blackboard.model.operations.boards import Settle
+from blackboard.model.operations.sandbox import AdvanceClock
 from blackboard.model.scopes import background
 from blackboard.testing.crashes import Process
 from blackboard.testing.server import Server, started

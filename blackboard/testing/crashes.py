@@ -8,9 +8,9 @@ import anyio.lowlevel
 from blackboard.client.board import Board
 from blackboard.client.heartbeat import heartbeat_of
 from blackboard.model.errors import Unavailable
-from blackboard.model.operations.dispatching import Renew
-from blackboard.model.operations.holding import BeginAction, EndAction, WatchRun
-from blackboard.model.operations.table import Request, TaskStamp
+from blackboard.model.operations.base import Request, TaskLease
+from blackboard.model.operations.runs.execution import BeginAction, EndAction, WatchRun
+from blackboard.model.operations.tasks import Renew
 
 _AT_ONCE = 1e-6
 _WATCH_SECONDS = 0.05
@@ -38,7 +38,7 @@ class Process:
         self.doubt_seconds = 0.0
         """After a crash: how long its actions could still land."""
 
-    async def _call(self, request: Request[Any], task: TaskStamp | None = None) -> Any:
+    async def _call(self, request: Request[Any], task: TaskLease | None = None) -> Any:
         if isinstance(request, BeginAction):
             self._timeouts[request.attempt] = request.timeout
         elif isinstance(request, EndAction) and self.lapse is None:

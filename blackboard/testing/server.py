@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from blackboard import _tether
+from blackboard import _child_process
 from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, TOKEN_FILE
 
@@ -27,7 +27,7 @@ def started(config: str = "") -> Iterator[Server]:
         folder = Path(temporary)
         data, log, settings = folder / "data", folder / "log", folder / "config.toml"
         settings.write_text(f"sandbox.clock = true\n{config}", encoding="utf-8")
-        command = [*_tether.COMMAND, "serve", "--port", "0"]
+        command = [*_child_process.COMMAND, "serve", "--port", "0"]
         with log.open("wb") as output:
             child = subprocess.Popen(
                 [*command, "--data", str(data), "--config", str(settings)],
@@ -35,7 +35,7 @@ def started(config: str = "") -> Iterator[Server]:
                 stdout=output,
                 stderr=output,
                 cwd=folder,
-                env=_tether.scratch_environment(),
+                env=_child_process.scratch_environment(),
             )
         with child:
             try:

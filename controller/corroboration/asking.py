@@ -10,11 +10,11 @@ from blackboard.model.topics.settings import CorroborationSettings
 from blackboard.model.topics.versions import PROMOTED
 from controller.corroboration.scales import Scales
 from controller.corroboration.topic import LiveTopic
-from namespaces import agents
-from namespaces.agents import StoredAgent
-from namespaces.commits import Commit, Turn
-from namespaces.log import Entry
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import agents
+from namespaces.stores.agents import StoredAgent
+from namespaces.stores.commits import Commit, Turn
+from namespaces.stores.log import LogEntry
 
 ASKED = "topic.asked"
 COMPARED = "topic.compared"
@@ -51,8 +51,8 @@ class Question:
     """A task has ended, and its answer may lie in the log up to here."""
 
     @property
-    def cause(self) -> Entry:
-        return Entry(self.ref, ASKED, 0, self.chain, self.task, 0, None)
+    def cause(self) -> LogEntry:
+        return LogEntry(self.ref, ASKED, 0, self.chain, self.task, 0, None)
 
 
 class Asking:
@@ -72,7 +72,7 @@ class Asking:
         self._revision = 0
 
     def open(
-        self, id: str, attribute: str, ref: int, cause: Entry, budget: int, timeout: float | None
+        self, id: str, attribute: str, ref: int, cause: LogEntry, budget: int, timeout: float | None
     ) -> None:
         """A second question on a topic joins the first, so that nobody is paid twice."""
         patience, deadline = int(self._settings.patience * 1e6), None
@@ -90,7 +90,7 @@ class Asking:
         question.passed += [cause.source] if cause.source else []
         self._stirred.add(id)
 
-    def sent(self, id: str, entry: Entry) -> None:
+    def sent(self, id: str, entry: LogEntry) -> None:
         question, name = self._open.get(id), (entry.data or {})["to"]
         if question is not None and name in question.waiting:
             question.waiting[name] = entry.seq
@@ -181,7 +181,7 @@ class Asking:
             and agent.name not in spoken
             and agent.name not in question.passed
         ]
-        standings = await agents.standings(self._board, names) if names else {}
+        standings = await agents.statuses(self._board, names) if names else {}
         weights, chance = self._scales.weights, Random(f"{question.ref} {len(question.passed)}")
         heard = set(map(weights.voice, spoken))
 

@@ -4,17 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 
 from blackboard.model.observations import observation_seq
-from blackboard.model.topics.says import Hand, link
+from blackboard.model.topics.votes import Provenance, link
 from blackboard.model.values import value_key
-from namespaces import memories, observations, topics
-from namespaces.observations import Stored
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import memories, observations, topics
+from namespaces.stores.observations import StoredObservation
 
 _MOST_ROOTS = 32
 _MEMORY = re.compile(r"mem-([1-9][0-9]{0,13})")
 
 
-async def trace(board: BoardStore, echoes: Sequence[Stored]) -> dict[int, str]:
+async def trace(board: BoardStore, echoes: Sequence[StoredObservation]) -> dict[int, str]:
     """The record of each echo, oldest first.
 
     It is kept, so that a long line of echoes is never walked twice, and a voice stays the same
@@ -32,9 +32,12 @@ async def trace(board: BoardStore, echoes: Sequence[Stored]) -> dict[int, str]:
 
 
 def _record(
-    echo: Stored, cited: Mapping[int, Stored], known: Mapping[int, str], authors: Mapping[str, str]
+    echo: StoredObservation,
+    cited: Mapping[int, StoredObservation],
+    known: Mapping[int, str],
+    authors: Mapping[str, str],
 ) -> str:
-    hand, roots = Hand.DERIVED, list[str]()
+    hand, roots = Provenance.DERIVED, list[str]()
     for id in echo.cites[:_MOST_ROOTS]:
         first = cited.get(observation_seq(id) or 0)
         if first is None or first.seq >= echo.seq:
@@ -42,12 +45,12 @@ def _record(
             if id in authors:
                 roots.append(link("source", authors[id]))
             continue
-        roots += [link("source", first.source), *topics.say_of(first, known.get(first.seq)).links]
+        roots += [link("source", first.source), *topics.vote_of(first, known.get(first.seq)).links]
         if _statement(first) == _statement(echo):
-            hand = Hand.REPEATED
+            hand = Provenance.REPEATED
     # A line of echoes lists its nearest source first, and the one that it started from last.
     return topics.echo_record(hand, list(dict.fromkeys(roots))[-_MOST_ROOTS:])
 
 
-def _statement(stored: Stored) -> tuple[str, str, str, bool]:
+def _statement(stored: StoredObservation) -> tuple[str, str, str, bool]:
     return stored.subject, stored.attribute, value_key(stored.value), stored.refutes

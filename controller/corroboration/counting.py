@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
-from blackboard.model.topics.says import Hand, Say
-from blackboard.model.topics.voices import Alias, Voice, are_independent, links_of, voices_of
+from blackboard.model.topics.voices import Alias, VoiceGroup, are_independent, links_of, voices_of
+from blackboard.model.topics.votes import Provenance, Vote
 from controller.corroboration.policies import Rules
 from controller.corroboration.ranking import Count
 from controller.corroboration.weights import Say as Ballot
@@ -15,7 +15,7 @@ K = TypeVar("K")
 FAINT = 0.25
 """Two half-lives on, a say still has some weight and is no longer a voice."""
 
-Place = Callable[[Say], str]
+Place = Callable[[Vote], str]
 """Gives the key of a say's finding."""
 
 
@@ -27,14 +27,14 @@ class Census(NamedTuple):
     newest: int
 
 
-def strength(say: Say, newest: int, half_life: float | None) -> float:
+def strength(say: Vote, newest: int, half_life: float | None) -> float:
     """What is left of a say's weight. Age runs from the newest say, so that no clock is needed."""
     if half_life is None or say.observed >= newest:
         return 1.0
     return float(0.5 ** ((newest - say.observed) / 1e6 / half_life))
 
 
-def plain_census(says: Collection[Say], rules: Rules, alias: Alias) -> Census | None:
+def plain_census(says: Collection[Vote], rules: Rules, alias: Alias) -> Census | None:
     """A short way for most topics: each say is a voice of its own, at full weight. Else None."""
     policy = rules.policy
     if policy.half_life is not None or policy.requires or rules.choices is not None:
@@ -50,10 +50,10 @@ def plain_census(says: Collection[Say], rules: Rules, alias: Alias) -> Census | 
     return Census(counts, ballots, (), 0)
 
 
-def census(says: Collection[Say], place: Place, rules: Rules, alias: Alias) -> Census:
+def census(says: Collection[Vote], place: Place, rules: Rules, alias: Alias) -> Census:
     half_life, required = rules.policy.half_life, rules.policy.requires
     placed = [(place(say), say) for say in says]
-    sides: dict[tuple[str, bool], list[Say]] = {}
+    sides: dict[tuple[str, bool], list[Vote]] = {}
     for key, say in placed:
         sides.setdefault((key, say.refutes), []).append(say)
 
@@ -92,11 +92,11 @@ def census(says: Collection[Say], place: Place, rules: Rules, alias: Alias) -> C
     return Census(counts, ballots, vouched, newest)
 
 
-def _vouches(say: Say) -> bool:
-    return say.hand is not Hand.REPEATED and not say.refutes
+def _vouches(say: Vote) -> bool:
+    return say.hand is not Provenance.REPEATED and not say.refutes
 
 
-def _sharers(voices: Iterable[Voice]) -> dict[int, int]:
+def _sharers(voices: Iterable[VoiceGroup]) -> dict[int, int]:
     """For each say, how many share its weight; 0 for an echo."""
     among = {}
     for members, echoes in voices:
@@ -105,7 +105,7 @@ def _sharers(voices: Iterable[Voice]) -> dict[int, int]:
     return among
 
 
-def _spread_groups(says: Iterable[Say], sharers: dict[int, int], many: bool) -> None:
+def _spread_groups(says: Iterable[Vote], sharers: dict[int, int], many: bool) -> None:
     """A group has one source's weight on a topic, also when its members disagree."""
     if many:
         return
@@ -124,16 +124,16 @@ class Register:
 
     __slots__ = ("_alias", "_links", "_vouching")
 
-    def __init__(self, heard: Iterable[tuple[str, Say]], alias: Alias) -> None:
+    def __init__(self, heard: Iterable[tuple[str, Vote]], alias: Alias) -> None:
         self._alias = alias
         self._links: Counter[tuple[str, bool, str]] = Counter()
         self._vouching: Counter[tuple[str, str]] = Counter()
         for key, say in heard:
             self.move(key, say, 1)
 
-    def move(self, key: str, say: Say, sign: int) -> bool:
+    def move(self, key: str, say: Vote, sign: int) -> bool:
         """Adds or takes out a say. True when it is a voice of its own."""
-        if say.hand is Hand.REPEATED:
+        if say.hand is Provenance.REPEATED:
             return False
         alone = True
         for each in set(links_of(say, self._alias)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Self
 
-from blackboard.model.fields import LARGEST_SEQ
+from blackboard.model.fields import MAX_SEQ
 from blackboard.model.findings import Policy
 from blackboard.model.patterns import matcher, pieces
 from blackboard.model.values import value_key
@@ -34,7 +34,7 @@ class Rules:
     def configured(cls, policy: Policy) -> Self:
         """One from the config file has no log entry, so a hash beyond all seqs stands in."""
         hashed = blake2b(policy.model_dump_json().encode(), digest_size=7).digest()
-        return cls.of(policy, LARGEST_SEQ + int.from_bytes(hashed))
+        return cls.of(policy, MAX_SEQ + int.from_bytes(hashed))
 
     def allows(self, key: str) -> bool:
         return self.choices is None or key in self.choices

@@ -4,7 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from blackboard.model.findings import Policy
-from blackboard.model.topics.versions import CANDIDATE, OUTRANKED, PROMOTED, REJECTED, Row, rank
+from blackboard.model.topics.versions import (
+    CANDIDATE,
+    OUTRANKED,
+    PROMOTED,
+    REJECTED,
+    FindingState,
+    rank,
+)
 from controller.corroboration.policies import Rules
 
 MARGIN = 0.1
@@ -25,7 +32,7 @@ def bar_to_stay(policy: Policy) -> float:
     return max(policy.threshold - MARGIN, policy.threshold / 2)
 
 
-def is_ruled_out(count: Count | Row, confidence: float) -> bool:
+def is_ruled_out(count: Count | FindingState, confidence: float) -> bool:
     return not count.says_for or (count.voices_against > count.voices and confidence < 0.5)
 
 
@@ -37,13 +44,13 @@ def ranked(
     held: Collection[str] = (),
     ruled: Collection[str] = (),
     vouched: Collection[str] = (),
-) -> list[Row]:
+) -> list[FindingState]:
     """The findings, best first.
 
     `held` are promoted now, `ruled` are ruled right, and `vouched` have every required source.
     """
     policy = rules.policy
-    rows: list[Row] = []
+    rows: list[FindingState] = []
     worthy = []
     for key, count in counts.items():
         confidence = confidences.get(key, 0.0)
@@ -61,7 +68,7 @@ def ranked(
                 and (key in vouched or not policy.requires)
             ):
                 worthy.append(len(rows))
-        rows.append(Row(key, count[0], confidence, status, *count[1:]))
+        rows.append(FindingState(key, count[0], confidence, status, *count[1:]))
     if worthy and not policy.many:
         worthy = _sole_leader(rows, worthy, held)
         if worthy:
@@ -74,11 +81,13 @@ def ranked(
     return rows
 
 
-def _with_status(row: Row, status: int) -> Row:
-    return Row(row[0], row[1], row[2], status, *row[4:])
+def _with_status(row: FindingState, status: int) -> FindingState:
+    return FindingState(row[0], row[1], row[2], status, *row[4:])
 
 
-def _sole_leader(rows: Sequence[Row], worthy: Sequence[int], held: Collection[str]) -> list[int]:
+def _sole_leader(
+    rows: Sequence[FindingState], worthy: Sequence[int], held: Collection[str]
+) -> list[int]:
     if len(worthy) == 1 and rows[worthy[0]].confidence > 0.5:
         return list(worthy)
 
@@ -91,7 +100,7 @@ def _sole_leader(rows: Sequence[Row], worthy: Sequence[int], held: Collection[st
     return [] if ahead else [best]
 
 
-def is_contested(rows: Sequence[Row], policy: Policy) -> bool:
+def is_contested(rows: Sequence[FindingState], policy: Policy) -> bool:
     """Whether sources disagree, with nothing to settle it."""
     candidates = [row for row in rows if row.status == CANDIDATE]
     return (len(candidates) > 1 and not policy.many) or any(

@@ -2,27 +2,27 @@
 
 from pydantic_core import to_json
 
-from blackboard.model.topics.directives import Directive
-from blackboard.model.topics.says import Say
-from blackboard.model.topics.versions import DIRECTED, STATUSES, Version, encode
+from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.versions import DIRECTED, STATUSES, TopicVersion, encode
+from blackboard.model.topics.votes import Vote
 from blackboard.model.values import value_key
 from controller.corroboration.agenda import RULING_LESSONS, Agenda
 from controller.corroboration.policies import Policies
 from controller.corroboration.shelf import Shelf, encode_running
 from controller.corroboration.topic import LiveTopic, Stamp, events_between
 from controller.corroboration.weights import Weights
-from namespaces import topics
-from namespaces.commits import Commit
-from namespaces.log import Entry
-from namespaces.observations import Stored
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import topics
+from namespaces.stores.commits import Commit
+from namespaces.stores.log import LogEntry
+from namespaces.stores.observations import StoredObservation
 
 _MEMBER_BYTES = 110
 """What Redis takes for a member of a sorted set, beside its text. As in `versions.lua`."""
 _KNOWN_SOURCES = 10_000
 
 
-def _store(id: str, version: Version, old: Version, commit: Commit) -> None:
+def _store(id: str, version: TopicVersion, old: TopicVersion, commit: Commit) -> None:
     member = encode(id, version, old)
     commit.index("versions", member)
     commit.charge(len(member) + _MEMBER_BYTES)
@@ -39,16 +39,18 @@ class Scales:
         self.shelf = Shelf(board, policies, room)
         self.changed: dict[str, LiveTopic] = {}
         """In this turn."""
-        self.opened: list[tuple[str, Entry]] = []
+        self.opened: list[tuple[str, LogEntry]] = []
         """The conflicts that this turn's entries opened."""
-        self.reworded: list[tuple[str, int, Entry]] = []
+        self.reworded: list[tuple[str, int, LogEntry]] = []
         """The topic and `ref` of each finding that this turn's entries set beside another."""
         self.echoes: dict[int, str] = {}
         """The records of this turn's echoes."""
         self._large: set[str] = set()
         self._sources: set[str] = set()
 
-    def observe(self, id: str, topic: LiveTopic, say: Say, entry: Entry, commit: Commit) -> None:
+    def observe(
+        self, id: str, topic: LiveTopic, say: Vote, entry: LogEntry, commit: Commit
+    ) -> None:
         if say.source not in self._sources:
             if len(self._sources) >= _KNOWN_SOURCES:
                 self._sources.clear()
@@ -73,7 +75,9 @@ class Scales:
                 self.reworded.append((id, say.seq, entry))
         self._record(id, topic, old, entry, commit)
 
-    def end(self, id: str, topic: LiveTopic, stored: Stored, entry: Entry, commit: Commit) -> None:
+    def end(
+        self, id: str, topic: LiveTopic, stored: StoredObservation, entry: LogEntry, commit: Commit
+    ) -> None:
         old, size, key = self._before(id, topic), len(topic.says), value_key(stored.value)
         topic.end(stored.seq, stored.source, key, Stamp(entry.seq, entry.time), self.weights)
         commit.unindex("standing", topics.standing_member(id, key, stored.seq))
@@ -82,7 +86,7 @@ class Scales:
         self._record(id, topic, old, entry, commit)
 
     def follow(
-        self, id: str, topic: LiveTopic, directive: Directive, entry: Entry, commit: Commit
+        self, id: str, topic: LiveTopic, directive: TopicCommand, entry: LogEntry, commit: Commit
     ) -> None:
         old = self._before(id, topic)
         topic.follow(directive, self.weights)
@@ -90,7 +94,7 @@ class Scales:
         self._record(id, topic, old, entry, commit)
 
     def forget(
-        self, id: str, topic: LiveTopic, erased: list[int], entry: Entry, commit: Commit
+        self, id: str, topic: LiveTopic, erased: list[int], entry: LogEntry, commit: Commit
     ) -> None:
         old = self._before(id, topic)
         topic.recount(Stamp(entry.seq, entry.time), self.weights, set(erased))
@@ -135,7 +139,7 @@ class Scales:
             commit.index("lessons", id)
         self._record(id, topic, old, None, commit)
 
-    async def _replay(self, id: str, at: int, many: bool, commit: Commit) -> list[Say]:
+    async def _replay(self, id: str, at: int, many: bool, commit: Commit) -> list[Vote]:
         says = list(await topics.replay(self._board, id, at, many, self.echoes))
         for say in says:
             commit.index("standing", topics.standing_member(id, say.key, say.seq))
@@ -157,14 +161,14 @@ class Scales:
         for each in (self.changed, self._large, self.opened, self.reworded, self.echoes):
             each.clear()
 
-    def _before(self, id: str, topic: LiveTopic) -> Version:
+    def _before(self, id: str, topic: LiveTopic) -> TopicVersion:
         self.changed[id] = topic
         if topic.running is not None:
             self._large.add(id)
         return topic.version
 
     def _record(
-        self, id: str, topic: LiveTopic, old: Version, cause: Entry | None, commit: Commit
+        self, id: str, topic: LiveTopic, old: TopicVersion, cause: LogEntry | None, commit: Commit
     ) -> None:
         new = topic.version
         if new is old:

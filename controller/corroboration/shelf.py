@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from pydantic_core import from_json, to_json
 
 from blackboard.model.findings import Policy
-from blackboard.model.topics.says import Say, number_in
 from blackboard.model.topics.versions import DIRECTED, MANY
-from blackboard.model.topics.wordings import NO_ORDERS, Orders
+from blackboard.model.topics.votes import Vote, number_in
+from blackboard.model.topics.wordings import NO_ORDERS, Overrides
 from controller.corroboration.policies import Policies, Rules
 from controller.corroboration.topic import LiveTopic, Running
 from controller.corroboration.weights import Tally
-from namespaces import directives, findings, observations, topics
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import findings, observations, topic_commands, topics
 
 _TOPIC_SIZE = 4
 """An empty topic takes about as much memory as this many says."""
@@ -68,7 +68,7 @@ class Shelf:
             heard = [says[seq] for seq, _ in standing if seq in says]
             ordered = []
             if version.flags & DIRECTED:
-                ordered = await directives.of_topic(self._board, id, cursor)
+                ordered = await topic_commands.of_topic(self._board, id, cursor)
             # With nothing left on it, a topic has no name until the next write gives one.
             names = [attributes[say.seq] for say in heard[:1]] + [d.attribute for d in ordered]
             attribute = next(iter(names), "")
@@ -84,17 +84,17 @@ class Shelf:
             if tally is not None:
                 newest, record = from_json(tally)
                 running = Running(Tally.from_record(record), newest)
-            orders = Orders(ordered) if ordered else NO_ORDERS
+            orders = Overrides(ordered) if ordered else NO_ORDERS
             self._topics[id] = LiveTopic(attribute, rules, version, heard, orders, numbers, running)
             self._size += len(heard) + _TOPIC_SIZE
 
-    async def _says(self, seqs: Sequence[int]) -> tuple[dict[int, Say], dict[int, str]]:
+    async def _says(self, seqs: Sequence[int]) -> tuple[dict[int, Vote], dict[int, str]]:
         says, attributes, done = {}, {}, 0
         while done < len(seqs):
             some, looked = await observations.fetch_some(self._board, seqs[done : done + 1000])
             echoes = await topics.echoes(self._board, some)
             for stored in some:
-                says[stored.seq] = topics.say_of(stored, echoes.get(stored.seq))
+                says[stored.seq] = topics.vote_of(stored, echoes.get(stored.seq))
                 attributes[stored.seq] = stored.attribute
             done += looked
         return says, attributes

@@ -6,7 +6,7 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.rights import is_private
 from blackboard.model.settings import Settings
-from blackboard.model.topics.directives import DIRECTIVE_EVENTS, Directive
+from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
 from blackboard.model.topics.settings import ConfiguredPolicies, CorroborationSettings
 from blackboard.model.values import topic_id
 from controller.corroboration import citing
@@ -17,14 +17,15 @@ from controller.corroboration.scales import Scales
 from controller.corroboration.topic import LiveTopic, Stamp
 from controller.corroboration.upkeep import Upkeep
 from controller.corroboration.weights import Weights
-from namespaces import directives, topics
-from namespaces.commits import Commit, Turn
-from namespaces.log import Entry
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import policies as policies_store
+from namespaces.stores import topic_commands, topics
+from namespaces.stores.commits import Commit, Turn
+from namespaces.stores.log import LogEntry
 
 _ADDED = "observation.added"
 _SAYS = frozenset({_ADDED, "observation.retracted", "observation.expired"})
-_DIRECTIVES = frozenset(DIRECTIVE_EVENTS.values())
+_DIRECTIVES = frozenset(COMMAND_EVENTS.values())
 _FORGOTTEN = "observation.forgotten"
 _POLICIES = frozenset({"policy.set", "policy.removed"})
 _BY_REF = _DIRECTIVES | _POLICIES | {_FORGOTTEN, ASKED}
@@ -49,7 +50,7 @@ async def _resume(board: BoardStore, settings: Settings, commit: Commit) -> "_At
     resumed = await topics.resume(board)
     agenda = Agenda(**from_json(resumed.agenda or b"{}"))
     stored = to_json(agenda)
-    applied = await directives.policy_records(board, resumed.policies)
+    applied = await policies_store.policy_records(board, resumed.policies)
     configured = [Rules.configured(p) for p in settings.section(ConfiguredPolicies).listed()]
     policies = Policies((Rules.of(policy, seq) for seq, policy in applied.items()), configured)
     if (identity := " ".join(sorted(str(rules.seq) for rules in configured))) != agenda.configured:
@@ -75,7 +76,7 @@ class _AtWork:
         ids = {id for id, _ in changes if id}
         scales.shelf.make_room(ids)
         await scales.shelf.load(ids)
-        ordered = await directives.fetch(
+        ordered = await topic_commands.fetch(
             self._board, [entry.seq for _, entry in changes if entry.type in _DIRECTIVES]
         )
         await self._trace_echoes([entry for _, entry in changes], commit)
@@ -88,7 +89,7 @@ class _AtWork:
             if topic.rules is not scales.policies.rules(stored.attribute):
                 await scales.conform(id, topic, Stamp(entry.seq, entry.time), commit)
             if entry.type == _ADDED:
-                say = topics.say_of(stored, scales.echoes.get(entry.seq))
+                say = topics.vote_of(stored, scales.echoes.get(entry.seq))
                 scales.observe(id, topic, say, entry, commit)
                 self._asking.heard(id, stored.source)
             else:
@@ -100,7 +101,7 @@ class _AtWork:
             self._stored_agenda = agenda
             commit.put("corroboration", "agenda", agenda)
 
-    async def _trace_echoes(self, entries: list[Entry], commit: Commit) -> None:
+    async def _trace_echoes(self, entries: list[LogEntry], commit: Commit) -> None:
         added = (entry.observation for entry in entries if entry.type == _ADDED)
         if echoes := [stored for stored in added if stored and topics.is_echo(stored)]:
             self._scales.echoes.update(await citing.trace(self._board, echoes))
@@ -108,7 +109,7 @@ class _AtWork:
                 commit.put("echoes", str(seq), record)
 
     async def _follow(
-        self, id: str, entry: Entry, ordered: Mapping[int, Directive], commit: Commit
+        self, id: str, entry: LogEntry, ordered: Mapping[int, TopicCommand], commit: Commit
     ) -> None:
         scales, data = self._scales, entry.data or {}
         if entry.type in _POLICIES:
@@ -131,13 +132,13 @@ class _AtWork:
             await self._conform(id, topic, entry, commit)
             scales.follow(id, topic, directive, entry, commit)
 
-    async def _conform(self, id: str, topic: LiveTopic, entry: Entry, commit: Commit) -> None:
+    async def _conform(self, id: str, topic: LiveTopic, entry: LogEntry, commit: Commit) -> None:
         if topic.attribute:
             await self._scales.conform(id, topic, Stamp(entry.seq, entry.time), commit)
 
-    async def _change_policy(self, entry: Entry, commit: Commit) -> None:
+    async def _change_policy(self, entry: LogEntry, commit: Commit) -> None:
         seq = int(entry.ref or 0)
-        policy = (await directives.policy_records(self._board, [seq]))[seq]
+        policy = (await policies_store.policy_records(self._board, [seq]))[seq]
         if entry.type == "policy.set":
             self._scales.policies.set(Rules.of(policy, seq))
             commit.put("applied_policies", policy.attribute, str(seq))
@@ -147,7 +148,7 @@ class _AtWork:
         self._scales.agenda.reweighing = ""
 
 
-def _concerns(entry: Entry) -> str | None:
+def _concerns(entry: LogEntry) -> str | None:
     """The id of the entry's topic; "" for the whole board; None if it is not for this stage."""
     if entry.type in _SAYS:
         stored = entry.observation

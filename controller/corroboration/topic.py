@@ -6,8 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 from zlib import crc32
 
-from blackboard.model.topics.directives import Directive
-from blackboard.model.topics.says import Hand, Say, Says
+from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.versions import (
     CANDIDATE,
     CONTESTED,
@@ -16,15 +15,16 @@ from blackboard.model.topics.versions import (
     PROMOTED,
     REJECTED,
     UNSEEN,
-    Row,
-    Version,
+    FindingState,
+    TopicVersion,
     depth_after,
     rank,
 )
+from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
 from blackboard.model.topics.wordings import (
     NO_ORDERS,
     Anchors,
-    Orders,
+    Overrides,
     anchors_of,
     finding_key,
     rulings_of,
@@ -84,9 +84,9 @@ class LiveTopic:
         self,
         attribute: str,
         rules: Rules,
-        version: Version = UNSEEN,
-        says: Iterable[Say] = (),
-        orders: Orders = NO_ORDERS,
+        version: TopicVersion = UNSEEN,
+        says: Iterable[Vote] = (),
+        orders: Overrides = NO_ORDERS,
         numbers: Mapping[int, float | None] | None = None,
         running: Running | None = None,
     ) -> None:
@@ -94,7 +94,7 @@ class LiveTopic:
         self.attribute = attribute
         self.rules = rules
         self.version = version
-        self.says = Says(rules.policy.many, says)
+        self.says = CurrentVotes(rules.policy.many, says)
         self.orders = orders
         self.running = running
         self._ballots: list[Ballot] | None = None if version.number else []
@@ -103,7 +103,7 @@ class LiveTopic:
             None if tolerance is None else anchors_of(version, tolerance, numbers or {}, orders)
         )
 
-    def add(self, say: Say, stamp: Stamp, weights: Weights) -> list[Say]:
+    def add(self, say: Vote, stamp: Stamp, weights: Weights) -> list[Vote]:
         """Takes an observation. Gives the says that no longer stand, which may be itself."""
         before = self._lesson(weights)
         replaced = self.says.add(say)
@@ -112,7 +112,7 @@ class LiveTopic:
         self._change(before, replaced, say, stamp, weights)
         return replaced
 
-    def begin(self, say: Say, seq: int, time: int, weights: Weights) -> bool:
+    def begin(self, say: Vote, seq: int, time: int, weights: Weights) -> bool:
         """A short way to `add` a first say that can change no status, as most observations are.
 
         False, and nothing done, for any other.
@@ -123,8 +123,8 @@ class LiveTopic:
         self.says.add(say)
         self._ballots = ballots = [Ballot(say.source, say.key, say.confidence)]
         confidence = weights.weigh(self.attribute, ballots)[say.key]
-        row = Row(say.key, seq, confidence, CANDIDATE, 1, 0, 1, 0)
-        self.version = Version(seq, 1, 0, time, seq, rules.seq, 0, 0, (row,))
+        row = FindingState(say.key, seq, confidence, CANDIDATE, 1, 0, 1, 0)
+        self.version = TopicVersion(seq, 1, 0, time, seq, rules.seq, 0, 0, (row,))
         return True
 
     def end(self, seq: int, source: str, key: str, stamp: Stamp, weights: Weights) -> None:
@@ -133,11 +133,11 @@ class LiveTopic:
         if say := self.says.remove(seq, source, key):
             self._change(before, [say], None, stamp, weights)
 
-    def follow(self, directive: Directive, weights: Weights) -> None:
+    def follow(self, directive: TopicCommand, weights: Weights) -> None:
         """Takes a ruling, a merge, or the undoing of one."""
         before, ruled = self._lesson(weights), self.ruled_key()
         if self.orders is NO_ORDERS:
-            self.orders = Orders()
+            self.orders = Overrides()
         self.orders.follow(directive)
         if self.anchors is not None:
             self.anchors.keep({row.key for row in self.version.rows} - self.orders.merges.keys())
@@ -149,11 +149,11 @@ class LiveTopic:
         rows, challenges = self._weigh(weights, hold=directive.kind != "withdraw")
         self._advance(rows, challenges, Stamp(directive.seq, directive.time), directive.seq)
 
-    def adopt(self, rules: Rules, says: Iterable[Say], stamp: Stamp, weights: Weights) -> None:
+    def adopt(self, rules: Rules, says: Iterable[Vote], stamp: Stamp, weights: Weights) -> None:
         """Starts over under another policy, with the says that stand under it."""
         tolerance = rules.policy.tolerance
         self.rules = rules
-        self.says = Says(rules.policy.many, says)
+        self.says = CurrentVotes(rules.policy.many, says)
         self.anchors = None if tolerance is None else Anchors(tolerance)
         # Under a tolerance a finding stands on the number that its `ref` spells, so all are new.
         stale = {row.ref for row in self.version.rows} if tolerance is not None else ()
@@ -181,7 +181,7 @@ class LiveTopic:
     def ruled_key(self) -> str | None:
         return next(iter(self._rulings()), None) if self.orders.rulings else None
 
-    def _place(self, say: Say) -> str:
+    def _place(self, say: Vote) -> str:
         return finding_key(say.key, say.number, self.orders, self.anchors)
 
     def _rulings(self) -> dict[str, int]:
@@ -219,8 +219,8 @@ class LiveTopic:
     def _change(
         self,
         before: list[Ballot] | None,
-        removed: Sequence[Say],
-        added: Say | None,
+        removed: Sequence[Vote],
+        added: Vote | None,
         stamp: Stamp,
         weights: Weights,
     ) -> None:
@@ -236,7 +236,7 @@ class LiveTopic:
 
     def _weigh(
         self, weights: Weights, *, hold: bool = True, stale: Collection[int] = ()
-    ) -> tuple[list[Row], int]:
+    ) -> tuple[list[FindingState], int]:
         """Goes over all the says. Gives the rows, and how many says challenge a ruling."""
         counts, ballots, vouched, newest = self._census(weights)
         many = self.says.many
@@ -261,8 +261,8 @@ class LiveTopic:
         return rows, sum(self._challenges(say, ruled) for say in self.says) if ruled else 0
 
     def _step(
-        self, running: Running, removed: Sequence[Say], added: Say | None, weights: Weights
-    ) -> tuple[list[Row], int] | None:
+        self, running: Running, removed: Sequence[Vote], added: Vote | None, weights: Weights
+    ) -> tuple[list[FindingState], int] | None:
         """Moves a large topic by one change. None when all the says must be gone over."""
         if len(self.says) <= TAUGHT_SAYS:
             return None
@@ -272,7 +272,7 @@ class LiveTopic:
             if aged or (not added and removed[0].observed >= running.newest):
                 return None
 
-        def left(say: Say) -> float:
+        def left(say: Vote) -> float:
             return strength(say, running.newest, policy.half_life)
 
         if running.register is None or running.refits != weights.refits:
@@ -289,7 +289,7 @@ class LiveTopic:
             faint = left(say) < FAINT
             alone = not faint and running.register.move(key, say, sign)
             count = counts.get(key) or Count(self.orders.targets.get(key, say.seq))
-            if say.hand is Hand.REPEATED and not (count.voices and count.says_for + sign):
+            if say.hand is Provenance.REPEATED and not (count.voices and count.says_for + sign):
                 is_stale = True
             counts[key] = _moved(count, say.refutes, sign, alone)
             challenges += sign * self._challenges(say, ruled)
@@ -315,19 +315,21 @@ class LiveTopic:
     def _promoted(self) -> set[str]:
         return {row.key for row in self.version.rows if row.status == PROMOTED}
 
-    def _challenges(self, say: Say, ruled: Mapping[str, int]) -> bool:
-        if not ruled or say.hand is Hand.REPEATED:
+    def _challenges(self, say: Vote, ruled: Mapping[str, int]) -> bool:
+        if not ruled or say.hand is Provenance.REPEATED:
             return False
         key = self._place(say)
         if key in ruled:
             return say.refutes and say.seq > ruled[key]
         return not (say.refutes or self.says.many) and say.seq > max(ruled.values())
 
-    def _advance(self, rows: list[Row], challenges: int, stamp: Stamp, written: int) -> None:
+    def _advance(
+        self, rows: list[FindingState], challenges: int, stamp: Stamp, written: int
+    ) -> None:
         old, policy = self.version, self.rules.policy
         flags = CONTESTED if challenges or is_contested(rows, policy) else 0
         flags |= (MANY if policy.many else 0) | (0 if self.orders is NO_ORDERS else DIRECTED)
-        self.version = Version(
+        self.version = TopicVersion(
             max(stamp.seq, old.seq),
             old.number + 1,
             depth_after(old, rows),
@@ -353,7 +355,7 @@ def _moved(count: Count, refutes: bool, sign: int, alone: bool) -> Count:
     return Count(ref, voices, against, says_for, says_against)
 
 
-def _alike(new: Row, old: Row) -> bool:
+def _alike(new: FindingState, old: FindingState) -> bool:
     return (
         new[:2] == old[:2]
         and new[3:] == old[3:]
@@ -361,15 +363,18 @@ def _alike(new: Row, old: Row) -> bool:
     )
 
 
-def events_between(old: Version, new: Version) -> list[tuple[str, Row]]:
+def events_between(old: TopicVersion, new: TopicVersion) -> list[tuple[str, FindingState]]:
     """What to announce. A demotion comes first, so that a reader never holds two rivals."""
     before = {row.key: row for row in old.rows if row.status == PROMOTED}
     after = {row.key: row for row in new.rows if row.status == PROMOTED}
-    events: list[tuple[str, Row]] = []
+    events: list[tuple[str, FindingState]] = []
     if before.keys() != after.keys():
         now = {row.key: row for row in new.rows}
         events += [
-            ("finding.demoted", now.get(key) or Row(key, row.ref, 0.0, REJECTED, 0, 0, 0, 0))
+            (
+                "finding.demoted",
+                now.get(key) or FindingState(key, row.ref, 0.0, REJECTED, 0, 0, 0, 0),
+            )
             for key, row in before.items()
             if key not in after
         ]

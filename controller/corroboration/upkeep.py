@@ -10,9 +10,9 @@ from controller.corroboration.agenda import may_refit
 from controller.corroboration.scales import Scales
 from controller.corroboration.topic import Stamp
 from controller.corroboration.weights import Evidence, Fit, refit
-from namespaces import topics
-from namespaces.commits import Commit, Turn
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import topics
+from namespaces.stores.commits import Commit, Turn
 
 REWEIGHING = "weighing topics under a changed policy"
 """The gateway waits on these words after a change of policy."""
@@ -91,7 +91,7 @@ class Upkeep:
 
     async def _gather(self, job: _Refit) -> bool:
         """Reads the next slice of topics. False when there was none."""
-        ids = await topics.lessons(self._board, job.after, _SLICE)
+        ids = await topics.training_samples(self._board, job.after, _SLICE)
         await self._scales.shelf.load(ids)
         for id in ids:
             topic, job.after = self._scales.shelf.get(id), id
@@ -107,7 +107,7 @@ class Upkeep:
         self._agenda.reranking, self._refit = "", None
 
     async def _rerank(self, after: str, stamp: Stamp, commit: Commit) -> None:
-        ids = await topics.lessons(self._board, after, _SLICE)
+        ids = await topics.training_samples(self._board, after, _SLICE)
         await self._scales.shelf.load(ids)
         for id in ids:
             await self._scales.rerank(id, stamp, commit)

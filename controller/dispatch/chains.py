@@ -8,7 +8,7 @@ from blackboard.model.dispatch import DispatchSettings
 _AFTER_ALARM = "!"
 
 
-class Link(NamedTuple):
+class ChainStep(NamedTuple):
     agent: str
     topic: str
     seq: int
@@ -19,7 +19,7 @@ class Descent(NamedTuple):
 
     chain: int
     allowance: str
-    line: Sequence[Link]
+    line: Sequence[ChainStep]
 
     @classmethod
     def root(cls, chain: int) -> "Descent":
@@ -43,7 +43,7 @@ class Stop(NamedTuple):
 
 
 def stop_for(
-    line: Sequence[Link], spawned: int, max_rounds: int, settings: DispatchSettings
+    line: Sequence[ChainStep], spawned: int, max_rounds: int, settings: DispatchSettings
 ) -> Stop | None:
     """Whether to park the task that ends `line`, when its allowance has `spawned` tasks."""
     last = line[-1]
@@ -58,5 +58,5 @@ def stop_for(
     return None
 
 
-def _cycle(line: Sequence[Link], repeats: list[int]) -> list[str]:
+def _cycle(line: Sequence[ChainStep], repeats: list[int]) -> list[str]:
     return [link.agent for link in line[repeats[-2] :]] if len(repeats) > 1 else []

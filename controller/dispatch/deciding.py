@@ -10,29 +10,29 @@ from blackboard.model.events import Event
 from blackboard.model.rights import is_private
 from blackboard.model.triggers import Trigger
 from blackboard.model.values import digest, subject_id, topic_id, value_key
-from controller.dispatch.chains import Descent, Link, stop_for
+from controller.dispatch.chains import ChainStep, Descent, stop_for
 from controller.dispatch.gathering import Gathering, Waking
 from controller.dispatch.matching import Armed, Match
-from namespaces.log import Entry
-from namespaces.tasks import NewTask
+from namespaces.stores.log import LogEntry
+from namespaces.stores.tasks import NewTask
 
 _ALARMS = ("task.parked", "breaker.opened", "breaker.closed")
 
 
-def writer_of(entry: Entry) -> str | None:
+def writer_of(entry: LogEntry) -> str | None:
     if entry.type == "observation.added" and entry.observation is not None:
         return entry.observation.source
     return entry.source
 
 
 def waking_for(
-    entry: Entry, event: Event, matches: Sequence[Match], parents: Mapping[str, bytes]
+    entry: LogEntry, event: Event, matches: Sequence[Match], parents: Mapping[str, bytes]
 ) -> Waking | None:
     """`parents` has the records of the tasks in which entries were written."""
     descent: Descent | None = Descent.root(entry.chain)
     if (record := parents.get(str(entry.task))) is not None:
         parent = from_json(record)
-        line = [Link(*link) for link in from_json(parent["line"])]
+        line = [ChainStep(*link) for link in from_json(parent["line"])]
         descent = Descent(entry.chain, parent["allowance"], line)
         if entry.type in _ALARMS:
             descent = descent.after_alarm()
@@ -54,7 +54,7 @@ def waking_for(
     )
 
 
-def _size(entry: Entry, event: Event) -> int:
+def _size(entry: LogEntry, event: Event) -> int:
     """Redis hands over the entry's whole observation, and the gateway the event."""
     return max(len(to_json(entry.observation)), len(to_json(event)))
 
@@ -110,7 +110,7 @@ def task_for(complete: Complete, spawned: dict[str, int], settings: DispatchSett
     """The task, parked if a breaker says so. One that is not is counted in `spawned`."""
     trigger, deepest, last = complete.trigger, complete.deepest, complete.wakings[-1]
     chain, allowance, before = deepest.descent
-    line = [*before, Link(complete.agent, deepest.topic, deepest.seq)]
+    line = [*before, ChainStep(complete.agent, deepest.topic, deepest.seq)]
     task = NewTask(
         agent=complete.agent,
         handler=trigger.handler,

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from circuitbreaker import CircuitBreaker
 
-from namespaces.agents import FailureBreaker
-from namespaces.commits import Outcome
+from namespaces.stores.agents import FailureBreaker
+from namespaces.stores.commits import Outcome
 
 
 class Health(NamedTuple):

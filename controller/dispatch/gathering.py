@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pydantic_core import from_json, to_json
 
 from blackboard.model.limits import MIB
-from blackboard.model.triggers import MOST_EVENTS, Trigger
-from controller.dispatch.chains import Descent, Link
+from blackboard.model.triggers import MAX_EVENTS, Trigger
+from controller.dispatch.chains import ChainStep, Descent
 
 BATCH_BYTES = 4 * MIB
 """A batch goes once its events hold this much, since a task is handed over in one piece."""
@@ -52,7 +52,7 @@ class Gathering:
     def decode(cls, stored: bytes) -> "Gathering":
         members = {}
         for place, (*fields, (chain, allowance, line)) in from_json(stored):
-            descent = Descent(chain, allowance, [Link(*link) for link in line])
+            descent = Descent(chain, allowance, [ChainStep(*link) for link in line])
             members[place] = Waking._make([*fields, descent])
         return cls(members)
 
@@ -85,7 +85,7 @@ class Gathering:
                 self._size -= self.members[place].size
         self.members[place] = waking
         self._size += waking.size
-        if len(self.members) >= (trigger.batch or MOST_EVENTS) or self._size >= BATCH_BYTES:
+        if len(self.members) >= (trigger.batch or MAX_EVENTS) or self._size >= BATCH_BYTES:
             complete.append(self.empty())
         return complete
 

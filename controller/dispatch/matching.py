@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from blackboard.model.events import Event, is_void, types_matching
+from blackboard.model.events import Event, is_erased, types_matching
 from blackboard.model.patterns import pieces
 from blackboard.model.triggers import Condition, Trigger
 from blackboard.model.values import digest, value_key
-from namespaces.agents import StoredAgent
+from namespaces.stores.agents import StoredAgent
 
 TRIGGER_KEY_CHARS = 16
 TICK = "timer.fired"
@@ -118,7 +118,7 @@ class Triggers:
 
 def _is_for(armed: Armed, event: Event, writer: str | None) -> bool:
     agent, addressee = armed.agent, event.more("to")
-    if event.seq <= agent.since or is_void(event) or not agent.rights.may_read(event.namespace):
+    if event.seq <= agent.since or is_erased(event) or not agent.rights.may_read(event.namespace):
         return False
     if addressee is not None:
         return bool(addressee == agent.name)

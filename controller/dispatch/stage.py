@@ -20,10 +20,10 @@ from controller.dispatch.failures import Health
 from controller.dispatch.gathering import Gathering, Waking
 from controller.dispatch.matching import TICK, TRIGGER_KEY_CHARS, Match, Triggers
 from controller.dispatch.schedules import next_tick
-from namespaces import agents, dispatch_state, events
-from namespaces.agents import FailureBreaker
-from namespaces.commits import Commit, Turn
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import agents, dispatch_state, events
+from namespaces.stores.agents import FailureBreaker
+from namespaces.stores.commits import Commit, Turn
 
 
 class Dispatch:

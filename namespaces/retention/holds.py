@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from pydantic_core import from_json
 
-from namespaces import tasks
+from namespaces.redis.scripts import Script
 from namespaces.retention.horizon import Horizon
-from namespaces.scripts import Script
+from namespaces.stores import tasks
 
 _UNFINISHED = Script("retention/unfinished")
 _SLICE = 500

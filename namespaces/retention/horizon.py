@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from blackboard.model.settings import Section
-from namespaces.lanes import Argument
-from namespaces.leases import micros
-from namespaces.scripts import Script
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.redis.connection import Argument
+from namespaces.redis.scripts import Script
+from namespaces.stores.leases import micros
 
 _BEGIN = Script("retention/begin")
 _CENTURY = 100 * 365 * 86_400

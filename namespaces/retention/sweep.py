@@ -8,15 +8,15 @@ from blackboard.model.errors import WrongState
 from blackboard.model.rights import IMPORT
 from blackboard.model.topics.versions import DIRECTED
 from blackboard.model.values import attribute_id, subject_id
-from namespaces import observations, topics
-from namespaces.keys import padded
-from namespaces.lanes import Argument
-from namespaces.leases import micros
-from namespaces.observations import Stored
+from namespaces.board_store import BoardStore
+from namespaces.redis.connection import Argument
+from namespaces.redis.keys import padded
+from namespaces.redis.scripts import Script
 from namespaces.retention import holds
 from namespaces.retention.horizon import Horizon, RetentionSettings, advance
-from namespaces.scripts import Script
-from namespaces.store import BoardStore
+from namespaces.stores import observations, topics
+from namespaces.stores.leases import micros
+from namespaces.stores.observations import StoredObservation
 
 _LOG = Script("retention/log")
 _MENTIONS = Script("retention/mentions")
@@ -121,6 +121,6 @@ async def _drop_observations(horizon: Horizon, seqs: list[int]) -> None:
         await horizon.run_through(_MARKS)
 
 
-def _row(stored: Stored) -> tuple[int, str, str]:
+def _row(stored: StoredObservation) -> tuple[int, str, str]:
     member = subject_id(stored.subject) + padded(stored.seq) + attribute_id(stored.attribute)
     return stored.seq, member, stored.mark or ""

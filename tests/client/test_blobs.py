@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from blackboard import Blobs, Forbidden, InvalidInput, LimitExceeded, NotFound, WrongState
-from blackboard.model.operations.storing import DeleteBlobs, PutBlobPart, PutBlobs
+from blackboard.model.operations.blobs import DeleteBlobs, PutBlobPart, PutBlobs
 from tests.waiting import listed
 
 LARGE = random.Random(0).randbytes(2_500_000)

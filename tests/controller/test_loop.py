@@ -6,14 +6,14 @@ import pytest
 from blackboard import Agent, connect
 from blackboard.model.local import TOKEN_FILE
 from blackboard.server import daemon
-from namespaces import notices
+from namespaces.redis import notifications
 from tests.waiting import take
 
 
 @pytest.fixture
 async def options(tmp_path, monkeypatch):
     """Of a daemon in this process, where nobody looks again without a notice."""
-    monkeypatch.setattr(notices, "LOOK_AGAIN_SECONDS", 3600)
+    monkeypatch.setattr(notifications, "LOOK_AGAIN_SECONDS", 3600)
     async with daemon.serving(daemon.Options(tmp_path / "data", port=0)) as url:
         token = (tmp_path / "data" / TOKEN_FILE).read_text().strip()
         yield {"board": "ops", "url": url, "token": token}

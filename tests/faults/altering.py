@@ -3,7 +3,7 @@
 The product has no such switch.
 """
 
-from namespaces import scripts
+from namespaces.redis import scripts
 
 EDITS = {
     "fencing": [

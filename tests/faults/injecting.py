@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from anyio.to_thread import run_sync
 
-from namespaces.keys import board_prefix
+from namespaces.redis.keys import board_prefix
 from tests.faults.history import MARK
 from tests.faults.load import Reader, Writers
 from tests.faults.stack import BOARD, TOPOLOGIES, Stack

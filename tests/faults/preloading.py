@@ -7,7 +7,7 @@ from importlib import import_module
 # Only a process with one thread can be forked safely.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import_module("blackboard.server.daemon")
-import_module("blackboard.server.setup").read_settings(None)
+import_module("blackboard.server.config").read_settings(None)
 import_module("blackboard.model.discovery").modules_of("blackboard.cli.commands")
 import_module("tests.faults.rounds")
 gc.freeze()

@@ -8,7 +8,7 @@ from anyio.to_thread import run_sync
 from redis import ResponseError
 
 from blackboard import connect
-from namespaces.keys import board_prefix
+from namespaces.redis.keys import board_prefix
 from tests.faults.history import Journal
 from tests.faults.outside import Outside, listening
 from tests.faults.processes import Process, Server

@@ -5,13 +5,13 @@ import pytest
 
 from blackboard import LimitExceeded, Unavailable, connect
 from blackboard.client import connection
-from blackboard.model.operations.observing import Statement
+from blackboard.model.operations.observations import Statement
 from blackboard.model.scopes import background
 from controller.loop import new_lease
-from namespaces import boards, commits, leases, observing
-from namespaces.keys import board_prefix
-from namespaces.link import open_link
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import open_redis
+from namespaces.redis.keys import board_prefix
+from namespaces.stores import boards, commits, leases, observations
 from tests.proxy import proxy_to
 from tests.redises import Redis, until
 from tests.waiting import eventually, listed
@@ -61,8 +61,8 @@ async def test_a_write_that_landed_is_not_refused_when_its_resend_finds_redis_fu
 
 
 async def observe(board, value):
-    row = observing.row_for(Statement(subject="s", attribute="a", value=value), "w", "w")
-    await observing.add(board, [({"source": "w", "room": 10**9}, [row])], 10)
+    row = observations.prepare(Statement(subject="s", attribute="a", value=value), "w", "w")
+    await observations.add(board, [({"source": "w", "room": 10**9}, [row])], 10)
 
 
 async def end_a_task(board, number):
@@ -77,7 +77,7 @@ async def test_a_turn_that_a_failover_undid_is_not_committed(tmp_path, change, i
         Redis(tmp_path / "old") as primary,
         Redis(tmp_path / "new", f"replicaof 127.0.0.1 {primary.port}") as replica,
     ):
-        async with open_link(primary.url) as to_old, open_link(replica.url) as to_new:
+        async with open_redis(primary.url) as to_old, open_redis(replica.url) as to_new:
             old, new, lease = BoardStore(to_old, "ops"), BoardStore(to_new, "ops"), new_lease()
             await old.create()
             assert await leases.take(old, lease)

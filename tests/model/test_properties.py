@@ -13,11 +13,11 @@ from blackboard.model import wire
 from blackboard.model.errors import known_errors
 from blackboard.model.events import cursor_at, parse_cursor
 from blackboard.model.limits import Limits
-from blackboard.model.operations.observing import Observe
-from blackboard.model.operations.table import operations
+from blackboard.model.operations.base import operations
+from blackboard.model.operations.observations import Observe
 from blackboard.model.patterns import escape, matcher
 from blackboard.model.values import fold_text, topic_id, value_key
-from namespaces.keys import board_prefix
+from namespaces.redis.keys import board_prefix
 
 
 def trees(leaves):
@@ -68,12 +68,12 @@ def test_a_request_is_taken_or_refused_with_an_error_that_can_be_sent(name, data
 
 @pytest.mark.parametrize("kind", known_errors().values())
 def test_every_error_crosses_the_wire_as_itself(kind):
-    error = wire.raised(json.loads(wire.failure(1, kind("why", field="f")))["error"])
+    error = wire.decode_error(json.loads(wire.failure(1, kind("why", field="f")))["error"])
     assert (type(error), str(error), error.details["field"]) == (kind, "why", "f")
 
 
 def test_an_error_of_a_later_release_is_still_ours():
-    assert type(wire.raised({"message": "new", "data": {"code": "new"}})) is BlackboardError
+    assert type(wire.decode_error({"message": "new", "data": {"code": "new"}})) is BlackboardError
 
 
 @given(st.text("ab*.[?", max_size=6), st.text("ab*.[?\n", max_size=8))

@@ -4,9 +4,9 @@ import httpx
 import pytest
 
 from blackboard import Agent
-from namespaces import indexing, log
-from namespaces.link import open_link
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import open_redis
+from namespaces.stores import log, recall
 from tests.waiting import listed, take
 
 LARGE = "a few words " * 50_000
@@ -14,7 +14,7 @@ LARGE = "a few words " * 50_000
 
 @pytest.fixture
 async def store(server, board):
-    async with open_link(server.redis_url) as link:
+    async with open_redis(server.redis_url) as link:
         yield BoardStore(link, board.name)
 
 
@@ -51,8 +51,8 @@ async def test_a_stretch_of_the_log_counts_the_records_that_it_points_to(board, 
 async def test_the_index_reads_changed_topics_a_page_at_a_time(board, store):
     for observation in [await board.observe(f"s{n}", "a", LARGE) for n in range(3)]:
         await board.retract(observation.id)
-    first = await indexing.topic_entries(store, 0, 100)
-    second = await indexing.topic_entries(store, first.end, 100)
+    first = await recall.topic_entries(store, 0, 100)
+    second = await recall.topic_entries(store, first.end, 100)
     assert [[entry.seq for entry in read.entries] for read in (first, second)] == [[4, 5], [6]]
 
 

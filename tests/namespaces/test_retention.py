@@ -4,13 +4,13 @@ import anyio
 import pytest
 
 from blackboard import Agent, CursorLost, HistoryTrimmed, LimitExceeded, WrongState
-from blackboard.model.operations.observing import ImportObservations
-from namespaces import boards, commits
-from namespaces.keys import board_prefix
-from namespaces.link import open_link
+from blackboard.model.operations.observations import ImportObservations
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import open_redis
+from namespaces.redis.keys import board_prefix
+from namespaces.redis.scripts import Script
 from namespaces.retention import RetentionSettings, horizon, sweep_if_due
-from namespaces.scripts import Script
-from namespaces.store import BoardStore
+from namespaces.stores import boards, commits
 from tests.redises import Redis
 from tests.waiting import eventually, listed, take
 from tests.weighing import import_rows, standing
@@ -37,7 +37,7 @@ async def sweep(server, board):
         for tick in range(2):
             await board.observe("clock", "tick", tick, namespace=f"private/{board.source}")
         await board.settle(tasks=False)
-        async with open_link(server.redis_url) as link:
+        async with open_redis(server.redis_url) as link:
             store = BoardStore(link, board.name)
             assert await sweep_if_due(store, RetentionSettings(entries=1, **settings))
 
@@ -194,7 +194,7 @@ async def test_a_swept_board_can_be_exported_and_restored(board, team, sweep, tm
 
 async def test_the_log_is_not_trimmed_past_the_controllers_cursor(redis_url, start_daemon):
     gateway = start_daemon("--redis", redis_url, "--role", "gateway")
-    async with gateway.connect("ops", "a") as board, open_link(redis_url) as link:
+    async with gateway.connect("ops", "a") as board, open_redis(redis_url) as link:
         for value in range(20):
             await board.observe("s", "a", value)
         store, settings = BoardStore(link, "ops"), RetentionSettings(entries=1, seconds=1)

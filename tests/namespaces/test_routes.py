@@ -10,12 +10,13 @@ import trustme
 from anyio.to_thread import run_sync
 
 from blackboard import SetupError, Unavailable
-from blackboard.model.operations.observing import Statement
-from namespaces import boards, durability, observing, urls
-from namespaces.keys import board_prefix
-from namespaces.link import open_link
-from namespaces.replicas import RedisSettings
-from namespaces.store import BoardStore
+from blackboard.model.operations.observations import Statement
+from namespaces.board_store import BoardStore
+from namespaces.redis import durability, urls
+from namespaces.redis.client import open_redis
+from namespaces.redis.keys import board_prefix
+from namespaces.redis.replicas import RedisSettings
+from namespaces.stores import boards, observations
 from tests.redises import Cluster, Redis, Sentinels, until
 from tests.waiting import eventually, listed, take
 
@@ -108,7 +109,7 @@ async def test_a_reshard_and_a_cluster_failover_lose_no_acknowledged_write(clust
 
 async def test_a_read_follows_its_key_while_the_slot_moves(tmp_path):
     with Cluster(tmp_path) as cluster:
-        async with open_link(cluster.url) as link:
+        async with open_redis(cluster.url) as link:
             board = BoardStore(link, "moving")
             await board.create()
             source, seen = cluster.owner("moving"), []
@@ -119,7 +120,7 @@ async def test_a_read_follows_its_key_while_the_slot_moves(tmp_path):
             await run_sync(cluster.move, "moving", read)
             assert seen == [1]
             assert "errorstat_ASK" in source.client.info("errorstats")
-        async with open_link(source.url) as link:
+        async with open_redis(source.url) as link:
             with pytest.raises(SetupError, match=r"redis\+cluster://"):
                 await durability.inspect(link)
 
@@ -127,7 +128,7 @@ async def test_a_read_follows_its_key_while_the_slot_moves(tmp_path):
 async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_path):
     statement = Statement(subject="s", attribute="a", value=1)
     stamp = {"source": "w", "room": 10**9, "key": "k", "body": "b"}
-    write = [(stamp, [observing.row_for(statement, "w", "w")])]
+    write = [(stamp, [observations.prepare(statement, "w", "w")])]
     impatient = RedisSettings(wait_for_replicas=1, replica_timeout=0.1)
     patient = RedisSettings(wait_for_replicas=1, replica_timeout=60)
     with (
@@ -135,25 +136,25 @@ async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_pa
         Redis(tmp_path / "replica", f"replicaof 127.0.0.1 {primary.port}") as replica,
     ):
         until(primary.replicas_online)
-        async with open_link(primary.url, patient) as link:
+        async with open_redis(primary.url, patient) as link:
             await BoardStore(link, "ops").create()
         replica.freeze()
         # Each try comes over new connections, as it would through another gateway.
         for _ in range(2):
-            async with open_link(primary.url, impatient) as link:
+            async with open_redis(primary.url, impatient) as link:
                 with pytest.raises(Unavailable, match="0 of the 1 replicas"):
-                    await observing.add(BoardStore(link, "ops"), write, 10)
+                    await observations.add(BoardStore(link, "ops"), write, 10)
                 assert (await boards.progress(BoardStore(link, "ops"))).head == 1
         replica.thaw()
-        async with open_link(primary.url, patient) as link:
-            (added,) = await observing.add(BoardStore(link, "ops"), write, 10)
+        async with open_redis(primary.url, patient) as link:
+            (added,) = await observations.add(BoardStore(link, "ops"), write, 10)
         assert (added.seqs, added.resent) == ([1], 1)
         assert replica("HLEN", board_prefix("ops") + "observations") == 1
         assert primary("TTL", board_prefix("ops") + "meta") == -1
-        async with open_link(primary.url) as link:
+        async with open_redis(primary.url) as link:
             (warning,) = await durability.inspect(link)
         assert "wait_for_replicas" in warning
-        async with open_link(replica.url) as link:
+        async with open_redis(replica.url) as link:
             with pytest.raises(SetupError, match="is a replica"):
                 await durability.inspect(link)
 
@@ -176,7 +177,7 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path
             (url.replace("word", "w0rd"), "invalid username-password"),
             (url.replace("board:p%40ss%2Fword", "meek:pw"), "ACL rules"),
         ]:
-            async with open_link(wrong) as link:
+            async with open_redis(wrong) as link:
                 with pytest.raises(SetupError, match=cause) as refusal:
                     await durability.inspect(link)
             assert "ss/w" not in str(refusal.value)
@@ -192,7 +193,7 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path
 )
 async def test_a_weaker_redis_is_told_what_it_can_lose(tmp_path, setting, said):
     with Redis(tmp_path, setting) as redis:
-        async with open_link(redis.url) as link:
+        async with open_redis(redis.url) as link:
             (warning,) = await durability.inspect(link)
             assert said in warning
             redis("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import recall_sets
 from blackboard.recall import dates
-from blackboard.recall.entry import Entry, Link, Query
+from blackboard.recall.entry import HopLink, IndexEntry, Query
 from blackboard.recall.feedback import Vote, digest
 from blackboard.recall.index import Index
 from blackboard.recall.vectors import pack
@@ -27,7 +27,7 @@ def ids(index, text, **options):
 def entries_of(memories):
     for seq, memory in enumerate(memories):
         when = memory.get("observed_at")
-        yield Entry(
+        yield IndexEntry(
             memory["key"],
             memory["text"],
             memory.get("title"),
@@ -43,9 +43,9 @@ def recall_at_5(memories, queries, mode):
     return np.mean([len(hit) / len(q["relevant"]) for hit, q in zip(found, queries, strict=True)])
 
 
-FILM = Entry("film", "Salt Harbour is a film directed by Ines Okafor.", "Salt Harbour")
-PERSON = Entry("person", "She trained at Velden Academy.", "Ines Okafor")
-SCHOOL = Entry("school", "It opened in 1911.", "Velden Academy")
+FILM = IndexEntry("film", "Salt Harbour is a film directed by Ines Okafor.", "Salt Harbour")
+PERSON = IndexEntry("person", "She trained at Velden Academy.", "Ines Okafor")
+SCHOOL = IndexEntry("school", "It opened in 1911.", "Velden Academy")
 QUESTION = "How old is the school of the director of Salt Harbour?"
 
 
@@ -54,8 +54,8 @@ def test_a_hit_that_shares_no_word_with_the_query_shows_its_path(mode):
     matches = index_of(SCHOOL, FILM, PERSON).search(Query(QUESTION, mode=mode))
     assert [(match.id, match.path) for match in matches] == [
         ("film", ()),
-        ("person", (Link("film", "Ines Okafor"),)),
-        ("school", (Link("film", "Ines Okafor"), Link("person", "Velden Academy"))),
+        ("person", (HopLink("film", "Ines Okafor"),)),
+        ("school", (HopLink("film", "Ines Okafor"), HopLink("person", "Velden Academy"))),
     ]
 
 
@@ -65,12 +65,17 @@ def test_text_mode_does_not_hop():
 
 def test_a_path_names_the_relation_that_it_follows():
     index = index_of(
-        Entry("a", "checkout needs the ledger", relations=(("checkout", "depends_on", "ledger"),)),
-        Entry("b", "rebuilt nightly", relations=(("ledger", "runs_on", "rack nine"),)),
-        Entry("c", "loses power in storms", entities=("Rack Nine",), kind="episodic"),
+        IndexEntry(
+            "a", "checkout needs the ledger", relations=(("checkout", "depends_on", "ledger"),)
+        ),
+        IndexEntry("b", "rebuilt nightly", relations=(("ledger", "runs_on", "rack nine"),)),
+        IndexEntry("c", "loses power in storms", entities=("Rack Nine",), kind="episodic"),
     )
     (match,) = index.search(Query("what does checkout depend on?", mode="graph", kind="episodic"))
-    assert match.path == (Link("a", "ledger", "depends_on"), Link("b", "rack nine", "runs_on"))
+    assert match.path == (
+        HopLink("a", "ledger", "depends_on"),
+        HopLink("b", "rack nine", "runs_on"),
+    )
 
 
 def test_an_unreadable_entry_gives_no_hit_no_path_and_no_change_of_score():
@@ -114,8 +119,8 @@ def test_any_history_of_changes_answers_as_a_fresh_index_does():
 
 
 def test_a_replaced_entry_is_found_only_at_an_earlier_moment():
-    index = index_of(Entry("old", "port is 80", seq=1, time=10))
-    index.add(Entry("new", "port is 443", seq=5, time=50))
+    index = index_of(IndexEntry("old", "port is 80", seq=1, time=10))
+    index.add(IndexEntry("new", "port is 443", seq=5, time=50))
     index.retire("old", 5, 50)
     assert ids(index, "port") == ids(index, "port", at_seq=5) == ["new"]
     assert ids(index, "port", at_seq=4) == ids(index, "port", at_time=49) == ["old"]
@@ -123,7 +128,7 @@ def test_a_replaced_entry_is_found_only_at_an_earlier_moment():
 
 
 def test_an_expired_entry_is_not_found():
-    index = index_of(Entry("a", "port is 80", expires_at=100))
+    index = index_of(IndexEntry("a", "port is 80", expires_at=100))
     assert (ids(index, "port", now=99), ids(index, "port", now=100)) == (["a"], [])
 
 
@@ -139,7 +144,7 @@ def test_an_expired_entry_is_not_found():
     ],
 )
 def test_words_match_across_spellings_and_scripts(text, query):
-    assert ids(index_of(Entry("a", text), Entry("b", "other")), query) == ["a"]
+    assert ids(index_of(IndexEntry("a", text), IndexEntry("b", "other")), query) == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -147,8 +152,8 @@ def test_words_match_across_spellings_and_scripts(text, query):
 )
 @pytest.mark.parametrize("mode", ["auto", "text", "vector", "graph"])
 def test_odd_text_harms_nothing(odd, mode):
-    index = index_of(FILM, Entry("odd", odd, odd, entities=(odd,), thread=odd, observed_at=0))
-    index.add(Entry("plain", odd))
+    index = index_of(FILM, IndexEntry("odd", odd, odd, entities=(odd,), thread=odd, observed_at=0))
+    index.add(IndexEntry("plain", odd))
     assert "film" not in ids(index, odd, mode=mode)
     index.remove("odd")
     index.remove("plain")
@@ -160,14 +165,16 @@ def test_a_large_index_finds_the_nearest_vectors():
     vectors = rng.normal(size=(12_000, 96)).astype(np.float32)
     index = Index()
     for number, vector in enumerate(vectors):
-        index.add(Entry(str(number), ""), pack(vector))
+        index.add(IndexEntry(str(number), ""), pack(vector))
     for number in range(0, 12_000, 500):
         near = vectors[number] + rng.normal(size=96).astype(np.float32)
         assert ids(index, "", vector=near / np.linalg.norm(near), mode="vector")[0] == str(number)
 
 
 def test_a_vote_counts_only_for_like_queries():
-    index = index_of(Entry("a", "restart the cache"), Entry("b", "restart the cache slowly"))
+    index = index_of(
+        IndexEntry("a", "restart the cache"), IndexEntry("b", "restart the cache slowly")
+    )
     assert ids(index, "restart cache") == ["a", "b"]
     index.set_votes("a", [Vote(False, digest("restart cache"))])
     assert ids(index, "how to restart the cache") == ["b", "a"]

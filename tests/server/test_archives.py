@@ -17,8 +17,8 @@ from blackboard import (
     UnsupportedFormat,
     WrongState,
 )
-from blackboard.model.operations.archiving import BeginExport, ExportRows
-from namespaces.keys import board_prefix
+from blackboard.model.operations.archives import BeginExport, ExportRows
+from namespaces.redis.keys import board_prefix
 from tests.waiting import listed, take
 
 

@@ -6,7 +6,7 @@ import anyio
 import pytest
 
 from blackboard import Agent, Forbidden
-from blackboard.model.operations.corroborating import Judge
+from blackboard.model.operations.questions import Judge
 from tests.weighing import import_rows, standing
 
 TOPIC = ("checkout", "cause")

@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from blackboard import Forbidden, InvalidInput, NotFound, SetupError, VersionMismatch
-from blackboard.model.operations.corroborating import MakeRuling, WithdrawRuling
+from blackboard.model.operations.rulings import MakeRuling, WithdrawRuling
 from blackboard.model.settings import Settings
 from blackboard.model.topics.settings import ConfiguredPolicies
 from tests.weighing import events_of, import_rows, listed, standing

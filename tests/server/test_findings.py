@@ -7,7 +7,7 @@ import anyio
 import pytest
 
 from blackboard import Agent, InvalidInput, connect
-from blackboard.model.operations.corroborating import CountConflicts, ListConflicts, ListFindings
+from blackboard.model.operations.findings import CountConflicts, ListConflicts, ListFindings
 from tests.weighing import events_of, import_rows, listed, standing
 
 

@@ -2,7 +2,7 @@ import anyio
 import pytest
 
 from blackboard.model.errors import Forbidden, InvalidInput
-from blackboard.model.operations.remembering import Forget
+from blackboard.model.operations.erasure import Forget
 
 MARKER = "zq7xmarker9k"
 

@@ -7,7 +7,7 @@ import pydantic
 import pytest
 
 from blackboard import Forbidden, InvalidInput, KeyReused, LimitExceeded, NotFound
-from blackboard.model.operations.observing import ImportObservations
+from blackboard.model.operations.observations import ImportObservations
 from tests.waiting import listed, take
 
 AWKWARD = [

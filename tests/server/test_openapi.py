@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from blackboard.model.operations.table import operations
+from blackboard.model.operations.base import operations
 
 # Whatever would wait is told not to.
 HOOKS = """

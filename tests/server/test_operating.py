@@ -15,8 +15,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from blackboard import Agent, SetupError, Unavailable, connect
 from blackboard._logs import JsonLines
+from blackboard.server import config
 from blackboard.server import daemon as daemons
-from blackboard.server import setup
 from tests.redises import Redis
 from tests.scraping import scrape
 from tests.waiting import eventually
@@ -151,7 +151,7 @@ async def test_a_bad_file_stops_the_start_and_says_why(tmp_path, option, content
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_config_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     (tmp_path / "c.toml").write_bytes("[limits]\r\nnesting = 9 # é\r\n".encode(encoding))
-    assert setup.read_settings(tmp_path / "c.toml").limits.nesting == 9
+    assert config.read_settings(tmp_path / "c.toml").limits.nesting == 9
 
 
 def test_a_json_log_tells_where_an_error_arose_but_no_value_and_no_token():

@@ -5,8 +5,8 @@ import tomllib
 from pathlib import Path
 
 from blackboard.model import settings
-from blackboard.server import setup
-from namespaces.durability import ACL_RULES
+from blackboard.server import config
+from namespaces.redis.durability import ACL_RULES
 from tests.scraping import scrape
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -18,14 +18,14 @@ def first_cells(page):
 
 
 def test_every_setting_is_listed():
-    setup.read_settings(None)
+    config.read_settings(None)
     tables = settings._TABLES.items()
     known = {f"{table}.{name}" for table, model in tables for name in model.model_fields}
     assert first_cells("configuration.md") == known
 
 
 def test_the_example_config_files_are_valid():
-    setup.read_settings(None)
+    config.read_settings(None)
     for page in ("configuration.md", "monitoring.md"):
         (example,) = re.findall(r"```toml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
         settings.Settings(tomllib.loads(example))

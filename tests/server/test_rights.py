@@ -3,8 +3,8 @@
 import httpx
 import pytest
 
-from blackboard.model.operations.table import Write, operations
-from blackboard.server.calls import load_handlers
+from blackboard.model.operations.base import Write, operations
+from blackboard.server.router import load_handlers
 from tests.waiting import listed
 
 ROLES = ("viewer", "agent", "operator", "admin")

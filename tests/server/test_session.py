@@ -10,7 +10,7 @@ from websockets.asyncio.client import connect as open_websocket
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from blackboard import CursorLost, Forbidden, InvalidInput, Unauthorized, UnsupportedFormat
-from namespaces.keys import TOKENS, board_prefix
+from namespaces.redis.keys import TOKENS, board_prefix
 from tests.waiting import listed, take
 
 

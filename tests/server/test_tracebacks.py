@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from blackboard import Agent
-from namespaces.keys import board_prefix
+from namespaces.redis.keys import board_prefix
 
 
 def stored_errors(server, board):

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from blackboard import ActionUnknown, Agent, Forbidden, NotSettled, SetupError, connect
-from blackboard.model.operations.sandboxing import AdvanceClock
+from blackboard.model.operations.sandbox import AdvanceClock
 from blackboard.testing import Crashed, TasksStopped, sandbox
 from tests.waiting import eventually, listed
 

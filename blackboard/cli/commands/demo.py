@@ -48,7 +48,7 @@ async def _perform(
 
     import anyio
 
-    from blackboard._tether import scratch_environment
+    from blackboard._child_process import scratch_environment
     from blackboard.cli.demos.narrator import Narrator
     from blackboard.cli.demos.stage import open_stage
     from blackboard.cli.stopping import until_signalled

@@ -128,7 +128,7 @@ async def _import(target: Target, checked: CheckedFile) -> int:
 async def _send(board: Board, file: str, rows: list[dict[str, Any]]) -> int:
     import anyio
 
-    from blackboard.model.operations.observing import ImportObservations
+    from blackboard.model.operations.observations import ImportObservations
 
     while True:
         try:

@@ -37,7 +37,7 @@ def redis_url(given: str | None, file: Path | None) -> str | None:
         return given or None
     if given:
         raise click.UsageError("Give --redis or --redis-file, not both.")
-    from blackboard.server.setup import read_secret
+    from blackboard.server.config import read_secret
 
     return read_secret(file, "Redis file")
 

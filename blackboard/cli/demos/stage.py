@@ -15,7 +15,7 @@ from anyio.abc import Process, TaskGroup
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 import blackboard
-from blackboard import _tether
+from blackboard import _child_process
 from blackboard.cli.demos.narrator import Narrator
 from blackboard.model.errors import BlackboardError, SetupError
 from blackboard.model.local import DEFAULT_HOST
@@ -76,7 +76,7 @@ class Stage:
         log = self.folder / f"{len(self.actors)}-{name}.log"
         with log.open("ab") as errors, anyio.CancelScope(shield=True):
             process = await anyio.open_process(
-                [*_tether.COMMAND, *arguments],
+                [*_child_process.COMMAND, *arguments],
                 stdin=subprocess.PIPE,
                 stderr=errors,
                 env=os.environ | self.environment,

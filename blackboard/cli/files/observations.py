@@ -22,7 +22,7 @@ from blackboard.cli.files.text import name_of, open_text
 from blackboard.cli.progress import progress
 from blackboard.model.errors import InvalidInput
 from blackboard.model.limits import Limits
-from blackboard.model.operations.observing import ImportRow
+from blackboard.model.operations.observations import ImportRow
 from blackboard.model.values import digest, value_key
 
 _FAULTS_NAMED = 10

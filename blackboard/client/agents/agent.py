@@ -17,8 +17,8 @@ from blackboard.client.board import Board
 from blackboard.client.connection import open_connection
 from blackboard.client.locate import Locator
 from blackboard.model.fields import Duration, Name, Seconds
-from blackboard.model.operations.dispatching import Register
-from blackboard.model.operations.table import Input
+from blackboard.model.operations.agents import RegisterAgent
+from blackboard.model.operations.base import Input
 from blackboard.model.rights import SourceName
 from blackboard.model.scopes import background
 from blackboard.model.triggers import AgentSpec
@@ -98,7 +98,7 @@ class Agent(Opinions):
         process, handlers = self._process, list(self._handlers)
         fields = {**dict(self._spec), "triggers": [handler.trigger for handler in handlers]}
         async with open_connection(locator, board, self.name) as connection:
-            await connection.call(Register.parse(fields))
+            await connection.call(RegisterAgent.parse(fields))
             worker = Worker(connection, handlers, process.concurrency, process.lease)
             await worker.join()
             async with background() as tasks:

@@ -7,7 +7,7 @@ from blackboard.client.agents.declaring import Declaring, F
 from blackboard.client.agents.task import RunId, Task
 from blackboard.client.blocking import call_user
 from blackboard.model.errors import InvalidInput
-from blackboard.model.operations.corroborating import Judge, ReadComparisons
+from blackboard.model.operations.questions import Judge, ReadComparisons
 
 
 class Opinions(Declaring):

@@ -12,7 +12,7 @@ from blackboard.client.runs.results import plain
 from blackboard.client.runs.run import Run
 from blackboard.model.errors import InvalidInput, RunCancelled, WrongState
 from blackboard.model.events import Event
-from blackboard.model.operations.dispatching import Assignment
+from blackboard.model.operations.tasks import Assignment
 
 RunId = Callable[[Event], str] | str | None
 

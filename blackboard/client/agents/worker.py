@@ -25,9 +25,10 @@ from blackboard.client.board import Board
 from blackboard.client.connection import PARTING_SECONDS, Connection
 from blackboard.client.heartbeat import Kept, heartbeat_of
 from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
-from blackboard.model.events import is_void
-from blackboard.model.operations.dispatching import Assignment, EndTask, Leave, Renew, TakeTasks
-from blackboard.model.operations.table import TaskStamp
+from blackboard.model.events import is_erased
+from blackboard.model.operations.agents import Leave
+from blackboard.model.operations.base import TaskLease
+from blackboard.model.operations.tasks import Assignment, EndTask, Renew, TakeTasks
 from blackboard.model.scopes import background
 
 logger = logging.getLogger("blackboard.agent")
@@ -196,10 +197,10 @@ class Worker:
         assignment, lease = held.assignment, held.kept.renewal.token
         if not assignment.events:
             raise NotFound("The task's events were trimmed, or this token may not read them.")
-        if all(map(is_void, assignment.events)):
+        if all(map(is_erased, assignment.events)):
             return
         handler = self._handler_for(assignment)
-        board = Board(self._connection, TaskStamp(id=assignment.id, lease=lease))
+        board = Board(self._connection, TaskLease(id=assignment.id, lease=lease))
         held.task = Task(assignment, board, handler.run, self._lease)
         async with held.task as task:
             if _is_async(handler.function):

@@ -16,7 +16,7 @@ from blackboard.client.archive import Exported
 from blackboard.client.handles import Calls
 from blackboard.model.errors import BlackboardError
 from blackboard.model.limits import MIB
-from blackboard.model.operations.archiving import (
+from blackboard.model.operations.archives import (
     BeginExport,
     BeginRestore,
     EndTransfer,
@@ -25,7 +25,7 @@ from blackboard.model.operations.archiving import (
     FinishRestore,
     RestoreRows,
 )
-from blackboard.model.operations.table import Request
+from blackboard.model.operations.base import Request
 from blackboard.model.record import Page
 
 T = TypeVar("T")

@@ -7,26 +7,17 @@ from typing import Any, Literal
 from blackboard.client.connection import Connection
 from blackboard.client.handles import Calls
 from blackboard.model.dispatch import AgentInfo, Breaker, ClaimInfo, TaskInfo, TaskState
-from blackboard.model.operations.dispatching import (
-    ChangeClaim,
-    DiscardTask,
-    ListAgents,
-    ListBreakers,
-    ListClaims,
-    ListTasks,
-    ReadTask,
-    RemoveAgent,
-    RetryTask,
-    TakeClaim,
-)
-from blackboard.model.operations.table import TaskStamp
+from blackboard.model.operations.agents import ListAgents, ListBreakers, RemoveAgent
+from blackboard.model.operations.base import TaskLease
+from blackboard.model.operations.claims import ChangeClaim, ListClaims, TakeClaim
+from blackboard.model.operations.tasks import DiscardTask, ListTasks, ReadTask, RetryTask
 
 
 class Claim(Calls):
     """The right to work on one key, until its lease ends and another agent takes the key."""
 
     def __init__(
-        self, connection: Connection, task: TaskStamp | None, taken: ClaimInfo, lease: float
+        self, connection: Connection, task: TaskLease | None, taken: ClaimInfo, lease: float
     ) -> None:
         super().__init__(connection, task)
         self.id: str = taken.id

@@ -6,19 +6,19 @@ from typing import Any
 
 from blackboard.client.handles import Calls
 from blackboard.model.findings import Finding, Policy, Ruling, Source, Status, Topic, Trend
-from blackboard.model.operations.corroborating import (
-    Ask,
+from blackboard.model.operations.findings import (
     GetShared,
     ListConflicts,
     ListFindings,
-    ListPolicies,
     ListSources,
-    MakeRuling,
-    MergeValues,
     ReadTopic,
     ReadTrends,
-    RemovePolicy,
-    SetPolicy,
+)
+from blackboard.model.operations.policies import ListPolicies, RemovePolicy, SetPolicy
+from blackboard.model.operations.questions import Ask
+from blackboard.model.operations.rulings import (
+    MakeRuling,
+    MergeValues,
     UnmergeValues,
     WithdrawRuling,
 )

@@ -22,18 +22,16 @@ from blackboard.model.memories import (
     Mode,
     Relation,
 )
-from blackboard.model.operations.remembering import (
-    Feedback,
-    Forget,
+from blackboard.model.operations.erasure import Forget
+from blackboard.model.operations.memories import (
     Improve,
     ListMemories,
     NewMemory,
     ReadMemory,
-    ReadMemoryStatus,
-    Recall,
     Remember,
     RememberMany,
 )
+from blackboard.model.operations.recall import Feedback, ReadMemoryStatus, Recall
 
 _PART_BYTES = 128 * 1024
 

@@ -11,7 +11,8 @@ from blackboard.client.runs.holder import Holder
 from blackboard.client.runs.run import Run
 from blackboard.client.runs.steps import Steps
 from blackboard.model.errors import InvalidInput
-from blackboard.model.operations import runs as asks
+from blackboard.model.operations.runs import control
+from blackboard.model.operations.runs import queries as asks
 from blackboard.model.reports import Report
 from blackboard.model.runs import (
     Action,
@@ -82,18 +83,18 @@ class RunCalls(Calls):
 
     async def signal(self, run: str, name: str, value: Any = None) -> None:
         """Gives a value to the run's next `wait(name)`, which may be yet to come."""
-        await self._call(asks.SendSignal.of(run=run, name=name, value=value))
+        await self._call(control.SendSignal.of(run=run, name=name, value=value))
 
     async def suppress(self, address: str, *, reason: str | None = None) -> Suppression:
         """Refuses every later action to this address, or to anyone at this domain, in any run."""
-        return await self._call(asks.Suppress.of(address=address, reason=reason))
+        return await self._call(control.Suppress.of(address=address, reason=reason))
 
     def suppressions(self) -> AsyncIterator[Suppression]:
         return self._list(asks.ListSuppressions())
 
     async def unsuppress(self, address: str) -> None:
         """For an operator: takes an address off the suppression list."""
-        await self._call(asks.Unsuppress.of(address=address))
+        await self._call(control.Unsuppress.of(address=address))
 
     async def decide(
         self,
@@ -110,7 +111,7 @@ class RunCalls(Calls):
         With the `digest` of the approval as it was read, other details raise `VersionMismatch`.
         """
         return await self._call(
-            asks.Decide.of(
+            control.Decide.of(
                 run=run, name=name, approved=approved, reason=reason, value=value, digest=digest
             )
         )
@@ -123,32 +124,32 @@ class RunCalls(Calls):
         On a success, `succeeded=False` amends it, as after a bounce, and it is not sent again.
         """
         return await self._call(
-            asks.ResolveAction.of(
+            control.ResolveAction.of(
                 run=run, name=name, succeeded=succeeded, result=result, reason=reason
             )
         )
 
     async def pause(self, run: str) -> RunSummary:
         """For an operator: holds the run before its next step, action or record."""
-        return await self._stop(asks.PauseRun.of(run=run))
+        return await self._stop(control.PauseRun.of(run=run))
 
     async def resume(self, run: str) -> RunSummary:
         """For an operator: lets a paused run go on."""
-        return await self._call(asks.ResumeRun.of(run=run))
+        return await self._call(control.ResumeRun.of(run=run))
 
     async def cancel(self, run: str, *, reason: str | None = None) -> RunSummary:
         """For an operator: ends the run for good. A receipt that is under way is still stored."""
-        return await self._stop(asks.CancelRun.of(run=run, reason=reason))
+        return await self._stop(control.CancelRun.of(run=run, reason=reason))
 
     async def fork(self, run: str, version: int, new_id: str) -> RunSummary:
         """For an operator: a new run with the work done before a checkpoint, and all the ledger."""
-        return await self._call(asks.ForkRun.of(run=run, version=version, new_id=new_id))
+        return await self._call(control.ForkRun.of(run=run, version=version, new_id=new_id))
 
     async def delete_run(self, run: str) -> None:
         """For an operator: erases an ended run. Suppressions and `once_per` marks stay."""
-        await self._call(asks.DeleteRun.of(run=run))
+        await self._call(control.DeleteRun.of(run=run))
 
-    async def _stop(self, request: asks.PauseRun | asks.CancelRun) -> RunSummary:
+    async def _stop(self, request: control.PauseRun | control.CancelRun) -> RunSummary:
         summary = await self._call(request)
         Steps.last_steered = time.perf_counter()
         return summary

@@ -11,8 +11,8 @@ from blackboard.client.context.brief import Context, one_line
 from blackboard.client.context.tokens import TokenCounter
 from blackboard.client.runs.holder import Holder
 from blackboard.model.fields import Text
-from blackboard.model.operations.runs import ListActions, ReadReport
-from blackboard.model.operations.table import Input
+from blackboard.model.operations.base import Input
+from blackboard.model.operations.runs.queries import ListActions, ReadReport
 from blackboard.model.runs import Checkpoint
 from blackboard.model.values import digest
 

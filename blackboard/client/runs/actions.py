@@ -14,7 +14,7 @@ from blackboard.client.runs.attempts import Attempt
 from blackboard.client.runs.holder import Holder, described
 from blackboard.client.runs.results import Form, plain
 from blackboard.model.errors import ActionFailed, ActionUnknown, InvalidInput
-from blackboard.model.operations.holding import ActionAnswer, BeginAction, VerifyAction
+from blackboard.model.operations.runs.execution import ActionAnswer, BeginAction, VerifyAction
 from blackboard.model.runs import Action
 
 Rate = float | str | tuple[float, float | timedelta]

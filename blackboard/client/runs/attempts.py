@@ -15,8 +15,8 @@ from blackboard.client.blocking import call_user
 from blackboard.client.runs.holder import Holder, described
 from blackboard.client.runs.results import Form, plain
 from blackboard.model.errors import ActionFailed, BlackboardError, InvalidInput
-from blackboard.model.fields import LONGEST_SECONDS
-from blackboard.model.operations.holding import BeginAction, EndAction
+from blackboard.model.fields import MAX_SECONDS
+from blackboard.model.operations.runs.execution import BeginAction, EndAction
 from blackboard.model.runs import Action
 
 logger = logging.getLogger("blackboard.client")
@@ -144,6 +144,6 @@ def _status_code(code: Any) -> int | str | None:
 def _retry_seconds(given: Any, otherwise: float | None) -> float | None:
     """It often comes straight from a header, so it may be text, or nonsense."""
     try:
-        return min(max(0.0, float(given)), LONGEST_SECONDS)
+        return min(max(0.0, float(given)), MAX_SECONDS)
     except (TypeError, ValueError):
         return otherwise

@@ -9,7 +9,7 @@ import anyio
 
 from blackboard.client.runs.holder import Holder, described
 from blackboard.model.errors import InvalidInput, InvariantBroken
-from blackboard.model.operations.holding import Facts, SaveCheckpoint
+from blackboard.model.operations.runs.execution import Facts, SaveCheckpoint
 from blackboard.model.runs import Checkpoint
 
 Check = Callable[[Checkpoint], object]

@@ -12,9 +12,9 @@ from blackboard.client.agents.suspension import Suspended
 from blackboard.client.connection import Connection
 from blackboard.client.heartbeat import heartbeat_of
 from blackboard.model.errors import BlackboardError, LeaseLost, RunBusy, RunCancelled
-from blackboard.model.operations.holding import Answer, Delay, ReleaseRun, Taken, TakeRun
-from blackboard.model.operations.holding import WatchRun as Watch
-from blackboard.model.operations.table import Request, TaskStamp
+from blackboard.model.operations.base import Request, TaskLease
+from blackboard.model.operations.runs.execution import Answer, Delay, ReleaseRun, Taken, TakeRun
+from blackboard.model.operations.runs.execution import WatchRun as Watch
 
 logger = logging.getLogger("blackboard.client")
 
@@ -30,7 +30,7 @@ class Holder:
     def __init__(
         self,
         connection: Connection,
-        task: TaskStamp | None,
+        task: TaskLease | None,
         *,
         waits_its_turn: bool = False,
         **terms: Any,

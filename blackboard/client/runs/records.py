@@ -8,8 +8,13 @@ from typing import Any
 from blackboard.client.handles import Handle, Paged
 from blackboard.client.runs.holder import Holder, described
 from blackboard.model.errors import InvalidInput
-from blackboard.model.operations.holding import AddRecords, NewRecord, PendingRecords, SaveRecord
-from blackboard.model.operations.runs import ListRecords
+from blackboard.model.operations.runs.execution import (
+    AddRecords,
+    NewRecord,
+    PendingRecords,
+    SaveRecord,
+)
+from blackboard.model.operations.runs.queries import ListRecords
 from blackboard.model.record import Page
 from blackboard.model.runs import Added, StageResult, StoredRecord
 

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from blackboard.model.errors import InvalidInput
 from blackboard.model.fields import Value
-from blackboard.model.operations.table import Input
+from blackboard.model.operations.base import Input
 
 
 class _Plain(Input):

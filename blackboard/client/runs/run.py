@@ -19,9 +19,9 @@ from blackboard.client.runs.results import Form
 from blackboard.client.runs.steps import Steps
 from blackboard.model.errors import InvalidInput
 from blackboard.model.events import Event
-from blackboard.model.operations import holding as asks
-from blackboard.model.operations.runs import ListCheckpoints
-from blackboard.model.operations.sessions import ReadEvents
+from blackboard.model.operations.events import ReadEvents
+from blackboard.model.operations.runs import execution as asks
+from blackboard.model.operations.runs.queries import ListCheckpoints
 from blackboard.model.record import Page
 from blackboard.model.runs import Checkpoint, Decision
 

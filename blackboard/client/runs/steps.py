@@ -10,8 +10,8 @@ from pydantic_core import to_json
 from blackboard.client.runs.holder import Holder
 from blackboard.client.runs.results import Form
 from blackboard.model.errors import InvalidInput
-from blackboard.model.operations.holding import SaveStep, StartStep
-from blackboard.model.operations.runs import ListSteps
+from blackboard.model.operations.runs.execution import SaveStep, StartStep
+from blackboard.model.operations.runs.queries import ListSteps
 
 _PRELOADED_BYTES = 32 * 1024 * 1024
 _FRESH_SECONDS = 0.001

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from blackboard import BlackboardError, Board
 from blackboard.integrations.anthropic.files import Files
-from blackboard.integrations.lasting import Connected, LastingBoard, Work
-from blackboard.model.operations.table import explain
+from blackboard.integrations.shared_connection import Connected, SharedConnection, Work
+from blackboard.model.operations.base import input_error
 
 
 class _OnBoard(Connected):
@@ -26,7 +26,7 @@ class _OnBoard(Connected):
     ) -> None:
         options: dict[str, Any] = {"cache_control": cache_control}
         super().__init__(**options)
-        self._board = LastingBoard(board, name, url, token)
+        self._board = SharedConnection(board, name, url, token)
         self._namespace = namespace
 
     def _work(self, command: Any) -> Work[str]:
@@ -54,7 +54,7 @@ def _arguments(command: Any) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = kind.model_validate(given).model_dump(exclude={"command"})
     except ValidationError as error:
-        raise explain(error) from None
+        raise input_error(error) from None
     return fields
 
 

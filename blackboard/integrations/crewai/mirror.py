@@ -12,7 +12,7 @@ from crewai.memory.types import MemoryRecord
 from numpy.typing import NDArray
 
 from blackboard import Board, CursorLost, Event, Memory
-from blackboard.model.operations.sessions import ReadEvents
+from blackboard.model.operations.events import ReadEvents
 
 _FLOAT = np.dtype("<f4")
 

@@ -14,7 +14,7 @@ from crewai.memory.types import MemoryRecord, ScopeInfo
 
 from blackboard import Board
 from blackboard.integrations.crewai.mirror import Entry, Mirror, as_memory
-from blackboard.integrations.lasting import Connected, LastingBoard, Work
+from blackboard.integrations.shared_connection import Connected, SharedConnection, Work
 
 T = TypeVar("T")
 Found = list[tuple[MemoryRecord, float]]
@@ -108,7 +108,7 @@ class BlackboardStorage(Connected):
         token: str | None = None,
         namespace: str | None = None,
     ) -> None:
-        self._board = LastingBoard(board, name, url, token)
+        self._board = SharedConnection(board, name, url, token)
         self._namespace = namespace
         self._mirror: Mirror | None = None
 

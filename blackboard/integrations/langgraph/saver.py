@@ -24,7 +24,7 @@ from blackboard import Blobs, Board, InvalidInput
 from blackboard.integrations.langgraph import carpool
 from blackboard.integrations.langgraph.layout import Place, checkpoint_change, writes_change
 from blackboard.integrations.langgraph.threads import Threads
-from blackboard.integrations.lasting import Connected, LastingBoard, Work
+from blackboard.integrations.shared_connection import Connected, SharedConnection, Work
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         serde: SerializerProtocol | None = None,
     ) -> None:
         super().__init__(serde=serde)
-        self._board = LastingBoard(board, name, url, token)
+        self._board = SharedConnection(board, name, url, token)
         self._namespace = namespace
         self._carpool = carpool.Carpool()
 

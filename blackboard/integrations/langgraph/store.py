@@ -16,7 +16,7 @@ from langgraph.store.base import (
 
 from blackboard import Board, InvalidInput
 from blackboard.integrations.langgraph.items import Items
-from blackboard.integrations.lasting import Connected, LastingBoard
+from blackboard.integrations.shared_connection import Connected, SharedConnection
 
 
 class BlackboardStore(Connected, BaseStore):
@@ -40,7 +40,7 @@ class BlackboardStore(Connected, BaseStore):
         fields: Sequence[str] | None = None,
         ttl: TTLConfig | None = None,
     ) -> None:
-        self._board = LastingBoard(board, name, url, token)
+        self._board = SharedConnection(board, name, url, token)
         self._namespace = namespace
         self._fields = [fields] if isinstance(fields, str) else fields
         self.ttl_config = ttl

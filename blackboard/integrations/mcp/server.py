@@ -15,7 +15,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from blackboard import BlackboardError, Board, UnknownOperation
 from blackboard.integrations.mcp.answers import as_text
 from blackboard.integrations.mcp.tools import TOOLS
-from blackboard.model.describing import WithDocstrings
+from blackboard.model.json_schema import WithDocstrings
 
 Connect = Callable[[], AbstractAsyncContextManager[Board]]
 

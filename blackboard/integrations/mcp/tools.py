@@ -9,7 +9,7 @@ from pydantic import Field
 from blackboard import Board, Claim, ClaimInfo, NotFound
 from blackboard.integrations.mcp import answers
 from blackboard.integrations.mcp.answers import Answer
-from blackboard.model.operations.table import Input
+from blackboard.model.operations.base import Input
 
 # Many hosts give up on a tool call after a minute.
 Wait = Annotated[float, Field(gt=0, le=55, description="Seconds to wait at most.")]

@@ -3,7 +3,7 @@
 from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt
 
 from blackboard.model.findings import Policy
-from blackboard.model.operations.corroborating import PolicyFields
+from blackboard.model.operations.policies import PolicyFields
 from blackboard.model.settings import Section
 
 

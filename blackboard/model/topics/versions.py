@@ -24,7 +24,7 @@ _ROW = Struct(f">{VALUE_KEY_CHARS}sQdBIIII")
 _ALWAYS_WHOLE = 8
 
 
-class Row(NamedTuple):
+class FindingState(NamedTuple):
     """A finding."""
 
     key: str
@@ -38,7 +38,7 @@ class Row(NamedTuple):
     says_against: int
 
 
-class Version(NamedTuple):
+class TopicVersion(NamedTuple):
     seq: int = 0
     """It holds from this log entry on."""
     number: int = 0
@@ -51,7 +51,7 @@ class Version(NamedTuple):
     """The seq of the policy that it was weighed under."""
     flags: int = 0
     challenges: int = 0
-    rows: Sequence[Row] = ()
+    rows: Sequence[FindingState] = ()
     """Best first."""
 
     @property
@@ -59,21 +59,21 @@ class Version(NamedTuple):
         return bool(self.flags & CONTESTED)
 
 
-UNSEEN = Version()
+UNSEEN = TopicVersion()
 
 
-def rank(row: Row) -> tuple[int, float, int]:
+def rank(row: FindingState) -> tuple[int, float, int]:
     return row.status, -row.confidence, row.ref
 
 
-def depth_after(old: Version, rows: Sequence[Row]) -> int:
+def depth_after(old: TopicVersion, rows: Sequence[FindingState]) -> int:
     """The `depth` of the version that follows `old`."""
     if len(rows) <= _ALWAYS_WHOLE or not old.number or old.depth >= min(len(rows) // 4, 255):
         return 0
     return old.depth + 1
 
 
-def encode(topic: str, version: Version, old: Version) -> str:
+def encode(topic: str, version: TopicVersion, old: TopicVersion) -> str:
     """Text that sorts by topic, seq and number. `lua/lib/topics.lua` reads the depth from it."""
     seq, number, depth, time, written, policy, flags, challenges, rows = version
     if depth:
@@ -87,15 +87,15 @@ def encode(topic: str, version: Version, old: Version) -> str:
     return f"{topic}{seq:012x}{number:08x}{depth:02x}{body}"
 
 
-def decode(members: Sequence[str]) -> Version:
+def decode(members: Sequence[str]) -> TopicVersion:
     """The version in the first member. Those before it follow, newest first, to its `depth`."""
     bodies = [a2b_base64(member[_BODY:]) for member in members]
     rows = {
-        key: Row(key.decode(), *rest)
+        key: FindingState(key.decode(), *rest)
         for body in reversed(bodies)
         for key, *rest in _ROW.iter_unpack(body[_HEAD.size :])
     }
     ranked = sorted((row for row in rows.values() if row.status != _GONE), key=rank)
     place = members[0][TOPIC_ID_CHARS:_BODY]
     order = int(place[:12], 16), int(place[12:20], 16), int(place[20:], 16)
-    return Version._make((*order, *_HEAD.unpack_from(bodies[0]), ranked))
+    return TopicVersion._make((*order, *_HEAD.unpack_from(bodies[0]), ranked))

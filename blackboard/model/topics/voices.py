@@ -3,20 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from blackboard.model.topics.says import Hand, Say, link
+from blackboard.model.topics.votes import Provenance, Vote, link
 
 Alias = Callable[[str], str]
 """Gives one name to sources that copy each other."""
 
 
-class Voice(NamedTuple):
-    members: list[Say]
+class VoiceGroup(NamedTuple):
+    members: list[Vote]
     """They share one source's weight."""
-    echoes: list[Say]
+    echoes: list[Vote]
     """They add none."""
 
 
-def links_of(say: Say, alias: Alias = str) -> tuple[str, ...]:
+def links_of(say: Vote, alias: Alias = str) -> tuple[str, ...]:
     """Says that have any of these in common are one voice."""
     own, copied = link("source", say.source), alias(say.source)
     if copied == say.source:
@@ -24,39 +24,39 @@ def links_of(say: Say, alias: Alias = str) -> tuple[str, ...]:
     return (own, link("source", copied), *say.links)
 
 
-def are_independent(says: Sequence[Say], alias: Alias = str) -> bool:
+def are_independent(says: Sequence[Vote], alias: Alias = str) -> bool:
     """Whether each say is plainly a voice of its own, as it mostly is."""
     names = {alias(say.source) for say in says if not (say.links or say.hand)}
     return len(names) == len(says)
 
 
-def voices_of(says: Sequence[Say], alias: Alias = str) -> list[Voice]:
+def voices_of(says: Sequence[Vote], alias: Alias = str) -> list[VoiceGroup]:
     """Groups says that agree on one value.
 
     An echo joins a voice and never joins two together: otherwise an agent that sums up two
     independent reports, citing both, would undo their promotion.
     """
-    voices: list[Voice] = []
-    known: dict[str, Voice] = {}
-    for hand in Hand:
+    voices: list[VoiceGroup] = []
+    known: dict[str, VoiceGroup] = {}
+    for hand in Provenance:
         apart = []
         for say in says:
             if say.hand is not hand:
                 continue
             heard = next((known[each] for each in links_of(say, alias) if each in known), None)
-            if heard is None and hand is Hand.REPEATED and voices:
+            if heard is None and hand is Provenance.REPEATED and voices:
                 heard = voices[0]
             if heard is None:
                 apart.append(say)
             else:
                 heard.echoes.append(say)
-        for members in [apart] if hand is Hand.REPEATED and apart else _joined(apart, alias):
-            voices.append(Voice(members, []))
+        for members in [apart] if hand is Provenance.REPEATED and apart else _joined(apart, alias):
+            voices.append(VoiceGroup(members, []))
             known.update((each, voices[-1]) for say in members for each in links_of(say, alias))
     return voices
 
 
-def _joined(says: Sequence[Say], alias: Alias) -> list[list[Say]]:
+def _joined(says: Sequence[Vote], alias: Alias) -> list[list[Vote]]:
     """The sets of says that links connect, by union-find."""
     parent = list(range(len(says)))
 
@@ -70,7 +70,7 @@ def _joined(says: Sequence[Say], alias: Alias) -> list[list[Say]]:
         for each in links_of(say, alias):
             ours, theirs = root(index), root(first.setdefault(each, index))
             parent[max(ours, theirs)] = min(ours, theirs)
-    sets: dict[int, list[Say]] = {}
+    sets: dict[int, list[Vote]] = {}
     for index, say in enumerate(says):
         sets.setdefault(root(index), []).append(say)
     return list(sets.values())

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from blackboard.model.topics.directives import Directive
-from blackboard.model.topics.says import number_in
-from blackboard.model.topics.versions import Version
+from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.versions import TopicVersion
+from blackboard.model.topics.votes import number_in
 from blackboard.model.values import value_key
 
 # 1.1 - 1.0 is a little over 0.1 in floating point, and must be within a tolerance of 0.1.
@@ -18,12 +18,12 @@ class Ruled(NamedTuple):
     number: float | None
 
 
-class Orders:
+class Overrides:
     """What a topic's directives add up to."""
 
     __slots__ = ("merges", "parted", "rulings", "targets")
 
-    def __init__(self, directives: Iterable[Directive] = ()) -> None:
+    def __init__(self, directives: Iterable[TopicCommand] = ()) -> None:
         self.merges: dict[str, str] = {}
         """For each merged wording's key, the key of the wording that is shown."""
         self.targets: dict[str, int] = {}
@@ -34,7 +34,7 @@ class Orders:
         for directive in directives:
             self.follow(directive)
 
-    def follow(self, directive: Directive) -> None:
+    def follow(self, directive: TopicCommand) -> None:
         keys = {value_key(value) for value in directive.values}
         match directive.kind:
             case "rule":
@@ -64,7 +64,7 @@ class Orders:
         self.targets = {key: seq for key, seq in self.targets.items() if key in targets}
 
 
-NO_ORDERS = Orders()
+NO_ORDERS = Overrides()
 
 
 class Anchors:
@@ -97,7 +97,7 @@ class Anchors:
             self._placed = {key: at for key, at in self._placed.items() if at not in gone}
 
 
-def finding_key(key: str, number: float | None, orders: Orders, anchors: Anchors | None) -> str:
+def finding_key(key: str, number: float | None, orders: Overrides, anchors: Anchors | None) -> str:
     merged = orders.merges.get(key)
     if merged is not None:
         return merged
@@ -105,14 +105,14 @@ def finding_key(key: str, number: float | None, orders: Orders, anchors: Anchors
 
 
 def anchors_of(
-    version: Version, tolerance: float, numbers: Mapping[int, float | None], orders: Orders
+    version: TopicVersion, tolerance: float, numbers: Mapping[int, float | None], orders: Overrides
 ) -> Anchors:
     spelled = sorted((row.ref, row.key) for row in version.rows if row.key not in orders.merges)
     known = ((key, numbers.get(ref)) for ref, key in spelled)
     return Anchors(tolerance, ((key, number) for key, number in known if number is not None))
 
 
-def rulings_of(orders: Orders, anchors: Anchors | None, many: bool) -> dict[str, int]:
+def rulings_of(orders: Overrides, anchors: Anchors | None, many: bool) -> dict[str, int]:
     """The seq of each ruling that stands, by its finding's key."""
     standing = orders.rulings if many else orders.rulings[-1:]
     return {finding_key(key, number, orders, anchors): seq for seq, key, number in standing}

@@ -13,9 +13,9 @@ import anyio
 
 from blackboard._logs import log_as_json
 from blackboard.model.scopes import background
-from blackboard.recall.service.messages import Order, Start
+from blackboard.recall.service.messages import IndexerOptions, IndexRequest
 from blackboard.recall.service.worker import Worker
-from namespaces.link import open_link
+from namespaces.redis.client import open_redis
 
 
 def _read_lines(deliver: Callable[[bytes], object]) -> None:
@@ -36,11 +36,11 @@ async def _serve() -> None:
         args=(lambda line: loop.call_soon_threadsafe(lines.put_nowait, line),),
         daemon=True,
     ).start()
-    start = Start.model_validate_json(await lines.get())
+    start = IndexerOptions.model_validate_json(await lines.get())
     if start.json_logs:
         log_as_json()
 
-    async def answer(order: Order) -> None:
+    async def answer(order: IndexRequest) -> None:
         said = await worker.answer(order)
         if order.number:
             try:
@@ -49,10 +49,10 @@ async def _serve() -> None:
             except BrokenPipeError:
                 os._exit(0)
 
-    async with open_link(start.redis, start.link) as link, background() as tasks:
+    async with open_redis(start.redis, start.link) as link, background() as tasks:
         worker = Worker(link, start.settings, tasks)
         while True:
-            tasks.start_soon(answer, Order.model_validate_json(await lines.get()))
+            tasks.start_soon(answer, IndexRequest.model_validate_json(await lines.get()))
 
 
 def main() -> None:

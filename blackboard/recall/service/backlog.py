@@ -10,12 +10,12 @@ import anyio
 
 from blackboard.model.errors import LimitExceeded
 from blackboard.model.memories import FINDING_PREFIX, memory_id, memory_seq
-from blackboard.recall.entry import Entry
+from blackboard.recall.entry import IndexEntry
 from blackboard.recall.index import Index
 from blackboard.recall.service.model import TAG_BYTES, Model
 from blackboard.recall.vectors import pack
-from namespaces import indexing
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import recall
 
 _BATCH = 32
 _BATCH_CHARACTERS = 16_000
@@ -45,7 +45,7 @@ class Backlog:
         self._index = index
         self._queues.clear()
 
-    async def enter(self, entries: Sequence[tuple[str, Entry]], erasures: int = 0) -> None:
+    async def enter(self, entries: Sequence[tuple[str, IndexEntry]], erasures: int = 0) -> None:
         """Takes entries that were just added to the index, each with its source."""
         lacking = {entry.id for entry in await self._not_stored([e for _, e in entries])}
         for source, entry in entries:
@@ -89,14 +89,14 @@ class Backlog:
                 made = dict(zip(lacking, map(pack, vectors), strict=True))
                 tagged = {stored_id(e.id): self._model.tag(e.passage) + v for e, v in made.items()}
                 with suppress(LimitExceeded):  # In a full Redis they serve until a restart.
-                    await indexing.keep_vectors(self._board, tagged, erasures)
+                    await recall.save_vectors(self._board, tagged, erasures)
                 for entry, vector in made.items():
                     self._set(entry, vector)
             self.strike(e.id for e in entries if self._index.get(e.id) in (e, None))
         finally:
             self._announce()
 
-    def _next_batch(self) -> tuple[list[Entry], int]:
+    def _next_batch(self) -> tuple[list[IndexEntry], int]:
         # Sources take turns, so that one's bulk load does not hold up another's single memory.
         source = next(s for s in chain(self._awaited, self._queues) if s in self._queues)
         queue = self._queues[source] = self._queues.pop(source)
@@ -112,11 +112,11 @@ class Backlog:
                 room -= len(entry.passage)
         return entries, min(waiting.values())
 
-    async def _not_stored(self, entries: list[Entry]) -> list[Entry]:
+    async def _not_stored(self, entries: list[IndexEntry]) -> list[IndexEntry]:
         """Sets the vectors that Redis has, and gives the other entries."""
         if self._model.embedder is None:
             return entries
-        stored = await indexing.vectors(self._board, [stored_id(entry.id) for entry in entries])
+        stored = await recall.vectors(self._board, [stored_id(entry.id) for entry in entries])
         lacking = []
         for entry, found in zip(entries, stored, strict=True):
             if found and found.startswith(self._model.tag(entry.passage)):
@@ -125,7 +125,7 @@ class Backlog:
                 lacking.append(entry)
         return lacking
 
-    def _set(self, entry: Entry, vector: bytes) -> None:
+    def _set(self, entry: IndexEntry, vector: bytes) -> None:
         if self._index.get(entry.id) == entry:
             self._index.set_vector(entry.id, vector)
 

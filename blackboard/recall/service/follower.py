@@ -9,16 +9,16 @@ import anyio
 from blackboard.model.errors import BlackboardError
 from blackboard.model.memories import memory_id
 from blackboard.model.scopes import background
-from blackboard.recall.entry import Entry
+from blackboard.recall.entry import IndexEntry
 from blackboard.recall.feedback import Vote
 from blackboard.recall.index import Index
 from blackboard.recall.service.backlog import Backlog, entry_id
 from blackboard.recall.service.model import Model
 from blackboard.recall.service.topics import Topics
-from namespaces import indexing, memories
-from namespaces.indexing import Changes
-from namespaces.memories import StoredMemory
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import memories, recall
+from namespaces.stores.memories import StoredMemory
+from namespaces.stores.recall import Changes
 
 logger = logging.getLogger("blackboard.recall")
 
@@ -29,10 +29,10 @@ _IDLE_SECONDS = 24 * 3600
 _EMPTY_IDLE_SECONDS = 60
 
 
-def entry_of(memory: StoredMemory) -> Entry:
+def entry_of(memory: StoredMemory) -> IndexEntry:
     body, expires = memory.body, memory.expires
     dated = "observed_at" in body or "thread" in body or body.get("kind") == "episodic"
-    return Entry(
+    return IndexEntry(
         memory_id(memory.seq),
         body["text"],
         body.get("title"),
@@ -136,7 +136,7 @@ class Follower:
             return changes
 
     async def _read_changes(self, source: str) -> Changes:
-        return await indexing.changes(self._board, self._change, self._erasure, _SLICE, source)
+        return await recall.changes(self._board, self._change, self._erasure, _SLICE, source)
 
     def _is_stale(self, changes: Changes) -> bool:
         """Whether the board was deleted or restored, or erased more than it has tombstones for."""
@@ -162,5 +162,5 @@ class Follower:
                 self.index.retire(entry.id, memory.ending.seq, memory.ending.time / 1e6)
             current.append((memory.source, entry))
         await self.backlog.enter(current)
-        for id, votes in zip(ids, await indexing.votes(self._board, ids), strict=True):
+        for id, votes in zip(ids, await recall.votes(self._board, ids), strict=True):
             self.index.set_votes(entry_id(id), list(map(Vote.decode, votes)))

@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from blackboard.model.memories import Mode
 from blackboard.model.rights import SHARED, Rights
 from blackboard.model.settings import Section
-from namespaces.replicas import RedisSettings
+from namespaces.redis.replicas import RedisSettings
 
-LONGEST_LINE = 1 << 26
-LONGEST_QUERY = 4000
+MAX_LINE_BYTES = 1 << 26
+MAX_QUERY_CHARS = 4000
 """Characters. The rest of a query plays no part."""
 
 
@@ -24,7 +24,7 @@ class RecallSettings(Section, table="recall"):
     """Seconds that a recall waits for the vectors of the caller's own memories."""
 
 
-class Start(BaseModel):
+class IndexerOptions(BaseModel):
     """The first line. The address may hold a password, so it is not on the command line."""
 
     redis: str
@@ -33,7 +33,7 @@ class Start(BaseModel):
     json_logs: bool
 
 
-class Order(BaseModel):
+class IndexRequest(BaseModel):
     number: int = 0
     """0 wants no answer."""
     work: Literal["follow", "search", "vote", "status", "links"]
@@ -52,7 +52,7 @@ class Order(BaseModel):
         return self.work == "search" and self.namespace in (None, SHARED)
 
 
-class Answer(BaseModel):
+class IndexReply(BaseModel):
     number: int
     result: Any = None
     error: tuple[str, str] | None = None

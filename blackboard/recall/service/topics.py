@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import islice
 
-from blackboard.model.fields import LARGEST_SEQ
+from blackboard.model.fields import MAX_SEQ
 from blackboard.model.memories import FINDING_PREFIX
 from blackboard.model.rights import SHARED
 from blackboard.model.values import TOPIC_ID_CHARS, topic_id
@@ -12,8 +12,8 @@ from blackboard.recall.feedback import Vote
 from blackboard.recall.findings import entry_for, is_recallable, rows_to_read
 from blackboard.recall.index import Index
 from blackboard.recall.service.backlog import Backlog
-from namespaces import findings, indexing, topics
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.stores import findings, recall, topics
 
 _TOPICS_AT_ONCE = 32
 _ENTRIES_AT_ONCE = 250
@@ -44,7 +44,7 @@ class Topics:
     async def step(self, head: int) -> None:
         """Does a slice of what is left."""
         if self._seq is None:
-            self._erasures = (await indexing.topic_entries(self._board, head, 1)).erasures
+            self._erasures = (await recall.topic_entries(self._board, head, 1)).erasures
             self._seq, self._scanned_to = head, ""
             known = (id for id in self._index if id.startswith(FINDING_PREFIX))
             self._due = dict.fromkeys(id.removeprefix(FINDING_PREFIX) for id in known)
@@ -61,7 +61,7 @@ class Topics:
             await self._read_log(self._seq, head)
 
     async def _read_log(self, after: int, head: int) -> None:
-        read = await indexing.topic_entries(self._board, after, _ENTRIES_AT_ONCE)
+        read = await recall.topic_entries(self._board, after, _ENTRIES_AT_ONCE)
         if self._seq is None or read.first > after + 1:
             self._seq = None  # The log was trimmed past us.
             return
@@ -81,7 +81,7 @@ class Topics:
     async def _read(self, ids: Sequence[str]) -> None:
         found = await findings.read(self._board, ids, choose=rows_to_read)
         current = []
-        for id, votes in zip(ids, await indexing.votes(self._board, ids), strict=True):
+        for id, votes in zip(ids, await recall.votes(self._board, ids), strict=True):
             topic = found.get(id)
             stands = topic is not None and bool(topic.promoted or topic.contested)
             self._backlog.strike([FINDING_PREFIX + id])
@@ -94,5 +94,5 @@ class Topics:
                 current.append((SHARED, entry))
             else:
                 # Not current, yet found at any past moment. The gateway checks what stood then.
-                self._index.retire(entry.id, LARGEST_SEQ + 1, math.inf)
+                self._index.retire(entry.id, MAX_SEQ + 1, math.inf)
         await self._backlog.enter(current, self._erasures)

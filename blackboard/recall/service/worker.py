@@ -10,14 +10,14 @@ from anyio.abc import TaskGroup
 from blackboard.model.errors import BlackboardError, InternalError, SetupError
 from blackboard.model.memories import MemoryStatus
 from blackboard.model.rights import SHARED
-from blackboard.recall.entry import Match, Query
+from blackboard.recall.entry import Query, SearchMatch
 from blackboard.recall.feedback import Vote, digest
 from blackboard.recall.service.follower import Follower
-from blackboard.recall.service.messages import Answer, Order, RecallSettings
+from blackboard.recall.service.messages import IndexReply, IndexRequest, RecallSettings
 from blackboard.recall.service.model import Model
 from blackboard.recall.vectors import pack
-from namespaces.link import Link
-from namespaces.store import BoardStore
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import RedisClient
 
 logger = logging.getLogger("blackboard.recall")
 
@@ -25,23 +25,23 @@ _FEW_FINDINGS = 100
 
 
 class Worker:
-    def __init__(self, link: Link, settings: RecallSettings, tasks: TaskGroup) -> None:
+    def __init__(self, link: RedisClient, settings: RecallSettings, tasks: TaskGroup) -> None:
         self._link, self._settings, self._tasks = link, settings, tasks
         self._model = Model(settings)
         self._followers: dict[str, Follower] = {}
         tasks.start_soon(self._model.load)
 
-    async def answer(self, order: Order) -> Answer:
+    async def answer(self, order: IndexRequest) -> IndexReply:
         try:
-            return Answer(number=order.number, result=await self._do(order))
+            return IndexReply(number=order.number, result=await self._do(order))
         except BlackboardError as error:
-            return Answer(number=order.number, error=(error.code, error.message))
+            return IndexReply(number=order.number, error=(error.code, error.message))
         except Exception:
             logger.exception("The index failed to %s", order.work)
             message = "The search index failed. The server's log has the cause."
-            return Answer(number=order.number, error=(InternalError.code, message))
+            return IndexReply(number=order.number, error=(InternalError.code, message))
 
-    async def _do(self, order: Order) -> Any:
+    async def _do(self, order: IndexRequest) -> Any:
         if order.mode not in ("text", "graph"):
             await self._model.loaded()
         if order.work == "vote":
@@ -71,7 +71,7 @@ class Worker:
         await self._followers[board].follow()
         del self._followers[board]
 
-    def _query(self, follower: Follower, order: Order) -> Query:
+    def _query(self, follower: Follower, order: IndexRequest) -> Query:
         def may_read(namespace: str) -> bool:
             return order.namespace in (None, namespace) and order.rights.may_read(namespace)
 
@@ -85,7 +85,7 @@ class Worker:
             now=follower.now,
         )
 
-    async def _search(self, follower: Follower, order: Order) -> list[Match]:
+    async def _search(self, follower: Follower, order: IndexRequest) -> list[SearchMatch]:
         query, embedder = self._query(follower, order), self._model.embedder
         if order.mode in ("auto", "vector") and embedder is not None:
             await follower.backlog.cleared(order.rights.name, self._settings.wait)
@@ -98,7 +98,7 @@ class Worker:
             raise SetupError(f'mode="vector" needs an embedding model. {self._model.note}')
         return follower.index.search(query)
 
-    async def _vote(self, order: Order) -> str:
+    async def _vote(self, order: IndexRequest) -> str:
         vote, embedder = Vote(order.helpful, digest(order.query)), self._model.embedder
         if embedder and (vector := await self._model.embed_query(order.query)) is not None:
             vote = replace(vote, vector=pack(vector), model=embedder.fingerprint)

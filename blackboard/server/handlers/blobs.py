@@ -1,6 +1,6 @@
 """Blobs, behind their namespace's rights."""
 
-from blackboard.model.operations.storing import (
+from blackboard.model.operations.blobs import (
     DeleteBlobs,
     GetBlobs,
     ListBlobs,
@@ -10,8 +10,9 @@ from blackboard.model.operations.storing import (
     StoredBlob,
 )
 from blackboard.model.record import Page
-from blackboard.server.calls import Call, handles
-from namespaces import blobs
+from blackboard.server.context import Call
+from blackboard.server.router import handles
+from namespaces.stores import blobs
 
 
 @handles(PutBlobs)

@@ -1,7 +1,7 @@
 """Whole boards: listing, settling and deleting them."""
 
 from blackboard.model.errors import NotSettled
-from blackboard.model.operations.administering import (
+from blackboard.model.operations.boards import (
     BoardSummary,
     DeleteBoard,
     ListBoards,
@@ -10,10 +10,11 @@ from blackboard.model.operations.administering import (
 )
 from blackboard.model.record import Page
 from blackboard.server.auth import may_use
-from blackboard.server.calls import Call, handles
-from namespaces import agents, boards
-from namespaces.boards import Progress
-from namespaces.store import BoardStore
+from blackboard.server.context import Call
+from blackboard.server.router import handles
+from namespaces.board_store import BoardStore
+from namespaces.stores import agents, boards
+from namespaces.stores.boards import Progress
 
 
 async def _summary(board: BoardStore) -> BoardSummary:
@@ -75,7 +76,7 @@ def _controller_work(progress: Progress) -> list[str]:
 
 async def _agents_work(board: BoardStore) -> list[str]:
     reasons = []
-    for name, standing in (await agents.standings(board, await agents.names(board))).items():
+    for name, standing in (await agents.statuses(board, await agents.names(board))).items():
         ready, running = standing.tasks["ready"], standing.tasks["running"]
         if ready or running:
             reason = f'"{name}" has {ready:,} ready and {running:,} running tasks'

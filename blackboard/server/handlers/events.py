@@ -4,9 +4,10 @@ import time
 
 import anyio
 
-from blackboard.model.operations.sessions import Events, ReadEvents
-from blackboard.server.calls import Call, handles
-from blackboard.server.feed import Feed, place_after
+from blackboard.model.operations.events import Events, ReadEvents
+from blackboard.server.context import Call
+from blackboard.server.event_fanout import EventFanout, position_after
+from blackboard.server.router import handles
 
 _LONGEST_WAIT = 60
 _SCAN_SECONDS = 1
@@ -14,8 +15,8 @@ _SCAN_SECONDS = 1
 
 @handles(ReadEvents)
 async def read_events(call: Call, request: ReadEvents) -> Events:
-    place, began = await place_after(call.board, request.after), time.monotonic()
-    feed = call.gateway.service(Feed)
+    place, began = await position_after(call.board, request.after), time.monotonic()
+    feed = call.gateway.service(EventFanout)
     with feed.reader(call.board, place, request.filter(), call.rights) as reader:
         items = await reader.next(wait=False)
         while items == [] and time.monotonic() - began < _SCAN_SECONDS:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from blackboard.model.errors import InvalidInput
 from blackboard.model.findings import Finding, Point, Source, Topic, Trend
-from blackboard.model.operations.corroborating import (
+from blackboard.model.operations.findings import (
     CountConflicts,
     GetShared,
     ListConflicts,
@@ -19,15 +19,23 @@ from blackboard.model.operations.corroborating import (
 from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page, from_micros
 from blackboard.model.topics.settings import ConfiguredPolicies
-from blackboard.model.topics.versions import MANY, PROMOTED, REJECTED, STATUSES, Row, Version
+from blackboard.model.topics.versions import (
+    MANY,
+    PROMOTED,
+    REJECTED,
+    STATUSES,
+    FindingState,
+    TopicVersion,
+)
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import explain
 from blackboard.model.values import attribute_id, subject_id, topic_id
-from blackboard.server.calls import Call, handles, number_in
+from blackboard.server.context import Call, number_in
+from blackboard.server.router import handles
 from controller.corroboration.policies import Policies, Rules
 from controller.corroboration.weights import Weights
-from namespaces import directives, findings, observations, topics
-from namespaces.observations import Stored
+from namespaces.stores import findings, observations, policies, topics
+from namespaces.stores.observations import StoredObservation
 
 T = TypeVar("T")
 
@@ -38,7 +46,7 @@ _PLACE = re.compile(r"([A-Za-z0-9+/]{24})?:([0-9]{1,9})")
 
 async def policies_of(call: Call) -> Policies:
     configured = call.gateway.settings.section(ConfiguredPolicies).listed()
-    own = await directives.policies(call.board)
+    own = await policies.fetch_all(call.board)
     return Policies((Rules.of(p, seq) for seq, p in own.items()), map(Rules.configured, configured))
 
 
@@ -92,7 +100,7 @@ async def get(call: Call, request: GetShared) -> Shared:
 
 @handles(ListFindings)
 async def list_findings(call: Call, request: ListFindings) -> Page[Finding]:
-    def choose(version: Version) -> Sequence[Row]:
+    def choose(version: TopicVersion) -> Sequence[FindingState]:
         rows = version.rows
         if request.best:
             rows = [row for row in rows[:1] if row.status != REJECTED]
@@ -176,7 +184,7 @@ async def _fitting(
     call: Call,
     request: ListFindings | ListConflicts,
     choose: findings.Choose | None,
-    versions: Mapping[str, Version],
+    versions: Mapping[str, TopicVersion],
 ) -> tuple[list[str], str | None]:
     """The first wanted topics that fit a page, and the last one looked at if some are left."""
     suffix = _suffix(request)
@@ -193,7 +201,7 @@ async def _fitting(
     count, shown, through = 0, 0, None
     for index, (id, rows) in enumerate(chosen.items()):
         if rows[0].ref not in unwanted:
-            shown += sum(min(row.says_for + row.says_against, findings.MOST_SHOWN) for row in rows)
+            shown += sum(min(row.says_for + row.says_against, findings.MAX_SHOWN) for row in rows)
         if index >= looked or (ids and (shown > _PAGE_OBSERVATIONS or count >= request.limit)):
             return ids, through
         if rows[0].ref not in unwanted:
@@ -203,7 +211,7 @@ async def _fitting(
     return ids, None
 
 
-def _is_wanted(request: ListFindings | ListConflicts, about: Stored | Topic) -> bool:
+def _is_wanted(request: ListFindings | ListConflicts, about: StoredObservation | Topic) -> bool:
     return matches(request.subject, about.subject) and matches(request.attribute, about.attribute)
 
 
@@ -244,7 +252,7 @@ async def trends(call: Call, request: ReadTrends) -> list[Trend]:
         rows = {row.key: row for row in version.rows}
         for key, line in points.items():
             if key in rows or (line and line[-1].confidence):
-                row = rows.get(key) or Row(key, 0, 0.0, REJECTED, 0, 0, 0, 0)
+                row = rows.get(key) or FindingState(key, 0, 0.0, REJECTED, 0, 0, 0, 0)
                 line.append(
                     Point(
                         seq=version.seq,

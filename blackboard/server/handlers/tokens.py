@@ -6,16 +6,12 @@ from base64 import urlsafe_b64encode
 from datetime import UTC, datetime
 
 from blackboard.model.errors import Forbidden, KeyReused, NotFound
-from blackboard.model.operations.administering import (
-    CreateToken,
-    ListTokens,
-    NewToken,
-    RevokeToken,
-)
+from blackboard.model.operations.tokens import CreateToken, ListTokens, NewToken, RevokeToken
 from blackboard.model.record import Page
 from blackboard.model.rights import SECRET_PREFIX, Token
-from blackboard.server.calls import Call, handles, page_of
-from namespaces import tokens
+from blackboard.server.context import Call, page_of
+from blackboard.server.router import handles
+from namespaces.stores import tokens
 
 _ASKED = {"name", "role", "boards", "read", "write", "group"}
 
@@ -44,7 +40,7 @@ async def create_token(call: Call, request: CreateToken) -> NewToken:
 
 
 async def _reachable(call: Call) -> dict[str, Token]:
-    everyone = await tokens.everyone(call.gateway.link)
+    everyone = await tokens.fetch_all(call.gateway.link)
     return {hash: token for hash, token in everyone.items() if _within_reach(call, token.boards)}
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from blackboard.model.errors import known_errors
 from blackboard.model.events import EVENT_TYPES
-from blackboard.model.operations.table import Listing, Write
-from blackboard.server.calls import load_handlers
+from blackboard.model.operations.base import Listing, Write
 from blackboard.server.reference.schemas import Described, Schema, describe_all
+from blackboard.server.router import load_handlers
 
 _HEAD = """\
 # Operations

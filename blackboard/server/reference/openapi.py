@@ -3,9 +3,9 @@
 from importlib.metadata import version
 from typing import Any
 
-from blackboard.model.operations.table import Write
-from blackboard.server.calls import load_handlers
+from blackboard.model.operations.base import Write
 from blackboard.server.reference.schemas import Described, Schema, describe_all
+from blackboard.server.router import load_handlers
 
 _TEXT = {"type": "string", "minLength": 1}
 _ERROR = {

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from blackboard.model.describing import WithDocstrings
-from blackboard.model.operations.table import Operation, operations
+from blackboard.model.json_schema import WithDocstrings
+from blackboard.model.operations.base import Operation, operations
 
 Schema = dict[str, Any]
 

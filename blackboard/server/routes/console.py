@@ -12,8 +12,8 @@ from starlette.routing import BaseRoute, Route
 from blackboard.model import wire
 from blackboard.model.errors import Unauthorized, Unavailable
 from blackboard.server import auth
-from blackboard.server.gateway import Gateway
-from blackboard.server.handlers.signing_in import end_lapsed_tokens, redeem
+from blackboard.server.handlers.console_login import end_lapsed_tokens, redeem
+from blackboard.server.services import Services
 
 _FOLDER = Path(__file__).parents[2] / "console"
 _TYPES = {
@@ -73,14 +73,14 @@ async def _to_console(request: Request) -> Response:
     return RedirectResponse("console/")
 
 
-def routes(gateway: Gateway) -> list[BaseRoute]:
+def routes(gateway: Services) -> list[BaseRoute]:
     async def sign_in(request: Request) -> Response:
         headers = {**_GUARDS, "Cache-Control": "no-store"}
         try:
             token = await redeem(gateway, auth.bearer(request.headers.get("authorization")) or "")
         except (Unauthorized, Unavailable) as error:
             status = 401 if isinstance(error, Unauthorized) else 503
-            return JSONResponse({"error": wire.describe(error)}, status, headers)
+            return JSONResponse({"error": wire.encode_error(error)}, status, headers)
         return JSONResponse(token.model_dump(mode="json"), headers=headers)
 
     gateway.start(end_lapsed_tokens, gateway.link)

@@ -9,13 +9,13 @@ from starlette.routing import BaseRoute, Route
 from blackboard.model.errors import BlackboardError
 from blackboard.model.rights import Permission
 from blackboard.server import auth
-from blackboard.server.gateway import Gateway
 from blackboard.server.metrics import Metrics
+from blackboard.server.services import Services
 
 _EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def routes(gateway: Gateway) -> list[BaseRoute]:
+def routes(gateway: Services) -> list[BaseRoute]:
     metrics = gateway.service(Metrics)
 
     async def alive(request: Request) -> Response:

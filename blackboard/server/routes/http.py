@@ -14,28 +14,29 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
 from blackboard.model import wire
-from blackboard.model.errors import (
-    BlackboardError,
-    InvalidInput,
-    Unauthorized,
-    Unavailable,
-)
-from blackboard.model.operations.sessions import EventQuery
-from blackboard.model.operations.table import Write, operations
+from blackboard.model.errors import BlackboardError, InvalidInput, Unauthorized, Unavailable
+from blackboard.model.operations.base import Write, operations
+from blackboard.model.operations.events import EventQuery
 from blackboard.model.scopes import background
-from blackboard.server import auth, calls
+from blackboard.server import auth, router
 from blackboard.server.admission import admit_request
-from blackboard.server.calls import Call
-from blackboard.server.feed import Feed, Item, Place, Reader, place_after
-from blackboard.server.gateway import Gateway
+from blackboard.server.context import Call
+from blackboard.server.event_fanout import (
+    EventFanout,
+    EventReader,
+    Item,
+    LogPosition,
+    position_after,
+)
 from blackboard.server.reference.openapi import openapi
+from blackboard.server.services import Services
 
 _JSON = "application/json"
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _KEEP_ALIVE_SECONDS = 15
 
 
-def routes(gateway: Gateway) -> list[BaseRoute]:
+def routes(gateway: Services) -> list[BaseRoute]:
     async def dispatch(request: Request) -> Response:
         name = request.path_params["operation"]
         if request.method == "POST":
@@ -67,7 +68,7 @@ async def _answered(name: str, work: Callable[[], Awaitable[Response]]) -> Respo
     except ClientDisconnect:
         return Response(status_code=499)
     except Exception as error:
-        refusal = calls.as_refusal(error, name)
+        refusal = router.as_client_error(error, name)
     headers = dict(_HEADERS)
     if isinstance(refusal, Unauthorized):
         headers["WWW-Authenticate"] = "Bearer"
@@ -77,14 +78,14 @@ async def _answered(name: str, work: Callable[[], Awaitable[Response]]) -> Respo
 
 
 def _error_body(error: BlackboardError) -> str:
-    return json.dumps({"error": wire.describe(error)})
+    return json.dumps({"error": wire.encode_error(error)})
 
 
-async def _signed_in(gateway: Gateway, request: Request) -> Call:
+async def _signed_in(gateway: Services, request: Request) -> Call:
     return await admit_request(gateway, request.headers, request.path_params["board"])
 
 
-async def _params(gateway: Gateway, request: Request) -> Any:
+async def _params(gateway: Services, request: Request) -> Any:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -96,13 +97,13 @@ async def _params(gateway: Gateway, request: Request) -> Any:
         raise InvalidInput(f"The body is not JSON: {error}.") from None
 
 
-async def _perform(gateway: Gateway, request: Request, name: str) -> Response:
+async def _perform(gateway: Services, request: Request, name: str) -> Response:
     call = await _signed_in(gateway, request)
     params, known = await _params(gateway, request), operations().get(name)
     key = request.headers.get("idempotency-key")
     if key and isinstance(params, dict) and known and issubclass(known.request, Write):
         params.setdefault("idempotency_key", key)
-    checked, pending = calls.begin(call, name, params)
+    checked, pending = router.begin(call, name, params)
     result = await (_while_wanted(call, request, pending) if checked.operation.waits else pending)
     return Response(checked.operation.result.dump_json(result), 200, _HEADERS, _JSON)
 
@@ -122,13 +123,13 @@ async def _while_wanted(call: Call, request: Request, pending: Awaitable[Any]) -
     raise auth.revoked()
 
 
-async def _stream(gateway: Gateway, request: Request) -> Response:
+async def _stream(gateway: Services, request: Request) -> Response:
     call = await _signed_in(gateway, request)
     given: dict[str, Any] = {**request.query_params, "types": request.query_params.getlist("types")}
     if resumed := request.headers.get("last-event-id"):
         given["after"] = resumed
     query = EventQuery.parse(given, gateway.limits)
-    place = await place_after(call.board, query.after)
+    place = await position_after(call.board, query.after)
     return _EventStream(
         _events(call, query, place),
         media_type="text/event-stream",
@@ -143,8 +144,8 @@ class _EventStream(StreamingResponse):
             await super().__call__(scope, receive, send)
 
 
-async def _events(call: Call, query: EventQuery, place: Place) -> AsyncIterator[bytes]:
-    feed, is_revoked, waiting = call.gateway.service(Feed), False, anyio.CancelScope()
+async def _events(call: Call, query: EventQuery, place: LogPosition) -> AsyncIterator[bytes]:
+    feed, is_revoked, waiting = call.gateway.service(EventFanout), False, anyio.CancelScope()
 
     def on_revoked() -> None:
         nonlocal is_revoked
@@ -173,11 +174,11 @@ async def _events(call: Call, query: EventQuery, place: Place) -> AsyncIterator[
         except Exception as error:
             yield (
                 b"event: error\ndata: %b\n\n"
-                % _error_body(calls.as_refusal(error, "events")).encode()
+                % _error_body(router.as_client_error(error, "events")).encode()
             )
 
 
-async def _next_wanted(reader: Reader) -> list[Item]:
+async def _next_wanted(reader: EventReader) -> list[Item]:
     while True:
         try:
             if items := await reader.next():

@@ -15,19 +15,19 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, SetupError, Unauthorized
 from blackboard.server.admission import admit_request
-from blackboard.server.gateway import Gateway
+from blackboard.server.services import Services
 
 _UNNAMED_ADMIN = "mcp"
 _CONNECT = "blackboard.connect"
 
 
-def routes(gateway: Gateway) -> list[BaseRoute]:
+def routes(gateway: Services) -> list[BaseRoute]:
     endpoint = _Endpoint(gateway)
     return [Route("/mcp", endpoint), Route("/mcp/{board:path}", endpoint)]
 
 
 class _Endpoint:
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(self, gateway: Services) -> None:
         self._gateway = gateway
         self._loading = anyio.Lock()
         self._transport: Any = None
@@ -89,7 +89,7 @@ async def _keep_running(transport: Any, running: anyio.Event) -> None:
 
 
 def _refusal(error: BlackboardError) -> Response:
-    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": wire.describe(error)})
+    body = json.dumps({"jsonrpc": "2.0", "id": None, "error": wire.encode_error(error)})
     headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else None
     status = 501 if isinstance(error, SetupError) else error.status
     return Response(body, status, headers, "application/json")

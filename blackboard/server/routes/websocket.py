@@ -4,11 +4,11 @@ from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket
 
 from blackboard.model import wire
-from blackboard.server.gateway import Gateway
+from blackboard.server.services import Services
 from blackboard.server.session import converse
 
 
-def routes(gateway: Gateway) -> list[BaseRoute]:
+def routes(gateway: Services) -> list[BaseRoute]:
     async def endpoint(websocket: WebSocket) -> None:
         await converse(gateway, websocket)
 

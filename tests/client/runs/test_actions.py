@@ -17,8 +17,8 @@ from blackboard import (
     Suppressed,
     WrongState,
 )
-from blackboard.model.operations.holding import BeginAction, EndAction
-from blackboard.model.operations.runs import CountAttention
+from blackboard.model.operations.runs.execution import BeginAction, EndAction
+from blackboard.model.operations.runs.queries import CountAttention
 from tests.runs import Destination, only_action, until_free
 from tests.server.test_observing import AWKWARD
 from tests.waiting import eventually, listed, take

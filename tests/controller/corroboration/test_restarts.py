@@ -9,11 +9,11 @@ from blackboard import Policy
 from blackboard.model.settings import Settings
 from controller.corroboration.stage import Corroboration
 from controller.loop import new_lease
-from namespaces import commits, directives, leases, topics
-from namespaces.commits import Commit
+from namespaces.board_store import BoardStore
 from namespaces.embedded import embedded_redis
-from namespaces.link import open_link
-from namespaces.store import BoardStore
+from namespaces.redis.client import open_redis
+from namespaces.stores import commits, leases, policies, topics
+from namespaces.stores.commits import Commit
 from tests.daemons import Daemon
 from tests.weighing import import_rows
 
@@ -82,13 +82,13 @@ async def test_a_restart_at_any_point_gives_the_same_findings(gateway, seed, mon
         "controller.corroboration.upkeep.may_refit", lambda quiet_for, **_: quiet_for > 0
     )
     results = []
-    async with open_link(gateway.redis_url) as link:
+    async with open_redis(gateway.redis_url) as link:
         for chance in (None, Random(seed)):
             async with gateway.connect(secrets.token_hex(6)) as board:
                 store, lease = BoardStore(link, board.name), new_lease()._replace(seconds=120)
                 await board.observe("first", "write", 0)
                 await leases.take(store, lease)
-                await directives.set_policy(
+                await policies.set_policy(
                     store, STAMP, "cause", Policy(attribute="cause", **POLICIES[seed])
                 )
                 events = await control(store, lease, None)

@@ -5,10 +5,10 @@ from random import Random
 import pytest
 
 from blackboard.model.findings import Policy
-from blackboard.model.topics.directives import Directive
-from blackboard.model.topics.says import Hand, Say, link, number_in
+from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.similar import similar_pairs
 from blackboard.model.topics.versions import STATUSES, decode, encode
+from blackboard.model.topics.votes import Provenance, Vote, link, number_in
 from blackboard.model.values import topic_id, value_key
 from controller.corroboration.policies import Policies, Rules
 from controller.corroboration.topic import LiveTopic, Stamp, events_between
@@ -39,7 +39,7 @@ class Desk:
     def say(self, source, value, confidence=0.8, *, origin=None, group=None, of=(), **fields):
         links = [link("source", name) for name in of]
         links += [link(kind, name) for kind, name in [("origin", origin), ("group", group)] if name]
-        say = Say(self.seq + 1, source, value_key(value), confidence, number=number_in(value))
+        say = Vote(self.seq + 1, source, value_key(value), confidence, number=number_in(value))
         say = self.says[say.seq] = say._replace(links=tuple(links), group=group, **fields)
         self.values[say.seq] = value
         return self._change(lambda stamp: self.topic.add(say, stamp, self.weights))
@@ -50,7 +50,7 @@ class Desk:
 
     def order(self, kind, value=None, values=()):
         self.values[self.seq + 1] = value
-        directive = Directive(self.seq + 1, 0, kind, "ann", "s", "cause", value, tuple(values))
+        directive = TopicCommand(self.seq + 1, 0, kind, "ann", "s", "cause", value, tuple(values))
         self._change(lambda _: self.topic.follow(directive, self.weights))
 
     @property
@@ -69,7 +69,7 @@ def test_a_source_that_changes_its_mind_has_one_say():
 
 
 @pytest.mark.parametrize("policy", [{}, {"half_life": 60}, {"requires": ["a"]}, {"threshold": 0}])
-@pytest.mark.parametrize("fields", [{}, {"hand": Hand.REPEATED}, {"group": "g"}])
+@pytest.mark.parametrize("fields", [{}, {"hand": Provenance.REPEATED}, {"group": "g"}])
 def test_the_short_way_for_a_first_say_gives_what_the_long_way_does(policy, fields):
     long, short = Desk(**policy), Desk(**policy)
     long.say("a", "dns", **fields)
@@ -89,14 +89,14 @@ def test_a_summary_that_cites_two_voices_does_not_join_them():
     desk = Desk()
     desk.say("a", "dns")
     desk.say("b", "dns")
-    desk.say("c", "dns", of=["a", "b"], hand=Hand.DERIVED)
+    desk.say("c", "dns", of=["a", "b"], hand=Provenance.DERIVED)
     assert desk.standing == [("dns", "promoted", 2)]
 
 
 def test_an_echo_does_not_keep_a_retracted_voice_alive():
     desk = Desk()
     first = desk.say("a", "dns")
-    desk.say("echo", "dns", of=["a"], hand=Hand.REPEATED)
+    desk.say("echo", "dns", of=["a"], hand=Provenance.REPEATED)
     desk.say("b", "dns")
     desk.end(first)
     assert desk.standing == [("dns", "candidate", 1)]
@@ -106,7 +106,7 @@ def test_restating_a_promotion_does_not_undo_the_sources_own_evidence():
     desk = Desk()
     desk.say("a", "dns")
     desk.say("b", "dns")
-    desk.say("a", "dns", hand=Hand.REPEATED)
+    desk.say("a", "dns", hand=Provenance.REPEATED)
     assert desk.standing == [("dns", "promoted", 2)]
 
 
@@ -144,7 +144,7 @@ def test_a_required_source_must_speak_first_hand():
     desk = Desk(requires=["sre"])
     desk.say("a", "dns")
     desk.say("b", "dns")
-    desk.say("sre", "dns", of=["a"], hand=Hand.REPEATED)
+    desk.say("sre", "dns", of=["a"], hand=Provenance.REPEATED)
     assert desk.standing == [("dns", "candidate", 2)]
     desk.say("sre", "dns")
     assert desk.standing == [("dns", "promoted", 3)]
@@ -247,7 +247,7 @@ def test_no_mix_of_writes_and_policies_loses_a_say_or_promotes_two_rivals(seed):
                 origin=chance.choice([None, None, "x", "y"]),
                 group=chance.choice([None, None, "g"]),
                 of=chance.choice([[], [], ["s1"]]),
-                hand=chance.choice([Hand.FIRST] * 4 + list(Hand)),
+                hand=chance.choice([Provenance.FIRST] * 4 + list(Provenance)),
                 refutes=chance.random() < 0.15,
                 observed=step * HOUR // 50 + chance.randrange(HOUR // 10),
             )

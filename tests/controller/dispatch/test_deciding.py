@@ -13,8 +13,8 @@ from blackboard.model.triggers import AgentSpec
 from controller.dispatch.failures import Health, judge
 from controller.dispatch.matching import Triggers
 from controller.dispatch.schedules import next_tick
-from namespaces.agents import StoredAgent
-from namespaces.commits import Outcome
+from namespaces.stores.agents import StoredAgent
+from namespaces.stores.commits import Outcome
 
 texts = st.text("ab*", min_size=1, max_size=3)
 patterns = st.none() | st.lists(

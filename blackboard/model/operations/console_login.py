@@ -1,0 +1,39 @@
+"""Operations that sign a browser in to the console, and out."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import PositiveFloat
+
+from blackboard.model.operations.base import Request, operation
+from blackboard.model.record import Frozen
+from blackboard.model.rights import Permission, SourceName
+from blackboard.model.settings import Section
+
+
+class ConsoleSettings(Section, table="console"):
+    code_seconds: PositiveFloat = 600
+    """How long a one-time code can be redeemed."""
+    token_seconds: PositiveFloat = 12 * 3600
+    """How long a browser stays signed in."""
+
+
+class SignInCode(Frozen):
+    code: str
+    """`POST /console/sign-in` exchanges it, once, for a token."""
+    expires: datetime
+
+
+@operation("create_sign_in_code", Permission.INSPECT)
+class CreateSignInCode(Request[SignInCode]):
+    """Makes a one-time code. The token that it gives never outranks or outlives the caller's."""
+
+    name: SourceName | None = None
+    """To whom the browser's rulings are attributed. Only an admin may name another."""
+    role: Literal["viewer", "operator"] | None = None
+    """By default, `viewer` for a viewer and otherwise `operator`."""
+
+
+@operation("sign_out", Permission.INSPECT)
+class SignOut(Request[None]):
+    """Ends the caller's token, if a one-time code gave it."""

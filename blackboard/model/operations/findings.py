@@ -1,0 +1,85 @@
+"""Operations that read topics, findings, conflicts and sources."""
+
+from typing import Any
+
+from pydantic import Field, StrictBool, StrictInt
+
+from blackboard.model.fields import At, Name, Subject, field_error
+from blackboard.model.findings import Finding, Source, Status, Topic, Trend
+from blackboard.model.operations.base import Input, Listing, Request, operation
+from blackboard.model.record import Frozen
+from blackboard.model.rights import Permission
+
+
+def _given(text: str) -> str:
+    if not text.strip():
+        raise field_error("must not be empty: it is shown to whoever reads the topic later")
+    return text
+
+
+class OnTopic(Input):
+    subject: Subject
+    attribute: Name
+
+
+@operation("topic", Permission.READ)
+class ReadTopic(Request[Topic], OnTopic):
+    """A topic with all its findings. One that nobody has observed has none."""
+
+    at: At | None = None
+
+
+class Shared(Frozen):
+    found: bool
+    value: Any = None
+    """Under a `many` policy, a list."""
+
+
+@operation("get", Permission.READ, batched=True)
+class GetShared(Request[Shared], OnTopic):
+    """The promoted value of a topic."""
+
+    at: At | None = None
+
+
+@operation("findings", Permission.READ)
+class ListFindings(Listing[Finding]):
+    """Findings of every status, topic by topic, and best first within a topic."""
+
+    subject: Subject | None = None
+    """A pattern."""
+    attribute: Name | None = None
+    """A pattern."""
+    status: Status | None = None
+    best: StrictBool = False
+    """Only the leader of each topic."""
+    at: At | None = None
+
+
+@operation("conflicts", Permission.READ)
+class ListConflicts(Listing[Topic]):
+    """The topics that are contested: newest first, unless `at` or one subject is given."""
+
+    subject: Subject | None = None
+    """A pattern."""
+    attribute: Name | None = None
+    """A pattern."""
+    at: At | None = None
+
+
+@operation("count_conflicts", Permission.READ)
+class CountConflicts(Request[int]):
+    """How many topics are contested."""
+
+
+@operation("sources", Permission.READ)
+class ListSources(Listing[Source]):
+    """Every source that has been weighed, by name."""
+
+
+@operation("trends", Permission.READ)
+class ReadTrends(Request[list[Trend]], OnTopic):
+    """The confidence over time of a topic's leading values."""
+
+    points: StrictInt = Field(default=200, ge=2, le=1000)
+    """The most moments to give. A longer history is sampled evenly."""

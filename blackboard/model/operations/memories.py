@@ -1,0 +1,150 @@
+"""Operations on long-term memory."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
+
+from blackboard.model.credentials import find_credential
+from blackboard.model.errors import InvalidInput
+from blackboard.model.fields import (
+    MAX_SEQ,
+    At,
+    Duration,
+    Items,
+    Name,
+    Subject,
+    Text,
+    Time,
+    Value,
+    field_error,
+)
+from blackboard.model.memories import Improved, Kind, Memory, Relation
+from blackboard.model.operations.base import Input, Listing, Request, Write, operation
+from blackboard.model.rights import PRIVATE, Permission, is_private
+
+
+def _not_blank(text: str) -> str:
+    if not text or text.isspace():
+        raise field_error("must not be empty")
+    return text
+
+
+def _triple(given: Any) -> Any:
+    if isinstance(given, Relation):
+        return given.model_dump()
+    if isinstance(given, list | tuple) and len(given) == 3:
+        return dict(zip(NewRelation.model_fields, given, strict=True))
+    if not isinstance(given, Mapping | NewRelation):
+        raise field_error("must be three texts: (subject, predicate, object)")
+    return given
+
+
+def _texts(value: Any, label: str = "") -> Iterator[str]:
+    """Each text in a value. One in an object comes with its key, which may call it a secret."""
+    if isinstance(value, str):
+        yield f"{label}: {value}" if label else value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, label)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _texts(item, key)
+    elif isinstance(value, NewRelation):
+        yield f"{value.subject} {value.predicate}: {value.object}"
+
+
+Words = Annotated[Text, AfterValidator(_not_blank)]
+
+
+class NewRelation(Input):
+    subject: Subject
+    predicate: Name
+    object: Subject
+
+
+class NewMemory(Input):
+    text: Words
+    title: Subject | None = None
+    """What it is about. A query or another memory that names the title leads here."""
+    kind: Kind = "semantic"
+    namespace: Name | None = None
+    """By default, the caller's own."""
+    key: Subject | None = None
+    """The same key again, in this namespace, replaces the memory. History keeps the old one."""
+    if_version: int | None = Field(default=None, strict=True, ge=0, le=MAX_SEQ)
+    """Write only if the key is at this version; 0 for a key that is not in use."""
+    entities: Items[Subject] = Field(default_factory=list)
+    relations: Items[Annotated[NewRelation, BeforeValidator(_triple)]] = Field(default_factory=list)
+    evidence: Items[Value] = Field(default_factory=list)
+    thread: Name | None = None
+    """The conversation that it is a turn of."""
+    observed_at: Time | None = None
+    ttl: Duration | None = None
+
+    @model_validator(mode="after")
+    def _version_needs_key(self) -> Self:
+        if self.if_version is not None and self.key is None:
+            raise field_error("has if_version but no key; only a key has versions")
+        return self
+
+    def refuse_credentials(self, source: str, place: str = "") -> None:
+        """Raises `InvalidInput` if it would put a credential where every agent can read it."""
+        namespace = self.namespace or source
+        if is_private(namespace):
+            return
+        for field in ("text", "title", "key", "entities", "relations", "evidence", "thread"):
+            if (value := getattr(self, field)) and (
+                found := find_credential("\n".join(_texts(value)))
+            ):
+                raise InvalidInput(
+                    f"{place}{field} seems to hold a credential ({found}), and every agent can "
+                    f'read the namespace "{namespace}". Leave it out and say where it is kept, '
+                    f'or write to "{PRIVATE}/{source}".',
+                    field=place + field,
+                    credential=found,
+                )
+
+
+@operation("remember", Permission.WRITE, batched=True)
+class Remember(Write[Memory], NewMemory):
+    """Keeps a memory."""
+
+
+@operation("remember_many", Permission.WRITE)
+class RememberMany(Write[list[Memory]]):
+    """Keeps memories in order: all of them, or none."""
+
+    memories: Items[NewMemory]
+
+    def writes(self) -> int:
+        return len(self.memories)
+
+
+@operation("memory", Permission.READ)
+class ReadMemory(Request[Memory | None]):
+    """The memory under a key, or null."""
+
+    key: Subject
+    namespace: Name | None = None
+    """By default, the caller's own."""
+    at: At | None = None
+
+
+@operation("memories", Permission.READ)
+class ListMemories(Listing[Memory]):
+    """Current memories, oldest first."""
+
+    namespace: Name | None = None
+    kind: Kind | None = None
+    key: Subject | None = None
+    source: Name | None = None
+    thread: Name | None = None
+    at: At | None = None
+    history: StrictBool = False
+    """Also list those that were replaced or folded."""
+
+
+@operation("improve", Permission.WRITE)
+class Improve(Write[Improved]):
+    """Folds duplicates in the namespaces that the caller may change, and updates the index."""

@@ -1,0 +1,1 @@
+"""Operations on runs: executing, reading and controlling them."""

@@ -1,0 +1,26 @@
+"""The operation that opens a websocket session."""
+
+from blackboard.model.fields import Name
+from blackboard.model.limits import Limits
+from blackboard.model.operations.base import Request, operation
+from blackboard.model.record import Frozen
+from blackboard.model.rights import Permission, Role, SourceName
+
+
+class Welcome(Frozen):
+    board: str
+    name: str
+    role: Role
+    version: str
+    limits: Limits
+
+
+@operation("hello", Permission.READ)
+class Hello(Request[Welcome]):
+    """Signs in, and chooses the board. It is a websocket's first message."""
+
+    token: Name | None = None
+    """Not needed when the `Authorization` header carried it."""
+    board: Name = "default"
+    name: SourceName | None = None
+    """With an admin's token: act as this agent, with its rights alone."""

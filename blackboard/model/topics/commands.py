@@ -1,0 +1,28 @@
+"""Directives: what an operator, a judge or an asker has ordered on one topic."""
+
+from typing import Any, Literal, NamedTuple
+
+CommandKind = Literal["rule", "withdraw", "merge", "unmerge", "ask"]
+
+COMMAND_EVENTS: dict[CommandKind, str] = {
+    "rule": "ruling.made",
+    "withdraw": "ruling.withdrawn",
+    "merge": "topic.merged",
+    "unmerge": "topic.unmerged",
+    "ask": "ask.opened",
+}
+
+
+class TopicCommand(NamedTuple):
+    """A record kept under the `seq` of its log entry, as an observation is."""
+
+    seq: int
+    time: int
+    kind: CommandKind
+    by: str
+    subject: str
+    attribute: str
+    value: Any = None
+    """The ruled value, the wording that a merge shows, or the details of a question."""
+    values: tuple[Any, ...] = ()
+    reason: str | None = None

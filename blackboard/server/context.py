@@ -1,0 +1,111 @@
+"""What a handler knows of its request: the caller, the board and the server's services."""
+
+import re
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
+
+from blackboard.model.errors import ControllerBehind, InvalidInput
+from blackboard.model.limits import Limits
+from blackboard.model.operations.base import Listing, Write
+from blackboard.model.record import Page
+from blackboard.model.rights import Rights
+from blackboard.server.auth import Caller
+from blackboard.server.services import Services
+from namespaces.board_store import BoardStore
+from namespaces.stores import boards, log
+from namespaces.stores.writes import WriteHeader, body_digest, resend_key
+
+T = TypeVar("T")
+
+_OWN_WRITES_SECONDS = 5.0
+_OTHERS_WRITES_SECONDS = 0.25
+_OTHERS_WRITES_ENTRIES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """Who is calling, and on which board."""
+
+    gateway: Services
+    board: BoardStore
+    caller: Caller
+
+    @property
+    def rights(self) -> Rights:
+        return self.caller.rights
+
+    @property
+    def limits(self) -> Limits:
+        return self.gateway.limits
+
+    def stamp(self, request: Write[Any], body: bytes | None = None) -> WriteHeader:
+        """What `write.lua` needs. `body` identifies the request, if the handler has it at hand."""
+        source = self.caller.rights.name
+        stamp = WriteHeader(source=source, room=self.gateway.limits.board_bytes)
+        if request.idempotency_key is not None:
+            if body is None:
+                body = request.model_dump_json(exclude={"in_task"}).encode()
+            stamp["key"] = resend_key(source, request.idempotency_key)
+            stamp["body"] = body_digest(request.operation.name.encode() + body)
+        if request.in_task is not None:
+            stamp["task"] = str(number_in(request.in_task.id, "task", field="in_task.id"))
+            stamp["lease"] = request.in_task.lease
+        return stamp
+
+    async def caught_up(self) -> None:
+        """Waits for the controller to reach the caller's last write. Raises `ControllerBehind`.
+
+        When it is nearly up to date this also waits, briefly, for what others have written.
+        """
+        start = await boards.progress(self.board, self.rights.name)
+        if start.cursor >= start.head:
+            return
+        began = time.monotonic()
+        if not await self.reached(start.last_write, _OWN_WRITES_SECONDS):
+            raise _behind(f"your last write (seq {start.last_write})")
+        if start.last_write < start.head <= start.cursor + _OTHERS_WRITES_ENTRIES:
+            await self.reached(start.head, began + _OTHERS_WRITES_SECONDS - time.monotonic())
+
+    async def reached(self, seq: int, timeout: float) -> bool:
+        """Whether the controller reaches `seq` in time."""
+
+        async def look() -> bool | None:
+            progress = await boards.progress(self.board)
+            return progress.cursor >= min(seq, progress.head) or None
+
+        return bool(await self.board.until(look, "progress", timeout=timeout))
+
+    async def derived_at(self, at: int | datetime | None) -> int | None:
+        """Starts a read of what the controller derives: waits for it, and gives `at` as a seq."""
+        if at is None:
+            await self.caught_up()
+            return None
+        seq = await log.seq_at(self.board, at)
+        if not await self.reached(seq, _OWN_WRITES_SECONDS):
+            raise _behind(f"seq {seq}")
+        return seq
+
+
+def _behind(what: str) -> ControllerBehind:
+    return ControllerBehind(
+        f"The controller has not reached {what} within {_OWN_WRITES_SECONDS:g} s. "
+        "Call settle() first if it is busy; otherwise check that a controller is running."
+    )
+
+
+def number_in(text: str, kind: str = "", *, field: str) -> int:
+    """The number in an id such as `task-12`, or in a page token that is a bare number."""
+    found = re.fullmatch(rf"(?:{kind}-)?([0-9]{{1,14}})", text)
+    if found is None:
+        what = f"the id of a {kind}, such as {kind}-12" if kind else "one that this server gave"
+        raise InvalidInput(f"{field} must be {what}.", field=field)
+    return int(found[1])
+
+
+def page_of(items: list[T], request: Listing[Any]) -> Page[T]:
+    """The wanted page of a short list that is at hand whole."""
+    start = number_in(request.page or "0", field="page")
+    end = start + request.limit
+    return Page(items=items[start:end], next=str(end) if end < len(items) else None)

@@ -1,0 +1,91 @@
+"""Handles registering, listing and removing agents, and listing their breakers."""
+
+import secrets
+
+from blackboard.model.dispatch import AgentInfo, Breaker, DispatchSettings
+from blackboard.model.events import chain_id
+from blackboard.model.operations.agents import (
+    Leave,
+    ListAgents,
+    ListBreakers,
+    RegisterAgent,
+    RemoveAgent,
+)
+from blackboard.model.record import Page, from_micros
+from blackboard.server.context import Call, page_of
+from blackboard.server.handlers.tasks import reason_text
+from blackboard.server.router import handles
+from namespaces.stores import agents, tasks
+
+
+@handles(ListAgents)
+async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
+    names = page_of(await agents.names(call.board), request)
+    standings = await agents.statuses(call.board, names.items)
+    return Page[AgentInfo](
+        items=[
+            AgentInfo(
+                name=agent.name,
+                processes=standings[agent.name].processes,
+                breaker=standings[agent.name].state,
+                tasks=standings[agent.name].tasks,
+                triggers=agent.spec.triggers,
+                attempts=agent.spec.attempts,
+                rate=agent.spec.rate,
+            )
+            for agent in await agents.load(call.board, names.items)
+        ],
+        next=names.next,
+    )
+
+
+@handles(RemoveAgent)
+async def remove_agent(call: Call, request: RemoveAgent) -> None:
+    if request.idempotency_key is None:
+        request = request.model_copy(update={"idempotency_key": secrets.token_hex(12)})
+    await agents.remove(call.board, call.stamp(request), request.name)
+
+
+@handles(ListBreakers)
+async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
+    await call.caught_up()
+    standings = await agents.statuses(call.board, await agents.names(call.board))
+    breakers = [
+        Breaker(
+            kind="failure",
+            state=standing.state,
+            agent=name,
+            opened=from_micros(standing.breaker.opened),
+            until=from_micros(standing.breaker.until),
+            tasks=standing.tasks["ready"],
+            why="Different tasks of this agent kept failing. One probe follows the cool-down.",
+        )
+        for name, standing in standings.items()
+        if standing.breaker is not None and standing.state != "closed"
+    ]
+    breakers += [
+        Breaker(
+            kind=trip["kind"],
+            state="open",
+            agent=trip["agent"],
+            opened=from_micros(trip["opened"] * 1000),
+            chain=chain_id(trip["chain"]),
+            cycle=trip.get("cycle", []),
+            tasks=trip["parked"],
+            why=reason_text(trip["why"], trip.get("cycle", ())),
+        )
+        for trip in await tasks.trips(call.board)
+    ]
+    page = page_of(breakers, request)
+    return Page[Breaker](items=page.items, next=page.next)
+
+
+@handles(RegisterAgent)
+async def register(call: Call, request: RegisterAgent) -> None:
+    defaults = call.gateway.settings.section(DispatchSettings)
+    await agents.register(call.board, call.stamp(request), request, call.rights, defaults)
+
+
+@handles(Leave)
+async def leave(call: Call, request: Leave) -> None:
+    await agents.leave(call.board, call.rights.name, request.worker)

@@ -1,0 +1,110 @@
+"""Export and restore."""
+
+import binascii
+from base64 import b64decode, b64encode
+from dataclasses import asdict, replace
+
+from blackboard.model.errors import InvalidInput, UnsupportedFormat
+from blackboard.model.memories import FINDING_PREFIX
+from blackboard.model.operations.archives import (
+    BeginExport,
+    BeginRestore,
+    EndTransfer,
+    ExportRecallable,
+    ExportRows,
+    FinishRestore,
+    Recallable,
+    RestoreRows,
+    Snapshot,
+    StoredRow,
+)
+from blackboard.model.record import Page
+from blackboard.recall.entry import IndexEntry
+from blackboard.recall.findings import entry_for, is_recallable, rows_to_read
+from blackboard.recall.service.backlog import stored_id
+from blackboard.recall.service.follower import entry_of
+from blackboard.server.context import Call, number_in
+from blackboard.server.handlers.recall import current_hits
+from blackboard.server.router import handles
+from namespaces.board_store import BoardStore
+from namespaces.redis.keys import FORMAT
+from namespaces.stores import archives, boards, findings, memories, recall, topics
+
+
+def _text(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+@handles(BeginExport)
+async def begin_export(call: Call, request: BeginExport) -> Snapshot:
+    # So that the file's findings follow from its observations, if the controller is near.
+    await call.reached((await boards.progress(call.board)).head, 5)
+    return await archives.take(call.board, request.transfer)
+
+
+@handles(ExportRows)
+async def export_rows(call: Call, request: ExportRows) -> Page[StoredRow]:
+    await archives.renew(call.board, request.transfer)
+    rows, further = await archives.rows(call.board, request.part, request.page)
+    await archives.renew(call.board, request.transfer)
+    return Page[StoredRow](items=[(_text(a), _text(b)) for a, b in rows], next=further)
+
+
+@handles(ExportRecallable)
+async def export_recallable(call: Call, request: ExportRecallable) -> Page[Recallable]:
+    await archives.renew(call.board, request.transfer)
+    snapshot = call.board.snapshot()
+    entries, further = await _entries(snapshot, request.page or "0")
+    hits = await current_hits(replace(call, board=snapshot), {e.id for e in entries}, None)
+    entries = [entry for entry in entries if entry.id in hits]
+    ids = [stored_id(entry.id) for entry in entries]
+    vectors, votes = await recall.vectors(snapshot, ids), await recall.votes(snapshot, ids)
+    await archives.renew(call.board, request.transfer)
+    items = [
+        Recallable(
+            hit=hits[entry.id], entry=asdict(entry), vector=_text(vector or b"") or None, votes=cast
+        )
+        for entry, vector, cast in zip(entries, vectors, votes, strict=True)
+    ]
+    return Page[Recallable](items=items, next=further)
+
+
+async def _entries(snapshot: BoardStore, page: str) -> tuple[list[IndexEntry], str | None]:
+    """Memories first, then topics."""
+    if not page.startswith(FINDING_PREFIX):
+        found, seq = await memories.scan(snapshot, number_in(page, field="page"))
+        return list(map(entry_of, found)), FINDING_PREFIX if seq is None else str(seq)
+    versions, last = await topics.scan(snapshot, page.removeprefix(FINDING_PREFIX))
+    ids = [id for id, version in versions.items() if is_recallable(version)]
+    read = await findings.read(snapshot, ids, choose=rows_to_read) if ids else {}
+    return [entry_for(id, topic) for id, topic in read.items()], last and FINDING_PREFIX + last
+
+
+@handles(EndTransfer)
+async def end_transfer(call: Call, request: EndTransfer) -> None:
+    await archives.drop(call.board, request.transfer)
+
+
+@handles(BeginRestore)
+async def begin_restore(call: Call, request: BeginRestore) -> None:
+    if request.format != FORMAT:
+        raise UnsupportedFormat(
+            f"The file holds a board in format {request.format}, and this server reads format "
+            f"{FORMAT}. Upgrade the server."
+        )
+    await archives.begin_restore(call.board, call.stamp(request), request.transfer, request.replace)
+
+
+@handles(RestoreRows)
+async def restore_rows(call: Call, request: RestoreRows) -> None:
+    try:
+        rows = [(b64decode(field), b64decode(value)) for field, value in request.rows]
+    except binascii.Error:
+        raise InvalidInput("rows must be pairs in base64.", field="rows") from None
+    stamp = call.stamp(request)
+    await archives.fill(call.board, stamp, request.transfer, request.part, request.kind, rows)
+
+
+@handles(FinishRestore)
+async def finish_restore(call: Call, request: FinishRestore) -> None:
+    await archives.install(call.board, call.stamp(request), request.transfer, request.replace)

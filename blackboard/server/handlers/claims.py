@@ -1,0 +1,40 @@
+"""Handles claims."""
+
+from blackboard.model.dispatch import ClaimInfo
+from blackboard.model.operations.claims import ChangeClaim, ListClaims, TakeClaim
+from blackboard.model.record import Page
+from blackboard.server.context import Call
+from blackboard.server.router import handles
+from namespaces.stores import claims
+
+
+@handles(TakeClaim)
+async def claim(call: Call, request: TakeClaim) -> ClaimInfo | None:
+    return await claims.take(call.board, call.stamp(request), request.keys, request.lease)
+
+
+@handles(ChangeClaim)
+async def change_claim(call: Call, request: ChangeClaim) -> None:
+    await claims.change(
+        call.board,
+        call.stamp(request),
+        request.key,
+        request.id,
+        request.change,
+        request.lease,
+        request.result,
+    )
+
+
+@handles(ListClaims)
+async def list_claims(call: Call, request: ListClaims) -> Page[ClaimInfo]:
+    found = await claims.after(call.board, request.page, request.limit)
+    more = found and await claims.after(call.board, found[-1].key, 1)
+    return Page[ClaimInfo](
+        items=[
+            claim
+            for claim in found
+            if request.state in (None, claim.state) and request.source in (None, claim.source)
+        ],
+        next=found[-1].key if more else None,
+    )

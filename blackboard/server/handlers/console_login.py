@@ -1,0 +1,73 @@
+"""Signing a browser in to the console with a one-time code, and out again."""
+
+import secrets
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from blackboard.model.errors import Forbidden, Unauthorized, Unavailable
+from blackboard.model.operations.console_login import (
+    ConsoleSettings,
+    CreateSignInCode,
+    SignInCode,
+    SignOut,
+)
+from blackboard.model.operations.tokens import NewToken
+from blackboard.model.rights import SECRET_PREFIX, Permission
+from blackboard.server.context import Call
+from blackboard.server.router import handles
+from blackboard.server.services import Services
+from namespaces.redis.client import RedisClient
+from namespaces.redis.keys import TOKENS
+from namespaces.stores import console_login, tokens
+
+
+@handles(CreateSignInCode)
+async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCode:
+    own = call.caller.token
+    role = request.role or ("viewer" if own.role == "viewer" else "operator")
+    if role == "operator":
+        call.rights.require(Permission.OPERATE, "create_sign_in_code for an operator")
+    if request.name not in (None, own.name) and own.role != "admin":
+        raise Forbidden(
+            f'The token is for "{own.name}", and cannot sign in as "{request.name}". '
+            "Leave the name out, or use an admin's token."
+        )
+    voucher = console_login.LoginGrant(
+        parent=tokens.hashed(call.caller.secret),
+        token=own.model_copy(update={"name": request.name or own.name, "role": role}),
+    )
+    code = secrets.token_urlsafe(24)
+    seconds = call.gateway.settings.section(ConsoleSettings).code_seconds
+    await console_login.add_code(call.gateway.link, code, voucher, seconds)
+    return SignInCode(code=code, expires=datetime.now(UTC) + timedelta(seconds=seconds))
+
+
+@handles(SignOut)
+async def sign_out(call: Call, request: SignOut) -> None:
+    await console_login.end_token(call.gateway.link, tokens.hashed(call.caller.secret))
+
+
+async def redeem(gateway: Services, code: str) -> NewToken:
+    """Exchanges a code for a new token. Raises `Unauthorized`."""
+    voucher = await console_login.take_code(gateway.link, code)
+    if voucher is None:
+        raise Unauthorized(
+            "This sign-in link was already used, or has expired. Get another: blackboard console."
+        )
+    secret = SECRET_PREFIX + secrets.token_urlsafe(32)
+    hash = tokens.hashed(secret)
+    token = voucher.token.model_copy(
+        update={"id": tokens.id_of(hash), "created": datetime.now(UTC)}
+    )
+    seconds = gateway.settings.section(ConsoleSettings).token_seconds
+    await console_login.add_token(gateway.link, hash, token, voucher.parent, seconds)
+    return NewToken(secret=secret, **token.model_dump())
+
+
+async def end_lapsed_tokens(link: RedisClient) -> None:
+    """Runs in every gateway, for as long as it serves."""
+    with link.notices.watch([TOKENS]) as watch:
+        while True:
+            with suppress(Unavailable):
+                await console_login.end_expired(link)
+            await watch.wait()

@@ -1,0 +1,181 @@
+"""`forget`: finds what matches, erases it, and has Redis rewrite its files."""
+
+from collections.abc import AsyncIterator
+
+import anyio
+
+from blackboard.model.errors import Forbidden, InvalidInput
+from blackboard.model.memories import FINDING_PREFIX, Forgotten, memory_seq
+from blackboard.model.observations import observation_seq
+from blackboard.model.operations.erasure import Forget
+from blackboard.model.rights import SHARED, Permission, Rights
+from blackboard.model.values import fold_text
+from blackboard.server.context import Call
+from blackboard.server.router import handles
+from blackboard.server.services import Services
+from namespaces.stores import archives, blobs, boards, erasure, memories, observations
+from namespaces.stores.memories import StoredMemory
+from namespaces.stores.observations import StoredObservation
+from namespaces.stores.writes import WriteHeader
+
+_GATHERING_SECONDS = 2
+
+
+class LaterRewrite:
+    """One rewrite of Redis's files for all the erasures that did not wait for it."""
+
+    def __init__(self, gateway: Services) -> None:
+        self._gateway = gateway
+        self._is_due = False
+
+    def request(self) -> None:
+        if not self._is_due:
+            self._is_due = True
+            self._gateway.start(self._rewrite)
+
+    async def _rewrite(self) -> None:
+        await anyio.sleep(_GATHERING_SECONDS)
+        self._is_due = False
+        if self._gateway.embedded:
+            await self._gateway.embedded.rewrite()
+
+
+def may_change(rights: Rights, namespace: str) -> bool:
+    """An agent, where it may write; an operator, wherever it may read."""
+    if rights.has(Permission.OPERATE):
+        return rights.may_read(namespace)
+    return rights.may_write(namespace)
+
+
+def _refuse_others(rights: Rights, what: str) -> Forbidden:
+    return Forbidden(
+        f'"{rights.name}" may not forget {what}. An agent forgets only in namespaces that it may '
+        "write to; ask an operator."
+    )
+
+
+@handles(Forget)
+async def forget(call: Call, request: Forget) -> Forgotten:
+    rights = call.rights
+    if request.namespace == SHARED or (request.id or "").startswith(FINDING_PREFIX):
+        raise InvalidInput(
+            "A finding follows from observations, and goes when they do. Forget its subject, or "
+            "the observations in its evidence."
+        )
+    if request.namespace is not None and not may_change(rights, request.namespace):
+        raise _refuse_others(rights, f'the namespace "{request.namespace}"')
+    if request.source not in (None, rights.name) and not rights.has(Permission.OPERATE):
+        raise _refuse_others(rights, f'the source "{request.source}"')
+    if request.id and not (memory_seq(request.id) or observation_seq(request.id)):
+        raise InvalidInput(
+            "id must be that of a memory or an observation, such as mem-12 or obs-12. "
+            "For a memory's key, pass key.",
+            field="id",
+        )
+    erased = await memories.in_steps(
+        call.board, call.stamp(request), lambda stamp: _erase(call, request, stamp)
+    )
+    await archives.drop(call.board)
+    # Even if nothing was found: an earlier call may have erased it, and ended before this step.
+    embedded = call.gateway.embedded
+    if embedded and request.wait:
+        await embedded.rewrite()
+    elif embedded and any(erased):
+        call.gateway.service(LaterRewrite).request()
+    counts = dict(zip(("memories", "observations", "blobs"), erased, strict=True))
+    return Forgotten(**counts, rewritten=embedded is not None and request.wait)
+
+
+async def _erase(call: Call, request: Forget, stamp: WriteHeader) -> tuple[int, int, int]:
+    board = call.board
+    head = (await boards.progress(board)).head
+    if request.key is not None and not (request.namespace or request.source or request.id):
+        namespace = await _namespace_of(call, request.key, head)
+        request = request.model_copy(update={"namespace": namespace})
+    erased_memories = erased_observations = 0
+    async for page in _memories(call, request, head):
+        seqs = [m.seq for m in page if _is_meant(call, request, m) and _is_about(m, request)]
+        erased_memories += await erasure.erase_memories(board, stamp, seqs)
+    async for some in _observations(call, request, head):
+        meant = [
+            s for s in some if _is_meant(call, request, s) and request.subject in (None, s.subject)
+        ]
+        erased_observations += await erasure.erase_observations(board, stamp, meant)
+    whole = call.rights.has(Permission.OPERATE) and not (
+        request.id or request.key or request.namespace
+    )
+    if whole and request.source and not request.subject and erased_observations:
+        await erasure.erase_source(board, stamp, request.source)
+    if whole and request.subject and not request.source:
+        await erasure.erase_subject(board, request.subject)
+    await erasure.erase_tracebacks(board)
+    erased_blobs = 0
+    if request.namespace and not (request.id or request.key or request.subject or request.source):
+        erased_blobs = await blobs.delete(board, stamp, request.namespace)
+    return erased_memories, erased_observations, erased_blobs
+
+
+async def _namespace_of(call: Call, key: str, head: int) -> str:
+    """Where a bare key is meant. Teams use the same keys, so a guess could erase another's."""
+    found = {
+        memory.namespace
+        async for page in memories.pages(call.board, head, key=key)
+        for memory in page
+        if may_change(call.rights, memory.namespace)
+    }
+    if call.rights.name in found or not found:
+        return call.rights.name
+    if len(found) > 1:
+        raise InvalidInput(
+            f"This key is in {len(found)} namespaces, such as {' and '.join(sorted(found)[:2])}. "
+            "Name the one to forget it in.",
+            field="namespace",
+        )
+    return found.pop()
+
+
+async def _memories(call: Call, request: Forget, head: int) -> AsyncIterator[list[StoredMemory]]:
+    if request.id is None:
+        async for page in memories.pages(
+            call.board, head, namespace=request.namespace, key=request.key
+        ):
+            yield page
+    elif seq := memory_seq(request.id):
+        yield (await memories.fetch_some(call.board, [seq], expired=True))[0]
+
+
+async def _observations(
+    call: Call, request: Forget, head: int
+) -> AsyncIterator[list[StoredObservation]]:
+    if request.key is not None:
+        return
+    if request.id is None:
+        after: int | None = 0
+        while after is not None and after < head:
+            some, after = await observations.scan(call.board, after, subject=request.subject)
+            yield [stored for stored in some if stored.seq <= head]
+    elif seq := observation_seq(request.id):
+        yield list((await observations.fetch(call.board, [seq])).values())
+
+
+def _is_meant(call: Call, request: Forget, record: StoredMemory | StoredObservation) -> bool:
+    if request.namespace not in (None, record.namespace):
+        return False
+    if request.source not in (None, record.source):
+        return False
+    if may_change(call.rights, record.namespace):
+        return True
+    if request.id is not None and call.rights.may_read(record.namespace):
+        raise _refuse_others(call.rights, f'{request.id}, which is in "{record.namespace}"')
+    return False
+
+
+def _is_about(memory: StoredMemory, request: Forget) -> bool:
+    body = memory.body
+    if request.key not in (None, body.get("key")):
+        return False
+    if request.subject is None:
+        return True
+    ends = (r[end] for r in body.get("relations", ()) for end in ("subject", "object"))
+    names = (body.get("title", ""), *body.get("entities", ()), *ends)
+    return fold_text(request.subject) in map(fold_text, names)

@@ -1,0 +1,124 @@
+"""Writing memories, and reading them exactly."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import to_json
+
+from blackboard.model.memories import Improved, Memory
+from blackboard.model.operations.base import Write
+from blackboard.model.operations.memories import (
+    Improve,
+    ListMemories,
+    NewMemory,
+    ReadMemory,
+    Remember,
+    RememberMany,
+)
+from blackboard.model.record import Page
+from blackboard.model.values import digest, fold_text
+from blackboard.recall.service.messages import IndexRequest
+from blackboard.server.context import Call, number_in
+from blackboard.server.handlers.erasure import may_change
+from blackboard.server.indexer import Indexer
+from blackboard.server.router import handles
+from namespaces.stores import boards, log, memories
+from namespaces.stores.memories import PreparedMemory, StoredMemory
+from namespaces.stores.writes import WriteHeader
+
+_SCANS_A_PAGE = 50
+
+
+def _draft(call: Call, new: NewMemory, place: str = "") -> PreparedMemory:
+    namespace = new.namespace or call.rights.name
+    call.rights.require_write(namespace)
+    new.refuse_credentials(call.rights.name, place)
+    return memories.prepare(new, call.rights.name, namespace)
+
+
+async def _add(call: Call, request: Write[Any], drafts: Sequence[PreparedMemory]) -> list[Memory]:
+    stored = await memories.add(call.board, call.stamp(request, to_json(drafts)), drafts)
+    order = IndexRequest(work="follow", board=call.board.name, rights=call.rights)
+    call.gateway.service(Indexer).hint(order)
+    return [memory.public() for memory in stored]
+
+
+@handles(Remember)
+async def remember(call: Call, request: Remember) -> Memory:
+    return (await _add(call, request, [_draft(call, request)]))[0]
+
+
+@handles(RememberMany)
+async def remember_many(call: Call, request: RememberMany) -> list[Memory]:
+    drafts = [_draft(call, new, f"memories[{at}].") for at, new in enumerate(request.memories)]
+    return await _add(call, request, drafts) if drafts else []
+
+
+@handles(ReadMemory)
+async def read_memory(call: Call, request: ReadMemory) -> Memory | None:
+    namespace = request.namespace or call.rights.name
+    call.rights.require_read(namespace)
+    at = None if request.at is None else await log.seq_at(call.board, request.at)
+    found = await memories.by_key(call.board, request.key, namespace, at)
+    return None if found is None else found._replace(ending=None).public()
+
+
+@handles(ListMemories)
+async def list_memories(call: Call, request: ListMemories) -> Page[Memory]:
+    call.rights.require_read(request.namespace)
+    at = None if request.at is None else await log.seq_at(call.board, request.at)
+    after: int | None = number_in(request.page or "0", field="page")
+    wanted: list[StoredMemory] = []
+    for _ in range(_SCANS_A_PAGE):
+        if after is None or wanted:
+            break
+        some, after = await memories.scan(
+            call.board, after, namespace=request.namespace, key=request.key
+        )
+        wanted = [
+            memory._replace(ending=None) if memory.is_current(at) else memory
+            for memory in some
+            if (at is None or memory.seq <= at)
+            and (request.history or memory.is_current(at))
+            and request.kind in (None, memory.body.get("kind", "semantic"))
+            and request.source in (None, memory.source)
+            and request.thread in (None, memory.body.get("thread"))
+            and call.rights.may_read(memory.namespace)
+        ]
+    if len(wanted) > request.limit:
+        wanted = wanted[: request.limit]
+        after = wanted[-1].seq
+    return Page[Memory](
+        items=[memory.public() for memory in wanted], next=None if after is None else str(after)
+    )
+
+
+def _sameness(memory: StoredMemory) -> str | None:
+    """Equal for duplicates. None for what has a life of its own: a key, a thread or a ttl."""
+    if memory.ending is not None or not memory.body.keys().isdisjoint(("key", "thread", "ttl")):
+        return None
+    said = {**memory.body, "text": fold_text(memory.body["text"]), "evidence": None}
+    return digest(json.dumps([memory.namespace, said], sort_keys=True).encode(), 24)
+
+
+@handles(Improve)
+async def improve(call: Call, request: Improve) -> Improved:
+    async def fold(stamp: WriteHeader) -> list[int]:
+        kept: dict[str, int] = {}
+        folded = 0
+        async for page in memories.pages(call.board, (await boards.progress(call.board)).head):
+            into = {
+                memory.seq: first
+                for memory in page
+                if may_change(call.rights, memory.namespace)
+                and (same := _sameness(memory))
+                and (first := kept.setdefault(same, memory.seq)) != memory.seq
+            }
+            folded += await memories.merge_duplicates(call.board, stamp, into)
+        return [folded]
+
+    (folded,) = await memories.in_steps(call.board, call.stamp(request), fold)
+    order = IndexRequest(work="links", board=call.board.name, rights=call.rights, mode="text")
+    linked, votes = await call.gateway.service(Indexer).ask(order)
+    return Improved(folded=folded, linked=linked, votes=votes)

@@ -1,0 +1,149 @@
+"""Writing and listing observations."""
+
+import secrets
+from collections.abc import Awaitable
+from typing import Any
+
+from blackboard.model.errors import Forbidden, NotFound
+from blackboard.model.observations import Observation, observation_seq
+from blackboard.model.operations.base import Write
+from blackboard.model.operations.observations import (
+    Imported,
+    ImportObservations,
+    ImportRow,
+    ListObservations,
+    NewObservation,
+    Observe,
+    ObserveMany,
+    Retract,
+)
+from blackboard.model.patterns import literal, matches
+from blackboard.model.record import Page
+from blackboard.model.rights import IMPORT, Permission
+from blackboard.model.values import digest
+from blackboard.server.context import Call, number_in
+from blackboard.server.observation_batcher import ObservationBatcher
+from blackboard.server.router import handles
+from namespaces.stores import log, observations
+from namespaces.stores.observations import PreparedObservation, StoredObservation
+from namespaces.stores.writes import WriteHeader, body_digest, resend_key
+
+_SCANS_A_PAGE = 50
+
+
+def _row(call: Call, request: Write[Any], new: NewObservation) -> PreparedObservation:
+    rights = call.rights
+    namespace = new.namespace or rights.name
+    rights.require_write(namespace)
+    task = request.in_task.id if request.in_task else None
+    return observations.prepare(new, rights.name, namespace, group=rights.group, task=task)
+
+
+def _stamp(call: Call, request: Write[Any], rows: list[PreparedObservation]) -> WriteHeader:
+    stamp = call.stamp(request, b"\n".join([row.record for row in rows]))
+    if len(rows) > 1 and "key" not in stamp:
+        # The script goes on from its stored reply, should it stop at a crowded topic.
+        stamp["key"], stamp["body"] = secrets.token_hex(10), ""
+    return stamp
+
+
+@handles(Observe)
+def observe(call: Call, request: Observe) -> Awaitable[Observation]:
+    rows = [_row(call, request, request)]
+    intake = call.gateway.service(ObservationBatcher)
+    return intake.submit(call, _stamp(call, request, rows), rows, _the_one)
+
+
+def _the_one(stored: list[StoredObservation], skipped: int) -> Observation:
+    return stored[0].public()
+
+
+@handles(ObserveMany)
+def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation]]:
+    rows = [_row(call, request, new) for new in request.observations]
+    for row, new in zip(rows, request.observations, strict=True):
+        if new.idempotency_key is not None:
+            row.options["key"] = resend_key(call.rights.name, new.idempotency_key)
+            row.options["body"] = body_digest(b"observe" + row.record)
+    return call.gateway.service(ObservationBatcher).submit(
+        call, _stamp(call, request, rows), rows, lambda stored, _: [s.public() for s in stored]
+    )
+
+
+@handles(ImportObservations)
+def import_observations(call: Call, request: ImportObservations) -> Awaitable[Imported]:
+    file = digest(request.file.encode(), 8)
+    rows = [_imported(row, file) for row in request.rows]
+    return call.gateway.service(ObservationBatcher).submit(
+        call,
+        _stamp(call, request, rows),
+        rows,
+        lambda stored, skipped: Imported(added=len(stored) - skipped, skipped=skipped),
+    )
+
+
+def _imported(given: ImportRow, file: str) -> PreparedObservation:
+    row = observations.prepare(
+        given, given.source, IMPORT, group=given.group, mark=digest(given.mark.encode(), 16)
+    )
+    if given.renewable:
+        row.options.update(file=file, renewable=True)
+    return row
+
+
+async def _readable(call: Call, id: str) -> StoredObservation:
+    seq = observation_seq(id)
+    stored = None if seq is None else (await observations.fetch(call.board, [seq])).get(seq)
+    if stored is None or not call.rights.may_read(stored.namespace):
+        raise NotFound(f'The board "{call.board.name}" has no observation "{id}". Check the id.')
+    return stored
+
+
+@handles(Retract)
+async def retract(call: Call, request: Retract) -> Observation:
+    stored, rights = await _readable(call, request.id), call.rights
+    is_own = stored.source == rights.name and stored.namespace != IMPORT
+    if not (is_own or rights.has(Permission.OPERATE)):
+        raise Forbidden(
+            f'"{rights.name}" may not retract what "{stored.source}" observed. '
+            "Observe with refutes=True to speak against it."
+        )
+    await observations.retract(call.board, call.stamp(request), stored.seq)
+    return (await _readable(call, request.id)).public()
+
+
+@handles(ListObservations)
+async def list_observations(call: Call, request: ListObservations) -> Page[Observation]:
+    call.rights.require_read(request.namespace)
+    at = None if request.at is None else await log.seq_at(call.board, request.at)
+    after: int | None = number_in(request.page or "0", field="page")
+    subject = request.subject and literal(request.subject)
+    attribute = request.attribute and literal(request.attribute)
+    wanted: list[StoredObservation] = []
+    for _ in range(_SCANS_A_PAGE):
+        if after is None or wanted:
+            break
+        some, after = await observations.scan(
+            call.board, after, subject=subject, attribute=attribute
+        )
+        if at is not None and after is not None and after >= at:
+            after = None
+        then = (stored.as_of(at) for stored in some if at is None or stored.seq <= at)
+        wanted = [stored for stored in then if _is_wanted(call, request, stored)]
+    if len(wanted) > request.limit:
+        wanted = wanted[: request.limit]
+        after = wanted[-1].seq
+    return Page[Observation](
+        items=[stored.public() for stored in wanted], next=None if after is None else str(after)
+    )
+
+
+def _is_wanted(call: Call, request: ListObservations, stored: StoredObservation) -> bool:
+    return (
+        (request.ended or stored.ended is None)
+        and request.namespace in (None, stored.namespace)
+        and request.source in (None, stored.source)
+        and matches(request.subject, stored.subject)
+        and matches(request.attribute, stored.attribute)
+        and call.rights.may_read(stored.namespace)
+    )

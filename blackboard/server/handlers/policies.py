@@ -1,0 +1,41 @@
+"""Handles setting, removing and listing policies."""
+
+from blackboard.model.findings import Policy
+from blackboard.model.operations.policies import ListPolicies, PolicyFields, RemovePolicy, SetPolicy
+from blackboard.model.record import Page
+from blackboard.server.context import Call, page_of
+from blackboard.server.handlers.findings import policies_of
+from blackboard.server.router import handles
+from controller.corroboration.upkeep import REWEIGHING
+from namespaces.stores import boards, policies
+
+_REWEIGHING_SECONDS = 5.0
+
+
+async def _reweighed(call: Call) -> None:
+    """Waits a while for a changed policy to reach old topics, so that the next read shows it."""
+
+    async def look() -> bool | None:
+        progress = await boards.progress(call.board, call.rights.name)
+        return (progress.cursor >= progress.last_write and REWEIGHING not in progress.busy) or None
+
+    await call.board.until(look, "progress", timeout=_REWEIGHING_SECONDS)
+
+
+@handles(SetPolicy)
+async def set_policy(call: Call, request: SetPolicy) -> Policy:
+    policy = Policy(**request.model_dump(include={"attribute", *PolicyFields.model_fields}))
+    await policies.set_policy(call.board, call.stamp(request), request.attribute, policy)
+    await _reweighed(call)
+    return policy
+
+
+@handles(RemovePolicy)
+async def remove_policy(call: Call, request: RemovePolicy) -> None:
+    await policies.set_policy(call.board, call.stamp(request), request.attribute, None)
+    await _reweighed(call)
+
+
+@handles(ListPolicies)
+async def list_policies(call: Call, request: ListPolicies) -> Page[Policy]:
+    return page_of(list(await policies_of(call)), request)

@@ -1,0 +1,92 @@
+"""Handles `ask`, and judges' comparisons of wordings."""
+
+import math
+from typing import Any
+
+from blackboard.model.errors import Forbidden
+from blackboard.model.findings import Topic
+from blackboard.model.operations.questions import Ask, Comparison, Judge, ReadComparisons
+from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion
+from blackboard.model.topics.wordings import Overrides
+from blackboard.model.values import topic_id, value_key
+from blackboard.server.context import Call
+from blackboard.server.handlers.findings import topic_of
+from blackboard.server.handlers.rulings import current_state
+from blackboard.server.router import handles
+from controller.corroboration.asking import COMPARED, offers
+from namespaces.stores import agents, findings, questions, topic_commands, topics
+
+_MAX_COMPARED = 20
+
+
+@handles(Ask)
+async def ask(call: Call, request: Ask) -> Topic:
+    subject, attribute = request.subject, request.attribute
+    terms = {"budget": request.budget, "timeout": request.timeout}
+    seq = await topic_commands.add(
+        call.board, call.stamp(request), "ask", subject, attribute, request.details, data=terms
+    )
+
+    async def look() -> bool | None:
+        return not await topics.is_asked(call.board, topic_id(subject, attribute)) or None
+
+    await call.derived_at(seq)
+    if request.wait:
+        await call.board.until(look, "asks", timeout=request.timeout or math.inf)
+    return await topic_of(call, subject, attribute)
+
+
+async def _require_judge(call: Call, attribute: str) -> None:
+    name = call.rights.name
+    if not any(offers(a, COMPARED, attribute) for a in await agents.load(call.board, [name])):
+        raise Forbidden(
+            f'"{name}" is not a judge of this attribute. Declare one with Agent.matches, '
+            "or merge as an operator."
+        )
+
+
+def _row_of(value: Any, version: TopicVersion, orders: Overrides) -> FindingState | None:
+    """The finding of a wording that a judge may still merge."""
+    key = value_key(value)
+    if key in orders.parted:
+        return None
+    return next((row for row in version.rows if row.key == orders.merges.get(key, key)), None)
+
+
+@handles(ReadComparisons)
+async def comparisons(call: Call, request: ReadComparisons) -> list[Comparison]:
+    await _require_judge(call, request.attribute)
+    version, orders = await current_state(call, request)
+    own = _row_of(request.value, version, orders)
+    if own is None or own.key != value_key(request.value):
+        return []
+    others = [row for row in version.rows if row is not own and row.key not in orders.parted]
+    others = others[:_MAX_COMPARED]
+    spelled = await findings.records(call.board, (row.ref for row in others))
+    kept = await questions.verdicts(call.board, request.attribute, own.key, [r.key for r in others])
+    return [
+        Comparison(value=spelled[row.ref].value, same=same)
+        for row, same in zip(others, kept, strict=True)
+        if row.ref in spelled
+    ]
+
+
+@handles(Judge)
+async def judge(call: Call, request: Judge) -> None:
+    await _require_judge(call, request.attribute)
+    board, pair, stamp = call.board, (request.first, request.second), call.stamp(request)
+    # Keeping a verdict twice does no harm, so the resend key is left for the merge.
+    unkeyed = call.stamp(request.model_copy(update={"idempotency_key": None}))
+    first, second = map(value_key, pair)
+    await questions.save_verdict(board, unkeyed, request.attribute, first, second, request.same)
+    if not request.same:
+        return
+    version, orders = await current_state(call, request)
+    rows = {row for value in pair if (row := _row_of(value, version, orders))}
+    if len(rows) == 2:
+        # Keeping a promoted wording spares its readers a demotion and a second promotion.
+        shown = min(rows, key=lambda row: (row.status != PROMOTED, row.ref))
+        for into in (await findings.records(board, [shown.ref])).values():
+            await topic_commands.add(
+                board, stamp, "merge", request.subject, request.attribute, into.value, values=pair
+            )

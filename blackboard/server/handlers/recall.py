@@ -1,0 +1,132 @@
+"""Recall. The index proposes ids; what the caller gets is read from Redis, and checked again."""
+
+from collections import OrderedDict
+from typing import Any
+
+from blackboard.model.errors import NotFound
+from blackboard.model.memories import FINDING_PREFIX, Hit, Hop, MemoryStatus, memory_id, memory_seq
+from blackboard.model.operations.recall import Feedback, ReadMemoryStatus, Recall
+from blackboard.model.record import from_micros
+from blackboard.model.rights import SHARED
+from blackboard.model.values import TOPIC_ID_CHARS, digest, fold_text
+from blackboard.recall.findings import hit_for, rows_to_read
+from blackboard.recall.service.messages import MAX_QUERY_CHARS, IndexRequest
+from blackboard.server.context import Call
+from blackboard.server.indexer import Indexer
+from blackboard.server.router import handles
+from blackboard.server.services import Services
+from namespaces.stores import findings, log, memories
+from namespaces.stores.memories import StoredMemory
+
+_REMEMBERED_HITS = 20_000
+
+
+class LastQueries:
+    """For each caller and recent hit, the query that gave it: what `feedback` is about."""
+
+    def __init__(self, gateway: Services) -> None:
+        self._queries: OrderedDict[tuple[str, str, str], str] = OrderedDict()
+
+    def note(self, call: Call, hits: list[Hit], query: str) -> None:
+        for hit in hits:
+            self._queries[key := (call.board.name, call.rights.name, hit.id)] = query
+            self._queries.move_to_end(key)
+        while len(self._queries) > _REMEMBERED_HITS:
+            self._queries.popitem(last=False)
+
+    def of(self, call: Call, id: str) -> str | None:
+        return self._queries.get((call.board.name, call.rights.name, id))
+
+
+async def _ask(call: Call, **fields: Any) -> Any:
+    order = IndexRequest(board=call.board.name, rights=call.rights, **fields)
+    return await call.gateway.service(Indexer).ask(order)
+
+
+def _hit(memory: StoredMemory, duplicates: dict[int, StoredMemory]) -> Hit:
+    evidence = list(memory.body.get("evidence", ()))
+    for duplicate in filter(None, map(duplicates.get, memory.duplicates)):
+        evidence += [e for e in duplicate.body.get("evidence", ()) if e not in evidence]
+    return Hit.model_validate(
+        {
+            **memory.body,
+            "id": memory_id(memory.seq),
+            "namespace": memory.namespace,
+            "observed_at": from_micros(memory.observed_at),
+            "evidence": evidence,
+            "score": 0,
+        }
+    )
+
+
+async def current_hits(call: Call, ids: set[str], at: int | None) -> dict[str, Hit]:
+    """Those of the memories and findings that are current, and that the caller may read."""
+    found = await memories.fetch(call.board, [seq for id in ids if (seq := memory_seq(id))])
+    kept = [m for m in found.values() if m.is_current(at) and call.rights.may_read(m.namespace)]
+    duplicates = await memories.fetch(call.board, [seq for m in kept for seq in m.duplicates])
+    hits = [_hit(memory, duplicates) for memory in kept]
+    topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
+    if topic_ids := [id for id in topic_ids if len(id) == TOPIC_ID_CHARS and id.isascii()]:
+        topics = await findings.read(call.board, topic_ids, at, choose=rows_to_read)
+        hits += filter(None, (hit_for(id, topic) for id, topic in topics.items()))
+    return {hit.id: hit for hit in hits}
+
+
+@handles(Recall)
+async def recall(call: Call, request: Recall) -> list[Hit]:
+    call.rights.require_read(request.namespace)
+    if request.namespace in (None, SHARED) and request.kind in (None, "semantic"):
+        at = await call.derived_at(request.at)
+    else:
+        at = None if request.at is None else await log.seq_at(call.board, request.at)
+    query = request.query[:MAX_QUERY_CHARS]
+    matches = await _ask(
+        call,
+        work="search",
+        query=query,
+        # About the past, the index proposes topics that may not have been promoted then.
+        k=request.k if at is None else 2 * request.k + 50,
+        mode=request.mode,
+        kind=request.kind,
+        namespace=request.namespace,
+        at=at,
+    )
+    ids = {part["id"] for match in matches for part in (match, *match["path"])}
+    records = await current_hits(call, ids, at)
+    hits = [
+        records[match["id"]].model_copy(
+            update={
+                "score": match["score"],
+                "path": [_hop(records[link["id"]], link) for link in match["path"]],
+            }
+        )
+        for match in matches
+        if all(part["id"] in records for part in (match, *match["path"]))
+    ][: request.k]
+    call.gateway.service(LastQueries).note(call, hits, query)
+    return hits
+
+
+def _hop(record: Hit, link: dict[str, Any]) -> Hop:
+    return Hop(key=record.key, title=record.title, **link)
+
+
+@handles(Feedback)
+async def feedback(call: Call, request: Feedback) -> None:
+    hit = (await current_hits(call, {request.id}, None)).get(request.id)
+    if hit is None:
+        raise NotFound(
+            f'The board "{call.board.name}" has no current memory or finding "{request.id}". '
+            "Pass the id of a hit."
+        )
+    last = call.gateway.service(LastQueries).of(call, request.id)
+    query = (request.query or last or hit.text)[:MAX_QUERY_CHARS]
+    vote = await _ask(call, work="vote", query=query, helpful=request.helpful)
+    ballot = digest(f"{call.rights.name}/{fold_text(query)}".encode(), 12)
+    on = memory_seq(hit.id) or hit.id.removeprefix(FINDING_PREFIX)
+    await memories.vote(call.board, call.stamp(request), on, ballot, vote)
+
+
+@handles(ReadMemoryStatus)
+async def memory_status(call: Call, request: ReadMemoryStatus) -> MemoryStatus:
+    return MemoryStatus.model_validate(await _ask(call, work="status"))

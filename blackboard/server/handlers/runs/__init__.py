@@ -1,0 +1,1 @@
+"""Handlers of runs: executing, reading and controlling them."""

@@ -1,0 +1,104 @@
+"""One board's share of Redis. The stores of each kind of record are functions that take it."""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+from namespaces.redis.client import NoBoard, RedisClient
+from namespaces.redis.connection import Argument
+from namespaces.redis.keys import BOARDS, NOTIFICATIONS, board_prefix
+from namespaces.redis.notifications import Watch
+from namespaces.redis.scripts import Script, board_keys
+
+T = TypeVar("T")
+
+PAGE_BYTES = 1024 * 1024
+"""A read stops adding records once it holds this much."""
+
+_CREATE = Script("boards/create")
+
+
+class BoardStore:
+    def __init__(self, link: RedisClient, name: str) -> None:
+        self.link = link
+        self.name = name
+        self._prefix = board_prefix(name)
+        self._keys: dict[Script, list[str]] = {}
+
+    def snapshot(self) -> "BoardStore":
+        """The copy that an export reads or a restore fills. Any reading script works on it."""
+        snapshot = BoardStore(self.link, self.name)
+        snapshot._prefix += "snapshot:"
+        return snapshot
+
+    def key(self, name: str) -> str:
+        if name not in board_keys():
+            raise KeyError(
+                f"no Lua file declares the key {name}, so deleting a board would miss it"
+            )
+        return self._prefix + name
+
+    async def run(
+        self,
+        script: Script,
+        *arguments: Argument,
+        more_keys: Sequence[str] = (),
+        other_keys: Sequence[str] = (),
+    ) -> Any:
+        """Runs a script on this board. A caller's first write creates the board.
+
+        After its declared keys it gets `more_keys`, by name, and then `other_keys` as they are.
+        """
+        keys = [*self._keys_of(script), *map(self.key, more_keys), *other_keys]
+        while True:
+            try:
+                return await self.link.run(script, keys, arguments)
+            except NoBoard:
+                await self.create()
+
+    def start(self, script: Script, *arguments: Argument) -> Awaitable[Any]:
+        """As `run`, but queued at once, and for a script that never has to create the board."""
+        return self.link.run(script, self._keys_of(script), arguments)
+
+    def _keys_of(self, script: Script) -> list[str]:
+        if script not in self._keys:
+            self._keys[script] = [self._prefix + name for name in script.keys]
+        return self._keys[script]
+
+    async def read(self, command: str, key: str, *arguments: Argument) -> Any:
+        """One reading command on one key, such as `read("HGET", "topics", id)`."""
+        return await self.link.call(command, self.key(key), *arguments)
+
+    async def scan(
+        self, command: str, key: str, match: str = "*", count: int = 500
+    ) -> AsyncIterator[dict[bytes, bytes]]:
+        """The pages of an HSCAN or ZSCAN. A name may come twice."""
+        cursor = None
+        while cursor != b"0":
+            cursor, flat = await self.read(
+                command, key, cursor or 0, "MATCH", match, "COUNT", count
+            )
+            yield dict(zip(flat[::2], flat[1::2], strict=True))
+
+    async def create(self) -> None:
+        # The list of boards is in another slot. Entering the name before and after covers both a
+        # crash in between and a deletion that strikes the name off meanwhile.
+        await self.link.call("ZADD", BOARDS, 0, self.name)
+        await self.run(_CREATE)
+        await self.link.call("ZADD", BOARDS, 0, self.name)
+        await self.link.call("PUBLISH", NOTIFICATIONS, BOARDS)
+
+    def watch(self, *signals: str) -> AbstractContextManager[Watch]:
+        """Watches for what scripts pass to `notify`."""
+        return self.link.notices.watch(f"{self._prefix}meta {signal}" for signal in signals)
+
+    async def until(
+        self, look: Callable[[], Awaitable[T | None]], *signals: str, timeout: float
+    ) -> T | None:
+        """Calls `look` now and at each signal, until it gives something or the time is up."""
+        deadline = time.monotonic() + timeout
+        with self.watch(*signals) as watch:
+            while (found := await look()) is None and (left := deadline - time.monotonic()) > 0:
+                await watch.wait(left)
+            return found

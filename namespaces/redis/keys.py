@@ -1,0 +1,26 @@
+"""Key names. All keys of a board share one hash tag, so that a script can touch them together."""
+
+from urllib.parse import quote
+
+FORMAT = 1
+"""The version of what a board stores. It is stamped on every board, and checked by every script."""
+
+BOARDS = "bb:{boards}"
+TOKENS = "bb:{tokens}"
+NOTIFICATIONS = "bb:notices"
+
+
+def board_prefix(board: str) -> str:
+    """Percent-encoding leaves no brace, colon or space, so no two boards' keys collide."""
+    return f"bb:{{b:{quote(board, safe='')}}}:"
+
+
+def padded(number: int) -> str:
+    """A number that sorts as text, for lexicographic indexes. `int(text, 16)` reads it."""
+    return f"{number:012x}"
+
+
+def starting_with(prefix: str) -> tuple[bytes, bytes]:
+    """The range of a lexicographic index's members that start with `prefix`."""
+    start = prefix.encode()
+    return b"[" + start, b"(" + start + b"\xff"

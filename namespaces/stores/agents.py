@@ -1,0 +1,134 @@
+"""Stored agents: their triggers, and how they stand.
+
+| Key | Holds |
+|---|---|
+| `agents` | name → its triggers, settings and read rights, as JSON |
+| `agents_since` | name → the board's seq when it first registered |
+| `agent_states` | name → what scripts act on; see `lua/lib/agents.lua` |
+| `workers` | `<name>\\n<worker>` of the processes that are present |
+| `failure_breakers` | name → "opened until", while its breaker is not closed |
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Literal, NamedTuple, get_args
+
+from pydantic_core import from_json, to_json
+
+from blackboard.model.dispatch import DispatchSettings, TaskState
+from blackboard.model.rights import Rights
+from blackboard.model.triggers import AgentSpec
+from namespaces.board_store import BoardStore
+from namespaces.redis.scripts import Script
+from namespaces.stores.timers import on_timer
+from namespaces.stores.writes import WriteHeader, encoded
+
+_REGISTER = Script("agents/register")
+_REMOVE = Script("agents/remove")
+_LEAVE = Script("agents/leave")
+_STANDINGS = Script("agents/standings")
+
+on_timer("worker", Script("agents/lose_workers"))
+
+
+class StoredAgent(NamedTuple):
+    name: str
+    spec: AgentSpec
+    rights: Rights
+    since: int
+    """Events up to this seq do not wake it."""
+
+
+class FailureBreaker(NamedTuple):
+    """One that is not closed. Times are microseconds."""
+
+    opened: int
+    until: int
+
+    @classmethod
+    def decode(cls, stored: bytes | None) -> "FailureBreaker | None":
+        return cls(*map(int, stored.split())) if stored else None
+
+    def encode(self) -> str:
+        return f"{self.opened} {self.until}"
+
+
+class AgentStatus(NamedTuple):
+    processes: int
+    state: Literal["closed", "open", "half_open"]
+    breaker: FailureBreaker | None
+    tasks: dict[TaskState, int]
+
+    @property
+    def is_available(self) -> bool:
+        """A task given to it now would be taken."""
+        return self.processes > 0 and self.state != "open"
+
+
+async def register(
+    board: BoardStore,
+    stamp: WriteHeader,
+    spec: AgentSpec,
+    rights: Rights,
+    defaults: DispatchSettings,
+) -> None:
+    backoff = spec.backoff or defaults.backoff
+    settings: dict[str, float] = {
+        "attempts": spec.attempts,
+        "backoff": 1000 * backoff,
+        "max_backoff": 1000 * max(backoff, defaults.max_backoff),
+    }
+    if spec.rate is not None:
+        settings["interval"] = 1000 / spec.rate
+    fields = spec.model_dump(include=set(AgentSpec.model_fields), exclude_defaults=True)
+    record = {"spec": fields, "rights": asdict(rights), "settings": settings}
+    await board.run(_REGISTER, encoded(stamp), to_json(record), to_json(settings))
+
+
+async def remove(board: BoardStore, stamp: WriteHeader, name: str) -> None:
+    """The stamp must have a key: the script goes on from it, a slice of tasks at a time."""
+    while await board.run(_REMOVE, encoded(stamp), name):
+        pass
+
+
+async def leave(board: BoardStore, name: str, worker: str) -> None:
+    await board.run(_LEAVE, name, worker)
+
+
+async def names(board: BoardStore) -> list[str]:
+    return sorted(name.decode() for name in await board.read("HKEYS", "agents"))
+
+
+async def load(board: BoardStore, wanted: Sequence[str] | None = None) -> list[StoredAgent]:
+    """These agents, or all, by name. `Turn.revisions["agents"]` tells when they have changed."""
+    wanted = await names(board) if wanted is None else wanted
+    if not wanted:
+        return []
+    records = await board.read("HMGET", "agents", *wanted)
+    sinces = await board.read("HMGET", "agents_since", *wanted)
+    return [
+        _decode(name, record, since)
+        for name, record, since in zip(wanted, records, sinces, strict=True)
+        if record is not None and since is not None
+    ]
+
+
+def _decode(name: str, record: bytes, since: bytes) -> StoredAgent:
+    stored = from_json(record)
+    rights = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["rights"].items()}
+    return StoredAgent(name, AgentSpec.parse(stored["spec"]), Rights(**rights), int(since))  # type: ignore[arg-type]
+
+
+async def statuses(board: BoardStore, wanted: Sequence[str]) -> dict[str, AgentStatus]:
+    """Who is present, whose breaker is open, and how many tasks each has."""
+    now, *found = await board.run(_STANDINGS, *wanted)
+    result = {}
+    for name, (processes, stored, *counts) in zip(wanted, found, strict=True):
+        breaker = FailureBreaker.decode(stored)
+        result[name] = AgentStatus(
+            processes,
+            "closed" if breaker is None else "open" if now < breaker.until else "half_open",
+            breaker,
+            dict(zip(get_args(TaskState), counts, strict=True)),
+        )
+    return result

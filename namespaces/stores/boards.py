@@ -1,0 +1,44 @@
+"""Whole boards: the list of them, how far each has come, and deletion."""
+
+from typing import NamedTuple
+
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import RedisClient
+from namespaces.redis.keys import BOARDS
+from namespaces.redis.scripts import Script, board_keys
+
+_PROGRESS = Script("boards/progress")
+_DELETE = Script("boards/delete")
+
+
+class Progress(NamedTuple):
+    head: int
+    cursor: int
+    """The last entry that the controller has acted on."""
+    last_write: int
+    """The last entry written by the source that was asked about."""
+    bytes: int
+    due_timers: int
+    busy: str
+    """The controller's background work, in words; empty if it has none."""
+    outcomes: int
+    active_tasks: int
+    """Ready or running."""
+
+
+async def names(link: RedisClient) -> list[str]:
+    return [name.decode() for name in await link.call("ZRANGE", BOARDS, 0, -1)]
+
+
+async def progress(board: BoardStore, source: str = "") -> Progress:
+    head, cursor, last_write, size, due, busy, *tasks = await board.run(_PROGRESS, source)
+    return Progress(head, cursor, last_write, size, due, busy.decode(), *tasks)
+
+
+async def delete(board: BoardStore) -> None:
+    keys = [store.key(name) for store in (board, board.snapshot()) for name in board_keys()]
+    await board.run(_DELETE, other_keys=keys)
+    await board.link.call("ZREM", BOARDS, board.name)
+    if await board.read("EXISTS", "meta"):
+        # A write made it anew meanwhile, and a board that is not listed has no controller.
+        await board.create()

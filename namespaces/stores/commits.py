@@ -1,0 +1,183 @@
+"""The controller's side of Redis: reading a turn, and committing what it decided."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from namespaces.board_store import PAGE_BYTES, BoardStore
+from namespaces.redis.scripts import Script
+from namespaces.stores import log
+from namespaces.stores.log import LogEntry
+from namespaces.stores.tasks import NewTask
+from namespaces.stores.timers import Timer
+
+_READ_TURN = Script("controller/read_turn")
+_COMMIT = Script("controller/commit")
+
+_MOST_ENTRIES = 500
+_MOST_TIMERS = 500
+
+
+class Outcome(NamedTuple):
+    """How an attempt ended. Told of every failure, and of every task whose event had a `to`."""
+
+    task: int
+    agent: str
+    seqs: list[int]
+    """Of the events that woke the task."""
+    ending: Literal["done", "failed", "lost", "discarded"]
+    is_probe: bool
+    state: str
+    """The task's state afterwards."""
+
+
+@dataclass(slots=True)
+class Turn:
+    """All that is new to the controller, read at one moment."""
+
+    cursor: int
+    head: int
+    now: int
+    next_timer: int | None
+    busy: str
+    timers: list[Timer]
+    revisions: dict[str, int]
+    entries: list[LogEntry]
+    outcomes: list[Outcome] = field(default_factory=list)
+    number: int = 0
+    """How many commits have landed."""
+
+    @property
+    def end(self) -> int:
+        """The cursor after this turn."""
+        return self.entries[-1].seq if self.entries else self.cursor
+
+    @property
+    def erasures(self) -> int:
+        return self.revisions.get("erasures", 0)
+
+
+async def read_turn(board: BoardStore) -> Turn:
+    cursor, head, now, next_timer, busy, due, revisions, entries, ended, number = await board.run(
+        _READ_TURN, _MOST_ENTRIES, 4 * PAGE_BYTES, _MOST_TIMERS
+    )
+    timers = []
+    for member, score in zip(due[::2], due[1::2], strict=True):
+        kind, _, id = member.decode().partition(" ")
+        timers.append(Timer(kind, id, int(float(score))))
+    counts = {k.decode(): int(v) for k, v in zip(revisions[::2], revisions[1::2], strict=True)}
+    outcomes = [
+        Outcome(task, agent, [int(seq) for seq in seqs.split()], *rest)
+        for task, agent, seqs, *rest in map(from_json, ended)
+    ]
+    return Turn(
+        cursor, head, now, next_timer or None, busy.decode(), timers, counts, log.decode(entries),
+        outcomes, number,
+    )  # fmt: skip
+
+
+class Commit:
+    """Decisions that land together or not at all. Of two on one field or member, the last holds.
+
+    Values are text, or bytes of UTF-8.
+    """
+
+    def __init__(self) -> None:
+        self._fields: dict[str, dict[str, str | bytes | None]] = {}
+        self._members: dict[str, dict[str, float | None]] = {}
+        self._timers: dict[tuple[str, str], int] = {}
+        self._events: list[tuple[str, dict[str, Any]]] = []
+        self._signals: set[str] = set()
+        self._tasks: list[NewTask] = []
+        self._bytes = 0
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    @property
+    def wakes_agents(self) -> bool:
+        return bool(self._tasks)
+
+    def put(self, key: str, field: str, value: str | bytes) -> None:
+        """Sets a field of a hash."""
+        self._fields.setdefault(key, {})[field] = value
+
+    def drop(self, key: str, field: str) -> None:
+        self._fields.setdefault(key, {})[field] = None
+
+    def index(self, key: str, member: str, score: float = 0) -> None:
+        """Adds a member to a sorted set."""
+        self._members.setdefault(key, {})[member] = score
+
+    def unindex(self, key: str, member: str) -> None:
+        self._members.setdefault(key, {})[member] = None
+
+    def set_timer(self, kind: str, id: str, due: int) -> None:
+        self._timers[kind, id] = due
+
+    def clear_timer(self, kind: str, id: str) -> None:
+        self._timers[kind, id] = 0
+
+    def notify(self, signal: str) -> None:
+        self._signals.add(signal)
+
+    def enqueue(self, task: NewTask) -> None:
+        self._tasks.append(task)
+
+    def charge(self, size: int) -> None:
+        """Counts more bytes on the board, or fewer."""
+        self._bytes += size
+
+    def emit(
+        self,
+        type: str,
+        *,
+        cause: LogEntry | None = None,
+        observation: int = 0,
+        source: str | None = None,
+        ref: str | None = None,
+        namespace: str | None = None,
+        data: dict[str, Any] | None = None,
+    ) -> None:
+        """Appends to the log, on the chain of `cause`. `data` holds ids and numbers only."""
+        about = {
+            "chain": cause and cause.chain,
+            "task": cause and cause.task,
+            "observation": observation,
+            "source": source,
+            "ref": ref,
+            "namespace": namespace,
+            "data": data and to_json(data),
+        }
+        self._events.append((type, {name: given for name, given in about.items() if given}))
+
+    async def land(self, board: BoardStore, turn: Turn, token: str, busy: str) -> bool:
+        """Writes it all with the cursor. False, and nothing written, if the turn is stale."""
+        keys = [*self._fields, *self._members]
+        writes: list[tuple[str, int, list[Any]]] = []
+        for at, fields in enumerate(self._fields.values(), 1):
+            writes.append(("HDEL", at, [name for name, v in fields.items() if v is None]))
+            writes.append(("HSET", at, [x for f in fields.items() if f[1] is not None for x in f]))
+        for at, members in enumerate(self._members.values(), len(self._fields) + 1):
+            writes.append(("ZREM", at, [name for name, v in members.items() if v is None]))
+            scored = [x for name, v in members.items() if v is not None for x in (repr(v), name)]
+            writes.append(("ZADD", at, scored))
+        commit = {
+            "token": token,
+            "previous": turn.cursor,
+            "number": turn.number,
+            "outcomes": [(outcome.task, outcome.ending) for outcome in turn.outcomes],
+            "tasks": self._tasks,
+            "cursor": turn.end,
+            "epoch": turn.entries[-1].time if turn.entries else 0,
+            "erasures": turn.erasures,
+            "busy": busy,
+            "writes": writes,
+            "fired": turn.timers,
+            "timers": [(*timer, due) for timer, due in self._timers.items()],
+            "events": self._events,
+            "signals": list(self._signals),
+            "bytes": self._bytes,
+        }
+        return not await board.run(_COMMIT, to_json(commit), more_keys=keys)

@@ -1,0 +1,84 @@
+"""Reading a board's log."""
+
+from bisect import bisect_right
+from collections.abc import AsyncIterator, Iterable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json
+
+from blackboard.model.record import to_micros
+from namespaces.board_store import PAGE_BYTES, BoardStore
+from namespaces.redis.scripts import Script
+from namespaces.stores import observations
+from namespaces.stores.observations import StoredObservation
+
+_READ = Script("log/read")
+_PICK = Script("log/pick")
+_SEQ_AT = Script("log/seq_at")
+_MOST_PICKED = 200
+
+
+class LogEntry(NamedTuple):
+    seq: int
+    type: str
+    time: int
+    chain: int
+    """The seq of its root cause: its own, when nothing on the board caused it."""
+    task: int
+    """The task in which it, or what tipped it, was written; else 0."""
+    observation_seq: int
+    """The observation that holds its content; else 0."""
+    observation: StoredObservation | None
+    """That observation, unless it was erased."""
+    source: str | None = None
+    ref: str | None = None
+    """The id of the record concerned, if that is not an observation."""
+    namespace: str | None = None
+    data: dict[str, Any] | None = None
+
+
+class LogPage(NamedTuple):
+    after: int
+    after_time: int
+    """The time of the entry `after`; 0 if the log does not have it."""
+    first: int
+    head: int
+    created: int
+    """When the board was created; 0 if it does not exist."""
+    erasures: int
+    entries: list[LogEntry]
+
+
+def decode(entries: bytes) -> list[LogEntry]:
+    return [
+        LogEntry(
+            seq, kind, time, chain or seq, task, about,
+            record and observations.decode(about, record), *rest,
+        )
+        for seq, (kind, time, chain, task, *rest), about, record in from_json(entries)
+    ]  # fmt: skip
+
+
+async def read(board: BoardStore, after: int | None, count: int = 500) -> LogPage:
+    """Entries after a seq, or after the head. They start later if the log was trimmed."""
+    start, time, first, head, created, erasures, entries = await board.run(
+        _READ, -1 if after is None else after, count, PAGE_BYTES
+    )
+    return LogPage(start, time, first, head, created, erasures, decode(entries))
+
+
+async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[list[LogEntry]]:
+    """The entries with these seqs that the log still has, oldest first, a page at a time."""
+    wanted, done = sorted(set(seqs)), 0
+    while some := wanted[done : done + _MOST_PICKED]:
+        if entries := decode(await board.run(_PICK, PAGE_BYTES, *some)):
+            yield entries
+        done = bisect_right(wanted, entries[-1].seq if entries else some[-1])
+
+
+async def seq_at(board: BoardStore, at: int | datetime) -> int:
+    """The last seq at a moment. Raises `HistoryTrimmed`."""
+    moment = ("seq", at) if isinstance(at, int) else ("time", to_micros(at))
+    seq: int = await board.run(_SEQ_AT, *moment)
+    return seq

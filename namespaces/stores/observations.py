@@ -1,0 +1,292 @@
+"""Stored observations, and reading them. `observing.py` writes them.
+
+| Key | Holds |
+|---|---|
+| `observations` | seq → `[time, restates, [source, namespace, subject, attribute, value, confidence, extras?]]` |
+| `observation_ends` | seq → "retracted N" or "expired N", where N is the seq of that entry |
+| `observation_blocks` | each `seq // 256` that has a record, so that a listing skips empty stretches |
+| `observations_by_subject` | `<subject id><padded seq><attribute id>` |
+| `standing` | `<topic id><value key><padded seq>` of open observations, until the controller drops one |
+| `marks` | a lasting key of an imported row or of a task's observation → "seq file" |
+"""  # noqa: E501
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from blackboard.model.observations import Observation, observation_id
+from blackboard.model.operations.observations import Statement
+from blackboard.model.record import from_micros, to_micros
+from blackboard.model.rights import is_private
+from blackboard.model.values import SUBJECT_ID_CHARS, attribute_id, digest, subject_id, value_key
+from namespaces.board_store import PAGE_BYTES, BoardStore
+from namespaces.redis.client import NoBoard, script_error
+from namespaces.redis.keys import padded, starting_with
+from namespaces.redis.scripts import Script
+from namespaces.stores.leases import micros
+from namespaces.stores.timers import on_timer
+from namespaces.stores.writes import WriteHeader, encoded
+
+_FETCH = Script("observations/fetch")
+_BLOCK = 256
+_MOST_SEQS = 1024
+
+on_timer("observation", Script("observations/expire"))
+
+
+class StoredObservation(NamedTuple):
+    """An observation as it is stored. Times are microseconds."""
+
+    seq: int
+    time: int
+    source: str
+    namespace: str
+    subject: str
+    attribute: str
+    value: Any
+    confidence: float | None
+    observed_at: int
+    restates: bool = False
+    """It was made in a task that a promotion of this very value woke."""
+    note: str | None = None
+    evidence: Sequence[Any] = ()
+    origin: str | None = None
+    cites: Sequence[str] = ()
+    refutes: bool = False
+    ttl: float | None = None
+    group: str | None = None
+    mark: str | None = None
+    ended: str | None = None
+    """`retracted` or `expired`. Only `fetch` fills it in; a log entry's record has none."""
+    ended_at: int | None = None
+    """The seq of the entry that ended it."""
+
+    def fields(self) -> dict[str, Any]:
+        """The fields of the public record."""
+        time = from_micros(self.time)
+        return {
+            "id": observation_id(self.seq),
+            "seq": self.seq,
+            "time": time,
+            "source": self.source,
+            "namespace": self.namespace,
+            "subject": self.subject,
+            "attribute": self.attribute,
+            "value": self.value,
+            "confidence": self.confidence,
+            "note": self.note,
+            "evidence": list(self.evidence),
+            "origin": self.origin,
+            "cites": list(self.cites),
+            "refutes": self.refutes,
+            "observed_at": time if self.observed_at == self.time else from_micros(self.observed_at),
+            "ttl": self.ttl,
+            "ended": self.ended,
+        }
+
+    def public(self) -> Observation:
+        return Observation.model_validate(self.fields())
+
+    def as_of(self, seq: int | None) -> "StoredObservation":
+        """The observation as it stood at `seq`: not yet ended, perhaps."""
+        if seq is not None and self.ended_at is not None and self.ended_at > seq:
+            return self._replace(ended=None, ended_at=None)
+        return self
+
+
+_NO_EXTRAS = tuple(StoredObservation._field_defaults.values())[1:]
+
+
+def decode(seq: int, record: Sequence[Any], end: str = "") -> StoredObservation:
+    time, restates, said = record
+    if len(said) == 6 and not end:
+        return StoredObservation._make((seq, time, *said, time, restates == 1, *_NO_EXTRAS))
+    source, namespace, subject, attribute, value, confidence = said[:6]
+    extras = dict(said[6]) if len(said) > 6 else {}
+    if end:
+        extras["ended"], _, ended_at = end.partition(" ")
+        extras["ended_at"] = int(ended_at)
+    observed_at = min(extras.pop("observed_at", time), time)
+    return StoredObservation(
+        seq, time, source, namespace, subject, attribute, value, confidence, observed_at,
+        restates == 1, **extras,
+    )  # fmt: skip
+
+
+async def fetch_some(
+    board: BoardStore, seqs: Sequence[int], budget: int = PAGE_BYTES
+) -> tuple[list[StoredObservation], int]:
+    """The first of these observations that fit the budget, and how many seqs that covers."""
+    if not seqs:
+        return [], 0
+    looked, found = await board.run(_FETCH, budget, *seqs[:_MOST_SEQS])
+    return [decode(*item) for item in from_json(found)], looked
+
+
+async def fetch(board: BoardStore, seqs: Sequence[int]) -> dict[int, StoredObservation]:
+    """These observations by seq, leaving out those that were erased."""
+    found: dict[int, StoredObservation] = {}
+    done = 0
+    while done < len(seqs):
+        some, looked = await fetch_some(board, seqs[done : done + _MOST_SEQS])
+        found.update((stored.seq, stored) for stored in some)
+        done += looked
+    return found
+
+
+async def scan(
+    board: BoardStore, after: int, *, subject: str | None = None, attribute: str | None = None
+) -> tuple[list[StoredObservation], int | None]:
+    """Some observations after a seq, oldest first, and where to go on (None at the end).
+
+    `attribute` narrows the scan only together with `subject`.
+    """
+    if subject is None:
+        seqs, further = await _in_blocks(board, after)
+    else:
+        seqs, further = await _of_subject(board, after, subject, attribute)
+    found, looked = await fetch_some(board, seqs)
+    return found, seqs[looked - 1] if looked < len(seqs) else further
+
+
+async def _in_blocks(board: BoardStore, after: int) -> tuple[list[int], int | None]:
+    blocks = await board.read(
+        "ZRANGEBYSCORE", "observation_blocks", (after + 1) // _BLOCK, "+inf", "LIMIT", 0, 2
+    )
+    if not blocks:
+        return [], None
+    start = int(blocks[0]) * _BLOCK
+    seqs = list(range(max(start, after + 1), start + _BLOCK))
+    return seqs, seqs[-1] if len(blocks) > 1 else None
+
+
+async def _of_subject(
+    board: BoardStore, after: int, subject: str, attribute: str | None
+) -> tuple[list[int], int | None]:
+    prefix = subject_id(subject)
+    members: list[bytes] = await board.read(
+        "ZRANGEBYLEX",
+        "observations_by_subject",
+        f"[{prefix}{padded(after + 1)}",
+        starting_with(prefix)[1],
+        "LIMIT",
+        0,
+        _MOST_SEQS,
+    )
+    place = slice(SUBJECT_ID_CHARS, SUBJECT_ID_CHARS + len(padded(0)))
+    suffix = b"" if attribute is None else attribute_id(attribute).encode()
+    seqs = [int(member[place], 16) for member in members if member.endswith(suffix)]
+    return seqs, int(members[-1][place], 16) if len(members) == _MOST_SEQS else None
+
+
+_ADD = Script("observations/add")
+_RETRACT = Script("observations/retract")
+
+
+class TopicFull(Exception):
+    """A topic has as many standing values as it may. The controller may yet drop some."""
+
+
+class PreparedObservation(NamedTuple):
+    """One observation, ready for the script."""
+
+    said: list[Any]
+    record: bytes
+    subject: str
+    attribute: str
+    value: str
+    options: dict[str, Any]
+
+
+class AddResult(NamedTuple):
+    """What came of one request."""
+
+    time: int
+    seqs: list[int]
+    """One for each row that is done. A negative one is an observation that the board had."""
+    resent: int
+    """How many of them an earlier try wrote."""
+    refusal: Exception | None
+    """Why the other rows were not written."""
+
+
+def prepare(
+    statement: Statement,
+    source: str,
+    namespace: str,
+    *,
+    group: str | None = None,
+    task: str | None = None,
+    mark: str | None = None,
+) -> PreparedObservation:
+    subject, attribute = subject_id(statement.subject), attribute_id(statement.attribute)
+    value = value_key(statement.value)
+    if task is not None:
+        # A retry of the task makes the same mark, whatever else it words differently.
+        identity = f"{task} {subject}{attribute}{value} {statement.refutes} {namespace}"
+        mark = digest(identity.encode(), 20)
+    extras = {
+        name: given
+        for name, given in (
+            ("note", statement.note),
+            ("evidence", statement.evidence or None),
+            ("origin", statement.origin),
+            ("cites", statement.cites or None),
+            ("refutes", statement.refutes or None),
+            ("observed_at", statement.observed_at and to_micros(statement.observed_at)),
+            ("ttl", statement.ttl),
+            ("group", group),
+            ("mark", mark),
+        )
+        if given is not None
+    }
+    said = [
+        source,
+        namespace,
+        statement.subject,
+        statement.attribute,
+        statement.value,
+        statement.confidence,
+    ]
+    options: dict[str, Any] = {}
+    if extras:
+        said.append(extras)
+        if mark is not None:
+            options["mark"] = mark
+        if statement.ttl is not None:
+            options["ttl"] = micros(statement.ttl)
+    weighed = "" if is_private(namespace) else value
+    return PreparedObservation(said, to_json(said), subject, attribute, weighed, options)
+
+
+async def add(
+    board: BoardStore,
+    requests: Sequence[tuple[WriteHeader, Sequence[PreparedObservation]]],
+    most_findings: int,
+) -> list[AddResult]:
+    """Writes the rows of many requests in one script, each request's in order."""
+    packed = [
+        (stamp, [row[1:] if row.options else row[1:-1] for row in rows]) for stamp, rows in requests
+    ]
+    time, *results = await board.run(_ADD, to_json(packed), most_findings)
+    added = [
+        AddResult(
+            time, list(map(int, seqs.split())), resent, _refusal(refusal) if refusal else None
+        )
+        for seqs, resent, refusal in zip(results[::3], results[1::3], results[2::3], strict=True)
+    ]
+    if any(isinstance(outcome.refusal, NoBoard) for outcome in added):
+        await board.create()
+        return await add(board, requests, most_findings)
+    return added
+
+
+def _refusal(text: bytes) -> Exception:
+    refusal = json.loads(text)
+    return TopicFull() if refusal["code"] == "crowded" else script_error(refusal)
+
+
+async def retract(board: BoardStore, stamp: WriteHeader, seq: int) -> None:
+    await board.run(_RETRACT, encoded(stamp), seq)

@@ -1,0 +1,41 @@
+"""Stored policies."""
+
+from collections.abc import Iterable
+
+from blackboard.model.findings import Policy
+from namespaces.board_store import BoardStore
+from namespaces.redis.scripts import Script
+from namespaces.stores.events import Fields, describes
+from namespaces.stores.log import LogEntry
+from namespaces.stores.writes import WriteHeader, encoded
+
+_SET_POLICY = Script("topics/set_policy")
+
+
+async def set_policy(
+    board: BoardStore, stamp: WriteHeader, pattern: str, policy: Policy | None
+) -> None:
+    record = "" if policy is None else policy.model_dump_json()
+    await board.run(_SET_POLICY, encoded(stamp), pattern, record)
+
+
+async def policy_records(board: BoardStore, seqs: Iterable[int]) -> dict[int, Policy]:
+    wanted = [seq for seq in set(seqs) if seq]
+    records = await board.read("HMGET", "policy_records", *wanted) if wanted else []
+    return {
+        seq: Policy.model_validate_json(record)
+        for seq, record in zip(wanted, records, strict=True)
+        if record
+    }
+
+
+async def fetch_all(board: BoardStore) -> dict[int, Policy]:
+    """Those that the board has set, by seq."""
+    return await policy_records(board, map(int, await board.read("HVALS", "policies")))
+
+
+@describes("policy")
+async def _policy_events(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+    seqs = [int(entry.ref or 0) for entry in entries]
+    found = await policy_records(board, seqs)
+    return [found[seq].model_dump() if seq in found else None for seq in seqs]

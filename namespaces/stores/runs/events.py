@@ -1,0 +1,54 @@
+"""The content of events about runs. Their subject is the run's id, for triggers to filter by."""
+
+from typing import Any
+
+from pydantic_core import from_json
+
+from namespaces.board_store import BoardStore
+from namespaces.stores.events import Fields, describes
+from namespaces.stores.log import LogEntry
+from namespaces.stores.runs import decoding
+from namespaces.stores.runs.items import KEY_CHARS
+
+
+async def _fetch(board: BoardStore, key: str, fields: list[str]) -> list[Any]:
+    unique = list(set(fields))
+    stored = await board.read("HMGET", key, *unique)
+    found = {field: text and from_json(text) for field, text in zip(unique, stored, strict=True)}
+    return [found[field] for field in fields]
+
+
+@describes("run", "approval", "action")
+async def _describe(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+    refs = [entry.ref or "" for entry in entries]
+    headers = await _fetch(board, "runs", [ref[:KEY_CHARS] for ref in refs])
+    items = await _fetch(
+        board, "run_items", [ref + "z" if len(ref) == KEY_CHARS else ref for ref in refs]
+    )
+    return [_fields(*parts) for parts in zip(entries, headers, items, strict=True)]
+
+
+def _fields(entry: LogEntry, header: Any, item: Any) -> Fields | None:
+    family = entry.type.partition(".")[0]
+    if header is None or (item is None and len(entry.ref or "") > KEY_CHARS):
+        return None
+    about = {"run": header["id"], "subject": header["id"]}
+    if entry.type == "run.handoff":
+        handoff = decoding.value(item, "content")
+        return {**about, **handoff, "value": handoff["fields"]}
+    if family == "run":
+        summary = decoding.summary(header, item if entry.type == "run.finished" else None)
+        return {**summary.model_dump(exclude={"source"}), **about, "value": summary.outcome}
+    about |= {"id": item["name"], "attribute": item["name"]}
+    if family == "action":
+        # In an event, `to` names the one agent that it may wake.
+        fields = decoding.action(item).model_dump(exclude={"history"})
+        return {**about, "recipient": fields.pop("to"), **fields}
+    approval = decoding.approval(item)
+    decided = approval.decision if entry.type == "approval.decided" else None
+    return {
+        **approval.model_dump(exclude={"source", "decision"}),
+        **about,
+        "approved": False,
+        **({} if decided is None else dict(decided)),
+    }

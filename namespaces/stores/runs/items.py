@@ -1,0 +1,80 @@
+"""Where runs are stored.
+
+`runs` maps a run's key, a hash of its id, to its header. All else that a run holds is an item: a
+field of `run_items`, which `run_index` lists in order. A field is the run's key, a letter, and:
+
+    c  version        [version, time, seq, known, records, facts]     a checkpoint
+    s  name           [version before it, {name, result}]             a step
+    r  number         {id, data}                                      a record
+    a  name           its number, by id or alias; `a@` by the hash of an alias as an address
+    A  number         {alias: hash}
+    o  number         {stage: {outcome, attempts, time, version, retry_at}}
+    e  number, stage  {result, evidence, error}
+    S                 [{name, where}]                                 the stages, in order
+    x  number         an action, with its attempts;  n  name: its number
+    p  name, digest   an approval
+    w  name, turn     a wait or a sleep;  g  name, number: a signal not yet taken
+    h  digest         a handoff;  t  interval: a pace;  z: the outcome and lessons
+
+Names are hashed. `run_states` lists actions and approvals by state, across runs. Where Lua has to
+change an item, users' values are JSON inside a string, so that cjson never reads them.
+"""
+
+from hashlib import sha1
+from typing import Any, Literal
+
+from pydantic_core import from_json, to_json
+
+from blackboard.model.errors import InvalidInput
+from namespaces.board_store import PAGE_BYTES, BoardStore
+from namespaces.redis.keys import starting_with
+from namespaces.redis.scripts import Script
+from namespaces.stores.writes import WriteHeader, encoded
+
+KEY_CHARS = 20
+
+_READ = Script("runs/read_items")
+
+
+def name_key(name: str) -> str:
+    """The same as Lua's `name_key`."""
+    return sha1(name.encode(), usedforsecurity=False).hexdigest()[:KEY_CHARS]
+
+
+async def change(
+    board: BoardStore, script: Script, stamp: WriteHeader, content: bytes = b"", /, **ask: Any
+) -> Any:
+    """Runs a script of `lua/runs`. cjson reads null as a true value, so None is left out."""
+    given = {name: value for name, value in ask.items() if value is not None}
+    return await board.run(script, encoded(stamp), to_json(given), content)
+
+
+async def item(board: BoardStore, field: str) -> Any:
+    stored = await board.read("HGET", "run_items", field)
+    return stored and from_json(stored)
+
+
+async def page(
+    board: BoardStore,
+    index: Literal["items", "states"],
+    prefix: str,
+    after: str | None,
+    most: int,
+    *,
+    backwards: bool = False,
+) -> tuple[list[Any], str | None]:
+    """Items whose members start with `prefix`, and where to go on."""
+    start, end = starting_with(prefix)
+    if backwards:
+        start, end = end, start
+    if after is not None:
+        if not after.startswith(prefix):
+            raise InvalidInput("page must be one that this listing gave.", field="page")
+        start = b"(" + after.encode()
+    last, *items = await board.run(_READ, index, start, end, most, PAGE_BYTES, int(backwards))
+    return from_json(b"[" + b",".join(items) + b"]"), last.decode() or None
+
+
+async def count_in_state(board: BoardStore, kind: str, state: str, key: str = "") -> int:
+    count: int = await board.read("ZLEXCOUNT", "run_states", *starting_with(f"{kind}{state} {key}"))
+    return count

@@ -1,0 +1,83 @@
+"""Reading runs. None of it needs a lease."""
+
+from collections import Counter
+from typing import Any, get_args
+
+from pydantic_core import from_json
+
+from blackboard.model.errors import NotFound
+from blackboard.model.reports import ActionCounts, Course, Report, count_report
+from blackboard.model.runs import Action, ActionState, RunSummary, StoredRecord
+from namespaces.board_store import PAGE_BYTES, BoardStore
+from namespaces.redis.scripts import Script
+from namespaces.stores.runs import decoding, items
+from namespaces.stores.runs.decoding import Stored
+from namespaces.stores.runs.items import name_key
+
+_RECORDS = Script("runs/read_records")
+_COUNTED_AT_ONCE = 1000
+
+
+async def header(board: BoardStore, run: str) -> Stored:
+    stored = await board.read("HGET", "runs", name_key(run))
+    found: Stored | None = stored and from_json(stored)
+    if found is None or "unready" in found:
+        raise NotFound(f'The board "{board.name}" has no run "{run}". Check the id.')
+    return found
+
+
+async def summary(board: BoardStore, found: Stored) -> RunSummary:
+    ending = await items.item(board, found["key"] + "z") if found.get("sealed") else None
+    return decoding.summary(found, ending)
+
+
+async def headers(board: BoardStore, before: int | None, most: int) -> list[tuple[int, Stored]]:
+    """Runs with their places in the order of creation, newest first."""
+    top = "+inf" if before is None else f"({before}"
+    keys = await board.read("ZREVRANGEBYSCORE", "run_order", top, "-inf", "LIMIT", 0, most)
+    if not keys:
+        return []
+    places = await board.read("ZMSCORE", "run_order", *keys)
+    stored = await board.read("HMGET", "runs", *keys)
+    return [
+        (int(float(at)), from_json(s)) for at, s in zip(places, stored, strict=True) if at and s
+    ]
+
+
+async def records(board: BoardStore, key: str, after: int, most: int) -> list[StoredRecord]:
+    found = await board.run(_RECORDS, key, after, most, PAGE_BYTES)
+    return [decoding.record(from_json(stored)) for stored in found]
+
+
+async def action(board: BoardStore, run: str, name: str) -> Action:
+    key = name_key(run)
+    number = await board.read("HGET", "run_items", f"{key}n{name_key(name)}")
+    stored = number and await items.item(board, f"{key}x{number.decode()}")
+    if stored is None:
+        raise NotFound(f'Run "{run}" has no action "{name}". Check its ledger.')
+    return decoding.action(stored)
+
+
+async def report(board: BoardStore, run: str) -> Report:
+    """Counts in slices, so that Redis is never held long. Each record is counted once."""
+    key = (await header(board, run))["key"]
+    courses: Counter[Course] = Counter()
+    after = None
+    while True:
+        some, after = await items.page(board, "items", key + "o", after, _COUNTED_AT_ONCE)
+        courses.update(map(_course, some))
+        if after is None:
+            break
+    # Read after the records, so that they cover all that was seen there.
+    found, stages = await header(board, run), await items.item(board, key + "S") or []
+    courses[frozenset()] += found["records"] - courses.total()
+    actions = {
+        state: await items.count_in_state(board, "x", state, key)
+        for state in (*get_args(ActionState), "duplicated")
+    }
+    wheres = {s["name"]: {k: list(v) for k, v in s["where"].items()} for s in stages}
+    return count_report(run, decoding.run_state(found), wheres, courses, ActionCounts(**actions))
+
+
+def _course(stored: dict[str, Any]) -> Course:
+    return frozenset((stage, passed.get("outcome")) for stage, passed in stored.items())

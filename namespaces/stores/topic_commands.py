@@ -1,0 +1,113 @@
+"""Rulings, merges, questions, policies and verdicts: what callers order about topics.
+
+| Key | Holds |
+|---|---|
+| `directives` | seq → `[time, [kind, by, subject, attribute, value, values, reason]]` |
+| `directives_by_topic` | `<topic id><padded seq>`; a question has `~` between the two |
+| `fetch_all`, `applied_policies` | pattern → seq: as set, and as far as the controller has come |
+| `policy_records` | seq → a policy, kept for the versions that were weighed under it |
+| `verdicts` | `<attribute id><value key><value key>` → whether a judge found them the same |
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from blackboard.model.topics.commands import COMMAND_EVENTS, CommandKind, TopicCommand
+from blackboard.model.values import subject_id, topic_id
+from namespaces.board_store import BoardStore
+from namespaces.redis.keys import padded
+from namespaces.redis.scripts import Script
+from namespaces.stores.events import Fields, describes
+from namespaces.stores.log import LogEntry
+from namespaces.stores.writes import WriteHeader, encoded
+
+_DIRECT = Script("topics/direct")
+_ERASE = Script("topics/erase_directives")
+
+
+async def add(
+    board: BoardStore,
+    stamp: WriteHeader,
+    kind: CommandKind,
+    subject: str,
+    attribute: str,
+    value: Any = None,
+    *,
+    values: Sequence[Any] = (),
+    reason: str | None = None,
+    data: Mapping[str, Any] | None = None,
+    if_number: int | None = None,
+    missing: str | None = None,
+) -> int:
+    """Gives its seq. `if_number` is the `number` that the topic's version must have.
+
+    `missing` says what there is not to undo. It is raised as `NotFound`, unless this is a resend.
+    """
+    seq = await board.run(
+        _DIRECT,
+        encoded(stamp),
+        COMMAND_EVENTS[kind],
+        topic_id(subject, attribute),
+        to_json([kind, stamp["source"], subject, attribute, value, values, reason]),
+        to_json(data) if data else "",
+        "" if if_number is None else if_number,
+        missing or "",
+    )
+    return int(seq)
+
+
+async def fetch(board: BoardStore, seqs: Iterable[int]) -> dict[int, TopicCommand]:
+    """These directives by seq, leaving out any that were erased."""
+    wanted = list(seqs)
+    records = await board.read("HMGET", "directives", *wanted) if wanted else []
+    found = {}
+    for seq, record in zip(wanted, records, strict=True):
+        if record:
+            time, fields = from_json(record)
+            found[seq] = TopicCommand(seq, time, *fields)
+    return found
+
+
+async def of_topic(board: BoardStore, topic: str, at: int) -> list[TopicCommand]:
+    """A topic's rulings and merges up to a seq, in order."""
+    members = await board.read(
+        "ZRANGEBYLEX", "directives_by_topic", f"[{topic}", f"[{topic}{padded(at)}"
+    )
+    return list((await fetch(board, (int(m[len(topic) :], 16) for m in members))).values())
+
+
+async def erase_subject(board: BoardStore, subject: str) -> int:
+    """Erases a subject's rulings, merges and questions, and has its topics weighed again."""
+    count = 0
+    while erased := await board.run(_ERASE, subject_id(subject)):
+        count += erased
+    return count
+
+
+@describes("finding", "conflict", "ruling", "topic", "ask")
+async def _topic_events(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+    """A caller's directive is its own record; the controller's entries point to one."""
+    seqs = [entry.observation_seq or entry.seq for entry in entries]
+    found = await fetch(
+        board, {seq for seq, entry in zip(seqs, entries, strict=True) if not entry.observation}
+    )
+    return [_fields(entry, found.get(seq)) for seq, entry in zip(seqs, entries, strict=True)]
+
+
+def _fields(entry: LogEntry, directive: TopicCommand | None) -> Fields | None:
+    record = entry.observation or directive
+    if record is None:
+        return None
+    fields: Fields = {"subject": record.subject, "attribute": record.attribute}
+    if entry.type == "topic.asked" or entry.type.startswith("ask."):
+        # An agent that is asked must not learn what the others answered.
+        is_question = directive is not None and directive.kind == "ask"
+        return {**fields, "details": record.value if is_question else None}
+    fields["value"] = record.value
+    if directive is not None and entry.type.startswith("ruling."):
+        fields.update(reason=directive.reason, by=directive.by)
+    elif directive is not None and not entry.observation_seq:
+        fields.update(values=list(directive.values), by=directive.by)
+    return fields
