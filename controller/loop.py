@@ -8,11 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import anyio
-from pydantic import PositiveFloat
 
 from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.scopes import background
-from blackboard.model.settings import Section, Settings
+from blackboard.model.settings import Settings
 from controller.stages import Stage, stage_makers
 from namespaces.board_store import BoardStore
 from namespaces.stores import commits, leases
@@ -26,11 +25,6 @@ LEASE_SECONDS = 3.0
 _LONGEST_PAUSE = 10.0
 _GATHERING_SECONDS = 0.005
 """A turn costs as much as a dozen observations, and takes an fsync from the writers."""
-
-
-class ControllerSettings(Section, table="controller"):
-    rest_after: PositiveFloat = 60
-    """Seconds without work after which a board's state is dropped from memory."""
 
 
 @dataclass(slots=True)
@@ -57,7 +51,7 @@ class Controller:
         self._lease = lease
         self._settings = settings
         self._activity = activity
-        self._rest_after = settings.section(ControllerSettings).rest_after
+        self._rest_after = settings.controller.rest_after
         self._awake_until = 0.0
 
     async def run(self, *, linger: bool) -> Turn | None:

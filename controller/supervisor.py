@@ -20,7 +20,7 @@ from controller.loop import LEASE_SECONDS, Controller, ControllerStats, new_leas
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import BOARDS
-from namespaces.retention import RetentionSettings, sweep_if_due
+from namespaces.retention import sweep_if_due
 from namespaces.stores import boards, commits, controllers, leases
 from namespaces.stores.commits import Turn
 
@@ -134,7 +134,7 @@ class Supervisor:
                 noticed = await watch.sleep(min(seconds_to_timer(turn), look))
 
     async def _keep_flat(self, board: BoardStore) -> None:
-        settings = self._settings.section(RetentionSettings)
+        settings = self._settings.retention
         with board.watch("log") as watch:
             while True:
                 await anyio.sleep(min(settings.seconds / 10, 2))

@@ -8,26 +8,18 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
 
-from pydantic import Field
 from pydantic_core import from_json
 
 from blackboard.model.dispatch import task_id
 from blackboard.model.errors import SetupError
 from blackboard.model.events import chain_id
-from blackboard.model.settings import Section
+from blackboard.model.settings import TracingSettings
 from controller.dispatch.deciding import writer_of
 from namespaces.board_store import BoardStore
 from namespaces.stores import tasks
 from namespaces.stores.commits import Turn
 
 Export = Callable[[BoardStore, Turn], Awaitable[None]]
-
-
-class TracingSettings(Section, table="tracing"):
-    endpoint: str | None = Field(default=None, pattern=r"^https?://")
-    """An OTLP/HTTP address, such as "http://collector:4318/v1/traces"."""
-    sample: float = Field(default=1, gt=0, le=1)
-    """The share of chains that are traced."""
 
 
 def _id(size: int, *parts: object) -> int:

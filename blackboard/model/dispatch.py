@@ -3,25 +3,13 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field
 
 from blackboard.model.events import Event
 from blackboard.model.record import Frozen
-from blackboard.model.settings import Section
 from blackboard.model.triggers import Trigger
 
 TaskState = Literal["ready", "running", "waiting", "done", "parked", "dead"]
-
-
-class DispatchSettings(Section, table="dispatch"):
-    max_depth: int = Field(default=32, ge=1, le=1000)
-    """Tasks in one line of causes."""
-    budget: PositiveInt = 1000
-    """Tasks that one root cause may spawn."""
-    max_failures: PositiveInt = 5
-    cooldown: PositiveFloat = 30
-    backoff: PositiveFloat = 0.5
-    max_backoff: PositiveFloat = 300
 
 
 class Cause(Frozen):

@@ -1,59 +1,168 @@
-"""The server's config file: a table for each area, checked by that area's own model."""
+"""The server's config file: a model for each table, and `Settings` for the whole."""
 
+import os
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from blackboard.model.errors import SetupError
+from blackboard.model.findings import Policy
 from blackboard.model.limits import Limits
 from blackboard.model.operations.base import input_error
+from blackboard.model.operations.policies import PolicyFields
 
-M = TypeVar("M", bound=BaseModel)
-
-_TABLES: dict[str, type[BaseModel]] = {"limits": Limits}
+_CENTURY = 100 * 365 * 86_400
 
 
-class Section(BaseModel):
-    """A table of the config file: `class Recall(Section, table="recall")`. Give defaults."""
+class Table(BaseModel):
+    """A table of the config file. Every field has a default."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    def __init_subclass__(cls, table: str, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        _TABLES[table] = cls
+
+class GatewaySettings(Table):
+    origins: list[str] = Field(default_factory=list)
+    """Other sites whose pages may connect, such as "https://ops.example"."""
 
 
-class Settings:
-    """A config file's content, checked against the sections that have been imported."""
+class ConsoleSettings(Table):
+    code_seconds: PositiveFloat = 600
+    """How long a one-time code can be redeemed."""
+    token_seconds: PositiveFloat = 12 * 3600
+    """How long a browser stays signed in."""
 
-    def __init__(self, tables: Mapping[str, Any] | None = None) -> None:
-        self.tables = dict(tables or {})
-        self._sections: dict[type[BaseModel], Any] = {}
-        for name, content in self.tables.items():
-            _require_known(name, _TABLES, "")
-            model = _TABLES[name]
+
+class RedisSettings(Table):
+    wait_for_replicas: NonNegativeInt = 0
+    """How many replicas must have a write before it is acknowledged."""
+    replica_timeout: float = Field(default=2, ge=0.001, le=60)
+    """Seconds. After them the write is unconfirmed, and the client sends it again."""
+
+
+class ControllerSettings(Table):
+    rest_after: PositiveFloat = 60
+    """Seconds without work after which a board's state is dropped from memory."""
+
+
+class CorroborationSettings(Table):
+    patience: PositiveFloat = 10
+    """Seconds that an asked agent has before the next one is asked too."""
+    last_wait: PositiveFloat = 60
+    """Seconds to wait for slow agents when there is nobody left to ask."""
+    cached_says: PositiveInt = 200_000
+    """How many votes the controller keeps in memory for one board."""
+
+
+class ConfiguredPolicies(Table):
+    """`[policies."PATTERN"]` holds on every board that has not set that pattern itself."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, PolicyFields] = Field(init=False)
+
+    def listed(self) -> list[Policy]:
+        return [
+            Policy(attribute=pattern, **fields.model_dump())
+            for pattern, fields in self.__pydantic_extra__.items()
+        ]
+
+
+class DispatchSettings(Table):
+    max_depth: int = Field(default=32, ge=1, le=1000)
+    """Tasks in one line of causes."""
+    budget: PositiveInt = 1000
+    """Tasks that one root cause may spawn."""
+    max_failures: PositiveInt = 5
+    cooldown: PositiveFloat = 30
+    backoff: PositiveFloat = 0.5
+    max_backoff: PositiveFloat = 300
+
+
+class RunSettings(Table):
+    """For runs that have no retention of their own."""
+
+    keep_checkpoints: PositiveInt = 1000
+    keep_steps_seconds: PositiveFloat = 7 * 86_400
+    """How long the steps of an ended run can be replayed."""
+
+
+class RecallSettings(Table):
+    model: str = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS") or "auto")
+    """`auto`, `none`, a name on Hugging Face, a folder, or a model of the endpoint."""
+    url: str | None = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS_URL"))
+    """An OpenAI-compatible endpoint. Its key is read from `BLACKBOARD_EMBEDDINGS_KEY`."""
+    wait: float = Field(default=5, ge=0, le=3600)
+    """Seconds that a recall waits for the vectors of the caller's own memories."""
+
+
+class RetentionSettings(Table):
+    seconds: float = Field(default=7 * 86_400, ge=1, le=_CENTURY)
+    """How far back history goes."""
+    entries: PositiveInt = 5_000_000
+    """History is also cut to this many entries of the log."""
+    done_claim_seconds: float | None = Field(default=None, ge=1, le=_CENTURY)
+    """After this long, a key whose claim was done can be claimed again. By default, never."""
+
+
+class TracingSettings(Table):
+    endpoint: str | None = Field(default=None, pattern=r"^https?://")
+    """An OTLP/HTTP address, such as "http://collector:4318/v1/traces"."""
+    sample: float = Field(default=1, gt=0, le=1)
+    """The share of chains that are traced."""
+
+
+class SandboxSettings(Table):
+    clock: bool = False
+    """Lets an admin move a board's clock forward, for good. Only for a server that tests own."""
+
+
+class Settings(Table):
+    """The whole config file. Each field is a table."""
+
+    limits: Limits = Field(default_factory=Limits)
+    gateway: GatewaySettings = Field(default_factory=GatewaySettings)
+    console: ConsoleSettings = Field(default_factory=ConsoleSettings)
+    redis: RedisSettings = Field(default_factory=RedisSettings)
+    controller: ControllerSettings = Field(default_factory=ControllerSettings)
+    corroboration: CorroborationSettings = Field(default_factory=CorroborationSettings)
+    policies: ConfiguredPolicies = Field(default_factory=ConfiguredPolicies)
+    dispatch: DispatchSettings = Field(default_factory=DispatchSettings)
+    runs: RunSettings = Field(default_factory=RunSettings)
+    recall: RecallSettings = Field(default_factory=RecallSettings)
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
+    tracing: TracingSettings = Field(default_factory=TracingSettings)
+    sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+
+    @classmethod
+    def parse(cls, tables: Mapping[str, Any]) -> Self:
+        """Checks a config file's content. `SetupError` names the setting at fault."""
+        checked = {}
+        for name, content in tables.items():
+            _require_known(name, cls.model_fields, "")
+            model: Any = cls.model_fields[name].annotation
             if isinstance(content, Mapping) and model.model_config.get("extra") != "allow":
                 for key in content:
                     _require_known(key, model.model_fields, f"{name}.")
             try:
-                self._sections[model] = model.model_validate(content)
+                checked[name] = model.model_validate(content)
             except ValidationError as error:
                 raise SetupError(
                     f"In the config file, under [{name}]: {input_error(error)}"
                 ) from None
-        self.limits = self.section(Limits)
-
-    def section(self, model: type[M]) -> M:
-        if model not in self._sections:
-            self._sections[model] = model()
-        section: M = self._sections[model]
-        return section
+        return cls(**checked)
 
 
 def _require_known(name: str, known: Mapping[str, Any], path: str) -> None:
     if name not in known:
         near = get_close_matches(name, known, n=1)
-        mend = f"Did you mean {path}{near[0]}?" if near else f"There are: {', '.join(known)}."
-        raise SetupError(f"The config file has the unknown setting {path}{name}. {mend}")
+        hint = f"Did you mean {path}{near[0]}?" if near else f"There are: {', '.join(known)}."
+        raise SetupError(f"The config file has the unknown setting {path}{name}. {hint}")

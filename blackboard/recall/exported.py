@@ -12,10 +12,11 @@ from blackboard.model.memories import Hit, Hop
 from blackboard.model.operations.archives import Recallable
 from blackboard.model.operations.recall import Recall
 from blackboard.model.scopes import background
+from blackboard.model.settings import RecallSettings
 from blackboard.recall.entry import IndexEntry, Query
 from blackboard.recall.feedback import Vote
 from blackboard.recall.index import Index
-from blackboard.recall.service.messages import MAX_QUERY_CHARS, RecallSettings
+from blackboard.recall.service.messages import MAX_QUERY_CHARS
 from blackboard.recall.service.model import TAG_BYTES, Model
 
 

@@ -8,12 +8,12 @@ from blackboard.model.errors import Forbidden
 from blackboard.model.operations.session import Hello
 from blackboard.server import auth
 from blackboard.server.context import Call
-from blackboard.server.services import GatewaySettings, Services
+from blackboard.server.services import Services
 from namespaces.board_store import BoardStore
 
 
 def allows_origin(gateway: Services, headers: Headers) -> bool:
-    origins = gateway.settings.section(GatewaySettings).origins
+    origins = gateway.settings.gateway.origins
     return auth.origin_allowed(headers.get("origin"), headers.get("host"), origins)
 
 

@@ -6,26 +6,18 @@ import ssl
 import tomllib
 from pathlib import Path
 
-from blackboard.model.discovery import modules_of
 from blackboard.model.errors import SetupError
 from blackboard.model.settings import Settings
-from blackboard.server import router
-from controller.stages import stage_makers
 
 _SHORTEST_TOKEN = 24
 
 
 def read_settings(file: Path | None) -> Settings:
-    # Each area declares its own table of the file when it is imported.
-    router.load_handlers()
-    stage_makers()
-    modules_of("controller")
-    modules_of("blackboard.server.routes")
     if file is None:
         return Settings()
     text = re.sub(r"\r\n?", "\n", _text(file, "config file"))
     try:
-        return Settings(tomllib.loads(text))
+        return Settings.parse(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         # Pasted from a page, it looks like a space.
         hint = " It has a no-break space: type a plain one instead." if "\xa0" in text else ""

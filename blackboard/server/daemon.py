@@ -29,7 +29,6 @@ from namespaces.embedded import embedded_redis
 from namespaces.embedded import folder as data_folder
 from namespaces.redis import durability
 from namespaces.redis.client import RedisClient, open_redis
-from namespaces.redis.replicas import RedisSettings
 from namespaces.stores import tokens
 
 logger = logging.getLogger("blackboard.daemon")
@@ -78,7 +77,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
             f"--role {options.role} needs --redis URL: the Redis that the roles share."
         )
     settings = config.read_settings(options.config)
-    if options.redis is None and settings.section(RedisSettings).wait_for_replicas:
+    if options.redis is None and settings.redis.wait_for_replicas:
         raise SetupError("redis.wait_for_replicas needs --redis URL: the embedded one has none.")
     admin_token, metrics_token = (
         config.read_token(file, f"{kind} token file") if file else None
@@ -90,7 +89,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
     config.check_certificate(options.tls_cert, options.tls_key)
     folder = options.data.expanduser().absolute()
     async with AsyncExitStack() as stack:
-        trace = stack.enter_context(tracing.exporting(settings.section(tracing.TracingSettings)))
+        trace = stack.enter_context(tracing.exporting(settings.tracing))
         embedded = None
         if (redis_url := options.redis) is None:
             embedded = await stack.enter_async_context(embedded_redis(folder))
@@ -98,9 +97,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
         else:
             stack.enter_context(data_folder.held(folder))
         listener = stack.enter_context(web.listen(options.host, options.port))
-        link = await stack.enter_async_context(
-            open_redis(redis_url, settings.section(RedisSettings))
-        )
+        link = await stack.enter_async_context(open_redis(redis_url, settings.redis))
         if embedded is None:
             for warning in await durability.inspect(link):
                 logger.warning(warning)
@@ -130,7 +127,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
 
 async def inspect_redis(url: str, settings: Settings) -> list[str]:
     """What a start on this Redis would warn of. Raises `SetupError` if it would be refused."""
-    async with open_redis(url, settings.section(RedisSettings)) as link:
+    async with open_redis(url, settings.redis) as link:
         return await durability.inspect(link)
 
 

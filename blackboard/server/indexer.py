@@ -22,10 +22,8 @@ from blackboard.recall.service.messages import (
     IndexerOptions,
     IndexReply,
     IndexRequest,
-    RecallSettings,
 )
 from blackboard.server.services import Services
-from namespaces.redis.replicas import RedisSettings
 
 logger = logging.getLogger("blackboard.recall")
 
@@ -66,11 +64,11 @@ class Indexer:
 
     def _send(self, order: IndexRequest) -> None:
         if self._outbox is None:
-            section = self._gateway.settings.section
+            settings = self._gateway.settings
             start = IndexerOptions(
                 redis=self._gateway.redis_url,
-                link=section(RedisSettings),
-                settings=section(RecallSettings),
+                link=settings.redis,
+                settings=settings.recall,
                 json_logs=is_json(),
             )
             self._outbox = Queue()

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from anyio.abc import TaskGroup
-from pydantic import Field
 
-from blackboard.model.settings import Section, Settings
+from blackboard.model.settings import Settings
 from blackboard.server.auth import Revocations
 from blackboard.server.crew import Crew
 from blackboard.server.rates import WriteRates
@@ -18,11 +17,6 @@ from namespaces.redis.client import RedisClient
 logger = logging.getLogger("blackboard.gateway")
 
 S = TypeVar("S")
-
-
-class GatewaySettings(Section, table="gateway"):
-    origins: list[str] = Field(default_factory=list)
-    """Other sites whose pages may connect, such as "https://ops.example"."""
 
 
 class Services:

@@ -6,7 +6,7 @@ from random import Random
 from pydantic_core import from_json, to_json
 
 from blackboard.model.patterns import matches
-from blackboard.model.topics.settings import CorroborationSettings
+from blackboard.model.settings import CorroborationSettings
 from blackboard.model.topics.versions import PROMOTED
 from controller.corroboration.scales import Scales
 from controller.corroboration.topic import LiveTopic

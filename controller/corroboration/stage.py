@@ -7,7 +7,6 @@ from pydantic_core import from_json, to_json
 from blackboard.model.rights import is_private
 from blackboard.model.settings import Settings
 from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
-from blackboard.model.topics.settings import ConfiguredPolicies, CorroborationSettings
 from blackboard.model.values import topic_id
 from controller.corroboration import citing
 from controller.corroboration.agenda import Agenda
@@ -51,13 +50,13 @@ async def _resume(board: BoardStore, settings: Settings, commit: Commit) -> "_At
     agenda = Agenda(**from_json(resumed.agenda or b"{}"))
     stored = to_json(agenda)
     applied = await policies_store.policy_records(board, resumed.policies)
-    configured = [Rules.configured(p) for p in settings.section(ConfiguredPolicies).listed()]
+    configured = [Rules.configured(p) for p in settings.policies.listed()]
     policies = Policies((Rules.of(policy, seq) for seq, policy in applied.items()), configured)
     if (identity := " ".join(sorted(str(rules.seq) for rules in configured))) != agenda.configured:
         agenda.configured, agenda.reweighing = identity, ""
         for rules in configured:
             commit.put("policy_records", str(rules.seq), rules.policy.model_dump_json())
-    own = settings.section(CorroborationSettings)
+    own = settings.corroboration
     scales = Scales(board, Weights(await topics.weights(board)), policies, agenda, own.cached_says)
     return _AtWork(board, scales, Asking(board, scales, own, resumed.asks), stored)
 

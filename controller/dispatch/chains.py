@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from blackboard.model.dispatch import DispatchSettings
+from blackboard.model.settings import DispatchSettings
 
 _AFTER_ALARM = "!"
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from pydantic_core import from_json, to_json
 
-from blackboard.model.dispatch import DispatchSettings
 from blackboard.model.events import Event
 from blackboard.model.rights import is_private
+from blackboard.model.settings import DispatchSettings
 from blackboard.model.triggers import Trigger
 from blackboard.model.values import digest, subject_id, topic_id, value_key
 from controller.dispatch.chains import ChainStep, Descent, stop_for

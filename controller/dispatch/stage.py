@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from pydantic_core import from_json, to_json
 
-from blackboard.model.dispatch import DispatchSettings
 from blackboard.model.settings import Settings
 from blackboard.model.triggers import Trigger
 from controller.dispatch import failures
@@ -29,7 +28,7 @@ from namespaces.stores.commits import Commit, Turn
 class Dispatch:
     def __init__(self, board: BoardStore, settings: Settings) -> None:
         self._board = board
-        self._settings = settings.section(DispatchSettings)
+        self._settings = settings.dispatch
         self._triggers = Triggers([])
         self._revision = 0
 

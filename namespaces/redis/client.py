@@ -23,11 +23,12 @@ from blackboard.model.errors import (
     error_for,
 )
 from blackboard.model.scopes import background
+from blackboard.model.settings import RedisSettings
 from namespaces.redis import urls
 from namespaces.redis.connection import Argument
 from namespaces.redis.notifications import Notifications, Watch
 from namespaces.redis.pipelining import Pipeline, QueuedCommand
-from namespaces.redis.replicas import RedisSettings, Replicas
+from namespaces.redis.replicas import Replicas
 from namespaces.redis.scripts import Script
 from namespaces.redis.topology import Route, route_to
 from namespaces.redis.urls import Node

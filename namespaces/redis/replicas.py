@@ -4,22 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import Field, NonNegativeInt
 from redis.exceptions import RedisError, ResponseError
 
-from blackboard.model.settings import Section
 from namespaces.redis.connection import Command, NodeConnection
 from namespaces.redis.topology import key_in
 
 # It works on any key, not on a board, and so goes without the frame that `Script` adds.
 _TOUCH = (Path(__file__).parent.parent / "lua/replicas/touch.lua").read_text(encoding="utf-8")
-
-
-class RedisSettings(Section, table="redis"):
-    wait_for_replicas: NonNegativeInt = 0
-    """How many replicas must have a write before it is acknowledged."""
-    replica_timeout: float = Field(default=2, ge=0.001, le=60)
-    """Seconds. After them the write is unconfirmed, and the client sends it again."""
 
 
 class Unconfirmed(RedisError):

@@ -4,7 +4,6 @@ A sweep moves the start of the log, and then deletes, a slice at a time, whateve
 later moment and no unfinished work can reach. It can be cut short, or run twice at once.
 """
 
-from namespaces.retention.horizon import RetentionSettings
 from namespaces.retention.sweep import sweep_if_due
 
-__all__ = ["RetentionSettings", "sweep_if_due"]
+__all__ = ["sweep_if_due"]

@@ -3,25 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import Field, PositiveInt
-
-from blackboard.model.settings import Section
+from blackboard.model.settings import RetentionSettings
 from namespaces.board_store import BoardStore
 from namespaces.redis.connection import Argument
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros
 
 _BEGIN = Script("retention/begin")
-_CENTURY = 100 * 365 * 86_400
-
-
-class RetentionSettings(Section, table="retention"):
-    seconds: float = Field(default=7 * 86_400, ge=1, le=_CENTURY)
-    """How far back history goes."""
-    entries: PositiveInt = 5_000_000
-    """History is also cut to this many entries of the log."""
-    done_claim_seconds: float | None = Field(default=None, ge=1, le=_CENTURY)
-    """After this long, a key whose claim was done can be claimed again. By default, never."""
 
 
 @dataclass(frozen=True, slots=True)

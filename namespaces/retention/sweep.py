@@ -6,6 +6,7 @@ from pydantic_core import to_json
 
 from blackboard.model.errors import WrongState
 from blackboard.model.rights import IMPORT
+from blackboard.model.settings import RetentionSettings
 from blackboard.model.topics.versions import DIRECTED
 from blackboard.model.values import attribute_id, subject_id
 from namespaces.board_store import BoardStore
@@ -13,7 +14,7 @@ from namespaces.redis.connection import Argument
 from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
 from namespaces.retention import holds
-from namespaces.retention.horizon import Horizon, RetentionSettings, advance
+from namespaces.retention.horizon import Horizon, advance
 from namespaces.stores import observations, topics
 from namespaces.stores.leases import micros
 from namespaces.stores.observations import StoredObservation

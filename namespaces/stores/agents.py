@@ -15,8 +15,9 @@ from typing import Literal, NamedTuple, get_args
 
 from pydantic_core import from_json, to_json
 
-from blackboard.model.dispatch import DispatchSettings, TaskState
+from blackboard.model.dispatch import TaskState
 from blackboard.model.rights import Rights
+from blackboard.model.settings import DispatchSettings
 from blackboard.model.triggers import AgentSpec
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script

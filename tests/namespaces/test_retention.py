@@ -5,11 +5,12 @@ import pytest
 
 from blackboard import Agent, CursorLost, HistoryTrimmed, LimitExceeded, WrongState
 from blackboard.model.operations.observations import ImportObservations
+from blackboard.model.settings import RetentionSettings
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
 from namespaces.redis.scripts import Script
-from namespaces.retention import RetentionSettings, horizon, sweep_if_due
+from namespaces.retention import horizon, sweep_if_due
 from namespaces.stores import boards, commits
 from tests.redises import Redis
 from tests.waiting import eventually, listed, take

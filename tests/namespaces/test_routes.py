@@ -11,11 +11,11 @@ from anyio.to_thread import run_sync
 
 from blackboard import SetupError, Unavailable
 from blackboard.model.operations.observations import Statement
+from blackboard.model.settings import RedisSettings
 from namespaces.board_store import BoardStore
 from namespaces.redis import durability, urls
 from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
-from namespaces.redis.replicas import RedisSettings
 from namespaces.stores import boards, observations
 from tests.redises import Cluster, Redis, Sentinels, until
 from tests.waiting import eventually, listed, take

@@ -6,7 +6,6 @@ import pytest
 from blackboard import Forbidden, InvalidInput, NotFound, SetupError, VersionMismatch
 from blackboard.model.operations.rulings import MakeRuling, WithdrawRuling
 from blackboard.model.settings import Settings
-from blackboard.model.topics.settings import ConfiguredPolicies
 from tests.weighing import events_of, import_rows, listed, standing
 
 TOPIC = ("checkout", "cause")
@@ -79,9 +78,9 @@ async def test_the_config_file_sets_policies_that_a_board_can_replace(start_daem
 
 
 def test_a_bad_policy_in_the_config_file_is_named():
-    assert Settings().section(ConfiguredPolicies).listed() == []
+    assert Settings().policies.listed() == []
     with pytest.raises(SetupError, match=r"status\.half_lif"):
-        Settings({"policies": {"status": {"half_lif": 60}}})
+        Settings.parse({"policies": {"status": {"half_lif": 60}}})
 
 
 async def test_a_ruling_stands_against_later_evidence_until_it_is_withdrawn(board, team):

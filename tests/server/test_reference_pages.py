@@ -5,7 +5,6 @@ import tomllib
 from pathlib import Path
 
 from blackboard.model import settings
-from blackboard.server import config
 from namespaces.redis.durability import ACL_RULES
 from tests.scraping import scrape
 
@@ -18,17 +17,15 @@ def first_cells(page):
 
 
 def test_every_setting_is_listed():
-    config.read_settings(None)
-    tables = settings._TABLES.items()
+    tables = [(name, field.annotation) for name, field in settings.Settings.model_fields.items()]
     known = {f"{table}.{name}" for table, model in tables for name in model.model_fields}
     assert first_cells("configuration.md") == known
 
 
 def test_the_example_config_files_are_valid():
-    config.read_settings(None)
     for page in ("configuration.md", "monitoring.md"):
         (example,) = re.findall(r"```toml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-        settings.Settings(tomllib.loads(example))
+        settings.Settings.parse(tomllib.loads(example))
 
 
 async def test_every_metric_is_listed(server, board):

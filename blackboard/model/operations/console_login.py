@@ -3,19 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import PositiveFloat
-
 from blackboard.model.operations.base import Request, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission, SourceName
-from blackboard.model.settings import Section
-
-
-class ConsoleSettings(Section, table="console"):
-    code_seconds: PositiveFloat = 600
-    """How long a one-time code can be redeemed."""
-    token_seconds: PositiveFloat = 12 * 3600
-    """How long a browser stays signed in."""
 
 
 class SignInCode(Frozen):

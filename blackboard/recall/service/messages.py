@@ -1,27 +1,16 @@
 """What a gateway and its indexing process say to each other, a line of JSON at a time."""
 
-import os
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from blackboard.model.memories import Mode
 from blackboard.model.rights import SHARED, Rights
-from blackboard.model.settings import Section
-from namespaces.redis.replicas import RedisSettings
+from blackboard.model.settings import RecallSettings, RedisSettings
 
 MAX_LINE_BYTES = 1 << 26
 MAX_QUERY_CHARS = 4000
 """Characters. The rest of a query plays no part."""
-
-
-class RecallSettings(Section, table="recall"):
-    model: str = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS") or "auto")
-    """`auto`, `none`, a name on Hugging Face, a folder, or a model of the endpoint."""
-    url: str | None = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS_URL"))
-    """An OpenAI-compatible endpoint. Its key is read from `BLACKBOARD_EMBEDDINGS_KEY`."""
-    wait: float = Field(default=5, ge=0, le=3600)
-    """Seconds that a recall waits for the vectors of the caller's own memories."""
 
 
 class IndexerOptions(BaseModel):

@@ -9,10 +9,10 @@ import anyio
 import anyio.to_thread
 
 from blackboard.model.errors import BlackboardError, SetupError, Unavailable
+from blackboard.model.settings import RecallSettings
 from blackboard.model.values import digest
 from blackboard.recall.columns import Floats
 from blackboard.recall.embedders import Embedder, open_embedder
-from blackboard.recall.service.messages import RecallSettings
 
 logger = logging.getLogger("blackboard.recall")
 

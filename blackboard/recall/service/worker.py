@@ -10,10 +10,11 @@ from anyio.abc import TaskGroup
 from blackboard.model.errors import BlackboardError, InternalError, SetupError
 from blackboard.model.memories import MemoryStatus
 from blackboard.model.rights import SHARED
+from blackboard.model.settings import RecallSettings
 from blackboard.recall.entry import Query, SearchMatch
 from blackboard.recall.feedback import Vote, digest
 from blackboard.recall.service.follower import Follower
-from blackboard.recall.service.messages import IndexReply, IndexRequest, RecallSettings
+from blackboard.recall.service.messages import IndexReply, IndexRequest
 from blackboard.recall.service.model import Model
 from blackboard.recall.vectors import pack
 from namespaces.board_store import BoardStore

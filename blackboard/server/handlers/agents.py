@@ -2,7 +2,7 @@
 
 import secrets
 
-from blackboard.model.dispatch import AgentInfo, Breaker, DispatchSettings
+from blackboard.model.dispatch import AgentInfo, Breaker
 from blackboard.model.events import chain_id
 from blackboard.model.operations.agents import (
     Leave,
@@ -82,7 +82,7 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
 
 @handles(RegisterAgent)
 async def register(call: Call, request: RegisterAgent) -> None:
-    defaults = call.gateway.settings.section(DispatchSettings)
+    defaults = call.gateway.settings.dispatch
     await agents.register(call.board, call.stamp(request), request, call.rights, defaults)
 
 

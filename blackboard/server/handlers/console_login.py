@@ -5,12 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from blackboard.model.errors import Forbidden, Unauthorized, Unavailable
-from blackboard.model.operations.console_login import (
-    ConsoleSettings,
-    CreateSignInCode,
-    SignInCode,
-    SignOut,
-)
+from blackboard.model.operations.console_login import CreateSignInCode, SignInCode, SignOut
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.rights import SECRET_PREFIX, Permission
 from blackboard.server.context import Call
@@ -37,7 +32,7 @@ async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCo
         token=own.model_copy(update={"name": request.name or own.name, "role": role}),
     )
     code = secrets.token_urlsafe(24)
-    seconds = call.gateway.settings.section(ConsoleSettings).code_seconds
+    seconds = call.gateway.settings.console.code_seconds
     await console_login.add_code(call.gateway.link, code, voucher, seconds)
     return SignInCode(code=code, expires=datetime.now(UTC) + timedelta(seconds=seconds))
 
@@ -59,7 +54,7 @@ async def redeem(gateway: Services, code: str) -> NewToken:
     token = voucher.token.model_copy(
         update={"id": tokens.id_of(hash), "created": datetime.now(UTC)}
     )
-    seconds = gateway.settings.section(ConsoleSettings).token_seconds
+    seconds = gateway.settings.console.token_seconds
     await console_login.add_token(gateway.link, hash, token, voucher.parent, seconds)
     return NewToken(secret=secret, **token.model_dump())
 

@@ -18,7 +18,6 @@ from blackboard.model.operations.findings import (
 )
 from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page, from_micros
-from blackboard.model.topics.settings import ConfiguredPolicies
 from blackboard.model.topics.versions import (
     MANY,
     PROMOTED,
@@ -45,7 +44,7 @@ _PLACE = re.compile(r"([A-Za-z0-9+/]{24})?:([0-9]{1,9})")
 
 
 async def policies_of(call: Call) -> Policies:
-    configured = call.gateway.settings.section(ConfiguredPolicies).listed()
+    configured = call.gateway.settings.policies.listed()
     own = await policies.fetch_all(call.board)
     return Policies((Rules.of(p, seq) for seq, p in own.items()), map(Rules.configured, configured))
 

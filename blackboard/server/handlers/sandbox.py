@@ -4,19 +4,13 @@ from datetime import datetime
 
 from blackboard.model.errors import Forbidden
 from blackboard.model.operations.sandbox import AdvanceClock
-from blackboard.model.settings import Section
 from blackboard.server.context import Call
 from blackboard.server.router import handles
 from namespaces.stores import sandbox
 
 
-class SandboxSettings(Section, table="sandbox"):
-    clock: bool = False
-    """Lets an admin move a board's clock forward, for good. Only for a server that tests own."""
-
-
 @handles(AdvanceClock)
 async def advance_clock(call: Call, request: AdvanceClock) -> datetime:
-    if not call.gateway.settings.section(SandboxSettings).clock:
+    if not call.gateway.settings.sandbox.clock:
         raise Forbidden("Only a sandbox's clock can be moved. Use blackboard.testing.sandbox.")
     return await sandbox.advance(call.board, call.stamp(request), request.seconds)

@@ -57,7 +57,7 @@ async def write(board, chance, count):
 
 async def control(store, lease, chance):
     """Runs the stage until it is idle. With `chance`, in odd batches and with restarts."""
-    settings = Settings({"corroboration": {"cached_says": 1}} if chance else {})
+    settings = Settings.parse({"corroboration": {"cached_says": 1}} if chance else {})
     stage, decided = Corroboration(store, settings), []
     while True:
         turn, commit = await commits.read_turn(store), Commit()

@@ -3,13 +3,11 @@
 from collections.abc import Awaitable
 from typing import Any
 
-from pydantic import PositiveFloat, PositiveInt
-
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.base import Write
 from blackboard.model.operations.runs import execution as asks
 from blackboard.model.runs import Action, Added, Checkpoint
-from blackboard.model.settings import Section
+from blackboard.model.settings import RunSettings
 from blackboard.server.context import Call
 from blackboard.server.router import handles
 from namespaces.stores.runs import execution, ledger, queries
@@ -19,16 +17,8 @@ from namespaces.stores.writes import WriteHeader
 _LONGEST_WAIT = 60
 
 
-class RunSettings(Section, table="runs"):
-    """For runs that have no retention of their own."""
-
-    keep_checkpoints: PositiveInt = 1000
-    keep_steps_seconds: PositiveFloat = 7 * 86_400
-    """How long the steps of an ended run can be replayed."""
-
-
 def settings(call: Call) -> RunSettings:
-    return call.gateway.settings.section(RunSettings)
+    return call.gateway.settings.runs
 
 
 def _fence(call: Call, request: Write[Any]) -> WriteHeader:
