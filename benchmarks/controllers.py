@@ -47,9 +47,9 @@ async def takeover(gateway, doomed):
 async def idle_cost(redis, gateway, controller, count):
     processes = [psutil.Process(each.process.pid) for each in (controller, redis)]
     resident = processes[0].memory_info().rss
-    async with open_redis(redis.url) as link:
+    async with open_redis(redis.url) as client:
         for number in range(count):
-            await BoardStore(link, f"idle-{number}").create()
+            await BoardStore(client, f"idle-{number}").create()
 
     def all_rest():
         found = scrape(controller, gateway.token)

@@ -55,15 +55,15 @@ async def fill(folder: Path, name: str, shape: str, count: int) -> None:
                 await board._call(ImportObservations.of(file="f", rows=rows))
 
 
-async def weigh(link: RedisClient, name: str) -> tuple[float, float]:
+async def weigh(client: RedisClient, name: str) -> tuple[float, float]:
     """Seconds of CPU until the log was weighed, and until the refit was done too."""
-    board, lease = BoardStore(link, name), new_lease()._replace(seconds=3600)
+    board, lease = BoardStore(client, name), new_lease()._replace(seconds=3600)
     await leases.take(board, lease)
     stage, start, weighed = Corroboration(board, Settings()), time.process_time(), 0.0
     while True:
         turn, commit = await commits.read_turn(board), commits.Commit()
         await stage.decide(turn, commit)
-        if not await commit.land(board, turn, lease.token, ""):
+        if not await commit.apply(board, turn, lease.token, ""):
             raise RuntimeError("another controller has the board")
         if turn.end == turn.head:
             weighed = weighed or time.process_time() - start
@@ -76,10 +76,10 @@ async def measure(folder: Path, redis_url: str, size: int) -> bool:
     print(
         f"{'µs of CPU an observation':28}{size:>8,}{10 * size:>9,}  log alone  growth  bytes each"
     )
-    async with open_redis(redis_url) as link:
+    async with open_redis(redis_url) as client:
 
         async def used() -> int:
-            return int((await link.call("INFO", "memory")).split(b"used_memory:")[1].split()[0])
+            return int((await client.call("INFO", "memory")).split(b"used_memory:")[1].split()[0])
 
         for index, shape in enumerate(SHAPES):
             # Small boards surround each large one, with as many observations in all, so that both
@@ -90,7 +90,7 @@ async def measure(folder: Path, redis_url: str, size: int) -> bool:
                 await fill(folder, name := f"{index}-{number}", shape, count)
                 before = await used()
                 gc.collect()
-                tries[count].append(await weigh(link, name))
+                tries[count].append(await weigh(client, name))
                 if count > size:
                     each = (await used() - before) / count
             costs = [fmean(whole for _, whole in tries[n]) / n * 1e6 for n in tries]

@@ -38,19 +38,19 @@ class ControllerStats:
     sweeps: int = 0
     awake: set[str] = field(default_factory=set)
     """The boards whose lease it holds."""
-    on_landed: Callable[[BoardStore, Turn], Awaitable[None]] | None = None
+    on_commit: Callable[[BoardStore, Turn], Awaitable[None]] | None = None
 
 
 class Controller:
     """Controls a board whose lease the caller has taken."""
 
     def __init__(
-        self, board: BoardStore, lease: Lease, settings: Settings, activity: ControllerStats
+        self, board: BoardStore, lease: Lease, settings: Settings, stats: ControllerStats
     ) -> None:
         self._board = board
         self._lease = lease
         self._settings = settings
-        self._activity = activity
+        self._stats = stats
         self._rest_after = settings.controller.rest_after
         self._awake_until = 0.0
 
@@ -61,14 +61,14 @@ class Controller:
         """
         if linger:
             self._stay_awake()
-        self._activity.awake.add(self._board.name)
+        self._stats.awake.add(self._board.name)
         try:
             async with background() as tasks:
                 tasks.start_soon(self._keep_lease, tasks.cancel_scope)
                 return await self._keep_deciding()
             return None
         finally:
-            self._activity.awake.discard(self._board.name)
+            self._stats.awake.discard(self._board.name)
             # Giving it up spares the next controller the wait.
             with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
                 await leases.release(self._board, self._lease)
@@ -94,7 +94,7 @@ class Controller:
                 pause = 0.1
             except Exception:
                 # Skipping the turn would drop decisions in silence. The board waits; others go on.
-                self._activity.failures += 1
+                self._stats.failures += 1
                 logger.exception(
                     "The controller failed on board %r, and will try again", self._board.name
                 )
@@ -117,10 +117,10 @@ class Controller:
                 commit = Commit()
                 busy = await _decide(stages, turn, commit)
                 if turn.entries or turn.timers or turn.outcomes or commit or busy != turn.busy:
-                    if not await commit.land(board, turn, self._lease.token, busy):
+                    if not await commit.apply(board, turn, self._lease.token, busy):
                         return None
                     expected = turn.number + 1, turn.erasures
-                    await self._landed(turn, began)
+                    await self._committed(turn, began)
                     if _is_streaming(turn) and not commit.wakes_agents:
                         await anyio.sleep(_GATHERING_SECONDS)
                     if took_all and not busy:
@@ -133,14 +133,14 @@ class Controller:
                 else:
                     await watch.wait(seconds_to_timer(turn))
 
-    async def _landed(self, turn: Turn, began: float) -> None:
+    async def _committed(self, turn: Turn, began: float) -> None:
         self._stay_awake()
-        activity = self._activity
-        activity.turns += 1
-        activity.entries += len(turn.entries)
-        activity.seconds += time.monotonic() - began
-        if activity.on_landed is not None:
-            await activity.on_landed(self._board, turn)
+        stats = self._stats
+        stats.turns += 1
+        stats.entries += len(turn.entries)
+        stats.seconds += time.monotonic() - began
+        if stats.on_commit is not None:
+            await stats.on_commit(self._board, turn)
 
 
 def _is_streaming(turn: Turn) -> bool:

@@ -33,13 +33,13 @@ _LOOK_SECONDS = 60
 
 
 class Supervisor:
-    def __init__(self, link: RedisClient, settings: Settings, *, alone: bool = False) -> None:
+    def __init__(self, redis: RedisClient, settings: Settings, *, alone: bool = False) -> None:
         """`alone` says that whoever holds a lease at the start is dead, and need not be awaited."""
-        self.activity = ControllerStats()
+        self.stats = ControllerStats()
         self.controllers: list[str] = []
-        self.tended: dict[str, anyio.CancelScope] = {}
+        self.boards: dict[str, anyio.CancelScope] = {}
         self._id = leases.new_token()
-        self._link = link
+        self._redis = redis
         self._settings = settings
         self._alone = alone
         self._boards: list[str] | None = None
@@ -52,18 +52,18 @@ class Supervisor:
         finally:
             with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
                 if not self._alone:
-                    await controllers.leave(self._link, self._id)
+                    await controllers.leave(self._redis, self._id)
 
     async def _keep_share(self, tasks: TaskGroup) -> None:
         list_at, known = 0.0, None
-        with controllers.watch(self._link, BOARDS) as watch:
+        with controllers.watch(self._redis, BOARDS) as watch:
             while True:
                 # In a cluster, either list may be away while the other and the boards are not.
                 with suppress(Unavailable):
                     self.controllers = await self._attend()
                 if time.monotonic() >= list_at:
                     with suppress(Unavailable):
-                        self._boards = await boards.names(self._link)
+                        self._boards = await boards.names(self._redis)
                         list_at = time.monotonic() + _LIST_SECONDS
                 if self._boards is not None and known != (self.controllers, self._boards):
                     share = assigned_boards(self._id, self.controllers, self._boards)
@@ -75,14 +75,14 @@ class Supervisor:
     async def _attend(self) -> list[str]:
         if self._alone:
             return [self._id]
-        return await controllers.heartbeat(self._link, self._id, LEASE_SECONDS)
+        return await controllers.heartbeat(self._redis, self._id, LEASE_SECONDS)
 
     def _tend_only(self, share: set[str], tasks: TaskGroup, *, by_force: bool) -> None:
-        for name in self.tended.keys() - share:
-            self.tended.pop(name).cancel()
-        for name in share - self.tended.keys():
-            self.tended[name] = scope = anyio.CancelScope()
-            tasks.start_soon(self._tend, BoardStore(self._link, name), scope, by_force)
+        for name in self.boards.keys() - share:
+            self.boards.pop(name).cancel()
+        for name in share - self.boards.keys():
+            self.boards[name] = scope = anyio.CancelScope()
+            tasks.start_soon(self._tend, BoardStore(self._redis, name), scope, by_force)
 
     async def _tend(self, board: BoardStore, scope: anyio.CancelScope, by_force: bool) -> None:
         with scope:
@@ -101,7 +101,7 @@ class Supervisor:
             except Unavailable:
                 await anyio.sleep(random.uniform(0.1, 0.5))
             except Exception as error:
-                self.activity.failures += 1
+                self.stats.failures += 1
                 if told is not type(error):
                     told, known = type(error), isinstance(error, BlackboardError)
                     cause = error if known else told.__name__
@@ -119,7 +119,7 @@ class Supervisor:
                 turn = await commits.read_turn(board)
                 if noticed or _has_work(turn) or turn.revisions != revisions:
                     if await leases.take(board, lease, by_force=by_force):
-                        controller = Controller(board, lease, self._settings, self.activity)
+                        controller = Controller(board, lease, self._settings, self.stats)
                         if idle := await controller.run(linger=noticed):
                             revisions = idle.revisions
                         # It has acted on the notices so far. The next look covers any others.
@@ -139,7 +139,7 @@ class Supervisor:
             while True:
                 await anyio.sleep(min(settings.seconds / 10, 2))
                 async with self._sweeping:
-                    self.activity.sweeps += await sweep_if_due(board, settings)
+                    self.stats.sweeps += await sweep_if_due(board, settings)
                 await watch.sleep(min(settings.seconds / 10, 10 * _LOOK_SECONDS))
 
 

@@ -20,15 +20,15 @@ _CREATE = Script("boards/create")
 
 
 class BoardStore:
-    def __init__(self, link: RedisClient, name: str) -> None:
-        self.link = link
+    def __init__(self, redis: RedisClient, name: str) -> None:
+        self.redis = redis
         self.name = name
         self._prefix = board_prefix(name)
         self._keys: dict[Script, list[str]] = {}
 
     def snapshot(self) -> "BoardStore":
         """The copy that an export reads or a restore fills. Any reading script works on it."""
-        snapshot = BoardStore(self.link, self.name)
+        snapshot = BoardStore(self.redis, self.name)
         snapshot._prefix += "snapshot:"
         return snapshot
 
@@ -43,23 +43,23 @@ class BoardStore:
         self,
         script: Script,
         *arguments: Argument,
-        more_keys: Sequence[str] = (),
+        extra_keys: Sequence[str] = (),
         other_keys: Sequence[str] = (),
     ) -> Any:
         """Runs a script on this board. A caller's first write creates the board.
 
         After its declared keys it gets `more_keys`, by name, and then `other_keys` as they are.
         """
-        keys = [*self._keys_of(script), *map(self.key, more_keys), *other_keys]
+        keys = [*self._keys_of(script), *map(self.key, extra_keys), *other_keys]
         while True:
             try:
-                return await self.link.run(script, keys, arguments)
+                return await self.redis.run(script, keys, arguments)
             except NoBoard:
                 await self.create()
 
     def start(self, script: Script, *arguments: Argument) -> Awaitable[Any]:
         """As `run`, but queued at once, and for a script that never has to create the board."""
-        return self.link.run(script, self._keys_of(script), arguments)
+        return self.redis.run(script, self._keys_of(script), arguments)
 
     def _keys_of(self, script: Script) -> list[str]:
         if script not in self._keys:
@@ -68,7 +68,7 @@ class BoardStore:
 
     async def read(self, command: str, key: str, *arguments: Argument) -> Any:
         """One reading command on one key, such as `read("HGET", "topics", id)`."""
-        return await self.link.call(command, self.key(key), *arguments)
+        return await self.redis.call(command, self.key(key), *arguments)
 
     async def scan(
         self, command: str, key: str, match: str = "*", count: int = 500
@@ -84,14 +84,14 @@ class BoardStore:
     async def create(self) -> None:
         # The list of boards is in another slot. Entering the name before and after covers both a
         # crash in between and a deletion that strikes the name off meanwhile.
-        await self.link.call("ZADD", BOARDS, 0, self.name)
+        await self.redis.call("ZADD", BOARDS, 0, self.name)
         await self.run(_CREATE)
-        await self.link.call("ZADD", BOARDS, 0, self.name)
-        await self.link.call("PUBLISH", NOTIFICATIONS, BOARDS)
+        await self.redis.call("ZADD", BOARDS, 0, self.name)
+        await self.redis.call("PUBLISH", NOTIFICATIONS, BOARDS)
 
     def watch(self, *signals: str) -> AbstractContextManager[Watch]:
         """Watches for what scripts pass to `notify`."""
-        return self.link.notices.watch(f"{self._prefix}meta {signal}" for signal in signals)
+        return self.redis.notifications.watch(f"{self._prefix}meta {signal}" for signal in signals)
 
     async def until(
         self, look: Callable[[], Awaitable[T | None]], *signals: str, timeout: float

@@ -12,21 +12,21 @@ from blackboard.server.services import Services
 from namespaces.board_store import BoardStore
 
 
-def allows_origin(gateway: Services, headers: Headers) -> bool:
-    origins = gateway.settings.gateway.origins
+def allows_origin(services: Services, headers: Headers) -> bool:
+    origins = services.settings.gateway.origins
     return auth.origin_allowed(headers.get("origin"), headers.get("host"), origins)
 
 
-async def admit(gateway: Services, hello: Hello, secret: str | None) -> Call:
-    caller = await auth.identify(gateway.link, secret, hello.name)
+async def admit(services: Services, hello: Hello, secret: str | None) -> Call:
+    caller = await auth.identify(services.redis, secret, hello.name)
     auth.require_board(caller.token, hello.board)
-    return Call(gateway, BoardStore(gateway.link, hello.board), caller)
+    return Call(services, BoardStore(services.redis, hello.board), caller)
 
 
-async def admit_request(gateway: Services, headers: Headers, board: str) -> Call:
+async def admit_request(services: Services, headers: Headers, board: str) -> Call:
     """For an HTTP request, which has in its headers what a websocket says in its hello."""
-    if not allows_origin(gateway, headers):
+    if not allows_origin(services, headers):
         raise Forbidden("Pages of this origin may not call. Add it to gateway.origins.")
     name = headers.get("blackboard-name")
-    hello = Hello.parse({"board": board, "name": name and unquote(name)}, gateway.limits)
-    return await admit(gateway, hello, auth.bearer(headers.get("authorization")))
+    hello = Hello.parse({"board": board, "name": name and unquote(name)}, services.limits)
+    return await admit(services, hello, auth.bearer(headers.get("authorization")))

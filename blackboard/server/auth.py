@@ -32,11 +32,11 @@ def revoked() -> Unauthorized:
     return Unauthorized("The token was revoked. Ask for a new one: blackboard token create NAME.")
 
 
-async def identify(link: RedisClient, secret: str | None, name: str | None = None) -> Caller:
+async def identify(redis: RedisClient, secret: str | None, name: str | None = None) -> Caller:
     """Who presents this secret. An admin may act as the agent `name`."""
     if not secret:
         raise Unauthorized("A token is needed. Send it as `Authorization: Bearer TOKEN`.")
-    (token,) = await tokens.find(link, [tokens.hashed(secret)])
+    (token,) = await tokens.find(redis, [tokens.hashed(secret)])
     if token is None:
         raise Unauthorized(
             "This server does not know the token. Check that it is whole and from this server, "
@@ -77,7 +77,7 @@ def origin_allowed(origin: str | None, host: str | None, allowed: list[str]) -> 
         return False
 
 
-async def ensure_admin(link: RedisClient, file: Path) -> None:
+async def ensure_admin(redis: RedisClient, file: Path) -> None:
     """Makes sure that the file holds a working admin token, readable by its owner alone."""
     secret = _read_secret(file)
     while True:
@@ -95,7 +95,7 @@ async def ensure_admin(link: RedisClient, file: Path) -> None:
             group=None,
             created=datetime.now(UTC),
         )
-        if not (await tokens.add(link, hash, admin)).revoked:
+        if not (await tokens.add(redis, hash, admin)).revoked:
             return
         secret = ""
 
@@ -113,8 +113,8 @@ def _write_secret(file: Path, secret: str) -> None:
 class Revocations:
     """Tells open connections when their token is revoked, whichever gateway revoked it."""
 
-    def __init__(self, link: RedisClient) -> None:
-        self._link = link
+    def __init__(self, redis: RedisClient) -> None:
+        self._redis = redis
         self._watched: dict[str, set[Callable[[], None]]] = {}
 
     @contextmanager
@@ -129,14 +129,14 @@ class Revocations:
                 del self._watched[hash]
 
     async def run(self) -> None:
-        with self._link.notices.watch([TOKENS]) as watch:
+        with self._redis.notifications.watch([TOKENS]) as watch:
             while True:
                 await watch.wait()
                 with suppress(Unavailable):
                     await self._check(list(self._watched))
 
     async def _check(self, hashes: list[str]) -> None:
-        for hash, token in zip(hashes, await tokens.find(self._link, hashes), strict=True):
+        for hash, token in zip(hashes, await tokens.find(self._redis, hashes), strict=True):
             if token is None or token.revoked:
                 for on_revoked in list(self._watched.get(hash, ())):
                     on_revoked()

@@ -28,7 +28,7 @@ _OTHERS_WRITES_ENTRIES = 500
 class Call:
     """Who is calling, and on which board."""
 
-    gateway: Services
+    services: Services
     board: BoardStore
     caller: Caller
 
@@ -38,21 +38,21 @@ class Call:
 
     @property
     def limits(self) -> Limits:
-        return self.gateway.limits
+        return self.services.limits
 
-    def stamp(self, request: Write[Any], body: bytes | None = None) -> WriteHeader:
+    def write_header(self, request: Write[Any], body: bytes | None = None) -> WriteHeader:
         """What `write.lua` needs. `body` identifies the request, if the handler has it at hand."""
         source = self.caller.rights.name
-        stamp = WriteHeader(source=source, room=self.gateway.limits.board_bytes)
+        write_header = WriteHeader(source=source, room=self.services.limits.board_bytes)
         if request.idempotency_key is not None:
             if body is None:
                 body = request.model_dump_json(exclude={"in_task"}).encode()
-            stamp["key"] = resend_key(source, request.idempotency_key)
-            stamp["body"] = body_digest(request.operation.name.encode() + body)
+            write_header["key"] = resend_key(source, request.idempotency_key)
+            write_header["body"] = body_digest(request.operation.name.encode() + body)
         if request.in_task is not None:
-            stamp["task"] = str(number_in(request.in_task.id, "task", field="in_task.id"))
-            stamp["lease"] = request.in_task.lease
-        return stamp
+            write_header["task"] = str(number_in(request.in_task.id, "task", field="in_task.id"))
+            write_header["lease"] = request.in_task.lease
+        return write_header
 
     async def caught_up(self) -> None:
         """Waits for the controller to reach the caller's last write. Raises `ControllerBehind`.

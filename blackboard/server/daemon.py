@@ -19,7 +19,7 @@ from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
-from blackboard.server import auth, config, web
+from blackboard.server import auth, config, router, web
 from blackboard.server.metrics import Metrics
 from blackboard.server.routes import health, websocket
 from blackboard.server.services import Services
@@ -76,6 +76,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
         raise SetupError(
             f"--role {options.role} needs --redis URL: the Redis that the roles share."
         )
+    router.load_handlers()
     settings = config.read_settings(options.config)
     if options.redis is None and settings.redis.wait_for_replicas:
         raise SetupError("redis.wait_for_replicas needs --redis URL: the embedded one has none.")
@@ -97,28 +98,28 @@ async def serving(options: Options) -> AsyncIterator[str]:
         else:
             stack.enter_context(data_folder.held(folder))
         listener = stack.enter_context(web.listen(options.host, options.port))
-        link = await stack.enter_async_context(open_redis(redis_url, settings.redis))
+        redis = await stack.enter_async_context(open_redis(redis_url, settings.redis))
         if embedded is None:
-            for warning in await durability.inspect(link):
+            for warning in await durability.inspect(redis):
                 logger.warning(warning)
         tasks = await stack.enter_async_context(background())
-        gateway = Services(
-            link, settings, tasks, folder=folder, redis_url=redis_url, embedded=embedded
+        services = Services(
+            redis, settings, tasks, folder=folder, redis_url=redis_url, embedded=embedded
         )
-        metrics = gateway.service(Metrics)
+        metrics = services.service(Metrics)
         metrics.role, metrics.token = options.role, metrics_token
         if options.role != "gateway":
-            metrics.supervisor = Supervisor(link, settings, alone=embedded is not None)
-            metrics.supervisor.activity.on_landed = trace
+            metrics.supervisor = Supervisor(redis, settings, alone=embedded is not None)
+            metrics.supervisor.stats.on_commit = trace
             tasks.start_soon(metrics.supervisor.run)
         url = ("https://" if options.tls_cert else "http://") + web.address(listener)
         if options.role != "controller":
-            await _ensure_admin(link, folder, admin_token)
+            await _ensure_admin(redis, folder, admin_token)
             if options.tls_cert and find_spec("mcp"):
-                await stack.enter_async_context(_inner_port(gateway))
-        routes = _routes(gateway, options.role)
+                await stack.enter_async_context(_inner_port(services))
+        routes = _routes(services, options.role)
         metrics.connections = await stack.enter_async_context(
-            web.serving(routes, listener, gateway.limits, options.tls_cert, options.tls_key)
+            web.serving(routes, listener, services.limits, options.tls_cert, options.tls_key)
         )
         data_folder.replace_text(folder / ADDRESS_FILE, url + "\n")
         stack.callback((folder / ADDRESS_FILE).unlink, missing_ok=True)
@@ -127,19 +128,19 @@ async def serving(options: Options) -> AsyncIterator[str]:
 
 async def inspect_redis(url: str, settings: Settings) -> list[str]:
     """What a start on this Redis would warn of. Raises `SetupError` if it would be refused."""
-    async with open_redis(url, settings.redis) as link:
-        return await durability.inspect(link)
+    async with open_redis(url, settings.redis) as redis:
+        return await durability.inspect(redis)
 
 
-async def _ensure_admin(link: RedisClient, folder: Path, shared: str | None) -> None:
+async def _ensure_admin(redis: RedisClient, folder: Path, shared: str | None) -> None:
     if shared is not None:
-        (known,) = await tokens.find(link, [tokens.hashed(shared)])
+        (known,) = await tokens.find(redis, [tokens.hashed(shared)])
         if known is not None and (known.revoked or known.role != "admin"):
             state = "was revoked" if known.revoked else "is not an admin's"
             raise SetupError(f"The token in --admin-token-file {state}. Put a new one there.")
         data_folder.replace_text(folder / TOKEN_FILE, shared + "\n")
         (folder / TOKEN_FILE).chmod(0o600)
-    await auth.ensure_admin(link, folder / TOKEN_FILE)
+    await auth.ensure_admin(redis, folder / TOKEN_FILE)
 
 
 def _allow_many_files() -> None:
@@ -152,17 +153,17 @@ def _allow_many_files() -> None:
 
 
 @asynccontextmanager
-async def _inner_port(gateway: Services) -> AsyncIterator[None]:
+async def _inner_port(services: Services) -> AsyncIterator[None]:
     """A plain websocket on loopback, for the MCP tools.
 
     They are a client of this gateway, and its certificate need not name an address that they reach.
     """
     with web.listen("127.0.0.1", 0) as listener:
-        async with web.serving(websocket.routes(gateway), listener, gateway.limits):
-            gateway.inner_url = "http://" + web.address(listener)
+        async with web.serving(websocket.routes(services), listener, services.limits):
+            services.inner_url = "http://" + web.address(listener)
             yield
 
 
-def _routes(gateway: Services, role: Role) -> list[BaseRoute]:
+def _routes(services: Services, role: Role) -> list[BaseRoute]:
     modules = [health] if role == "controller" else modules_of("blackboard.server.routes")
-    return [route for module in modules for route in module.routes(gateway)]
+    return [route for module in modules for route in module.routes(services)]

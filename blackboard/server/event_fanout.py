@@ -195,8 +195,8 @@ async def position_after(board: BoardStore, after: int | str | None) -> LogPosit
 
 
 class EventFanout:
-    def __init__(self, gateway: Services) -> None:
-        self._gateway = gateway
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._tails: dict[str, _Tail] = {}
 
     @contextmanager
@@ -205,7 +205,7 @@ class EventFanout:
     ) -> Iterator[EventReader]:
         if board.name not in self._tails:
             self._tails[board.name] = _Tail(board)
-            self._gateway.start(self._tails[board.name].run)
+            self._services.start(self._tails[board.name].run)
         tail = self._tails[board.name]
         tail.readers += 1
         try:

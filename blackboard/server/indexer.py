@@ -34,8 +34,8 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 class Indexer:
-    def __init__(self, gateway: Services) -> None:
-        self._gateway = gateway
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._numbers = itertools.count(1)
         self._waiting: dict[int, Future[IndexReply]] = {}
         self._outbox: Queue[bytes] | None = None
@@ -64,16 +64,16 @@ class Indexer:
 
     def _send(self, order: IndexRequest) -> None:
         if self._outbox is None:
-            settings = self._gateway.settings
+            settings = self._services.settings
             start = IndexerOptions(
-                redis=self._gateway.redis_url,
-                link=settings.redis,
+                redis_url=self._services.redis_url,
+                redis_settings=settings.redis,
                 settings=settings.recall,
                 json_logs=is_json(),
             )
             self._outbox = Queue()
             self._outbox.put_nowait(start.model_dump_json().encode() + b"\n")
-            self._gateway.start(self._run, self._outbox)
+            self._services.start(self._run, self._outbox)
         self._outbox.put_nowait(order.model_dump_json(exclude_defaults=True).encode() + b"\n")
 
     async def _run(self, outbox: Queue[bytes]) -> None:

@@ -41,8 +41,8 @@ class _Families(NamedTuple):
 
 
 class Metrics:
-    def __init__(self, gateway: Services) -> None:
-        self._gateway = gateway
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._process = ProcessCollector(registry=CollectorRegistry())
         self.role = "all"
         self.token: str | None = None
@@ -53,7 +53,7 @@ class Metrics:
     async def redis_answers(self) -> bool:
         try:
             async with asyncio.timeout(_REDIS_SECONDS):
-                await self._gateway.link.call("EXISTS", TOKENS)
+                await self._services.redis.call("EXISTS", TOKENS)
         except (BlackboardError, TimeoutError):
             return False
         return True
@@ -71,17 +71,17 @@ class Metrics:
         return generate_latest(_Families(families))
 
     async def _read_boards(self, only: Collection[str]) -> dict[str, BoardMetrics | None]:
-        link, deadline = self._gateway.link, time.monotonic() + _BOARDS_SECONDS
+        redis, deadline = self._services.redis, time.monotonic() + _BOARDS_SECONDS
 
         async def read(name: str) -> BoardMetrics | None:
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
-                    return await read_metrics(BoardStore(link, name))
+                    return await read_metrics(BoardStore(redis, name))
             except Exception:
                 # It is shown as unreadable. One broken board must not hide the others.
                 return None
 
-        names = [name for name in await boards.names(link) if not only or name in only]
+        names = [name for name in await boards.names(redis) if not only or name in only]
         found: list[BoardMetrics | None] = []
         for start in range(0, len(names), _BOARDS_AT_ONCE):
             found += await asyncio.gather(*map(read, names[start : start + _BOARDS_AT_ONCE]))
@@ -95,7 +95,7 @@ class Metrics:
         yield _gauge("connections", "Open connections.", len(self.connections))
         yield _counters("requests", "Requests.", "operation", router.REQUESTS)
         yield _counters("refusals", "Requests that got an error.", "code", router.ERRORS)
-        traffic = self._gateway.link.traffic
+        traffic = self._services.redis.traffic
         yield _counter("redis_commands", "Commands sent to Redis.", traffic.commands)
         yield _counter("redis_round_trips", "Round trips to Redis.", traffic.round_trips)
         yield _counter("redis_seconds", "The time that the round trips took.", traffic.seconds)
@@ -104,15 +104,15 @@ class Metrics:
     def _of_the_controller(self) -> Iterator[Metric]:
         if (supervisor := self.supervisor) is None:
             return
-        activity = supervisor.activity
+        stats = supervisor.stats
         yield _gauge("controllers", "Living controllers.", len(supervisor.controllers))
-        yield _gauge("controller_boards", "This controller's share.", len(supervisor.tended))
-        yield _gauge("controller_boards_awake", "Those not resting.", len(activity.awake))
-        yield _counter("controller_turns", "Commits.", activity.turns)
-        yield _counter("controller_events", "Events acted on.", activity.entries)
-        yield _counter("controller_seconds", "The time that the turns took.", activity.seconds)
-        yield _counter("controller_failures", "Turns and sweeps that failed.", activity.failures)
-        yield _counter("controller_sweeps", "Sweeps for retention.", activity.sweeps)
+        yield _gauge("controller_boards", "This controller's share.", len(supervisor.boards))
+        yield _gauge("controller_boards_awake", "Those not resting.", len(stats.awake))
+        yield _counter("controller_turns", "Commits.", stats.turns)
+        yield _counter("controller_events", "Events acted on.", stats.entries)
+        yield _counter("controller_seconds", "The time that the turns took.", stats.seconds)
+        yield _counter("controller_failures", "Turns and sweeps that failed.", stats.failures)
+        yield _counter("controller_sweeps", "Sweeps for retention.", stats.sweeps)
 
 
 def _of_boards(found: Mapping[str, BoardMetrics | None]) -> Iterable[Metric]:

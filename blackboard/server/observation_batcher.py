@@ -26,7 +26,7 @@ _THINNING_SECONDS = 0.8
 @dataclass(slots=True)
 class _Waiting:
     call: Call
-    stamp: WriteHeader
+    write_header: WriteHeader
     rows: list[PreparedObservation]
     result: asyncio.Future[Any]
     shape: Callable[[list[StoredObservation], int], Any]
@@ -35,22 +35,24 @@ class _Waiting:
 class ObservationBatcher:
     """While one call is on its way to Redis, the next gathers."""
 
-    def __init__(self, gateway: Services) -> None:
-        self._gateway = gateway
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._queues: dict[str, deque[_Waiting]] = {}
 
     def submit(
         self,
         call: Call,
-        stamp: WriteHeader,
+        write_header: WriteHeader,
         rows: list[PreparedObservation],
         shape: Callable[[list[StoredObservation], int], Any],
     ) -> asyncio.Future[Any]:
         """Queues the rows at once. The result is `shape(observations, how many were not new)`."""
-        waiting = _Waiting(call, stamp, rows, asyncio.get_running_loop().create_future(), shape)
+        waiting = _Waiting(
+            call, write_header, rows, asyncio.get_running_loop().create_future(), shape
+        )
         if call.board.name not in self._queues:
             self._queues[call.board.name] = deque()
-            self._gateway.start(self._drain, call.board.name)
+            self._services.start(self._drain, call.board.name)
         self._queues[call.board.name].append(waiting)
         return waiting.result
 
@@ -71,13 +73,13 @@ class ObservationBatcher:
             return
         for waiting, added in zip(batch, outcomes, strict=True):
             if added.refusal or added.resent or min(added.seqs, default=0) < 0:
-                self._gateway.start(self._conclude, waiting, added)
+                self._services.start(self._conclude, waiting, added)
             elif not waiting.result.done():
                 waiting.result.set_result(waiting.shape(_as_sent(waiting.rows, added), 0))
 
     async def _add(self, batch: list[_Waiting]) -> list[AddResult]:
-        requests = [(waiting.stamp, waiting.rows) for waiting in batch]
-        most_findings = self._gateway.limits.topic_findings
+        requests = [(waiting.write_header, waiting.rows) for waiting in batch]
+        most_findings = self._services.limits.topic_findings
         return await observations.add(batch[0].call.board, requests, most_findings)
 
     async def _conclude(self, waiting: _Waiting, added: AddResult) -> None:
@@ -109,7 +111,7 @@ class ObservationBatcher:
 
     def _explained(self, refusal: Exception, written: int, sent: int) -> Exception:
         if isinstance(refusal, TopicFull):
-            refusal = self._gateway.limits.exceeded(
+            refusal = self._services.limits.exceeded(
                 "topic_findings", "The topic has no room for another distinct value"
             )
         if sent > 1 and isinstance(refusal, BlackboardError):

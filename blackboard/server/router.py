@@ -46,9 +46,9 @@ def begin(call: Call, method: str, params: Any) -> tuple[Request[Any], Awaitable
     REQUESTS[method] += 1
     kind, handler = _HANDLERS[method]
     call.caller.rights.require(kind.operation.permission, method)
-    request = kind.parse(params, call.gateway.limits)
+    request = kind.parse(params, call.services.limits)
     if isinstance(request, Write):
-        call.gateway.rates.spend(call.caller.token.id, request.writes())
+        call.services.rates.spend(call.caller.token.id, request.writes())
     return request, handler(call, request)
 
 

@@ -22,7 +22,7 @@ S = TypeVar("S")
 class Services:
     def __init__(
         self,
-        link: RedisClient,
+        redis: RedisClient,
         settings: Settings,
         tasks: TaskGroup,
         *,
@@ -30,7 +30,7 @@ class Services:
         redis_url: str,
         embedded: EmbeddedRedis | None,
     ) -> None:
-        self.link = link
+        self.redis = redis
         self.settings = settings
         self.limits = settings.limits
         self.folder = folder
@@ -39,7 +39,7 @@ class Services:
         self.inner_url: str | None = None
         """Where this process's own clients connect, if they cannot use the public port."""
         self.rates = WriteRates(self.limits)
-        self.revocations = Revocations(link)
+        self.revocations = Revocations(redis)
         self._crew = Crew(tasks)
         self._services: dict[Callable[..., Any], Any] = {}
         self.start(self.revocations.run)

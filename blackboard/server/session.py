@@ -63,34 +63,34 @@ class _Socket:
             await self._websocket.close(code, reason)
 
 
-async def converse(gateway: Services, websocket: WebSocket) -> None:
-    if not admission.allows_origin(gateway, websocket.headers):
+async def converse(services: Services, websocket: WebSocket) -> None:
+    if not admission.allows_origin(services, websocket.headers):
         await websocket.close()
         return
     await websocket.accept()
     socket = _Socket(websocket)
-    call = await _sign_in(gateway, socket, auth.bearer(websocket.headers.get("authorization")))
+    call = await _sign_in(services, socket, auth.bearer(websocket.headers.get("authorization")))
     if call is None:
         return
-    with anyio.CancelScope() as allowed, gateway.revocations.watch(call.caller, allowed.cancel):
+    with anyio.CancelScope() as allowed, services.revocations.watch(call.caller, allowed.cancel):
         async with background() as tasks:
             await _Session(call, socket, tasks).run()
     if allowed.cancel_called:
         await socket.close(wire.CLOSE_UNAUTHORIZED, auth.revoked().message)
 
 
-async def _sign_in(gateway: Services, socket: _Socket, secret: str | None) -> Call | None:
+async def _sign_in(services: Services, socket: _Socket, secret: str | None) -> Call | None:
     id = None
     try:
-        with anyio.move_on_after(gateway.limits.authenticate_seconds) as waiting:
+        with anyio.move_on_after(services.limits.authenticate_seconds) as waiting:
             text = await socket.receive()
         if waiting.cancelled_caught:
-            raise gateway.limits.exceeded("authenticate_seconds", "No hello came in time")
+            raise services.limits.exceeded("authenticate_seconds", "No hello came in time")
         if text is None:
             return None
         id, params = _first_message(text)
-        hello = Hello.parse(params, gateway.limits)
-        call = await admission.admit(gateway, hello, hello.token or secret)
+        hello = Hello.parse(params, services.limits)
+        call = await admission.admit(services, hello, hello.token or secret)
     except BlackboardError as error:
         await socket.send(wire.failure(id, error))
         is_late = error.details.get("limit") == "authenticate_seconds"
@@ -102,7 +102,7 @@ async def _sign_in(gateway: Services, socket: _Socket, secret: str | None) -> Ca
         name=call.rights.name,
         role=call.rights.role,
         version=VERSION,
-        limits=gateway.limits,
+        limits=services.limits,
     )
     await socket.send(wire.success(id, welcome.model_dump_json().encode()))
     return call

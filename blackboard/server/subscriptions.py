@@ -58,7 +58,7 @@ class Subscriptions:
         self, request: Subscribe, subscription: _Subscription, place: LogPosition
     ) -> None:
         call, id = self._call, request.subscription
-        feed = call.gateway.service(EventFanout)
+        feed = call.services.service(EventFanout)
         with subscription.scope:
             try:
                 with feed.reader(call.board, place, request.filter(), call.rights) as reader:

@@ -93,7 +93,7 @@ class RedisClient:
     def __init__(self, route: Route, settings: RedisSettings, tasks: TaskGroup) -> None:
         self.route = route
         self.settings = settings
-        self.notices = Notifications(route)
+        self.notifications = Notifications(route)
         self.traffic = Traffic()
         self._tasks = tasks
         self._waits = settings.wait_for_replicas > 0
@@ -228,7 +228,7 @@ class RedisClient:
 
     def _leave(self, node: Node) -> list[QueuedCommand]:
         """Stops waiting for a node, which may hang. Gives what has not been sent to it yet."""
-        self.notices.leave(node)
+        self.notifications.leave(node)
         unsent: list[QueuedCommand] = []
         for way in {(node, False), (node, True)} & self._pipes.keys():
             self._lives.pop(way).cancel()
@@ -243,8 +243,8 @@ async def open_redis(url: str, settings: RedisSettings | None = None) -> AsyncIt
     """A link that connects, and reconnects, by itself. Raises `SetupError` for a bad URL."""
     route = route_to(urls.parse(url))
     async with background() as tasks:
-        link = RedisClient(route, settings or RedisSettings(), tasks)
+        client = RedisClient(route, settings or RedisSettings(), tasks)
         if route.can_change:
-            tasks.start_soon(link.follow_primaries)
-        tasks.start_soon(link.notices.listen)
-        yield link
+            tasks.start_soon(client.follow_primaries)
+        tasks.start_soon(client.notifications.listen)
+        yield client

@@ -15,15 +15,15 @@ ACL_RULES = "~bb:* &bb:* +@all -@dangerous +info +config|get"
 Info = dict[str, str]
 
 
-async def inspect(link: RedisClient) -> list[str]:
+async def inspect(client: RedisClient) -> list[str]:
     """Refuses a Redis that cannot hold a board, and returns warnings about what it can lose."""
     try:
-        infos = await primaries(link)
+        infos = await primaries(client)
         for node, info in infos.items():
-            _require_usable(link, _name(node), info)
-        await link.call("EXISTS", BOARDS)
-        await link.call("PUBLISH", NOTIFICATIONS, "")
-        fsyncs = await _fsyncs(link)
+            _require_usable(client, _name(node), info)
+        await client.call("EXISTS", BOARDS)
+        await client.call("PUBLISH", NOTIFICATIONS, "")
+        fsyncs = await _fsyncs(client)
     except Unavailable as error:
         cause = error.message.removesuffix(" Try again shortly.")
         raise SetupError(f"{cause} Check the URL given with --redis.") from None
@@ -37,18 +37,18 @@ async def inspect(link: RedisClient) -> list[str]:
         for node, info in infos.items()
         for warning in (
             _disk_warning(_name(node), info, fsyncs.get(node)),
-            _replica_warning(_name(node), info, link.settings.wait_for_replicas),
+            _replica_warning(_name(node), info, client.settings.wait_for_replicas),
             _memory_warning(_name(node), info),
         )
     )
     return [warning for warning in found if warning]
 
 
-async def primaries(link: RedisClient) -> dict[Node, Info]:
+async def primaries(client: RedisClient) -> dict[Node, Info]:
     """What each primary says of itself."""
     return {
         node: dict(line.split(":", 1) for line in text.decode().splitlines() if ":" in line)
-        for node, text in (await link.ask_primaries("INFO")).items()
+        for node, text in (await client.ask_primaries("INFO")).items()
     }
 
 
@@ -56,13 +56,13 @@ def _name(node: Node) -> str:
     return f"Redis at {node}" if node else "Redis"
 
 
-def _require_usable(link: RedisClient, name: str, info: Info) -> None:
+def _require_usable(client: RedisClient, name: str, info: Info) -> None:
     if int(info["redis_version"].partition(".")[0]) < 7:
         raise SetupError(f"{name} is too old: {info['redis_version']}. Use Redis 7+ or Valkey.")
     mode = info.get("redis_mode") or info.get("server_mode")
     if mode == "sentinel":
         raise SetupError(f"{name} is a sentinel. Give the URL as redis+sentinel://HOSTS/NAME.")
-    if mode == "cluster" and link.route.url.kind != "cluster":
+    if mode == "cluster" and client.route.url.kind != "cluster":
         raise SetupError(f"{name} is part of a cluster. Give the URL as redis+cluster://.")
     if info.get("role") == "slave":
         raise SetupError(f"{name} is a replica. Give the URL of its primary, or of the sentinels.")
@@ -73,9 +73,9 @@ def _require_usable(link: RedisClient, name: str, info: Info) -> None:
         )
 
 
-async def _fsyncs(link: RedisClient) -> dict[Node, str]:
+async def _fsyncs(client: RedisClient) -> dict[Node, str]:
     try:
-        settings: dict[Node, Any] = await link.ask_primaries("CONFIG", "GET", "appendfsync")
+        settings: dict[Node, Any] = await client.ask_primaries("CONFIG", "GET", "appendfsync")
     except ResponseError:
         return {}
     return {node: pair[1].decode() for node, pair in settings.items() if pair}

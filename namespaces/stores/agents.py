@@ -68,7 +68,7 @@ class AgentStatus(NamedTuple):
 
 async def register(
     board: BoardStore,
-    stamp: WriteHeader,
+    write_header: WriteHeader,
     spec: AgentSpec,
     rights: Rights,
     defaults: DispatchSettings,
@@ -83,12 +83,12 @@ async def register(
         settings["interval"] = 1000 / spec.rate
     fields = spec.model_dump(include=set(AgentSpec.model_fields), exclude_defaults=True)
     record = {"spec": fields, "rights": asdict(rights), "settings": settings}
-    await board.run(_REGISTER, encoded(stamp), to_json(record), to_json(settings))
+    await board.run(_REGISTER, encoded(write_header), to_json(record), to_json(settings))
 
 
-async def remove(board: BoardStore, stamp: WriteHeader, name: str) -> None:
+async def remove(board: BoardStore, write_header: WriteHeader, name: str) -> None:
     """The stamp must have a key: the script goes on from it, a slice of tasks at a time."""
-    while await board.run(_REMOVE, encoded(stamp), name):
+    while await board.run(_REMOVE, encoded(write_header), name):
         pass
 
 

@@ -97,18 +97,25 @@ async def _rows(
     return found, further if len(found) == count else None
 
 
-async def begin_restore(board: BoardStore, stamp: WriteHeader, token: str, replace: bool) -> None:
-    await _run(board, _BEGIN_RESTORE, encoded(stamp), token, int(replace))
+async def begin_restore(
+    board: BoardStore, write_header: WriteHeader, token: str, replace: bool
+) -> None:
+    await _run(board, _BEGIN_RESTORE, encoded(write_header), token, int(replace))
 
 
 async def fill(
-    board: BoardStore, stamp: WriteHeader, token: str, part: str, kind: str, new: Sequence[Row]
+    board: BoardStore,
+    write_header: WriteHeader,
+    token: str,
+    part: str,
+    kind: str,
+    new: Sequence[Row],
 ) -> None:
     flat = (half for row in new for half in row)
     key = board.snapshot().key(_known(part))
-    await board.run(_FILL, encoded(stamp), token, kind, *flat, other_keys=[key])
+    await board.run(_FILL, encoded(write_header), token, kind, *flat, other_keys=[key])
 
 
-async def install(board: BoardStore, stamp: WriteHeader, token: str, replace: bool) -> None:
-    await _run(board, _INSTALL, encoded(stamp), token, int(replace))
+async def install(board: BoardStore, write_header: WriteHeader, token: str, replace: bool) -> None:
+    await _run(board, _INSTALL, encoded(write_header), token, int(replace))
     await board.create()

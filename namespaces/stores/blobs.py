@@ -63,27 +63,31 @@ def _read(key: str, stored: bytes) -> StoredBlob:
     return StoredBlob(key=key, upload=upload, parts=int(parts))
 
 
-async def put(board: BoardStore, stamp: WriteHeader, request: PutBlobs) -> None:
+async def put(board: BoardStore, write_header: WriteHeader, request: PutBlobs) -> None:
     start = _start(request.namespace)
     arguments: list[Argument] = [len(request.needs), len(request.delete)]
     arguments += [start + key for key in request.needs + request.delete]
     for blob in request.blobs:
         arguments += start + blob.key, _stored(request.namespace, blob), int(blob.if_absent)
-    await board.run(_PUT, encoded(stamp), *arguments)
+    await board.run(_PUT, encoded(write_header), *arguments)
 
 
 async def put_part(
-    board: BoardStore, stamp: WriteHeader, request: PutBlobPart, most_bytes: int
+    board: BoardStore, write_header: WriteHeader, request: PutBlobPart, most_bytes: int
 ) -> None:
     upload = _upload_id(request.namespace, request.upload)
-    await board.run(_PUT_PART, encoded(stamp), upload, request.part, request.data, most_bytes)
+    await board.run(
+        _PUT_PART, encoded(write_header), upload, request.part, request.data, most_bytes
+    )
 
 
-async def delete(board: BoardStore, stamp: WriteHeader, namespace: str, prefix: str = "") -> int:
+async def delete(
+    board: BoardStore, write_header: WriteHeader, namespace: str, prefix: str = ""
+) -> int:
     """Deletes the namespace's blobs whose keys have the prefix, and gives their number."""
     deleted, more = 0, True
     while more:
-        count, more = await board.run(_DELETE, encoded(stamp), _start(namespace) + prefix)
+        count, more = await board.run(_DELETE, encoded(write_header), _start(namespace) + prefix)
         deleted += count
     return deleted
 

@@ -26,8 +26,8 @@ class Progress(NamedTuple):
     """Ready or running."""
 
 
-async def names(link: RedisClient) -> list[str]:
-    return [name.decode() for name in await link.call("ZRANGE", BOARDS, 0, -1)]
+async def names(redis: RedisClient) -> list[str]:
+    return [name.decode() for name in await redis.call("ZRANGE", BOARDS, 0, -1)]
 
 
 async def progress(board: BoardStore, source: str = "") -> Progress:
@@ -38,7 +38,7 @@ async def progress(board: BoardStore, source: str = "") -> Progress:
 async def delete(board: BoardStore) -> None:
     keys = [store.key(name) for store in (board, board.snapshot()) for name in board_keys()]
     await board.run(_DELETE, other_keys=keys)
-    await board.link.call("ZREM", BOARDS, board.name)
+    await board.redis.call("ZREM", BOARDS, board.name)
     if await board.read("EXISTS", "meta"):
         # A write made it anew meanwhile, and a board that is not listed has no controller.
         await board.create()

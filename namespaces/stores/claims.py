@@ -27,26 +27,34 @@ _PREFIX = "claim-"
 
 
 async def take(
-    board: BoardStore, stamp: WriteHeader, keys: Sequence[str], seconds: float
+    board: BoardStore, write_header: WriteHeader, keys: Sequence[str], seconds: float
 ) -> ClaimInfo | None:
-    reply = await board.run(_TAKE, encoded(stamp), new_token(), micros(seconds), *keys)
+    reply = await board.run(_TAKE, encoded(write_header), new_token(), micros(seconds), *keys)
     if not reply:
         return None
     position, token, until = reply.decode().split()
     return ClaimInfo(
         id=_PREFIX + token,
         key=keys[int(position)],
-        source=stamp["source"],
+        source=write_header["source"],
         state="held",
         until=from_micros(int(until)),
     )
 
 
 async def change(
-    board: BoardStore, stamp: WriteHeader, key: str, id: str, how: str, seconds: float, result: Any
+    board: BoardStore,
+    write_header: WriteHeader,
+    key: str,
+    id: str,
+    how: str,
+    seconds: float,
+    result: Any,
 ) -> None:
     token = id.removeprefix(_PREFIX)
-    await board.run(_CHANGE, encoded(stamp), key, token, how, micros(seconds), to_json(result))
+    await board.run(
+        _CHANGE, encoded(write_header), key, token, how, micros(seconds), to_json(result)
+    )
 
 
 async def after(board: BoardStore, key: str | None, count: int) -> list[ClaimInfo]:

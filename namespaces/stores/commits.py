@@ -152,7 +152,7 @@ class Commit:
         }
         self._events.append((type, {name: given for name, given in about.items() if given}))
 
-    async def land(self, board: BoardStore, turn: Turn, token: str, busy: str) -> bool:
+    async def apply(self, board: BoardStore, turn: Turn, token: str, busy: str) -> bool:
         """Writes it all with the cursor. False, and nothing written, if the turn is stale."""
         keys = [*self._fields, *self._members]
         writes: list[tuple[str, int, list[Any]]] = []
@@ -180,4 +180,4 @@ class Commit:
             "signals": list(self._signals),
             "bytes": self._bytes,
         }
-        return not await board.run(_COMMIT, to_json(commit), more_keys=keys)
+        return not await board.run(_COMMIT, to_json(commit), extra_keys=keys)

@@ -12,21 +12,21 @@ _PREFIX = "bb:{controllers}:"
 _ATTEND = Script("controller/attend")
 
 
-async def heartbeat(link: RedisClient, id: str, seconds: float) -> list[str]:
+async def heartbeat(redis: RedisClient, id: str, seconds: float) -> list[str]:
     """Has `id` count as alive for so long, and gives all who do."""
-    return await _enter(link, id, micros(seconds))
+    return await _enter(redis, id, micros(seconds))
 
 
-async def leave(link: RedisClient, id: str) -> None:
-    await _enter(link, id, 0)
-    await link.call("PUBLISH", NOTIFICATIONS, _PREFIX)
+async def leave(redis: RedisClient, id: str) -> None:
+    await _enter(redis, id, 0)
+    await redis.call("PUBLISH", NOTIFICATIONS, _PREFIX)
 
 
-def watch(link: RedisClient, *also: str) -> AbstractContextManager[Watch]:
+def watch(redis: RedisClient, *also: str) -> AbstractContextManager[Watch]:
     """Watches for a controller that leaves."""
-    return link.notices.watch([_PREFIX, *also])
+    return redis.notifications.watch([_PREFIX, *also])
 
 
-async def _enter(link: RedisClient, id: str, life: int) -> list[str]:
-    members = await link.run(_ATTEND, [_PREFIX + key for key in _ATTEND.keys], [id, life])
+async def _enter(redis: RedisClient, id: str, life: int) -> list[str]:
+    members = await redis.run(_ATTEND, [_PREFIX + key for key in _ATTEND.keys], [id, life])
     return sorted(member.decode().partition(" ")[2] for member in members)

@@ -21,13 +21,13 @@ _SOURCE = Script("forgetting/source")
 _TRACEBACKS = Script("forgetting/tracebacks")
 
 
-async def erase_memories(board: BoardStore, stamp: WriteHeader, seqs: Sequence[int]) -> int:
+async def erase_memories(board: BoardStore, write_header: WriteHeader, seqs: Sequence[int]) -> int:
     """A current memory takes its history with it. Gives the number of records that went."""
-    return int(await board.run(_MEMORIES, encoded(stamp), *seqs)) if seqs else 0
+    return int(await board.run(_MEMORIES, encoded(write_header), *seqs)) if seqs else 0
 
 
 async def erase_observations(
-    board: BoardStore, stamp: WriteHeader, stored: Sequence[StoredObservation]
+    board: BoardStore, write_header: WriteHeader, stored: Sequence[StoredObservation]
 ) -> int:
     rows = [
         (
@@ -39,7 +39,7 @@ async def erase_observations(
         )
         for one in stored
     ]
-    return int(await board.run(_OBSERVATIONS, encoded(stamp), to_json(rows))) if rows else 0
+    return int(await board.run(_OBSERVATIONS, encoded(write_header), to_json(rows))) if rows else 0
 
 
 async def erase_subject(board: BoardStore, subject: str) -> None:
@@ -58,9 +58,9 @@ async def erase_subject(board: BoardStore, subject: str) -> None:
         await board.run(_VECTORS, *ids[start : start + 500])
 
 
-async def erase_source(board: BoardStore, stamp: WriteHeader, source: str) -> None:
+async def erase_source(board: BoardStore, write_header: WriteHeader, source: str) -> None:
     """Has the controller drop the source's learned reliability."""
-    await board.run(_SOURCE, encoded(stamp), source)
+    await board.run(_SOURCE, encoded(write_header), source)
 
 
 async def erase_tracebacks(board: BoardStore, numbers: Sequence[int] | None = None) -> None:

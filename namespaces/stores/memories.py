@@ -216,7 +216,7 @@ def _mark(namespace: str, body: dict[str, Any]) -> str:
 
 
 async def add(
-    board: BoardStore, stamp: WriteHeader, drafts: Sequence[PreparedMemory]
+    board: BoardStore, write_header: WriteHeader, drafts: Sequence[PreparedMemory]
 ) -> list[StoredMemory]:
     """Raises `VersionMismatch`, with the `index` of the draft at fault."""
     rows = [
@@ -226,12 +226,12 @@ async def add(
             namespace,
             -1 if if_version is None else if_version,
             micros(body["ttl"]) if "ttl" in body else 0,
-            _mark(namespace, body) if "task" in stamp else "",
+            _mark(namespace, body) if "task" in write_header else "",
         )
         for namespace, body, if_version in drafts
     ]
     bodies = (to_json(new.body) for new in drafts)
-    reply = await board.run(_ADD, encoded(stamp), to_json(rows), *bodies)
+    reply = await board.run(_ADD, encoded(write_header), to_json(rows), *bodies)
     time, *numbers = map(int, reply.split())
     earlier = await fetch(board, [-seq for seq in numbers[::2] if seq < 0])
     return [
@@ -240,30 +240,34 @@ async def add(
     ]
 
 
-async def merge_duplicates(board: BoardStore, stamp: WriteHeader, into: dict[int, int]) -> int:
+async def merge_duplicates(
+    board: BoardStore, write_header: WriteHeader, into: dict[int, int]
+) -> int:
     """Folds each duplicate into its memory, unless either has changed, and counts them."""
     seqs = [seq for pair in into.items() for seq in pair]
-    return int(await board.run(_FOLD, encoded(stamp), *seqs)) if seqs else 0
+    return int(await board.run(_FOLD, encoded(write_header), *seqs)) if seqs else 0
 
 
 async def vote(
-    board: BoardStore, stamp: WriteHeader, on: int | str, ballot: str, cast: str
+    board: BoardStore, write_header: WriteHeader, on: int | str, ballot: str, cast: str
 ) -> None:
     """Votes on a memory's seq or a topic's id. One vote counts for each `ballot`."""
     kind = "memory" if isinstance(on, int) else "topic"
-    await board.run(_VOTE, encoded(stamp), on, kind, ballot, cast)
+    await board.run(_VOTE, encoded(write_header), on, kind, ballot, cast)
 
 
 async def in_steps(
-    board: BoardStore, stamp: WriteHeader, work: Callable[[WriteHeader], Awaitable[Sequence[int]]]
+    board: BoardStore,
+    write_header: WriteHeader,
+    work: Callable[[WriteHeader], Awaitable[Sequence[int]]],
 ) -> list[int]:
     """Runs a write of many scripts, unless its key was seen, and gives its counts.
 
     `work` gets the stamp for each script, and must be safe to begin again.
     """
-    if not (reply := await board.run(_REPLY, encoded(stamp))):
-        each = stamp.copy()
+    if not (reply := await board.run(_REPLY, encoded(write_header))):
+        each = write_header.copy()
         each.pop("key", None)
         counts = await work(each)
-        reply = await board.run(_REPLY, encoded(stamp), " ".join(map(str, counts)))
+        reply = await board.run(_REPLY, encoded(write_header), " ".join(map(str, counts)))
     return list(map(int, reply.split()))

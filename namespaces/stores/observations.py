@@ -268,7 +268,8 @@ async def add(
 ) -> list[AddResult]:
     """Writes the rows of many requests in one script, each request's in order."""
     packed = [
-        (stamp, [row[1:] if row.options else row[1:-1] for row in rows]) for stamp, rows in requests
+        (write_header, [row[1:] if row.options else row[1:-1] for row in rows])
+        for write_header, rows in requests
     ]
     time, *results = await board.run(_ADD, to_json(packed), most_findings)
     added = [
@@ -288,5 +289,5 @@ def _refusal(text: bytes) -> Exception:
     return TopicFull() if refusal["code"] == "crowded" else script_error(refusal)
 
 
-async def retract(board: BoardStore, stamp: WriteHeader, seq: int) -> None:
-    await board.run(_RETRACT, encoded(stamp), seq)
+async def retract(board: BoardStore, write_header: WriteHeader, seq: int) -> None:
+    await board.run(_RETRACT, encoded(write_header), seq)

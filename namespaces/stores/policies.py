@@ -13,10 +13,10 @@ _SET_POLICY = Script("topics/set_policy")
 
 
 async def set_policy(
-    board: BoardStore, stamp: WriteHeader, pattern: str, policy: Policy | None
+    board: BoardStore, write_header: WriteHeader, pattern: str, policy: Policy | None
 ) -> None:
     record = "" if policy is None else policy.model_dump_json()
-    await board.run(_SET_POLICY, encoded(stamp), pattern, record)
+    await board.run(_SET_POLICY, encoded(write_header), pattern, record)
 
 
 async def policy_records(board: BoardStore, seqs: Iterable[int]) -> dict[int, Policy]:

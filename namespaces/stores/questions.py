@@ -15,9 +15,16 @@ def _pair(attribute: str, first: str, second: str) -> str:
 
 
 async def save_verdict(
-    board: BoardStore, stamp: WriteHeader, attribute: str, first: str, second: str, same: bool
+    board: BoardStore,
+    write_header: WriteHeader,
+    attribute: str,
+    first: str,
+    second: str,
+    same: bool,
 ) -> None:
-    await board.run(_SAVE_VERDICT, encoded(stamp), _pair(attribute, first, second), int(same))
+    await board.run(
+        _SAVE_VERDICT, encoded(write_header), _pair(attribute, first, second), int(same)
+    )
 
 
 async def verdicts(

@@ -10,5 +10,5 @@ from namespaces.stores.writes import WriteHeader, encoded
 _ADVANCE = Script("sandbox/advance")
 
 
-async def advance(board: BoardStore, stamp: WriteHeader, seconds: float) -> datetime:
-    return from_micros(int(await board.run(_ADVANCE, encoded(stamp), round(seconds * 1e6))))
+async def advance(board: BoardStore, write_header: WriteHeader, seconds: float) -> datetime:
+    return from_micros(int(await board.run(_ADVANCE, encoded(write_header), round(seconds * 1e6))))

@@ -101,30 +101,34 @@ def seqs_of(task: NewTask) -> list[int]:
 
 
 async def take(
-    board: BoardStore, stamp: WriteHeader, worker: str, token: str, seconds: float, most: int
+    board: BoardStore, write_header: WriteHeader, worker: str, token: str, seconds: float, most: int
 ) -> TakenTasks:
     presence = micros(min(seconds, PRESENCE_SECONDS))
     status, wait, *found = await board.run(
-        _TAKE, encoded(stamp), worker, token, micros(seconds), most, presence
+        _TAKE, encoded(write_header), worker, token, micros(seconds), most, presence
     )
     pairs = zip(map(from_json, found[::2]), map(log.decode, found[1::2]), strict=True)
     return TakenTasks(status.decode(), wait / 1e6, list(pairs))
 
 
 def end(
-    board: BoardStore, stamp: WriteHeader, outcome: str, error: str | None, seconds: float | None
+    board: BoardStore,
+    write_header: WriteHeader,
+    outcome: str,
+    error: str | None,
+    seconds: float | None,
 ) -> Awaitable[None]:
     """Queued at once, so that the endings of one batch share a round trip."""
     wait = micros(seconds) if seconds else 0
-    return board.start(_END, encoded(stamp), outcome, error or "", wait)
+    return board.start(_END, encoded(write_header), outcome, error or "", wait)
 
 
-async def retry(board: BoardStore, stamp: WriteHeader, number: int) -> None:
-    await board.run(_RETRY, encoded(stamp), number)
+async def retry(board: BoardStore, write_header: WriteHeader, number: int) -> None:
+    await board.run(_RETRY, encoded(write_header), number)
 
 
-async def discard(board: BoardStore, stamp: WriteHeader, number: int) -> None:
-    await board.run(_DISCARD, encoded(stamp), number)
+async def discard(board: BoardStore, write_header: WriteHeader, number: int) -> None:
+    await board.run(_DISCARD, encoded(write_header), number)
 
 
 async def fetch(board: BoardStore, numbers: Sequence[int]) -> list[StoredTask]:

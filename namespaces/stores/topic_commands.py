@@ -29,7 +29,7 @@ _ERASE = Script("topics/erase_directives")
 
 async def add(
     board: BoardStore,
-    stamp: WriteHeader,
+    write_header: WriteHeader,
     kind: CommandKind,
     subject: str,
     attribute: str,
@@ -47,10 +47,10 @@ async def add(
     """
     seq = await board.run(
         _DIRECT,
-        encoded(stamp),
+        encoded(write_header),
         COMMAND_EVENTS[kind],
         topic_id(subject, attribute),
-        to_json([kind, stamp["source"], subject, attribute, value, values, reason]),
+        to_json([kind, write_header["source"], subject, attribute, value, values, reason]),
         to_json(data) if data else "",
         "" if if_number is None else if_number,
         missing or "",

@@ -27,6 +27,6 @@ def body_digest(body: bytes) -> str:
     return digest(body, 8)
 
 
-def encoded(stamp: WriteHeader) -> bytes:
+def encoded(write_header: WriteHeader) -> bytes:
     """The stamp as a script's first argument."""
-    return to_json(stamp)
+    return to_json(write_header)

@@ -67,7 +67,7 @@ async def observe(board, value):
 
 async def end_a_task(board, number):
     outcome = f'[{number},"w","1","failed",false,"ready"]'
-    await board.link.call("RPUSH", board_prefix(board.name) + "task_outcomes", outcome)
+    await board.redis.call("RPUSH", board_prefix(board.name) + "task_outcomes", outcome)
 
 
 @pytest.mark.parametrize("change", [observe, end_a_task])
@@ -87,6 +87,6 @@ async def test_a_turn_that_a_failover_undid_is_not_committed(tmp_path, change, i
             undone = await commits.read_turn(old)
             if is_replaced:
                 await change(new, 2)
-            assert not await commits.Commit().land(new, undone, lease.token, "")
+            assert not await commits.Commit().apply(new, undone, lease.token, "")
             assert (await boards.progress(new)).cursor == 0
-            assert await commits.Commit().land(new, await commits.read_turn(new), lease.token, "")
+            assert await commits.Commit().apply(new, await commits.read_turn(new), lease.token, "")

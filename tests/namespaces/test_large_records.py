@@ -14,8 +14,8 @@ LARGE = "a few words " * 50_000
 
 @pytest.fixture
 async def store(server, board):
-    async with open_redis(server.redis_url) as link:
-        yield BoardStore(link, board.name)
+    async with open_redis(server.redis_url) as client:
+        yield BoardStore(client, board.name)
 
 
 async def test_picked_entries_come_a_page_at_a_time(board, store):

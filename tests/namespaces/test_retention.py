@@ -38,8 +38,8 @@ async def sweep(server, board):
         for tick in range(2):
             await board.observe("clock", "tick", tick, namespace=f"private/{board.source}")
         await board.settle(tasks=False)
-        async with open_redis(server.redis_url) as link:
-            store = BoardStore(link, board.name)
+        async with open_redis(server.redis_url) as client:
+            store = BoardStore(client, board.name)
             assert await sweep_if_due(store, RetentionSettings(entries=1, **settings))
 
     return now
@@ -195,10 +195,10 @@ async def test_a_swept_board_can_be_exported_and_restored(board, team, sweep, tm
 
 async def test_the_log_is_not_trimmed_past_the_controllers_cursor(redis_url, start_daemon):
     gateway = start_daemon("--redis", redis_url, "--role", "gateway")
-    async with gateway.connect("ops", "a") as board, open_redis(redis_url) as link:
+    async with gateway.connect("ops", "a") as board, open_redis(redis_url) as client:
         for value in range(20):
             await board.observe("s", "a", value)
-        store, settings = BoardStore(link, "ops"), RetentionSettings(entries=1, seconds=1)
+        store, settings = BoardStore(client, "ops"), RetentionSettings(entries=1, seconds=1)
         await eventually(lambda: sweep_if_due(store, settings))
         assert [e.seq for e in (await commits.read_turn(store)).entries] == list(range(1, 21))
 
@@ -206,7 +206,7 @@ async def test_the_log_is_not_trimmed_past_the_controllers_cursor(redis_url, sta
         await boards.delete(store)
         with pytest.raises(WrongState, match="deleted or restored"):
             await stale.run(Script("retention/finish"))
-        assert await link.call("KEYS", board_prefix("ops") + "*") == []
+        assert await client.call("KEYS", board_prefix("ops") + "*") == []
 
 
 async def test_a_full_redis_refuses_clearly_and_recovers_as_ttls_run_out(tmp_path, start_daemon):

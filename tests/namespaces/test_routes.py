@@ -109,8 +109,8 @@ async def test_a_reshard_and_a_cluster_failover_lose_no_acknowledged_write(clust
 
 async def test_a_read_follows_its_key_while_the_slot_moves(tmp_path):
     with Cluster(tmp_path) as cluster:
-        async with open_redis(cluster.url) as link:
-            board = BoardStore(link, "moving")
+        async with open_redis(cluster.url) as client:
+            board = BoardStore(client, "moving")
             await board.create()
             source, seen = cluster.owner("moving"), []
 
@@ -120,15 +120,15 @@ async def test_a_read_follows_its_key_while_the_slot_moves(tmp_path):
             await run_sync(cluster.move, "moving", read)
             assert seen == [1]
             assert "errorstat_ASK" in source.client.info("errorstats")
-        async with open_redis(source.url) as link:
+        async with open_redis(source.url) as client:
             with pytest.raises(SetupError, match=r"redis\+cluster://"):
-                await durability.inspect(link)
+                await durability.inspect(client)
 
 
 async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_path):
     statement = Statement(subject="s", attribute="a", value=1)
-    stamp = {"source": "w", "room": 10**9, "key": "k", "body": "b"}
-    write = [(stamp, [observations.prepare(statement, "w", "w")])]
+    write_header = {"source": "w", "room": 10**9, "key": "k", "body": "b"}
+    write = [(write_header, [observations.prepare(statement, "w", "w")])]
     impatient = RedisSettings(wait_for_replicas=1, replica_timeout=0.1)
     patient = RedisSettings(wait_for_replicas=1, replica_timeout=60)
     with (
@@ -136,27 +136,27 @@ async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_pa
         Redis(tmp_path / "replica", f"replicaof 127.0.0.1 {primary.port}") as replica,
     ):
         until(primary.replicas_online)
-        async with open_redis(primary.url, patient) as link:
-            await BoardStore(link, "ops").create()
+        async with open_redis(primary.url, patient) as client:
+            await BoardStore(client, "ops").create()
         replica.freeze()
         # Each try comes over new connections, as it would through another gateway.
         for _ in range(2):
-            async with open_redis(primary.url, impatient) as link:
+            async with open_redis(primary.url, impatient) as client:
                 with pytest.raises(Unavailable, match="0 of the 1 replicas"):
-                    await observations.add(BoardStore(link, "ops"), write, 10)
-                assert (await boards.progress(BoardStore(link, "ops"))).head == 1
+                    await observations.add(BoardStore(client, "ops"), write, 10)
+                assert (await boards.progress(BoardStore(client, "ops"))).head == 1
         replica.thaw()
-        async with open_redis(primary.url, patient) as link:
-            (added,) = await observations.add(BoardStore(link, "ops"), write, 10)
+        async with open_redis(primary.url, patient) as client:
+            (added,) = await observations.add(BoardStore(client, "ops"), write, 10)
         assert (added.seqs, added.resent) == ([1], 1)
         assert replica("HLEN", board_prefix("ops") + "observations") == 1
         assert primary("TTL", board_prefix("ops") + "meta") == -1
-        async with open_redis(primary.url) as link:
-            (warning,) = await durability.inspect(link)
+        async with open_redis(primary.url) as client:
+            (warning,) = await durability.inspect(client)
         assert "wait_for_replicas" in warning
-        async with open_redis(replica.url) as link:
+        async with open_redis(replica.url) as client:
             with pytest.raises(SetupError, match="is a replica"):
-                await durability.inspect(link)
+                await durability.inspect(client)
 
 
 async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path, start_daemon):
@@ -177,9 +177,9 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path
             (url.replace("word", "w0rd"), "invalid username-password"),
             (url.replace("board:p%40ss%2Fword", "meek:pw"), "ACL rules"),
         ]:
-            async with open_redis(wrong) as link:
+            async with open_redis(wrong) as client:
                 with pytest.raises(SetupError, match=cause) as refusal:
-                    await durability.inspect(link)
+                    await durability.inspect(client)
             assert "ss/w" not in str(refusal.value)
 
 
@@ -193,12 +193,12 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path
 )
 async def test_a_weaker_redis_is_told_what_it_can_lose(tmp_path, setting, said):
     with Redis(tmp_path, setting) as redis:
-        async with open_redis(redis.url) as link:
-            (warning,) = await durability.inspect(link)
+        async with open_redis(redis.url) as client:
+            (warning,) = await durability.inspect(client)
             assert said in warning
             redis("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
             with pytest.raises(SetupError, match="noeviction"):
-                await durability.inspect(link)
+                await durability.inspect(client)
 
 
 def test_a_url_names_nodes_a_service_and_two_users():

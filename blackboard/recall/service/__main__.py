@@ -49,8 +49,8 @@ async def _serve() -> None:
             except BrokenPipeError:
                 os._exit(0)
 
-    async with open_redis(start.redis, start.link) as link, background() as tasks:
-        worker = Worker(link, start.settings, tasks)
+    async with open_redis(start.redis_url, start.redis_settings) as redis, background() as tasks:
+        worker = Worker(redis, start.settings, tasks)
         while True:
             tasks.start_soon(answer, IndexRequest.model_validate_json(await lines.get()))
 

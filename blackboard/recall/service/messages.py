@@ -16,8 +16,8 @@ MAX_QUERY_CHARS = 4000
 class IndexerOptions(BaseModel):
     """The first line. The address may hold a password, so it is not on the command line."""
 
-    redis: str
-    link: RedisSettings
+    redis_url: str
+    redis_settings: RedisSettings
     settings: RecallSettings
     json_logs: bool
 

@@ -26,8 +26,8 @@ _FEW_FINDINGS = 100
 
 
 class Worker:
-    def __init__(self, link: RedisClient, settings: RecallSettings, tasks: TaskGroup) -> None:
-        self._link, self._settings, self._tasks = link, settings, tasks
+    def __init__(self, redis: RedisClient, settings: RecallSettings, tasks: TaskGroup) -> None:
+        self._redis, self._settings, self._tasks = redis, settings, tasks
         self._model = Model(settings)
         self._followers: dict[str, Follower] = {}
         tasks.start_soon(self._model.load)
@@ -63,7 +63,7 @@ class Worker:
 
     def _follower(self, board: str) -> Follower:
         if board not in self._followers:
-            self._followers[board] = Follower(BoardStore(self._link, board), self._model)
+            self._followers[board] = Follower(BoardStore(self._redis, board), self._model)
             self._tasks.start_soon(self._follow, board)
         self._followers[board].used = time.monotonic()
         return self._followers[board]

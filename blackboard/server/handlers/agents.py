@@ -43,7 +43,7 @@ async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
 async def remove_agent(call: Call, request: RemoveAgent) -> None:
     if request.idempotency_key is None:
         request = request.model_copy(update={"idempotency_key": secrets.token_hex(12)})
-    await agents.remove(call.board, call.stamp(request), request.name)
+    await agents.remove(call.board, call.write_header(request), request.name)
 
 
 @handles(ListBreakers)
@@ -82,8 +82,8 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
 
 @handles(RegisterAgent)
 async def register(call: Call, request: RegisterAgent) -> None:
-    defaults = call.gateway.settings.dispatch
-    await agents.register(call.board, call.stamp(request), request, call.rights, defaults)
+    defaults = call.services.settings.dispatch
+    await agents.register(call.board, call.write_header(request), request, call.rights, defaults)
 
 
 @handles(Leave)

@@ -92,7 +92,9 @@ async def begin_restore(call: Call, request: BeginRestore) -> None:
             f"The file holds a board in format {request.format}, and this server reads format "
             f"{FORMAT}. Upgrade the server."
         )
-    await archives.begin_restore(call.board, call.stamp(request), request.transfer, request.replace)
+    await archives.begin_restore(
+        call.board, call.write_header(request), request.transfer, request.replace
+    )
 
 
 @handles(RestoreRows)
@@ -101,10 +103,14 @@ async def restore_rows(call: Call, request: RestoreRows) -> None:
         rows = [(b64decode(field), b64decode(value)) for field, value in request.rows]
     except binascii.Error:
         raise InvalidInput("rows must be pairs in base64.", field="rows") from None
-    stamp = call.stamp(request)
-    await archives.fill(call.board, stamp, request.transfer, request.part, request.kind, rows)
+    write_header = call.write_header(request)
+    await archives.fill(
+        call.board, write_header, request.transfer, request.part, request.kind, rows
+    )
 
 
 @handles(FinishRestore)
 async def finish_restore(call: Call, request: FinishRestore) -> None:
-    await archives.install(call.board, call.stamp(request), request.transfer, request.replace)
+    await archives.install(
+        call.board, call.write_header(request), request.transfer, request.replace
+    )

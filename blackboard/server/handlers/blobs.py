@@ -21,20 +21,24 @@ async def put(call: Call, request: PutBlobs) -> None:
     # The bytes go into the request's digest as they are: encoding them again costs far more.
     outline = request.model_dump_json(exclude={"in_task": True, "blobs": {"__all__": {"data"}}})
     body = [outline.encode(), *(b" %d %b" % (len(b.data), b.data) for b in request.blobs)]
-    await blobs.put(call.board, call.stamp(request, b"".join(body)), request)
+    await blobs.put(call.board, call.write_header(request, b"".join(body)), request)
 
 
 @handles(PutBlobPart)
 async def put_part(call: Call, request: PutBlobPart) -> None:
     call.rights.require_write(request.namespace)
-    stamp = call.stamp(request, f"{request.upload} {request.part} ".encode() + request.data)
-    await blobs.put_part(call.board, stamp, request, call.limits.graph_checkpoint_bytes)
+    write_header = call.write_header(
+        request, f"{request.upload} {request.part} ".encode() + request.data
+    )
+    await blobs.put_part(call.board, write_header, request, call.limits.graph_checkpoint_bytes)
 
 
 @handles(DeleteBlobs)
 async def delete(call: Call, request: DeleteBlobs) -> None:
     call.rights.require_write(request.namespace)
-    await blobs.delete(call.board, call.stamp(request), request.namespace, request.prefix or "")
+    await blobs.delete(
+        call.board, call.write_header(request), request.namespace, request.prefix or ""
+    )
 
 
 @handles(GetBlobs)

@@ -34,14 +34,14 @@ async def summary(call: Call, request: ReadSummary) -> BoardSummary:
 
 @handles(ListBoards)
 async def list_boards(call: Call, request: ListBoards) -> Page[BoardSummary]:
-    link = call.gateway.link
+    redis = call.services.redis
     names = [
         name
-        for name in await boards.names(link)
+        for name in await boards.names(redis)
         if name > (request.page or "") and may_use(call.caller.token, name)
     ]
     return Page[BoardSummary](
-        items=[await _summary(BoardStore(link, name)) for name in names[: request.limit]],
+        items=[await _summary(BoardStore(redis, name)) for name in names[: request.limit]],
         next=names[request.limit - 1] if len(names) > request.limit else None,
     )
 

@@ -10,14 +10,14 @@ from namespaces.stores import claims
 
 @handles(TakeClaim)
 async def claim(call: Call, request: TakeClaim) -> ClaimInfo | None:
-    return await claims.take(call.board, call.stamp(request), request.keys, request.lease)
+    return await claims.take(call.board, call.write_header(request), request.keys, request.lease)
 
 
 @handles(ChangeClaim)
 async def change_claim(call: Call, request: ChangeClaim) -> None:
     await claims.change(
         call.board,
-        call.stamp(request),
+        call.write_header(request),
         request.key,
         request.id,
         request.change,

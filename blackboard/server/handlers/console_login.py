@@ -32,19 +32,19 @@ async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCo
         token=own.model_copy(update={"name": request.name or own.name, "role": role}),
     )
     code = secrets.token_urlsafe(24)
-    seconds = call.gateway.settings.console.code_seconds
-    await console_login.add_code(call.gateway.link, code, voucher, seconds)
+    seconds = call.services.settings.console.code_seconds
+    await console_login.add_code(call.services.redis, code, voucher, seconds)
     return SignInCode(code=code, expires=datetime.now(UTC) + timedelta(seconds=seconds))
 
 
 @handles(SignOut)
 async def sign_out(call: Call, request: SignOut) -> None:
-    await console_login.end_token(call.gateway.link, tokens.hashed(call.caller.secret))
+    await console_login.end_token(call.services.redis, tokens.hashed(call.caller.secret))
 
 
-async def redeem(gateway: Services, code: str) -> NewToken:
+async def redeem(services: Services, code: str) -> NewToken:
     """Exchanges a code for a new token. Raises `Unauthorized`."""
-    voucher = await console_login.take_code(gateway.link, code)
+    voucher = await console_login.take_code(services.redis, code)
     if voucher is None:
         raise Unauthorized(
             "This sign-in link was already used, or has expired. Get another: blackboard console."
@@ -54,15 +54,15 @@ async def redeem(gateway: Services, code: str) -> NewToken:
     token = voucher.token.model_copy(
         update={"id": tokens.id_of(hash), "created": datetime.now(UTC)}
     )
-    seconds = gateway.settings.console.token_seconds
-    await console_login.add_token(gateway.link, hash, token, voucher.parent, seconds)
+    seconds = services.settings.console.token_seconds
+    await console_login.add_token(services.redis, hash, token, voucher.parent, seconds)
     return NewToken(secret=secret, **token.model_dump())
 
 
-async def end_lapsed_tokens(link: RedisClient) -> None:
+async def end_lapsed_tokens(redis: RedisClient) -> None:
     """Runs in every gateway, for as long as it serves."""
-    with link.notices.watch([TOKENS]) as watch:
+    with redis.notifications.watch([TOKENS]) as watch:
         while True:
             with suppress(Unavailable):
-                await console_login.end_expired(link)
+                await console_login.end_expired(redis)
             await watch.wait()

@@ -24,20 +24,20 @@ _GATHERING_SECONDS = 2
 class LaterRewrite:
     """One rewrite of Redis's files for all the erasures that did not wait for it."""
 
-    def __init__(self, gateway: Services) -> None:
-        self._gateway = gateway
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._is_due = False
 
     def request(self) -> None:
         if not self._is_due:
             self._is_due = True
-            self._gateway.start(self._rewrite)
+            self._services.start(self._rewrite)
 
     async def _rewrite(self) -> None:
         await anyio.sleep(_GATHERING_SECONDS)
         self._is_due = False
-        if self._gateway.embedded:
-            await self._gateway.embedded.rewrite()
+        if self._services.embedded:
+            await self._services.embedded.rewrite()
 
 
 def may_change(rights: Rights, namespace: str) -> bool:
@@ -73,20 +73,22 @@ async def forget(call: Call, request: Forget) -> Forgotten:
             field="id",
         )
     erased = await memories.in_steps(
-        call.board, call.stamp(request), lambda stamp: _erase(call, request, stamp)
+        call.board,
+        call.write_header(request),
+        lambda write_header: _erase(call, request, write_header),
     )
     await archives.drop(call.board)
     # Even if nothing was found: an earlier call may have erased it, and ended before this step.
-    embedded = call.gateway.embedded
+    embedded = call.services.embedded
     if embedded and request.wait:
         await embedded.rewrite()
     elif embedded and any(erased):
-        call.gateway.service(LaterRewrite).request()
+        call.services.service(LaterRewrite).request()
     counts = dict(zip(("memories", "observations", "blobs"), erased, strict=True))
     return Forgotten(**counts, rewritten=embedded is not None and request.wait)
 
 
-async def _erase(call: Call, request: Forget, stamp: WriteHeader) -> tuple[int, int, int]:
+async def _erase(call: Call, request: Forget, write_header: WriteHeader) -> tuple[int, int, int]:
     board = call.board
     head = (await boards.progress(board)).head
     if request.key is not None and not (request.namespace or request.source or request.id):
@@ -95,23 +97,23 @@ async def _erase(call: Call, request: Forget, stamp: WriteHeader) -> tuple[int, 
     erased_memories = erased_observations = 0
     async for page in _memories(call, request, head):
         seqs = [m.seq for m in page if _is_meant(call, request, m) and _is_about(m, request)]
-        erased_memories += await erasure.erase_memories(board, stamp, seqs)
+        erased_memories += await erasure.erase_memories(board, write_header, seqs)
     async for some in _observations(call, request, head):
         meant = [
             s for s in some if _is_meant(call, request, s) and request.subject in (None, s.subject)
         ]
-        erased_observations += await erasure.erase_observations(board, stamp, meant)
+        erased_observations += await erasure.erase_observations(board, write_header, meant)
     whole = call.rights.has(Permission.OPERATE) and not (
         request.id or request.key or request.namespace
     )
     if whole and request.source and not request.subject and erased_observations:
-        await erasure.erase_source(board, stamp, request.source)
+        await erasure.erase_source(board, write_header, request.source)
     if whole and request.subject and not request.source:
         await erasure.erase_subject(board, request.subject)
     await erasure.erase_tracebacks(board)
     erased_blobs = 0
     if request.namespace and not (request.id or request.key or request.subject or request.source):
-        erased_blobs = await blobs.delete(board, stamp, request.namespace)
+        erased_blobs = await blobs.delete(board, write_header, request.namespace)
     return erased_memories, erased_observations, erased_blobs
 
 

@@ -16,7 +16,7 @@ _SCAN_SECONDS = 1
 @handles(ReadEvents)
 async def read_events(call: Call, request: ReadEvents) -> Events:
     place, began = await position_after(call.board, request.after), time.monotonic()
-    feed = call.gateway.service(EventFanout)
+    feed = call.services.service(EventFanout)
     with feed.reader(call.board, place, request.filter(), call.rights) as reader:
         items = await reader.next(wait=False)
         while items == [] and time.monotonic() - began < _SCAN_SECONDS:

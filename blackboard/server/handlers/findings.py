@@ -44,7 +44,7 @@ _PLACE = re.compile(r"([A-Za-z0-9+/]{24})?:([0-9]{1,9})")
 
 
 async def policies_of(call: Call) -> Policies:
-    configured = call.gateway.settings.policies.listed()
+    configured = call.services.settings.policies.listed()
     own = await policies.fetch_all(call.board)
     return Policies((Rules.of(p, seq) for seq, p in own.items()), map(Rules.configured, configured))
 

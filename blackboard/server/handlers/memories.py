@@ -38,9 +38,9 @@ def _draft(call: Call, new: NewMemory, place: str = "") -> PreparedMemory:
 
 
 async def _add(call: Call, request: Write[Any], drafts: Sequence[PreparedMemory]) -> list[Memory]:
-    stored = await memories.add(call.board, call.stamp(request, to_json(drafts)), drafts)
+    stored = await memories.add(call.board, call.write_header(request, to_json(drafts)), drafts)
     order = IndexRequest(work="follow", board=call.board.name, rights=call.rights)
-    call.gateway.service(Indexer).hint(order)
+    call.services.service(Indexer).hint(order)
     return [memory.public() for memory in stored]
 
 
@@ -104,7 +104,7 @@ def _sameness(memory: StoredMemory) -> str | None:
 
 @handles(Improve)
 async def improve(call: Call, request: Improve) -> Improved:
-    async def fold(stamp: WriteHeader) -> list[int]:
+    async def fold(write_header: WriteHeader) -> list[int]:
         kept: dict[str, int] = {}
         folded = 0
         async for page in memories.pages(call.board, (await boards.progress(call.board)).head):
@@ -115,10 +115,10 @@ async def improve(call: Call, request: Improve) -> Improved:
                 and (same := _sameness(memory))
                 and (first := kept.setdefault(same, memory.seq)) != memory.seq
             }
-            folded += await memories.merge_duplicates(call.board, stamp, into)
+            folded += await memories.merge_duplicates(call.board, write_header, into)
         return [folded]
 
-    (folded,) = await memories.in_steps(call.board, call.stamp(request), fold)
+    (folded,) = await memories.in_steps(call.board, call.write_header(request), fold)
     order = IndexRequest(work="links", board=call.board.name, rights=call.rights, mode="text")
-    linked, votes = await call.gateway.service(Indexer).ask(order)
+    linked, votes = await call.services.service(Indexer).ask(order)
     return Improved(folded=folded, linked=linked, votes=votes)

@@ -40,17 +40,17 @@ def _row(call: Call, request: Write[Any], new: NewObservation) -> PreparedObserv
 
 
 def _stamp(call: Call, request: Write[Any], rows: list[PreparedObservation]) -> WriteHeader:
-    stamp = call.stamp(request, b"\n".join([row.record for row in rows]))
-    if len(rows) > 1 and "key" not in stamp:
+    write_header = call.write_header(request, b"\n".join([row.record for row in rows]))
+    if len(rows) > 1 and "key" not in write_header:
         # The script goes on from its stored reply, should it stop at a crowded topic.
-        stamp["key"], stamp["body"] = secrets.token_hex(10), ""
-    return stamp
+        write_header["key"], write_header["body"] = secrets.token_hex(10), ""
+    return write_header
 
 
 @handles(Observe)
 def observe(call: Call, request: Observe) -> Awaitable[Observation]:
     rows = [_row(call, request, request)]
-    intake = call.gateway.service(ObservationBatcher)
+    intake = call.services.service(ObservationBatcher)
     return intake.submit(call, _stamp(call, request, rows), rows, _the_one)
 
 
@@ -65,7 +65,7 @@ def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation
         if new.idempotency_key is not None:
             row.options["key"] = resend_key(call.rights.name, new.idempotency_key)
             row.options["body"] = body_digest(b"observe" + row.record)
-    return call.gateway.service(ObservationBatcher).submit(
+    return call.services.service(ObservationBatcher).submit(
         call, _stamp(call, request, rows), rows, lambda stored, _: [s.public() for s in stored]
     )
 
@@ -74,7 +74,7 @@ def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation
 def import_observations(call: Call, request: ImportObservations) -> Awaitable[Imported]:
     file = digest(request.file.encode(), 8)
     rows = [_imported(row, file) for row in request.rows]
-    return call.gateway.service(ObservationBatcher).submit(
+    return call.services.service(ObservationBatcher).submit(
         call,
         _stamp(call, request, rows),
         rows,
@@ -108,7 +108,7 @@ async def retract(call: Call, request: Retract) -> Observation:
             f'"{rights.name}" may not retract what "{stored.source}" observed. '
             "Observe with refutes=True to speak against it."
         )
-    await observations.retract(call.board, call.stamp(request), stored.seq)
+    await observations.retract(call.board, call.write_header(request), stored.seq)
     return (await _readable(call, request.id)).public()
 
 

@@ -25,14 +25,14 @@ async def _reweighed(call: Call) -> None:
 @handles(SetPolicy)
 async def set_policy(call: Call, request: SetPolicy) -> Policy:
     policy = Policy(**request.model_dump(include={"attribute", *PolicyFields.model_fields}))
-    await policies.set_policy(call.board, call.stamp(request), request.attribute, policy)
+    await policies.set_policy(call.board, call.write_header(request), request.attribute, policy)
     await _reweighed(call)
     return policy
 
 
 @handles(RemovePolicy)
 async def remove_policy(call: Call, request: RemovePolicy) -> None:
-    await policies.set_policy(call.board, call.stamp(request), request.attribute, None)
+    await policies.set_policy(call.board, call.write_header(request), request.attribute, None)
     await _reweighed(call)
 
 

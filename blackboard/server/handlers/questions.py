@@ -24,7 +24,13 @@ async def ask(call: Call, request: Ask) -> Topic:
     subject, attribute = request.subject, request.attribute
     terms = {"budget": request.budget, "timeout": request.timeout}
     seq = await topic_commands.add(
-        call.board, call.stamp(request), "ask", subject, attribute, request.details, data=terms
+        call.board,
+        call.write_header(request),
+        "ask",
+        subject,
+        attribute,
+        request.details,
+        data=terms,
     )
 
     async def look() -> bool | None:
@@ -74,9 +80,13 @@ async def comparisons(call: Call, request: ReadComparisons) -> list[Comparison]:
 @handles(Judge)
 async def judge(call: Call, request: Judge) -> None:
     await _require_judge(call, request.attribute)
-    board, pair, stamp = call.board, (request.first, request.second), call.stamp(request)
+    board, pair, write_header = (
+        call.board,
+        (request.first, request.second),
+        call.write_header(request),
+    )
     # Keeping a verdict twice does no harm, so the resend key is left for the merge.
-    unkeyed = call.stamp(request.model_copy(update={"idempotency_key": None}))
+    unkeyed = call.write_header(request.model_copy(update={"idempotency_key": None}))
     first, second = map(value_key, pair)
     await questions.save_verdict(board, unkeyed, request.attribute, first, second, request.same)
     if not request.same:
@@ -88,5 +98,11 @@ async def judge(call: Call, request: Judge) -> None:
         shown = min(rows, key=lambda row: (row.status != PROMOTED, row.ref))
         for into in (await findings.records(board, [shown.ref])).values():
             await topic_commands.add(
-                board, stamp, "merge", request.subject, request.attribute, into.value, values=pair
+                board,
+                write_header,
+                "merge",
+                request.subject,
+                request.attribute,
+                into.value,
+                values=pair,
             )

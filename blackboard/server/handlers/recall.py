@@ -24,7 +24,7 @@ _REMEMBERED_HITS = 20_000
 class LastQueries:
     """For each caller and recent hit, the query that gave it: what `feedback` is about."""
 
-    def __init__(self, gateway: Services) -> None:
+    def __init__(self, services: Services) -> None:
         self._queries: OrderedDict[tuple[str, str, str], str] = OrderedDict()
 
     def note(self, call: Call, hits: list[Hit], query: str) -> None:
@@ -40,7 +40,7 @@ class LastQueries:
 
 async def _ask(call: Call, **fields: Any) -> Any:
     order = IndexRequest(board=call.board.name, rights=call.rights, **fields)
-    return await call.gateway.service(Indexer).ask(order)
+    return await call.services.service(Indexer).ask(order)
 
 
 def _hit(memory: StoredMemory, duplicates: dict[int, StoredMemory]) -> Hit:
@@ -103,7 +103,7 @@ async def recall(call: Call, request: Recall) -> list[Hit]:
         for match in matches
         if all(part["id"] in records for part in (match, *match["path"]))
     ][: request.k]
-    call.gateway.service(LastQueries).note(call, hits, query)
+    call.services.service(LastQueries).note(call, hits, query)
     return hits
 
 
@@ -119,12 +119,12 @@ async def feedback(call: Call, request: Feedback) -> None:
             f'The board "{call.board.name}" has no current memory or finding "{request.id}". '
             "Pass the id of a hit."
         )
-    last = call.gateway.service(LastQueries).of(call, request.id)
+    last = call.services.service(LastQueries).of(call, request.id)
     query = (request.query or last or hit.text)[:MAX_QUERY_CHARS]
     vote = await _ask(call, work="vote", query=query, helpful=request.helpful)
     ballot = digest(f"{call.rights.name}/{fold_text(query)}".encode(), 12)
     on = memory_seq(hit.id) or hit.id.removeprefix(FINDING_PREFIX)
-    await memories.vote(call.board, call.stamp(request), on, ballot, vote)
+    await memories.vote(call.board, call.write_header(request), on, ballot, vote)
 
 
 @handles(ReadMemoryStatus)

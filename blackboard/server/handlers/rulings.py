@@ -41,7 +41,7 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
         number = version.number if version.written == request.if_version else -1
     seq = await topic_commands.add(
         call.board,
-        call.stamp(request),
+        call.write_header(request),
         "rule",
         request.subject,
         request.attribute,
@@ -61,7 +61,7 @@ async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
     standing = await topic_commands.fetch(call.board, [ruled.seq for ruled in orders.rulings[-1:]])
     await topic_commands.add(
         call.board,
-        call.stamp(request),
+        call.write_header(request),
         "withdraw",
         request.subject,
         request.attribute,
@@ -73,11 +73,15 @@ async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
 
 @handles(MergeValues)
 async def merge(call: Call, request: MergeValues) -> Topic:
-    subject, attribute, stamp = request.subject, request.attribute, call.stamp(request)
+    subject, attribute, write_header = (
+        request.subject,
+        request.attribute,
+        call.write_header(request),
+    )
     if {value_key(value) for value in request.values} == {value_key(request.into)}:
         raise InvalidInput("values must hold a wording other than into.", field="values")
     await topic_commands.add(
-        call.board, stamp, "merge", subject, attribute, request.into, values=request.values
+        call.board, write_header, "merge", subject, attribute, request.into, values=request.values
     )
     await call.caught_up()
     return await topic_of(call, subject, attribute)
@@ -85,13 +89,23 @@ async def merge(call: Call, request: MergeValues) -> Topic:
 
 @handles(UnmergeValues)
 async def unmerge(call: Call, request: UnmergeValues) -> Topic:
-    subject, attribute, stamp = request.subject, request.attribute, call.stamp(request)
+    subject, attribute, write_header = (
+        request.subject,
+        request.attribute,
+        call.write_header(request),
+    )
     _, orders = await current_state(call, request)
     missing = None
     if not orders.merges or any(value_key(v) not in orders.merges for v in request.values):
         missing = "That is not merged on this topic. The topic's `merges` lists what is."
     await topic_commands.add(
-        call.board, stamp, "unmerge", subject, attribute, values=request.values, missing=missing
+        call.board,
+        write_header,
+        "unmerge",
+        subject,
+        attribute,
+        values=request.values,
+        missing=missing,
     )
     await call.caught_up()
     return await topic_of(call, subject, attribute)

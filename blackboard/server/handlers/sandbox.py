@@ -11,6 +11,6 @@ from namespaces.stores import sandbox
 
 @handles(AdvanceClock)
 async def advance_clock(call: Call, request: AdvanceClock) -> datetime:
-    if not call.gateway.settings.sandbox.clock:
+    if not call.services.settings.sandbox.clock:
         raise Forbidden("Only a sandbox's clock can be moved. Use blackboard.testing.sandbox.")
-    return await sandbox.advance(call.board, call.stamp(request), request.seconds)
+    return await sandbox.advance(call.board, call.write_header(request), request.seconds)

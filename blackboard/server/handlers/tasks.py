@@ -134,13 +134,17 @@ async def read_task(call: Call, request: ReadTask) -> TaskInfo:
 
 @handles(RetryTask)
 async def retry_task(call: Call, request: RetryTask) -> TaskInfo:
-    await tasks.retry(call.board, call.stamp(request), number_in(request.id, "task", field="id"))
+    await tasks.retry(
+        call.board, call.write_header(request), number_in(request.id, "task", field="id")
+    )
     return await _one(call, request.id)
 
 
 @handles(DiscardTask)
 async def discard_task(call: Call, request: DiscardTask) -> None:
-    await tasks.discard(call.board, call.stamp(request), number_in(request.id, "task", field="id"))
+    await tasks.discard(
+        call.board, call.write_header(request), number_in(request.id, "task", field="id")
+    )
 
 
 _LONGEST_WAIT = 60
@@ -148,11 +152,19 @@ _LONGEST_WAIT = 60
 
 @handles(TakeTasks)
 async def take_tasks(call: Call, request: TakeTasks) -> Assignments:
-    stamp, deadline = call.stamp(request), time.monotonic() + min(request.wait, _LONGEST_WAIT)
+    write_header, deadline = (
+        call.write_header(request),
+        time.monotonic() + min(request.wait, _LONGEST_WAIT),
+    )
     with call.board.watch(f"tasks {call.rights.name}") as watch:
         while True:
             taken = await tasks.take(
-                call.board, stamp, request.worker, request.lease, request.seconds, request.most
+                call.board,
+                write_header,
+                request.worker,
+                request.lease,
+                request.seconds,
+                request.most,
             )
             left = deadline - time.monotonic()
             if taken.tasks or taken.status or left <= 0:
@@ -186,13 +198,18 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
 
 @handles(EndTask)
 def end_task(call: Call, request: EndTask) -> Awaitable[None]:
-    stamp = call.stamp(request)
-    stamp["task"], stamp["lease"] = str(number_in(request.id, "task", field="id")), request.lease
-    end = partial(tasks.end, call.board, stamp, request.outcome, request.error, request.seconds)
+    write_header = call.write_header(request)
+    write_header["task"], write_header["lease"] = (
+        str(number_in(request.id, "task", field="id")),
+        request.lease,
+    )
+    end = partial(
+        tasks.end, call.board, write_header, request.outcome, request.error, request.seconds
+    )
 
     async def with_traceback() -> None:
         await end()
-        await erasure.erase_tracebacks(call.board, [int(stamp["task"])])
+        await erasure.erase_tracebacks(call.board, [int(write_header["task"])])
 
     return with_traceback() if request.error else end()
 

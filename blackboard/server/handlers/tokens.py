@@ -33,14 +33,14 @@ async def create_token(call: Call, request: CreateToken) -> NewToken:
     secret = SECRET_PREFIX + urlsafe_b64encode(derived).decode().rstrip("=")
     hash, asked = tokens.hashed(secret), request.model_dump(include=_ASKED)
     new = Token(id=tokens.id_of(hash), created=datetime.now(UTC), **asked)
-    stored = await tokens.add(call.gateway.link, hash, new)
+    stored = await tokens.add(call.services.redis, hash, new)
     if stored.model_dump(include=_ASKED) != asked:
         raise KeyReused("This idempotency key was used for another token. Use a new key.")
     return NewToken(secret=secret, **stored.model_dump())
 
 
 async def _reachable(call: Call) -> dict[str, Token]:
-    everyone = await tokens.fetch_all(call.gateway.link)
+    everyone = await tokens.fetch_all(call.services.redis)
     return {hash: token for hash, token in everyone.items() if _within_reach(call, token.boards)}
 
 
@@ -60,4 +60,4 @@ async def revoke_token(call: Call, request: RevokeToken) -> list[Token]:
     }
     if not named:
         raise NotFound("No token has that id or name. See: blackboard token list.")
-    return await tokens.revoke(call.gateway.link, named)
+    return await tokens.revoke(call.services.redis, named)

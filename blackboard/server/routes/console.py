@@ -73,17 +73,17 @@ async def _to_console(request: Request) -> Response:
     return RedirectResponse("console/")
 
 
-def routes(gateway: Services) -> list[BaseRoute]:
+def routes(services: Services) -> list[BaseRoute]:
     async def sign_in(request: Request) -> Response:
         headers = {**_GUARDS, "Cache-Control": "no-store"}
         try:
-            token = await redeem(gateway, auth.bearer(request.headers.get("authorization")) or "")
+            token = await redeem(services, auth.bearer(request.headers.get("authorization")) or "")
         except (Unauthorized, Unavailable) as error:
             status = 401 if isinstance(error, Unauthorized) else 503
             return JSONResponse({"error": wire.encode_error(error)}, status, headers)
         return JSONResponse(token.model_dump(mode="json"), headers=headers)
 
-    gateway.start(end_lapsed_tokens, gateway.link)
+    services.start(end_lapsed_tokens, services.redis)
     return [
         Route("/", _to_console),
         Route("/console", _to_console),

@@ -15,8 +15,8 @@ from blackboard.server.services import Services
 _EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def routes(gateway: Services) -> list[BaseRoute]:
-    metrics = gateway.service(Metrics)
+def routes(services: Services) -> list[BaseRoute]:
+    metrics = services.service(Metrics)
 
     async def alive(request: Request) -> Response:
         return PlainTextResponse("ok\n")
@@ -31,7 +31,7 @@ def routes(gateway: Services) -> list[BaseRoute]:
         try:
             # The metrics token is known without Redis, so it works when it is needed most.
             if not (secret and compare_digest(secret.encode(), (metrics.token or "").encode())):
-                caller = await auth.identify(gateway.link, secret)
+                caller = await auth.identify(services.redis, secret)
                 caller.rights.require(Permission.INSPECT, "metrics")
                 boards = caller.token.boards
             return Response(await metrics.text(boards), media_type=_EXPOSITION)

@@ -36,13 +36,13 @@ _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _KEEP_ALIVE_SECONDS = 15
 
 
-def routes(gateway: Services) -> list[BaseRoute]:
+def routes(services: Services) -> list[BaseRoute]:
     async def dispatch(request: Request) -> Response:
         name = request.path_params["operation"]
         if request.method == "POST":
-            return await _answered(name, partial(_perform, gateway, request, name))
+            return await _answered(name, partial(_perform, services, request, name))
         if (request.method, name) == ("GET", "events"):
-            return await _answered(name, partial(_stream, gateway, request))
+            return await _answered(name, partial(_stream, services, request))
         allowed = "GET, POST" if name == "events" else "POST"
         return Response(status_code=405, headers={"Allow": allowed})
 
@@ -81,25 +81,25 @@ def _error_body(error: BlackboardError) -> str:
     return json.dumps({"error": wire.encode_error(error)})
 
 
-async def _signed_in(gateway: Services, request: Request) -> Call:
-    return await admit_request(gateway, request.headers, request.path_params["board"])
+async def _signed_in(services: Services, request: Request) -> Call:
+    return await admit_request(services, request.headers, request.path_params["board"])
 
 
-async def _params(gateway: Services, request: Request) -> Any:
+async def _params(services: Services, request: Request) -> Any:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > gateway.limits.message_bytes:
-            raise gateway.limits.exceeded("message_bytes", "The request is too large")
+        if len(body) > services.limits.message_bytes:
+            raise services.limits.exceeded("message_bytes", "The request is too large")
     try:
         return wire.decode(bytes(body)) if body else {}
     except ValueError as error:
         raise InvalidInput(f"The body is not JSON: {error}.") from None
 
 
-async def _perform(gateway: Services, request: Request, name: str) -> Response:
-    call = await _signed_in(gateway, request)
-    params, known = await _params(gateway, request), operations().get(name)
+async def _perform(services: Services, request: Request, name: str) -> Response:
+    call = await _signed_in(services, request)
+    params, known = await _params(services, request), operations().get(name)
     key = request.headers.get("idempotency-key")
     if key and isinstance(params, dict) and known and issubclass(known.request, Write):
         params.setdefault("idempotency_key", key)
@@ -118,17 +118,17 @@ async def _while_wanted(call: Call, request: Request, pending: Awaitable[Any]) -
 
     async with background() as tasks:
         tasks.start_soon(hear_hang_up)
-        with waiting, call.gateway.revocations.watch(call.caller, waiting.cancel):
+        with waiting, call.services.revocations.watch(call.caller, waiting.cancel):
             return await pending
     raise auth.revoked()
 
 
-async def _stream(gateway: Services, request: Request) -> Response:
-    call = await _signed_in(gateway, request)
+async def _stream(services: Services, request: Request) -> Response:
+    call = await _signed_in(services, request)
     given: dict[str, Any] = {**request.query_params, "types": request.query_params.getlist("types")}
     if resumed := request.headers.get("last-event-id"):
         given["after"] = resumed
-    query = EventQuery.parse(given, gateway.limits)
+    query = EventQuery.parse(given, services.limits)
     place = await position_after(call.board, query.after)
     return _EventStream(
         _events(call, query, place),
@@ -145,7 +145,7 @@ class _EventStream(StreamingResponse):
 
 
 async def _events(call: Call, query: EventQuery, place: LogPosition) -> AsyncIterator[bytes]:
-    feed, is_revoked, waiting = call.gateway.service(EventFanout), False, anyio.CancelScope()
+    feed, is_revoked, waiting = call.services.service(EventFanout), False, anyio.CancelScope()
 
     def on_revoked() -> None:
         nonlocal is_revoked
@@ -154,7 +154,7 @@ async def _events(call: Call, query: EventQuery, place: LogPosition) -> AsyncIte
 
     with (
         feed.reader(call.board, place, query.filter(), call.rights) as reader,
-        call.gateway.revocations.watch(call.caller, on_revoked),
+        call.services.revocations.watch(call.caller, on_revoked),
     ):
         try:
             yield b"id: %b\n\n" % place.cursor.encode()

@@ -21,14 +21,14 @@ _UNNAMED_ADMIN = "mcp"
 _CONNECT = "blackboard.connect"
 
 
-def routes(gateway: Services) -> list[BaseRoute]:
-    endpoint = _Endpoint(gateway)
+def routes(services: Services) -> list[BaseRoute]:
+    endpoint = _Endpoint(services)
     return [Route("/mcp", endpoint), Route("/mcp/{board:path}", endpoint)]
 
 
 class _Endpoint:
-    def __init__(self, gateway: Services) -> None:
-        self._gateway = gateway
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._loading = anyio.Lock()
         self._transport: Any = None
 
@@ -49,7 +49,7 @@ class _Endpoint:
     async def _signed_in(self, request: Request) -> dict[str, Any]:
         """The arguments with which the tools connect back to this gateway, as the caller."""
         board = request.path_params.get("board") or "default"
-        caller = (await admit_request(self._gateway, request.headers, board)).caller
+        caller = (await admit_request(self._services, request.headers, board)).caller
         # The socket's own address, never the Host header, which the caller chooses.
         host, port = request.scope["server"]
         own_url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -57,7 +57,7 @@ class _Endpoint:
             "board": board,
             # A model never gets an admin's rights.
             "name": _UNNAMED_ADMIN if caller.rights.role == "admin" else caller.rights.name,
-            "url": self._gateway.inner_url or own_url,
+            "url": self._services.inner_url or own_url,
             "token": caller.secret,
         }
 
@@ -73,9 +73,9 @@ class _Endpoint:
 
                 transport = http_transport(
                     lambda request: partial(connect, **request.scope[_CONNECT]),
-                    self._gateway.limits.message_bytes,
+                    self._services.limits.message_bytes,
                 )
-                self._gateway.start(_keep_running, transport, running := anyio.Event())
+                self._services.start(_keep_running, transport, running := anyio.Event())
                 await running.wait()
                 self._transport = transport
         handle: ASGIApp = self._transport.handle_request

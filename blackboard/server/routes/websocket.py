@@ -8,8 +8,8 @@ from blackboard.server.services import Services
 from blackboard.server.session import converse
 
 
-def routes(gateway: Services) -> list[BaseRoute]:
+def routes(services: Services) -> list[BaseRoute]:
     async def endpoint(websocket: WebSocket) -> None:
-        await converse(gateway, websocket)
+        await converse(services, websocket)
 
     return [WebSocketRoute(wire.PATH, endpoint)]

@@ -20,22 +20,24 @@ _DELETE = Script("runs/delete")
 
 async def set_state(
     board: BoardStore,
-    stamp: WriteHeader,
+    write_header: WriteHeader,
     run: str,
     how: str,
     reason: str | None = None,
     keep: float = 0,
 ) -> None:
     await items.change(
-        board, _STEER, stamp, run=run, how=how, reason=brief(reason), keep=micros(keep)
+        board, _STEER, write_header, run=run, how=how, reason=brief(reason), keep=micros(keep)
     )
 
 
-async def decide(board: BoardStore, stamp: WriteHeader, ask: Decide, *, is_admin: bool) -> Approval:
+async def decide(
+    board: BoardStore, write_header: WriteHeader, ask: Decide, *, is_admin: bool
+) -> Approval:
     field = await items.change(
         board,
         _DECIDE,
-        stamp,
+        write_header,
         to_json(ask.value),
         run=ask.run,
         name=ask.name,
@@ -47,14 +49,14 @@ async def decide(board: BoardStore, stamp: WriteHeader, ask: Decide, *, is_admin
     return decoding.approval(await items.item(board, field.decode()))
 
 
-async def signal(board: BoardStore, stamp: WriteHeader, ask: SendSignal) -> None:
-    await items.change(board, _SIGNAL, stamp, to_json(ask.value), run=ask.run, name=ask.name)
+async def signal(board: BoardStore, write_header: WriteHeader, ask: SendSignal) -> None:
+    await items.change(board, _SIGNAL, write_header, to_json(ask.value), run=ask.run, name=ask.name)
 
 
-async def fork(board: BoardStore, stamp: WriteHeader, ask: ForkRun) -> None:
-    token = stamp["key"] + stamp["body"] if "key" in stamp else new_token()
+async def fork(board: BoardStore, write_header: WriteHeader, ask: ForkRun) -> None:
+    token = write_header["key"] + write_header["body"] if "key" in write_header else new_token()
     while not await items.change(
-        board, _FORK, stamp, run=ask.run, version=ask.version, new_id=ask.new_id, token=token
+        board, _FORK, write_header, run=ask.run, version=ask.version, new_id=ask.new_id, token=token
     ):
         pass
 

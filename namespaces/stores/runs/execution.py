@@ -50,21 +50,23 @@ def _canonical(value: Any) -> bytes:
 async def as_holder(
     board: BoardStore,
     script: Script,
-    stamp: WriteHeader,
+    write_header: WriteHeader,
     held: Held,
     content: bytes = b"",
     /,
     **ask: Any,
 ) -> Any:
-    reply = await items.change(board, script, stamp, content, run=held.run, lease=held.lease, **ask)
+    reply = await items.change(
+        board, script, write_header, content, run=held.run, lease=held.lease, **ask
+    )
     return from_json(reply) if reply else None
 
 
-async def take(board: BoardStore, stamp: WriteHeader, ask: asks.TakeRun) -> asks.Taken:
+async def take(board: BoardStore, write_header: WriteHeader, ask: asks.TakeRun) -> asks.Taken:
     reply = await items.change(
         board,
         _TAKE,
-        stamp,
+        write_header,
         run=ask.run,
         lease=ask.lease,
         micros=micros(ask.seconds),
@@ -85,15 +87,19 @@ async def take(board: BoardStore, stamp: WriteHeader, ask: asks.TakeRun) -> asks
     return asks.Taken(**taken, memory_version=decoding.memory_version(int(taken.get("known", 0))))
 
 
-async def release(board: BoardStore, stamp: WriteHeader, ask: asks.ReleaseRun, keep: float) -> None:
+async def release(
+    board: BoardStore, write_header: WriteHeader, ask: asks.ReleaseRun, keep: float
+) -> None:
     await as_holder(
-        board, _RELEASE, stamp, ask, how=ask.how, error=brief(ask.error), keep=micros(keep)
+        board, _RELEASE, write_header, ask, how=ask.how, error=brief(ask.error), keep=micros(keep)
     )
 
 
-async def finish(board: BoardStore, stamp: WriteHeader, ask: asks.FinishRun, keep: float) -> None:
+async def finish(
+    board: BoardStore, write_header: WriteHeader, ask: asks.FinishRun, keep: float
+) -> None:
     ending = to_json({"outcome": ask.outcome, "lessons": ask.lessons})
-    await as_holder(board, _FINISH, stamp, ask, ending, keep=micros(keep))
+    await as_holder(board, _FINISH, write_header, ask, ending, keep=micros(keep))
 
 
 def _need_room_for_step(reply: dict[str, Any], run: str, limits: Limits) -> None:
@@ -102,9 +108,11 @@ def _need_room_for_step(reply: dict[str, Any], run: str, limits: Limits) -> None
 
 
 async def start_step(
-    board: BoardStore, stamp: WriteHeader, ask: asks.StartStep, limits: Limits
+    board: BoardStore, write_header: WriteHeader, ask: asks.StartStep, limits: Limits
 ) -> asks.StepAnswer:
-    reply = await as_holder(board, _START_STEP, stamp, ask, name=ask.name, most=limits.run_steps)
+    reply = await as_holder(
+        board, _START_STEP, write_header, ask, name=ask.name, most=limits.run_steps
+    )
     _need_room_for_step(reply, ask.run, limits)
     if "stored" in reply:
         return asks.StepAnswer(done=True, result=from_json(reply["stored"])[1]["result"])
@@ -112,11 +120,11 @@ async def start_step(
 
 
 async def save_step(
-    board: BoardStore, stamp: WriteHeader, ask: asks.SaveStep, limits: Limits
+    board: BoardStore, write_header: WriteHeader, ask: asks.SaveStep, limits: Limits
 ) -> bool:
     step = to_json({"name": ask.name, "result": ask.result})
     reply = await as_holder(
-        board, _SAVE_STEP, stamp, ask, step, name=ask.name, most=limits.run_steps
+        board, _SAVE_STEP, write_header, ask, step, name=ask.name, most=limits.run_steps
     )
     _need_room_for_step(reply, ask.run, limits)
     return bool(reply.get("clear"))
@@ -138,7 +146,11 @@ def _revisions(ask: asks.SaveCheckpoint, committed: dict[str, Any]) -> list[Revi
 
 
 async def save_checkpoint(
-    board: BoardStore, stamp: WriteHeader, ask: asks.SaveCheckpoint, limits: Limits, most: int
+    board: BoardStore,
+    write_header: WriteHeader,
+    ask: asks.SaveCheckpoint,
+    limits: Limits,
+    most: int,
 ) -> Checkpoint:
     """The script takes this version only after the one that it is compared with here."""
     facts = {name: getattr(ask, name) for name in asks.Facts.model_fields}
@@ -150,7 +162,7 @@ async def save_checkpoint(
     reply = await as_holder(
         board,
         _SAVE_CHECKPOINT,
-        stamp,
+        write_header,
         ask,
         to_json({name: fact for name, fact in facts.items() if fact is not None}),
         version=ask.version,
@@ -166,21 +178,21 @@ def _names(new: asks.NewRecord) -> list[tuple[str, str]]:
     return [(name, address_hash(name) if len(names) > 1 else "") for name in names]
 
 
-async def add_records(board: BoardStore, stamp: WriteHeader, ask: asks.AddRecords) -> Added:
+async def add_records(board: BoardStore, write_header: WriteHeader, ask: asks.AddRecords) -> Added:
     rows = [
         (to_json({"id": new.id, "data": new.data}).decode(), _names(new)) for new in ask.records
     ]
-    added = await as_holder(board, _ADD_RECORDS, stamp, ask, to_json(rows))
+    added = await as_holder(board, _ADD_RECORDS, write_header, ask, to_json(rows))
     return Added(added=added, known=len(rows) - added)
 
 
 async def pending_records(
-    board: BoardStore, stamp: WriteHeader, ask: asks.PendingRecords, limits: Limits
+    board: BoardStore, write_header: WriteHeader, ask: asks.PendingRecords, limits: Limits
 ) -> asks.PendingPage:
     reply = await as_holder(
         board,
         _PENDING_RECORDS,
-        stamp,
+        write_header,
         ask,
         stage=ask.stage,
         where=ask.where,
@@ -196,13 +208,13 @@ async def pending_records(
 
 
 async def save_record(
-    board: BoardStore, stamp: WriteHeader, ask: asks.SaveRecord
+    board: BoardStore, write_header: WriteHeader, ask: asks.SaveRecord
 ) -> asks.SavedRecord:
     content = {"result": ask.result, "evidence": ask.evidence, "error": ask.error}
     reply = await as_holder(
         board,
         _SAVE_RECORD,
-        stamp,
+        write_header,
         ask,
         to_json(content),
         id=ask.id,
@@ -216,12 +228,12 @@ async def save_record(
 
 
 async def ask_approval(
-    board: BoardStore, stamp: WriteHeader, ask: asks.AskApproval
+    board: BoardStore, write_header: WriteHeader, ask: asks.AskApproval
 ) -> asks.ApprovalAnswer:
     reply = await as_holder(
         board,
         _ASK_APPROVAL,
-        stamp,
+        write_header,
         ask,
         to_json(ask.details),
         name=ask.name,
@@ -234,24 +246,24 @@ async def ask_approval(
 
 
 async def wait(
-    board: BoardStore, stamp: WriteHeader, ask: asks.WaitSignal | asks.Sleep
+    board: BoardStore, write_header: WriteHeader, ask: asks.WaitSignal | asks.Sleep
 ) -> asks.WaitAnswer:
     if isinstance(ask, asks.Sleep):
         how = {"kind": "sleep", "turn": 1, "timeout": micros_of(ask.duration)}
     else:
         how = {"kind": "signal", "turn": ask.turn, "timeout": micros_of(ask.timeout)}
-    reply = await as_holder(board, _WAIT, stamp, ask, name=ask.name, **how)
+    reply = await as_holder(board, _WAIT, write_header, ask, name=ask.name, **how)
     return asks.WaitAnswer(**{**reply, "value": decoding.value(reply, "value")})
 
 
-async def hand_off(board: BoardStore, stamp: WriteHeader, ask: asks.HandOff) -> str:
+async def hand_off(board: BoardStore, write_header: WriteHeader, ask: asks.HandOff) -> str:
     handoff = {"fields": ask.fields, "records": ask.records, "evidence": ask.evidence}
     identity = digest(_canonical([ask.agent, handoff]), 16)
     signal = f"handoff {identity}"
     await as_holder(
         board,
         _HAND_OFF,
-        stamp,
+        write_header,
         ask,
         to_json({**handoff, "id": signal, "reply": signal}),
         agent=ask.agent,

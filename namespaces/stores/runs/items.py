@@ -42,11 +42,16 @@ def name_key(name: str) -> str:
 
 
 async def change(
-    board: BoardStore, script: Script, stamp: WriteHeader, content: bytes = b"", /, **ask: Any
+    board: BoardStore,
+    script: Script,
+    write_header: WriteHeader,
+    content: bytes = b"",
+    /,
+    **ask: Any,
 ) -> Any:
     """Runs a script of `lua/runs`. cjson reads null as a true value, so None is left out."""
     given = {name: value for name, value in ask.items() if value is not None}
-    return await board.run(script, encoded(stamp), to_json(given), content)
+    return await board.run(script, encoded(write_header), to_json(given), content)
 
 
 async def item(board: BoardStore, field: str) -> Any:

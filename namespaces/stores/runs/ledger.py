@@ -19,12 +19,14 @@ _VERIFY = Script("runs/verify_action")
 _RESOLVE = Script("runs/resolve_action")
 
 
-async def begin(board: BoardStore, stamp: WriteHeader, ask: asks.BeginAction) -> asks.ActionAnswer:
+async def begin(
+    board: BoardStore, write_header: WriteHeader, ask: asks.BeginAction
+) -> asks.ActionAnswer:
     recipients = [] if ask.to is None else suppressions.covering(ask.to)
     reply = await as_holder(
         board,
         _BEGIN,
-        stamp,
+        write_header,
         ask,
         name=ask.name,
         attempt=ask.attempt,
@@ -45,11 +47,11 @@ async def begin(board: BoardStore, stamp: WriteHeader, ask: asks.BeginAction) ->
     return asks.ActionAnswer(**reply)
 
 
-async def end(board: BoardStore, stamp: WriteHeader, ask: asks.EndAction) -> Action:
+async def end(board: BoardStore, write_header: WriteHeader, ask: asks.EndAction) -> Action:
     reply = await items.change(
         board,
         _END,
-        stamp,
+        write_header,
         to_json(ask.result),
         run=ask.run,
         name=ask.name,
@@ -62,16 +64,18 @@ async def end(board: BoardStore, stamp: WriteHeader, ask: asks.EndAction) -> Act
     return decoding.action(from_json(reply))
 
 
-async def verify(board: BoardStore, stamp: WriteHeader, ask: asks.VerifyAction) -> Action:
+async def verify(board: BoardStore, write_header: WriteHeader, ask: asks.VerifyAction) -> Action:
     result = to_json(ask.result)
-    return decoding.action(await as_holder(board, _VERIFY, stamp, ask, result, name=ask.name))
+    return decoding.action(
+        await as_holder(board, _VERIFY, write_header, ask, result, name=ask.name)
+    )
 
 
-async def resolve(board: BoardStore, stamp: WriteHeader, ask: ResolveAction) -> Action:
+async def resolve(board: BoardStore, write_header: WriteHeader, ask: ResolveAction) -> Action:
     await items.change(
         board,
         _RESOLVE,
-        stamp,
+        write_header,
         to_json(ask.result),
         run=ask.run,
         name=ask.name,

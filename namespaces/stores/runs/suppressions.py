@@ -36,20 +36,22 @@ def covering(address: str) -> list[str]:
 
 
 async def add(
-    board: BoardStore, stamp: WriteHeader, address: str, reason: str | None
+    board: BoardStore, write_header: WriteHeader, address: str, reason: str | None
 ) -> Suppression:
     normal = normalize.address(address)
     stored = None
     while stored is None:
-        await items.change(board, _SUPPRESS, stamp, id=_hash(normal), address=normal, reason=reason)
+        await items.change(
+            board, _SUPPRESS, write_header, id=_hash(normal), address=normal, reason=reason
+        )
         stored = await board.read("HGET", "suppressions", _hash(normal))
         # It may have been lifted since this key was first used. Suppressing again is the safe side.
-        stamp = WriteHeader(source=stamp["source"], room=stamp["room"])
+        write_header = WriteHeader(source=write_header["source"], room=write_header["room"])
     return decoding.suppression(from_json(stored))
 
 
-async def remove(board: BoardStore, stamp: WriteHeader, address: str) -> None:
-    await items.change(board, _SUPPRESS, stamp, id=address_hash(address))
+async def remove(board: BoardStore, write_header: WriteHeader, address: str) -> None:
+    await items.change(board, _SUPPRESS, write_header, id=address_hash(address))
 
 
 async def forget(board: BoardStore, address: str) -> None:

@@ -65,7 +65,7 @@ async def control(store, lease, chance):
             turn.entries = turn.entries[: chance.choice([1, 2, 7, 30])]
         await stage.decide(turn, commit)
         await leases.renew(store, [lease])
-        assert await commit.land(store, turn, lease.token, "")
+        assert await commit.apply(store, turn, lease.token, "")
         decided += [
             entry for entry in turn.entries if entry.type.startswith(("finding", "conflict"))
         ]
@@ -82,10 +82,10 @@ async def test_a_restart_at_any_point_gives_the_same_findings(gateway, seed, mon
         "controller.corroboration.upkeep.may_refit", lambda quiet_for, **_: quiet_for > 0
     )
     results = []
-    async with open_redis(gateway.redis_url) as link:
+    async with open_redis(gateway.redis_url) as client:
         for chance in (None, Random(seed)):
             async with gateway.connect(secrets.token_hex(6)) as board:
-                store, lease = BoardStore(link, board.name), new_lease()._replace(seconds=120)
+                store, lease = BoardStore(client, board.name), new_lease()._replace(seconds=120)
                 await board.observe("first", "write", 0)
                 await leases.take(store, lease)
                 await policies.set_policy(

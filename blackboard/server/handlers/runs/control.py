@@ -25,36 +25,38 @@ from namespaces.stores.runs import control, ledger, suppressions
 @handles(Decide)
 def decide(call: Call, request: Decide) -> Awaitable[Approval]:
     is_admin = call.rights.role == "admin"
-    return control.decide(call.board, call.stamp(request), request, is_admin=is_admin)
+    return control.decide(call.board, call.write_header(request), request, is_admin=is_admin)
 
 
 @handles(ResolveAction)
 def resolve_action(call: Call, request: ResolveAction) -> Awaitable[Action]:
-    return ledger.resolve(call.board, call.stamp(request), request)
+    return ledger.resolve(call.board, call.write_header(request), request)
 
 
 @handles(SendSignal)
 def send_signal(call: Call, request: SendSignal) -> Awaitable[None]:
-    return control.signal(call.board, call.stamp(request), request)
+    return control.signal(call.board, call.write_header(request), request)
 
 
 @handles(PauseRun)
 @handles(ResumeRun)
 async def pause_or_resume(call: Call, request: PauseRun | ResumeRun) -> RunSummary:
-    await control.set_state(call.board, call.stamp(request), request.run, request.operation.name)
+    await control.set_state(
+        call.board, call.write_header(request), request.run, request.operation.name
+    )
     return await summary_of(call, request.run)
 
 
 @handles(CancelRun)
 async def cancel(call: Call, request: CancelRun) -> RunSummary:
-    stamp, keep = call.stamp(request), settings(call).keep_steps_seconds
-    await control.set_state(call.board, stamp, request.run, "cancel", request.reason, keep)
+    write_header, keep = call.write_header(request), settings(call).keep_steps_seconds
+    await control.set_state(call.board, write_header, request.run, "cancel", request.reason, keep)
     return await summary_of(call, request.run)
 
 
 @handles(ForkRun)
 async def fork(call: Call, request: ForkRun) -> RunSummary:
-    await control.fork(call.board, call.stamp(request), request)
+    await control.fork(call.board, call.write_header(request), request)
     return await summary_of(call, request.new_id)
 
 
@@ -65,9 +67,9 @@ def delete_run(call: Call, request: DeleteRun) -> Awaitable[None]:
 
 @handles(Suppress)
 def suppress(call: Call, request: Suppress) -> Awaitable[Suppression]:
-    return suppressions.add(call.board, call.stamp(request), request.address, request.reason)
+    return suppressions.add(call.board, call.write_header(request), request.address, request.reason)
 
 
 @handles(Unsuppress)
 def unsuppress(call: Call, request: Unsuppress) -> Awaitable[None]:
-    return suppressions.remove(call.board, call.stamp(request), request.address)
+    return suppressions.remove(call.board, call.write_header(request), request.address)

@@ -18,12 +18,12 @@ _LONGEST_WAIT = 60
 
 
 def settings(call: Call) -> RunSettings:
-    return call.gateway.settings.runs
+    return call.services.settings.runs
 
 
 def _fence(call: Call, request: Write[Any]) -> WriteHeader:
     """The stamp of a write that keeps no reply, and so needs no digest of its body."""
-    return call.stamp(request, b"")
+    return call.write_header(request, b"")
 
 
 @handles(asks.TakeRun)
@@ -42,7 +42,7 @@ def release_run(call: Call, request: asks.ReleaseRun) -> Awaitable[None]:
 @handles(asks.FinishRun)
 async def finish_run(call: Call, request: asks.FinishRun) -> None:
     keep = settings(call).keep_steps_seconds
-    await execution.finish(call.board, call.stamp(request), request, keep)
+    await execution.finish(call.board, call.write_header(request), request, keep)
 
 
 @handles(asks.WatchRun)
@@ -73,7 +73,7 @@ def save_checkpoint(call: Call, request: asks.SaveCheckpoint) -> Awaitable[Check
 
 @handles(asks.AddRecords)
 def add_records(call: Call, request: asks.AddRecords) -> Awaitable[Added]:
-    return execution.add_records(call.board, call.stamp(request), request)
+    return execution.add_records(call.board, call.write_header(request), request)
 
 
 @handles(asks.PendingRecords)
