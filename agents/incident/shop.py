@@ -24,8 +24,8 @@ from shop_client import Shop, ShopError
 
 CUSTOMERS = 4
 WORKERS = 32
-CHECKOUT_PATIENCE = 0.5
-PAYMENTS_PATIENCE = 1.0
+CHECKOUT_TIMEOUT = 0.5
+PAYMENTS_TIMEOUT = 1.0
 
 
 class Services:
@@ -39,7 +39,10 @@ class Services:
 
     def connect(self) -> sqlite3.Connection:
         database = sqlite3.connect(
-            self.shop.database, PAYMENTS_PATIENCE, isolation_level=None, check_same_thread=False
+            self.shop.database,
+            timeout=PAYMENTS_TIMEOUT,
+            isolation_level=None,
+            check_same_thread=False,
         )
         database.execute("PRAGMA synchronous = OFF")
         return database
@@ -48,7 +51,7 @@ class Services:
 
     def checkout(self) -> None:
         try:
-            error = self.shop.call("payments", "charge", timeout=CHECKOUT_PATIENCE)["error"]
+            error = self.shop.call("payments", "charge", timeout=CHECKOUT_TIMEOUT)["error"]
         except ShopError as failure:
             error = str(failure)
         if error:
@@ -64,7 +67,7 @@ class Services:
                 workers = self.take_worker()
             try:
                 with span(spans, "fraud-check"):
-                    self.shop.call("fraud-check", "score", timeout=PAYMENTS_PATIENCE)
+                    self.shop.call("fraud-check", "score", timeout=PAYMENTS_TIMEOUT)
                 with span(spans, "database"):
                     self.write_ledger()
             finally:
@@ -75,13 +78,13 @@ class Services:
 
     def take_worker(self) -> threading.Semaphore:
         workers = self.workers
-        if not workers.acquire(timeout=PAYMENTS_PATIENCE):
+        if not workers.acquire(timeout=PAYMENTS_TIMEOUT):
             raise TimeoutError("no worker is free")
         return workers
 
     def score_order(self) -> None:
         rules = self.rules
-        if not rules.acquire(timeout=PAYMENTS_PATIENCE):
+        if not rules.acquire(timeout=PAYMENTS_TIMEOUT):
             raise TimeoutError("the rules are locked")
         rules.release()
 
