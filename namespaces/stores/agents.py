@@ -21,15 +21,12 @@ from blackboard.model.settings import DispatchSettings
 from blackboard.model.triggers import AgentSpec
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
-from namespaces.stores.timers import on_timer
 from namespaces.stores.writes import WriteHeader, encoded
 
 _REGISTER = Script("agents/register")
 _REMOVE = Script("agents/remove")
 _LEAVE = Script("agents/leave")
 _STANDINGS = Script("agents/standings")
-
-on_timer("worker", Script("agents/lose_workers"))
 
 
 class StoredAgent(NamedTuple):

@@ -10,7 +10,6 @@ from blackboard.model.operations.archives import Part, Snapshot
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.keys import FORMAT
 from namespaces.redis.scripts import Script, board_keys
-from namespaces.stores.timers import on_timer
 from namespaces.stores.writes import WriteHeader, encoded
 
 _TAKE = Script("snapshots/take")
@@ -59,9 +58,6 @@ async def renew(board: BoardStore, token: str) -> None:
 async def drop(board: BoardStore, token: str = "") -> None:
     """Drops the snapshot if this token holds it; with no token, whoever does."""
     await _run(board, _DROP, token)
-
-
-on_timer("snapshot", lambda board, ids: drop(board, "-"))
 
 
 async def rows(board: BoardStore, part: str, page: str | None) -> tuple[list[Row], str | None]:

@@ -28,7 +28,6 @@ from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.connection import Argument
 from namespaces.redis.keys import starting_with
 from namespaces.redis.scripts import Script
-from namespaces.stores.timers import on_timer
 from namespaces.stores.writes import WriteHeader, encoded
 
 _PUT = Script("blobs/put")
@@ -37,8 +36,6 @@ _DELETE = Script("blobs/delete")
 _GET = Script("blobs/get")
 _GET_PART = Script("blobs/get_part")
 _LIST = Script("blobs/list")
-
-on_timer("upload", Script("blobs/abandon"))
 
 
 @lru_cache(maxsize=1024)

@@ -1,43 +1,22 @@
 """Turns log entries, which hold ids, into events, which hold the records' content."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from typing import Any
 
-from blackboard.model.discovery import modules_of
 from blackboard.model.events import Event, chain_id, cursor_at
 from blackboard.model.record import from_micros
 from namespaces.board_store import BoardStore
-from namespaces.stores import log
-from namespaces.stores.log import LogEntry
-
-Fields = dict[str, Any]
-Describer = Callable[[BoardStore, list[LogEntry]], Awaitable[Sequence[Fields | None]]]
-
-_DESCRIBERS: dict[str, Describer] = {}
-
-
-def describes(*families: str) -> Callable[[Describer], Describer]:
-    """Enters a function that gives, for each entry of these families, its record's fields.
-
-    It gives None for a record that was erased. A family without one is described by the entry's
-    `ref` and `data`, and the subject, attribute and value of its observation.
-    """
-
-    def enter(describer: Describer) -> Describer:
-        _DESCRIBERS.update(dict.fromkeys(families, describer))
-        return describer
-
-    return enter
+from namespaces.stores import log, memories, policies, topic_commands
+from namespaces.stores.log import EventFields, LogEntry
+from namespaces.stores.runs import events as run_events
 
 
 async def describe(board: BoardStore, entries: Sequence[LogEntry]) -> list[Event]:
-    modules_of("namespaces.stores")
     families: dict[str, list[LogEntry]] = {}
     for entry in entries:
         families.setdefault(entry.type.partition(".")[0], []).append(entry)
-    fields: dict[int, Fields | None] = {}
+    fields: dict[int, EventFields | None] = {}
     for family, members in families.items():
-        described = await _DESCRIBERS.get(family, _by_entry)(board, members)
+        described = await _FIELD_LOADERS.get(family, _by_entry)(board, members)
         fields.update(zip((entry.seq for entry in members), described, strict=True))
     return [_event(entry, fields[entry.seq]) for entry in entries]
 
@@ -49,7 +28,7 @@ async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[Event]:
             yield event
 
 
-def _event(entry: LogEntry, fields: Fields | None) -> Event:
+def _event(entry: LogEntry, fields: EventFields | None) -> Event:
     return Event.model_validate(
         {
             "id": entry.ref,
@@ -66,25 +45,46 @@ def _event(entry: LogEntry, fields: Fields | None) -> Event:
     )
 
 
-async def _by_entry(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+async def _by_entry(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     return [_topic_of(entry) if entry.observation_seq else {} for entry in entries]
 
 
-def _topic_of(entry: LogEntry) -> Fields | None:
+def _topic_of(entry: LogEntry) -> EventFields | None:
     if (about := entry.observation) is None:
         return None
     return {"subject": about.subject, "attribute": about.attribute, "value": about.value}
 
 
-@describes("observation")
-async def _observations(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+async def _observations(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     return [_observation_of(entry) for entry in entries]
 
 
-def _observation_of(entry: LogEntry) -> Fields | None:
+def _observation_of(entry: LogEntry) -> EventFields | None:
     if entry.observation is None:
         return None
     fields = entry.observation.fields()
     if entry.type != "observation.added":
         fields.update(ended=entry.type.partition(".")[2], by=entry.source)
     return fields
+
+
+_FieldLoader = Callable[[BoardStore, list[LogEntry]], Awaitable[Sequence[EventFields | None]]]
+
+_FIELD_LOADERS: dict[str, _FieldLoader] = {
+    "observation": _observations,
+    "finding": topic_commands.event_fields,
+    "conflict": topic_commands.event_fields,
+    "ruling": topic_commands.event_fields,
+    "topic": topic_commands.event_fields,
+    "ask": topic_commands.event_fields,
+    "policy": policies.event_fields,
+    "memory": memories.event_fields,
+    "run": run_events.event_fields,
+    "approval": run_events.event_fields,
+    "action": run_events.event_fields,
+}
+"""By the first word of an event's type: loads each entry's record, or None if it was erased.
+
+Any other event has only its entry's `ref` and `data`, and the subject, attribute and value of the
+observation that it points to.
+"""

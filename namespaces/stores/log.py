@@ -18,6 +18,9 @@ _PICK = Script("log/pick")
 _SEQ_AT = Script("log/seq_at")
 _MOST_PICKED = 200
 
+EventFields = dict[str, Any]
+"""The fields that an event takes from the record that it is about."""
+
 
 class LogEntry(NamedTuple):
     seq: int

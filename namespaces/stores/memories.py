@@ -24,17 +24,13 @@ from blackboard.model.values import digest
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
-from namespaces.stores.events import Fields, describes
 from namespaces.stores.leases import micros
-from namespaces.stores.log import LogEntry
-from namespaces.stores.timers import on_timer
+from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
 _FETCH = Script("memories/fetch")
 _MOST_SEQS = 200
 _PLACE = len(padded(0))
-
-on_timer("memory", Script("memories/expire"))
 
 
 class Ending(NamedTuple):
@@ -174,8 +170,7 @@ async def pages(
         yield [memory for memory in some if memory.seq <= until]
 
 
-@describes("memory")
-async def _describe(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     seqs = [memory_seq(entry.ref or "") or 0 for entry in entries]
     found = await fetch(board, seqs)
     return [

@@ -26,14 +26,11 @@ from namespaces.redis.client import NoBoard, script_error
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros
-from namespaces.stores.timers import on_timer
 from namespaces.stores.writes import WriteHeader, encoded
 
 _FETCH = Script("observations/fetch")
 _BLOCK = 256
 _MOST_SEQS = 1024
-
-on_timer("observation", Script("observations/expire"))
 
 
 class StoredObservation(NamedTuple):

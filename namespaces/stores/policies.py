@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from blackboard.model.findings import Policy
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
-from namespaces.stores.events import Fields, describes
-from namespaces.stores.log import LogEntry
+from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
 _SET_POLICY = Script("topics/set_policy")
@@ -34,8 +33,7 @@ async def fetch_all(board: BoardStore) -> dict[int, Policy]:
     return await policy_records(board, map(int, await board.read("HVALS", "policies")))
 
 
-@describes("policy")
-async def _policy_events(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     seqs = [int(entry.ref or 0) for entry in entries]
     found = await policy_records(board, seqs)
     return [found[seq].model_dump() if seq in found else None for seq in seqs]

@@ -26,7 +26,6 @@ from namespaces.redis.scripts import Script
 from namespaces.stores import log
 from namespaces.stores.leases import micros
 from namespaces.stores.log import LogEntry
-from namespaces.stores.timers import on_timer
 from namespaces.stores.writes import WriteHeader, encoded
 
 _TAKE = Script("tasks/take")
@@ -36,9 +35,6 @@ _DISCARD = Script("tasks/discard")
 
 PRESENCE_SECONDS = 10
 """A process counts as present for this long after its last heartbeat, or for its tasks' lease."""
-
-on_timer("task", Script("tasks/lose"))
-on_timer("task_due", Script("tasks/come_due"))
 
 
 class NewTask(TypedDict):

@@ -1,15 +1,14 @@
-"""What happens when a timer is due. `lua/lib/timers.lua` sets them."""
+"""What the controller does when a timer is due. Scripts set timers with `lua/lib/timers.lua`."""
 
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from blackboard.model.discovery import modules_of
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
+from namespaces.stores import archives
 
-Firing = Callable[[BoardStore, list[str]], Awaitable[object]]
-
-_FIRINGS: dict[str, Firing] = {}
+TimerAction = Callable[[BoardStore, list[str]], Awaitable[object]]
+"""Takes the ids of the due timers of one kind."""
 
 
 class Timer(NamedTuple):
@@ -18,16 +17,25 @@ class Timer(NamedTuple):
     due: int
 
 
-def on_timer(kind: str, action: Script | Firing) -> None:
-    """Has the controller pass the ids of due timers of this kind to a script or a function.
-
-    The script calls `take_timer` for each. A kind with no action goes to the controller's stages.
-    """
-    _FIRINGS[kind] = (
-        (lambda board, ids: board.run(action, *ids)) if isinstance(action, Script) else action
-    )
+def _run(script: Script) -> TimerAction:
+    """The script must call `take_timer` for each id."""
+    return lambda board, ids: board.run(script, *ids)
 
 
-def firing_for(kind: str) -> Firing | None:
-    modules_of("namespaces.stores")
-    return _FIRINGS.get(kind)
+_ACTIONS: dict[str, TimerAction] = {
+    "observation": _run(Script("observations/expire")),
+    "memory": _run(Script("memories/expire")),
+    "upload": _run(Script("blobs/abandon")),
+    "worker": _run(Script("agents/lose_workers")),
+    "task": _run(Script("tasks/lose")),
+    "task_due": _run(Script("tasks/come_due")),
+    "run": _run(Script("runs/lapse")),
+    "run_expiry": _run(Script("runs/expire")),
+    "approval": _run(Script("runs/expire_approvals")),
+    "snapshot": lambda board, ids: archives.drop(board, "-"),
+}
+
+
+def firing_for(kind: str) -> TimerAction | None:
+    """Returns None for a kind of timer that the controller's stages handle."""
+    return _ACTIONS.get(kind)

@@ -19,8 +19,7 @@ from blackboard.model.values import subject_id, topic_id
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
-from namespaces.stores.events import Fields, describes
-from namespaces.stores.log import LogEntry
+from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
 _DIRECT = Script("topics/direct")
@@ -86,8 +85,7 @@ async def erase_subject(board: BoardStore, subject: str) -> int:
     return count
 
 
-@describes("finding", "conflict", "ruling", "topic", "ask")
-async def _topic_events(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     """A caller's directive is its own record; the controller's entries point to one."""
     seqs = [entry.observation_seq or entry.seq for entry in entries]
     found = await fetch(
@@ -96,11 +94,11 @@ async def _topic_events(board: BoardStore, entries: list[LogEntry]) -> list[Fiel
     return [_fields(entry, found.get(seq)) for seq, entry in zip(seqs, entries, strict=True)]
 
 
-def _fields(entry: LogEntry, directive: TopicCommand | None) -> Fields | None:
+def _fields(entry: LogEntry, directive: TopicCommand | None) -> EventFields | None:
     record = entry.observation or directive
     if record is None:
         return None
-    fields: Fields = {"subject": record.subject, "attribute": record.attribute}
+    fields: EventFields = {"subject": record.subject, "attribute": record.attribute}
     if entry.type == "topic.asked" or entry.type.startswith("ask."):
         # An agent that is asked must not learn what the others answered.
         is_question = directive is not None and directive.kind == "ask"

@@ -5,8 +5,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from namespaces.board_store import BoardStore
-from namespaces.stores.events import Fields, describes
-from namespaces.stores.log import LogEntry
+from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.runs import decoding
 from namespaces.stores.runs.items import KEY_CHARS
 
@@ -18,8 +17,7 @@ async def _fetch(board: BoardStore, key: str, fields: list[str]) -> list[Any]:
     return [found[field] for field in fields]
 
 
-@describes("run", "approval", "action")
-async def _describe(board: BoardStore, entries: list[LogEntry]) -> list[Fields | None]:
+async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     refs = [entry.ref or "" for entry in entries]
     headers = await _fetch(board, "runs", [ref[:KEY_CHARS] for ref in refs])
     items = await _fetch(
@@ -28,7 +26,7 @@ async def _describe(board: BoardStore, entries: list[LogEntry]) -> list[Fields |
     return [_fields(*parts) for parts in zip(entries, headers, items, strict=True)]
 
 
-def _fields(entry: LogEntry, header: Any, item: Any) -> Fields | None:
+def _fields(entry: LogEntry, header: Any, item: Any) -> EventFields | None:
     family = entry.type.partition(".")[0]
     if header is None or (item is None and len(entry.ref or "") > KEY_CHARS):
         return None
