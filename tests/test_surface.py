@@ -11,7 +11,7 @@ import click
 from pydantic import BaseModel
 
 from blackboard.cli.main import build
-from blackboard.model.operations.base import operations
+from blackboard.server.api import OPERATIONS
 
 LISTED = Path(__file__).with_name("surface.txt")
 MODULES = ("blackboard", "blackboard.normalize", "blackboard.testing")
@@ -64,7 +64,7 @@ def commands(path, command):
 def surface():
     wire = (
         f"operation {name}: {' '.join(operation.request.model_fields)}".strip()
-        for name, operation in operations().items()
+        for name, operation in OPERATIONS.items()
     )
     return sorted({*names(), *commands("$ blackboard", build()), *wire})
 

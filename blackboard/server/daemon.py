@@ -19,7 +19,7 @@ from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
-from blackboard.server import auth, config, router, web
+from blackboard.server import auth, config, web
 from blackboard.server.metrics import Metrics
 from blackboard.server.routes import health, websocket
 from blackboard.server.services import Services
@@ -76,7 +76,6 @@ async def serving(options: Options) -> AsyncIterator[str]:
         raise SetupError(
             f"--role {options.role} needs --redis URL: the Redis that the roles share."
         )
-    router.load_handlers()
     settings = config.read_settings(options.config)
     if options.redis is None and settings.redis.wait_for_replicas:
         raise SetupError("redis.wait_for_replicas needs --redis URL: the embedded one has none.")

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from blackboard.model.discovery import modules_of
 from blackboard.model.errors import BlackboardError, InternalError, UnknownOperation
 from blackboard.model.operations.base import Request, Write
 from blackboard.server.context import Call
@@ -18,38 +17,41 @@ REQUESTS: Counter[str] = Counter()
 ERRORS: Counter[str] = Counter()
 """By code."""
 
-_HANDLERS: dict[str, tuple[type[Request[Any]], Callable[..., Awaitable[Any]]]] = {}
 
+class Router:
+    """Maps operations to their handlers. It starts with those of the routers that it is given."""
 
-def handles(request: type[Request[Any]]) -> Callable[[H], H]:
-    """Enters `handler(call, request)`. Permission, limits and rate are checked before it runs."""
+    def __init__(self, *included: "Router") -> None:
+        self.requests: dict[str, type[Request[Any]]] = {}
+        self._handlers: dict[str, Callable[..., Awaitable[Any]]] = {}
+        for router in included:
+            for name, request in router.requests.items():
+                self.handles(request)(router._handlers[name])
 
-    def enter(handler: H) -> H:
-        _HANDLERS[request.operation.name] = request, handler
-        return handler
+    def handles(self, request: type[Request[Any]]) -> Callable[[H], H]:
+        """Adds `handler(call, request)`. Permission, limits and rate are checked before it runs."""
 
-    return enter
+        def add(handler: H) -> H:
+            name = request.operation.name
+            if name in self.requests:
+                raise TypeError(f"two operations are named {name}")
+            self.requests[name], self._handlers[name] = request, handler
+            return handler
 
+        return add
 
-def load_handlers() -> dict[str, type[Request[Any]]]:
-    """The operations that work on any transport, by name."""
-    modules_of("blackboard.server.handlers")
-    return {name: request for name, (request, _) in _HANDLERS.items()}
-
-
-def begin(call: Call, method: str, params: Any) -> tuple[Request[Any], Awaitable[Any]]:
-    """Checks a request and hands it to its handler. Await the second part for the result."""
-    if method not in _HANDLERS:
-        raise UnknownOperation(
-            f"There is no operation {method[:80]!r}. Check its spelling, or upgrade the server."
-        )
-    REQUESTS[method] += 1
-    kind, handler = _HANDLERS[method]
-    call.caller.rights.require(kind.operation.permission, method)
-    request = kind.parse(params, call.services.limits)
-    if isinstance(request, Write):
-        call.services.rates.spend(call.caller.token.id, request.writes())
-    return request, handler(call, request)
+    def begin(self, call: Call, method: str, params: Any) -> tuple[Request[Any], Awaitable[Any]]:
+        """Checks a request and calls its handler. Await the second part for the result."""
+        if (request_type := self.requests.get(method)) is None:
+            raise UnknownOperation(
+                f"There is no operation {method[:80]!r}. Check its spelling, or upgrade the server."
+            )
+        REQUESTS[method] += 1
+        call.caller.rights.require(request_type.operation.permission, method)
+        request = request_type.parse(params, call.services.limits)
+        if isinstance(request, Write):
+            call.services.rates.spend(call.caller.token.id, request.writes())
+        return request, self._handlers[method](call, request)
 
 
 def as_client_error(error: Exception, method: str) -> BlackboardError:

@@ -19,6 +19,7 @@ from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscri
 from blackboard.model.operations.session import Hello, Welcome
 from blackboard.model.scopes import background
 from blackboard.server import admission, auth, router
+from blackboard.server.api import ROUTER
 from blackboard.server.context import Call
 from blackboard.server.crew import Crew
 from blackboard.server.services import Services
@@ -168,7 +169,7 @@ class _Session:
                     # In line, so that a subscription is in place before the next request is read.
                     parts.append(await self._subscribing(id, method, message.get("params", {})))
                 else:
-                    begun = router.begin(self._call, method, message.get("params", {}))
+                    begun = ROUTER.begin(self._call, method, message.get("params", {}))
                     parts.append(_Begun(id, *begun))
             except Exception as error:
                 parts.append(_failure(id, error, method))

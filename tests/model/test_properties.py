@@ -13,10 +13,10 @@ from blackboard.model import wire
 from blackboard.model.errors import known_errors
 from blackboard.model.events import cursor_at, parse_cursor
 from blackboard.model.limits import Limits
-from blackboard.model.operations.base import operations
 from blackboard.model.operations.observations import Observe
 from blackboard.model.patterns import escape, matcher
 from blackboard.model.values import fold_text, topic_id, value_key
+from blackboard.server.api import OPERATIONS
 from namespaces.redis.keys import board_prefix
 
 
@@ -54,11 +54,11 @@ def test_what_stands_beside_very_deep_nesting_survives(depth, opening):
     assert wire.decode(f'{{"deep":{opening * depth}0{closing * depth},"id":7}}')["id"] == 7
 
 
-@pytest.mark.parametrize("name", sorted(operations()))
+@pytest.mark.parametrize("name", sorted(OPERATIONS))
 @settings(max_examples=15)
 @given(data=st.data())
 def test_a_request_is_taken_or_refused_with_an_error_that_can_be_sent(name, data):
-    request = operations()[name].request
+    request = OPERATIONS[name].request
     fields = st.dictionaries(st.sampled_from([*request.model_fields, "other"]), junk, max_size=5)
     try:
         assert request.parse(data.draw(fields | junk), Limits()).model_dump_json()

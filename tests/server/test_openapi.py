@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from blackboard.model.operations.base import operations
+from blackboard.server.api import OPERATIONS
 
 # Whatever would wait is told not to.
 HOOKS = """
@@ -27,7 +27,7 @@ def before_call(context, case, kwargs):
 def test_every_reply_is_as_described_and_none_is_a_fault(start_daemon, tmp_path):
     waits = {
         name: field
-        for name, operation in operations().items()
+        for name, operation in OPERATIONS.items()
         for field in ("wait", "timeout")
         if operation.waits and field in operation.request.model_fields
     }

@@ -3,8 +3,8 @@
 import httpx
 import pytest
 
-from blackboard.model.operations.base import Write, operations
-from blackboard.server.router import load_handlers
+from blackboard.model.operations.base import Write
+from blackboard.server.api import OPERATIONS, ROUTER
 from tests.waiting import listed
 
 ROLES = ("viewer", "agent", "operator", "admin")
@@ -24,12 +24,12 @@ async def post(server, board):
 
 
 def test_every_operation_has_a_handler_or_belongs_to_the_websocket():
-    unhandled = operations().keys() - load_handlers().keys()
+    unhandled = OPERATIONS.keys() - ROUTER.requests.keys()
     assert unhandled == {"hello", "subscribe", "acknowledge", "unsubscribe"}
 
 
 async def test_each_role_reaches_exactly_the_operations_that_the_table_gives_it(post):
-    for name, request in load_handlers().items():
+    for name, request in ROUTER.requests.items():
         for role in ROLES:
             # A field that does not exist stops an allowed call short of any effect.
             code = (await post(role, name, {"no_such_field": 1})).json()["error"]["data"]["code"]
@@ -38,8 +38,8 @@ async def test_each_role_reaches_exactly_the_operations_that_the_table_gives_it(
 
 
 def test_a_viewer_reaches_no_write_and_an_agent_no_decision():
-    roles = {name: operation.permission.value for name, operation in operations().items()}
-    writes = [name for name, op in operations().items() if issubclass(op.request, Write)]
+    roles = {name: operation.permission.value for name, operation in OPERATIONS.items()}
+    writes = [name for name, op in OPERATIONS.items() if issubclass(op.request, Write)]
     assert [name for name in writes if "viewer" in roles[name]] == []
     for name in ("make_ruling", "merge", "set_policy", "decide", "resolve_action", "delete"):
         assert roles[name] == ("operator", "admin")
@@ -91,7 +91,7 @@ async def test_no_operation_shows_or_changes_anothers_private_namespace(board, t
         "source": ["a"],
     }
     assert SECRET in (await post("admin", "observations", {"subject": "plan"})).text
-    for name, request in load_handlers().items():
+    for name, request in ROUTER.requests.items():
         if name == "delete" or role not in request.operation.permission.value:
             continue
         for params in attempts(request, aims):

@@ -1,14 +1,12 @@
-"""The table of operations. It drives the websocket, HTTP and the client."""
+"""The base classes of requests, which the websocket, HTTP and the client share."""
 
 import typing
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from blackboard.model.discovery import modules_of
 from blackboard.model.errors import InvalidInput, LimitExceeded
 from blackboard.model.fields import Name, Subject
 from blackboard.model.limits import MAX_NESTING, Limits
@@ -18,8 +16,6 @@ from blackboard.model.rights import Permission
 R = TypeVar("R")
 T = TypeVar("T")
 Q = TypeVar("Q", bound="type[Request[Any]]")
-
-_TABLE: dict[str, "Operation"] = {}
 
 
 class Input(BaseModel):
@@ -103,21 +99,13 @@ class Operation:
 def operation(
     name: str, permission: Permission, *, batched: bool = False, waits: bool = False
 ) -> typing.Callable[[Q], Q]:
-    """Enters a request class in the table."""
+    """Gives a request class its name on the wire, and the permission that it needs."""
 
-    def enter(request: Q) -> Q:
-        if name in _TABLE:
-            raise TypeError(f"two operations are named {name}")
-        request.operation = _TABLE[name] = Operation(name, request, permission, batched, waits)
+    def declare(request: Q) -> Q:
+        request.operation = Operation(name, request, permission, batched, waits)
         return request
 
-    return enter
-
-
-def operations() -> Mapping[str, Operation]:
-    """Every operation that a module of this package declares."""
-    modules_of("blackboard.model.operations")
-    return _TABLE
+    return declare
 
 
 def input_error(error: ValidationError, limits: Limits | None = None) -> InvalidInput:

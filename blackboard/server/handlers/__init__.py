@@ -1,1 +1,1 @@
-"""What the gateway does for each operation, a module for each area. See `calls.handles`."""
+"""What the gateway does for each operation, a module for each feature. `api.py` lists them."""

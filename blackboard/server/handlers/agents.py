@@ -14,11 +14,13 @@ from blackboard.model.operations.agents import (
 from blackboard.model.record import Page, from_micros
 from blackboard.server.context import Call, page_of
 from blackboard.server.handlers.tasks import reason_text
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import agents, tasks
 
+router = Router()
 
-@handles(ListAgents)
+
+@router.handles(ListAgents)
 async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
     names = page_of(await agents.names(call.board), request)
     standings = await agents.statuses(call.board, names.items)
@@ -39,14 +41,14 @@ async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
     )
 
 
-@handles(RemoveAgent)
+@router.handles(RemoveAgent)
 async def remove_agent(call: Call, request: RemoveAgent) -> None:
     if request.idempotency_key is None:
         request = request.model_copy(update={"idempotency_key": secrets.token_hex(12)})
     await agents.remove(call.board, call.write_header(request), request.name)
 
 
-@handles(ListBreakers)
+@router.handles(ListBreakers)
 async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
     await call.caught_up()
     standings = await agents.statuses(call.board, await agents.names(call.board))
@@ -80,12 +82,12 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
     return Page[Breaker](items=page.items, next=page.next)
 
 
-@handles(RegisterAgent)
+@router.handles(RegisterAgent)
 async def register(call: Call, request: RegisterAgent) -> None:
     defaults = call.services.settings.dispatch
     await agents.register(call.board, call.write_header(request), request, call.rights, defaults)
 
 
-@handles(Leave)
+@router.handles(Leave)
 async def leave(call: Call, request: Leave) -> None:
     await agents.leave(call.board, call.rights.name, request.worker)

@@ -25,24 +25,26 @@ from blackboard.recall.service.backlog import stored_id
 from blackboard.recall.service.follower import entry_of
 from blackboard.server.context import Call, number_in
 from blackboard.server.handlers.recall import current_hits
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import FORMAT
 from namespaces.stores import archives, boards, findings, memories, recall, topics
+
+router = Router()
 
 
 def _text(data: bytes) -> str:
     return b64encode(data).decode()
 
 
-@handles(BeginExport)
+@router.handles(BeginExport)
 async def begin_export(call: Call, request: BeginExport) -> Snapshot:
     # So that the file's findings follow from its observations, if the controller is near.
     await call.reached((await boards.progress(call.board)).head, 5)
     return await archives.take(call.board, request.transfer)
 
 
-@handles(ExportRows)
+@router.handles(ExportRows)
 async def export_rows(call: Call, request: ExportRows) -> Page[StoredRow]:
     await archives.renew(call.board, request.transfer)
     rows, further = await archives.rows(call.board, request.part, request.page)
@@ -50,7 +52,7 @@ async def export_rows(call: Call, request: ExportRows) -> Page[StoredRow]:
     return Page[StoredRow](items=[(_text(a), _text(b)) for a, b in rows], next=further)
 
 
-@handles(ExportRecallable)
+@router.handles(ExportRecallable)
 async def export_recallable(call: Call, request: ExportRecallable) -> Page[Recallable]:
     await archives.renew(call.board, request.transfer)
     snapshot = call.board.snapshot()
@@ -80,12 +82,12 @@ async def _entries(snapshot: BoardStore, page: str) -> tuple[list[IndexEntry], s
     return [entry_for(id, topic) for id, topic in read.items()], last and FINDING_PREFIX + last
 
 
-@handles(EndTransfer)
+@router.handles(EndTransfer)
 async def end_transfer(call: Call, request: EndTransfer) -> None:
     await archives.drop(call.board, request.transfer)
 
 
-@handles(BeginRestore)
+@router.handles(BeginRestore)
 async def begin_restore(call: Call, request: BeginRestore) -> None:
     if request.format != FORMAT:
         raise UnsupportedFormat(
@@ -97,7 +99,7 @@ async def begin_restore(call: Call, request: BeginRestore) -> None:
     )
 
 
-@handles(RestoreRows)
+@router.handles(RestoreRows)
 async def restore_rows(call: Call, request: RestoreRows) -> None:
     try:
         rows = [(b64decode(field), b64decode(value)) for field, value in request.rows]
@@ -109,7 +111,7 @@ async def restore_rows(call: Call, request: RestoreRows) -> None:
     )
 
 
-@handles(FinishRestore)
+@router.handles(FinishRestore)
 async def finish_restore(call: Call, request: FinishRestore) -> None:
     await archives.install(
         call.board, call.write_header(request), request.transfer, request.replace

@@ -11,11 +11,13 @@ from blackboard.model.operations.blobs import (
 )
 from blackboard.model.record import Page
 from blackboard.server.context import Call
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import blobs
 
+router = Router()
 
-@handles(PutBlobs)
+
+@router.handles(PutBlobs)
 async def put(call: Call, request: PutBlobs) -> None:
     call.rights.require_write(request.namespace)
     # The bytes go into the request's digest as they are: encoding them again costs far more.
@@ -24,7 +26,7 @@ async def put(call: Call, request: PutBlobs) -> None:
     await blobs.put(call.board, call.write_header(request, b"".join(body)), request)
 
 
-@handles(PutBlobPart)
+@router.handles(PutBlobPart)
 async def put_part(call: Call, request: PutBlobPart) -> None:
     call.rights.require_write(request.namespace)
     write_header = call.write_header(
@@ -33,7 +35,7 @@ async def put_part(call: Call, request: PutBlobPart) -> None:
     await blobs.put_part(call.board, write_header, request, call.limits.graph_checkpoint_bytes)
 
 
-@handles(DeleteBlobs)
+@router.handles(DeleteBlobs)
 async def delete(call: Call, request: DeleteBlobs) -> None:
     call.rights.require_write(request.namespace)
     await blobs.delete(
@@ -41,19 +43,19 @@ async def delete(call: Call, request: DeleteBlobs) -> None:
     )
 
 
-@handles(GetBlobs)
+@router.handles(GetBlobs)
 async def get(call: Call, request: GetBlobs) -> list[StoredBlob | None]:
     call.rights.require_read(request.namespace)
     return await blobs.get(call.board, request)
 
 
-@handles(ReadBlobPart)
+@router.handles(ReadBlobPart)
 async def get_part(call: Call, request: ReadBlobPart) -> bytes | None:
     call.rights.require_read(request.namespace)
     return await blobs.get_part(call.board, request)
 
 
-@handles(ListBlobs)
+@router.handles(ListBlobs)
 async def page(call: Call, request: ListBlobs) -> Page[StoredBlob]:
     call.rights.require_read(request.namespace)
     return await blobs.page(call.board, request)

@@ -11,10 +11,12 @@ from blackboard.model.operations.boards import (
 from blackboard.model.record import Page
 from blackboard.server.auth import may_use
 from blackboard.server.context import Call
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.board_store import BoardStore
 from namespaces.stores import agents, boards
 from namespaces.stores.boards import Progress
+
+router = Router()
 
 
 async def _summary(board: BoardStore) -> BoardSummary:
@@ -27,12 +29,12 @@ async def _summary(board: BoardStore) -> BoardSummary:
     )
 
 
-@handles(ReadSummary)
+@router.handles(ReadSummary)
 async def summary(call: Call, request: ReadSummary) -> BoardSummary:
     return await _summary(call.board)
 
 
-@handles(ListBoards)
+@router.handles(ListBoards)
 async def list_boards(call: Call, request: ListBoards) -> Page[BoardSummary]:
     redis = call.services.redis
     names = [
@@ -46,7 +48,7 @@ async def list_boards(call: Call, request: ListBoards) -> Page[BoardSummary]:
     )
 
 
-@handles(Settle)
+@router.handles(Settle)
 async def settle(call: Call, request: Settle) -> None:
     waiting_for: list[str] = []
 
@@ -88,6 +90,6 @@ async def _agents_work(board: BoardStore) -> list[str]:
     return reasons
 
 
-@handles(DeleteBoard)
+@router.handles(DeleteBoard)
 async def delete(call: Call, request: DeleteBoard) -> None:
     await boards.delete(call.board)

@@ -4,16 +4,18 @@ from blackboard.model.dispatch import ClaimInfo
 from blackboard.model.operations.claims import ChangeClaim, ListClaims, TakeClaim
 from blackboard.model.record import Page
 from blackboard.server.context import Call
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import claims
 
+router = Router()
 
-@handles(TakeClaim)
+
+@router.handles(TakeClaim)
 async def claim(call: Call, request: TakeClaim) -> ClaimInfo | None:
     return await claims.take(call.board, call.write_header(request), request.keys, request.lease)
 
 
-@handles(ChangeClaim)
+@router.handles(ChangeClaim)
 async def change_claim(call: Call, request: ChangeClaim) -> None:
     await claims.change(
         call.board,
@@ -26,7 +28,7 @@ async def change_claim(call: Call, request: ChangeClaim) -> None:
     )
 
 
-@handles(ListClaims)
+@router.handles(ListClaims)
 async def list_claims(call: Call, request: ListClaims) -> Page[ClaimInfo]:
     found = await claims.after(call.board, request.page, request.limit)
     more = found and await claims.after(call.board, found[-1].key, 1)

@@ -9,14 +9,16 @@ from blackboard.model.operations.console_login import CreateSignInCode, SignInCo
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.rights import SECRET_PREFIX, Permission
 from blackboard.server.context import Call
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from blackboard.server.services import Services
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import TOKENS
 from namespaces.stores import console_login, tokens
 
+router = Router()
 
-@handles(CreateSignInCode)
+
+@router.handles(CreateSignInCode)
 async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCode:
     own = call.caller.token
     role = request.role or ("viewer" if own.role == "viewer" else "operator")
@@ -37,7 +39,7 @@ async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCo
     return SignInCode(code=code, expires=datetime.now(UTC) + timedelta(seconds=seconds))
 
 
-@handles(SignOut)
+@router.handles(SignOut)
 async def sign_out(call: Call, request: SignOut) -> None:
     await console_login.end_token(call.services.redis, tokens.hashed(call.caller.secret))
 

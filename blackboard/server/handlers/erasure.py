@@ -11,12 +11,14 @@ from blackboard.model.operations.erasure import Forget
 from blackboard.model.rights import SHARED, Permission, Rights
 from blackboard.model.values import fold_text
 from blackboard.server.context import Call
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from blackboard.server.services import Services
 from namespaces.stores import archives, blobs, boards, erasure, memories, observations
 from namespaces.stores.memories import StoredMemory
 from namespaces.stores.observations import StoredObservation
 from namespaces.stores.writes import WriteHeader
+
+router = Router()
 
 _GATHERING_SECONDS = 2
 
@@ -54,7 +56,7 @@ def _refuse_others(rights: Rights, what: str) -> Forbidden:
     )
 
 
-@handles(Forget)
+@router.handles(Forget)
 async def forget(call: Call, request: Forget) -> Forgotten:
     rights = call.rights
     if request.namespace == SHARED or (request.id or "").startswith(FINDING_PREFIX):

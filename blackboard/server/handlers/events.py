@@ -7,13 +7,15 @@ import anyio
 from blackboard.model.operations.events import Events, ReadEvents
 from blackboard.server.context import Call
 from blackboard.server.event_fanout import EventFanout, position_after
-from blackboard.server.router import handles
+from blackboard.server.router import Router
+
+router = Router()
 
 _LONGEST_WAIT = 60
 _SCAN_SECONDS = 1
 
 
-@handles(ReadEvents)
+@router.handles(ReadEvents)
 async def read_events(call: Call, request: ReadEvents) -> Events:
     place, began = await position_after(call.board, request.after), time.monotonic()
     feed = call.services.service(EventFanout)

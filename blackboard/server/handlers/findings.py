@@ -30,11 +30,13 @@ from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import explain
 from blackboard.model.values import attribute_id, subject_id, topic_id
 from blackboard.server.context import Call, number_in
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from controller.corroboration.policies import Policies, Rules
 from controller.corroboration.weights import Weights
 from namespaces.stores import findings, observations, policies, topics
 from namespaces.stores.observations import StoredObservation
+
+router = Router()
 
 T = TypeVar("T")
 
@@ -76,13 +78,13 @@ async def topic_of(call: Call, subject: str, attribute: str, at: int | None = No
     return empty.model_copy(update={"why": explain(empty)})
 
 
-@handles(ReadTopic)
+@router.handles(ReadTopic)
 async def read_topic(call: Call, request: ReadTopic) -> Topic:
     at = await call.derived_at(request.at)
     return await topic_of(call, request.subject, request.attribute, at)
 
 
-@handles(GetShared)
+@router.handles(GetShared)
 async def get(call: Call, request: GetShared) -> Shared:
     at, id = await call.derived_at(request.at), topic_id(request.subject, request.attribute)
     versions, _ = await topics.scan(call.board, prefix=id, at=at, count=1)
@@ -97,7 +99,7 @@ async def get(call: Call, request: GetShared) -> Shared:
     return Shared(found=True, value=values if versions[id].flags & MANY else values[0])
 
 
-@handles(ListFindings)
+@router.handles(ListFindings)
 async def list_findings(call: Call, request: ListFindings) -> Page[Finding]:
     def choose(version: TopicVersion) -> Sequence[FindingState]:
         rows = version.rows
@@ -109,7 +111,7 @@ async def list_findings(call: Call, request: ListFindings) -> Page[Finding]:
     return Page[Finding](items=items, next=further)
 
 
-@handles(ListConflicts)
+@router.handles(ListConflicts)
 async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
     if request.at is not None or (request.subject and literal(request.subject)):
         items, further = await _page(call, request, None, lambda topic: [topic] * topic.contested)
@@ -129,7 +131,7 @@ async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
     )
 
 
-@handles(CountConflicts)
+@router.handles(CountConflicts)
 async def count_conflicts(call: Call, request: CountConflicts) -> int:
     return await topics.count_conflicts(call.board)
 
@@ -214,7 +216,7 @@ def _is_wanted(request: ListFindings | ListConflicts, about: StoredObservation |
     return matches(request.subject, about.subject) and matches(request.attribute, about.attribute)
 
 
-@handles(ListSources)
+@router.handles(ListSources)
 async def list_sources(call: Call, request: ListSources) -> Page[Source]:
     await call.caught_up()
     names = await topics.source_names(call.board, request.page or "", request.limit)
@@ -234,7 +236,7 @@ async def list_sources(call: Call, request: ListSources) -> Page[Source]:
     return Page[Source](items=items, next=names[-1] if len(names) == request.limit else None)
 
 
-@handles(ReadTrends)
+@router.handles(ReadTrends)
 async def trends(call: Call, request: ReadTrends) -> list[Trend]:
     await call.caught_up()
     id = topic_id(request.subject, request.attribute)

@@ -22,10 +22,12 @@ from blackboard.recall.service.messages import IndexRequest
 from blackboard.server.context import Call, number_in
 from blackboard.server.handlers.erasure import may_change
 from blackboard.server.indexer import Indexer
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import boards, log, memories
 from namespaces.stores.memories import PreparedMemory, StoredMemory
 from namespaces.stores.writes import WriteHeader
+
+router = Router()
 
 _SCANS_A_PAGE = 50
 
@@ -44,18 +46,18 @@ async def _add(call: Call, request: Write[Any], drafts: Sequence[PreparedMemory]
     return [memory.public() for memory in stored]
 
 
-@handles(Remember)
+@router.handles(Remember)
 async def remember(call: Call, request: Remember) -> Memory:
     return (await _add(call, request, [_draft(call, request)]))[0]
 
 
-@handles(RememberMany)
+@router.handles(RememberMany)
 async def remember_many(call: Call, request: RememberMany) -> list[Memory]:
     drafts = [_draft(call, new, f"memories[{at}].") for at, new in enumerate(request.memories)]
     return await _add(call, request, drafts) if drafts else []
 
 
-@handles(ReadMemory)
+@router.handles(ReadMemory)
 async def read_memory(call: Call, request: ReadMemory) -> Memory | None:
     namespace = request.namespace or call.rights.name
     call.rights.require_read(namespace)
@@ -64,7 +66,7 @@ async def read_memory(call: Call, request: ReadMemory) -> Memory | None:
     return None if found is None else found._replace(ending=None).public()
 
 
-@handles(ListMemories)
+@router.handles(ListMemories)
 async def list_memories(call: Call, request: ListMemories) -> Page[Memory]:
     call.rights.require_read(request.namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
@@ -102,7 +104,7 @@ def _sameness(memory: StoredMemory) -> str | None:
     return digest(json.dumps([memory.namespace, said], sort_keys=True).encode(), 24)
 
 
-@handles(Improve)
+@router.handles(Improve)
 async def improve(call: Call, request: Improve) -> Improved:
     async def fold(write_header: WriteHeader) -> list[int]:
         kept: dict[str, int] = {}

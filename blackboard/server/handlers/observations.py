@@ -23,10 +23,12 @@ from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.values import digest
 from blackboard.server.context import Call, number_in
 from blackboard.server.observation_batcher import ObservationBatcher
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import log, observations
 from namespaces.stores.observations import PreparedObservation, StoredObservation
 from namespaces.stores.writes import WriteHeader, body_digest, resend_key
+
+router = Router()
 
 _SCANS_A_PAGE = 50
 
@@ -47,7 +49,7 @@ def _stamp(call: Call, request: Write[Any], rows: list[PreparedObservation]) -> 
     return write_header
 
 
-@handles(Observe)
+@router.handles(Observe)
 def observe(call: Call, request: Observe) -> Awaitable[Observation]:
     rows = [_row(call, request, request)]
     intake = call.services.service(ObservationBatcher)
@@ -58,7 +60,7 @@ def _the_one(stored: list[StoredObservation], skipped: int) -> Observation:
     return stored[0].public()
 
 
-@handles(ObserveMany)
+@router.handles(ObserveMany)
 def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation]]:
     rows = [_row(call, request, new) for new in request.observations]
     for row, new in zip(rows, request.observations, strict=True):
@@ -70,7 +72,7 @@ def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation
     )
 
 
-@handles(ImportObservations)
+@router.handles(ImportObservations)
 def import_observations(call: Call, request: ImportObservations) -> Awaitable[Imported]:
     file = digest(request.file.encode(), 8)
     rows = [_imported(row, file) for row in request.rows]
@@ -99,7 +101,7 @@ async def _readable(call: Call, id: str) -> StoredObservation:
     return stored
 
 
-@handles(Retract)
+@router.handles(Retract)
 async def retract(call: Call, request: Retract) -> Observation:
     stored, rights = await _readable(call, request.id), call.rights
     is_own = stored.source == rights.name and stored.namespace != IMPORT
@@ -112,7 +114,7 @@ async def retract(call: Call, request: Retract) -> Observation:
     return (await _readable(call, request.id)).public()
 
 
-@handles(ListObservations)
+@router.handles(ListObservations)
 async def list_observations(call: Call, request: ListObservations) -> Page[Observation]:
     call.rights.require_read(request.namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)

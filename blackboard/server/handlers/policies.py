@@ -5,9 +5,11 @@ from blackboard.model.operations.policies import ListPolicies, PolicyFields, Rem
 from blackboard.model.record import Page
 from blackboard.server.context import Call, page_of
 from blackboard.server.handlers.findings import policies_of
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from controller.corroboration.upkeep import REWEIGHING
 from namespaces.stores import boards, policies
+
+router = Router()
 
 _REWEIGHING_SECONDS = 5.0
 
@@ -22,7 +24,7 @@ async def _reweighed(call: Call) -> None:
     await call.board.until(look, "progress", timeout=_REWEIGHING_SECONDS)
 
 
-@handles(SetPolicy)
+@router.handles(SetPolicy)
 async def set_policy(call: Call, request: SetPolicy) -> Policy:
     policy = Policy(**request.model_dump(include={"attribute", *PolicyFields.model_fields}))
     await policies.set_policy(call.board, call.write_header(request), request.attribute, policy)
@@ -30,12 +32,12 @@ async def set_policy(call: Call, request: SetPolicy) -> Policy:
     return policy
 
 
-@handles(RemovePolicy)
+@router.handles(RemovePolicy)
 async def remove_policy(call: Call, request: RemovePolicy) -> None:
     await policies.set_policy(call.board, call.write_header(request), request.attribute, None)
     await _reweighed(call)
 
 
-@handles(ListPolicies)
+@router.handles(ListPolicies)
 async def list_policies(call: Call, request: ListPolicies) -> Page[Policy]:
     return page_of(list(await policies_of(call)), request)

@@ -12,14 +12,16 @@ from blackboard.model.values import topic_id, value_key
 from blackboard.server.context import Call
 from blackboard.server.handlers.findings import topic_of
 from blackboard.server.handlers.rulings import current_state
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from controller.corroboration.asking import COMPARED, offers
 from namespaces.stores import agents, findings, questions, topic_commands, topics
+
+router = Router()
 
 _MAX_COMPARED = 20
 
 
-@handles(Ask)
+@router.handles(Ask)
 async def ask(call: Call, request: Ask) -> Topic:
     subject, attribute = request.subject, request.attribute
     terms = {"budget": request.budget, "timeout": request.timeout}
@@ -59,7 +61,7 @@ def _row_of(value: Any, version: TopicVersion, orders: Overrides) -> FindingStat
     return next((row for row in version.rows if row.key == orders.merges.get(key, key)), None)
 
 
-@handles(ReadComparisons)
+@router.handles(ReadComparisons)
 async def comparisons(call: Call, request: ReadComparisons) -> list[Comparison]:
     await _require_judge(call, request.attribute)
     version, orders = await current_state(call, request)
@@ -77,7 +79,7 @@ async def comparisons(call: Call, request: ReadComparisons) -> list[Comparison]:
     ]
 
 
-@handles(Judge)
+@router.handles(Judge)
 async def judge(call: Call, request: Judge) -> None:
     await _require_judge(call, request.attribute)
     board, pair, write_header = (

@@ -13,10 +13,12 @@ from blackboard.recall.findings import hit_for, rows_to_read
 from blackboard.recall.service.messages import MAX_QUERY_CHARS, IndexRequest
 from blackboard.server.context import Call
 from blackboard.server.indexer import Indexer
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from blackboard.server.services import Services
 from namespaces.stores import findings, log, memories
 from namespaces.stores.memories import StoredMemory
+
+router = Router()
 
 _REMEMBERED_HITS = 20_000
 
@@ -72,7 +74,7 @@ async def current_hits(call: Call, ids: set[str], at: int | None) -> dict[str, H
     return {hit.id: hit for hit in hits}
 
 
-@handles(Recall)
+@router.handles(Recall)
 async def recall(call: Call, request: Recall) -> list[Hit]:
     call.rights.require_read(request.namespace)
     if request.namespace in (None, SHARED) and request.kind in (None, "semantic"):
@@ -111,7 +113,7 @@ def _hop(record: Hit, link: dict[str, Any]) -> Hop:
     return Hop(key=record.key, title=record.title, **link)
 
 
-@handles(Feedback)
+@router.handles(Feedback)
 async def feedback(call: Call, request: Feedback) -> None:
     hit = (await current_hits(call, {request.id}, None)).get(request.id)
     if hit is None:
@@ -127,6 +129,6 @@ async def feedback(call: Call, request: Feedback) -> None:
     await memories.vote(call.board, call.write_header(request), on, ballot, vote)
 
 
-@handles(ReadMemoryStatus)
+@router.handles(ReadMemoryStatus)
 async def memory_status(call: Call, request: ReadMemoryStatus) -> MemoryStatus:
     return MemoryStatus.model_validate(await _ask(call, work="status"))

@@ -14,8 +14,10 @@ from blackboard.model.topics.wordings import Overrides
 from blackboard.model.values import topic_id, value_key
 from blackboard.server.context import Call
 from blackboard.server.handlers.findings import topic_of
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import boards, findings, topic_commands, topics
+
+router = Router()
 
 
 async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Overrides]:
@@ -32,7 +34,7 @@ async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Ove
     )
 
 
-@handles(MakeRuling)
+@router.handles(MakeRuling)
 async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
     number = None
     if request.if_version is not None:
@@ -55,7 +57,7 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
     return findings.ruling_of(directive)
 
 
-@handles(WithdrawRuling)
+@router.handles(WithdrawRuling)
 async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
     _, orders = await current_state(call, request)
     standing = await topic_commands.fetch(call.board, [ruled.seq for ruled in orders.rulings[-1:]])
@@ -71,7 +73,7 @@ async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
     )
 
 
-@handles(MergeValues)
+@router.handles(MergeValues)
 async def merge(call: Call, request: MergeValues) -> Topic:
     subject, attribute, write_header = (
         request.subject,
@@ -87,7 +89,7 @@ async def merge(call: Call, request: MergeValues) -> Topic:
     return await topic_of(call, subject, attribute)
 
 
-@handles(UnmergeValues)
+@router.handles(UnmergeValues)
 async def unmerge(call: Call, request: UnmergeValues) -> Topic:
     subject, attribute, write_header = (
         request.subject,

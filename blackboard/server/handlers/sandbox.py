@@ -5,11 +5,13 @@ from datetime import datetime
 from blackboard.model.errors import Forbidden
 from blackboard.model.operations.sandbox import AdvanceClock
 from blackboard.server.context import Call
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import sandbox
 
+router = Router()
 
-@handles(AdvanceClock)
+
+@router.handles(AdvanceClock)
 async def advance_clock(call: Call, request: AdvanceClock) -> datetime:
     if not call.services.settings.sandbox.clock:
         raise Forbidden("Only a sandbox's clock can be moved. Use blackboard.testing.sandbox.")

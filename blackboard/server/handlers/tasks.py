@@ -22,11 +22,13 @@ from blackboard.model.operations.tasks import (
 )
 from blackboard.model.record import Page, from_micros
 from blackboard.server.context import Call, number_in
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
 from namespaces.stores import erasure, events, leases, tasks
 from namespaces.stores.leases import Lease
 from namespaces.stores.tasks import StoredTask, TakenTasks, seqs_of
+
+router = Router()
 
 _DESCRIBED_AT_ONCE = 20
 _REASONS = {
@@ -96,7 +98,7 @@ def _cause(agent: str, seq: int, event: Event | None) -> Cause:
     return Cause(agent=agent, seq=seq, **about)
 
 
-@handles(ListTasks)
+@router.handles(ListTasks)
 async def list_tasks(call: Call, request: ListTasks) -> Page[TaskInfo]:
     agent, _, place = (request.page or "0").rpartition("/")
     after, limit = number_in(place, field="page"), min(request.limit, 200)
@@ -127,12 +129,12 @@ async def _one(call: Call, id: str) -> TaskInfo:
     return found[0]
 
 
-@handles(ReadTask)
+@router.handles(ReadTask)
 async def read_task(call: Call, request: ReadTask) -> TaskInfo:
     return await _one(call, request.id)
 
 
-@handles(RetryTask)
+@router.handles(RetryTask)
 async def retry_task(call: Call, request: RetryTask) -> TaskInfo:
     await tasks.retry(
         call.board, call.write_header(request), number_in(request.id, "task", field="id")
@@ -140,7 +142,7 @@ async def retry_task(call: Call, request: RetryTask) -> TaskInfo:
     return await _one(call, request.id)
 
 
-@handles(DiscardTask)
+@router.handles(DiscardTask)
 async def discard_task(call: Call, request: DiscardTask) -> None:
     await tasks.discard(
         call.board, call.write_header(request), number_in(request.id, "task", field="id")
@@ -150,7 +152,7 @@ async def discard_task(call: Call, request: DiscardTask) -> None:
 _LONGEST_WAIT = 60
 
 
-@handles(TakeTasks)
+@router.handles(TakeTasks)
 async def take_tasks(call: Call, request: TakeTasks) -> Assignments:
     write_header, deadline = (
         call.write_header(request),
@@ -196,7 +198,7 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
     )
 
 
-@handles(EndTask)
+@router.handles(EndTask)
 def end_task(call: Call, request: EndTask) -> Awaitable[None]:
     write_header = call.write_header(request)
     write_header["task"], write_header["lease"] = (
@@ -214,7 +216,7 @@ def end_task(call: Call, request: EndTask) -> Awaitable[None]:
     return with_traceback() if request.error else end()
 
 
-@handles(Renew)
+@router.handles(Renew)
 async def renew(call: Call, request: Renew) -> list[bool]:
     wanted = [
         Lease(kind, id.removeprefix("task-") if kind == "task" else id, each.token, each.seconds)

@@ -10,8 +10,10 @@ from blackboard.model.operations.tokens import CreateToken, ListTokens, NewToken
 from blackboard.model.record import Page
 from blackboard.model.rights import SECRET_PREFIX, Token
 from blackboard.server.context import Call, page_of
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores import tokens
+
+router = Router()
 
 _ASKED = {"name", "role", "boards", "read", "write", "group"}
 
@@ -22,7 +24,7 @@ def _within_reach(call: Call, boards: list[str]) -> bool:
     return not own or (bool(boards) and set(boards) <= set(own))
 
 
-@handles(CreateToken)
+@router.handles(CreateToken)
 async def create_token(call: Call, request: CreateToken) -> NewToken:
     if not _within_reach(call, request.boards):
         own = ", ".join(call.caller.token.boards)
@@ -44,13 +46,13 @@ async def _reachable(call: Call) -> dict[str, Token]:
     return {hash: token for hash, token in everyone.items() if _within_reach(call, token.boards)}
 
 
-@handles(ListTokens)
+@router.handles(ListTokens)
 async def list_tokens(call: Call, request: ListTokens) -> Page[Token]:
     page = page_of(list((await _reachable(call)).values()), request)
     return Page[Token](items=page.items, next=page.next)
 
 
-@handles(RevokeToken)
+@router.handles(RevokeToken)
 async def revoke_token(call: Call, request: RevokeToken) -> list[Token]:
     given = tokens.hashed(request.token)
     named = {

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from blackboard.model.errors import known_errors
 from blackboard.model.events import EVENT_TYPES
 from blackboard.model.operations.base import Listing, Write
+from blackboard.server.api import ROUTER
 from blackboard.server.reference.schemas import Described, Schema, describe_all
-from blackboard.server.router import load_handlers
 
 _HEAD = """\
 # Operations
@@ -55,7 +55,7 @@ class _Page:
         operation = each.operation
         kinds = [kind for kind in _IMPLIED if issubclass(operation.request, kind)]
         facts = [f"A {kind.__name__.lower()}." for kind in kinds]
-        if operation.name not in load_handlers():
+        if operation.name not in ROUTER.requests:
             facts.append("Websocket only.")
         result = (
             self._resolved(each.result)["properties"]["items"] if Listing in kinds else each.result

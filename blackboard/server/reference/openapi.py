@@ -4,8 +4,8 @@ from importlib.metadata import version
 from typing import Any
 
 from blackboard.model.operations.base import Write
+from blackboard.server.api import ROUTER
 from blackboard.server.reference.schemas import Described, Schema, describe_all
-from blackboard.server.router import load_handlers
 
 _TEXT = {"type": "string", "minLength": 1}
 _ERROR = {
@@ -82,7 +82,7 @@ def openapi() -> dict[str, Any]:
     paths = {
         f"/v1/boards/{{board}}/{each.operation.name}": {"parameters": _COMMON, "post": _post(each)}
         for each in described
-        if each.operation.name in load_handlers()
+        if each.operation.name in ROUTER.requests
     }
     paths["/v1/boards/{board}/events"]["get"] = _STREAM
     return {

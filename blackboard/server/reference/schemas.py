@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from blackboard.model.json_schema import WithDocstrings
-from blackboard.model.operations.base import Operation, operations
+from blackboard.model.operations.base import Operation
+from blackboard.server.api import OPERATIONS
 
 Schema = dict[str, Any]
 
@@ -20,7 +21,7 @@ class Described(NamedTuple):
 
 def describe_all() -> tuple[list[Described], dict[str, Schema]]:
     """The operations by name, and the records that their schemas refer to."""
-    table = sorted(operations().values(), key=lambda operation: operation.name)
+    table = sorted(OPERATIONS.values(), key=lambda operation: operation.name)
     schemas, definitions = TypeAdapter.json_schemas(
         [(operation.name, "validation", TypeAdapter(operation.request)) for operation in table]
         + [(operation.name, "serialization", operation.result) for operation in table],

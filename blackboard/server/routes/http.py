@@ -15,11 +15,12 @@ from starlette.types import Receive, Scope, Send
 
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, InvalidInput, Unauthorized, Unavailable
-from blackboard.model.operations.base import Write, operations
+from blackboard.model.operations.base import Write
 from blackboard.model.operations.events import EventQuery
 from blackboard.model.scopes import background
 from blackboard.server import auth, router
 from blackboard.server.admission import admit_request
+from blackboard.server.api import OPERATIONS, ROUTER
 from blackboard.server.context import Call
 from blackboard.server.event_fanout import (
     EventFanout,
@@ -99,11 +100,11 @@ async def _params(services: Services, request: Request) -> Any:
 
 async def _perform(services: Services, request: Request, name: str) -> Response:
     call = await _signed_in(services, request)
-    params, known = await _params(services, request), operations().get(name)
+    params, known = await _params(services, request), OPERATIONS.get(name)
     key = request.headers.get("idempotency-key")
     if key and isinstance(params, dict) and known and issubclass(known.request, Write):
         params.setdefault("idempotency_key", key)
-    checked, pending = router.begin(call, name, params)
+    checked, pending = ROUTER.begin(call, name, params)
     result = await (_while_wanted(call, request, pending) if checked.operation.waits else pending)
     return Response(checked.operation.result.dump_json(result), 200, _HEADERS, _JSON)
 

@@ -9,10 +9,12 @@ from blackboard.model.operations.runs import execution as asks
 from blackboard.model.runs import Action, Added, Checkpoint
 from blackboard.model.settings import RunSettings
 from blackboard.server.context import Call
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.stores.runs import execution, ledger, queries
 from namespaces.stores.runs.items import name_key
 from namespaces.stores.writes import WriteHeader
+
+router = Router()
 
 _LONGEST_WAIT = 60
 
@@ -26,26 +28,26 @@ def _fence(call: Call, request: Write[Any]) -> WriteHeader:
     return call.write_header(request, b"")
 
 
-@handles(asks.TakeRun)
+@router.handles(asks.TakeRun)
 def take_run(call: Call, request: asks.TakeRun) -> Awaitable[asks.Taken]:
     if not (request.lease.isascii() and request.lease.isalnum()):
         raise InvalidInput("lease must be made of letters and digits.", field="lease")
     return execution.take(call.board, _fence(call, request), request)
 
 
-@handles(asks.ReleaseRun)
+@router.handles(asks.ReleaseRun)
 def release_run(call: Call, request: asks.ReleaseRun) -> Awaitable[None]:
     keep = settings(call).keep_steps_seconds
     return execution.release(call.board, _fence(call, request), request, keep)
 
 
-@handles(asks.FinishRun)
+@router.handles(asks.FinishRun)
 async def finish_run(call: Call, request: asks.FinishRun) -> None:
     keep = settings(call).keep_steps_seconds
     await execution.finish(call.board, call.write_header(request), request, keep)
 
 
-@handles(asks.WatchRun)
+@router.handles(asks.WatchRun)
 async def watch_run(call: Call, request: asks.WatchRun) -> None:
     async def look() -> bool | None:
         header = await queries.header(call.board, request.run)
@@ -55,65 +57,65 @@ async def watch_run(call: Call, request: asks.WatchRun) -> None:
     await call.board.until(look, signal, timeout=min(request.wait, _LONGEST_WAIT))
 
 
-@handles(asks.StartStep)
+@router.handles(asks.StartStep)
 def start_step(call: Call, request: asks.StartStep) -> Awaitable[asks.StepAnswer]:
     return execution.start_step(call.board, _fence(call, request), request, call.limits)
 
 
-@handles(asks.SaveStep)
+@router.handles(asks.SaveStep)
 def save_step(call: Call, request: asks.SaveStep) -> Awaitable[bool]:
     return execution.save_step(call.board, _fence(call, request), request, call.limits)
 
 
-@handles(asks.SaveCheckpoint)
+@router.handles(asks.SaveCheckpoint)
 def save_checkpoint(call: Call, request: asks.SaveCheckpoint) -> Awaitable[Checkpoint]:
     most = settings(call).keep_checkpoints
     return execution.save_checkpoint(call.board, _fence(call, request), request, call.limits, most)
 
 
-@handles(asks.AddRecords)
+@router.handles(asks.AddRecords)
 def add_records(call: Call, request: asks.AddRecords) -> Awaitable[Added]:
     return execution.add_records(call.board, call.write_header(request), request)
 
 
-@handles(asks.PendingRecords)
+@router.handles(asks.PendingRecords)
 def pending_records(call: Call, request: asks.PendingRecords) -> Awaitable[asks.PendingPage]:
     return execution.pending_records(call.board, _fence(call, request), request, call.limits)
 
 
-@handles(asks.SaveRecord)
+@router.handles(asks.SaveRecord)
 def save_record(call: Call, request: asks.SaveRecord) -> Awaitable[asks.SavedRecord]:
     if (request.outcome is None) == (request.error is None):
         raise InvalidInput("Give an outcome or an error, and not both.", field="outcome")
     return execution.save_record(call.board, _fence(call, request), request)
 
 
-@handles(asks.BeginAction)
+@router.handles(asks.BeginAction)
 def begin_action(call: Call, request: asks.BeginAction) -> Awaitable[asks.ActionAnswer]:
     return ledger.begin(call.board, _fence(call, request), request)
 
 
-@handles(asks.EndAction)
+@router.handles(asks.EndAction)
 def end_action(call: Call, request: asks.EndAction) -> Awaitable[Action]:
     return ledger.end(call.board, _fence(call, request), request)
 
 
-@handles(asks.VerifyAction)
+@router.handles(asks.VerifyAction)
 def verify_action(call: Call, request: asks.VerifyAction) -> Awaitable[Action]:
     return ledger.verify(call.board, _fence(call, request), request)
 
 
-@handles(asks.AskApproval)
+@router.handles(asks.AskApproval)
 def ask_approval(call: Call, request: asks.AskApproval) -> Awaitable[asks.ApprovalAnswer]:
     return execution.ask_approval(call.board, _fence(call, request), request)
 
 
-@handles(asks.WaitSignal)
-@handles(asks.Sleep)
+@router.handles(asks.WaitSignal)
+@router.handles(asks.Sleep)
 def wait(call: Call, request: asks.WaitSignal | asks.Sleep) -> Awaitable[asks.WaitAnswer]:
     return execution.wait(call.board, _fence(call, request), request)
 
 
-@handles(asks.HandOff)
+@router.handles(asks.HandOff)
 def hand_off(call: Call, request: asks.HandOff) -> Awaitable[str]:
     return execution.hand_off(call.board, _fence(call, request), request)

@@ -19,9 +19,11 @@ from blackboard.model.runs import (
     Suppression,
 )
 from blackboard.server.context import Call, number_in
-from blackboard.server.router import handles
+from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
 from namespaces.stores.runs import decoding, items, queries, suppressions
+
+router = Router()
 
 _RUNS_SCANNED = 1000
 
@@ -35,7 +37,7 @@ async def summary_of(call: Call, run: str) -> RunSummary:
     return await queries.summary(call.board, await queries.header(call.board, run))
 
 
-@handles(asks.ListRuns)
+@router.handles(asks.ListRuns)
 async def list_runs(call: Call, request: asks.ListRuns) -> Page[RunSummary]:
     before = None if request.page is None else number_in(request.page, field="page")
     most = _RUNS_SCANNED if request.state or request.id else request.limit
@@ -54,12 +56,12 @@ async def list_runs(call: Call, request: asks.ListRuns) -> Page[RunSummary]:
     return Page[RunSummary](items=found, next=after)
 
 
-@handles(asks.ReadRun)
+@router.handles(asks.ReadRun)
 def read_run(call: Call, request: asks.ReadRun) -> Awaitable[RunSummary]:
     return summary_of(call, request.run)
 
 
-@handles(asks.CountAttention)
+@router.handles(asks.CountAttention)
 async def count_attention(call: Call, request: asks.CountAttention) -> RunsAttention:
     return RunsAttention(
         pending_approvals=await items.count_in_state(call.board, "p", "pending"),
@@ -67,19 +69,19 @@ async def count_attention(call: Call, request: asks.CountAttention) -> RunsAtten
     )
 
 
-@handles(asks.ReadReport)
+@router.handles(asks.ReadReport)
 def read_report(call: Call, request: asks.ReadReport) -> Awaitable[Report]:
     return queries.report(call.board, request.run)
 
 
-@handles(asks.ListSteps)
+@router.handles(asks.ListSteps)
 async def list_steps(call: Call, request: asks.ListSteps) -> Page[Step]:
     prefix = await _key(call, request.run) + "s"
     stored, after = await items.page(call.board, "items", prefix, request.page, request.limit)
     return Page[Step].model_validate({"items": [step for _, step in stored], "next": after})
 
 
-@handles(asks.ListCheckpoints)
+@router.handles(asks.ListCheckpoints)
 async def list_checkpoints(call: Call, request: asks.ListCheckpoints) -> Page[Checkpoint]:
     prefix = await _key(call, request.run) + "c"
     stored, after = await items.page(
@@ -88,7 +90,7 @@ async def list_checkpoints(call: Call, request: asks.ListCheckpoints) -> Page[Ch
     return Page[Checkpoint](items=[decoding.checkpoint(request.run, s) for s in stored], next=after)
 
 
-@handles(asks.ListRecords)
+@router.handles(asks.ListRecords)
 async def list_records(call: Call, request: asks.ListRecords) -> Page[StoredRecord]:
     header = await queries.header(call.board, request.run)
     after = number_in(request.page or "0", field="page")
@@ -112,19 +114,19 @@ async def _filed(
     return await items.page(call.board, "states", prefix, after, request.limit)
 
 
-@handles(asks.ListActions)
+@router.handles(asks.ListActions)
 async def list_actions(call: Call, request: asks.ListActions) -> Page[Action]:
     stored, after = await _filed(call, "x", request)
     return Page[Action](items=list(map(decoding.action, stored)), next=after)
 
 
-@handles(asks.ListApprovals)
+@router.handles(asks.ListApprovals)
 async def list_approvals(call: Call, request: asks.ListApprovals) -> Page[Approval]:
     stored, after = await _filed(call, "p", request)
     return Page[Approval](items=list(map(decoding.approval, stored)), next=after)
 
 
-@handles(asks.ListSuppressions)
+@router.handles(asks.ListSuppressions)
 async def list_suppressions(call: Call, request: asks.ListSuppressions) -> Page[Suppression]:
     found, after = await suppressions.page(call.board, request.page, request.limit)
     return Page[Suppression](items=found, next=after)

@@ -1,0 +1,62 @@
+"""The list of operations that the server offers. Every transport and the reference read it."""
+
+from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscribe
+from blackboard.model.operations.session import Hello
+from blackboard.server.handlers import (
+    agents,
+    archives,
+    blobs,
+    boards,
+    claims,
+    console_login,
+    erasure,
+    events,
+    findings,
+    memories,
+    observations,
+    policies,
+    questions,
+    recall,
+    rulings,
+    sandbox,
+    tasks,
+    tokens,
+)
+from blackboard.server.handlers.runs import control, execution, queries
+from blackboard.server.router import Router
+
+ROUTER = Router(
+    agents.router,
+    archives.router,
+    blobs.router,
+    boards.router,
+    claims.router,
+    console_login.router,
+    erasure.router,
+    events.router,
+    findings.router,
+    memories.router,
+    observations.router,
+    policies.router,
+    questions.router,
+    recall.router,
+    rulings.router,
+    sandbox.router,
+    tasks.router,
+    tokens.router,
+    execution.router,
+    queries.router,
+    control.router,
+)
+"""The operations that work on any transport."""
+
+_SESSION_OPERATIONS = (
+    Hello.operation,
+    Subscribe.operation,
+    Acknowledge.operation,
+    Unsubscribe.operation,
+)
+
+OPERATIONS = {name: request.operation for name, request in ROUTER.requests.items()}
+"""By name: those of the router, and those that a websocket session handles itself."""
+OPERATIONS.update((operation.name, operation) for operation in _SESSION_OPERATIONS)
