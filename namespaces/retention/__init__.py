@@ -1,7 +1,7 @@
-"""Lets go of what only history needs, so that a board under steady load stays flat.
+"""Deletes old history, so that a board under steady load does not grow.
 
-A sweep moves the start of the log, and then deletes, a slice at a time, whatever no reader of a
-later moment and no unfinished work can reach. It can be cut short, or run twice at once.
+A sweep moves the start of the log. It then deletes, in batches, whatever neither a read of a later
+moment nor unfinished work can reach. It is safe to interrupt a sweep, or to run two at once.
 """
 
 from namespaces.retention.sweep import sweep_if_due

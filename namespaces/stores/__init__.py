@@ -1,1 +1,1 @@
-"""What a board stores, a module for each feature. Their scripts are in `lua/`."""
+"""Reads and writes of a board's data, one module for each feature. Their scripts are in `lua/`."""

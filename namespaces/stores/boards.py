@@ -1,4 +1,4 @@
-"""Whole boards: the list of them, how far each has come, and deletion."""
+"""Listing and deleting boards, and reading a board's progress."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import BOARDS
 from namespaces.redis.scripts import Script, board_keys
 
-_PROGRESS = Script("boards/progress")
+_PROGRESS = Script("boards/read_progress")
 _DELETE = Script("boards/delete")
 
 
@@ -22,6 +22,7 @@ class Progress(NamedTuple):
     busy: str
     """The controller's background work, in words; empty if it has none."""
     outcomes: int
+    """Task outcomes that the controller has yet to process."""
     active_tasks: int
     """Ready or running."""
 
@@ -31,8 +32,8 @@ async def names(redis: RedisClient) -> list[str]:
 
 
 async def progress(board: BoardStore, source: str = "") -> Progress:
-    head, cursor, last_write, size, due, busy, *tasks = await board.run(_PROGRESS, source)
-    return Progress(head, cursor, last_write, size, due, busy.decode(), *tasks)
+    head, cursor, last_write, size, due, busy, outcomes, active = await board.run(_PROGRESS, source)
+    return Progress(head, cursor, last_write, size, due, busy.decode(), outcomes, active)
 
 
 async def delete(board: BoardStore) -> None:
@@ -40,5 +41,5 @@ async def delete(board: BoardStore) -> None:
     await board.run(_DELETE, other_keys=keys)
     await board.redis.call("ZREM", BOARDS, board.name)
     if await board.read("EXISTS", "meta"):
-        # A write made it anew meanwhile, and a board that is not listed has no controller.
+        # A write has recreated it meanwhile. List it again, or it would have no controller.
         await board.create()

@@ -1,7 +1,7 @@
 """One-time codes, and the short-lived tokens that browsers get for them.
 
-A browser's token is stored with all the others. `_BROWSERS` adds when it ends and which token
-vouched for it.
+A browser's token is stored with all the others. `_BROWSERS` adds when it expires, and which
+token created it.
 """
 
 import math
@@ -11,12 +11,13 @@ from blackboard.model.rights import Token
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import NOTIFICATIONS, TOKENS
 from namespaces.stores import tokens
+from namespaces.stores.replies import pairs
 
 _BROWSERS = f"{TOKENS}:browsers"
 
 
 class LoginGrant(Frozen):
-    """What a code stands for."""
+    """What a login code is exchanged for."""
 
     parent: str
     """The hash of the token that made the code."""
@@ -24,7 +25,7 @@ class LoginGrant(Frozen):
     """The rights to give."""
 
 
-class _Term(Frozen):
+class _BrowserLogin(Frozen):
     parent: str
     until: float
 
@@ -38,28 +39,28 @@ async def _now(redis: RedisClient) -> float:
     return int(seconds) + int(micros) / 1e6
 
 
-async def add_code(redis: RedisClient, code: str, voucher: LoginGrant, seconds: float) -> None:
-    life = math.ceil(seconds * 1000)
-    await redis.call("SET", _code_key(code), voucher.model_dump_json(), "PX", life)
+async def add_code(redis: RedisClient, code: str, grant: LoginGrant, seconds: float) -> None:
+    ttl_millis = math.ceil(seconds * 1000)
+    await redis.call("SET", _code_key(code), grant.model_dump_json(), "PX", ttl_millis)
 
 
 async def take_code(redis: RedisClient, code: str) -> LoginGrant | None:
-    """Uses a code up. Of any number of callers, on any gateways, one gets the voucher."""
+    """Redeems a code. Only one caller gets the grant, even across gateways."""
     stored = await redis.call("GETDEL", _code_key(code))
     if stored is None:
         return None
-    voucher = LoginGrant.model_validate_json(stored)
-    (parent,) = await tokens.find(redis, [voucher.parent])
-    return voucher if _stands(parent) else None
+    grant = LoginGrant.model_validate_json(stored)
+    (parent,) = await tokens.find(redis, [grant.parent])
+    return grant if _is_valid(parent) else None
 
 
 async def add_token(
     redis: RedisClient, hash: str, token: Token, parent: str, seconds: float
 ) -> None:
-    # Until the term is stored, nobody has the secret: a crash in between leaves nothing usable.
+    # Nobody has the secret until this returns, so a crash in between leaves nothing usable.
     await tokens.add(redis, hash, token)
-    term = _Term(parent=parent, until=await _now(redis) + seconds)
-    await redis.call("HSET", _BROWSERS, hash, term.model_dump_json())
+    login = _BrowserLogin(parent=parent, until=await _now(redis) + seconds)
+    await redis.call("HSET", _BROWSERS, hash, login.model_dump_json())
 
 
 async def end_token(redis: RedisClient, hash: str) -> None:
@@ -71,14 +72,14 @@ async def end_token(redis: RedisClient, hash: str) -> None:
 
 
 async def end_expired(redis: RedisClient) -> None:
-    """Ends the tokens whose time is up, or whose parent is gone."""
+    """Removes the browser tokens that have expired, or whose parent was revoked or removed."""
     stored, now = await redis.call("HGETALL", _BROWSERS), await _now(redis)
-    terms = [_Term.model_validate_json(term) for term in stored[1::2]]
-    parents = await tokens.find(redis, [term.parent for term in terms])
-    for hash, term, parent in zip(stored[::2], terms, parents, strict=True):
-        if term.until <= now or not _stands(parent):
+    logins = {hash: _BrowserLogin.model_validate_json(login) for hash, login in pairs(stored)}
+    parents = await tokens.find(redis, [login.parent for login in logins.values()])
+    for (hash, login), parent in zip(logins.items(), parents, strict=True):
+        if login.until <= now or not _is_valid(parent):
             await end_token(redis, hash.decode())
 
 
-def _stands(token: Token | None) -> bool:
+def _is_valid(token: Token | None) -> bool:
     return token is not None and not token.revoked

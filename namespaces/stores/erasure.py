@@ -14,38 +14,38 @@ from namespaces.stores.observations import StoredObservation
 from namespaces.stores.runs import suppressions
 from namespaces.stores.writes import WriteHeader, encoded
 
-_MEMORIES = Script("forgetting/memories")
-_OBSERVATIONS = Script("forgetting/observations")
-_VECTORS = Script("forgetting/vectors")
-_SOURCE = Script("forgetting/source")
-_TRACEBACKS = Script("forgetting/tracebacks")
+_MEMORIES = Script("erasure/erase_memories")
+_OBSERVATIONS = Script("erasure/erase_observations")
+_VECTORS = Script("erasure/erase_vectors")
+_SOURCE = Script("erasure/erase_source")
+_TRACEBACKS = Script("erasure/erase_tracebacks")
 
 
-async def erase_memories(board: BoardStore, write_header: WriteHeader, seqs: Sequence[int]) -> int:
-    """A current memory takes its history with it. Gives the number of records that went."""
-    return int(await board.run(_MEMORIES, encoded(write_header), *seqs)) if seqs else 0
+async def erase_memories(board: BoardStore, header: WriteHeader, seqs: Sequence[int]) -> int:
+    """Erases memories, a current one with its history. Returns the number of records erased."""
+    return int(await board.run(_MEMORIES, encoded(header), *seqs)) if seqs else 0
 
 
 async def erase_observations(
-    board: BoardStore, write_header: WriteHeader, stored: Sequence[StoredObservation]
+    board: BoardStore, header: WriteHeader, stored: Sequence[StoredObservation]
 ) -> int:
     rows = [
         (
-            one.seq,
-            subject_id(one.subject),
-            attribute_id(one.attribute),
-            "" if is_private(one.namespace) else value_key(one.value),
-            one.mark or "",
+            observation.seq,
+            subject_id(observation.subject),
+            attribute_id(observation.attribute),
+            "" if is_private(observation.namespace) else value_key(observation.value),
+            observation.mark or "",
         )
-        for one in stored
+        for observation in stored
     ]
-    return int(await board.run(_OBSERVATIONS, encoded(write_header), to_json(rows))) if rows else 0
+    return int(await board.run(_OBSERVATIONS, encoded(header), to_json(rows))) if rows else 0
 
 
 async def erase_subject(board: BoardStore, subject: str) -> None:
-    """Erases what spells a subject apart from observations: rulings, merges and questions.
+    """Erases a subject's rulings, merges, questions and vectors, but not its observations.
 
-    If it is a suppressed address, only the hash is left of that.
+    If the subject is a suppressed address, only its hash is kept.
     """
     ids: list[str] = []
     after: str | None = ""
@@ -58,18 +58,20 @@ async def erase_subject(board: BoardStore, subject: str) -> None:
         await board.run(_VECTORS, *ids[start : start + 500])
 
 
-async def erase_source(board: BoardStore, write_header: WriteHeader, source: str) -> None:
-    """Has the controller drop the source's learned reliability."""
-    await board.run(_SOURCE, encoded(write_header), source)
+async def erase_source(board: BoardStore, header: WriteHeader, source: str) -> None:
+    """Makes the controller drop the source's learned reliability."""
+    await board.run(_SOURCE, encoded(header), source)
 
 
 async def erase_tracebacks(board: BoardStore, numbers: Sequence[int] | None = None) -> None:
-    """Of these tasks, or of all: the tracebacks that may quote an event which was erased."""
+    """Erases the tracebacks, of these tasks or of all, that may quote an erased event."""
     if numbers is None:
         numbers = list(map(int, await board.read("HKEYS", "task_errors")))
     for start in range(0, len(numbers), 200):
-        some = await tasks.fetch(board, numbers[start : start + 200])
-        seqs = (seq for task in some for seq in tasks.seqs_of(task))
-        void = {event.seq async for event in events.pick(board, seqs) if is_erased(event)}
-        if doomed := [task["number"] for task in some if void.intersection(tasks.seqs_of(task))]:
-            await board.run(_TRACEBACKS, *doomed)
+        batch = await tasks.fetch(board, numbers[start : start + 200])
+        seqs = (seq for task in batch for seq in tasks.seqs_of(task))
+        erased = {event.seq async for event in events.pick(board, seqs) if is_erased(event)}
+        if affected := [
+            task["number"] for task in batch if erased.intersection(tasks.seqs_of(task))
+        ]:
+            await board.run(_TRACEBACKS, *affected)

@@ -11,18 +11,19 @@ from namespaces.stores.runs import events as run_events
 
 
 async def describe(board: BoardStore, entries: Sequence[LogEntry]) -> list[Event]:
+    """Returns the event for each entry, loading the records of each family in one batch."""
     families: dict[str, list[LogEntry]] = {}
     for entry in entries:
         families.setdefault(entry.type.partition(".")[0], []).append(entry)
     fields: dict[int, EventFields | None] = {}
     for family, members in families.items():
-        described = await _FIELD_LOADERS.get(family, _by_entry)(board, members)
+        described = await _FIELD_LOADERS.get(family, _default_fields)(board, members)
         fields.update(zip((entry.seq for entry in members), described, strict=True))
     return [_event(entry, fields[entry.seq]) for entry in entries]
 
 
 async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[Event]:
-    """The events with these seqs that the log still has, oldest first."""
+    """Yields the events with these seqs that are still in the log, oldest first."""
     async for entries in log.pick(board, seqs):
         for event in await describe(board, entries):
             yield event
@@ -45,21 +46,27 @@ def _event(entry: LogEntry, fields: EventFields | None) -> Event:
     )
 
 
-async def _by_entry(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
-    return [_topic_of(entry) if entry.observation_seq else {} for entry in entries]
+async def _default_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
+    return [_topic_fields(entry) if entry.observation_seq else {} for entry in entries]
 
 
-def _topic_of(entry: LogEntry) -> EventFields | None:
-    if (about := entry.observation) is None:
+def _topic_fields(entry: LogEntry) -> EventFields | None:
+    if (observation := entry.observation) is None:
         return None
-    return {"subject": about.subject, "attribute": about.attribute, "value": about.value}
+    return {
+        "subject": observation.subject,
+        "attribute": observation.attribute,
+        "value": observation.value,
+    }
 
 
-async def _observations(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
-    return [_observation_of(entry) for entry in entries]
+async def _observation_event_fields(
+    board: BoardStore, entries: list[LogEntry]
+) -> list[EventFields | None]:
+    return [_observation_fields(entry) for entry in entries]
 
 
-def _observation_of(entry: LogEntry) -> EventFields | None:
+def _observation_fields(entry: LogEntry) -> EventFields | None:
     if entry.observation is None:
         return None
     fields = entry.observation.fields()
@@ -71,7 +78,7 @@ def _observation_of(entry: LogEntry) -> EventFields | None:
 _FieldLoader = Callable[[BoardStore, list[LogEntry]], Awaitable[Sequence[EventFields | None]]]
 
 _FIELD_LOADERS: dict[str, _FieldLoader] = {
-    "observation": _observations,
+    "observation": _observation_event_fields,
     "finding": topic_commands.event_fields,
     "conflict": topic_commands.event_fields,
     "ruling": topic_commands.event_fields,

@@ -1,4 +1,4 @@
-"""Leases, as Python sees them. `lua/lib/lease.lua` says what one is."""
+"""Taking, renewing and releasing leases. `lua/lib/lease.lua` describes them."""
 
 import secrets
 from collections.abc import Sequence

@@ -13,13 +13,13 @@ from namespaces.redis.scripts import Script
 from namespaces.stores import observations
 from namespaces.stores.observations import StoredObservation
 
-_READ = Script("log/read")
-_PICK = Script("log/pick")
-_SEQ_AT = Script("log/seq_at")
-_MOST_PICKED = 200
+_READ = Script("events/read")
+_FETCH = Script("events/fetch")
+_SEQ_AT = Script("events/seq_at")
+_MAX_FETCH = 200
 
 EventFields = dict[str, Any]
-"""The fields that an event takes from the record that it is about."""
+"""The fields that an event takes from the record that it is observation_seq."""
 
 
 class LogEntry(NamedTuple):
@@ -27,9 +27,9 @@ class LogEntry(NamedTuple):
     type: str
     time: int
     chain: int
-    """The seq of its root cause: its own, when nothing on the board caused it."""
+    """The seq of its root cause: its own, if nothing on the board caused it."""
     task: int
-    """The task in which it, or what tipped it, was written; else 0."""
+    """The task that wrote it, or that wrote the entry that triggered it; else 0."""
     observation_seq: int
     """The observation that holds its content; else 0."""
     observation: StoredObservation | None
@@ -46,6 +46,7 @@ class LogPage(NamedTuple):
     after_time: int
     """The time of the entry `after`; 0 if the log does not have it."""
     first: int
+    """The oldest seq in the log."""
     head: int
     created: int
     """When the board was created; 0 if it does not exist."""
@@ -56,10 +57,10 @@ class LogPage(NamedTuple):
 def decode(entries: bytes) -> list[LogEntry]:
     return [
         LogEntry(
-            seq, kind, time, chain or seq, task, about,
-            record and observations.decode(about, record), *rest,
+            seq, kind, time, chain or seq, task, observation_seq,
+            record and observations.decode(observation_seq, record), *optional,
         )
-        for seq, (kind, time, chain, task, *rest), about, record in from_json(entries)
+        for seq, (kind, time, chain, task, *optional), observation_seq, record in from_json(entries)
     ]  # fmt: skip
 
 
@@ -72,12 +73,12 @@ async def read(board: BoardStore, after: int | None, count: int = 500) -> LogPag
 
 
 async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[list[LogEntry]]:
-    """The entries with these seqs that the log still has, oldest first, a page at a time."""
+    """Yields pages of the entries with these seqs that are still in the log, oldest first."""
     wanted, done = sorted(set(seqs)), 0
-    while some := wanted[done : done + _MOST_PICKED]:
-        if entries := decode(await board.run(_PICK, PAGE_BYTES, *some)):
+    while batch := wanted[done : done + _MAX_FETCH]:
+        if entries := decode(await board.run(_FETCH, PAGE_BYTES, *batch)):
             yield entries
-        done = bisect_right(wanted, entries[-1].seq if entries else some[-1])
+        done = bisect_right(wanted, entries[-1].seq if entries else batch[-1])
 
 
 async def seq_at(board: BoardStore, at: int | datetime) -> int:

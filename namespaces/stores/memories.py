@@ -1,4 +1,4 @@
-"""Stored memories, and reading them. `remembering.py` writes them, `forgetting.py` erases them.
+"""Reading and writing memories. `erasure.py` erases them.
 
 | Key | Holds |
 |---|---|
@@ -9,7 +9,7 @@
 | `memory_keys` | `<key id><namespace id><padded seq>` of every version |
 | `memory_folds` | `<padded seq of the one kept><padded seq of its duplicate>` |
 
-`indexing.py` has the keys that the search index follows.
+"Folded" is the stored word for "merged as a duplicate". `recall.py` has the search index's keys.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -26,14 +26,23 @@ from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros
 from namespaces.stores.log import EventFields, LogEntry
+from namespaces.stores.replies import pairs
 from namespaces.stores.writes import WriteHeader, encoded
 
 _FETCH = Script("memories/fetch")
-_MOST_SEQS = 200
-_PLACE = len(padded(0))
+_ADD = Script("memories/add")
+_MERGE = Script("memories/merge_duplicates")
+_VOTE = Script("memories/vote")
+_STORE_REPLY = Script("memories/store_reply")
+
+_BODY_FIELDS = set(NewMemory.model_fields) - {"namespace", "if_version"}
+_MAX_FETCH = 200
+_SEQ_CHARS = len(padded(0))
 
 
-class Ending(NamedTuple):
+class MemoryEnd(NamedTuple):
+    """When a memory was replaced or merged, and the seq of the memory that took its place."""
+
     seq: int
     time: int
     successor: int
@@ -48,7 +57,7 @@ class StoredMemory(NamedTuple):
     namespace: str
     body: dict[str, Any]
     """`source`, `text`, and those other fields of the public record that were given."""
-    ending: Ending | None = None
+    ending: MemoryEnd | None = None
     duplicates: Sequence[int] = ()
 
     @property
@@ -84,37 +93,37 @@ class StoredMemory(NamedTuple):
 
 
 def name_id(name: str) -> str:
-    """What indexes hold in place of a key or a namespace."""
+    """The fixed-length id of a key or a namespace, for use in indexes."""
     return digest(name.encode(), 16)
 
 
-def _decode(seq: int, record: list[Any], ended: str, folds: str) -> StoredMemory:
+def _decode(seq: int, record: list[Any], ended: str, merged: str) -> StoredMemory:
     time, version, _, _, namespace, body = record
-    ending = Ending(*map(int, ended.split()[1:])) if ended else None
-    duplicates = [int(member[_PLACE:], 16) for member in folds.split()]
+    ending = MemoryEnd(*map(int, ended.split()[1:])) if ended else None
+    duplicates = [int(member[_SEQ_CHARS:], 16) for member in merged.split()]
     return StoredMemory(seq, time, version, namespace, body, ending, duplicates)
 
 
 async def fetch_some(
     board: BoardStore, seqs: Sequence[int], *, expired: bool = False
 ) -> tuple[list[StoredMemory], int]:
-    """The first of these memories that fit a page, and how many seqs that covers."""
+    """Returns as many of these memories as fit a page, and how many seqs were scanned."""
     if not seqs:
         return [], 0
-    now, looked, records = await board.run(_FETCH, PAGE_BYTES, *seqs[:_MOST_SEQS])
+    now, scanned, records = await board.run(_FETCH, PAGE_BYTES, *seqs[:_MAX_FETCH])
     found = (_decode(*item) for item in from_json(records))
-    # A timer fires a moment late, or not at all while no controller runs.
-    return [m for m in found if expired or m.expires is None or m.expires > now], looked
+    # The expiry timer fires a moment late, or not at all while no controller runs.
+    return [m for m in found if expired or m.expires is None or m.expires > now], scanned
 
 
 async def fetch(board: BoardStore, seqs: Sequence[int]) -> dict[int, StoredMemory]:
-    """These memories by seq, leaving out those that were erased or have expired."""
+    """Returns these memories by seq, except those that were erased or have expired."""
     found: dict[int, StoredMemory] = {}
     done = 0
     while done < len(seqs):
-        some, looked = await fetch_some(board, seqs[done : done + _MOST_SEQS])
-        found.update((memory.seq, memory) for memory in some)
-        done += looked
+        batch, scanned = await fetch_some(board, seqs[done : done + _MAX_FETCH])
+        found.update((memory.seq, memory) for memory in batch)
+        done += scanned
     return found
 
 
@@ -132,7 +141,7 @@ async def by_key(
 
 
 def _seqs_in(members: list[bytes]) -> list[int]:
-    return [int(member[-_PLACE:], 16) for member in members]
+    return [int(member[-_SEQ_CHARS:], 16) for member in members]
 
 
 async def scan(
@@ -143,8 +152,8 @@ async def scan(
     key: str | None = None,
     expired: bool = False,
 ) -> tuple[list[StoredMemory], int | None]:
-    """Some memories after a seq, of any version, and where to go on (None at the end)."""
-    page = ("LIMIT", 0, _MOST_SEQS)
+    """Returns a page of memories of any version, and the next `after` (None at the end)."""
+    page = ("LIMIT", 0, _MAX_FETCH)
     if namespace is not None:
         index = "memories_by_namespace" if key is None else "memory_keys"
         prefix = ("" if key is None else name_id(key)) + name_id(namespace)
@@ -152,40 +161,32 @@ async def scan(
         seqs = _seqs_in(await board.read("ZRANGEBYLEX", index, *bounds, *page))
     elif key is not None:
         members = await board.read("ZRANGEBYLEX", "memory_keys", *starting_with(name_id(key)))
-        seqs = sorted(seq for seq in _seqs_in(members) if seq > after)[:_MOST_SEQS]
+        seqs = sorted(seq for seq in _seqs_in(members) if seq > after)[:_MAX_FETCH]
     else:
         members = await board.read("ZRANGEBYSCORE", "memory_order", after + 1, "+inf", *page)
         seqs = list(map(int, members))
-    found, looked = await fetch_some(board, seqs, expired=expired)
-    return found, seqs[looked - 1] if looked < len(seqs) or looked == _MOST_SEQS else None
+    found, scanned = await fetch_some(board, seqs, expired=expired)
+    return found, seqs[scanned - 1] if scanned < len(seqs) or scanned == _MAX_FETCH else None
 
 
 async def pages(
     board: BoardStore, until: int, *, namespace: str | None = None, key: str | None = None
 ) -> AsyncIterator[list[StoredMemory]]:
-    """Every record up to a seq, oldest first. It ends however fast others write."""
+    """Yields every memory up to a seq, oldest first. The bound makes it end despite new writes."""
     after: int | None = 0
     while after is not None and after < until:
-        some, after = await scan(board, after, namespace=namespace, key=key, expired=True)
-        yield [memory for memory in some if memory.seq <= until]
+        batch, after = await scan(board, after, namespace=namespace, key=key, expired=True)
+        yield [memory for memory in batch if memory.seq <= until]
 
 
 async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     seqs = [memory_seq(entry.ref or "") or 0 for entry in entries]
     found = await fetch(board, seqs)
     return [
-        # Replay gives each event as it first was, whatever replaced the memory later.
+        # A replayed event must not change, even if the memory was replaced later.
         dict(found[seq]._replace(ending=None).public()) if seq in found else None
         for seq in seqs
     ]
-
-
-_ADD = Script("memories/add")
-_FOLD = Script("memories/fold")
-_VOTE = Script("memories/vote")
-_REPLY = Script("memories/reply")
-
-_IN_BODY = set(NewMemory.model_fields) - {"namespace", "if_version"}
 
 
 class PreparedMemory(NamedTuple):
@@ -197,72 +198,74 @@ class PreparedMemory(NamedTuple):
 
 
 def prepare(new: NewMemory, source: str, namespace: str) -> PreparedMemory:
-    body = new.model_dump(include=_IN_BODY, exclude_defaults=True)
+    body = new.model_dump(include=_BODY_FIELDS, exclude_defaults=True)
     body["source"] = source
     if new.observed_at is not None:
         body["observed_at"] = to_micros(new.observed_at)
     return PreparedMemory(namespace, body, new.if_version)
 
 
-def _mark(namespace: str, body: dict[str, Any]) -> str:
-    """The same for a retry of the task, which runs at another time and may cite other sources."""
-    lasting = {name: part for name, part in body.items() if name not in ("observed_at", "evidence")}
-    return digest(to_json([namespace, lasting]), 20)
+def _dedup_key(namespace: str, body: dict[str, Any]) -> str:
+    """Leaves out what a retry of the task may change: the time and the evidence."""
+    stable = {name: part for name, part in body.items() if name not in ("observed_at", "evidence")}
+    return digest(to_json([namespace, stable]), 20)
+
+
+def _script_row(new: PreparedMemory, *, in_task: bool) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "namespace": new.namespace,
+        "namespace_id": name_id(new.namespace),
+        "key_id": name_id(new.body["key"]) if "key" in new.body else "",
+    }
+    if new.if_version is not None:
+        row["if_version"] = new.if_version
+    if "ttl" in new.body:
+        row["ttl"] = micros(new.body["ttl"])
+    if in_task:
+        row["dedup_key"] = _dedup_key(new.namespace, new.body)
+    return row
 
 
 async def add(
-    board: BoardStore, write_header: WriteHeader, drafts: Sequence[PreparedMemory]
+    board: BoardStore, header: WriteHeader, prepared: Sequence[PreparedMemory]
 ) -> list[StoredMemory]:
-    """Raises `VersionMismatch`, with the `index` of the draft at fault."""
-    rows = [
-        (
-            name_id(namespace),
-            name_id(body["key"]) if "key" in body else "",
-            namespace,
-            -1 if if_version is None else if_version,
-            micros(body["ttl"]) if "ttl" in body else 0,
-            _mark(namespace, body) if "task" in write_header else "",
-        )
-        for namespace, body, if_version in drafts
-    ]
-    bodies = (to_json(new.body) for new in drafts)
-    reply = await board.run(_ADD, encoded(write_header), to_json(rows), *bodies)
+    """Raises `VersionMismatch`, with the `index` of the memory at fault."""
+    rows = [_script_row(new, in_task="task" in header) for new in prepared]
+    bodies = (to_json(new.body) for new in prepared)
+    reply = await board.run(_ADD, encoded(header), to_json(rows), *bodies)
     time, *numbers = map(int, reply.split())
-    earlier = await fetch(board, [-seq for seq in numbers[::2] if seq < 0])
+    # A negative seq is a memory that an earlier delivery of the task wrote.
+    earlier = await fetch(board, [-seq for seq, _ in pairs(numbers) if seq < 0])
     return [
         earlier.get(-seq) or StoredMemory(abs(seq), time, version, new.namespace, new.body)
-        for new, seq, version in zip(drafts, numbers[::2], numbers[1::2], strict=True)
+        for new, (seq, version) in zip(prepared, pairs(numbers), strict=True)
     ]
 
 
-async def merge_duplicates(
-    board: BoardStore, write_header: WriteHeader, into: dict[int, int]
-) -> int:
-    """Folds each duplicate into its memory, unless either has changed, and counts them."""
+async def merge_duplicates(board: BoardStore, header: WriteHeader, into: dict[int, int]) -> int:
+    """Merges each duplicate into its memory, unless either has changed. Returns how many."""
     seqs = [seq for pair in into.items() for seq in pair]
-    return int(await board.run(_FOLD, encoded(write_header), *seqs)) if seqs else 0
+    return int(await board.run(_MERGE, encoded(header), *seqs)) if seqs else 0
 
 
 async def vote(
-    board: BoardStore, write_header: WriteHeader, on: int | str, ballot: str, cast: str
+    board: BoardStore, header: WriteHeader, on: int | str, vote_key: str, value: str
 ) -> None:
-    """Votes on a memory's seq or a topic's id. One vote counts for each `ballot`."""
+    """Votes on a memory's seq or a topic's id. It replaces any vote with the same `vote_key`."""
     kind = "memory" if isinstance(on, int) else "topic"
-    await board.run(_VOTE, encoded(write_header), on, kind, ballot, cast)
+    await board.run(_VOTE, encoded(header), on, kind, vote_key, value)
 
 
 async def in_steps(
-    board: BoardStore,
-    write_header: WriteHeader,
-    work: Callable[[WriteHeader], Awaitable[Sequence[int]]],
+    board: BoardStore, header: WriteHeader, work: Callable[[WriteHeader], Awaitable[Sequence[int]]]
 ) -> list[int]:
-    """Runs a write of many scripts, unless its key was seen, and gives its counts.
+    """Runs a write that takes many scripts, once for each idempotency key. Returns its counts.
 
-    `work` gets the stamp for each script, and must be safe to begin again.
+    `work` gets the write header to use for each script, and must be safe to restart.
     """
-    if not (reply := await board.run(_REPLY, encoded(write_header))):
-        each = write_header.copy()
-        each.pop("key", None)
-        counts = await work(each)
-        reply = await board.run(_REPLY, encoded(write_header), " ".join(map(str, counts)))
+    if not (reply := await board.run(_STORE_REPLY, encoded(header))):
+        keyless = header.copy()
+        keyless.pop("key", None)
+        counts = await work(keyless)
+        reply = await board.run(_STORE_REPLY, encoded(header), " ".join(map(str, counts)))
     return list(map(int, reply.split()))

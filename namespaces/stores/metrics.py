@@ -1,4 +1,4 @@
-"""A board's figures for monitoring."""
+"""A board's metrics."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from namespaces.stores import agents
 from namespaces.stores.agents import AgentStatus
 from namespaces.stores.runs import items
 
-_VITALS = Script("boards/vitals")
+_READ = Script("boards/read_metrics")
 
 
 class BoardMetrics(NamedTuple):
@@ -25,10 +25,10 @@ class BoardMetrics(NamedTuple):
 
 
 async def read_metrics(board: BoardStore) -> BoardMetrics:
-    head, kept, size, behind, waited, conflicts, breakers = await board.run(_VITALS)
+    head, entries, size, lag, lag_micros, conflicts, breakers = await board.run(_READ)
     return BoardMetrics(
-        head, kept, size, behind, waited / 1e6, conflicts, breakers,
-        await items.count_in_state(board, "x", "unknown"),
-        await items.count_in_state(board, "p", "pending"),
+        head, entries, size, lag, lag_micros / 1e6, conflicts, breakers,
+        await items.count_in_state(board, items.ACTION, "unknown"),
+        await items.count_in_state(board, items.APPROVAL, "pending"),
         await agents.statuses(board, await agents.names(board)),
     )  # fmt: skip

@@ -1,13 +1,13 @@
-"""Stored observations, and reading them. `observing.py` writes them.
+"""Reading and writing observations.
 
 | Key | Holds |
 |---|---|
 | `observations` | seq → `[time, restates, [source, namespace, subject, attribute, value, confidence, extras?]]` |
 | `observation_ends` | seq → "retracted N" or "expired N", where N is the seq of that entry |
-| `observation_blocks` | each `seq // 256` that has a record, so that a listing skips empty stretches |
+| `observation_blocks` | each `seq // 256` that has a record, so that a listing skips empty ranges |
 | `observations_by_subject` | `<subject id><padded seq><attribute id>` |
-| `standing` | `<topic id><value key><padded seq>` of open observations, until the controller drops one |
-| `marks` | a lasting key of an imported row or of a task's observation → "seq file" |
+| `standing` | `<topic id><value key><padded seq>` of each shared observation, until the controller finds it inactive |
+| `marks` | the dedup key of an imported row or of a task's observation → "seq file" |
 """  # noqa: E501
 
 import json
@@ -29,8 +29,10 @@ from namespaces.stores.leases import micros
 from namespaces.stores.writes import WriteHeader, encoded
 
 _FETCH = Script("observations/fetch")
-_BLOCK = 256
-_MOST_SEQS = 1024
+_ADD = Script("observations/add")
+_RETRACT = Script("observations/retract")
+_BLOCK_SIZE = 256
+_MAX_FETCH = 1024
 
 
 class StoredObservation(NamedTuple):
@@ -46,7 +48,7 @@ class StoredObservation(NamedTuple):
     confidence: float | None
     observed_at: int
     restates: bool = False
-    """It was made in a task that a promotion of this very value woke."""
+    """True if it was made in a task that was woken by a promotion of this same value."""
     note: str | None = None
     evidence: Sequence[Any] = ()
     origin: str | None = None
@@ -55,6 +57,7 @@ class StoredObservation(NamedTuple):
     ttl: float | None = None
     group: str | None = None
     mark: str | None = None
+    """Its dedup key, under the stored name."""
     ended: str | None = None
     """`retracted` or `expired`. Only `fetch` fills it in; a log entry's record has none."""
     ended_at: int | None = None
@@ -87,7 +90,7 @@ class StoredObservation(NamedTuple):
         return Observation.model_validate(self.fields())
 
     def as_of(self, seq: int | None) -> "StoredObservation":
-        """The observation as it stood at `seq`: not yet ended, perhaps."""
+        """The observation as it was at `seq`, when it may not have ended yet."""
         if seq is not None and self.ended_at is not None and self.ended_at > seq:
             return self._replace(ended=None, ended_at=None)
         return self
@@ -97,11 +100,11 @@ _NO_EXTRAS = tuple(StoredObservation._field_defaults.values())[1:]
 
 
 def decode(seq: int, record: Sequence[Any], end: str = "") -> StoredObservation:
-    time, restates, said = record
-    if len(said) == 6 and not end:
-        return StoredObservation._make((seq, time, *said, time, restates == 1, *_NO_EXTRAS))
-    source, namespace, subject, attribute, value, confidence = said[:6]
-    extras = dict(said[6]) if len(said) > 6 else {}
+    time, restates, content = record
+    if len(content) == 6 and not end:  # The fast path: no extras.
+        return StoredObservation._make((seq, time, *content, time, restates == 1, *_NO_EXTRAS))
+    source, namespace, subject, attribute, value, confidence, *optional = content
+    extras = dict(*optional)
     if end:
         extras["ended"], _, ended_at = end.partition(" ")
         extras["ended_at"] = int(ended_at)
@@ -113,53 +116,53 @@ def decode(seq: int, record: Sequence[Any], end: str = "") -> StoredObservation:
 
 
 async def fetch_some(
-    board: BoardStore, seqs: Sequence[int], budget: int = PAGE_BYTES
+    board: BoardStore, seqs: Sequence[int], max_bytes: int = PAGE_BYTES
 ) -> tuple[list[StoredObservation], int]:
-    """The first of these observations that fit the budget, and how many seqs that covers."""
+    """Returns as many of these observations as fit, and how many seqs were scanned."""
     if not seqs:
         return [], 0
-    looked, found = await board.run(_FETCH, budget, *seqs[:_MOST_SEQS])
-    return [decode(*item) for item in from_json(found)], looked
+    scanned, found = await board.run(_FETCH, max_bytes, *seqs[:_MAX_FETCH])
+    return [decode(*item) for item in from_json(found)], scanned
 
 
 async def fetch(board: BoardStore, seqs: Sequence[int]) -> dict[int, StoredObservation]:
-    """These observations by seq, leaving out those that were erased."""
+    """Returns these observations by seq, except those that were erased."""
     found: dict[int, StoredObservation] = {}
     done = 0
     while done < len(seqs):
-        some, looked = await fetch_some(board, seqs[done : done + _MOST_SEQS])
-        found.update((stored.seq, stored) for stored in some)
-        done += looked
+        batch, scanned = await fetch_some(board, seqs[done : done + _MAX_FETCH])
+        found.update((stored.seq, stored) for stored in batch)
+        done += scanned
     return found
 
 
 async def scan(
     board: BoardStore, after: int, *, subject: str | None = None, attribute: str | None = None
 ) -> tuple[list[StoredObservation], int | None]:
-    """Some observations after a seq, oldest first, and where to go on (None at the end).
+    """Returns a page of observations, oldest first, and the next `after` (None at the end).
 
     `attribute` narrows the scan only together with `subject`.
     """
     if subject is None:
-        seqs, further = await _in_blocks(board, after)
+        seqs, next_after = await _seqs_in_next_block(board, after)
     else:
-        seqs, further = await _of_subject(board, after, subject, attribute)
-    found, looked = await fetch_some(board, seqs)
-    return found, seqs[looked - 1] if looked < len(seqs) else further
+        seqs, next_after = await _seqs_of_subject(board, after, subject, attribute)
+    found, scanned = await fetch_some(board, seqs)
+    return found, seqs[scanned - 1] if scanned < len(seqs) else next_after
 
 
-async def _in_blocks(board: BoardStore, after: int) -> tuple[list[int], int | None]:
+async def _seqs_in_next_block(board: BoardStore, after: int) -> tuple[list[int], int | None]:
     blocks = await board.read(
-        "ZRANGEBYSCORE", "observation_blocks", (after + 1) // _BLOCK, "+inf", "LIMIT", 0, 2
+        "ZRANGEBYSCORE", "observation_blocks", (after + 1) // _BLOCK_SIZE, "+inf", "LIMIT", 0, 2
     )
     if not blocks:
         return [], None
-    start = int(blocks[0]) * _BLOCK
-    seqs = list(range(max(start, after + 1), start + _BLOCK))
+    start = int(blocks[0]) * _BLOCK_SIZE
+    seqs = list(range(max(start, after + 1), start + _BLOCK_SIZE))
     return seqs, seqs[-1] if len(blocks) > 1 else None
 
 
-async def _of_subject(
+async def _seqs_of_subject(
     board: BoardStore, after: int, subject: str, attribute: str | None
 ) -> tuple[list[int], int | None]:
     prefix = subject_id(subject)
@@ -170,26 +173,23 @@ async def _of_subject(
         starting_with(prefix)[1],
         "LIMIT",
         0,
-        _MOST_SEQS,
+        _MAX_FETCH,
     )
-    place = slice(SUBJECT_ID_CHARS, SUBJECT_ID_CHARS + len(padded(0)))
+    seq_part = slice(SUBJECT_ID_CHARS, SUBJECT_ID_CHARS + len(padded(0)))
     suffix = b"" if attribute is None else attribute_id(attribute).encode()
-    seqs = [int(member[place], 16) for member in members if member.endswith(suffix)]
-    return seqs, int(members[-1][place], 16) if len(members) == _MOST_SEQS else None
-
-
-_ADD = Script("observations/add")
-_RETRACT = Script("observations/retract")
+    seqs = [int(member[seq_part], 16) for member in members if member.endswith(suffix)]
+    return seqs, int(members[-1][seq_part], 16) if len(members) == _MAX_FETCH else None
 
 
 class TopicFull(Exception):
-    """A topic has as many standing values as it may. The controller may yet drop some."""
+    """A topic has reached its limit of active values. The controller may still drop some."""
 
 
 class PreparedObservation(NamedTuple):
     """One observation, ready for the script."""
 
     said: list[Any]
+    """The content, before it was encoded as `record`."""
     record: bytes
     subject: str
     attribute: str
@@ -198,11 +198,11 @@ class PreparedObservation(NamedTuple):
 
 
 class AddResult(NamedTuple):
-    """What came of one request."""
+    """The result of one request."""
 
     time: int
     seqs: list[int]
-    """One for each row that is done. A negative one is an observation that the board had."""
+    """One for each row that is done; negative if the board already had that observation."""
     resent: int
     """How many of them an earlier try wrote."""
     refusal: Exception | None
@@ -221,7 +221,7 @@ def prepare(
     subject, attribute = subject_id(statement.subject), attribute_id(statement.attribute)
     value = value_key(statement.value)
     if task is not None:
-        # A retry of the task makes the same mark, whatever else it words differently.
+        # A retry of the task gets the same dedup key, even if its other fields differ.
         identity = f"{task} {subject}{attribute}{value} {statement.refutes} {namespace}"
         mark = digest(identity.encode(), 20)
     extras = {
@@ -239,7 +239,7 @@ def prepare(
         )
         if given is not None
     }
-    said = [
+    content = [
         source,
         namespace,
         statement.subject,
@@ -249,42 +249,44 @@ def prepare(
     ]
     options: dict[str, Any] = {}
     if extras:
-        said.append(extras)
+        content.append(extras)
         if mark is not None:
             options["mark"] = mark
         if statement.ttl is not None:
             options["ttl"] = micros(statement.ttl)
-    weighed = "" if is_private(namespace) else value
-    return PreparedObservation(said, to_json(said), subject, attribute, weighed, options)
+    shared_value = "" if is_private(namespace) else value
+    return PreparedObservation(content, to_json(content), subject, attribute, shared_value, options)
+
+
+def _script_row(row: PreparedObservation) -> tuple[Any, ...]:
+    required = row.record, row.subject, row.attribute, row.value
+    return (*required, row.options) if row.options else required
 
 
 async def add(
     board: BoardStore,
     requests: Sequence[tuple[WriteHeader, Sequence[PreparedObservation]]],
-    most_findings: int,
+    max_findings: int,
 ) -> list[AddResult]:
     """Writes the rows of many requests in one script, each request's in order."""
-    packed = [
-        (write_header, [row[1:] if row.options else row[1:-1] for row in rows])
-        for write_header, rows in requests
-    ]
-    time, *results = await board.run(_ADD, to_json(packed), most_findings)
+    packed = [(header, [_script_row(row) for row in rows]) for header, rows in requests]
+    time, *results = await board.run(_ADD, to_json(packed), max_findings)
     added = [
-        AddResult(
-            time, list(map(int, seqs.split())), resent, _refusal(refusal) if refusal else None
-        )
-        for seqs, resent, refusal in zip(results[::3], results[1::3], results[2::3], strict=True)
+        AddResult(time, list(map(int, seqs.split())), resent, _decode_error(error))
+        for seqs, resent, error in results
     ]
     if any(isinstance(outcome.refusal, NoBoard) for outcome in added):
         await board.create()
-        return await add(board, requests, most_findings)
+        return await add(board, requests, max_findings)
     return added
 
 
-def _refusal(text: bytes) -> Exception:
-    refusal = json.loads(text)
-    return TopicFull() if refusal["code"] == "crowded" else script_error(refusal)
+def _decode_error(text: bytes) -> Exception | None:
+    if not text:
+        return None
+    error = json.loads(text)
+    return TopicFull() if error["code"] == "topic_full" else script_error(error)
 
 
-async def retract(board: BoardStore, write_header: WriteHeader, seq: int) -> None:
-    await board.run(_RETRACT, encoded(write_header), seq)
+async def retract(board: BoardStore, header: WriteHeader, seq: int) -> None:
+    await board.run(_RETRACT, encoded(header), seq)

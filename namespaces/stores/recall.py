@@ -1,14 +1,14 @@
-"""What a search index follows, and the vectors that it keeps in Redis.
+"""The change feed that a search index reads, and the vectors and votes that it keeps in Redis.
 
 An id here is a memory's seq or a topic's id.
 
 | Key | Holds |
 |---|---|
-| `memory_changes` | each id, scored by its last change; read from 0, it fills a new index |
+| `memory_changes` | each id, scored by its last change; a new index reads it from 0 |
 | `memory_erased` | the last erased seqs, scored likewise |
-| `memory_marks` | `change`: the last one; `by <source>`; `floor`: the last tombstone trimmed |
+| `memory_marks` | the last `change`; the last `by <source>`; the last tombstone trimmed, `floor` |
 | `memory_vectors` | id → a tag for the model and the text, then the vector |
-| `memory_votes` | id → lines of "<ballot> <vote>", newest first |
+| `memory_votes` | id → lines of "<vote key> <vote>", newest first |
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,10 +17,11 @@ from typing import NamedTuple
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores import log
+from namespaces.stores.replies import pairs
 
-_CHANGES = Script("memories/changes")
-_CHANGED_TOPICS = Script("memories/changed_topics")
-_KEEP_VECTORS = Script("memories/keep_vectors")
+_CHANGES = Script("recall/read_changes")
+_CHANGED_TOPICS = Script("recall/read_topic_changes")
+_SAVE_VECTORS = Script("recall/save_vectors")
 
 
 class Changes(NamedTuple):
@@ -31,7 +32,7 @@ class Changes(NamedTuple):
     """The number of the board's last change."""
     last_by_source: int
     floor: int
-    """An index that has not seen the erasures up to here must start again."""
+    """An index that has not seen the erasures up to here must be rebuilt."""
     changed: list[tuple[str, int]]
     erased: list[int]
 
@@ -39,7 +40,7 @@ class Changes(NamedTuple):
 class TopicEntries(NamedTuple):
     end: int
     first: int
-    """The oldest seq that the log has."""
+    """The oldest seq in the log."""
     erasures: int
     entries: list[log.LogEntry]
 
@@ -50,22 +51,26 @@ async def changes(
     now, created, head, last, by_source, floor, changed, erased = await board.run(
         _CHANGES, after, -1 if erased_after is None else erased_after, count, source
     )
-    ids = [(id.decode(), int(float(n))) for id, n in zip(changed[::2], changed[1::2], strict=True)]
+    ids = [(id.decode(), int(float(change))) for id, change in pairs(changed)]
     return Changes(now, created, head, last, by_source, floor, ids, list(map(int, erased)))
 
 
 async def topic_entries(board: BoardStore, after: int, count: int) -> TopicEntries:
-    end, first, erasures, wanted, found = await board.run(_CHANGED_TOPICS, after, count, PAGE_BYTES)
+    end, first, erasures, matched, found = await board.run(
+        _CHANGED_TOPICS, after, count, PAGE_BYTES
+    )
     entries = log.decode(found)
-    return TopicEntries(entries[-1].seq if len(entries) < wanted else end, first, erasures, entries)
+    return TopicEntries(
+        entries[-1].seq if len(entries) < matched else end, first, erasures, entries
+    )
 
 
 async def vectors(board: BoardStore, ids: Sequence[str]) -> list[bytes | None]:
     return list(await board.read("HMGET", "memory_vectors", *ids)) if ids else []
 
 
-async def save_vectors(board: BoardStore, made: Mapping[str, bytes], erasures: int) -> None:
-    await board.run(_KEEP_VECTORS, erasures, *(part for pair in made.items() for part in pair))
+async def save_vectors(board: BoardStore, by_id: Mapping[str, bytes], erasures: int) -> None:
+    await board.run(_SAVE_VECTORS, erasures, *(part for pair in by_id.items() for part in pair))
 
 
 async def votes(board: BoardStore, ids: Sequence[str]) -> list[list[str]]:

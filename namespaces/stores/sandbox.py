@@ -1,4 +1,4 @@
-"""Moving a board's clock, for tests. It is Redis's clock plus the `skew` in the board's header."""
+"""Moving a board's clock, for tests. It is Redis's clock plus `skew` in the board's metadata."""
 
 from datetime import datetime
 
@@ -10,5 +10,5 @@ from namespaces.stores.writes import WriteHeader, encoded
 _ADVANCE = Script("sandbox/advance")
 
 
-async def advance(board: BoardStore, write_header: WriteHeader, seconds: float) -> datetime:
-    return from_micros(int(await board.run(_ADVANCE, encoded(write_header), round(seconds * 1e6))))
+async def advance(board: BoardStore, header: WriteHeader, seconds: float) -> datetime:
+    return from_micros(int(await board.run(_ADVANCE, encoded(header), round(seconds * 1e6))))

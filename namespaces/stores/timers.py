@@ -25,14 +25,14 @@ def _run(script: Script) -> TimerAction:
 _ACTIONS: dict[str, TimerAction] = {
     "observation": _run(Script("observations/expire")),
     "memory": _run(Script("memories/expire")),
-    "upload": _run(Script("blobs/abandon")),
-    "worker": _run(Script("agents/lose_workers")),
-    "task": _run(Script("tasks/lose")),
-    "task_due": _run(Script("tasks/come_due")),
-    "run": _run(Script("runs/lapse")),
+    "upload": _run(Script("blobs/expire_uploads")),
+    "worker": _run(Script("agents/expire_workers")),
+    "task": _run(Script("tasks/expire_leases")),
+    "task_due": _run(Script("tasks/queue_due")),
+    "run": _run(Script("runs/expire_leases")),
     "run_expiry": _run(Script("runs/expire")),
     "approval": _run(Script("runs/expire_approvals")),
-    "snapshot": lambda board, ids: archives.drop(board, "-"),
+    "snapshot": lambda board, ids: archives.drop_if_expired(board),
 }
 
 

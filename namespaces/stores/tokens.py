@@ -1,4 +1,4 @@
-"""Tokens, stored by the hash of their secret. A revoked one stays, so that it never returns."""
+"""Tokens, stored by the hash of their secret. A revoked one is kept, so it cannot be re-added."""
 
 from collections.abc import Sequence
 from hashlib import sha256
@@ -6,6 +6,7 @@ from hashlib import sha256
 from blackboard.model.rights import Token
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import NOTIFICATIONS, TOKENS
+from namespaces.stores.replies import pairs
 
 
 def hashed(secret: str) -> str:
@@ -17,8 +18,8 @@ def id_of(hash: str) -> str:
 
 
 async def add(redis: RedisClient, hash: str, token: Token) -> Token:
-    """Stores the token unless its secret is known, and gives what is stored."""
-    # A full Redis refuses even a write that changes nothing, and the daemon must start on one.
+    """Stores the token unless its secret is known, and returns what is stored."""
+    # A full Redis rejects even a write that changes nothing, and the daemon must start on one.
     if not await redis.call("HEXISTS", TOKENS, hash):
         await redis.call("HSETNX", TOKENS, hash, token.model_dump_json())
     return Token.model_validate_json(await redis.call("HGET", TOKENS, hash))
@@ -32,8 +33,8 @@ async def find(redis: RedisClient, hashes: Sequence[str]) -> list[Token | None]:
 async def fetch_all(redis: RedisClient) -> dict[str, Token]:
     """All tokens by hash, oldest first."""
     stored = await redis.call("HGETALL", TOKENS)
-    tokens = zip(stored[::2], map(Token.model_validate_json, stored[1::2]), strict=True)
-    return {hash.decode(): token for hash, token in sorted(tokens, key=lambda t: t[1].created)}
+    tokens = {hash.decode(): Token.model_validate_json(token) for hash, token in pairs(stored)}
+    return {hash: tokens[hash] for hash in sorted(tokens, key=lambda hash: tokens[hash].created)}
 
 
 async def revoke(redis: RedisClient, tokens: dict[str, Token]) -> list[Token]:

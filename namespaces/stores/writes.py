@@ -1,4 +1,4 @@
-"""The stamp that goes with every caller's write. `lua/lib/write.lua` reads it."""
+"""The header that goes with every caller's write. `lua/lib/write.lua` reads it."""
 
 from typing import NotRequired, TypedDict
 
@@ -12,14 +12,16 @@ class WriteHeader(TypedDict):
     room: int
     """The limit on the board's bytes."""
     key: NotRequired[str]
+    """The idempotency key, from `resend_key`."""
     body: NotRequired[str]
+    """A digest of the request, to detect a key that is reused for another request."""
     task: NotRequired[str]
     """The number of the task in which the write is made."""
     lease: NotRequired[str]
 
 
 def resend_key(source: str, key: str) -> str:
-    """Keys are each source's own, and are stored as hashes, since a user's may hold content."""
+    """Scopes an idempotency key to its source, and hashes it, since it may hold user content."""
     return digest(f"{source}/{key}".encode(), 20)
 
 
@@ -27,6 +29,6 @@ def body_digest(body: bytes) -> str:
     return digest(body, 8)
 
 
-def encoded(write_header: WriteHeader) -> bytes:
-    """The stamp as a script's first argument."""
-    return to_json(write_header)
+def encoded(header: WriteHeader) -> bytes:
+    """The header as a script's first argument."""
+    return to_json(header)

@@ -1,4 +1,4 @@
-"""Takes one safeguard out of the Lua that a daemon loads, to show that the checker notices.
+"""Removes one safeguard from the Lua that a daemon loads, to show that the checker notices.
 
 The product has no such switch.
 """
@@ -9,8 +9,8 @@ EDITS = {
     "fencing": [
         (
             "lib/write",
-            "held_lease('task', stamp.task, stamp.lease)",
-            "lease_of('task', stamp.task) or { cargo = '0' }",
+            "held_lease('task', header.task, header.lease)",
+            "load_lease('task', header.task) or { payload = '0' }",
         ),
         ("lib/lease", "lease and lease.token == token and lease or nil", "lease"),
     ],

@@ -1,4 +1,4 @@
-"""Reads that go by seq stop at a page of bytes, and lose nothing by it."""
+"""Reads of large records are split into pages by size, and no record is lost."""
 
 import httpx
 import pytest
@@ -18,7 +18,7 @@ async def store(server, board):
         yield BoardStore(client, board.name)
 
 
-async def test_picked_entries_come_a_page_at_a_time(board, store):
+async def test_entries_fetched_by_seq_come_a_page_at_a_time(board, store):
     seqs = [(await board.observe(f"s{n}", "a", LARGE)).seq for n in range(5)]
     pages = await listed(log.pick(store, [*range(1000, 1300), *reversed(seqs)]))
     assert [[entry.seq for entry in page] for page in pages] == [seqs[:2], seqs[2:4], seqs[4:]]
@@ -38,14 +38,14 @@ async def finish_a_run(board, name):
 
 
 @pytest.mark.parametrize("write", [remember, rule, finish_a_run])
-async def test_a_stretch_of_the_log_counts_the_records_that_it_points_to(board, store, write):
+async def test_a_page_of_the_log_counts_the_records_that_it_points_to(board, store, write):
     for name in "abcd":
         await write(board, name)
     await board.settle()
-    stretch = await log.read(store, 0)
-    assert len(stretch.entries) <= stretch.head / 2
-    events = await take(board.subscribe(after=0), stretch.head)
-    assert [event.seq for event in events] == list(range(1, stretch.head + 1))
+    page = await log.read(store, 0)
+    assert len(page.entries) <= page.head / 2
+    events = await take(board.subscribe(after=0), page.head)
+    assert [event.seq for event in events] == list(range(1, page.head + 1))
 
 
 async def test_the_index_reads_changed_topics_a_page_at_a_time(board, store):

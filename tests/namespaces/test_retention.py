@@ -1,4 +1,4 @@
-"""History is let go, and nothing that is still needed goes with it."""
+"""Old history is deleted, and everything that is still needed is kept."""
 
 import anyio
 import pytest
@@ -10,7 +10,7 @@ from namespaces.board_store import BoardStore
 from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
 from namespaces.redis.scripts import Script
-from namespaces.retention import horizon, sweep_if_due
+from namespaces.retention import cutoff, sweep_if_due
 from namespaces.stores import boards, commits
 from tests.redises import Redis
 from tests.waiting import eventually, listed, take
@@ -20,7 +20,7 @@ _LENGTH = {b"hash": "HLEN", b"zset": "ZCARD", b"stream": "XLEN", b"list": "LLEN"
 
 
 def sizes(daemon, name):
-    """The number of things under each key. Resend keys go by themselves after 20 minutes."""
+    """The length of each key, except stored replies, which expire after 20 minutes."""
     with daemon.redis() as client:
         return {
             short: client.execute_command(length, key)
@@ -34,7 +34,7 @@ def sizes(daemon, name):
 async def sweep(server, board):
     """Sweeps the board as if all but its last entry were past retention."""
 
-    async def now(**settings):
+    async def run_sweep(**settings):
         for tick in range(2):
             await board.observe("clock", "tick", tick, namespace=f"private/{board.source}")
         await board.settle(tasks=False)
@@ -42,7 +42,7 @@ async def sweep(server, board):
             store = BoardStore(client, board.name)
             assert await sweep_if_due(store, RetentionSettings(entries=1, **settings))
 
-    return now
+    return run_sweep
 
 
 async def test_a_board_under_steady_load_with_ttls_returns_to_the_same_size(start_daemon):
@@ -64,8 +64,8 @@ async def test_a_board_under_steady_load_with_ttls_returns_to_the_same_size(star
         await a.claim(f"lapses/{number}", lease=1)
         await board.settle()
 
-    async def at_rest():
-        # A standing say is superseded by each tick, so the log's last entry is always alike.
+    async def is_swept():
+        # Each call supersedes the current observation, so the log always ends the same way.
         await a.observe("gauge", "load", 0)
         await board.settle()
         await anyio.sleep(0.3)
@@ -82,17 +82,17 @@ async def test_a_board_under_steady_load_with_ttls_returns_to_the_same_size(star
     ):
         for number in range(2):
             await round_of_work(number)
-            await eventually(at_rest)
+            await eventually(is_swept)
             assert (await board.summary()).bytes < 12_000
         assert await standing(board, "gauge", "load") == [(0, "candidate", 1)]
     assert "Traceback" not in daemon.log.read_text()
 
 
-async def test_older_moments_are_refused_and_the_present_is_unchanged(server, board, team, sweep):
+async def test_older_moments_are_rejected_and_the_present_is_unchanged(server, board, team, sweep):
     first = await team["a"].observe("checkout", "cause", "DNS", confidence=0.9)
     for name in "bc":
         await team[name].observe("checkout", "cause", "dns", confidence=0.9)
-    # The observation that spells the finding's value is superseded, and must stay.
+    # The observation that holds the text of the finding's value is superseded, and must stay.
     await team["a"].observe("checkout", "cause", "dns", confidence=0.9)
     retracted = await team["d"].observe("checkout", "cause", "disk")
     await team["d"].retract(retracted.id)
@@ -121,7 +121,7 @@ async def test_older_moments_are_refused_and_the_present_is_unchanged(server, bo
         await take(board.subscribe(after=cursor), 1)
 
 
-async def test_waiting_tasks_and_half_joins_keep_their_events_and_no_others(
+async def test_waiting_tasks_and_incomplete_joins_keep_their_events_and_no_others(
     server, board, team, agent_options, sweep
 ):
     agent, got = Agent("late", **agent_options), {}
@@ -166,7 +166,9 @@ async def test_an_emptied_topic_can_be_observed_again(server, board, team, sweep
     assert await standing(board) == [("dns", "promoted", 2)]
 
 
-async def test_closed_questions_and_the_marks_of_replaced_rows_go(server, board, sweep):
+async def test_closed_questions_and_the_dedup_keys_of_replaced_rows_are_deleted(
+    server, board, sweep
+):
     await board.ask("checkout", "cause")
     for file, value in [("monday", "dns"), ("tuesday", "dns"), ("friday", "disk")]:
         row = {"source": "s", "subject": "checkout", "attribute": "cause", "value": value}
@@ -202,21 +204,23 @@ async def test_the_log_is_not_trimmed_past_the_controllers_cursor(redis_url, sta
         await eventually(lambda: sweep_if_due(store, settings))
         assert [e.seq for e in (await commits.read_turn(store)).entries] == list(range(1, 21))
 
-        stale = await eventually(lambda: horizon.advance(store, settings))
+        stale = await eventually(lambda: cutoff.advance(store, settings))
         await boards.delete(store)
         with pytest.raises(WrongState, match="deleted or restored"):
-            await stale.run(Script("retention/finish"))
+            await stale.run(Script("retention/finish_sweep"))
         assert await client.call("KEYS", board_prefix("ops") + "*") == []
 
 
-async def test_a_full_redis_refuses_clearly_and_recovers_as_ttls_run_out(tmp_path, start_daemon):
+async def test_a_full_redis_rejects_writes_clearly_and_recovers_as_ttls_expire(
+    tmp_path, start_daemon
+):
     with Redis(tmp_path, "maxmemory 8mb") as redis:
         daemon = start_daemon("--redis", redis.url, config="[retention]\nseconds = 1")
         async with daemon.connect("ops", "a") as board:
-            with pytest.raises(LimitExceeded, match="out of memory") as refusal:
+            with pytest.raises(LimitExceeded, match="out of memory") as error:
                 for n in range(1000):
                     kept = await board.observe(f"s{n}", "dump", "x" * 200_000, ttl=5)
-            assert refusal.value.details["limit"] == "maxmemory"
+            assert error.value.details["limit"] == "maxmemory"
             redis("CONFIG", "SET", "maxmemory", "1")
             assert (await listed(board.observations(subject=kept.subject)))[0].id == kept.id
             await daemon.restart()

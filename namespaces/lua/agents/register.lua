@@ -1,22 +1,22 @@
 -- Stores an agent's triggers.
--- ARGV: the stamp, the agent's record, and its settings (see lib/agents.lua).
+-- ARGV: the write header, the agent's record, and its settings (see lib/agents.lua).
 -- keys: agents agents_since
 -- include: write agents revisions
 
-return once(function(stamp)
-  local name, settings = stamp.source, cjson.decode(ARGV[3])
+return write_once(function(header)
+  local name, settings = header.source, cjson.decode(ARGV[3])
   local earlier = redis.call('HGET', K.agents, name)
   if earlier == ARGV[2] then return end
-  need_room(stamp, #ARGV[2])
-  charge(#ARGV[2] - (earlier and #earlier or 0))
-  local state = agent_state(name) or { unjudged = 0 }
+  require_space(header, #ARGV[2])
+  add_bytes(#ARGV[2] - (earlier and #earlier or 0))
+  local state = load_agent(name) or { unjudged = 0 }
   for _, field in ipairs({ 'attempts', 'backoff', 'max_backoff', 'interval' }) do
     state[field] = settings[field]
   end
   save_agent(name, state)
   redis.call('HSET', K.agents, name, ARGV[2])
-  -- Changed triggers also get the events that the controller has not reached, so none is missed.
+  -- Changed triggers also apply to events that the controller has not reached, so none is missed.
   redis.call('HSETNX', K.agents_since, name, int(board().seq))
-  revise('agents')
+  bump_revision('agents')
   notify('tasks ' .. name)
 end)

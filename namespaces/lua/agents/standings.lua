@@ -1,7 +1,7 @@
--- How agents stand.
+-- Reads the status of agents.
 -- ARGV: their names.
--- Returns: the time; then for each its processes, its failure breaker or '', and its tasks that
---   are ready, running, waiting, done, parked and dead.
+-- Returns: the time; then for each agent its number of workers, its failure breaker or '', and its
+--   numbers of ready, running, waiting, done, parked and dead tasks.
 -- keys: workers tasks_by_state failure_breakers
 -- flags: no-writes
 
@@ -11,12 +11,12 @@ end
 
 local result = { now() }
 for _, name in ipairs(ARGV) do
-  local standing = {
+  local status = {
     count(K.workers, name .. '\n'), redis.call('HGET', K.failure_breakers, name) or '',
   }
   for _, state in ipairs({ 'ready', 'running', 'waiting', 'done', 'parked', 'dead' }) do
-    standing[#standing + 1] = count(K.tasks_by_state, state .. '\n' .. name .. '\n')
+    status[#status + 1] = count(K.tasks_by_state, state .. '\n' .. name .. '\n')
   end
-  result[#result + 1] = standing
+  result[#result + 1] = status
 end
 return result

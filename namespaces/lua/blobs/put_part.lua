@@ -1,24 +1,24 @@
 -- Stores the next part of an upload.
--- ARGV: the stamp, the upload, the part's number, its bytes, the most bytes of one blob.
+-- ARGV: the write header, the upload, the part's number, its bytes, the size limit of a blob.
 -- include: write blobs
 
-local UPLOAD_MICROS = 600 * 1000000
+local UPLOAD_TIMEOUT = 600 * 1000000
 
-return once(function(stamp)
+return write_once(function(header)
   local upload, part, data = ARGV[2], tonumber(ARGV[3]), ARGV[4]
-  local parts, bytes = extent(redis.call('HGET', K.blob_uploads, upload))
+  local parts, bytes = parse_size(redis.call('HGET', K.blob_uploads, upload))
   if part ~= parts or redis.call('HEXISTS', K.blob_parts, upload .. ' ' .. part) == 1 then
-    refuse('wrong_state', 'Part ' .. part .. ' is not the next of this upload. Send the parts in '
+    raise('wrong_state', 'Part ' .. part .. ' is not the next of this upload. Send the parts in '
       .. 'order from 0, under a name that no other blob has had.')
   end
   if bytes + #data > tonumber(ARGV[5]) then
-    refuse('limit_exceeded', 'The blob takes over ' .. ARGV[5] .. ' bytes. Stay within that, or '
+    raise('limit_exceeded', 'The blob takes over ' .. ARGV[5] .. ' bytes. Stay within that, or '
       .. "raise limits.graph_checkpoint_bytes in the server's config file.",
       { limit = 'graph_checkpoint_bytes' })
   end
-  need_room(stamp, #data)
+  require_space(header, #data)
   redis.call('HSET', K.blob_parts, upload .. ' ' .. part, data)
   redis.call('HSET', K.blob_uploads, upload, (part + 1) .. ' ' .. int(bytes + #data))
-  set_timer('upload', upload, now() + UPLOAD_MICROS)
-  charge(#data)
+  set_timer('upload', upload, now() + UPLOAD_TIMEOUT)
+  add_bytes(#data)
 end)

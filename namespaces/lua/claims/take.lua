@@ -1,30 +1,31 @@
 -- Claims the first key that is free and not done.
--- ARGV: the stamp, a token, microseconds, then the keys.
+-- ARGV: the write header, a token, microseconds, then the keys.
 -- Returns: "<the key's position> <token> <when the lease ends>", or '' if there is none.
 -- keys: claims claims_in_order claim_results
 -- include: write
 
--- A claim made in a task has the task and its lease as cargo. Were it closed to the task's next
--- delivery, that would find the key taken, and end with the work undone.
-local function is_left_over(stamp, key)
-  local lease = stamp.task and lease_of('claim', key)
+-- A claim made in a task has the task and its lease as payload. The task's next delivery may take
+-- it over; otherwise it would find the key claimed, and finish with the work undone.
+local function is_from_earlier_delivery(header, key)
+  local lease = header.task and load_lease('claim', key)
   if not lease then return false end
-  local task, token = string.match(lease.cargo, '^(%d+) (.*)$')
-  return task == stamp.task and token ~= stamp.lease
+  local task, token = string.match(lease.payload, '^(%d+) (.*)$')
+  return task == header.task and token ~= header.lease
 end
 
-return once(function(stamp)
+return write_once(function(header)
   local token, micros = ARGV[2], tonumber(ARGV[3])
-  for at = 4, #ARGV do
-    local key = ARGV[at]
+  for i = 4, #ARGV do
+    local key = ARGV[i]
     if redis.call('HEXISTS', K.claim_results, key) == 0
-      and (lease_is_free('claim', key, token) or is_left_over(stamp, key)) then
-      need_room(stamp, CLAIM_BYTES + 3 * #key)
+      and (lease_is_free('claim', key, token) or is_from_earlier_delivery(header, key)) then
+      local bytes = CLAIM_BYTES + 3 * #key
+      require_space(header, bytes)
       grant_lease('claim', key,
-        { token = token, cargo = stamp.task and stamp.task .. ' ' .. stamp.lease }, micros)
-      redis.call('HSET', K.claims, key, token .. ' ' .. stamp.source)
-      if redis.call('ZADD', K.claims_in_order, 0, key) == 1 then charge(CLAIM_BYTES + 3 * #key) end
-      return int(at - 4) .. ' ' .. token .. ' ' .. int(now() + micros)
+        { token = token, payload = header.task and header.task .. ' ' .. header.lease }, micros)
+      redis.call('HSET', K.claims, key, token .. ' ' .. header.source)
+      if redis.call('ZADD', K.claims_in_order, 0, key) == 1 then add_bytes(bytes) end
+      return int(i - 4) .. ' ' .. token .. ' ' .. int(now() + micros)
     end
   end
 end)

@@ -1,4 +1,4 @@
--- Notes that a controller is alive, or that it is leaving. Its keys are no board's.
+-- Records a controller's heartbeat, or that it is leaving. These keys belong to no board.
 -- ARGV: its id, and the microseconds for which it counts as alive; 0 to leave.
 -- Returns: the living controllers, each as "controller <id>".
 -- include: lease
@@ -9,7 +9,7 @@ if ARGV[2] == '0' then
 else
   grant_lease('controller', ARGV[1], { token = ARGV[1], watched = true }, tonumber(ARGV[2]))
 end
-for _, dead in ipairs(redis.call('ZRANGEBYSCORE', K.timers, '-inf', int(now()))) do
-  drop_lease('controller', string.match(dead, ' (.*)$'))
+for _, expired in ipairs(redis.call('ZRANGEBYSCORE', K.timers, '-inf', int(now()))) do
+  drop_lease('controller', string.match(expired, ' (.*)$'))
 end
 return redis.call('ZRANGE', K.timers, 0, -1)

@@ -2,36 +2,39 @@
 -- KEYS: after the declared ones, those that `writes` names by position.
 -- ARGV: one JSON object; see commits.py.
 -- Returns: '' or why nothing was written.
--- include: log log_reading lease revisions size tasks
+-- include: log log_reader lease revisions size tasks
 -- flags: allow-oom
 
 local commit = cjson.decode(ARGV[1])
 if not held_lease('controller', '', commit.token) then return 'lease' end
-local last = redis.call('HMGET', K.meta, 'cursor', 'commits')
--- A turn need not move the cursor, so commits are counted too.
-if (tonumber(last[1]) or 0) ~= commit.previous or (tonumber(last[2]) or 0) ~= commit.number then
+local cursor, commits = unpack(redis.call('HMGET', K.meta, 'cursor', 'commits'))
+-- A commit need not move the cursor, so commits are counted too.
+if (tonumber(cursor) or 0) ~= commit.previous or (tonumber(commits) or 0) ~= commit.number then
   return 'cursor'
 end
 if revision('erasures') ~= commit.erasures then return 'erasures' end
--- The turn may have been read from a primary whose last writes a failover has since undone.
+-- The input may have been read from a primary whose last writes a failover has since undone.
 if commit.epoch > 0 and time_at(commit.cursor) ~= commit.epoch then return 'failover' end
-for at, judged in ipairs(commit.outcomes) do
-  local outcome = cjson.decode(redis.call('LINDEX', K.task_outcomes, at - 1) or '[]')
-  if outcome[1] ~= judged[1] or outcome[4] ~= judged[2] then return 'failover' end
+for i, handled in ipairs(commit.outcomes) do
+  local stored = redis.call('LINDEX', K.task_outcomes, i - 1) or '[]'
+  local number, _, _, outcome = unpack(cjson.decode(stored))
+  if number ~= handled[1] or outcome ~= handled[2] then return 'failover' end
 end
 
 for _, write in ipairs(commit.writes) do
-  call_many(write[1], KEYS[DECLARED + write[2]], write[3])
+  local command, key, arguments = unpack(write)
+  call_chunked(command, KEYS[DECLARED + key], arguments)
 end
-for _, timer in ipairs(commit.fired) do take_timer(timer[1], timer[2]) end
+for _, timer in ipairs(commit.fired) do pop_due_timer(unpack(timer)) end
 for _, timer in ipairs(commit.timers) do
-  if timer[3] > 0 then set_timer(timer[1], timer[2], timer[3]) else clear_timer(timer[1], timer[2]) end
+  local kind, id, due = unpack(timer)
+  if due > 0 then set_timer(kind, id, due) else clear_timer(kind, id) end
 end
-for _, event in ipairs(commit.events) do append(event[1], event[2]) end
+for _, event in ipairs(commit.events) do append_event(unpack(event)) end
 drop_outcomes(#commit.outcomes)
-for _, task in ipairs(commit.tasks) do enqueue(task) end
+for _, task in ipairs(commit.tasks) do create_task(task) end
 for _, signal in ipairs(commit.signals) do notify(signal) end
-if commit.bytes ~= 0 then charge(commit.bytes) end
+if commit.bytes ~= 0 then add_bytes(commit.bytes) end
 redis.call('HSET', K.meta, 'cursor', int(commit.cursor), 'commits', int(commit.number + 1),
   'busy', commit.busy)
 notify('progress')

@@ -1,4 +1,4 @@
--- Gives a lease up, if the token still holds it.
+-- Releases a lease, if the token still holds it.
 -- ARGV: kind, id, token.
 -- include: lease
 -- flags: allow-oom

@@ -5,7 +5,7 @@
 -- flags: allow-oom
 
 local held = {}
-for at = 1, #ARGV, 4 do
-  held[#held + 1] = renew_lease(ARGV[at], ARGV[at + 1], ARGV[at + 2], tonumber(ARGV[at + 3])) and 1 or 0
+for i = 1, #ARGV, 4 do
+  held[#held + 1] = renew_lease(ARGV[i], ARGV[i + 1], ARGV[i + 2], tonumber(ARGV[i + 3])) and 1 or 0
 end
 return held

@@ -1,5 +1,5 @@
 -- Takes a lease, or extends one's own.
--- ARGV: kind, id, token, microseconds, and '1' to take it even from a living holder.
+-- ARGV: kind, id, token, microseconds, and '1' to take it even if it has not expired.
 -- Returns: 1 if the token now holds it.
 -- include: lease
 -- flags: allow-oom

@@ -1,10 +1,14 @@
--- The part of an agent that scripts act on: { attempts, backoff, max_backoff, interval, next_at,
--- shaky, unjudged, probe }. Durations are milliseconds. `next_at` is microseconds, as text.
+-- The state of an agent that scripts need. Durations are milliseconds.
+--   attempts, backoff, max_backoff, interval: its settings
+--   next_at: when its rate allows the next task, in microseconds, as text
+--   shaky: true if a task has failed since the last success
+--   unjudged: how many failures the controller has yet to process
+--   probe: the task that is testing its failure breaker
 -- keys: agent_states
 
-local agent_cache, agents_changed = {}, {}
+local agent_cache, dirty_agents = {}, {}
 
-local function agent_state(name)
+local function load_agent(name)
   if agent_cache[name] == nil then
     local stored = redis.call('HGET', K.agent_states, name)
     agent_cache[name] = stored and cjson.decode(stored) or false
@@ -14,7 +18,7 @@ end
 
 local function save_agent(name, state)
   agent_cache[name] = state
-  if agents_changed[name] then return end
-  agents_changed[name] = true
-  at_end(function() redis.call('HSET', K.agent_states, name, cjson.encode(agent_cache[name])) end)
+  if dirty_agents[name] then return end
+  dirty_agents[name] = true
+  on_exit(function() redis.call('HSET', K.agent_states, name, cjson.encode(agent_cache[name])) end)
 end

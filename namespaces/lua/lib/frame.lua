@@ -1,56 +1,57 @@
--- What every script starts with: the board's header, the clock, refusals and notices.
+-- The start of every script: the board's metadata, the clock, errors and notifications.
 -- keys: meta
 
-local finishers, notices, header, clock = {}, {}, nil, nil
+local exit_hooks, signals, meta, cached_now = {}, {}, nil, nil
 
--- Lua prints large numbers with an exponent, and cjson rounds them.
+-- Formats an integer. Lua would print a large one with an exponent, and cjson would round it.
 local function int(number)
   return string.format('%d', number)
 end
 
--- Ends the script with one of the errors in errors.py. Call it before the first write.
-local function refuse(code, message, details)
-  error({ refusal = { code = code, message = message, details = details } })
+-- Ends the script with an error from model/errors.py. Lua has no rollback, so call it before the
+-- first write.
+local function raise(code, message, details)
+  error({ api_error = { code = code, message = message, details = details } })
 end
 
--- Runs `finish` when the script ends, however it ends.
-local function at_end(finish)
-  finishers[#finishers + 1] = finish
+-- Runs `hook` when the script ends, even by an error.
+local function on_exit(hook)
+  exit_hooks[#exit_hooks + 1] = hook
 end
 
--- Wakes whoever waits for `signal` on this board. A notice is a hint, and may be lost.
+-- Wakes those who wait for `signal` on this board. A notification is only a hint: it may be lost.
 local function notify(signal)
-  notices[signal] = true
+  signals[signal] = true
 end
 
--- The board's header. `created` is 0 when the board does not exist.
+-- The board's metadata. `created` is 0 if the board does not exist.
 local function board()
-  if not header then
-    local f = redis.call('HMGET', K.meta, 'format', 'created', 'seq', 'time', 'skew', 'bytes')
-    if f[1] and f[1] ~= FORMAT then
-      refuse('unsupported_format', 'This board is stored in format ' .. f[1]
+  if not meta then
+    local fields = redis.call('HMGET', K.meta, 'format', 'created', 'seq', 'time', 'skew', 'bytes')
+    if fields[1] and fields[1] ~= FORMAT then
+      raise('unsupported_format', 'This board is stored in format ' .. fields[1]
         .. ', and this release reads format ' .. FORMAT .. '. Upgrade the server.')
     end
-    header = {}
+    meta = {}
     for index, name in ipairs({ 'created', 'seq', 'time', 'skew', 'bytes' }) do
-      header[name] = tonumber(f[index + 1]) or 0
+      meta[name] = tonumber(fields[index + 1]) or 0
     end
   end
-  return header
+  return meta
 end
 
--- Microseconds since 1970: one moment for the whole script, never before the log's last entry.
+-- Microseconds since 1970. Constant during a script, and never before the log's last entry.
 local function now()
-  if not clock then
+  if not cached_now then
     local time = redis.call('TIME')
-    clock = math.max(time[1] * 1000000 + time[2] + board().skew, board().time)
+    cached_now = math.max(time[1] * 1000000 + time[2] + board().skew, board().time)
   end
-  return clock
+  return cached_now
 end
 
--- Calls `command` on `key` with any number of arguments: `unpack` fails near 8,000.
--- The step is even, so that pairs stay together. Array replies are joined.
-local function call_many(command, key, arguments)
+-- Calls `command` on `key` in chunks, because `unpack` fails near 8,000 arguments. The chunk size
+-- is even, so that pairs stay together. Array replies are concatenated.
+local function call_chunked(command, key, arguments)
   local replies = {}
   for first = 1, #arguments, 2000 do
     local reply = redis.call(command, key,
@@ -62,26 +63,32 @@ local function call_many(command, key, arguments)
   return replies
 end
 
--- The members of a lexicographic index that start with `prefix`.
+-- Up to `count` members (-1 for all) of a lexicographic index that start with `prefix`.
 local function with_prefix(key, prefix, count)
   return redis.call('ZRANGEBYLEX', key, '[' .. prefix, '(' .. prefix .. '\255', 'LIMIT', 0, count)
 end
 
--- A number that sorts as text. Python's `keys.padded` gives the same.
+-- Formats a number so that it sorts as text, as Python's `keys.padded` does.
 local function padded(number)
   return string.format('%012x', number)
 end
 
+-- The padded number that a member of an index ends with.
+local function number_at_end(member)
+  return tonumber(string.sub(member, -12), 16)
+end
+
+-- Runs a script's body, then its exit hooks, and publishes its notifications.
 local function run(body)
   local ok, result = pcall(function()
     if not ANY_FORMAT then board() end
     return body()
   end)
-  for _, finish in ipairs(finishers) do finish() end
-  for signal in pairs(notices) do redis.call('PUBLISH', NOTICES, K.meta .. ' ' .. signal) end
+  for _, hook in ipairs(exit_hooks) do hook() end
+  for signal in pairs(signals) do redis.call('PUBLISH', NOTICES, K.meta .. ' ' .. signal) end
   if ok then return result end
-  if type(result) == 'table' and result.refusal then
-    return redis.error_reply('REFUSED ' .. cjson.encode(result.refusal))
+  if type(result) == 'table' and result.api_error then
+    return redis.error_reply('REFUSED ' .. cjson.encode(result.api_error))
   end
   error(result, 0)
 end

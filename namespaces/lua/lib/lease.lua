@@ -1,35 +1,35 @@
--- The one kind of lease, for controllers, tasks, claims and runs.
--- A lease is named by kind and id, and held by a random token. Its holder is fenced out when
--- the lease is dropped or taken over, not by the clock alone. A watched lease has a timer of its
--- own kind and id, due when it ends.
+-- Leases, for controllers, workers, tasks, claims, runs and snapshots.
+-- A lease has a kind and an id, and is held by a random token. Expiry alone does not fence the
+-- holder out: the lease must be dropped or taken over. A watched lease has a timer of the same kind
+-- and id, which is due when the lease expires.
 -- keys: leases
 -- include: timers
 
--- The lease as { token, ends, watched, cargo }, or nil.
-local function lease_of(kind, id)
+-- Returns { token, ends, watched, payload }, or nil.
+local function load_lease(kind, id)
   local stored = redis.call('HGET', K.leases, kind .. ' ' .. id)
   if not stored then return nil end
-  local token, ends, watched, cargo = string.match(stored, '^(%S+) (%d+) (%d) (.*)$')
-  return { token = token, ends = tonumber(ends), watched = watched == '1', cargo = cargo }
+  local token, ends, watched, payload = string.match(stored, '^(%S+) (%d+) (%d) (.*)$')
+  return { token = token, ends = tonumber(ends), watched = watched == '1', payload = payload }
 end
 
--- Gives the lease to `lease.token` for `micros`, whoever had it.
+-- Gives the lease to `lease.token` for `micros`, even if another token holds it.
 local function grant_lease(kind, id, lease, micros)
   local ends = now() + micros
   redis.call('HSET', K.leases, kind .. ' ' .. id, lease.token .. ' ' .. int(ends) .. ' '
-    .. (lease.watched and '1' or '0') .. ' ' .. (lease.cargo or ''))
+    .. (lease.watched and '1' or '0') .. ' ' .. (lease.payload or ''))
   if lease.watched then set_timer(kind, id, ends) end
 end
 
--- Whether `token` could take the lease now: it is nobody's, has ended, or is its own.
+-- Whether `token` could take the lease: nobody holds it, it has expired, or `token` holds it.
 local function lease_is_free(kind, id, token)
-  local lease = lease_of(kind, id)
+  local lease = load_lease(kind, id)
   return not lease or lease.ends <= now() or lease.token == token
 end
 
 -- The lease if `token` holds it, else nil.
 local function held_lease(kind, id, token)
-  local lease = lease_of(kind, id)
+  local lease = load_lease(kind, id)
   return lease and lease.token == token and lease or nil
 end
 

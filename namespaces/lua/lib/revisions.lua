@@ -1,8 +1,8 @@
--- Counters that tell the controller and the gateways that what they cache has changed.
--- A change of 'erasures' makes them drop all content, and fails a commit decided before it.
+-- Counters that invalidate the caches of the controller and the gateways. A change of 'erasures'
+-- makes them drop all cached content, and fails any commit that was decided before it.
 -- keys: revisions
 
-local function revise(name)
+local function bump_revision(name)
   notify('log')
   return redis.call('HINCRBY', K.revisions, name, 1)
 end

@@ -1,4 +1,4 @@
--- Where runs keep what they hold. namespaces/runs/items.py describes the layout.
+-- A run's items: steps, checkpoints, actions and so on. stores/runs/items.py describes the layout.
 -- keys: run_items run_index run_states
 -- include: size
 
@@ -16,14 +16,14 @@ local function put_item(field, text)
   local before = redis.call('HSTRLEN', K.run_items, field)
   if redis.call('HSET', K.run_items, field, text) == 1 then
     redis.call('ZADD', K.run_index, 0, field)
-    charge(ITEM_BYTES)
+    add_bytes(ITEM_BYTES)
   end
-  charge(#text - before)
+  add_bytes(#text - before)
 end
 
 local function drop_item(field)
   local bytes = redis.call('HSTRLEN', K.run_items, field)
-  if redis.call('HDEL', K.run_items, field) == 1 then charge(-ITEM_BYTES - bytes) end
+  if redis.call('HDEL', K.run_items, field) == 1 then add_bytes(-ITEM_BYTES - bytes) end
   redis.call('ZREM', K.run_index, field)
 end
 
@@ -36,16 +36,16 @@ local function save_item(field, item)
   put_item(field, cjson.encode(item))
 end
 
--- Lists an action or an approval under `state`, in place of `before`.
-local function file_under(field, before, state)
+-- Moves an action or approval in the index by state, from `before` to `state`. Either may be nil.
+local function move_in_index(field, before, state)
   local kind = string.sub(field, 21, 21)
   if before then redis.call('ZREM', K.run_states, kind .. before .. ' ' .. field) end
   if state then redis.call('ZADD', K.run_states, 0, kind .. state .. ' ' .. field) end
 end
 
 -- The fields of a run's actions ('x') or approvals ('p') that are in a state.
-local function filed_under(key, kind, state)
+local function fields_in_state(key, kind, state)
   local fields = with_prefix(K.run_states, kind .. state .. ' ' .. key, -1)
-  for at, member in ipairs(fields) do fields[at] = string.sub(member, #state + 3) end
+  for i, member in ipairs(fields) do fields[i] = string.sub(member, #state + 3) end
   return fields
 end

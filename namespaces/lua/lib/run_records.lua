@@ -5,12 +5,12 @@ local function stage_field(key, number, stage)
   return key .. 'e' .. number .. name_key(stage)
 end
 
--- A record as JSON: [record, aliases, course, what each stage stored].
-local function whole_record(key, number)
-  local course, parts = get_item(key .. 'o' .. number) or '{}', {}
-  for stage in pairs(cjson.decode(course)) do
+-- A record as JSON: [record, aliases, each stage's result, each stage's content].
+local function encode_record(key, number)
+  local results, parts = get_item(key .. 'o' .. number) or '{}', {}
+  for stage in pairs(cjson.decode(results)) do
     parts[#parts + 1] = cjson.encode(stage) .. ':' .. get_item(stage_field(key, number, stage))
   end
   return '[' .. get_item(key .. 'r' .. number) .. ',' .. (get_item(key .. 'A' .. number) or '{}')
-    .. ',' .. course .. ',{' .. table.concat(parts, ',') .. '}]'
+    .. ',' .. results .. ',{' .. table.concat(parts, ',') .. '}]'
 end

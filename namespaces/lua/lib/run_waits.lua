@@ -1,35 +1,35 @@
--- Waiting on a run, and waking those who do.
+-- Waiting on a run, and waking the tasks that wait.
 -- include: runs tasks
 
--- Wakes whoever waits for something to happen to the run. The caller saves it.
-local function stir(job)
-  job.revision = job.revision + 1
-  notify('run ' .. job.key)
-  for task in pairs(job.waiters) do wake_task(task) end
-  job.waiters = {}
+-- Wakes everything that waits for the run to change. The caller saves the run.
+local function wake_waiters(run)
+  run.revision = run.revision + 1
+  notify('run ' .. run.key)
+  for task in pairs(run.waiters) do wake_task(task) end
+  run.waiters = {}
 end
 
--- Notes that the caller waits, until `due` if that is given, and returns the answer that says so.
-local function delay(job, stamp, what, due)
-  if stamp.task then job.waiters[stamp.task] = true end
-  if what and job.waiting_for ~= what then
-    job.waiting_for = what
-    tell('run.waiting', job, stamp.source)
+-- Registers the caller as waiting, until `due` if given. Returns the reply that tells it to wait.
+local function start_waiting(run, header, waiting_for, due)
+  if header.task then run.waiters[header.task] = true end
+  if waiting_for and run.waiting_for ~= waiting_for then
+    run.waiting_for = waiting_for
+    append_run_event('run.waiting', run, header.source)
   end
-  save_run(job)
-  return { delay = { revision = job.revision, seconds = due and math.max(0, due - now()) / 1e6 } }
+  save_run(run)
+  return { delay = { revision = run.revision, seconds = due and math.max(0, due - now()) / 1e6 } }
 end
 
-local function stop_waiting(job, stamp, what)
-  if job.waiting_for ~= what then return end
-  job.waiting_for = nil
-  if stamp.task then job.waiters[stamp.task] = nil end
-  save_run(job)
+local function stop_waiting(run, header, waiting_for)
+  if run.waiting_for ~= waiting_for then return end
+  run.waiting_for = nil
+  if header.task then run.waiters[header.task] = nil end
+  save_run(run)
 end
 
-local function wake_next_in_turn(job)
-  while #job.queue > 0 do
-    local task = load_task(tonumber(table.remove(job.queue, 1)))
+local function wake_next_queued(run)
+  while #run.queue > 0 do
+    local task = load_task(tonumber(table.remove(run.queue, 1)))
     if task and (task.state == 'running' or task.why == 'suspended') then
       return wake_task(task.number)
     end

@@ -1,5 +1,8 @@
--- A run's header, and its one holder.
--- cjson keeps 14 digits, so stored times are text.
+-- A run's own record, and the checks that its scripts share.
+-- Times are stored as text, because cjson keeps only 14 digits. Stored names:
+--   sealed: `finish` was called, so the run only replays
+--   unready: 'forked' or 'deleted' while that is in progress
+--   waiters: the tasks that wait for the run to change; queue: those that wait to take it
 -- keys: runs run_order
 -- include: write run_items
 
@@ -8,68 +11,69 @@ local function find_run(key)
   return stored and cjson.decode(stored) or nil
 end
 
-local function save_run(job)
-  job.updated = int(now())
-  redis.call('HSET', K.runs, job.key, cjson.encode(job))
+local function save_run(run)
+  run.updated = int(now())
+  redis.call('HSET', K.runs, run.key, cjson.encode(run))
 end
 
 local function new_run(id, source)
-  local job = { id = id, key = name_key(id), state = 'open', source = source, started = int(now()),
+  local run = { id = id, key = name_key(id), state = 'open', source = source, started = int(now()),
     revision = 0, version = 0, oldest = 1, steps = 0, records = 0, actions = 0, signals = 0,
     waiters = {}, queue = {} }
-  redis.call('ZADD', K.run_order, redis.call('HINCRBY', K.meta, 'runs', 1), job.key)
-  charge(2 * ITEM_BYTES)
-  return job
+  redis.call('ZADD', K.run_order, redis.call('HINCRBY', K.meta, 'runs', 1), run.key)
+  add_bytes(2 * ITEM_BYTES)
+  return run
 end
 
-local function need_whole(job)
-  if job.unready then
-    refuse('run_busy', 'Run "' .. job.id .. '" is being ' .. job.unready .. '. Try again shortly.')
+local function require_ready(run)
+  if run.unready then
+    raise('run_busy', 'Run "' .. run.id .. '" is being ' .. run.unready .. '. Try again shortly.')
   end
 end
 
-local function existing_run(id)
-  local job = find_run(name_key(id))
-  if not job then refuse('not_found', 'The board has no run "' .. id .. '". Check the id.') end
-  need_whole(job)
-  return job
+local function require_run(id)
+  local run = find_run(name_key(id))
+  if not run then raise('not_found', 'The board has no run "' .. id .. '". Check the id.') end
+  require_ready(run)
+  return run
 end
 
-local function need_uncancelled(job)
-  if job.state == 'cancelled' then
-    refuse('run_cancelled', 'Run "' .. job.id .. '" was cancelled'
-      .. (job.error and ': ' .. job.error or '') .. '. Use a new id, or fork it.')
+local function require_not_cancelled(run)
+  if run.state == 'cancelled' then
+    raise('run_cancelled', 'Run "' .. run.id .. '" was cancelled'
+      .. (run.error and ': ' .. run.error or '') .. '. Use a new id, or fork it.')
   end
 end
 
--- Refuses new work in a run that has ended for good.
-local function need_unsealed(job)
-  need_uncancelled(job)
-  if job.sealed then
-    refuse('wrong_state', 'Run "' .. job.id .. '" has finished: it replays its results, and starts '
+-- Rejects new work in a run that was finished or cancelled.
+local function require_not_finished(run)
+  require_not_cancelled(run)
+  if run.sealed then
+    raise('wrong_state', 'Run "' .. run.id .. '" has finished: it replays its results, and starts '
       .. 'nothing new. Use a new id, or fork it.')
   end
 end
 
--- The run, if the caller holds it. A finished run needs no lease, since it only replays.
-local function held_run(stamp, ask)
-  local job = find_run(name_key(ask.run))
-  if job then need_uncancelled(job) end
-  if not job or not (held_lease('run', job.id, ask.lease) or (job.sealed and not ask.lease)) then
-    refuse('lease_lost', 'Run "' .. ask.run .. '" is no longer yours: you left it, or its lease '
+-- Returns the run if the caller holds it. A finished run needs no lease, since it only replays.
+local function require_held_run(header, request)
+  local run = find_run(name_key(request.run))
+  if run then require_not_cancelled(run) end
+  local is_replay = run and run.sealed and not request.lease
+  if not run or not (is_replay or held_lease('run', run.id, request.lease)) then
+    raise('lease_lost', 'Run "' .. request.run .. '" is no longer yours: you left it, or its lease '
       .. 'ran out. Nothing was written. Enter the run again to go on.')
   end
-  admit(stamp)
-  return job
+  begin_write(header)
+  return run
 end
 
-local function tell(kind, job, source, field)
-  append(kind, { ref = field or job.key, source = source })
+local function append_run_event(kind, run, source, field)
+  append_event(kind, { ref = field or run.key, source = source })
 end
 
--- Runs `change(job, stamp, ask)` for the holder, and returns its answer as JSON.
--- ARGV: the stamp, the request as JSON, and any content.
+-- Calls `change(run, header, request)` if the caller holds the run, and returns its reply as JSON.
+-- ARGV: the write header, the request as JSON, and any content.
 local function as_holder(change)
-  local stamp, ask = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
-  return cjson.encode(change(held_run(stamp, ask), stamp, ask) or {})
+  local header, request = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
+  return cjson.encode(change(require_held_run(header, request), header, request) or {})
 end

@@ -1,25 +1,25 @@
--- The running estimate of what a board takes in Redis.
+-- A running estimate of the memory that a board takes in Redis.
 
--- What a record takes beside its text. The scripts that add and erase it must agree.
-local OBSERVATION_BYTES, DIRECTIVE_BYTES, CLAIM_BYTES = 600, 300, 300
+-- A record's overhead beside its text. The scripts that add and erase it must use the same figure.
+local OBSERVATION_BYTES, COMMAND_BYTES, CLAIM_BYTES = 600, 300, 300
 
-local charged = false
+local size_changed = false
 
--- Counts `bytes` more, or fewer if it is negative.
-local function charge(bytes)
-  local header = board()
-  if not charged then
-    charged = true
-    at_end(function() redis.call('HSET', K.meta, 'bytes', int(header.bytes)) end)
+-- Adds `bytes`, which may be negative, to the board's size.
+local function add_bytes(bytes)
+  local meta = board()
+  if not size_changed then
+    size_changed = true
+    on_exit(function() redis.call('HSET', K.meta, 'bytes', int(meta.bytes)) end)
   end
-  header.bytes = math.max(0, header.bytes + bytes)
+  meta.bytes = math.max(0, meta.bytes + bytes)
 end
 
--- Refuses unless `bytes` more fit under the stamp's limit.
-local function need_room(stamp, bytes)
-  if board().bytes + bytes > stamp.room then
-    refuse('limit_exceeded', 'The board is full: it holds about ' .. int(board().bytes)
-      .. ' bytes, and the limit is ' .. int(stamp.room) .. '. Forget or delete what is not needed,'
+-- Raises unless `bytes` more fit under the limit in the write header.
+local function require_space(header, bytes)
+  if board().bytes + bytes > header.room then
+    raise('limit_exceeded', 'The board is full: it holds about ' .. int(board().bytes)
+      .. ' bytes, and the limit is ' .. int(header.room) .. '. Forget or delete what is not needed,'
       .. " or raise limits.board_bytes in the server's config file.", { limit = 'board_bytes' })
   end
 end

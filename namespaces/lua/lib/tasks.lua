@@ -1,11 +1,11 @@
--- A task's moves between states. tasks.py describes the record.
+-- A task's state transitions. stores/tasks.py describes the record and the keys.
 -- keys: tasks task_numbers tasks_by_state task_queue task_lanes latest_tasks task_outcomes trips
 -- include: log lease size agents task_writes
 
 local TASK_BYTES = 500
 
--- cjson keeps 14 digits, so a record's times are milliseconds.
-local function millis()
+-- A task's times are milliseconds, because cjson keeps only 14 digits.
+local function now_millis()
   return math.floor(now() / 1000)
 end
 
@@ -15,7 +15,7 @@ local function load_task(number)
 end
 
 local function save_task(task)
-  task.updated = millis()
+  task.updated = now_millis()
   redis.call('HSET', K.tasks, int(task.number), cjson.encode(task))
 end
 
@@ -28,7 +28,7 @@ local function queue_member(task)
     .. padded(task.turn or task.number) .. padded(task.number)
 end
 
--- Takes the task out of wherever it waited. `why` is a word that the listing explains.
+-- Moves the task to `state`, and out of its old state's indexes. `why` is a code for the reason.
 local function set_state(task, state, why)
   if task.state == 'running' then drop_lease('task', int(task.number)) end
   if task.state == 'ready' then redis.call('ZREM', K.task_queue, queue_member(task)) end
@@ -50,8 +50,8 @@ local function delay_task(task, micros)
   set_timer('task_due', int(task.number), now() + micros)
 end
 
--- Queues the task, or has it wait for those before it in its lane.
-local function admit_task(task)
+-- Queues the task. A serial task waits for the earlier ones in its serial queue (stored as `lane`).
+local function schedule_task(task)
   if not task.lane then return queue_task(task) end
   local before = with_prefix(K.task_lanes, task.lane, 1)[1]
   task.place = task.lane .. padded(redis.call('HINCRBY', K.meta, 'places', 1)) .. int(task.number)
@@ -59,15 +59,15 @@ local function admit_task(task)
   if before then set_state(task, 'waiting', 'serial') else queue_task(task) end
 end
 
-local function leave_lane(task)
+local function leave_serial_queue(task)
   if not task.place then return end
   redis.call('ZREM', K.task_lanes, task.place)
   task.place = nil
   local first = with_prefix(K.task_lanes, task.lane, 1)[1]
-  local following = first and load_task(tonumber(string.sub(first, #task.lane + 13)))
-  if following and following.why == 'serial' then
-    queue_task(following)
-    save_task(following)
+  local next_task = first and load_task(tonumber(string.sub(first, #task.lane + 13)))
+  if next_task and next_task.why == 'serial' then
+    queue_task(next_task)
+    save_task(next_task)
   end
 end
 
@@ -75,33 +75,35 @@ local function is_latest(task)
   return redis.call('HGET', K.latest_tasks, task.latest) == int(task.number)
 end
 
-local function announce(kind, task, data, source)
+local function append_task_event(kind, task, data, source)
   data.agent = task.agent
-  append(kind, { ref = 'task-' .. int(task.number), observation = task.observation,
+  append_event(kind, { ref = 'task-' .. int(task.number), observation = task.observation,
     source = source, chain = task.chain, task = task.number, data = cjson.encode(data) })
 end
 
--- A trip is a loop or budget breaker. It is open while it has parked tasks.
-local function count_trip(task, change)
+-- Adds `change` to the number of tasks that a loop or budget breaker has parked. The breaker is
+-- open, and stored in `trips`, while that is above zero.
+local function count_parked(task, change)
   local name = task.breaker .. ' ' .. task.allowance
   local stored = redis.call('HGET', K.trips, name)
-  local trip = stored and cjson.decode(stored) or { parked = 0, opened = millis(),
-    kind = task.breaker, agent = task.agent, chain = task.chain, cycle = task.cycle, why = task.why }
-  trip.parked = trip.parked + change
-  if trip.parked > 0 then
-    redis.call('HSET', K.trips, name, cjson.encode(trip))
+  local breaker = stored and cjson.decode(stored) or { parked = 0, opened = now_millis(),
+    kind = task.breaker, agent = task.agent, chain = task.chain, cycle = task.cycle,
+    why = task.why }
+  breaker.parked = breaker.parked + change
+  if breaker.parked > 0 then
+    redis.call('HSET', K.trips, name, cjson.encode(breaker))
   else
     redis.call('HDEL', K.trips, name)
   end
-  if not stored or trip.parked == 0 then
-    announce(stored and 'breaker.closed' or 'breaker.opened', task,
+  if not stored or breaker.parked == 0 then
+    append_task_event(stored and 'breaker.closed' or 'breaker.opened', task,
       { kind = task.breaker, cycle = task.cycle })
   end
 end
 
 local function unpark(task)
   if task.state ~= 'parked' then return end
-  count_trip(task, -1)
+  count_parked(task, -1)
   task.breaker, task.cycle = nil, nil
 end
 
@@ -109,15 +111,15 @@ end
 local function close_task(task, state, why)
   unpark(task)
   set_state(task, state, why)
-  leave_lane(task)
+  leave_serial_queue(task)
   if state ~= 'dead' then drop_task_writes(task.number) end
   if task.latest and is_latest(task) then redis.call('HDEL', K.latest_tasks, task.latest) end
 end
 
--- Tells the controller how an attempt ended: 'done', 'failed', 'lost' or 'discarded'.
--- Until it has judged a failure the agent gets no task, so that its breaker opens on time.
+-- Tells the controller how an attempt ended: 'done', 'failed', 'lost' or 'discarded'. The agent
+-- gets no task until the controller has processed a failure, so that its breaker opens in time.
 local function report_outcome(task, outcome)
-  local agent = agent_state(task.agent)
+  local agent = load_agent(task.agent)
   if not agent then return end
   local probe = agent.probe == task.number
   if outcome == 'failed' or probe or task.addressed or (outcome == 'done' and agent.shaky) then
@@ -130,14 +132,13 @@ local function report_outcome(task, outcome)
   end
 end
 
--- Drops the first `count` outcomes, which the controller has judged.
+-- Drops the first `count` outcomes, which the controller has processed.
 local function drop_outcomes(count)
   for _ = 1, count do
-    local outcome = cjson.decode(redis.call('LPOP', K.task_outcomes))
-    local number, name = outcome[1], outcome[2]
-    local agent = agent_state(name)
+    local number, name, _, outcome = unpack(cjson.decode(redis.call('LPOP', K.task_outcomes)))
+    local agent = load_agent(name)
     if agent then
-      if outcome[4] == 'failed' then agent.unjudged = math.max(0, agent.unjudged - 1) end
+      if outcome == 'failed' then agent.unjudged = math.max(0, agent.unjudged - 1) end
       if agent.probe == number then agent.probe = nil end
       save_agent(name, agent)
       notify('tasks ' .. name)
@@ -145,7 +146,7 @@ local function drop_outcomes(count)
   end
 end
 
--- Gives the event of `new` to the task of the same `latest` key, if that has not started.
+-- If the last task with the same `latest` key has not started, gives it the event of `new`.
 local function replace_unstarted(new)
   local number = new.latest and redis.call('HGET', K.latest_tasks, new.latest)
   local task = number and load_task(tonumber(number))
@@ -158,19 +159,19 @@ local function replace_unstarted(new)
 end
 
 -- Stores a task that the controller has decided on. One with a `breaker` is parked.
-local function enqueue(task)
-  if not agent_state(task.agent) or (not task.breaker and replace_unstarted(task)) then return end
+local function create_task(task)
+  if not load_agent(task.agent) or (not task.breaker and replace_unstarted(task)) then return end
   task.number = redis.call('HINCRBY', K.meta, 'tasks', 1)
-  task.created, task.attempt, task.failures, task.losses = millis(), 0, 0, 0
+  task.created, task.attempt, task.failures, task.losses = now_millis(), 0, 0, 0
   redis.call('ZADD', K.task_numbers, task.number, int(task.number))
-  charge(TASK_BYTES + #task.line)
+  add_bytes(TASK_BYTES + #task.line)
   if task.breaker then
     set_state(task, 'parked', task.why)
-    count_trip(task, 1)
-    announce('task.parked', task, { kind = task.breaker, cycle = task.cycle }, task.agent)
+    count_parked(task, 1)
+    append_task_event('task.parked', task, { kind = task.breaker, cycle = task.cycle }, task.agent)
   else
     if task.latest then redis.call('HSET', K.latest_tasks, task.latest, int(task.number)) end
-    admit_task(task)
+    schedule_task(task)
   end
   save_task(task)
 end
@@ -187,8 +188,8 @@ local function wake_task(number)
   save_task(task)
 end
 
--- Gives up a task that is not done.
-local function withdraw_task(number)
+-- Discards a task, unless it is done.
+local function discard_task(number)
   local task = load_task(tonumber(number))
   if not task or task.state == 'done' or task.state == 'discarded' then return end
   close_task(task, 'discarded')

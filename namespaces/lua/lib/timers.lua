@@ -1,4 +1,4 @@
--- The board's one set of timers. A member is "<kind> <id>", and its score is when it is due.
+-- The board's timers. A member is "<kind> <id>", and its score is the time when it is due.
 -- keys: timers
 
 local earliest
@@ -15,8 +15,8 @@ local function clear_timer(kind, id)
   redis.call('ZREM', K.timers, kind .. ' ' .. id)
 end
 
--- Clears the timer and returns true if it is due. So a timer fires once, and not if it was moved.
-local function take_timer(kind, id)
+-- If the timer is due, clears it and returns true. So it fires once, and not if it was postponed.
+local function pop_due_timer(kind, id)
   local due = redis.call('ZSCORE', K.timers, kind .. ' ' .. id)
   if not due or tonumber(due) > now() then return false end
   clear_timer(kind, id)

@@ -1,8 +1,8 @@
 -- Erases the memories whose ttl has run out.
 -- ARGV: their seqs.
--- include: memory
+-- include: memories
 -- flags: allow-oom
 
 for _, seq in ipairs(ARGV) do
-  if take_timer('memory', seq) then erase_with_history(seq, 'memory.expired') end
+  if pop_due_timer('memory', seq) then erase_with_history(seq, 'memory.expired') end
 end

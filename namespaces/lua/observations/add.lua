@@ -1,25 +1,26 @@
--- Adds the observations of many requests. One request's refusal does not touch the others.
--- ARGV: a JSON array of [stamp, rows], and the limit on a topic's findings.
---   A row is [record, subject id, attribute id, value key or '' if private, options?];
---   its options are { ttl?, mark?, file?, renewable?, key?, body? }.
--- Returns: the time, then for each request a string of seqs, how many of them an earlier try
---   wrote, and its refusal or ''. A negative seq is an observation that the board already had.
+-- Adds the observations of many requests. An error in one request does not affect the others.
+-- ARGV: a JSON array of [write header, rows], and the limit on a topic's findings. A row is
+--   [record, subject id, attribute id, value key or '' if private, options?]. Its options are {
+--   ttl?, mark?, file?, renewable?, key?, body? }; `mark` is the dedup key.
+-- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
+--   wrote, its error or '' }. A negative seq is an observation that the board already had.
 -- keys: observations observation_blocks observations_by_subject standing marks
 -- include: write task_writes
 
-local MOST_FINDINGS = tonumber(ARGV[2])
+local MAX_FINDINGS = tonumber(ARGV[2])
 local NO_OPTIONS = {}
-local block
+local last_block
 
--- Whether a new value would pass the limit. Values are counted only on a crowded topic.
-local function is_crowded(topic, value)
+-- Whether a new value would pass the limit. Values are counted only on a topic with that many
+-- observations.
+local function is_topic_full(topic, value)
   local last = '(' .. topic .. '\255'
-  if redis.call('ZLEXCOUNT', K.standing, '[' .. topic, last) < MOST_FINDINGS
+  if redis.call('ZLEXCOUNT', K.standing, '[' .. topic, last) < MAX_FINDINGS
     or with_prefix(K.standing, topic .. value, 1)[1] then
     return false
   end
   local from = '[' .. topic
-  for _ = 1, MOST_FINDINGS do
+  for _ = 1, MAX_FINDINGS do
     local member = redis.call('ZRANGEBYLEX', K.standing, from, last, 'LIMIT', 0, 1)[1]
     if not member then return false end
     from = '(' .. string.sub(member, 1, #topic + #value) .. '\255'
@@ -27,85 +28,85 @@ local function is_crowded(topic, value)
   return true
 end
 
--- The seq of the observation that this row repeats, or nil.
-local function already_there(options, say)
-  local replied = earlier_reply(options.key, options.body)
+-- The seq of the observation that this row repeats, or nil. `prefix` is <topic id><value key>.
+local function find_duplicate(options, prefix)
+  local replied = stored_reply(options.key, options.body)
   if replied then return math.abs(tonumber(replied)) end
-  local marked = options.mark and redis.call('HGET', K.marks, options.mark)
-  if not marked then return nil end
-  local seq, file = string.match(marked, '^(%d+) (.*)$')
+  local stored = options.mark and redis.call('HGET', K.marks, options.mark)
+  if not stored then return nil end
+  local seq, file = string.match(stored, '^(%d+) (.*)$')
   if options.renewable and file ~= options.file then
     local is_new_file = redis.call('HEXISTS', K.marks, options.mark .. ' ' .. options.file) == 0
-    if is_new_file and not redis.call('ZSCORE', K.standing, say .. padded(seq)) then return nil end
+    if is_new_file and not redis.call('ZSCORE', K.standing, prefix .. padded(seq)) then return end
   end
   return tonumber(seq)
 end
 
--- A mark names the first file that had its row. Later ones are noted beside it, so that
--- importing any of them again adds nothing. Returns the first.
-local function note_file(options)
-  local marked = options.renewable and redis.call('HGET', K.marks, options.mark)
-  local first = marked and string.match(marked, ' (.*)$')
+-- A dedup key stores the first file that had its row. Later files get entries beside it, so that
+-- importing any of them again adds nothing. Returns the first file.
+local function record_file(options)
+  local stored = options.renewable and redis.call('HGET', K.marks, options.mark)
+  local first = stored and string.match(stored, ' (.*)$')
   if first and first ~= options.file then
     redis.call('HSET', K.marks, options.mark .. ' ' .. options.file, '')
   end
   return first or options.file or ''
 end
 
-local function add(stamp, row, promotions)
+local function add(header, row, promotions)
   local record, subject, attribute, value = row[1], row[2], row[3], row[4]
-  local options, topic, open = row[5] or NO_OPTIONS, subject .. attribute, value ~= ''
-  if stamp.task and options.mark and not options.renewable then
-    local turns = turns_to(stamp, topic, options.mark)
-    if turns > 1 then options.mark = options.mark .. ' ' .. turns end
+  local options, topic, is_shared = row[5] or NO_OPTIONS, subject .. attribute, value ~= ''
+  if header.task and options.mark and not options.renewable then
+    local switches = count_switches(header, topic, options.mark)
+    if switches > 1 then options.mark = options.mark .. ' ' .. switches end
   end
-  local earlier = already_there(options, topic .. value)
+  local earlier = find_duplicate(options, topic .. value)
   if earlier then
-    note_file(options)
+    record_file(options)
     return -earlier
   end
-  need_room(stamp, #record + OBSERVATION_BYTES)
-  if open and is_crowded(topic, value) then refuse('crowded', '') end
+  require_space(header, #record + OBSERVATION_BYTES)
+  if is_shared and is_topic_full(topic, value) then raise('topic_full', '') end
 
-  local seq = append('observation.added', { observation = board().seq + 1 })
-  local id, place = int(seq), padded(seq)
-  local restates = open and string.find(promotions, topic .. value, 1, true) and 1 or 0
+  local seq = append_event('observation.added', { observation = board().seq + 1 })
+  local id, suffix = int(seq), padded(seq)
+  local restates = is_shared and string.find(promotions, topic .. value, 1, true) and 1 or 0
   local stored = '[' .. int(now()) .. ',' .. restates .. ',' .. record .. ']'
   redis.call('HSET', K.observations, id, stored)
-  redis.call('ZADD', K.observations_by_subject, 0, subject .. place .. attribute)
-  if open then redis.call('ZADD', K.standing, 0, topic .. value .. place) end
-  if block ~= math.floor(seq / 256) then
-    block = math.floor(seq / 256)
-    redis.call('ZADD', K.observation_blocks, block, block)
+  redis.call('ZADD', K.observations_by_subject, 0, subject .. suffix .. attribute)
+  if is_shared then redis.call('ZADD', K.standing, 0, topic .. value .. suffix) end
+  if last_block ~= math.floor(seq / 256) then
+    last_block = math.floor(seq / 256)
+    redis.call('ZADD', K.observation_blocks, last_block, last_block)
   end
   if options.ttl then set_timer('observation', id, now() + options.ttl) end
-  if options.mark then redis.call('HSET', K.marks, options.mark, id .. ' ' .. note_file(options)) end
+  if options.mark then
+    redis.call('HSET', K.marks, options.mark, id .. ' ' .. record_file(options))
+  end
   store_reply(options.key, options.body, id)
-  charge(#stored + OBSERVATION_BYTES)
+  add_bytes(#stored + OBSERVATION_BYTES)
   return seq
 end
 
 local results, writers = { now() }, {}
 for _, request in ipairs(cjson.decode(ARGV[1])) do
-  local stamp, rows, seqs, resent = request[1], request[2], {}, 0
-  local ok, fault = pcall(function()
-    for seq in string.gmatch(earlier_reply(stamp.key, stamp.body) or '', '%S+') do
+  local header, rows, seqs, resent = request[1], request[2], {}, 0
+  local ok, failure = pcall(function()
+    for seq in string.gmatch(stored_reply(header.key, header.body) or '', '%S+') do
       seqs[#seqs + 1] = seq
     end
     resent = #seqs
     if resent == #rows then return end
-    local promotions = admit(stamp)
-    for index = resent + 1, #rows do seqs[index] = int(add(stamp, rows[index], promotions)) end
+    local promotions = begin_write(header)
+    for index = resent + 1, #rows do seqs[index] = int(add(header, rows[index], promotions)) end
   end)
-  if not ok and not (type(fault) == 'table' and fault.refusal) then error(fault, 0) end
+  if not ok and not (type(failure) == 'table' and failure.api_error) then error(failure, 0) end
   local reply = table.concat(seqs, ' ')
   if #seqs > resent then
-    store_reply(stamp.key, stamp.body, reply)
-    writers[stamp.source] = board().seq
+    store_reply(header.key, header.body, reply)
+    writers[header.source] = board().seq
   end
-  results[#results + 1] = reply
-  results[#results + 1] = resent
-  results[#results + 1] = ok and '' or cjson.encode(fault.refusal)
+  results[#results + 1] = { reply, resent, ok and '' or cjson.encode(failure.api_error) }
 end
 for source, seq in pairs(writers) do redis.call('HSET', K.writers, source, int(seq)) end
 return results

@@ -1,7 +1,7 @@
--- Withdraws an observation.
--- ARGV: the stamp, the observation's seq.
--- include: write observation_ends
+-- Retracts an observation.
+-- ARGV: the write header, the observation's seq.
+-- include: write observations
 
-return once(function(stamp)
-  end_observation(ARGV[2], 'retracted', stamp.source)
+return write_once(function(header)
+  end_observation(ARGV[2], 'retracted', header.source)
 end)

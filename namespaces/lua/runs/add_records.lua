@@ -1,37 +1,40 @@
--- Adds records. One whose id or alias is known only gives its other names to the known record.
--- ARGV: the stamp; { run, lease }; an array of [record as JSON, [[name, its address hash]]].
+-- Adds records. If a record's id or alias is known, its other names are added to the known record.
+-- ARGV: the write header; { run, lease }; an array of { record, names }. The record is
+--   JSON in a string, and each name is { name, hash }, with its hash as an address.
 -- Returns: how many were new.
 -- include: runs
 
-local function add(job, record, names)
+local function add(run, record, names)
   local number
-  for _, name in ipairs(names) do number = number or get_item(job.key .. 'a' .. name_key(name[1])) end
+  for _, alias in ipairs(names) do
+    number = number or get_item(run.key .. 'a' .. name_key(alias.name))
+  end
   local is_new = not number
   if is_new then
-    job.records = job.records + 1
-    number = padded(job.records)
-    put_item(job.key .. 'r' .. number, record)
+    run.records = run.records + 1
+    number = padded(run.records)
+    put_item(run.key .. 'r' .. number, record)
   end
-  local aliases = #names > 1 and (load_item(job.key .. 'A' .. number) or {})
-  for _, name in ipairs(names) do
-    local field = job.key .. 'a' .. name_key(name[1])
+  local aliases = #names > 1 and (load_item(run.key .. 'A' .. number) or {})
+  for _, alias in ipairs(names) do
+    local field = run.key .. 'a' .. name_key(alias.name)
     if not get_item(field) then put_item(field, number) end
     if aliases and get_item(field) == number then
-      aliases[name[1]] = name[2]
-      put_item(job.key .. 'a@' .. name[2], number)
+      aliases[alias.name] = alias.hash
+      put_item(run.key .. 'a@' .. alias.hash, number)
     end
   end
-  if aliases then save_item(job.key .. 'A' .. number, aliases) end
+  if aliases then save_item(run.key .. 'A' .. number, aliases) end
   return is_new
 end
 
-return once(function(stamp)
-  local job, added = held_run(stamp, cjson.decode(ARGV[2])), 0
-  if job.sealed then return '0' end
-  need_room(stamp, #ARGV[3])
+return write_once(function(header)
+  local run, added = require_held_run(header, cjson.decode(ARGV[2])), 0
+  if run.sealed then return '0' end
+  require_space(header, #ARGV[3])
   for _, row in ipairs(cjson.decode(ARGV[3])) do
-    if add(job, row[1], row[2]) then added = added + 1 end
+    if add(run, row.record, row.names) then added = added + 1 end
   end
-  save_run(job)
+  save_run(run)
   return int(added)
 end)

@@ -1,42 +1,36 @@
--- Gives the decision on these details, or asks for one in place of any on other details.
--- ARGV: the stamp; { run, lease, name, digest, timeout? }; the details, as JSON.
+-- Returns the decision on these details, or requests one. Withdraws any pending request of the same
+-- name with other details.
+-- ARGV: the write header; { run, lease, name, digest, timeout? }; the details, as JSON.
 -- Returns: { approval } or { delay }.
--- include: run_ends
+-- include: run_lifecycle
 
-return as_holder(function(job, stamp, ask)
-  local prefix, what = job.key .. 'p' .. name_key(ask.name), 'approval "' .. ask.name .. '"'
-  local field = prefix .. ask.digest
+return as_holder(function(run, header, request)
+  local prefix, what = run.key .. 'p' .. name_key(request.name), 'approval "' .. request.name .. '"'
+  local field = prefix .. request.digest
   local approval = load_item(field)
   local is_new = not approval or approval.state == 'withdrawn'
   if is_new then
-    need_unsealed(job)
-    need_room(stamp, #ARGV[3])
+    require_not_finished(run)
+    require_space(header, #ARGV[3])
   end
-  for _, other in ipairs(filed_under(prefix, 'p', 'pending')) do
+  for _, other in ipairs(fields_in_state(prefix, 'p', 'pending')) do
     if other ~= field then
-      local stale = load_item(other)
-      file_under(other, 'pending', 'withdrawn')
-      stale.state, stale.decided = 'withdrawn', int(now())
-      clear_timer('approval', other)
-      save_item(other, stale)
-      tell('approval.decided', job, stamp.source, other)
+      close_approval(run, other, load_item(other), 'withdrawn', header.source)
     end
   end
   if is_new then
-    file_under(field, approval and approval.state, 'pending')
-    approval = { run = job.id, name = ask.name, digest = ask.digest, details = ARGV[3],
-      state = 'pending', source = stamp.source, requested = int(now()),
-      expires = ask.timeout and int(now() + ask.timeout) }
-    if ask.timeout then set_timer('approval', field, now() + ask.timeout) end
+    move_in_index(field, approval and approval.state, 'pending')
+    approval = { run = run.id, name = request.name, digest = request.digest, details = ARGV[3],
+      state = 'pending', source = header.source, requested = int(now()),
+      expires = request.timeout and int(now() + request.timeout) }
+    if request.timeout then set_timer('approval', field, now() + request.timeout) end
     save_item(field, approval)
-    tell('approval.requested', job, stamp.source, field)
+    append_run_event('approval.requested', run, header.source, field)
   end
   if approval.state == 'pending' and approval.expires and tonumber(approval.expires) <= now() then
-    approval.version = job.version
-    close_approval(job, field, approval, 'expired')
-    save_run(job)
+    decide_approval(run, field, approval, 'expired')
   end
-  if approval.state == 'pending' then return delay(job, stamp, what, approval.expires) end
-  stop_waiting(job, stamp, what)
+  if approval.state == 'pending' then return start_waiting(run, header, what, approval.expires) end
+  stop_waiting(run, header, what)
   return { approval = approval }
 end)

@@ -1,13 +1,13 @@
--- Erases a slice of an ended run.
+-- Erases a batch of an ended run's items.
 -- ARGV: its id.
 -- Returns: 1 once it is gone.
--- include: run_ends
+-- include: run_lifecycle
 -- flags: allow-oom
 
-local job = find_run(name_key(ARGV[1]))
-if not job then return 1 end
-if job.unready ~= 'deleted' and job.state ~= 'finished' and job.state ~= 'cancelled' then
-  refuse('wrong_state', 'Run "' .. job.id .. '" has not ended, and without its ledger it would '
+local run = find_run(name_key(ARGV[1]))
+if not run then return 1 end
+if run.unready ~= 'deleted' and run.state ~= 'finished' and run.state ~= 'cancelled' then
+  raise('wrong_state', 'Run "' .. run.id .. '" has not ended, and without its ledger it would '
     .. 'repeat its actions. Cancel it first.')
 end
-return erase_run(job) and 1 or 0
+return erase_run(run) and 1 or 0

@@ -1,24 +1,24 @@
--- Erases the steps of ended runs, a slice at a time. A run with nothing else to show goes whole.
+-- Erases the steps of ended runs, a batch at a time. A run that has only steps is erased entirely.
 -- ARGV: their keys.
--- include: run_ends
+-- include: run_lifecycle
 -- flags: allow-oom
 
-local function expire(job)
-  local is_bare = job.state == 'finished' and not job.sealed
-    and job.actions + job.records + job.version == 0
-    and not with_prefix(K.run_index, job.key .. 'p', 1)[1]
-    and not with_prefix(K.run_index, job.key .. 'g', 1)[1]
-  if job.unready or is_bare then return erase_run(job) end
-  if erase_some(job.key .. 's') then
-    job.steps_expired, job.steps = job.steps_expired or job.steps > 0, 0
+local function expire(run)
+  local has_only_steps = run.state == 'finished' and not run.sealed
+    and run.actions + run.records + run.version == 0
+    and not with_prefix(K.run_index, run.key .. 'p', 1)[1]
+    and not with_prefix(K.run_index, run.key .. 'g', 1)[1]
+  if run.unready or has_only_steps then return erase_run(run) end
+  if erase_items(run.key .. 's') then
+    run.steps_expired, run.steps = run.steps_expired or run.steps > 0, 0
   else
-    job.steps_expired, job.steps = true, job.steps - ERASED_AT_ONCE
-    set_timer('run_expiry', job.key, now())
+    run.steps_expired, run.steps = true, run.steps - ERASE_BATCH_SIZE
+    set_timer('run_expiry', run.key, now())
   end
-  save_run(job)
+  save_run(run)
 end
 
 for _, key in ipairs(ARGV) do
-  local job = take_timer('run_expiry', key) and find_run(key)
-  if job then expire(job) end
+  local run = pop_due_timer('run_expiry', key) and find_run(key)
+  if run then expire(run) end
 end

@@ -1,13 +1,13 @@
--- Ends a run for good.
--- ARGV: the stamp; { run, lease, keep }; its outcome and lessons, as JSON.
--- include: run_ends
+-- Finishes a run. From then on it only replays.
+-- ARGV: the write header; { run, lease, keep }; its outcome and lessons, as JSON.
+-- include: run_lifecycle
 
-return once(function(stamp)
-  local ask = cjson.decode(ARGV[2])
-  local job = held_run(stamp, ask)
-  if job.sealed then return end
-  need_room(stamp, #ARGV[3])
-  put_item(job.key .. 'z', ARGV[3])
-  job.sealed = true
-  end_run(job, 'finished', stamp.source, ask.keep)
+return write_once(function(header)
+  local request = cjson.decode(ARGV[2])
+  local run = require_held_run(header, request)
+  if run.sealed then return end
+  require_space(header, #ARGV[3])
+  put_item(run.key .. 'z', ARGV[3])
+  run.sealed = true
+  end_run(run, 'finished', header.source, request.keep)
 end)

@@ -1,21 +1,22 @@
--- Tells an agent of a handoff, unless it has been told.
--- ARGV: the stamp; { run, lease, agent, digest, records }; the handoff, as JSON.
+-- Sends an agent a handoff, unless the same one was sent before.
+-- ARGV: the write header; { run, lease, agent, digest, records }; the handoff, as JSON.
 -- include: runs agents
 
-return as_holder(function(job, stamp, ask)
-  local field = job.key .. 'h' .. ask.digest
+return as_holder(function(run, header, request)
+  local field = run.key .. 'h' .. request.digest
   if get_item(field) then return end
-  need_unsealed(job)
-  if not agent_state(ask.agent) then
-    refuse('not_found', 'The board has no agent "' .. ask.agent .. '", so nobody would get the '
+  require_not_finished(run)
+  if not load_agent(request.agent) then
+    raise('not_found', 'The board has no agent "' .. request.agent .. '", so nobody would get the '
       .. 'handoff. Start that agent once, with a trigger on run.handoff.')
   end
-  for _, id in ipairs(ask.records) do
-    if not get_item(job.key .. 'a' .. name_key(id)) then
-      refuse('not_found', 'Run "' .. job.id .. '" has no record "' .. id .. '". Add it first.')
+  for _, id in ipairs(request.records) do
+    if not get_item(run.key .. 'a' .. name_key(id)) then
+      raise('not_found', 'Run "' .. run.id .. '" has no record "' .. id .. '". Add it first.')
     end
   end
-  need_room(stamp, #ARGV[3])
-  save_item(field, { version = job.version, content = ARGV[3] })
-  append('run.handoff', { ref = field, source = stamp.source, data = cjson.encode({ to = ask.agent }) })
+  require_space(header, #ARGV[3])
+  save_item(field, { version = run.version, content = ARGV[3] })
+  local data = cjson.encode({ to = request.agent })
+  append_event('run.handoff', { ref = field, source = header.source, data = data })
 end)

@@ -1,12 +1,13 @@
--- A page of a run's records.
--- ARGV: the run's key, the number to start after, most records, most bytes.
+-- Reads a page of a run's records.
+-- ARGV: the run's key, the number to start after, max records, max bytes.
 -- include: run_records
 -- flags: no-writes
 
-local key, after, budget, found = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[4]), {}
+local key, after, bytes_left, found = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[4]), {}
 for number = after + 1, after + tonumber(ARGV[3]) do
-  if budget <= 0 or redis.call('HEXISTS', K.run_items, key .. 'r' .. padded(number)) == 0 then break end
-  found[#found + 1] = whole_record(key, padded(number))
-  budget = budget - #found[#found]
+  local field = key .. 'r' .. padded(number)
+  if bytes_left <= 0 or redis.call('HEXISTS', K.run_items, field) == 0 then break end
+  found[#found + 1] = encode_record(key, padded(number))
+  bytes_left = bytes_left - #found[#found]
 end
 return found

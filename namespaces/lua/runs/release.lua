@@ -1,23 +1,23 @@
--- Gives a run up, if the token still holds it.
--- ARGV: the stamp; { run, lease, how, error?, keep }.
--- include: run_ends
+-- Releases a run, if the token still holds it.
+-- ARGV: the write header; { run, lease, how, error?, keep }.
+-- include: run_lifecycle
 -- flags: allow-oom
 
-local stamp, ask = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
-local job = find_run(name_key(ask.run))
-if not job or not held_lease('run', job.id, ask.lease) then return end
--- The task gives the events their chain. Having lost it is no reason to keep the run.
-if not stamp.task or held_lease('task', stamp.task, stamp.lease) then admit(stamp) end
-if stamp.task and ask.how ~= 'waiting' then job.waiters[stamp.task] = nil end
+local header, request = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
+local run = find_run(name_key(request.run))
+if not run or not held_lease('run', run.id, request.lease) then return end
+-- The task only gives the events their chain. The run is released even if the task's lease is lost.
+if not header.task or held_lease('task', header.task, header.lease) then begin_write(header) end
+if header.task and request.how ~= 'waiting' then run.waiters[header.task] = nil end
 
-if ask.how == 'done' and not next(job.waiters) and #job.queue == 0 and not job.paused
-  and #filed_under(job.key, 'p', 'pending') == 0 then
-  return end_run(job, 'finished', stamp.source, ask.keep)
+if request.how == 'done' and not next(run.waiters) and #run.queue == 0 and not run.paused
+  and #fields_in_state(run.key, 'p', 'pending') == 0 then
+  return end_run(run, 'finished', header.source, request.keep)
 end
-let_go(job)
-if not next(job.waiters) and ask.how ~= 'waiting' then job.waiting_for = nil end
-if ask.how == 'failed' then
-  job.state, job.error = 'failed', ask.error
-  tell('run.failed', job, stamp.source)
+release_run(run)
+if not next(run.waiters) and request.how ~= 'waiting' then run.waiting_for = nil end
+if request.how == 'failed' then
+  run.state, run.error = 'failed', request.error
+  append_run_event('run.failed', run, header.source)
 end
-save_run(job)
+save_run(run)

@@ -1,29 +1,30 @@
--- Stores a person's word on an action.
--- ARGV: the stamp; { run, name, succeeded, reason? }; the result as JSON.
--- include: ledger
+-- Stores a person's decision on whether an action succeeded.
+-- ARGV: the write header; { run, name, succeeded, reason? }; the result as JSON.
+-- include: run_ledger
 -- flags: allow-oom
 
-return once(function(stamp)
-  local ask = cjson.decode(ARGV[2])
-  local job = existing_run(ask.run)
-  local action, field = existing_action(job, ask.name)
+return write_once(function(header)
+  local request = cjson.decode(ARGV[2])
+  local run = require_run(request.run)
+  local action, field = require_action(run, request.name)
   local last = action.history[#action.history]
   if action.state == 'running' then
-    refuse('wrong_state', 'Action "' .. ask.name .. '" is under way. Wait until it has ended, '
+    raise('wrong_state', 'Action "' .. request.name .. '" is under way. Wait until it has ended, '
       .. "or until its holder's lease has run out.")
   elseif action.state == 'unknown' then
-    settle(action, ask.succeeded, stamp.source, ask.reason)
+    resolve_unknown(action, request.succeeded, header.source, request.reason)
     action.retry_at = nil
   elseif action.amended or action.state == 'succeeded' then
-    action.amended = not ask.succeeded and (ask.reason or 'It failed after it was sent.') or nil
-  elseif ask.succeeded then
-    last.state, last.settled_by = 'succeeded', stamp.source
+    local reason = request.reason or 'It failed after it was sent.'
+    action.amended = not request.succeeded and reason or nil
+  elseif request.succeeded then
+    last.state, last.settled_by = 'succeeded', header.source
   else
     return
   end
-  if ARGV[3] ~= 'null' and (ask.succeeded or action.amended) then action.result = ARGV[3] end
-  save_action(job, field, action, stamp.source)
-  tell('action.resolved', job, stamp.source, field)
-  stir(job)
-  save_run(job)
+  if ARGV[3] ~= 'null' and (request.succeeded or action.amended) then action.result = ARGV[3] end
+  save_action(run, field, action, header.source)
+  append_run_event('action.resolved', run, header.source, field)
+  wake_waiters(run)
+  save_run(run)
 end)

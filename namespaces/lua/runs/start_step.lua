@@ -1,17 +1,17 @@
--- Gives a step's stored result, or leave to run it.
--- ARGV: the stamp; { run, lease, name, most }.
+-- Returns a step's stored result, or says whether the step may run.
+-- ARGV: the write header; { run, lease, name, max_steps }.
 -- Returns: { stored }, { delay }, { full }, or {} to go ahead.
 -- include: run_waits
 
-return as_holder(function(job, stamp, ask)
-  local stored = get_item(job.key .. 's' .. name_key(ask.name))
+return as_holder(function(run, header, request)
+  local stored = get_item(run.key .. 's' .. name_key(request.name))
   if stored then return { stored = stored } end
-  if job.sealed and job.steps_expired then
-    refuse('wrong_state', 'Run "' .. job.id .. '" has finished, and its steps have expired. '
+  if run.sealed and run.steps_expired then
+    raise('wrong_state', 'Run "' .. run.id .. '" has finished, and its steps have expired. '
       .. 'Read its outcome, or use a new id.')
   end
-  need_unsealed(job)
-  if job.paused then return delay(job, stamp) end
-  if job.steps >= ask.most then return { full = true } end
-  need_room(stamp, ITEM_BYTES)
+  require_not_finished(run)
+  if run.paused then return start_waiting(run, header) end
+  if run.steps >= request.max_steps then return { full = true } end
+  require_space(header, ITEM_BYTES)
 end)

@@ -1,25 +1,26 @@
--- Puts an address on the suppression list, or takes it off. The first reason stands.
--- ARGV: the stamp; { id, address?, reason? }. Without an address, it is taken off.
+-- Adds an address to the suppression list, or removes it. The first reason is kept.
+-- ARGV: the write header; { id, address?, reason? }. Without an address, the entry is removed.
 -- keys: suppressions suppression_order
 -- include: write
 -- flags: allow-oom
 
-return once(function(stamp)
-  local ask = cjson.decode(ARGV[2])
-  local stored = redis.call('HGET', K.suppressions, ask.id)
-  if not ask.address then
+return write_once(function(header)
+  local request = cjson.decode(ARGV[2])
+  local stored = redis.call('HGET', K.suppressions, request.id)
+  if not request.address then
     if not stored then
-      refuse('not_found', 'That address is not on the suppression list. Check whether its domain is.')
+      raise('not_found',
+        'That address is not on the suppression list. Check whether its domain is.')
     end
-    redis.call('HDEL', K.suppressions, ask.id)
-    redis.call('ZREM', K.suppression_order, ask.id)
-    charge(-#stored - 200)
+    redis.call('HDEL', K.suppressions, request.id)
+    redis.call('ZREM', K.suppression_order, request.id)
+    add_bytes(-#stored - 200)
   elseif not stored then
-    ask.by, ask.time = stamp.source, int(now())
-    stored = cjson.encode(ask)
-    need_room(stamp, #stored)
-    redis.call('HSET', K.suppressions, ask.id, stored)
-    redis.call('ZADD', K.suppression_order, 0, ask.id)
-    charge(#stored + 200)
+    request.by, request.time = header.source, int(now())
+    stored = cjson.encode(request)
+    require_space(header, #stored)
+    redis.call('HSET', K.suppressions, request.id, stored)
+    redis.call('ZADD', K.suppression_order, 0, request.id)
+    add_bytes(#stored + 200)
   end
 end)

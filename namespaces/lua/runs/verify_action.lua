@@ -1,10 +1,10 @@
--- Stores what the destination says of an unknown action.
--- ARGV: the stamp; { run, lease, name }; the result as JSON, null if it did not happen.
+-- Stores the result of checking an unknown action with its destination.
+-- ARGV: the write header; { run, lease, name }; the result as JSON, null if it did not happen.
 -- Returns: the action.
--- include: ledger
+-- include: run_ledger
 
-return as_holder(function(job, stamp, ask)
-  local action, field = existing_action(job, ask.name)
+return as_holder(function(run, header, request)
+  local action, field = require_action(run, request.name)
   if action.state ~= 'unknown' then return action end
   local happened = ARGV[3] ~= 'null'
   for _, attempt in ipairs(action.history) do
@@ -13,8 +13,8 @@ return as_holder(function(job, stamp, ask)
     end
   end
   if happened then action.result = ARGV[3] end
-  settle(action, happened, 'verify')
-  save_action(job, field, action, stamp.source)
-  tell('action.resolved', job, stamp.source, field)
+  resolve_unknown(action, happened, 'verify')
+  save_action(run, field, action, header.source)
+  append_run_event('action.resolved', run, header.source, field)
   return action
 end)

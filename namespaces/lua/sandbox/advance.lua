@@ -1,16 +1,16 @@
 -- Moves the board's clock forward.
--- ARGV: the stamp, microseconds.
+-- ARGV: the write header, microseconds.
 -- Returns: the new time.
 -- keys: agents
 -- include: write
 
-return once(function()
+return write_once(function()
   local micros = tonumber(ARGV[2])
-  -- A heartbeat would have renewed these meanwhile. A claim has none, and so runs out.
+  -- Heartbeats would have renewed these leases meanwhile. A claim has no heartbeat, so it expires.
   local names = redis.call('HKEYS', K.leases)
   for _, name in ipairs(names) do
     local kind, id = string.match(name, '^(%S+) (.*)$')
-    local lease = lease_of(kind, id)
+    local lease = load_lease(kind, id)
     if kind ~= 'claim' and lease.ends > now() then
       grant_lease(kind, id, lease, lease.ends - now() + micros)
     end

@@ -1,29 +1,29 @@
--- Ends an attempt. The stamp names the task and its lease.
--- ARGV: the stamp; 'done', 'failed', 'waiting' or 'returned'; the error; the microseconds after
---   which a waiting task wakes by itself, or 0.
+-- Ends an attempt. The write header names the task and its lease.
+-- ARGV: the write header; 'done', 'failed', 'waiting' or 'returned'; the error; the microseconds
+--   after which a waiting task wakes by itself, or 0.
 -- keys: task_errors
 -- include: write tasks
 -- flags: allow-oom
 
 local function fail(task)
-  local agent = agent_state(task.agent)
+  local agent = load_agent(task.agent)
   task.failures = task.failures + 1
-  charge(#ARGV[3] - redis.call('HSTRLEN', K.task_errors, int(task.number)))
+  add_bytes(#ARGV[3] - redis.call('HSTRLEN', K.task_errors, int(task.number)))
   redis.call('HSET', K.task_errors, int(task.number), ARGV[3])
   if not agent or task.failures >= agent.attempts then
     close_task(task, 'dead', 'failed')
-    announce('task.dead', task, { attempt = task.attempt }, task.agent)
+    append_task_event('task.dead', task, { attempt = task.attempt }, task.agent)
     return
   end
   -- Tasks that failed together should not all come back together.
-  local spread = 0.75 + (task.number * 0.618034) % 1 / 4
-  local wait = math.min(agent.backoff * 2 ^ (task.failures - 1), agent.max_backoff) * spread
+  local jitter = 0.75 + (task.number * 0.618034) % 1 / 4
+  local backoff = math.min(agent.backoff * 2 ^ (task.failures - 1), agent.max_backoff) * jitter
   set_state(task, 'ready', 'backoff')
-  delay_task(task, wait * 1000)
+  delay_task(task, backoff * 1000)
 end
 
-once(function(stamp)
-  local task, outcome = load_task(tonumber(stamp.task)), ARGV[2]
+write_once(function(header)
+  local task, outcome = load_task(tonumber(header.task)), ARGV[2]
   if outcome == 'done' then
     close_task(task, 'done')
   elseif outcome == 'failed' then

@@ -1,33 +1,34 @@
--- Leases an agent's next tasks to one of its processes, and notes that the process is there.
--- ARGV: the stamp, the worker, the lease's token, its microseconds, most tasks, the microseconds
---   for which the worker counts as present.
+-- Leases an agent's next tasks to one of its workers, and records that the worker is present.
+-- ARGV: the write header, the worker, the lease's token, its microseconds, max tasks, the
+--   microseconds for which the worker counts as present.
 -- Returns: 'unknown', 'left' or ''; the microseconds until more may be had, or 0; then each
 --   task's record and the log entries that woke it.
 -- keys: workers failure_breakers
--- include: write tasks log_reading
+-- include: write tasks log_reader
 -- flags: allow-oom
 
-local stamp, worker, token = cjson.decode(ARGV[1]), ARGV[2], ARGV[3]
-local name, most, budget = stamp.source, tonumber(ARGV[5]), 4 * 1024 * 1024
-local agent = agent_state(name)
+local header, worker, token = cjson.decode(ARGV[1]), ARGV[2], ARGV[3]
+local lease_micros, presence_micros = tonumber(ARGV[4]), tonumber(ARGV[6])
+local name, limit, bytes_left = header.source, tonumber(ARGV[5]), 4 * 1024 * 1024
+local agent = load_agent(name)
 local result = { '', 0 }
 
-local function hand_over(task)
+local function add_to_reply(task)
   local items = {}
   for seq in string.gmatch(task.seqs, '%d+') do
     items[#items + 1] = redis.call('XRANGE', K.log, seq, seq)[1]
   end
   result[#result + 1] = cjson.encode(task)
-  -- A task goes whole. The controller keeps a batch small enough for that.
-  result[#result + 1] = with_observations(items, math.huge)
-  budget = budget - #result[#result]
+  -- A task's events are never split. The controller keeps a batch small enough for that.
+  result[#result + 1] = encode_entries(items, math.huge)
+  bytes_left = bytes_left - #result[#result]
 end
 
-local earlier = earlier_reply(stamp.key, stamp.body)
+local earlier = stored_reply(header.key, header.body)
 if earlier then
   for number in string.gmatch(earlier, '%d+') do
-    if renew_lease('task', number, token, tonumber(ARGV[4])) then
-      hand_over(load_task(tonumber(number)))
+    if renew_lease('task', number, token, lease_micros) then
+      add_to_reply(load_task(tonumber(number)))
     end
   end
   if #result == 2 then result[1] = 'left' end
@@ -35,10 +36,10 @@ if earlier then
 end
 if not agent then return { 'unknown', 0 } end
 
-local presence = lease_of('worker', worker)
-if presence and presence.cargo == '' then return { 'left', 0 } end
+local presence = load_lease('worker', worker)
+if presence and presence.payload == '' then return { 'left', 0 } end
 if not presence then
-  grant_lease('worker', worker, { token = worker, watched = true, cargo = name }, tonumber(ARGV[6]))
+  grant_lease('worker', worker, { token = worker, watched = true, payload = name }, presence_micros)
   redis.call('ZADD', K.workers, 0, name .. '\n' .. worker)
   notify('presence')
 end
@@ -46,16 +47,16 @@ end
 if agent.unjudged > 0 then return result end
 local breaker = redis.call('HGET', K.failure_breakers, name)
 if breaker then
-  local closed_for = tonumber(string.match(breaker, '%d+$')) - now()
-  if closed_for > 0 or agent.probe then return { '', math.max(closed_for, 0) } end
-  most = 1
+  local open_for = tonumber(string.match(breaker, '%d+$')) - now()
+  if open_for > 0 or agent.probe then return { '', math.max(open_for, 0) } end
+  limit = 1
 end
 
 local taken = {}
-while #taken < most and budget > 0 do
+while #taken < limit and bytes_left > 0 do
   local member = with_prefix(K.task_queue, name .. '\n', 1)[1]
   if not member then break end
-  local task = load_task(tonumber(string.sub(member, -12), 16))
+  local task = load_task(number_at_end(member))
   if task.latest and task.failures > 0 and not is_latest(task) then
     close_task(task, 'done', 'superseded')
   else
@@ -76,11 +77,11 @@ while #taken < most and budget > 0 do
     task.deliveries = (task.deliveries or 0) + 1
     task.attempt, task.woken = task.failures + task.losses + (task.earlier or 0) + 1, nil
     grant_lease('task', int(task.number), { token = token, watched = true,
-      cargo = int(task.chain) .. ' ' .. (task.promotions or '') }, tonumber(ARGV[4]))
+      payload = int(task.chain) .. ' ' .. (task.promotions or '') }, lease_micros)
     taken[#taken + 1] = int(task.number)
-    hand_over(task)
+    add_to_reply(task)
   end
   save_task(task)
 end
-if #taken > 0 then store_reply(stamp.key, stamp.body, table.concat(taken, ' ')) end
+if #taken > 0 then store_reply(header.key, header.body, table.concat(taken, ' ')) end
 return result

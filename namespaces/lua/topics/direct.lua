@@ -1,22 +1,22 @@
--- Records a ruling, a merge, the undoing of one, or a question.
--- ARGV: the stamp, the event type, the topic id, the record, the event's data or '', the number
---   that the topic's version must have or '', and what there is not to undo or ''.
--- Returns: the directive's seq.
+-- Stores a topic command: a ruling, a merge, the undoing of one, or a question.
+-- ARGV: the write header, the event type, the topic id, the record, the event's data or '', the
+--   version that the topic must have or '', and a not_found message if there is nothing to undo or
+--   ''.
+-- Returns: the command's seq.
 -- keys: directives directives_by_topic observations_by_subject
 -- include: write topics
 
-local kind, topic, record, wanted = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[6])
+local kind, topic, record, if_version = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[6])
 
--- The gateway has compared the versions. This finds a write that came after it looked.
-local function is_overtaken()
+-- The gateway has compared the versions. This detects a write that came after that check.
+local function has_changed()
   local cursor = tonumber(redis.call('HGET', K.meta, 'cursor')) or 0
-  local version = version_of(topic, '')
+  local version = load_version(topic, '')
   local number = version and string.sub(version[1], 37, 44) or '00000000'
-  if tonumber(number, 16) ~= wanted then return true end
+  if tonumber(number, 16) ~= if_version then return true end
   local later = padded(cursor + 1)
-  if redis.call('ZLEXCOUNT', K.directives_by_topic, '[' .. topic .. later, '(' .. topic .. '~') > 0 then
-    return true
-  end
+  local from, to = '[' .. topic .. later, '(' .. topic .. '~'
+  if redis.call('ZLEXCOUNT', K.directives_by_topic, from, to) > 0 then return true end
   local subject, attribute = string.sub(topic, 1, 16), string.sub(topic, 17)
   for _, member in ipairs(redis.call('ZRANGEBYLEX', K.observations_by_subject,
     '[' .. subject .. later, '(' .. subject .. '\255', 'LIMIT', 0, 1000)) do
@@ -25,17 +25,19 @@ local function is_overtaken()
   return false
 end
 
-return once(function(stamp)
-  if ARGV[7] ~= '' then refuse('not_found', ARGV[7]) end
-  if wanted and (wanted < 0 or is_overtaken()) then
-    refuse('version_mismatch', 'The topic has changed since you read it. Read it again, and rule '
+return write_once(function(header)
+  if ARGV[7] ~= '' then raise('not_found', ARGV[7]) end
+  if if_version and (if_version < 0 or has_changed()) then
+    raise('version_mismatch', 'The topic has changed since you read it. Read it again, and rule '
       .. 'with its new version if you still mean to.', { field = 'if_version' })
   end
-  need_room(stamp, #record + DIRECTIVE_BYTES)
-  local seq = append(kind, { source = stamp.source, ref = topic, data = ARGV[5] ~= '' and ARGV[5] or nil })
+  require_space(header, #record + COMMAND_BYTES)
+  local data = ARGV[5] ~= '' and ARGV[5] or nil
+  local seq = append_event(kind, { source = header.source, ref = topic, data = data })
   redis.call('HSET', K.directives, int(seq), '[' .. int(now()) .. ',' .. record .. ']')
-  -- Questions sort apart, since weighing never reads them.
-  redis.call('ZADD', K.directives_by_topic, 0, topic .. (kind == 'ask.opened' and '~' or '') .. padded(seq))
-  charge(#record + DIRECTIVE_BYTES)
+  -- Questions sort separately, because tallying a topic never reads them.
+  local separator = kind == 'ask.opened' and '~' or ''
+  redis.call('ZADD', K.directives_by_topic, 0, topic .. separator .. padded(seq))
+  add_bytes(#record + COMMAND_BYTES)
   return int(seq)
 end)

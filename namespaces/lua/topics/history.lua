@@ -1,6 +1,6 @@
--- A topic's versions, evenly sampled, the first and the last among them.
--- ARGV: the topic id, the most versions.
--- Returns: the members of each, as `version_of` gives them.
+-- Reads an even sample of a topic's versions, including the first and the last.
+-- ARGV: the topic id, max versions.
+-- Returns: the members of each, as `load_version` gives them.
 -- include: topics
 -- flags: no-writes
 
@@ -13,6 +13,6 @@ for point = 0, points - 1 do
   local rank = int(start + math.floor(point * (count - 1) / math.max(points - 1, 1)))
   local member = redis.call('ZRANGE', K.versions, rank, rank)[1]
   found[point + 1] = redis.call('ZREVRANGEBYLEX', K.versions, '[' .. member, '[' .. ARGV[1],
-    'LIMIT', 0, depth_of(member) + 1)
+    'LIMIT', 0, version_depth(member) + 1)
 end
 return found

@@ -1,6 +1,6 @@
--- What the controller needs before it weighs anything. The header also declares the keys that
--- only its commits write.
--- Returns: its agenda or '', the seqs of the policies that it has applied, and the open questions.
+-- Reads the state that the corroboration stage starts from. This script also declares the keys that
+-- only the controller's commits write.
+-- Returns: its pending background work or '', the seqs of the applied policies, and open questions.
 -- keys: corroboration applied_policies asks weights echoes sources lessons superseded conflicts
 -- flags: no-writes
 

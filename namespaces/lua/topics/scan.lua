@@ -1,6 +1,6 @@
--- Topics in the order of their ids, with their versions.
--- ARGV: a seq or '' for now; the bounds of the ids; how many to look at.
--- Returns: JSON of [the last id looked at or '' at the end, version...].
+-- Lists topics in the order of their ids, with their versions.
+-- ARGV: a seq or '' for now; the bounds of the ids; how many to scan.
+-- Returns: JSON of [the last id scanned or '' at the end, version...].
 -- include: topics
 -- flags: no-writes
 
@@ -10,7 +10,7 @@ for _ = 1, tonumber(ARGV[4]) do
   found[1] = member and string.sub(member, 1, TOPIC_CHARS) or ''
   if not member then break end
   from = '(' .. found[1] .. '\255'
-  local version = version_of(found[1], ARGV[1])
+  local version = load_version(found[1], ARGV[1])
   if version then
     found[#found + 1] = version
     members = members + #version

@@ -1,23 +1,24 @@
--- Sets or removes the policy of an attribute pattern. Setting it as it is changes nothing.
--- ARGV: the stamp, the pattern, the policy or '' to remove it.
+-- Sets or removes the policy of an attribute pattern. Setting the same policy again does nothing.
+-- ARGV: the write header, the pattern, the policy or '' to remove it.
 -- keys: policies policy_records
 -- include: write
 
-return once(function(stamp)
+return write_once(function(header)
   local pattern, record = ARGV[2], ARGV[3]
   local current = redis.call('HGET', K.policies, pattern)
   if record == '' then
     if not current then
-      refuse('not_found', 'The board has set no policy for that pattern. policies() lists them; '
+      raise('not_found', 'The board has set no policy for that pattern. policies() lists them; '
         .. "one from the server's config file is removed there.")
     end
-    append('policy.removed', { source = stamp.source, ref = current })
+    append_event('policy.removed', { source = header.source, ref = current })
     redis.call('HDEL', K.policies, pattern)
   elseif not current or redis.call('HGET', K.policy_records, current) ~= record then
-    need_room(stamp, #record)
-    local seq = int(append('policy.set', { source = stamp.source, ref = int(board().seq + 1) }))
+    require_space(header, #record)
+    local seq = int(board().seq + 1)
+    append_event('policy.set', { source = header.source, ref = seq })
     redis.call('HSET', K.policy_records, seq, record)
     redis.call('HSET', K.policies, pattern, seq)
-    charge(#record)
+    add_bytes(#record)
   end
 end)

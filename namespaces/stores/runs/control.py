@@ -1,4 +1,4 @@
-"""What people and other agents do to a run."""
+"""Controlling a run from outside: pause, resume, cancel, approve, signal, fork and delete."""
 
 from pydantic_core import to_json
 
@@ -8,55 +8,69 @@ from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros, new_token
 from namespaces.stores.runs import decoding, items
-from namespaces.stores.runs.execution import brief
+from namespaces.stores.runs.execution import truncate_error
 from namespaces.stores.writes import WriteHeader
 
-_STEER = Script("runs/steer")
-_DECIDE = Script("runs/decide")
-_SIGNAL = Script("runs/signal")
+_SET_STATE = Script("runs/set_state")
+_DECIDE = Script("runs/decide_approval")
+_SIGNAL = Script("runs/send_signal")
 _FORK = Script("runs/fork")
 _DELETE = Script("runs/delete")
 
 
 async def set_state(
     board: BoardStore,
-    write_header: WriteHeader,
+    header: WriteHeader,
     run: str,
     how: str,
     reason: str | None = None,
     keep: float = 0,
 ) -> None:
-    await items.change(
-        board, _STEER, write_header, run=run, how=how, reason=brief(reason), keep=micros(keep)
+    await items.run_script(
+        board,
+        _SET_STATE,
+        header,
+        run=run,
+        how=how,
+        reason=truncate_error(reason),
+        keep=micros(keep),
     )
 
 
 async def decide(
-    board: BoardStore, write_header: WriteHeader, ask: Decide, *, is_admin: bool
+    board: BoardStore, header: WriteHeader, request: Decide, *, is_admin: bool
 ) -> Approval:
-    field = await items.change(
+    field = await items.run_script(
         board,
         _DECIDE,
-        write_header,
-        to_json(ask.value),
-        run=ask.run,
-        name=ask.name,
-        approved=ask.approved,
-        reason=ask.reason,
-        digest=ask.digest,
+        header,
+        to_json(request.value),
+        run=request.run,
+        name=request.name,
+        approved=request.approved,
+        reason=request.reason,
+        digest=request.digest,
         is_admin=is_admin,
     )
     return decoding.approval(await items.item(board, field.decode()))
 
 
-async def signal(board: BoardStore, write_header: WriteHeader, ask: SendSignal) -> None:
-    await items.change(board, _SIGNAL, write_header, to_json(ask.value), run=ask.run, name=ask.name)
+async def signal(board: BoardStore, header: WriteHeader, request: SendSignal) -> None:
+    await items.run_script(
+        board, _SIGNAL, header, to_json(request.value), run=request.run, name=request.name
+    )
 
 
-async def fork(board: BoardStore, write_header: WriteHeader, ask: ForkRun) -> None:
-    token = write_header["key"] + write_header["body"] if "key" in write_header else new_token()
-    while not await items.change(
-        board, _FORK, write_header, run=ask.run, version=ask.version, new_id=ask.new_id, token=token
+async def fork(board: BoardStore, header: WriteHeader, request: ForkRun) -> None:
+    token = header["key"] + header["body"] if "key" in header else new_token()
+    while not await items.run_script(
+        board,
+        _FORK,
+        header,
+        run=request.run,
+        version=request.version,
+        new_id=request.new_id,
+        token=token,
     ):
         pass
 

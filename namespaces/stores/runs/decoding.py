@@ -1,4 +1,4 @@
-"""From stored items to the records that callers get."""
+"""Converts a run's stored items to public records."""
 
 from datetime import datetime
 from typing import Any
@@ -42,11 +42,11 @@ def run_state(header: Stored) -> RunState:
     return "running" if header.get("held") else "open"
 
 
-def summary(header: Stored, ending: Stored | None) -> RunSummary:
+def summary(header: Stored, outcome: Stored | None) -> RunSummary:
     return RunSummary.model_validate(
         {
             **header,
-            **(ending or {}),
+            **(outcome or {}),
             **_times(header, "started", "updated"),
             "state": run_state(header),
             "held": header.get("held", False),
@@ -72,18 +72,18 @@ def checkpoint(run: str, stored: list[Any]) -> Checkpoint:
     )
 
 
-def stage_result(passed: Stored, content: Stored) -> StageResult:
-    return StageResult.model_validate({**passed, **content, **_times(passed, "time", "retry_at")})
+def stage_result(result: Stored, content: Stored) -> StageResult:
+    return StageResult.model_validate({**result, **content, **_times(result, "time", "retry_at")})
 
 
 def record(stored: list[Any]) -> StoredRecord:
-    added, aliases, course, contents = stored
-    in_order = sorted(course, key=lambda stage: int(course[stage]["time"]))
+    added, aliases, results, contents = stored
+    in_order = sorted(results, key=lambda stage: int(results[stage]["time"]))
     return StoredRecord(
         id=added["id"],
         data=added["data"],
         aliases=sorted(aliases.keys() - {added["id"]}),
-        stages={stage: stage_result(course[stage], contents[stage]) for stage in in_order},
+        stages={stage: stage_result(results[stage], contents[stage]) for stage in in_order},
     )
 
 

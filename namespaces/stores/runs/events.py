@@ -1,4 +1,4 @@
-"""The content of events about runs. Their subject is the run's id, for triggers to filter by."""
+"""The fields of events about runs. Their subject is the run's id, for triggers to filter on."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from pydantic_core import from_json
 from namespaces.board_store import BoardStore
 from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.runs import decoding
-from namespaces.stores.runs.items import KEY_CHARS
+from namespaces.stores.runs.items import KEY_CHARS, OUTCOME
 
 
 async def _fetch(board: BoardStore, key: str, fields: list[str]) -> list[Any]:
@@ -21,7 +21,7 @@ async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[Event
     refs = [entry.ref or "" for entry in entries]
     headers = await _fetch(board, "runs", [ref[:KEY_CHARS] for ref in refs])
     items = await _fetch(
-        board, "run_items", [ref + "z" if len(ref) == KEY_CHARS else ref for ref in refs]
+        board, "run_items", [ref + OUTCOME if len(ref) == KEY_CHARS else ref for ref in refs]
     )
     return [_fields(*parts) for parts in zip(entries, headers, items, strict=True)]
 
@@ -30,23 +30,23 @@ def _fields(entry: LogEntry, header: Any, item: Any) -> EventFields | None:
     family = entry.type.partition(".")[0]
     if header is None or (item is None and len(entry.ref or "") > KEY_CHARS):
         return None
-    about = {"run": header["id"], "subject": header["id"]}
+    common = {"run": header["id"], "subject": header["id"]}
     if entry.type == "run.handoff":
         handoff = decoding.value(item, "content")
-        return {**about, **handoff, "value": handoff["fields"]}
+        return {**common, **handoff, "value": handoff["fields"]}
     if family == "run":
         summary = decoding.summary(header, item if entry.type == "run.finished" else None)
-        return {**summary.model_dump(exclude={"source"}), **about, "value": summary.outcome}
-    about |= {"id": item["name"], "attribute": item["name"]}
+        return {**summary.model_dump(exclude={"source"}), **common, "value": summary.outcome}
+    common |= {"id": item["name"], "attribute": item["name"]}
     if family == "action":
         # In an event, `to` names the one agent that it may wake.
         fields = decoding.action(item).model_dump(exclude={"history"})
-        return {**about, "recipient": fields.pop("to"), **fields}
+        return {**common, "recipient": fields.pop("to"), **fields}
     approval = decoding.approval(item)
     decided = approval.decision if entry.type == "approval.decided" else None
     return {
         **approval.model_dump(exclude={"source", "decision"}),
-        **about,
+        **common,
         "approved": False,
         **({} if decided is None else dict(decided)),
     }

@@ -1,4 +1,4 @@
-"""What a run's holder does: taking and leaving it, steps, checkpoints, records and waits."""
+"""Executing a run: taking and releasing it, steps, checkpoints, records and waits."""
 
 import json
 from typing import Any
@@ -7,7 +7,7 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.errors import DecisionChanged, RunBusy
 from blackboard.model.limits import Limits
-from blackboard.model.operations.runs import execution as asks
+from blackboard.model.operations.runs import execution as ops
 from blackboard.model.operations.runs.execution import Held
 from blackboard.model.runs import Added, Checkpoint, Revision
 from blackboard.model.values import digest
@@ -32,15 +32,17 @@ _ASK_APPROVAL = Script("runs/ask_approval")
 _WAIT = Script("runs/wait")
 _HAND_OFF = Script("runs/hand_off")
 
-_ERROR_CHARS = 2000
+_MAX_ERROR_CHARS = 2000
 
 
-def micros_of(seconds: float | None) -> int | None:
+def optional_micros(seconds: float | None) -> int | None:
     return None if seconds is None else round(seconds * 1_000_000)
 
 
-def brief(error: str | None) -> str | None:
-    return error if error is None or len(error) <= _ERROR_CHARS else error[:_ERROR_CHARS] + "…"
+def truncate_error(error: str | None) -> str | None:
+    return (
+        error if error is None or len(error) <= _MAX_ERROR_CHARS else error[:_MAX_ERROR_CHARS] + "…"
+    )
 
 
 def _canonical(value: Any) -> bytes:
@@ -50,224 +52,238 @@ def _canonical(value: Any) -> bytes:
 async def as_holder(
     board: BoardStore,
     script: Script,
-    write_header: WriteHeader,
+    header: WriteHeader,
     held: Held,
     content: bytes = b"",
     /,
-    **ask: Any,
+    **fields: Any,
 ) -> Any:
-    reply = await items.change(
-        board, script, write_header, content, run=held.run, lease=held.lease, **ask
+    """Runs a script that needs the run's lease, and decodes its JSON reply."""
+    reply = await items.run_script(
+        board, script, header, content, run=held.run, lease=held.lease, **fields
     )
     return from_json(reply) if reply else None
 
 
-async def take(board: BoardStore, write_header: WriteHeader, ask: asks.TakeRun) -> asks.Taken:
-    reply = await items.change(
+async def take(board: BoardStore, header: WriteHeader, request: ops.TakeRun) -> ops.Taken:
+    reply = await items.run_script(
         board,
         _TAKE,
-        write_header,
-        run=ask.run,
-        lease=ask.lease,
-        micros=micros(ask.seconds),
-        create=ask.create,
-        keep_checkpoints=ask.keep_checkpoints,
-        keep_micros=micros_of(ask.keep_seconds),
+        header,
+        run=request.run,
+        lease=request.lease,
+        micros=micros(request.seconds),
+        create=request.create,
+        keep_checkpoints=request.keep_checkpoints,
+        keep_micros=optional_micros(request.keep_seconds),
     )
     taken = from_json(reply)
     if "busy" in taken:
         raise RunBusy(
-            f'Run "{ask.run}" is held by "{taken["busy"]}". Wait until it leaves; if it has died, '
-            f"its lease ends in {taken['seconds']:.1f} s.",
+            f'Run "{request.run}" is held by "{taken["busy"]}". Wait until it leaves; if it has '
+            f"died, its lease ends in {taken['seconds']:.1f} s.",
             holder=taken["busy"],
             retry_after=taken["seconds"],
         )
     if "last" in taken:
-        taken["last"] = decoding.checkpoint(ask.run, from_json(taken["last"]))
-    return asks.Taken(**taken, memory_version=decoding.memory_version(int(taken.get("known", 0))))
+        taken["last"] = decoding.checkpoint(request.run, from_json(taken["last"]))
+    return ops.Taken(**taken, memory_version=decoding.memory_version(int(taken.get("known", 0))))
 
 
 async def release(
-    board: BoardStore, write_header: WriteHeader, ask: asks.ReleaseRun, keep: float
+    board: BoardStore, header: WriteHeader, request: ops.ReleaseRun, keep: float
 ) -> None:
     await as_holder(
-        board, _RELEASE, write_header, ask, how=ask.how, error=brief(ask.error), keep=micros(keep)
+        board,
+        _RELEASE,
+        header,
+        request,
+        how=request.how,
+        error=truncate_error(request.error),
+        keep=micros(keep),
     )
 
 
 async def finish(
-    board: BoardStore, write_header: WriteHeader, ask: asks.FinishRun, keep: float
+    board: BoardStore, header: WriteHeader, request: ops.FinishRun, keep: float
 ) -> None:
-    ending = to_json({"outcome": ask.outcome, "lessons": ask.lessons})
-    await as_holder(board, _FINISH, write_header, ask, ending, keep=micros(keep))
+    outcome = to_json({"outcome": request.outcome, "lessons": request.lessons})
+    await as_holder(board, _FINISH, header, request, outcome, keep=micros(keep))
 
 
-def _need_room_for_step(reply: dict[str, Any], run: str, limits: Limits) -> None:
+def _check_step_limit(reply: dict[str, Any], run: str, limits: Limits) -> None:
     if "full" in reply:
         raise limits.exceeded("run_steps", f'Run "{run}" has no room for another step')
 
 
 async def start_step(
-    board: BoardStore, write_header: WriteHeader, ask: asks.StartStep, limits: Limits
-) -> asks.StepAnswer:
+    board: BoardStore, header: WriteHeader, request: ops.StartStep, limits: Limits
+) -> ops.StepAnswer:
     reply = await as_holder(
-        board, _START_STEP, write_header, ask, name=ask.name, most=limits.run_steps
+        board, _START_STEP, header, request, name=request.name, max_steps=limits.run_steps
     )
-    _need_room_for_step(reply, ask.run, limits)
+    _check_step_limit(reply, request.run, limits)
     if "stored" in reply:
-        return asks.StepAnswer(done=True, result=from_json(reply["stored"])[1]["result"])
-    return asks.StepAnswer(**reply)
+        _version, step = from_json(reply["stored"])
+        return ops.StepAnswer(done=True, result=step["result"])
+    return ops.StepAnswer(**reply)
 
 
 async def save_step(
-    board: BoardStore, write_header: WriteHeader, ask: asks.SaveStep, limits: Limits
+    board: BoardStore, header: WriteHeader, request: ops.SaveStep, limits: Limits
 ) -> bool:
-    step = to_json({"name": ask.name, "result": ask.result})
+    step = to_json({"name": request.name, "result": request.result})
     reply = await as_holder(
-        board, _SAVE_STEP, write_header, ask, step, name=ask.name, most=limits.run_steps
+        board, _SAVE_STEP, header, request, step, name=request.name, max_steps=limits.run_steps
     )
-    _need_room_for_step(reply, ask.run, limits)
+    _check_step_limit(reply, request.run, limits)
     return bool(reply.get("clear"))
 
 
-def _revisions(ask: asks.SaveCheckpoint, committed: dict[str, Any]) -> list[Revision]:
+def _revisions(request: ops.SaveCheckpoint, committed: dict[str, Any]) -> list[Revision]:
     revisions = []
     for name, was in committed.items():
-        if name in ask.decisions and _canonical(ask.decisions[name]) == _canonical(was):
+        if name in request.decisions and _canonical(request.decisions[name]) == _canonical(was):
             continue
-        if name not in ask.revise:
+        if name not in request.revise:
             raise DecisionChanged(
-                f'Run "{ask.run}" has committed the decision "{name}" as {json.dumps(was):.200}. '
+                f'Run "{request.run}" has committed the decision "{name}" as '
+                f"{json.dumps(was):.200}. "
                 f'Keep it, or change it on purpose with revise={{"{name}": "the reason"}}.',
                 decision=name,
             )
-        revisions.append(Revision(decision=name, was=was, reason=ask.revise[name]))
+        revisions.append(Revision(decision=name, was=was, reason=request.revise[name]))
     return revisions
 
 
 async def save_checkpoint(
     board: BoardStore,
-    write_header: WriteHeader,
-    ask: asks.SaveCheckpoint,
+    header: WriteHeader,
+    request: ops.SaveCheckpoint,
     limits: Limits,
-    most: int,
+    max_checkpoints: int,
 ) -> Checkpoint:
-    """The script takes this version only after the one that it is compared with here."""
-    facts = {name: getattr(ask, name) for name in asks.Facts.model_fields}
+    """The comparison here cannot race: the script accepts only the version after that one."""
+    facts = {name: getattr(request, name) for name in ops.Facts.model_fields}
     content = to_json(facts)
     if len(content) > limits.value_bytes:
         raise limits.exceeded("value_bytes", f"The checkpoint takes {len(content):,} bytes as JSON")
-    before = await items.item(board, f"{items.name_key(ask.run)}c{padded(ask.version - 1)}")
-    facts["revisions"] = _revisions(ask, before[-1].get("decisions", {}) if before else {})
+    before = await items.item(board, f"{items.name_key(request.run)}c{padded(request.version - 1)}")
+    facts["revisions"] = _revisions(request, before[-1].get("decisions", {}) if before else {})
     reply = await as_holder(
         board,
         _SAVE_CHECKPOINT,
-        write_header,
-        ask,
+        header,
+        request,
         to_json({name: fact for name, fact in facts.items() if fact is not None}),
-        version=ask.version,
-        stage=ask.stage,
+        version=request.version,
+        stage=request.stage,
         digest=digest(content, 16),
-        most=most,
+        max_checkpoints=max_checkpoints,
     )
-    return decoding.checkpoint(ask.run, from_json(reply["stored"]))
+    return decoding.checkpoint(request.run, from_json(reply["stored"]))
 
 
-def _names(new: asks.NewRecord) -> list[tuple[str, str]]:
+def _record_row(new: ops.NewRecord) -> dict[str, Any]:
     names = dict.fromkeys([new.id, *new.aliases])
-    return [(name, address_hash(name) if len(names) > 1 else "") for name in names]
+    return {
+        "record": to_json({"id": new.id, "data": new.data}).decode(),
+        "names": [{"name": name, "hash": len(names) > 1 and address_hash(name)} for name in names],
+    }
 
 
-async def add_records(board: BoardStore, write_header: WriteHeader, ask: asks.AddRecords) -> Added:
-    rows = [
-        (to_json({"id": new.id, "data": new.data}).decode(), _names(new)) for new in ask.records
-    ]
-    added = await as_holder(board, _ADD_RECORDS, write_header, ask, to_json(rows))
+async def add_records(board: BoardStore, header: WriteHeader, request: ops.AddRecords) -> Added:
+    rows = [_record_row(new) for new in request.records]
+    added = await as_holder(board, _ADD_RECORDS, header, request, to_json(rows))
     return Added(added=added, known=len(rows) - added)
 
 
 async def pending_records(
-    board: BoardStore, write_header: WriteHeader, ask: asks.PendingRecords, limits: Limits
-) -> asks.PendingPage:
+    board: BoardStore, header: WriteHeader, request: ops.PendingRecords, limits: Limits
+) -> ops.PendingPage:
     reply = await as_holder(
         board,
         _PENDING_RECORDS,
-        write_header,
-        ask,
-        stage=ask.stage,
-        where=ask.where,
-        failed=ask.failed,
-        after=ask.after,
-        bytes=PAGE_BYTES,
-        most_stages=limits.list_items,
+        header,
+        request,
+        stage=request.stage,
+        where=request.where,
+        failed=request.failed,
+        after=request.after,
+        max_bytes=PAGE_BYTES,
+        max_stages=limits.list_items,
     )
     if "full" in reply:
-        raise limits.exceeded("list_items", f'Run "{ask.run}" has no room for another stage')
+        raise limits.exceeded("list_items", f'Run "{request.run}" has no room for another stage')
     found = from_json(reply.pop("records", "[]"))
-    return asks.PendingPage(items=list(map(decoding.record, found)), **reply)
+    return ops.PendingPage(items=list(map(decoding.record, found)), **reply)
 
 
 async def save_record(
-    board: BoardStore, write_header: WriteHeader, ask: asks.SaveRecord
-) -> asks.SavedRecord:
-    content = {"result": ask.result, "evidence": ask.evidence, "error": ask.error}
+    board: BoardStore, header: WriteHeader, request: ops.SaveRecord
+) -> ops.SavedRecord:
+    content = {"result": request.result, "evidence": request.evidence, "error": request.error}
     reply = await as_holder(
         board,
         _SAVE_RECORD,
-        write_header,
-        ask,
+        header,
+        request,
         to_json(content),
-        id=ask.id,
-        stage=ask.stage,
-        attempt=ask.attempt,
-        outcome=ask.outcome,
-        retry_micros=micros_of(ask.retry_after),
+        id=request.id,
+        stage=request.stage,
+        attempt=request.attempt,
+        outcome=request.outcome,
+        retry_micros=optional_micros(request.retry_after),
     )
-    stage = decoding.stage_result(reply["passed"], content)
-    return asks.SavedRecord(stage=stage, paused=reply["paused"])
+    stage = decoding.stage_result(reply["result"], content)
+    return ops.SavedRecord(stage=stage, paused=reply["paused"])
 
 
 async def ask_approval(
-    board: BoardStore, write_header: WriteHeader, ask: asks.AskApproval
-) -> asks.ApprovalAnswer:
+    board: BoardStore, header: WriteHeader, request: ops.AskApproval
+) -> ops.ApprovalAnswer:
     reply = await as_holder(
         board,
         _ASK_APPROVAL,
-        write_header,
-        ask,
-        to_json(ask.details),
-        name=ask.name,
-        digest=digest(_canonical(ask.details), 24),
-        timeout=micros_of(ask.timeout),
+        header,
+        request,
+        to_json(request.details),
+        name=request.name,
+        digest=digest(_canonical(request.details), 24),
+        timeout=optional_micros(request.timeout),
     )
     if "approval" in reply:
-        return asks.ApprovalAnswer(decision=decoding.decision(reply["approval"]))
-    return asks.ApprovalAnswer(**reply)
+        return ops.ApprovalAnswer(decision=decoding.decision(reply["approval"]))
+    return ops.ApprovalAnswer(**reply)
 
 
 async def wait(
-    board: BoardStore, write_header: WriteHeader, ask: asks.WaitSignal | asks.Sleep
-) -> asks.WaitAnswer:
-    if isinstance(ask, asks.Sleep):
-        how = {"kind": "sleep", "turn": 1, "timeout": micros_of(ask.duration)}
+    board: BoardStore, header: WriteHeader, request: ops.WaitSignal | ops.Sleep
+) -> ops.WaitAnswer:
+    if isinstance(request, ops.Sleep):
+        fields = {"kind": "sleep", "turn": 1, "timeout": optional_micros(request.duration)}
     else:
-        how = {"kind": "signal", "turn": ask.turn, "timeout": micros_of(ask.timeout)}
-    reply = await as_holder(board, _WAIT, write_header, ask, name=ask.name, **how)
-    return asks.WaitAnswer(**{**reply, "value": decoding.value(reply, "value")})
+        fields = {
+            "kind": "signal",
+            "turn": request.turn,
+            "timeout": optional_micros(request.timeout),
+        }
+    reply = await as_holder(board, _WAIT, header, request, name=request.name, **fields)
+    return ops.WaitAnswer(**{**reply, "value": decoding.value(reply, "value")})
 
 
-async def hand_off(board: BoardStore, write_header: WriteHeader, ask: asks.HandOff) -> str:
-    handoff = {"fields": ask.fields, "records": ask.records, "evidence": ask.evidence}
-    identity = digest(_canonical([ask.agent, handoff]), 16)
+async def hand_off(board: BoardStore, header: WriteHeader, request: ops.HandOff) -> str:
+    handoff = {"fields": request.fields, "records": request.records, "evidence": request.evidence}
+    identity = digest(_canonical([request.agent, handoff]), 16)
     signal = f"handoff {identity}"
     await as_holder(
         board,
         _HAND_OFF,
-        write_header,
-        ask,
+        header,
+        request,
         to_json({**handoff, "id": signal, "reply": signal}),
-        agent=ask.agent,
+        agent=request.agent,
         digest=identity,
-        records=ask.records,
+        records=request.records,
     )
     return signal

@@ -1,7 +1,7 @@
-"""Where runs are stored.
+"""How runs are stored.
 
-`runs` maps a run's key, a hash of its id, to its header. All else that a run holds is an item: a
-field of `run_items`, which `run_index` lists in order. A field is the run's key, a letter, and:
+`runs` maps a run's key, a hash of its id, to its header. Everything else is an item: a field of
+`run_items`, which `run_index` lists in order. A field is the run's key, a letter, and:
 
     c  version        [version, time, seq, known, records, facts]     a checkpoint
     s  name           [version before it, {name, result}]             a step
@@ -14,7 +14,7 @@ field of `run_items`, which `run_index` lists in order. A field is the run's key
     x  number         an action, with its attempts;  n  name: its number
     p  name, digest   an approval
     w  name, turn     a wait or a sleep;  g  name, number: a signal not yet taken
-    h  digest         a handoff;  t  interval: a pace;  z: the outcome and lessons
+    h  digest         a handoff;  t  interval: a rate limit's last use;  z: the outcome and lessons
 
 Names are hashed. `run_states` lists actions and approvals by state, across runs. Where Lua has to
 change an item, users' values are JSON inside a string, so that cjson never reads them.
@@ -32,6 +32,7 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.writes import WriteHeader, encoded
 
 KEY_CHARS = 20
+ACTION, APPROVAL, OUTCOME = "x", "p", "z"
 
 _READ = Script("runs/read_items")
 
@@ -41,17 +42,12 @@ def name_key(name: str) -> str:
     return sha1(name.encode(), usedforsecurity=False).hexdigest()[:KEY_CHARS]
 
 
-async def change(
-    board: BoardStore,
-    script: Script,
-    write_header: WriteHeader,
-    content: bytes = b"",
-    /,
-    **ask: Any,
+async def run_script(
+    board: BoardStore, script: Script, header: WriteHeader, content: bytes = b"", /, **request: Any
 ) -> Any:
-    """Runs a script of `lua/runs`. cjson reads null as a true value, so None is left out."""
-    given = {name: value for name, value in ask.items() if value is not None}
-    return await board.run(script, encoded(write_header), to_json(given), content)
+    """Runs a script of `lua/runs`. Fields that are None are left out: cjson's null is truthy."""
+    given = {name: value for name, value in request.items() if value is not None}
+    return await board.run(script, encoded(header), to_json(given), content)
 
 
 async def item(board: BoardStore, field: str) -> Any:
@@ -64,11 +60,11 @@ async def page(
     index: Literal["items", "states"],
     prefix: str,
     after: str | None,
-    most: int,
+    limit: int,
     *,
     backwards: bool = False,
 ) -> tuple[list[Any], str | None]:
-    """Items whose members start with `prefix`, and where to go on."""
+    """Returns a page of the items whose index members start with `prefix`, and the next `after`."""
     start, end = starting_with(prefix)
     if backwards:
         start, end = end, start
@@ -76,7 +72,7 @@ async def page(
         if not after.startswith(prefix):
             raise InvalidInput("page must be one that this listing gave.", field="page")
         start = b"(" + after.encode()
-    last, *items = await board.run(_READ, index, start, end, most, PAGE_BYTES, int(backwards))
+    last, *items = await board.run(_READ, index, start, end, limit, PAGE_BYTES, int(backwards))
     return from_json(b"[" + b",".join(items) + b"]"), last.decode() or None
 
 

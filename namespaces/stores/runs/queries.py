@@ -15,7 +15,7 @@ from namespaces.stores.runs.decoding import Stored
 from namespaces.stores.runs.items import name_key
 
 _RECORDS = Script("runs/read_records")
-_COUNTED_AT_ONCE = 1000
+_REPORT_BATCH_SIZE = 1000
 
 
 async def header(board: BoardStore, run: str) -> Stored:
@@ -27,25 +27,27 @@ async def header(board: BoardStore, run: str) -> Stored:
 
 
 async def summary(board: BoardStore, found: Stored) -> RunSummary:
-    ending = await items.item(board, found["key"] + "z") if found.get("sealed") else None
-    return decoding.summary(found, ending)
+    outcome = await items.item(board, found["key"] + items.OUTCOME) if found.get("sealed") else None
+    return decoding.summary(found, outcome)
 
 
-async def headers(board: BoardStore, before: int | None, most: int) -> list[tuple[int, Stored]]:
-    """Runs with their places in the order of creation, newest first."""
+async def headers(board: BoardStore, before: int | None, limit: int) -> list[tuple[int, Stored]]:
+    """Returns runs with their positions in the order of creation, newest first."""
     top = "+inf" if before is None else f"({before}"
-    keys = await board.read("ZREVRANGEBYSCORE", "run_order", top, "-inf", "LIMIT", 0, most)
+    keys = await board.read("ZREVRANGEBYSCORE", "run_order", top, "-inf", "LIMIT", 0, limit)
     if not keys:
         return []
-    places = await board.read("ZMSCORE", "run_order", *keys)
+    positions = await board.read("ZMSCORE", "run_order", *keys)
     stored = await board.read("HMGET", "runs", *keys)
     return [
-        (int(float(at)), from_json(s)) for at, s in zip(places, stored, strict=True) if at and s
+        (int(float(position)), from_json(text))
+        for position, text in zip(positions, stored, strict=True)
+        if position and text
     ]
 
 
-async def records(board: BoardStore, key: str, after: int, most: int) -> list[StoredRecord]:
-    found = await board.run(_RECORDS, key, after, most, PAGE_BYTES)
+async def records(board: BoardStore, key: str, after: int, limit: int) -> list[StoredRecord]:
+    found = await board.run(_RECORDS, key, after, limit, PAGE_BYTES)
     return [decoding.record(from_json(stored)) for stored in found]
 
 
@@ -59,25 +61,25 @@ async def action(board: BoardStore, run: str, name: str) -> Action:
 
 
 async def report(board: BoardStore, run: str) -> Report:
-    """Counts in slices, so that Redis is never held long. Each record is counted once."""
+    """Counts in batches, so that Redis is never blocked for long. Each record is counted once."""
     key = (await header(board, run))["key"]
-    courses: Counter[Course] = Counter()
+    histories: Counter[Course] = Counter()
     after = None
     while True:
-        some, after = await items.page(board, "items", key + "o", after, _COUNTED_AT_ONCE)
-        courses.update(map(_course, some))
+        batch, after = await items.page(board, "items", key + "o", after, _REPORT_BATCH_SIZE)
+        histories.update(map(_history, batch))
         if after is None:
             break
-    # Read after the records, so that they cover all that was seen there.
+    # Read these after the records, so that they cover every record and stage counted above.
     found, stages = await header(board, run), await items.item(board, key + "S") or []
-    courses[frozenset()] += found["records"] - courses.total()
+    histories[frozenset()] += found["records"] - histories.total()
     actions = {
-        state: await items.count_in_state(board, "x", state, key)
+        state: await items.count_in_state(board, items.ACTION, state, key)
         for state in (*get_args(ActionState), "duplicated")
     }
     wheres = {s["name"]: {k: list(v) for k, v in s["where"].items()} for s in stages}
-    return count_report(run, decoding.run_state(found), wheres, courses, ActionCounts(**actions))
+    return count_report(run, decoding.run_state(found), wheres, histories, ActionCounts(**actions))
 
 
-def _course(stored: dict[str, Any]) -> Course:
-    return frozenset((stage, passed.get("outcome")) for stage, passed in stored.items())
+def _history(stored: dict[str, Any]) -> Course:
+    return frozenset((stage, result.get("outcome")) for stage, result in stored.items())

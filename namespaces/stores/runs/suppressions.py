@@ -1,4 +1,4 @@
-"""The suppression list. Addresses are matched by hash, so it works on after they are forgotten."""
+"""The suppression list. Addresses are matched by hash, so entries survive erasure."""
 
 from pydantic_core import from_json
 
@@ -11,11 +11,11 @@ from namespaces.stores.runs import decoding, items
 from namespaces.stores.writes import WriteHeader
 
 _SUPPRESS = Script("runs/suppress")
-_FORGET = Script("runs/forget_suppressed")
+_FORGET = Script("erasure/erase_suppression")
 
 
-def _hash(normal: str) -> str:
-    return digest(normal.encode(), 24)
+def _hash(normalized: str) -> str:
+    return digest(normalized.encode(), 24)
 
 
 def address_hash(address: str) -> str:
@@ -23,35 +23,35 @@ def address_hash(address: str) -> str:
 
 
 def covering(address: str) -> list[str]:
-    """The hashes of all that suppresses it: itself first, its untagged form, and its domains."""
-    normal = normalize.address(address)
-    forms = [normal]
+    """The hashes that would suppress an address: its own first, its domains, its untagged form."""
+    normalized = normalize.address(address)
+    forms = [normalized]
     try:
-        labels = normalize.domain(normal).split(".")
-        forms += [".".join(labels[at:]) for at in range(len(labels) - 1)]
-        forms.append(normalize.email(normal, drop_tag=True))
+        labels = normalize.domain(normalized).split(".")
+        forms += [".".join(labels[start:]) for start in range(len(labels) - 1)]
+        forms.append(normalize.email(normalized, drop_tag=True))
     except ValueError:
         pass  # Not every recipient has a domain, or is an email address.
     return list(map(_hash, dict.fromkeys(forms)))
 
 
 async def add(
-    board: BoardStore, write_header: WriteHeader, address: str, reason: str | None
+    board: BoardStore, header: WriteHeader, address: str, reason: str | None
 ) -> Suppression:
-    normal = normalize.address(address)
+    normalized = normalize.address(address)
     stored = None
     while stored is None:
-        await items.change(
-            board, _SUPPRESS, write_header, id=_hash(normal), address=normal, reason=reason
+        await items.run_script(
+            board, _SUPPRESS, header, id=_hash(normalized), address=normalized, reason=reason
         )
-        stored = await board.read("HGET", "suppressions", _hash(normal))
-        # It may have been lifted since this key was first used. Suppressing again is the safe side.
-        write_header = WriteHeader(source=write_header["source"], room=write_header["room"])
+        stored = await board.read("HGET", "suppressions", _hash(normalized))
+        # On a resend, it may have been removed since the first try. It is safer to add it again.
+        header = WriteHeader(source=header["source"], room=header["room"])
     return decoding.suppression(from_json(stored))
 
 
-async def remove(board: BoardStore, write_header: WriteHeader, address: str) -> None:
-    await items.change(board, _SUPPRESS, write_header, id=address_hash(address))
+async def remove(board: BoardStore, header: WriteHeader, address: str) -> None:
+    await items.run_script(board, _SUPPRESS, header, id=address_hash(address))
 
 
 async def forget(board: BoardStore, address: str) -> None:
@@ -59,10 +59,10 @@ async def forget(board: BoardStore, address: str) -> None:
 
 
 async def page(
-    board: BoardStore, after: str | None, most: int
+    board: BoardStore, after: str | None, limit: int
 ) -> tuple[list[Suppression], str | None]:
     start = "-" if after is None else f"({after}"
-    ids = await board.read("ZRANGEBYLEX", "suppression_order", start, "+", "LIMIT", 0, most)
+    ids = await board.read("ZRANGEBYLEX", "suppression_order", start, "+", "LIMIT", 0, limit)
     stored = await board.read("HMGET", "suppressions", *ids) if ids else []
     found = [decoding.suppression(from_json(text)) for text in stored if text]
-    return found, ids[-1].decode() if len(ids) == most else None
+    return found, ids[-1].decode() if len(ids) == limit else None

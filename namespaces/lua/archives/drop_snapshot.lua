@@ -1,0 +1,9 @@
+-- Drops the snapshot.
+-- ARGV: the token that must hold it; or '' for any holder; or '-' to drop it only if it has
+--   expired.
+-- include: snapshot
+-- flags: allow-oom
+
+local token = ARGV[1]
+local has_expired = token == '-' and pop_due_timer('snapshot', '')
+if token == '' or has_expired or held_lease('snapshot', '', token) then drop_snapshot() end
