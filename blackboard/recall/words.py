@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-import Stemmer
+import snowballstemmer
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # `\w` leaves out combining marks, without which words in Indic scripts fall apart.
@@ -41,7 +41,6 @@ _IRREGULAR = """
     won:win wore:wear written:write wrote:write
 """
 _PLAIN_FORM = dict(pair.split(":") for pair in _IRREGULAR.split())
-_stem = Stemmer.Stemmer("english", 0).stemWord
 
 
 class Token(NamedTuple):
@@ -82,3 +81,8 @@ def _token(written: str) -> Token:
             found.append(_stem(_PLAIN_FORM.get(part, part)))
     identifier = len(parts) > 1 and len(plain) > 4 and "'" not in plain and "’" not in plain
     return Token(written, " ".join(parts), tuple(found), written[0].isupper(), identifier)
+
+
+def _stem(word: str) -> str:
+    # A stemmer holds state while it works, so threads cannot share one. Making one is cheap.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
