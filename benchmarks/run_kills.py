@@ -2,10 +2,10 @@
 
     python -m benchmarks.run_kills [--kills 200] [--seed 1]
 
-The worker sends a message for each record to a file that takes repeats. A point is a line, of the
-worker or of the client's run code, chosen by counting lines as they run. After each kill the report
-is checked against the records, the ledger and the file. The same is then done with a worker that
-stores its send only afterwards, as a step, to show that the check can fail.
+The worker sends a message for each record to a file that accepts duplicates. A point is a line, of
+the worker or of the client's run code, chosen by counting lines as they run. After each kill the
+report is checked against the records, the ledger and the file. The same is then done with a worker
+that stores its send only afterwards, as a step, to show that the check can fail.
 """
 
 import argparse
@@ -28,19 +28,19 @@ from blackboard import ActionFailed, LeaseLost, connect
 from blackboard.client import runs
 
 RECORDS = 20
-MOST_LINES = 2000
-"""Several records' worth, so that a life gets on a little and any line can be its last."""
+MAX_LINES = 2000
+"""Several records' worth, so that each worker makes progress and can be killed at any line."""
 LEASE_SECONDS = TIMEOUT_SECONDS = 0.3
 
 
 @dataclass
-class Tally:
+class KillCounts:
     kills: int = 0
     records: int = 0
     duplicates: int = 0
     lost: int = 0
     unreconciled: int = 0
-    landed_in_doubt: int = 0
+    killed_before_receipt: int = 0
     """Kills between a send and its receipt: the ones that matter."""
 
 
@@ -69,9 +69,9 @@ async def find(file, key):
     return next((line.split()[0] for line in file.read_text().splitlines() if key in line), None)
 
 
-async def work(where, id, file, lines, intent_first):
+async def work(options, id, file, lines, intent_first):
     faults = random.Random(lines)
-    async with connect(**where) as board, board.run(id, lease=LEASE_SECONDS) as run:
+    async with connect(**options) as board, board.run(id, lease=LEASE_SECONDS) as run:
         die_after(lines)
         await run.records.add(range(RECORDS))
         await run.checkpoint(stage="send")
@@ -89,20 +89,20 @@ async def work(where, id, file, lines, intent_first):
                 await record.done("sent")
 
 
-def live(*arguments):
+def worker_main(*arguments):
     # On a busy machine a lease this short can run out. That is one more way to die.
     with suppress(LeaseLost):
         anyio.run(work, *arguments)
 
 
-async def one_life(board, where, id, file, lines, intent_first):
-    """Whether the worker was killed."""
+async def run_worker(board, options, id, file, lines, intent_first):
+    """Runs one worker process, and returns whether it was killed."""
     context = multiprocessing.get_context("forkserver")
-    # Each life would otherwise import these anew, and with them whatever started this process.
+    # Each worker would otherwise import these again, and with them whatever started this process.
     context.set_forkserver_preload(
         ["blackboard._public", "benchmarks.measuring", "anyio._backends._asyncio", "pytest"]
     )
-    process = context.Process(target=live, args=(where, id, file, lines, intent_first))
+    process = context.Process(target=worker_main, args=(options, id, file, lines, intent_first))
     process.start()
     await anyio.to_thread.run_sync(process.join)
     if process.exitcode not in (0, -signal.SIGKILL):
@@ -134,31 +134,31 @@ async def reconciles(board, id, file):
 
 
 async def harness(daemon, name, folder, kills, seed, *, intent_first=True, until_duplicate=False):
-    """Works through batches until it has killed `kills` times, then finishes the one in hand."""
-    where = {"board": name, "url": daemon.url, "token": daemon.token}
-    points, tally = random.Random(seed), Tally()
-    async with connect(**where) as board:
-        while tally.kills < kills:
-            id = f"batch-{seed}-{intent_first}-{tally.records}"
+    """Works through batches until it has killed `kills` times, then finishes the current batch."""
+    options = {"board": name, "url": daemon.url, "token": daemon.token}
+    points, totals = random.Random(seed), KillCounts()
+    async with connect(**options) as board:
+        while totals.kills < kills:
+            id = f"batch-{seed}-{intent_first}-{totals.records}"
             file = Path(folder, id)
             file.touch()
             while True:
                 if until_duplicate and max(received(file).values(), default=0) > 1:
-                    kills = tally.kills
-                lines = points.randint(1, MOST_LINES) * (1 if tally.kills < kills else -1)
-                tally.kills += await one_life(board, where, id, file, lines, intent_first)
+                    kills = totals.kills
+                lines = points.randint(1, MAX_LINES) * (1 if totals.kills < kills else -1)
+                totals.kills += await run_worker(board, options, id, file, lines, intent_first)
                 if intent_first:
-                    tally.unreconciled += not await reconciles(board, id, file)
+                    totals.unreconciled += not await reconciles(board, id, file)
                 report = await board.report(id)
                 if report.records and not (report.remaining or report.failed):
                     break
             counts = received(file)
-            tally.records += RECORDS
-            tally.duplicates += counts.total() - len(counts)
-            tally.lost += RECORDS - len(counts)
+            totals.records += RECORDS
+            totals.duplicates += counts.total() - len(counts)
+            totals.lost += RECORDS - len(counts)
             async for action in board.actions(id):
-                tally.landed_in_doubt += action.history[-1].settled_by == "verify"
-    return tally
+                totals.killed_before_receipt += action.history[-1].settled_by == "verify"
+    return totals
 
 
 def main():

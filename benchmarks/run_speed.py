@@ -44,9 +44,9 @@ def new_id():
     return uuid.uuid4().hex
 
 
-def sqlite_durability(ask):
-    synchronous = ["OFF", "NORMAL", "FULL", "EXTRA"][ask("PRAGMA synchronous").fetchone()[0]]
-    return f"journal {ask('PRAGMA journal_mode').fetchone()[0]}, synchronous {synchronous}"
+def sqlite_durability(execute):
+    synchronous = ["OFF", "NORMAL", "FULL", "EXTRA"][execute("PRAGMA synchronous").fetchone()[0]]
+    return f"journal {execute('PRAGMA journal_mode').fetchone()[0]}, synchronous {synchronous}"
 
 
 def servers_of(daemon):
@@ -111,7 +111,7 @@ def dbos(folder):
     DBOS.destroy()
 
 
-class Counted(TypedDict):
+class CounterState(TypedDict):
     number: int
     steps: int
 
@@ -121,7 +121,7 @@ def langgraph(folder):
     from langgraph.checkpoint.sqlite import SqliteSaver
     from langgraph.graph import END, START, StateGraph
 
-    graph = StateGraph(Counted)
+    graph = StateGraph(CounterState)
     graph.add_node("step", lambda state: {"number": add_one(state["number"])})
     graph.add_edge(START, "step")
     graph.add_conditional_edges("step", lambda s: END if s["number"] == s["steps"] else "step")
@@ -186,22 +186,22 @@ def cpu_seconds(pids):
     return time.process_time() + sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
 
 
-def steps(daemon, folder, given):
+def steps(daemon, folder, arguments):
     engines = {
         "Blackboard, async": ours_async(daemon),
         "Blackboard, sync": ours_sync(daemon),
         "DBOS, SQLite": dbos(folder),
         "LangGraph, SQLite": langgraph(folder),
     }
-    if given.temporal:
-        engines["Temporal"] = temporal(folder, given.temporal)
+    if arguments.temporal:
+        engines["Temporal"] = temporal(folder, arguments.temporal)
     with ExitStack() as stack:
         started = {name: stack.enter_context(engine) for name, engine in engines.items()}
         rates, costs = ({name: [] for name in started} for _ in range(2))
-        for _ in range(given.rounds):
+        for _ in range(arguments.rounds):
             for name, (workflow, pids, _) in started.items():
                 # Temporal is far slower, and a short history is in its favour.
-                count = max(1, given.steps // 10) if name == "Temporal" else given.steps
+                count = max(1, arguments.steps // 10) if name == "Temporal" else arguments.steps
                 workflow(10)
                 began, cpu = time.perf_counter(), cpu_seconds(pids)
                 if workflow(count) != count:
@@ -223,8 +223,8 @@ async def resume(daemon):
     async with daemon.connect("speed") as board:
         async with board.run("long") as run:
             for first in range(0, 10_000, 100):
-                some = range(first, first + 100)
-                await asyncio.gather(*(run.step(f"step {n}", add_one_async, n) for n in some))
+                batch = range(first, first + 100)
+                await asyncio.gather(*(run.step(f"step {n}", add_one_async, n) for n in batch))
         for _ in range(3):
             began, cpu = time.perf_counter(), cpu_seconds(pids)
             async with board.run("long") as run:
@@ -259,13 +259,13 @@ def main():
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--temporal", default=shutil.which("temporal"))
-    given = parser.parse_args()
+    arguments = parser.parse_args()
     environment = {"BLACKBOARD_EMBEDDINGS": "none"}
     with tempfile.TemporaryDirectory() as folder, fresh_daemon(env=environment) as daemon:
-        if given.what == "steps":
-            steps(daemon, folder, given)
+        if arguments.what == "steps":
+            steps(daemon, folder, arguments)
         else:
-            asyncio.run({"resume": resume, "records": records}[given.what](daemon))
+            asyncio.run({"resume": resume, "records": records}[arguments.what](daemon))
 
 
 if __name__ == "__main__":

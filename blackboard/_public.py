@@ -1,12 +1,12 @@
-"""The names that `blackboard` exports. Once released, each stays."""
+"""The names that `blackboard` exports. A released name is never removed."""
 
 from blackboard.client.agents.agent import Agent
 from blackboard.client.agents.task import Task
 from blackboard.client.archive import Exported
-from blackboard.client.blobs import Blobs
 from blackboard.client.board import Board, connect
-from blackboard.client.calls.dispatch import Claim
-from blackboard.client.context.brief import Context
+from blackboard.client.calls.blobs import Blobs
+from blackboard.client.calls.claims import Claim
+from blackboard.client.context.prompt import Context
 from blackboard.client.context.window import ContextWindow
 from blackboard.client.runs.records import Record, Records
 from blackboard.client.runs.run import Run

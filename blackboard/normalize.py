@@ -1,8 +1,7 @@
-"""One spelling for an email address, a domain or a URL, to use as an id.
+"""Canonical forms of email addresses, domains and URLs, for use as ids.
 
-Each function leaves its own output unchanged, never touches the network, and raises
-`InvalidInput` for text that is not of its kind. When in doubt it keeps two spellings apart, since
-merging two people loses one of them.
+Each function is idempotent and never uses the network. When in doubt it keeps two spellings apart,
+since merging two people loses one of them.
 """
 
 import ipaddress
@@ -33,13 +32,21 @@ _TRACKING = re.compile(
 )
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
-_USUAL_PORTS = {"http": 80, "https": 443}
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def email(text: str, *, drop_tag: bool = False) -> str:
-    """`Ann <Ann@Example.com>` and `mailto:ann@example.com` give `ann@example.com`.
+    """Normalises an email address.
 
-    `drop_tag` also removes a `+tag`, which most providers ignore but not all.
+    Args:
+        text: An address such as `Ann <Ann@Example.com>` or `mailto:ann@example.com`.
+        drop_tag: Also remove a `+tag`, which most providers ignore, but not all.
+
+    Returns:
+        The bare address in lower case, such as `ann@example.com`.
+
+    Raises:
+        InvalidInput: If `text` is not exactly one email address.
     """
     given = _cleaned(text)
     if given.lower().startswith("mailto:"):
@@ -47,40 +54,57 @@ def email(text: str, *, drop_tag: bool = False) -> str:
     if "<" in given or "(" in given:
         found = [mailbox for _, mailbox in getaddresses([given]) if "@" in mailbox]
         given = found[0] if len(found) == 1 else ""
-    local, _, place = given.rpartition("@")
-    host = _host(place)
+    local, _, domain_part = given.rpartition("@")
+    host = _host(domain_part)
     if host is None or not _LOCAL_PART.fullmatch(local):
-        raise _refusal(text, "one email address", "ann@example.com")
+        raise _invalid(text, "one email address", "ann@example.com")
     if drop_tag and not local.startswith('"'):
         local = local.partition("+")[0] or local
     return f"{unicodedata.normalize('NFC', local.lower())}@{host}"
 
 
 def domain(text: str, *, registrable: bool = False) -> str:
-    """The host of a URL, an email address or a bare name: in lower case and ASCII, without `www.`
+    """Extracts and normalises a domain.
 
-    `registrable` also removes subdomains, by the Public Suffix List: `shop.example.co.uk` gives
-    `example.co.uk`, while `ann.github.io` stays.
+    Args:
+        text: A URL, an email address or a bare host name.
+        registrable: Also remove subdomains, by the Public Suffix List: `shop.example.co.uk` gives
+            `example.co.uk`, while `ann.github.io` stays.
+
+    Returns:
+        The host in lower-case ASCII, without `www.`.
+
+    Raises:
+        InvalidInput: If `text` has no valid host.
     """
     try:
         host = _without_www(email(text).rpartition("@")[2] if _is_mail(text) else _split(text)[1])
     except InvalidInput:
-        raise _refusal(text, "a domain", "example.com") from None
+        raise _invalid(text, "a domain", "example.com") from None
     if registrable and not _is_ip(host):
         return _suffixes().privatesuffix(host) or host
     return host
 
 
 def url(text: str) -> str:
-    """`http://www.Example.com/a/?utm_source=x#top` gives `https://example.com/a`.
+    """Normalises a URL. The result identifies a page; to fetch the page, use the original.
 
-    It drops credentials, the usual port, tracking parameters, a last slash and a fragment that is
-    not a route, and sorts the query. The result identifies a page; fetch the original.
+    It drops credentials, the default port, tracking parameters, a trailing slash and a fragment
+    that is not a route, and sorts the query.
+
+    Args:
+        text: A URL such as `http://www.Example.com/a/?utm_source=x#top`.
+
+    Returns:
+        Its canonical form, such as `https://example.com/a`.
+
+    Raises:
+        InvalidInput: If `text` is not a URL.
     """
     parts, host = _split(text)
     host = f"[{host}]" if ":" in host else _without_www(host)
     scheme = "https" if parts.scheme == "http" else parts.scheme
-    if parts.port not in (None, _USUAL_PORTS.get(parts.scheme), _USUAL_PORTS.get(scheme)):
+    if parts.port not in (None, _DEFAULT_PORTS.get(parts.scheme), _DEFAULT_PORTS.get(scheme)):
         host += f":{parts.port}"
     pairs = [pair.partition("=") for pair in _escaped(parts.query).split("&") if pair]
     kept = sorted((pair for pair in pairs if not _TRACKING.fullmatch(pair[0])), key=lambda p: p[0])
@@ -90,9 +114,16 @@ def url(text: str) -> str:
 
 
 def address(text: str) -> str:
-    """Any recipient, as suppression matches it: an email address, a phone number, a domain, a URL.
+    """Normalises any recipient, as the suppression list does.
 
-    Other text, such as a handle, loses only its differences of case and spacing.
+    Args:
+        text: An email address, a phone number, a domain, a URL, or other text such as a handle.
+
+    Returns:
+        Its canonical form. Other text loses only differences of case and spacing.
+
+    Raises:
+        InvalidInput: If `text` is not a string.
     """
     given = _cleaned(text)
     if _PHONE.fullmatch(given) and not _is_ip(given) and re.search("[0-9]", given):
@@ -113,7 +144,7 @@ def _cleaned(text: str) -> str:
     return text.translate(_INVISIBLE).strip()
 
 
-def _refusal(text: str, kind: str, example: str) -> InvalidInput:
+def _invalid(text: str, kind: str, example: str) -> InvalidInput:
     return InvalidInput(f"{text!r:.120} is not {kind}. Give one such as {example}.")
 
 
@@ -151,7 +182,7 @@ def _split(text: str) -> tuple[SplitResult, str]:
         if parts.port != 0 and not _is_mail(given) and (host := _host(parts.hostname or "")):
             given.encode()
             return parts, host
-    raise _refusal(text, "a URL", "https://example.com/about")
+    raise _invalid(text, "a URL", "https://example.com/about")
 
 
 @cache

@@ -37,7 +37,7 @@ def test_spellings_become_one(function, text, normal):
     assert function(text) == normal == function(normal)
 
 
-def test_what_may_be_two_is_merged_only_on_request():
+def test_possibly_different_spellings_are_merged_only_on_request():
     assert email("ann+news@example.com", drop_tag=True) == "ann@example.com"
     assert domain("shop.example.co.uk", registrable=True) == "example.co.uk"
     assert domain("ann.github.io", registrable=True) == "ann.github.io"
@@ -48,7 +48,7 @@ def test_what_may_be_two_is_merged_only_on_request():
     "text",
     ["", "n/a", "ann@", "@", "a b", None, "a@x.example, b@x.example", "http://[", "\ud800@\ud800"],
 )
-def test_what_is_none_of_these_is_refused(function, text):
+def test_text_of_the_wrong_kind_is_refused(function, text):
     with pytest.raises(InvalidInput):
         function(text)
 
@@ -80,7 +80,7 @@ PIECES = [
     st.lists(st.sampled_from(PIECES), max_size=6),
     st.integers(0, 6),
 )
-def test_any_text_is_refused_or_settles_at_once(name, pieces, at):
+def test_any_text_is_refused_or_normalised_idempotently(name, pieces, at):
     function, once = getattr(normalize, name), None
     with suppress(InvalidInput):
         once = function("".join([*pieces[:at], "Ex.com", *pieces[at:]]))

@@ -1,1 +1,1 @@
-"""The client: a connection, boards, agents and the sync face."""
+"""The client: the connection, boards, agents, runs, and the bridge to the sync API."""

@@ -23,7 +23,7 @@ from blackboard.model.record import Frozen
 
 FILE_FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"BBrd")
-_MOST_ROWS = 2000
+_MAX_BATCH_ROWS = 2000
 
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
@@ -37,7 +37,7 @@ CREATE TABLE recallable (record TEXT NOT NULL);
 
 
 class Exported(Frozen):
-    """What an export file holds."""
+    """The manifest of an export file."""
 
     board: str
     format: int
@@ -60,7 +60,7 @@ def _digest(database: sqlite3.Connection) -> str:
     return total.hexdigest()
 
 
-class Writer:
+class ArchiveWriter:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
@@ -73,16 +73,16 @@ class Writer:
         texts = ((record.model_dump_json(),) for record in records)
         self._database.executemany("INSERT INTO recallable VALUES (?)", texts)
 
-    def seal(self, board: str, snapshot: Snapshot) -> Exported:
-        about = board, snapshot.format, snapshot.seq, datetime.now(UTC).isoformat()
-        self._database.execute("INSERT INTO manifest VALUES (?, ?, ?, ?, '')", about)
+    def write_manifest(self, board: str, snapshot: Snapshot) -> Exported:
+        manifest = board, snapshot.format, snapshot.seq, datetime.now(UTC).isoformat()
+        self._database.execute("INSERT INTO manifest VALUES (?, ?, ?, ?, '')", manifest)
         self._database.execute("UPDATE manifest SET digest = ?", (_digest(self._database),))
         self._database.commit()
-        return Exported.model_validate(dict(zip(Exported.model_fields, about, strict=True)))
+        return Exported.model_validate(dict(zip(Exported.model_fields, manifest, strict=True)))
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[Writer]:
+def writing(path: Path) -> Iterator[ArchiveWriter]:
     """The file appears whole or not at all, and only its owner can read it."""
     try:
         if path.exists() and not path.is_file():
@@ -91,7 +91,7 @@ def writing(path: Path) -> Iterator[Writer]:
         try:
             with closing(sqlite3.connect(name, check_same_thread=False)) as database:
                 database.executescript(_SCHEMA)
-                yield Writer(database)
+                yield ArchiveWriter(database)
             os.fsync(descriptor)
             Path(name).replace(path)
         finally:
@@ -102,7 +102,7 @@ def writing(path: Path) -> Iterator[Writer]:
         raise SetupError(f"{path} cannot be written: {cause}.") from None
 
 
-class Reader:
+class ArchiveReader:
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self._database = database
         self._path = path
@@ -122,16 +122,16 @@ class Reader:
         )
         if self._path.stat().st_size < pages * page_size:
             raise sqlite3.DatabaseError("it ends early")
-        *about, digest = database.execute("SELECT * FROM manifest").fetchone() or [None]
+        *manifest, digest = database.execute("SELECT * FROM manifest").fetchone() or [None]
         if digest != _digest(database):
             raise sqlite3.DatabaseError("its content does not match its digest")
-        return Exported.model_validate(dict(zip(Exported.model_fields, about, strict=True)))
+        return Exported.model_validate(dict(zip(Exported.model_fields, manifest, strict=True)))
 
     def count(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM rows").fetchone()[0])
 
-    def batches(self, most_bytes: int) -> Iterator[tuple[str, str, list[StoredRow]]]:
-        """A part's name and kind, and some of its rows, in the order in which they were stored."""
+    def batches(self, max_bytes: int) -> Iterator[tuple[str, str, list[StoredRow]]]:
+        """Yields a part's name, its kind and a batch of its rows, in the order they were stored."""
         kinds = dict(self._database.execute("SELECT name, kind FROM parts"))
         batch: list[StoredRow] = []
         current, size = "", 0
@@ -139,7 +139,7 @@ class Reader:
             row = b64encode(field).decode(), b64encode(value).decode()
             length = len(row[0]) + len(row[1]) + 8
             if batch and (
-                part != current or size + length > most_bytes or len(batch) >= _MOST_ROWS
+                part != current or size + length > max_bytes or len(batch) >= _MAX_BATCH_ROWS
             ):
                 yield current, kinds[current], batch
                 batch, size = [], 0
@@ -158,7 +158,7 @@ def _not_an_export(path: Path) -> InvalidInput:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Reader]:
+def reading(path: Path) -> Iterator[ArchiveReader]:
     try:
         with path.open("rb") as file:
             if file.read(16) != b"SQLite format 3\0":
@@ -169,7 +169,7 @@ def reading(path: Path) -> Iterator[Reader]:
         address = path.absolute().as_uri() + "?mode=ro&immutable=1"
         with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:
             database.execute("PRAGMA trusted_schema = OFF")
-            yield Reader(database, path)
+            yield ArchiveReader(database, path)
     except (sqlite3.Error, UnicodeError) as error:
         raise InvalidInput(
             f"{path} is cut or damaged: {error}. Nothing was changed. Use another copy."

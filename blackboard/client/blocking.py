@@ -1,14 +1,21 @@
-"""The sync face of any handle: the same calls, made on an event loop in another thread."""
+"""Bridges sync and async code: sync calls into an event loop, and user functions out of it."""
 
+import importlib
 import inspect
+import sys
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    ExitStack,
+    contextmanager,
+)
 from contextvars import ContextVar, copy_context
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import anyio
 import anyio.lowlevel
@@ -20,81 +27,80 @@ from blackboard.model.errors import Unavailable
 
 T = TypeVar("T")
 
-_Errand = Callable[[], None]
-_caller: ContextVar[SimpleQueue[_Errand | None] | None] = ContextVar("caller", default=None)
+_Job = Callable[[], None]
+_calling_thread_jobs: ContextVar[SimpleQueue[_Job | None] | None] = ContextVar("jobs", default=None)
 
 
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Runs a user's function, sync or async, without blocking the loop.
 
-    Under the sync face a plain function runs on the thread that made the call, so that it can
-    use what belongs to that thread. Otherwise it runs on a worker thread.
+    Under the sync API, a sync function runs on the thread that made the call, so that it can use
+    that thread's resources. Otherwise it runs on a worker thread.
     """
     bound = partial(function, *args, **kwargs)
     if inspect.iscoroutinefunction(function):
         return await bound()
-    if (caller := _caller.get()) is None:
+    if (jobs := _calling_thread_jobs.get()) is None:
         result = await in_thread(bound)
     else:
-        result = await _on_calling_thread(bound, caller)
+        result = await _on_calling_thread(bound, jobs)
     return await result if inspect.isawaitable(result) else result
 
 
 async def in_thread(
     function: Callable[[], Any], limiter: anyio.CapacityLimiter | None = None
 ) -> Any:
-    """Runs a plain function. If it is given up, it does not keep the process from ending.
+    """Runs a sync function in a thread that, if abandoned, does not keep the process alive.
 
-    Python waits at exit for anyio's threads, so one of those only waits for a daemon thread.
+    Python joins anyio's threads at exit, so anyio's thread only waits for a daemon thread.
     """
     outcome: Future[Any] = Future()
-    over = threading.Event()
+    finished = threading.Event()
 
     def work() -> None:
-        _settle(outcome, function)
-        over.set()
+        _call_into(outcome, function)
+        finished.set()
 
-    def oversee() -> None:
+    def start_and_wait() -> None:
         threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
-        over.wait()
+        finished.wait()
 
     try:
-        await anyio.to_thread.run_sync(oversee, abandon_on_cancel=True, limiter=limiter)
+        await anyio.to_thread.run_sync(start_and_wait, abandon_on_cancel=True, limiter=limiter)
     finally:
-        over.set()
+        finished.set()
     return outcome.result()
 
 
-def _settle(outcome: Future[Any], function: Callable[[], Any]) -> None:
+def _call_into(outcome: Future[Any], function: Callable[[], Any]) -> None:
     try:
         outcome.set_result(function())
     except BaseException as error:
         outcome.set_exception(error)
 
 
-async def _on_calling_thread(
-    function: Callable[[], Any], errands: SimpleQueue[_Errand | None]
-) -> Any:
+async def _on_calling_thread(function: Callable[[], Any], jobs: SimpleQueue[_Job | None]) -> Any:
     outcome: Future[Any] = Future()
     done = anyio.Event()
-    # Every way that anyio has into a loop waits for its answer, which costs a switch of threads.
+    # anyio's calls into a loop all wait for the result, which costs a thread switch.
     loop: Any = anyio.lowlevel.current_token().native_token
     call_soon = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon
 
-    def errand() -> None:
-        _settle(outcome, function)
+    def job() -> None:
+        _call_into(outcome, function)
         call_soon(done.set)
 
-    errands.put(errand)
+    jobs.put(job)
     await done.wait()
     return outcome.result()
 
 
-def _wait_for(portal: BlockingPortal, function: Callable[[], Any]) -> Any:
-    errands: SimpleQueue[_Errand | None] = SimpleQueue()
+def _run_on_loop(portal: BlockingPortal, function: Callable[[], Any]) -> Any:
+    """Calls `function` on the portal's loop, and meanwhile runs the jobs that it sends back."""
+    jobs: SimpleQueue[_Job | None] = SimpleQueue()
 
     async def attempt() -> tuple[Any, BaseException | None]:
-        _caller.set(errands)
+        _calling_thread_jobs.set(jobs)
         try:
             result = function()
             return await result if inspect.isawaitable(result) else result, None
@@ -111,10 +117,10 @@ def _wait_for(portal: BlockingPortal, function: Callable[[], Any]) -> Any:
             "The connection is closed, or this sync call was made from its own event loop. "
             "Use the board inside its `connect` block, from a plain function."
         ) from None
-    future.add_done_callback(lambda _: errands.put(None))
+    future.add_done_callback(lambda _: jobs.put(None))
     try:
-        while (errand := errands.get()) is not None:
-            errand()
+        while (job := jobs.get()) is not None:
+            job()
     finally:
         future.cancel()
     result, error = future.result()
@@ -123,73 +129,113 @@ def _wait_for(portal: BlockingPortal, function: Callable[[], Any]) -> Any:
     return result
 
 
-def blocking(value: Any, portal: BlockingPortal) -> Any:
-    """The sync face of a handle, an async iterator or an async context manager; else the value."""
+def to_sync(value: Any, portal: BlockingPortal) -> Any:
+    """Wraps a handle, an async iterator or an async context manager. Returns others as is."""
     if isinstance(value, Handle | AsyncIterator | AbstractAsyncContextManager):
-        return Blocking(value, portal)
+        return _sync_classes().get(type(value), SyncProxy)(value, portal)
     return value
 
 
-def _unwrapped(value: Any) -> Any:
-    return value._target if isinstance(value, Blocking) else value
+@cache
+def _sync_classes() -> dict[type, type["SyncHandle"]]:
+    # Imported here, since that module imports this one, and async programs do not need it.
+    sync = importlib.import_module("blackboard.sync")
+    exported = (getattr(sync, name) for name in sync.__all__)
+    return {each._wraps: each for each in exported if hasattr(each, "_wraps")}
 
 
-class Blocking:
-    """Has the attributes of the object it wraps. It can be used from any thread."""
+@contextmanager
+def enter_sync(manager: AbstractAsyncContextManager[Any]) -> Iterator[Any]:
+    """Enters an async context manager on a new event loop in another thread."""
+    with (
+        start_blocking_portal(backend_options={"use_uvloop": sys.platform != "win32"}) as portal,
+        SyncProxy(manager, portal) as entered,
+    ):
+        yield entered
+
+
+def documented_by(original: object) -> Callable[[T], T]:
+    """Gives a generated function or class, which has only a summary, the original's docstring."""
+
+    def decorate(generated: T) -> T:
+        generated.__doc__ = original.__doc__
+        return generated
+
+    return decorate
+
+
+class SyncHandle:
+    """Runs an async object's calls on its event loop. The base of `blackboard.sync`'s classes."""
+
+    _wraps: ClassVar[type]
+    _attributes: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls, wraps: type | None = None) -> None:
+        if wraps is not None:
+            cls._wraps, cls._attributes = wraps, tuple(inspect.get_annotations(cls))
+            documented_by(wraps)(cls)
+            for name, member in vars(cls).items():
+                if not name.startswith("_"):
+                    documented_by(getattr(wraps, name))(member)
 
     def __init__(self, target: Any, portal: BlockingPortal) -> None:
         self._target = target
         self._portal = portal
         self._entered: list[AbstractContextManager[Any]] = []
+        for name in self._attributes:
+            setattr(self, name, to_sync(getattr(target, name), portal))
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if isinstance(getattr(type(self._target), name, None), property):
-            return self._run(partial(getattr, self._target, name))
-        attribute = getattr(self._target, name)
-        if not inspect.ismethod(attribute):
-            return blocking(attribute, self._portal)
+    def _run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        unwrapped = (arg._target if isinstance(arg, SyncHandle) else arg for arg in args)
+        result = _run_on_loop(self._portal, partial(function, *unwrapped, **kwargs))
+        return to_sync(result, self._portal)
 
-        @wraps(attribute)
-        def call(*args: Any, **kwargs: Any) -> Any:
-            return self._run(partial(attribute, *map(_unwrapped, args), **kwargs))
-
-        return call
-
-    def _run(self, function: Callable[[], Any]) -> Any:
-        return blocking(_wait_for(self._portal, function), self._portal)
-
-    def __iter__(self) -> "Blocking":
-        return self
-
-    def __next__(self) -> Any:
+    def _next(self) -> Any:
         # What a listing or a subscription has already fetched needs no trip to the loop.
         if ready := getattr(self._target, "_ready", None):
-            return blocking(ready.popleft(), self._portal)
+            return to_sync(ready.popleft(), self._portal)
         try:
-            return self._run(partial(anext, self._target))
+            return self._run(anext, self._target)
         except StopAsyncIteration:
             raise StopIteration from None
 
-    def __enter__(self) -> Any:
+    def _enter(self) -> Any:
         manager = self._portal.wrap_async_context_manager(self._target)
         entered = manager.__enter__()
         self._entered.append(manager)
-        return blocking(entered, self._portal)
+        return to_sync(entered, self._portal)
 
-    def __exit__(self, *exception: Any) -> bool | None:
+    def _exit(self, *exception: Any) -> bool | None:
         return self._entered.pop().__exit__(*exception)
-
-    def __dir__(self) -> list[str]:
-        return [name for name in dir(self._target) if not name.startswith("_")]
 
     def __repr__(self) -> str:
         return f"<sync {self._target!r}>"
 
 
+class SyncProxy(SyncHandle):
+    """Wraps what has no generated class: listings, context managers, and the test sandbox."""
+
+    __next__ = SyncHandle._next
+    __enter__ = SyncHandle._enter
+    __exit__ = SyncHandle._exit
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        attribute = getattr(self._target, name)
+        if inspect.ismethod(attribute):
+            return wraps(attribute)(partial(self._run, attribute))
+        return to_sync(attribute, self._portal)
+
+    def __dir__(self) -> list[str]:
+        return [name for name in dir(self._target) if not name.startswith("_")]
+
+
 class EitherWith(Generic[T]):
-    """An async context manager that a plain `with` can enter too, and then gets the sync face."""
+    """An async context manager that also works in a plain `with`, and then yields sync objects."""
 
     def __init__(self, opening: AbstractAsyncContextManager[T]) -> None:
         self._opening = opening
@@ -204,7 +250,7 @@ class EitherWith(Generic[T]):
     def __enter__(self) -> Any:
         with ExitStack() as stack:
             portal = stack.enter_context(start_blocking_portal())
-            entered = stack.enter_context(blocking(self._opening, portal))
+            entered = stack.enter_context(SyncProxy(self._opening, portal))
             self._stack = stack.pop_all()
         return entered
 

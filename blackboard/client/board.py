@@ -1,29 +1,65 @@
-"""`connect`, and the `Board` that it gives."""
+"""`connect`, and the `Board` that it yields."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from blackboard.client.calls.agents import AgentCalls
 from blackboard.client.calls.archives import ArchiveCalls
-from blackboard.client.calls.boards import AdministeringCalls
-from blackboard.client.calls.dispatch import DispatchCalls
+from blackboard.client.calls.boards import BoardCalls
+from blackboard.client.calls.claims import ClaimCalls
+from blackboard.client.calls.erasure import ErasureCalls
+from blackboard.client.calls.events import EventCalls
 from blackboard.client.calls.findings import FindingCalls
 from blackboard.client.calls.memories import MemoryCalls
-from blackboard.client.calls.observations import ObservingCalls
-from blackboard.client.calls.runs import RunCalls
+from blackboard.client.calls.observations import ObservationCalls
+from blackboard.client.calls.policies import PolicyCalls
+from blackboard.client.calls.questions import QuestionCalls
+from blackboard.client.calls.recall import RecallCalls
+from blackboard.client.calls.rulings import RulingCalls
+from blackboard.client.calls.runs.control import RunControlCalls
+from blackboard.client.calls.runs.execution import RunExecutionCalls
+from blackboard.client.calls.runs.queries import RunQueryCalls
+from blackboard.client.calls.tasks import TaskCalls
+from blackboard.client.calls.tokens import TokenCalls
 from blackboard.client.connection import open_connection
 from blackboard.client.locate import Locator
 
 
 class Board(
-    ObservingCalls,
+    ObservationCalls,
+    EventCalls,
     FindingCalls,
-    DispatchCalls,
-    RunCalls,
+    QuestionCalls,
+    PolicyCalls,
+    RulingCalls,
+    TaskCalls,
+    AgentCalls,
+    ClaimCalls,
+    RunExecutionCalls,
+    RunQueryCalls,
+    RunControlCalls,
     MemoryCalls,
+    RecallCalls,
+    ErasureCalls,
     ArchiveCalls,
-    AdministeringCalls,
+    BoardCalls,
+    TokenCalls,
 ):
-    """One caller's view of one board. Any number of calls may be under way at once."""
+    """One caller's connection to one board. Any number of calls may be in flight at once.
+
+    A duration is in seconds, or a `timedelta`. In a pattern, `*` matches any text.
+
+    Cancelling a call leaves the connection usable. It does not withdraw the request, so a
+    cancelled write may still take effect.
+
+    Besides the errors that it lists, any call may raise:
+
+    - `InvalidInput` or `LimitExceeded`, if an argument cannot be used.
+    - `Forbidden`, if the token does not allow the call, or `Unauthorized`, if it was revoked.
+    - `RateLimited`, if the token writes too fast.
+    - `Unavailable`, if the server has been unreachable for a minute. A write may have landed.
+    - `LeaseLost`, on a write through `task.board` after the task has gone to another worker.
+    """
 
     @property
     def name(self) -> str:
@@ -47,12 +83,25 @@ async def connect(
     url: str | None = None,
     token: str | None = None,
 ) -> AsyncIterator[Board]:
-    """Connects to a board, which comes into being at its first write.
+    """Connects to a board for the length of a block. A board is created by its first write.
 
-    The address and token come from the arguments, then `BLACKBOARD_URL` and `BLACKBOARD_TOKEN`,
-    then the local server's data folder. An agent's token fixes its name; an admin's token with
-    `name` acts as that agent. Raises `Unavailable`, `Unauthorized` or `Forbidden`. A connection
-    that is lost later is mended, and calls wait up to a minute for that.
+    If the connection is lost later, it reconnects, and calls wait up to a minute for that.
+
+    Args:
+        board: The board's name.
+        name: With an admin's token, the agent to act as. An agent's token fixes its own name.
+        url: The server's address. By default `BLACKBOARD_URL`, or else the local server's.
+        token: By default `BLACKBOARD_TOKEN`, the content of `BLACKBOARD_TOKEN_FILE`, or else the
+            local server's admin token.
+
+    Yields:
+        The board.
+
+    Raises:
+        Unavailable: If the server cannot be reached.
+        Unauthorized: If the token is missing, unknown or revoked.
+        Forbidden: If the token may not use this board or this name.
+        SetupError: If `BLACKBOARD_TOKEN_FILE` or `BLACKBOARD_CA_FILE` cannot be used.
     """
     async with open_connection(Locator.of(url, token), board, name) as connection:
         yield Board(connection)

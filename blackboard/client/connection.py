@@ -1,4 +1,4 @@
-"""One connection that concurrent calls share. It reconnects and resends by itself."""
+"""A connection that concurrent calls share. It reconnects and resends by itself."""
 
 import itertools
 import random
@@ -13,7 +13,7 @@ import anyio
 from pydantic_core import from_json
 
 from blackboard.client.locate import Locator
-from blackboard.client.websocket import Closed, WebSocket
+from blackboard.client.websocket import Disconnected, WebSocket
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, RateLimited, Unauthorized, Unavailable
 from blackboard.model.operations.base import Request, TaskLease, Write
@@ -23,99 +23,106 @@ from blackboard.model.scopes import background
 R = TypeVar("R")
 
 PATIENCE = 60.0
-"""How long a call waits for a server, or its Redis, that has gone away."""
-PARTING_SECONDS = 3
-"""How long one who is leaving waits for a last call."""
+"""How long a call waits for a server, or its Redis, that is unreachable."""
+SHUTDOWN_TIMEOUT = 3
+"""How long a last call may take while the client shuts down."""
 
-_OPEN_SECONDS = 15
-_PING_SECONDS = 5
-_SILENT_PINGS = 6
-_KEY_SECONDS = 9 * 60
-_BATCH_REQUESTS = 128
-_SMALL_BYTES = 4096
+_OPEN_TIMEOUT = 15
+_MAX_RESEND_AGE = 9 * 60
+"""The server keeps an idempotency key for 10 minutes, so an older write is not sent again."""
+_MAX_BATCH_SIZE = 128
+_MAX_BATCHED_BYTES = 4096
 
 
-class Listener(Protocol):
+class PushListener(Protocol):
     """Receives what the server pushes for one subscription."""
 
-    def notified(self, method: str, params: dict[str, Any]) -> None: ...
+    def on_push(self, method: str, params: dict[str, Any]) -> None: ...
 
-    def reconnected(self) -> None: ...
+    def on_reconnect(self) -> None: ...
 
-    def ended(self, error: BlackboardError) -> None: ...
+    def on_end(self, error: BlackboardError) -> None: ...
 
 
 @dataclass(slots=True)
-class Sent:
+class PendingRequest:
     """A request that awaits its reply."""
 
     id: int
     message: bytes
     batched: bool
     is_write: bool
-    on_reply: Callable[["Sent"], None] | None = None
+    on_reply: Callable[["PendingRequest"], None] | None = None
     since: float = field(default_factory=time.time)
     done: anyio.Event = field(default_factory=anyio.Event)
     result: Any = None
     error: BlackboardError | None = None
     is_given_up: bool = False
     tries: int = 0
-    """How many sockets it has gone out on."""
+    """How many sockets it has been sent on."""
 
 
 class Connection:
+    """Matches replies to requests, batches small requests, and routes pushes to listeners."""
+
     welcome: Welcome
 
     def __init__(self, locator: Locator, board: str, name: str | None) -> None:
         self.locator = locator
         self.hello = Hello.of(board=board, name=name)
-        self.listeners: dict[str, Listener] = {}
+        self.listeners: dict[str, PushListener] = {}
         self._ids = itertools.count(1)
         self._key_prefix = secrets.token_urlsafe(15).encode()
-        self._sent: dict[int, Sent] = {}
-        self._outbox: list[Sent | bytes] = []
-        self._filled = anyio.Event()
-        self._ended: BlackboardError | None = None
+        self._pending: dict[int, PendingRequest] = {}
+        self._outbox: list[PendingRequest | bytes] = []
+        self._has_output = anyio.Event()
+        self._fatal_error: BlackboardError | None = None
 
     async def call(self, request: Request[R], task: TaskLease | None = None) -> R:
-        """Sends the request until it is answered. A write takes effect once."""
+        """Sends the request until it is answered. A write takes effect only once."""
         params = request.__pydantic_serializer__.to_json(request, exclude_defaults=True)
         if isinstance(request, Write):
-            params = self._stamped(request, params, task)
-        since = pause = 0.0
+            params = self._with_write_fields(request, params, task)
+        since = delay = 0.0
         may_have_landed = False
         while True:
-            sent = self.send(request, params)
+            pending = self.send(request, params)
             try:
-                await sent.done.wait()
+                await pending.done.wait()
             finally:
-                self._sent.pop(sent.id, None)
-            if sent.error is None:
-                result: R = request.operation.result.validate_python(sent.result)
+                self._pending.pop(pending.id, None)
+            if pending.error is None:
+                result: R = request.operation.result.validate_python(pending.result)
                 return result
-            # The gateway answers `Unavailable` while its Redis is away.
-            error = sent.error
-            may_have_landed |= sent.is_write and (sent.tries > 1 or isinstance(error, Unavailable))
-            if may_have_landed and (cause := _turned_away(error)):
+            # The gateway answers `Unavailable` while its Redis is unreachable.
+            error = pending.error
+            if pending.is_write and (pending.tries > 1 or isinstance(error, Unavailable)):
+                may_have_landed = True
+            if may_have_landed and (cause := _rejected_resend(error)):
                 error = Unavailable(f"{cause} The write may or may not have landed.")
-            if not isinstance(error, Unavailable) or self._ended or sent.is_given_up:
+            if not isinstance(error, Unavailable) or self._fatal_error or pending.is_given_up:
                 raise error
-            # A call that waits by nature may be old without having met any trouble.
-            since = since or (time.time() if request.operation.waits else sent.since)
+            # A long poll may be old without having failed, so count from its first failure.
+            since = since or (time.time() if request.operation.waits else pending.since)
             if time.time() - since > PATIENCE:
                 raise error
-            await anyio.sleep(pause := min(pause * 2 + 0.02, 0.5))
+            await anyio.sleep(delay := min(delay * 2 + 0.02, 0.5))
 
-    async def call_to_the_end(self, request: Request[R], task: TaskLease | None = None) -> R:
-        """For a request that is the same if sent twice, and should land even on cancellation."""
+    async def call_despite_cancellation(
+        self, request: Request[R], task: TaskLease | None = None
+    ) -> R:
+        """Like `call`, but sends once more if cancelled. The request must be idempotent."""
         try:
             return await self.call(request, task)
         except anyio.get_cancelled_exc_class():
-            with anyio.move_on_after(PARTING_SECONDS, shield=True), suppress(BlackboardError):
+            with anyio.move_on_after(SHUTDOWN_TIMEOUT, shield=True), suppress(BlackboardError):
                 await self.call(request, task)
             raise
 
-    def _stamped(self, request: Write[Any], params: bytes, task: TaskLease | None) -> bytes:
+    def _with_write_fields(
+        self, request: Write[Any], params: bytes, task: TaskLease | None
+    ) -> bytes:
+        """Adds an idempotency key and the task's lease to the JSON, unless it has them."""
         fields = [params[1:-1]] if params != b"{}" else []
         if request.idempotency_key is None:
             fields.append(b'"idempotency_key":"%b%x"' % (self._key_prefix, next(self._ids)))
@@ -124,66 +131,71 @@ class Connection:
         return b"{" + b",".join(fields) + b"}"
 
     def send(
-        self, request: Request[Any], params: bytes, on_reply: Callable[[Sent], None] | None = None
-    ) -> Sent:
+        self,
+        request: Request[Any],
+        params: bytes,
+        on_reply: Callable[[PendingRequest], None] | None = None,
+    ) -> PendingRequest:
         """Queues a request. One with `on_reply` is not resent: its listener does that."""
-        if self._ended is not None:
-            raise type(self._ended)(self._ended.message)
+        if self._fatal_error is not None:
+            raise type(self._fatal_error)(self._fatal_error.message)
         operation, id = request.operation, next(self._ids)
         message = wire.request(id, operation.name, params)
         if len(message) > (limits := self.welcome.limits).message_bytes:
-            # The server would have to close the connection. Name the field if one is to blame.
+            # The server would have to close the connection. Name the oversized field, if any.
             type(request).parse(from_json(params), limits)
             raise limits.exceeded("message_bytes", f"The request takes {len(message):,} bytes")
-        batched = operation.batched and len(message) < _SMALL_BYTES
-        self._sent[id] = sent = Sent(id, message, batched, isinstance(request, Write), on_reply)
-        self._post(sent)
-        return sent
+        batched = operation.batched and len(message) < _MAX_BATCHED_BYTES
+        pending = PendingRequest(id, message, batched, isinstance(request, Write), on_reply)
+        self._pending[id] = pending
+        self._enqueue(pending)
+        return pending
 
     def notify(self, request: Request[None]) -> None:
         """Queues a request that wants no reply, and is not resent."""
-        self._post(wire.notification(request.operation.name, request.model_dump_json().encode()))
+        self._enqueue(wire.notification(request.operation.name, request.model_dump_json().encode()))
 
-    def _post(self, item: Sent | bytes) -> None:
+    def _enqueue(self, item: PendingRequest | bytes) -> None:
         if not self._outbox:
-            self._filled.set()
+            self._has_output.set()
         self._outbox.append(item)
 
     async def sign_in(self) -> WebSocket:
+        """Opens a websocket and authenticates on it."""
         url, token = self.locator.find()
         try:
-            with anyio.fail_after(_OPEN_SECONDS):
+            with anyio.fail_after(_OPEN_TIMEOUT):
                 socket = await WebSocket.open(url)
                 try:
-                    await self._greet(socket, token)
+                    await self._send_hello(socket, token)
                 except BaseException:
                     await socket.close()
                     raise
-        except (Closed, TimeoutError) as error:
+        except (Disconnected, TimeoutError) as error:
             raise Unavailable(
                 f"Cannot reach the server at {url}: {str(error) or 'it did not answer'}. "
                 "Start one with `blackboard serve`, or check the address."
             ) from None
         return socket
 
-    async def _greet(self, socket: WebSocket, token: str) -> None:
+    async def _send_hello(self, socket: WebSocket, token: str) -> None:
         hello = Hello.of(token=token, board=self.hello.board, name=self.hello.name)
         await socket.send(wire.request(0, "hello", hello.model_dump_json().encode()))
         reply = from_json(await socket.receive())
         if "error" in reply:
-            refusal = wire.decode_error(reply["error"])
-            if refusal.details.get("limit") == "authenticate_seconds":
+            error = wire.decode_error(reply["error"])
+            if error.details.get("limit") == "authenticate_seconds":
                 # Our loop was blocked, or the network slow. The next socket may do better.
-                raise Closed("signing in took longer than its limits.authenticate_seconds")
-            raise refusal
+                raise Disconnected("signing in took longer than its limits.authenticate_seconds")
+            raise error
         self.welcome = Welcome.model_validate(reply["result"])
 
-    async def keep(self, socket: WebSocket) -> None:
-        """Carries messages, over this socket and then over new ones, until it is refused."""
+    async def run(self, socket: WebSocket) -> None:
+        """Exchanges messages, and reconnects whenever needed, until the server rejects us."""
         try:
             while True:
                 try:
-                    await self._carry(socket)
+                    await self._exchange(socket)
                 finally:
                     await socket.close()
                 socket = await self._reconnect()
@@ -191,38 +203,40 @@ class Connection:
         except BlackboardError as error:
             self.end(error)
 
-    async def _carry(self, socket: WebSocket) -> None:
+    async def _exchange(self, socket: WebSocket) -> None:
         async def until_closed(work: Callable[[WebSocket], Awaitable[None]]) -> None:
             try:
                 await work(socket)
-            except Closed as closed:
+            except Disconnected as closed:
                 if closed.code == wire.CLOSE_UNAUTHORIZED:
                     self.end(Unauthorized(str(closed)))
             tasks.cancel_scope.cancel()
 
         async with anyio.create_task_group() as tasks:
-            for work in (self._write, self._read, _watch_silence):
+            for work in (self._write, self._read, WebSocket.wait_for_silence):
                 tasks.start_soon(until_closed, work)
 
     async def _write(self, socket: WebSocket) -> None:
         while True:
-            await self._filled.wait()
-            self._filled = anyio.Event()
+            await self._has_output.wait()
+            self._has_output = anyio.Event()
             outbox, self._outbox = self._outbox, []
             for item in outbox:
-                if isinstance(item, Sent):
+                if isinstance(item, PendingRequest):
                     item.tries += 1
             await socket.send(*self._frames(outbox))
 
-    def _frames(self, outbox: list[Sent | bytes]) -> Iterator[bytes]:
+    def _frames(self, outbox: list[PendingRequest | bytes]) -> Iterator[bytes]:
         limits = self.welcome.limits
-        most = max(1, min(_BATCH_REQUESTS, limits.list_items, limits.message_bytes // _SMALL_BYTES))
-        for batched, run in itertools.groupby(outbox, lambda i: isinstance(i, Sent) and i.batched):
-            messages = [item.message if isinstance(item, Sent) else item for item in run]
-            if batched and len(messages) > 1 and most > 1:
-                yield from (
-                    wire.batch(messages[i : i + most]) for i in range(0, len(messages), most)
-                )
+        step = min(_MAX_BATCH_SIZE, limits.list_items, limits.message_bytes // _MAX_BATCHED_BYTES)
+        groups = itertools.groupby(outbox, lambda i: isinstance(i, PendingRequest) and i.batched)
+        for batched, group in groups:
+            messages = [
+                item.message if isinstance(item, PendingRequest) else item for item in group
+            ]
+            if batched and len(messages) > 1 and step > 1:
+                for start in range(0, len(messages), step):
+                    yield wire.batch(messages[start : start + step])
             else:
                 yield from messages
 
@@ -232,63 +246,63 @@ class Connection:
             for message in content if isinstance(content, list) else (content,):
                 if "method" in message:
                     if listener := self.listeners.get(message["params"].get("subscription")):
-                        listener.notified(message["method"], message["params"])
-                elif sent := self._sent.get(message["id"]):
-                    sent.result = message.get("result")
-                    self._conclude(
-                        sent, wire.decode_error(message["error"]) if "error" in message else None
-                    )
+                        listener.on_push(message["method"], message["params"])
+                elif pending := self._pending.get(message["id"]):
+                    pending.result = message.get("result")
+                    error = wire.decode_error(message["error"]) if "error" in message else None
+                    self._complete(pending, error)
 
-    def _conclude(self, sent: Sent, error: BlackboardError | None) -> None:
-        del self._sent[sent.id]
-        sent.error = error
-        sent.done.set()
-        if sent.on_reply is not None:
-            sent.on_reply(sent)
+    def _complete(self, pending: PendingRequest, error: BlackboardError | None) -> None:
+        del self._pending[pending.id]
+        pending.error = error
+        pending.done.set()
+        if pending.on_reply is not None:
+            pending.on_reply(pending)
 
-    def _give_up(self, sent: Sent, cause: str) -> None:
-        sent.is_given_up = True
-        doubt = " The write may or may not have landed." if sent.is_write else ""
-        self._conclude(sent, Unavailable(cause + doubt))
+    def _give_up(self, pending: PendingRequest, cause: str) -> None:
+        pending.is_given_up = True
+        warning = " The write may or may not have landed." if pending.is_write else ""
+        self._complete(pending, Unavailable(cause + warning))
 
     async def _reconnect(self) -> WebSocket:
-        lost, pause = time.time(), 0.01
+        lost_at, delay = time.time(), 0.01
         while True:
-            if self._ended is not None:
-                raise self._ended
+            if self._fatal_error is not None:
+                raise self._fatal_error
             try:
                 return await self.sign_in()
             except Unavailable as error:
-                for sent in list(self._sent.values()):
-                    if sent.on_reply is None and time.time() - max(lost, sent.since) > PATIENCE:
-                        self._give_up(sent, error.message)
+                for pending in list(self._pending.values()):
+                    waited = time.time() - max(lost_at, pending.since)
+                    if pending.on_reply is None and waited > PATIENCE:
+                        self._give_up(pending, error.message)
                 self._outbox.clear()
-            await anyio.sleep(random.uniform(0.5, 1) * (pause := min(pause * 2, 1)))
+            await anyio.sleep(random.uniform(0.5, 1) * (delay := min(delay * 2, 1)))
 
     def _resend(self) -> None:
         self._outbox.clear()
-        for sent in list(self._sent.values()):
-            if sent.on_reply is not None:
-                del self._sent[sent.id]
-            elif sent.is_write and time.time() - sent.since > _KEY_SECONDS:
-                self._give_up(sent, "The connection was lost for too long.")
+        for pending in list(self._pending.values()):
+            if pending.on_reply is not None:
+                del self._pending[pending.id]
+            elif pending.is_write and time.time() - pending.since > _MAX_RESEND_AGE:
+                self._give_up(pending, "The connection was lost for too long.")
         for listener in list(self.listeners.values()):
-            listener.reconnected()
-        for sent in list(self._sent.values()):
-            if sent.on_reply is None:
-                self._post(sent)
+            listener.on_reconnect()
+        for pending in list(self._pending.values()):
+            if pending.on_reply is None:
+                self._enqueue(pending)
 
     def end(self, error: BlackboardError) -> None:
-        """Fails all that is waiting, and all later calls."""
-        self._ended = self._ended or error
-        for sent in list(self._sent.values()):
-            self._conclude(sent, type(error)(error.message))
+        """Fails all pending requests, all listeners and all later calls."""
+        self._fatal_error = self._fatal_error or error
+        for pending in list(self._pending.values()):
+            self._complete(pending, type(error)(error.message))
         for listener in list(self.listeners.values()):
-            listener.ended(error)
+            listener.on_end(error)
 
 
-def _turned_away(error: BlackboardError) -> str | None:
-    """The cause, if the refusal came before the key was looked up: an earlier try may stand."""
+def _rejected_resend(error: BlackboardError) -> str | None:
+    """Explains an error that precedes the idempotency check: an earlier try may have landed."""
     if isinstance(error, RateLimited):
         return "A write was sent again while its token was past its rate. Write more slowly."
     if error.details.get("limit") == "maxmemory":
@@ -296,33 +310,22 @@ def _turned_away(error: BlackboardError) -> str | None:
     return None
 
 
-async def _watch_silence(socket: WebSocket) -> None:
-    """Returns when the server has gone silent. It counts pings, since our own loop may stall."""
-    heard, silent = socket.heard, 0
-    while silent < _SILENT_PINGS:
-        await anyio.sleep(_PING_SECONDS)
-        heard, silent = socket.heard, silent + 1 if socket.heard == heard else 0
-        socket.ping()
-        if not socket.is_sending:
-            await socket.flush()
-
-
 @asynccontextmanager
 async def open_connection(
     locator: Locator, board: str, name: str | None
 ) -> AsyncIterator[Connection]:
-    """Raises `Unavailable` at once if there is no server; later losses are mended."""
+    """Raises `Unavailable` at once if there is no server; after that, it reconnects."""
     connection = Connection(locator, board, name)
     socket = await connection.sign_in()
-    # It outlasts a cancellation from outside, so that the block's own clean-up can still call.
+    # It outlasts a cancellation from outside, so that clean-up code can still call.
     lifetime = anyio.CancelScope(shield=True)
 
-    async def keep() -> None:
+    async def run() -> None:
         with lifetime:
-            await connection.keep(socket)
+            await connection.run(socket)
 
     async with background() as tasks:
-        tasks.start_soon(keep)
+        tasks.start_soon(run)
         try:
             yield connection
         finally:

@@ -1,4 +1,4 @@
-"""Addresses that open the web console signed in."""
+"""URLs that open the web console already signed in."""
 
 import getpass
 from typing import Literal
@@ -24,10 +24,10 @@ async def console_address(
     connection = board._connection
     if name is None and connection.welcome.role == "admin":
         name = _login_name()
-    made = await connection.call(CreateSignInCode.of(name=name, role=role))
-    socket, _ = connection.locator.find()
-    server = "http" + socket.removeprefix("ws").removesuffix(wire.PATH)
-    return f"{server}/console/#/{quote(board.name, safe='')}/{page}?code={made.code}"
+    sign_in = await connection.call(CreateSignInCode.of(name=name, role=role))
+    websocket_url, _ = connection.locator.find()
+    server = "http" + websocket_url.removeprefix("ws").removesuffix(wire.PATH)
+    return f"{server}/console/#/{quote(board.name, safe='')}/{page}?code={sign_in.code}"
 
 
 def _login_name() -> str | None:

@@ -1,4 +1,4 @@
-"""What the objects that talk to a server have in common."""
+"""Base classes for the objects that talk to a server."""
 
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator
@@ -13,17 +13,17 @@ T = TypeVar("T")
 
 
 class Handle:
-    """An object with async methods. The sync face wraps it; a plain result it leaves alone."""
+    """An object with async methods. The sync API wraps these, and returns other values as is."""
 
 
 class Done:
-    """What a call gives that has nothing to wait for. Awaiting it, like any other, does no harm."""
+    """The result of a call that has nothing to wait for. Awaiting it is allowed, and optional."""
 
     def __await__(self) -> Generator[None, None, None]:
         yield from ()
 
 
-class Paged(Handle, AsyncIterator[T], Generic[T]):
+class PageIterator(Handle, AsyncIterator[T], Generic[T]):
     """The items of a listing, fetched a page at a time."""
 
     def __init__(self, fetch: Callable[[str | None], Awaitable[Page[T]]]) -> None:
@@ -46,7 +46,7 @@ class Paged(Handle, AsyncIterator[T], Generic[T]):
 
 
 class Calls(Handle):
-    """Makes requests over a connection. Inside a task, its writes carry the task's stamp."""
+    """Makes requests over a connection. Inside a task, its writes carry the task's lease."""
 
     def __init__(self, connection: Connection, task: TaskLease | None = None) -> None:
         self._connection = connection
@@ -56,4 +56,4 @@ class Calls(Handle):
         return self._connection.call(request, self._task)
 
     def _list(self, request: Listing[T]) -> AsyncIterator[T]:
-        return Paged(lambda page: self._call(request.model_copy(update={"page": page})))
+        return PageIterator(lambda page: self._call(request.model_copy(update={"page": page})))

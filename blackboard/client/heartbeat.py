@@ -1,4 +1,4 @@
-"""Keeps leases alive from a thread with its own connection, so that a handler may block."""
+"""Renews leases from a thread with its own connection, so that a handler may block."""
 
 import logging
 import threading
@@ -18,15 +18,15 @@ from blackboard.model.operations.tasks import Renew, Renewal
 
 logger = logging.getLogger("blackboard.client")
 
-_IDLE_SECONDS = 2.0
+_IDLE_TIMEOUT = 2.0
 
 
 @dataclass(eq=False, slots=True)
-class Kept:
+class KeptLease:
     renewal: Renewal
     due: float
     is_lost: bool = False
-    """The server has said that the lease is no longer ours. Its writes are refused anyway."""
+    """The server has reported that the lease is no longer ours. It rejects our writes anyway."""
 
 
 class Heartbeat:
@@ -35,25 +35,25 @@ class Heartbeat:
     def __init__(self, connection: Connection) -> None:
         self._target = connection.locator, connection.hello.board, connection.hello.name
         self._lock = threading.Lock()
-        self._kept: set[Kept] = set()
-        self._is_beating = False
+        self._kept: set[KeptLease] = set()
+        self._is_running = False
         self._sleeps_until = 0.0
-        self._sooner = threading.Event()
+        self._wake_early = threading.Event()
 
     @contextmanager
     def keep(
         self, kind: Literal["task", "worker", "run"], id: str, token: str, seconds: float
-    ) -> Iterator[Kept]:
-        """Renews the lease, three times in its length, until the block ends."""
+    ) -> Iterator[KeptLease]:
+        """Renews the lease after each third of its length, until the block ends."""
         renewal = Renewal(kind=kind, id=id, token=token, seconds=seconds)
-        kept = Kept(renewal, time.monotonic() + seconds / 3)
+        kept = KeptLease(renewal, time.monotonic() + seconds / 3)
         with self._lock:
             self._kept.add(kept)
-            if not self._is_beating:
-                self._is_beating = True
+            if not self._is_running:
+                self._is_running = True
                 threading.Thread(target=self._run, name="blackboard-heartbeat", daemon=True).start()
             elif kept.due < self._sleeps_until:
-                self._sooner.set()
+                self._wake_early.set()
         try:
             yield kept
         finally:
@@ -63,41 +63,43 @@ class Heartbeat:
     def _run(self) -> None:
         while self._next_due() is not None:
             try:
-                if anyio.run(self._beat):
+                if anyio.run(self._renew_until_idle):
                     return
             except BlackboardError as error:
                 logger.debug("Leases cannot be renewed for now: %s", error)
                 time.sleep(0.1)
 
-    async def _beat(self) -> bool:
-        """True once the thread is to end."""
+    async def _renew_until_idle(self) -> bool:
+        """Returns True, which ends the thread, once there are no leases."""
         async with open_connection(*self._target) as connection:
             while due := await anyio.to_thread.run_sync(self._next_due):
-                most = connection.welcome.limits.list_items
-                for some in (due[at : at + most] for at in range(0, len(due), most)):
+                batch_size = connection.welcome.limits.list_items
+                for batch in (
+                    due[start : start + batch_size] for start in range(0, len(due), batch_size)
+                ):
                     began = time.monotonic()
-                    held = await connection.call(Renew(leases=[kept.renewal for kept in some]))
-                    for kept, is_held in zip(some, held, strict=True):
+                    held = await connection.call(Renew(leases=[kept.renewal for kept in batch]))
+                    for kept, is_held in zip(batch, held, strict=True):
                         kept.due, kept.is_lost = began + kept.renewal.seconds / 3, not is_held
         return True
 
-    def _next_due(self) -> list[Kept] | None:
-        """Waits for leases to be due. None, and the thread is to end, when there are none."""
+    def _next_due(self) -> list[KeptLease] | None:
+        """Waits until leases are due. Returns None, which ends the thread, if there are none."""
         was_idle = False
         while True:
             with self._lock:
-                self._sooner.clear()
+                self._wake_early.clear()
                 now = time.monotonic()
                 if not self._kept and was_idle:
-                    self._is_beating = False
+                    self._is_running = False
                     return None
                 was_idle = not self._kept
-                soonest = min((kept.due for kept in self._kept), default=now + _IDLE_SECONDS)
+                soonest = min((kept.due for kept in self._kept), default=now + _IDLE_TIMEOUT)
                 if soonest <= now:
-                    # Those that are nearly due go along, so that many leases cost few calls.
+                    # Include those that are nearly due, so that many leases cost few calls.
                     return [k for k in self._kept if k.due - k.renewal.seconds / 6 <= now]
-                self._sleeps_until = min(soonest, now + _IDLE_SECONDS)
-            self._sooner.wait(self._sleeps_until - now)
+                self._sleeps_until = min(soonest, now + _IDLE_TIMEOUT)
+            self._wake_early.wait(self._sleeps_until - now)
 
 
 _HEARTBEATS: WeakKeyDictionary[Connection, Heartbeat] = WeakKeyDictionary()

@@ -23,7 +23,7 @@ def data_folder() -> Path:
 
 
 def websocket_url(url: str) -> str:
-    """The websocket's address, from the server's as a person would give it."""
+    """Converts a server address, as a person would type it, to the websocket's URL."""
     try:
         parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
         # A name with an empty or overlong label cannot be encoded, and so not looked up.
@@ -47,7 +47,7 @@ def _token_in_file() -> str | None:
         words = data.decode(json.detect_encoding(data)).split()
     except (OSError, UnicodeError) as error:
         raise SetupError(f"BLACKBOARD_TOKEN_FILE cannot be read: {error}.") from None
-    # Were an empty file passed over, the local admin token would stand in for an agent's.
+    # If an empty file were ignored, an agent would fall back on the local admin token.
     if len(words) != 1:
         raise SetupError(f"BLACKBOARD_TOKEN_FILE ({file}) must hold the token alone, on one line.")
     return words[0]
@@ -55,7 +55,7 @@ def _token_in_file() -> str | None:
 
 @dataclass(frozen=True)
 class Locator:
-    """The folder is read at each connect, since a restarted server may have another port."""
+    """Finds a server. It rereads the data folder each time: a restart may change the port."""
 
     url: str | None
     token: str | None = field(repr=False)
@@ -70,7 +70,7 @@ class Locator:
         )
 
     def find(self) -> tuple[str, str]:
-        """The websocket's address and the token."""
+        """Returns the websocket's URL and the token."""
         local = self._read(ADDRESS_FILE)
         if (url := self.url or local) is None:
             raise Unavailable(

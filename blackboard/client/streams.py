@@ -1,4 +1,4 @@
-"""Opening a TCP or TLS stream, on asyncio or trio."""
+"""Opens a TCP or TLS stream, on asyncio or trio."""
 
 import asyncio
 import ipaddress
@@ -10,12 +10,12 @@ import anyio
 import anyio.lowlevel
 from anyio.abc import ByteStream
 
-_HEAD_START_SECONDS = 0.25
+_NEXT_ADDRESS_DELAY = 0.25
 _BUFFER_BYTES = 1 << 20
 
 
 class _AsyncioStream(ByteStream):
-    """anyio's own costs two system calls and a turn of the loop more, for each message."""
+    """Saves two system calls and a loop iteration for each message, compared with anyio's."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader = reader
@@ -41,28 +41,28 @@ class _AsyncioStream(ByteStream):
         await anyio.lowlevel.cancel_shielded_checkpoint()
 
 
-async def open_stream(host: str, port: int, trust: ssl.SSLContext | None) -> ByteStream:
-    """With `trust`, it speaks TLS. Raises `OSError`."""
+async def open_stream(host: str, port: int, tls: ssl.SSLContext | None) -> ByteStream:
+    """Connects, over TLS if `tls` is given. Raises `OSError`."""
     if isinstance(anyio.lowlevel.current_token().native_token, asyncio.AbstractEventLoop):
-        return await _open_on_asyncio(host, port, trust)
-    if trust is None:
+        return await _open_on_asyncio(host, port, tls)
+    if tls is None:
         return await anyio.connect_tcp(host, port)
-    return await anyio.connect_tcp(host, port, ssl_context=trust, tls_standard_compatible=False)
+    return await anyio.connect_tcp(host, port, ssl_context=tls, tls_standard_compatible=False)
 
 
-async def _open_on_asyncio(host: str, port: int, trust: ssl.SSLContext | None) -> ByteStream:
-    where: dict[str, Any] = (
+async def _open_on_asyncio(host: str, port: int, tls: ssl.SSLContext | None) -> ByteStream:
+    target: dict[str, Any] = (
         {"host": host, "port": port}
-        if _is_address(host)
-        else {"sock": await _first_to_answer(host, port)}
+        if _is_ip_address(host)
+        else {"sock": await _race_addresses(host, port)}
     )
     opened = await asyncio.open_connection(
-        **where, ssl=trust, server_hostname=host if trust else None, limit=_BUFFER_BYTES
+        **target, ssl=tls, server_hostname=host if tls else None, limit=_BUFFER_BYTES
     )
     return _AsyncioStream(*opened)
 
 
-def _is_address(host: str) -> bool:
+def _is_ip_address(host: str) -> bool:
     try:
         ipaddress.ip_address(host)
     except ValueError:
@@ -70,40 +70,40 @@ def _is_address(host: str) -> bool:
     return True
 
 
-async def _first_to_answer(name: str, port: int) -> socket.socket:
-    """Races a name's addresses, as anyio does on trio. uvloop can only try them in turn.
+async def _race_addresses(host: str, port: int) -> socket.socket:
+    """Connects to whichever of a host's addresses answers first, as anyio does on trio.
 
-    In turn, an IPv6 address that drops packets would use up all the time that there is.
+    uvloop tries them in turn, so an IPv6 address that drops packets would use up the time-out.
     """
-    addresses = await anyio.getaddrinfo(name, port, type=socket.SOCK_STREAM)
-    made: list[socket.socket] = []
+    addresses = await anyio.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    sockets: list[socket.socket] = []
     errors: list[OSError] = []
-    first: socket.socket | None = None
+    winner: socket.socket | None = None
 
     async def attempt(family: int, address: tuple[str, int], failed: anyio.Event) -> None:
-        nonlocal first
+        nonlocal winner
         try:
-            # asyncio turns Nagle's delay off only where the protocol is named.
-            made.append(raw := socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP))
+            # asyncio turns Nagle's algorithm off only if the protocol is named.
+            sockets.append(raw := socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP))
             raw.setblocking(False)
             await asyncio.get_running_loop().sock_connect(raw, address)
         except OSError as error:
             errors.append(error)
             failed.set()
         else:
-            first = first or raw
+            winner = winner or raw
             attempts.cancel_scope.cancel()
 
     try:
         async with anyio.create_task_group() as attempts:
             for family, *_, address in addresses:
                 attempts.start_soon(attempt, family, address, failed := anyio.Event())
-                with anyio.move_on_after(_HEAD_START_SECONDS):
+                with anyio.move_on_after(_NEXT_ADDRESS_DELAY):
                     await failed.wait()
-        if first is None:
-            raise OSError("No address answered") from ExceptionGroup(name, errors)
-        made.remove(first)
-        return first
+        if winner is None:
+            raise OSError("No address answered") from ExceptionGroup(host, errors)
+        sockets.remove(winner)
+        return winner
     finally:
-        for raw in made:
+        for raw in sockets:
             raw.close()

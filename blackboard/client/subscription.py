@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import anyio
 
-from blackboard.client.connection import Connection, Sent
+from blackboard.client.connection import Connection, PendingRequest
 from blackboard.client.handles import Handle
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, Unavailable
@@ -16,56 +16,56 @@ from blackboard.model.events import Event
 from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscribe
 
 
-class _Inbox:
-    """The connection's end of a subscription. It holds no more than the pushes in flight."""
+class _PushQueue:
+    """Buffers a subscription's unacknowledged pushes, and resubscribes after a reconnect."""
 
     def __init__(self, connection: Connection, request: Subscribe) -> None:
         self.pushes: deque[tuple[str, dict[str, Any]]] = deque()
         self.error: BlackboardError | None = None
-        self.is_placed = False
+        self.is_confirmed = False
         self.must_retry = False
         self.is_abandoned = False
         self.changed = anyio.Event()
         self._connection = connection
         self._request = request
-        self.reconnected()
+        self.on_reconnect()
 
-    def reconnected(self) -> None:
+    def on_reconnect(self) -> None:
         self.close()
         self.must_retry = False
         if not self.is_abandoned:
-            # Under a new id, so that acknowledging an older push gives no room to this one.
+            # A new id, so that a late acknowledgement does not widen the new window.
             self._request = self._request.model_copy(update={"subscription": secrets.token_hex(6)})
             params = self._request.model_dump_json().encode()
-            self._connection.send(self._request, params, self._replied)
+            self._connection.send(self._request, params, self._on_reply)
             self._connection.listeners[self._request.subscription] = self
 
-    def _replied(self, sent: Sent) -> None:
-        if sent.error is None:
-            if not self.pushes and not self.is_placed:
-                self._resume_at(sent.result["cursor"])
-            self.is_placed = True
-        elif isinstance(sent.error, Unavailable):
+    def _on_reply(self, reply: PendingRequest) -> None:
+        if reply.error is None:
+            if not self.pushes and not self.is_confirmed:
+                self._resume_at(reply.result["cursor"])
+            self.is_confirmed = True
+        elif isinstance(reply.error, Unavailable):
             self.must_retry = True
         else:
-            self.ended(sent.error)
+            self.on_end(reply.error)
         self.changed.set()
 
-    def notified(self, method: str, params: dict[str, Any]) -> None:
+    def on_push(self, method: str, params: dict[str, Any]) -> None:
         if self.is_abandoned:
             self.close()
         elif method == "ended":
-            self.ended(wire.decode_error(params["error"]))
+            self.on_end(wire.decode_error(params["error"]))
         elif method == "events":
             self._resume_at(params["cursor"])
-            self.is_placed = True
+            self.is_confirmed = True
             if params["events"]:
                 self.pushes.append((params["subscription"], params))
                 self.changed.set()
             else:
                 self.acknowledge(params["subscription"])
 
-    def ended(self, error: BlackboardError) -> None:
+    def on_end(self, error: BlackboardError) -> None:
         self.error = error
         self._connection.listeners.pop(self._request.subscription, None)
         self.changed.set()
@@ -77,7 +77,7 @@ class _Inbox:
         self._connection.notify(Acknowledge(subscription=id))
 
     def abandon(self) -> None:
-        # The collector may call this on any thread, so the rest waits for the loop.
+        # The garbage collector may call this on any thread, so closing is left to the loop.
         self.is_abandoned = True
 
     def close(self) -> None:
@@ -90,7 +90,7 @@ class _Inbox:
         if self.must_retry:
             await anyio.sleep(0.2)
             if self.must_retry and self.error is None:
-                self.reconnected()
+                self.on_reconnect()
             return
         if self.changed.is_set():
             self.changed = anyio.Event()
@@ -98,47 +98,49 @@ class _Inbox:
 
 
 class Subscription(Handle, AsyncIterator[Event]):
-    """Events from the moment it was made, or from `after`. Raises `CursorLost` at a gap.
+    """An iterator of events, in order and each once, even across reconnects.
 
-    `async with` waits until the server has it in place, and ends it with the block.
+    `async with` waits until the server has confirmed the subscription, and closes it with the
+    block. Iterating raises `CursorLost` if the log was trimmed past the cursor. Cancelling a wait
+    for the next event loses no event.
     """
 
     def __init__(self, connection: Connection, request: Subscribe) -> None:
-        # One that was left on a quiet board, or with its pushes unread, gets no next push.
+        # An abandoned subscription closes at its next push, but that push may never come.
         for listener in list(connection.listeners.values()):
-            if isinstance(listener, _Inbox) and listener.is_abandoned:
+            if isinstance(listener, _PushQueue) and listener.is_abandoned:
                 listener.close()
-        self._inbox = _Inbox(connection, request)
+        self._queue = _PushQueue(connection, request)
         self._ready: deque[Event] = deque()
-        weakref.finalize(self, self._inbox.abandon)
+        weakref.finalize(self, self._queue.abandon)
 
     def __aiter__(self) -> Self:
         return self
 
     async def __anext__(self) -> Event:
-        inbox = self._inbox
+        queue = self._queue
         while not self._ready:
-            if inbox.is_abandoned:
+            if queue.is_abandoned:
                 raise StopAsyncIteration
-            if inbox.pushes:
-                id, push = inbox.pushes.popleft()
+            if queue.pushes:
+                id, push = queue.pushes.popleft()
                 self._ready.extend(map(Event.model_validate, push["events"]))
-                inbox.acknowledge(id)
+                queue.acknowledge(id)
             else:
-                await inbox.wait()
+                await queue.wait()
         return self._ready.popleft()
 
     async def __aenter__(self) -> Self:
-        while not self._inbox.is_placed:
-            await self._inbox.wait()
+        while not self._queue.is_confirmed:
+            await self._queue.wait()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
     async def aclose(self) -> None:
-        """Ends it. Iteration stops."""
+        """Closes the subscription. Iteration stops, and buffered events are dropped."""
         self._ready.clear()
-        self._inbox.abandon()
-        self._inbox.close()
-        self._inbox.changed.set()
+        self._queue.abandon()
+        self._queue.close()
+        self._queue.changed.set()

@@ -93,7 +93,7 @@ async def test_own_writes_and_earlier_events_wake_nobody_unless_asked(board, age
     assert (plain, asked) == (["other"], ["own", "other"])
 
 
-async def test_tasks_queue_while_an_agent_is_away_and_go_by_priority(board, agent):
+async def test_tasks_queue_while_an_agent_is_stopped_and_start_by_priority(board, agent):
     worker, order = agent(), []
     for attribute, priority in (("low", -1), ("usual", 0), ("high", 9)):
         worker.on("observation.added", attribute=attribute, priority=priority)(
@@ -111,11 +111,11 @@ async def test_tasks_queue_while_an_agent_is_away_and_go_by_priority(board, agen
 
 
 async def test_a_dead_task_keeps_its_traceback_and_can_be_retried_or_discarded(board, agent):
-    worker, mended = agent(attempts=2), []
+    worker, fixed = agent(attempts=2), []
 
     @worker.on("observation.added")
     async def broken(task):
-        if not mended:
+        if not fixed:
             raise KeyError("the cause")
 
     events = board.subscribe("task.dead")
@@ -130,7 +130,7 @@ async def test_a_dead_task_keeps_its_traceback_and_can_be_retried_or_discarded(b
             (first.id, "worker"),
             (second.id, "worker"),
         }
-        mended.append(True)
+        fixed.append(True)
         await board.retry_task(first.id)
         await board.discard_task(second.id)
         await board.settle()
@@ -157,7 +157,7 @@ async def test_no_exception_of_a_handler_ends_its_agent(board, agent, error):
     assert [task.state for task in await listed(board.tasks())] == ["dead", "done"]
 
 
-async def test_a_batch_goes_when_it_is_full_or_its_time_is_up(board, agent):
+async def test_a_batch_starts_when_it_is_full_or_its_time_is_up(board, agent):
     worker, full, timed = agent(), [], []
     worker.on("observation.added", attribute="n", batch=3)(
         lambda task: full.append([event.value for event in task.events])
@@ -230,7 +230,7 @@ async def test_a_join_needs_every_condition_on_one_subject_in_time(board, agent)
     assert (joined, hasty) == ([[("a", 3), ("a", 4)]], [])
 
 
-async def test_ticks_missed_while_away_fold_into_one(board, agent):
+async def test_ticks_missed_while_stopped_merge_into_one(board, agent):
     worker, ticks = agent(), []
     worker.every(0.02)(ticks.append)
     await store_triggers(worker)
@@ -308,7 +308,7 @@ async def test_a_handler_that_blocks_its_loop_for_three_leases_keeps_its_task(bo
     assert [(t.state, t.attempt) for t in await listed(board.tasks())] == [("done", 1)]
 
 
-async def test_stopping_hands_back_what_does_not_finish(board, agent):
+async def test_stopping_requeues_tasks_that_do_not_finish(board, agent):
     worker, started = agent(grace=0.05), anyio.Event()
 
     @worker.on("observation.added")

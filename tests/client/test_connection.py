@@ -86,7 +86,7 @@ async def test_a_subscriber_that_drops_gets_what_it_missed_once_and_in_order(ser
     assert again == rest
 
 
-async def test_a_call_gives_up_on_a_server_that_stays_away(server, board, monkeypatch):
+async def test_a_call_gives_up_on_a_server_that_stays_unreachable(server, board, monkeypatch):
     monkeypatch.setattr(connection, "PATIENCE", 0.2)
     async with (
         proxy_to(server) as proxy,
@@ -113,7 +113,7 @@ async def test_a_cancelled_call_leaves_the_connection_usable(board, agent_option
     assert (await board.observe("s", "v", 2)).value == 2
 
 
-async def test_errors_leave_the_block_as_themselves(server):
+async def test_errors_leave_the_block_without_an_exception_group(server):
     with pytest.raises(Forbidden, match="Only the controller does"):
         async with server.connect("unused", "a") as board:
             await board.observe("s", "v", 1, namespace="shared")
@@ -121,7 +121,7 @@ async def test_errors_leave_the_block_as_themselves(server):
         await board.observe("s", "v", 1)
 
 
-async def test_no_server_is_said_at_once_with_the_mend():
+async def test_a_missing_server_is_reported_at_once_with_the_fix():
     with pytest.raises(Unavailable, match="blackboard serve"):
         async with connect():
             pass
@@ -178,7 +178,7 @@ def test_the_client_and_its_agents_run_on_trio(server):
     assert anyio.run(main, backend="trio") == 2**64
 
 
-def test_the_sync_face_has_the_same_calls_from_any_thread(server):
+def test_the_sync_api_has_the_same_calls_from_any_thread(server):
     with blackboard.sync.connect("sync", name="a", url=server.url, token=server.token) as board:
         with board.subscribe("observation.added") as events, ThreadPoolExecutor(4) as threads:
             written = list(threads.map(lambda n: board.observe(f"s{n}", "v", n), range(20)))
@@ -224,9 +224,9 @@ async def test_a_call_that_has_waited_long_outlasts_a_restart_of_redis(start_dae
         await board.observe("s", "v", 1)
         os.kill(daemon.redis_pid, signal.SIGSTOP)
         tasks.start_soon(partial(board.settle, timeout=600))
-        (sent,) = await eventually(lambda: list(board._connection._sent.values()))
+        (sent,) = await eventually(lambda: list(board._connection._pending.values()))
         sent.since -= 2 * connection.PATIENCE
-        # This refusal needs no Redis, and shows that the gateway has read the call before it.
+        # This error needs no Redis, and shows that the gateway has read the call before it.
         with pytest.raises(InvalidInput):
             await board.task("none")
         daemon.kill_redis()

@@ -1,4 +1,4 @@
-"""Ctrl-C ends a program promptly, whatever it waits for, and gives back what it holds."""
+"""Ctrl-C ends a program promptly, whatever it waits for, and releases what it holds."""
 
 import signal
 import subprocess
@@ -49,7 +49,7 @@ PROGRAMS = {
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-async def test_ctrl_c_comes_out_as_itself(server, board, program):
+async def test_ctrl_c_raises_a_plain_keyboard_interrupt(server, board, program):
     command = [sys.executable, "-c", PRELUDE + textwrap.dedent(PROGRAMS[program]), board.name]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, env=server.env, text=True, **pipes) as child:

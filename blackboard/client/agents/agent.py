@@ -10,8 +10,8 @@ import anyio
 from anyio.abc import TaskStatus
 from pydantic import Field
 
-from blackboard.client.agents.opinions import Opinions
-from blackboard.client.agents.worker import Worker
+from blackboard.client.agents.questions import QuestionDecorators
+from blackboard.client.agents.worker import TaskWorker
 from blackboard.client.blocking import EitherWith
 from blackboard.client.board import Board
 from blackboard.client.connection import open_connection
@@ -24,7 +24,7 @@ from blackboard.model.scopes import background
 from blackboard.model.triggers import AgentSpec
 
 
-class _Process(Input):
+class _WorkerOptions(Input):
     name: SourceName
     board: Name
     concurrency: int = Field(strict=True, ge=1, le=10_000)
@@ -32,17 +32,28 @@ class _Process(Input):
     grace: Seconds
 
 
-class Agent(Opinions):
-    """An agent. Its triggers stay on the board, so its tasks queue while it is away.
+class Agent(QuestionDecorators):
+    """Named handlers. Their triggers are stored on the board, so tasks queue while it is down.
 
-    Any number of processes may run one name; they share its queue.
+    Any number of processes may run under one name, and share its queue. A duration is in seconds,
+    or a `timedelta`.
 
-    - `concurrency`: tasks at once, in this process.
-    - `lease`: how long after this process dies its tasks are handed on.
-    - `attempts`: failures of a task before it is dead. `backoff` is the first pause between them.
-    - `rate`: tasks started in a second, by all its processes together.
-    - `max_failures`, `cooldown`: when its failure breaker opens, and for how long.
-    - `grace`: how long tasks in hand may take to finish when it stops.
+    Args:
+        name: The agent's name, which is also the source of its writes.
+        board: The board's name.
+        url: The server's address, as for `connect`.
+        token: The access token, as for `connect`.
+        concurrency: How many tasks this process runs at once.
+        lease: How soon its tasks go to another process if this one dies.
+        attempts: How many times a task may fail before it is dead.
+        backoff: The pause after a task's first failure. It doubles. By default, the server's.
+        rate: The most tasks to start each second, across all its processes.
+        max_failures: This many tasks failing in a row open its breaker. By default, the server's.
+        cooldown: How long the breaker stays open. By default, the server's.
+        grace: How long running tasks may take to finish when it stops.
+
+    Raises:
+        InvalidInput: If an argument cannot be used.
     """
 
     def __init__(
@@ -62,7 +73,7 @@ class Agent(Opinions):
         grace: float | timedelta = 5,
     ) -> None:
         super().__init__()
-        self._process = _Process.of(
+        self._options = _WorkerOptions.of(
             name=name, board=board, concurrency=concurrency, lease=lease, grace=grace
         )
         self._spec = AgentSpec.of(
@@ -87,19 +98,30 @@ class Agent(Opinions):
     ) -> EitherWith[Board]:
         """Runs the agent for the length of an `async with` or `with` block.
 
-        The block is entered once the triggers are stored, and is given the agent's own `Board`.
-        The arguments take the place of the agent's own.
+        The block starts once the triggers are stored. When it ends, running tasks get `grace` to
+        finish; after an exception or a cancellation they are requeued at once.
+
+        Args:
+            board: Overrides the agent's board.
+            url: Overrides the agent's server address.
+            token: Overrides the agent's token.
+
+        Returns:
+            A context manager that yields the agent's own `Board`.
+
+        Raises:
+            BlackboardError: As `connect` does, on entering the block.
         """
         locator = Locator.of(url or self._url, token or self._token)
         return EitherWith(self._work(locator, board or self.board))
 
     @asynccontextmanager
     async def _work(self, locator: Locator, board: str) -> AsyncIterator[Board]:
-        process, handlers = self._process, list(self._handlers)
+        options, handlers = self._options, list(self._handlers)
         fields = {**dict(self._spec), "triggers": [handler.trigger for handler in handlers]}
         async with open_connection(locator, board, self.name) as connection:
             await connection.call(RegisterAgent.parse(fields))
-            worker = Worker(connection, handlers, process.concurrency, process.lease)
+            worker = TaskWorker(connection, handlers, options.concurrency, options.lease)
             await worker.join()
             async with background() as tasks:
                 tasks.start_soon(worker.work)
@@ -110,19 +132,23 @@ class Agent(Opinions):
                     await worker.stop(0)
                     raise
                 else:
-                    await worker.stop(process.grace)
+                    await worker.stop(options.grace)
                 finally:
                     self._running -= 1
 
     def serve_forever(self) -> None:
-        """Runs the agent until SIGTERM or Ctrl-C, then finishes or hands back its tasks."""
+        """Runs the agent until SIGTERM or Ctrl-C, then finishes or requeues its tasks.
+
+        Raises:
+            BlackboardError: As `connect` does.
+        """
         anyio.run(serve, [self])
 
 
 async def serve(
     agents: Sequence[Agent], on_ready: Callable[[], None] | None = None, board: str | None = None
 ) -> None:
-    """Runs agents until SIGTERM or SIGINT, and stops them together. A second signal hurries."""
+    """Runs agents until SIGTERM or SIGINT. A second signal skips their grace period."""
     stop = anyio.Event()
     stopped = [anyio.Event() for _ in agents]
 
@@ -133,9 +159,9 @@ async def serve(
         done.set()
 
     async with background() as tasks:
-        # Only the main thread can hear signals. On another, the agents end with the process.
+        # Only the main thread can receive signals. On another, the agents end with the process.
         if threading.current_thread() is threading.main_thread():
-            await tasks.start(_hear_signals, stop, tasks.cancel_scope)
+            await tasks.start(_handle_signals, stop, tasks.cancel_scope)
         for agent, done in zip(agents, stopped, strict=True):
             await tasks.start(run, agent, done)
         if on_ready is not None:
@@ -144,7 +170,7 @@ async def serve(
             await done.wait()
 
 
-async def _hear_signals(
+async def _handle_signals(
     stop: anyio.Event, scope: anyio.CancelScope, task_status: TaskStatus[None]
 ) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:

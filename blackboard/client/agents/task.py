@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from blackboard.client.board import Board
 from blackboard.client.handles import Handle
-from blackboard.client.runs.holder import Holder
-from blackboard.client.runs.results import plain
+from blackboard.client.runs.lease import RunLease
+from blackboard.client.runs.results import to_json_value
 from blackboard.client.runs.run import Run
 from blackboard.model.errors import InvalidInput, RunCancelled, WrongState
 from blackboard.model.events import Event
@@ -18,60 +18,71 @@ RunId = Callable[[Event], str] | str | None
 
 
 class Task(Handle):
-    """One wake-up of an agent. It is delivered at least once."""
+    """One call of an agent's handler. A task is delivered at least once."""
 
-    def __init__(self, assignment: Assignment, board: Board, run: RunId, lease: float) -> None:
+    def __init__(
+        self, assignment: Assignment, board: Board, run: RunId, lease_seconds: float
+    ) -> None:
         self.id: str = assignment.id
+        """The same on every attempt."""
         self.events: list[Event] = assignment.events
-        """All that woke it, oldest first: several for a batch or a join."""
+        """The events that caused it, oldest first: several for a batch or a join."""
         self.event: Event = assignment.events[-1]
-        """The newest of them."""
+        """The newest of `events`."""
         self.attempt: int = assignment.attempt
-        """From 1."""
+        """The number of this attempt, from 1."""
         self.chain: str = assignment.chain
+        """Identifies the chain of causes that led to this task."""
         self.board: Board = board
-        """Writes made through it carry the task's chain, and a retry adds none of them twice."""
+        """Writes through it carry the task's chain, and are not repeated by a retry."""
         self._is_first_delivery = assignment.delivery == 1
         self._run_id = run
-        self._lease = lease
+        self._lease_seconds = lease_seconds
         self._run: Run | None = None
         self._reply: Any = None
 
     @property
     def run(self) -> Run:
-        """The run that the trigger's `run=` names, else one with the task's id.
+        """The run that the trigger's `run=` names, or else one with the task's id.
 
         It is created on first use, and ends with the task. If another holds it, the task waits.
         """
         if self._run is None:
             named = self._run_id(self.event) if callable(self._run_id) else self._run_id
-            holder = Holder(
+            run_lease = RunLease(
                 self.board._connection,
                 self.board._task,
-                waits_its_turn=True,
+                suspend_if_busy=True,
                 run=self.id if named is None else named,
-                seconds=self._lease,
+                seconds=self._lease_seconds,
             )
-            self._run = Run(holder)
+            self._run = Run(run_lease)
         return self._run
 
     @property
-    def _is_acting(self) -> bool:
-        return self._run is not None and bool(self._run._holder._effects)
+    def _has_action_in_flight(self) -> bool:
+        return self._run is not None and bool(self._run._lease._actions_in_flight)
 
     async def reply(self, value: Any) -> None:
-        """Sets the answer to the handoff that woke this task. It is sent when the task is done."""
+        """Sets the answer to the handoff that caused this task, to be sent when it is done.
+
+        Args:
+            value: A JSON value, which `Run.handoff` returns.
+
+        Raises:
+            InvalidInput: If the task was not caused by a handoff.
+        """
         if not any(event.type == "run.handoff" for event in self.events):
             raise InvalidInput(f"{self.id} was not woken by a handoff, so nobody awaits a reply.")
-        self._reply = plain(value)
+        self._reply = to_json_value(value)
 
     async def __aenter__(self) -> Self:
         if self._run_id is not None or not self._is_first_delivery:
-            # A run that exists is taken now, so that `run.last` needs no wait. That it was
-            # cancelled is told when the handler uses it.
+            # Acquire an existing run now, so that `run.last` needs no wait. If the run was
+            # cancelled, the handler finds out when it uses it.
             try:
                 with suppress(RunCancelled):
-                    await self.run._holder.take(create=False)
+                    await self.run._lease.acquire(create=False)
             except BaseException as error:
                 await self.__aexit__(type(error), error, None)
                 raise
@@ -83,10 +94,10 @@ class Task(Handle):
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> bool:
-        """Ends what the handler began. The worker runs the handler inside this block."""
+        """Releases the run and answers any handoff. The worker runs the handler in this block."""
         if self._run is not None:
-            await self._run._holder.leave(error, done=True)
-        # To cancel its run is to call the task off. Trying it again would only open a breaker.
+            await self._run._lease.release(error, done=True)
+        # Cancelling a run cancels its task. Retrying that would only open a breaker.
         if error is not None and not _is_cancelled_run(error):
             return False
         for event in self.events:

@@ -1,1 +1,1 @@
-"""The calls of a `Board`, a class for each area."""
+"""The methods of `Board`: one class for each feature."""

@@ -1,4 +1,4 @@
-"""A board's calls that move all of it to and from a file."""
+"""Calls that export a whole board to a file, and restore it."""
 
 import os
 import secrets
@@ -29,52 +29,72 @@ from blackboard.model.operations.base import Request
 from blackboard.model.record import Page
 
 T = TypeVar("T")
-Progress = Callable[[float], None]
+ProgressCallback = Callable[[float], None]
 
 
 class ArchiveCalls(Calls):
     async def export(
-        self, file: str | os.PathLike[str], *, on_progress: Progress | None = None
+        self, file: str | os.PathLike[str], *, on_progress: ProgressCallback | None = None
     ) -> Exported:
-        """Writes the whole board, as it stands at one moment, to a SQLite file. For an admin.
+        """Writes a snapshot of the whole board to a SQLite file. Admins only.
 
-        Writes may go on meanwhile. `on_progress` gets the share that is done. Raises `LeaseLost`
-        if something is forgotten meanwhile, since the file would still hold it.
+        Others may keep writing meanwhile. If the call fails or is cancelled, `file` is untouched.
+
+        Args:
+            file: Where to write. An existing file is replaced.
+            on_progress: Called with the share that is done, from 0 to 1.
+
+        Returns:
+            The file's manifest.
+
+        Raises:
+            SetupError: If the file cannot be written.
+            LeaseLost: If data is forgotten meanwhile, or another export or restore starts.
         """
         with archive.writing(Path(file)) as writer:
             async with self._transfer() as transfer:
                 snapshot = await self._call(BeginExport(transfer=transfer))
                 done, total = 0, sum(part.rows for part in snapshot.parts)
                 for part in snapshot.parts:
-                    ask = ExportRows(transfer=transfer, part=part.name)
-                    async for rows in self._pages(ask):
+                    request = ExportRows(transfer=transfer, part=part.name)
+                    async for rows in self._pages(request):
                         await run_sync(writer.add_rows, part, rows)
                         done += len(rows)
                         if on_progress is not None:
                             on_progress(min(done / total, 1))
                 async for records in self._pages(ExportRecallable(transfer=transfer)):
                     await run_sync(writer.add_recallable, records)
-            return await run_sync(writer.seal, self._connection.welcome.board, snapshot)
+            return await run_sync(writer.write_manifest, self._connection.welcome.board, snapshot)
 
     async def restore(
         self,
         file: str | os.PathLike[str],
         *,
         replace: bool = False,
-        on_progress: Progress | None = None,
+        on_progress: ProgressCallback | None = None,
     ) -> Exported:
-        """Makes this board what the file holds, in one step. For an admin.
+        """Replaces this board with the contents of an export file, atomically. Admins only.
 
-        A cut or damaged file is refused before anything is written. A board that is not empty
-        raises `WrongState`, unless `replace` is given.
+        Args:
+            file: A file that `export` wrote.
+            replace: Allow replacing a board that is not empty.
+            on_progress: Called with the share that is done, from 0 to 1.
+
+        Returns:
+            The file's manifest.
+
+        Raises:
+            InvalidInput: If the file is unreadable, truncated or damaged. Nothing is written.
+            UnsupportedFormat: If this release does not read the file's format.
+            WrongState: If the board is not empty, and `replace` is false.
         """
         with archive.reading(Path(file)) as reader:
-            about, done = await run_sync(reader.verify), 0
+            manifest, done = await run_sync(reader.verify), 0
             total = await run_sync(reader.count)
             batches = reader.batches(min(MIB, self._connection.welcome.limits.message_bytes // 2))
             async with self._transfer() as transfer:
                 await self._call(
-                    BeginRestore.of(transfer=transfer, format=about.format, replace=replace)
+                    BeginRestore.of(transfer=transfer, format=manifest.format, replace=replace)
                 )
                 while batch := await run_sync(partial(next, batches, None)):
                     part, kind, rows = batch
@@ -85,7 +105,7 @@ class ArchiveCalls(Calls):
                     if on_progress is not None:
                         on_progress(done / total)
                 await self._call(FinishRestore(transfer=transfer, replace=replace))
-        return about
+        return manifest
 
     async def _pages(self, request: Request[Page[T]]) -> AsyncIterator[list[T]]:
         while True:

@@ -1,4 +1,4 @@
-"""A board's calls on long-term memory."""
+"""Calls that write and read long-term memories."""
 
 from bisect import bisect
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -10,19 +10,14 @@ import anyio
 import anyio.lowlevel
 
 from blackboard.client.handles import Calls
-from blackboard.client.pacing import Pace
+from blackboard.client.throttle import BulkThrottle
 from blackboard.model.errors import BlackboardError, InvalidInput, RateLimited
 from blackboard.model.memories import (
-    Forgotten,
-    Hit,
     Improved,
     Kind,
     Memory,
-    MemoryStatus,
-    Mode,
     Relation,
 )
-from blackboard.model.operations.erasure import Forget
 from blackboard.model.operations.memories import (
     Improve,
     ListMemories,
@@ -31,9 +26,8 @@ from blackboard.model.operations.memories import (
     Remember,
     RememberMany,
 )
-from blackboard.model.operations.recall import Feedback, ReadMemoryStatus, Recall
 
-_PART_BYTES = 128 * 1024
+_MAX_BATCH_BYTES = 128 * 1024
 
 
 class MemoryCalls(Calls):
@@ -54,12 +48,31 @@ class MemoryCalls(Calls):
         ttl: float | timedelta | None = None,
         idempotency_key: str | None = None,
     ) -> Memory:
-        """Keeps a memory, and returns once it is on disk.
+        """Stores a memory, and returns once it is on disk.
 
-        The same `key` again replaces it, and history keeps the old one. With `if_version`, it
-        raises `VersionMismatch` unless the key is at that version (0: not in use). A relation is
-        `(subject, predicate, object)`. Text that looks like a credential raises `InvalidInput`,
-        except in a private namespace.
+        Args:
+            text: What to remember.
+            title: What it is about. A query or a memory that names the title leads here.
+            kind: The kind of memory, which `recall` can filter by.
+            namespace: Where to write. By default, the caller's own.
+            key: Writing the same key again replaces the memory. History keeps the old one.
+            if_version: Write only if `key` is at this version; 0 if it must be unused.
+            entities: Names that it mentions, which link it to other memories.
+            relations: `(subject, predicate, object)` triples.
+            evidence: JSON values that back it up, such as URLs.
+            thread: The conversation that it is a turn of.
+            observed_at: When it was learned. By default, now.
+            ttl: How long until it expires. By default, never.
+            idempotency_key: For 10 minutes, a call with the same key returns the first result.
+
+        Returns:
+            The stored memory.
+
+        Raises:
+            InvalidInput: If it seems to hold a credential, and the namespace is not private.
+            VersionMismatch: If `key` is not at `if_version`.
+            Forbidden: If the caller may not write to the namespace.
+            KeyReused: If `idempotency_key` was used with other arguments.
         """
         request = Remember.of(
             text=text,
@@ -79,22 +92,31 @@ class MemoryCalls(Calls):
         return await self._call(request)
 
     async def remember_many(self, memories: Iterable[Mapping[str, Any]]) -> list[Memory]:
-        """`remember` for many, each given as its keywords. They are written in order.
+        """Stores many memories, in order. It slows down while others write to the board.
 
-        All are checked first, so bad input or a credential writes nothing. If the server refuses
-        one later, the error's `details["written"]` says how many were written. It slows down while
-        others write to the board.
+        All are validated first, so bad input or a credential writes nothing. They are then sent in
+        batches, so cancelling may leave the first ones written.
+
+        Args:
+            memories: For each, the keyword arguments of `remember`.
+
+        Returns:
+            The stored memories.
+
+        Raises:
+            InvalidInput: If one is invalid. `details["index"]` says which.
+            BlackboardError: If the server rejects one. `details["written"]` counts those stored.
         """
-        checked, sizes = await self._checked(memories)
+        validated, sizes = await self._validate_memories(memories)
         limits = self._connection.welcome.limits
-        done: list[Memory] = []
-        pace = Pace()
-        while (start := len(done)) < len(checked):
-            most = min(pace.size, limits.list_items, limits.writes_per_second)
-            fitting = bisect(list(accumulate(sizes[start : start + most])), _PART_BYTES)
-            part = checked[start : start + max(fitting, 1)]
+        written: list[Memory] = []
+        throttle = BulkThrottle()
+        while (start := len(written)) < len(validated):
+            max_items = min(throttle.batch_size, limits.list_items, limits.writes_per_second)
+            fitting = bisect(list(accumulate(sizes[start : start + max_items])), _MAX_BATCH_BYTES)
+            batch = validated[start : start + max(fitting, 1)]
             try:
-                done += await self._call(RememberMany.model_construct(memories=part))
+                written += await self._call(RememberMany.model_construct(memories=batch))
             except RateLimited as error:
                 await anyio.sleep(error.details["retry_after"])
                 continue
@@ -102,19 +124,19 @@ class MemoryCalls(Calls):
                 error.details["written"] = start
                 if "index" in error.details:
                     error.details["index"] += start
-                if done:
+                if written:
                     error.add_note(f"The first {start:,} were written.")
                 raise
-            if len(done) < len(checked):
-                await pace.after_part(done[start].seq, done[-1].seq)
-        return done
+            if len(written) < len(validated):
+                await throttle.after_batch(written[start].seq, written[-1].seq)
+        return written
 
-    async def _checked(
+    async def _validate_memories(
         self, memories: Iterable[Mapping[str, Any]]
     ) -> tuple[list[NewMemory], list[int]]:
-        """The memories, and the bytes that each takes."""
+        """Returns the parsed memories, and the size of each in bytes."""
         welcome = self._connection.welcome
-        checked, sizes = [], []
+        validated, sizes = [], []
         for index, fields in enumerate(memories):
             try:
                 new = NewMemory.parse(fields, welcome.limits)
@@ -122,34 +144,28 @@ class MemoryCalls(Calls):
             except InvalidInput as error:
                 message = f"memories[{index}]: {error.message}"
                 raise type(error)(message, index=index, **error.details) from None
-            checked.append(new)
+            validated.append(new)
             sizes.append(len(new.model_dump_json(exclude_defaults=True).encode()))
             if index % 16 == 15:
                 await anyio.lowlevel.checkpoint()
-        return checked, sizes
-
-    async def recall(
-        self,
-        query: str,
-        *,
-        k: int = 10,
-        mode: Mode = "auto",
-        kind: Kind | None = None,
-        namespace: str | None = None,
-        at: int | datetime | None = None,
-    ) -> list[Hit]:
-        """The `k` memories and findings that best answer the query, best first.
-
-        It sees all that this caller has written. `mode="vector"` raises `SetupError` if the server
-        has no embedding model; the other modes need none.
-        """
-        request = Recall.of(query=query, k=k, mode=mode, kind=kind, namespace=namespace, at=at)
-        return await self._call(request)
+        return validated, sizes
 
     async def memory(
         self, key: str, *, namespace: str | None = None, at: int | datetime | None = None
     ) -> Memory | None:
-        """The memory under a key, or None. The namespace is one's own unless another is named."""
+        """Reads the memory under a key.
+
+        Args:
+            key: The key that it was stored under.
+            namespace: Where to look. By default, the caller's own.
+            at: Read as of this seq or time.
+
+        Returns:
+            The memory, or `None`.
+
+        Raises:
+            HistoryTrimmed: If `at` is older than the history that the board keeps.
+        """
         return await self._call(ReadMemory.of(key=key, namespace=namespace, at=at))
 
     def memories(
@@ -163,7 +179,23 @@ class MemoryCalls(Calls):
         at: int | datetime | None = None,
         history: bool = False,
     ) -> AsyncIterator[Memory]:
-        """Current memories, oldest first. `history` adds those that were replaced or folded."""
+        """Lists current memories.
+
+        Args:
+            namespace: Only this namespace.
+            kind: Only this kind.
+            key: Only this key.
+            source: Only this source.
+            thread: Only this conversation.
+            at: Read as of this seq or time.
+            history: Also list those that were replaced, or merged as duplicates.
+
+        Yields:
+            Each memory, oldest first.
+
+        Raises:
+            HistoryTrimmed: If `at` is older than the history that the board keeps.
+        """
         return self._list(
             ListMemories.of(
                 namespace=namespace,
@@ -176,38 +208,10 @@ class MemoryCalls(Calls):
             )
         )
 
-    async def feedback(self, id: str, *, helpful: bool, query: str | None = None) -> None:
-        """Says whether a hit helped, which moves it up or down for queries like that one.
-
-        `query` is by default this caller's last one that gave the hit. Raises `NotFound`.
-        """
-        await self._call(Feedback.of(id=id, helpful=helpful, query=query))
-
     async def improve(self) -> Improved:
-        """Folds duplicates, and returns once the index has every link and vote."""
-        return await self._call(Improve.of())
+        """Merges duplicate memories, and waits until the index has every link and all feedback.
 
-    async def forget(
-        self,
-        *,
-        id: str | None = None,
-        key: str | None = None,
-        subject: str | None = None,
-        source: str | None = None,
-        namespace: str | None = None,
-        wait: bool = True,
-    ) -> Forgotten:
-        """Erases for good the memories and observations that match all the filters.
-
-        What rested on them is weighed again. On the embedded Redis it returns once the files are
-        rewritten; with `wait=False` that follows within seconds. An agent forgets only where it
-        may write; otherwise it raises `Forbidden`.
+        Returns:
+            Counts of what was done.
         """
-        request = Forget.of(
-            id=id, key=key, subject=subject, source=source, namespace=namespace, wait=wait
-        )
-        return await self._call(request)
-
-    async def memory_status(self) -> MemoryStatus:
-        """Which embedding model the server uses, and how many memories wait for their vectors."""
-        return await self._call(ReadMemoryStatus.of())
+        return await self._call(Improve.of())

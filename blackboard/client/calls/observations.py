@@ -1,14 +1,12 @@
-"""A board's calls on observations and events."""
+"""Calls on observations."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
 from blackboard.client.handles import Calls
-from blackboard.client.subscription import Subscription
 from blackboard.model.errors import BlackboardError, InvalidInput
 from blackboard.model.observations import Observation
-from blackboard.model.operations.events import Subscribe
 from blackboard.model.operations.observations import (
     ListObservations,
     NewObservation,
@@ -17,8 +15,10 @@ from blackboard.model.operations.observations import (
     Retract,
 )
 
+_MAX_BATCH_SIZE = 500
 
-class ObservingCalls(Calls):
+
+class ObservationCalls(Calls):
     async def observe(
         self,
         subject: str,
@@ -36,11 +36,32 @@ class ObservingCalls(Calls):
         ttl: float | timedelta | None = None,
         idempotency_key: str | None = None,
     ) -> Observation:
-        """Says that `subject`'s `attribute` is `value`, and returns once that is on disk.
+        """Records that `subject`'s `attribute` is `value`, and returns once that is on disk.
 
-        It replaces this source's earlier say on the topic. Give `origin` or `cites` for what is
-        not first-hand, so that an echo is not counted as support. Raises `InvalidInput`,
-        `Forbidden` for another's namespace, and `KeyReused`.
+        It replaces this source's current observation on the topic. Give `origin` or `cites` for
+        second-hand knowledge, so that it does not count as independent support.
+
+        Args:
+            subject: What the observation is about.
+            attribute: Which property of the subject.
+            value: A JSON value.
+            confidence: How sure the source is, from 0 to 1.
+            note: The reasoning. It is stored and shown, and plays no part in matching values.
+            namespace: Where to write. By default, the caller's own.
+            evidence: JSON values that back it up, such as URLs.
+            origin: Where the knowledge came from. Observations with one origin share a voice.
+            cites: Ids of the observations or memories that this one repeats.
+            refutes: If true, the source has ruled the value out.
+            observed_at: When it was observed. By default, now.
+            ttl: How long until it expires. By default, never.
+            idempotency_key: For 10 minutes, a call with the same key returns the first result.
+
+        Returns:
+            The stored observation.
+
+        Raises:
+            Forbidden: If the caller may not write to the namespace.
+            KeyReused: If `idempotency_key` was used with other arguments.
         """
         fields = {"subject": subject, "attribute": attribute, "value": value}
         for name, given, default in (
@@ -55,31 +76,43 @@ class ObservingCalls(Calls):
             ("ttl", ttl, None),
             ("idempotency_key", idempotency_key, None),
         ):
-            # Checking only what was given takes a third of the time.
+            # Validating only the given fields takes a third of the time.
             if given is not default:
                 fields[name] = given
         return await self._call(Observe.parse(fields))
 
     async def observe_many(self, observations: Iterable[Mapping[str, Any]]) -> list[Observation]:
-        """`observe` for many, each given as its keywords. They are written in order.
+        """Records many observations, in order.
 
-        All are checked first, so bad input writes nothing. If the server refuses one later,
-        the error's `details["written"]` says how many came before it.
+        All are validated first, so bad input writes nothing. They are then sent in batches, so
+        cancelling may leave the first ones written.
+
+        Args:
+            observations: For each, the keyword arguments of `observe`.
+
+        Returns:
+            The stored observations.
+
+        Raises:
+            InvalidInput: If one is invalid. `details["index"]` says which.
+            BlackboardError: If the server rejects one. `details["written"]` counts any before it.
         """
-        done: list[Observation] = []
-        for part in list(self._parts(observations)):
+        written: list[Observation] = []
+        for batch in list(self._observation_batches(observations)):
             try:
-                done += await self._call(ObserveMany.model_construct(observations=part))
+                written += await self._call(ObserveMany.model_construct(observations=batch))
             except BlackboardError as error:
-                if done:
-                    error.details["written"] = len(done) + error.details.get("written", 0)
+                if written:
+                    error.details["written"] = len(written) + error.details.get("written", 0)
                     error.add_note(f"In all, the first {error.details['written']:,} were written.")
                 raise
-        return done
+        return written
 
-    def _parts(self, observations: Iterable[Mapping[str, Any]]) -> Iterator[list[NewObservation]]:
+    def _observation_batches(
+        self, observations: Iterable[Mapping[str, Any]]
+    ) -> Iterator[list[NewObservation]]:
         limits = self._connection.welcome.limits
-        part: list[NewObservation] = []
+        batch: list[NewObservation] = []
         size = 0
         for index, fields in enumerate(observations):
             try:
@@ -90,19 +123,30 @@ class ObservingCalls(Calls):
                     f"{where}: {error.message}", index=index, **error.details
                 ) from None
             length = len(new.model_dump_json(exclude_defaults=True).encode())
-            if part and (
-                len(part) >= min(limits.list_items, limits.writes_per_second, 500)
+            if batch and (
+                len(batch) >= min(limits.list_items, limits.writes_per_second, _MAX_BATCH_SIZE)
                 or size + length > limits.message_bytes // 4
             ):
-                yield part
-                part, size = [], 0
-            part.append(new)
+                yield batch
+                batch, size = [], 0
+            batch.append(new)
             size += length
-        if part:
-            yield part
+        if batch:
+            yield batch
 
     async def retract(self, id: str) -> Observation:
-        """Withdraws an observation: one's own, or any as an operator. History keeps it."""
+        """Withdraws one of the caller's observations, or any for an operator. History keeps it.
+
+        Args:
+            id: The observation's id.
+
+        Returns:
+            The retracted observation.
+
+        Raises:
+            NotFound: If there is no such observation.
+            Forbidden: If it is another source's, and the caller is not an operator.
+        """
         return await self._call(Retract.of(id=id))
 
     def observations(
@@ -115,10 +159,21 @@ class ObservingCalls(Calls):
         *,
         ended: bool = False,
     ) -> AsyncIterator[Observation]:
-        """Observations, oldest first, earlier says included.
+        """Lists observations, including those that their source has since replaced.
 
-        `subject` and `attribute` take `*`. `at` is a seq or a time. `ended` adds those that were
-        retracted or have expired.
+        Args:
+            namespace: Only this namespace.
+            subject: Only subjects that match this pattern.
+            attribute: Only attributes that match this pattern.
+            source: Only this source.
+            at: Read as of this seq or time.
+            ended: Also list those that were retracted or have expired.
+
+        Yields:
+            Each observation, oldest first.
+
+        Raises:
+            HistoryTrimmed: If `at` is older than the history that the board keeps.
         """
         return self._list(
             ListObservations.of(
@@ -131,28 +186,3 @@ class ObservingCalls(Calls):
                 limit=1000,
             )
         )
-
-    def subscribe(
-        self,
-        *types: str,
-        after: int | str | None = None,
-        namespace: str | None = None,
-        subject: str | None = None,
-        attribute: str | None = None,
-        source: str | None = None,
-    ) -> Subscription:
-        """Events of these types, or of all. Every filter takes `*`.
-
-        `after` is an event's cursor, or 0 for the oldest that the board still has; without it,
-        events come from now on.
-        """
-        request = Subscribe.of(
-            subscription="new",
-            types=types,
-            after=after,
-            namespace=namespace,
-            subject=subject,
-            attribute=attribute,
-            source=source,
-        )
-        return Subscription(self._connection, request)

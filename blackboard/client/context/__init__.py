@@ -1,1 +1,1 @@
-"""What goes into a prompt: a run's facts, and a live message list that stays small."""
+"""Prompt building: context from a run's facts, and a message list within a token budget."""

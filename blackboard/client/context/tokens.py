@@ -1,4 +1,4 @@
-"""Counting tokens without a model's own tokenizer."""
+"""Counts tokens without a model's own tokenizer, and truncates text to fit."""
 
 import re
 from collections.abc import Callable
@@ -14,8 +14,8 @@ def estimate_tokens(text: str) -> int:
     return max(pieces + (len(text.encode()) - len(text)) // 2, (len(text) + 3) // 4)
 
 
-def longest_start(text: str, fits: Callable[[str], bool]) -> str | None:
-    """The text if it fits, else as much of its start as does, with "…". None if nothing does."""
+def truncate(text: str, fits: Callable[[str], bool]) -> str | None:
+    """Returns the text if it fits, else its longest prefix that fits with "…", else None."""
     if fits(text):
         return text
     low, high = 0, len(text) - 1
@@ -23,3 +23,7 @@ def longest_start(text: str, fits: Callable[[str], bool]) -> str | None:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if fits(text[:middle] + "…") else (low, middle - 1)
     return text[:low] + "…" if low else None
+
+
+def truncate_tokens(text: str, max_tokens: int, count: TokenCounter) -> str | None:
+    return truncate(text, lambda prefix: count(prefix) <= max_tokens)

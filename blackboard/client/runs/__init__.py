@@ -1,1 +1,1 @@
-"""A run, as its holder sees it."""
+"""Executing a run: its lease, steps, actions, checkpoints and records."""

@@ -1,4 +1,4 @@
-"""Actions: effects on the outside world, which are never repeated on a guess."""
+"""Actions: effects on the outside world, never repeated while their outcome is unknown."""
 
 import random
 import re
@@ -10,16 +10,16 @@ from datetime import timedelta
 from typing import Any
 
 from blackboard.client.blocking import call_user
-from blackboard.client.runs.attempts import Attempt
-from blackboard.client.runs.holder import Holder, described
-from blackboard.client.runs.results import Form, plain
+from blackboard.client.runs.attempts import ActionAttempt
+from blackboard.client.runs.lease import RunLease, describe_error
+from blackboard.client.runs.results import ResultCodec, to_json_value
 from blackboard.model.errors import ActionFailed, ActionUnknown, InvalidInput
 from blackboard.model.operations.runs.execution import ActionAnswer, BeginAction, VerifyAction
 from blackboard.model.runs import Action
 
 Rate = float | str | tuple[float, float | timedelta]
 
-_FIRST_BACKOFF, _LONGEST_BACKOFF = 0.2, 60.0
+_MIN_BACKOFF, _MAX_BACKOFF = 0.2, 60.0
 _RATE = re.compile(r"([0-9]+(?:\.[0-9]+)?)\s*(?:/|per)\s*([a-z]+)")
 _UNITS = {
     name: seconds
@@ -34,7 +34,7 @@ _UNITS = {
 
 
 def interval_of(rate: Rate | None) -> float | None:
-    """Seconds between attempts, from `2` (a second), `"30/minute"` or `(30, 60)`."""
+    """Converts `2` (per second), `"30/minute"` or `(30, 60)` to seconds between attempts."""
     match rate:
         case None:
             return None
@@ -53,104 +53,106 @@ def interval_of(rate: Rate | None) -> float | None:
 
 
 @dataclass
-class Wanted:
+class ActionCall:
     intent: BeginAction
     function: Callable[[str], Any]
     verify: Callable[[str], Any] | None
 
 
-class Actions:
-    def __init__(self, holder: Holder) -> None:
-        self._holder = holder
-        self._under_way: set[str] = set()
+class ActionRunner:
+    def __init__(self, lease: RunLease) -> None:
+        self._lease = lease
+        self._in_flight: set[str] = set()
         self._done: set[str] = set()
-        self._overdue: dict[str, Attempt] = {}
+        self._timed_out: dict[str, ActionAttempt] = {}
 
-    async def run(self, wanted: Wanted) -> Any:
-        name = wanted.intent.name
-        # With a recipient the repeat is checked to be the same effect. Without, it may be a slip.
-        if name in self._under_way or name in self._done:
+    async def run(self, call: ActionCall) -> Any:
+        name = call.intent.name
+        # A repeat with a recipient is checked to be the same effect. Without, it may be a bug.
+        if name in self._in_flight or name in self._done:
             raise InvalidInput(
-                f'Run "{self._holder.id}" has used the action name "{name}" already, and would not '
+                f'Run "{self._lease.id}" has used the action name "{name}" already, and would not '
                 "do it again. Give each effect its own name; in a loop, put the item's id in it.",
                 field="name",
             )
-        self._under_way.add(name)
+        self._in_flight.add(name)
         try:
-            await self._holder.take()
-            action = await self._succeeded(wanted)
+            await self._lease.acquire()
+            action = await self._run_until_success(call)
         finally:
-            self._under_way.remove(name)
-        if wanted.intent.to is None:
+            self._in_flight.remove(name)
+        if call.intent.to is None:
             self._done.add(name)
         try:
-            return Form(wanted.function).read(action.result)
+            return ResultCodec(call.function).decode(action.result)
         except InvalidInput:
             # `verify`, or a person, gave a result of another shape.
             return action.result
 
-    async def _succeeded(self, wanted: Wanted) -> Action:
+    async def _run_until_success(self, call: ActionCall) -> Action:
         made = 0
         cause: BaseException | None = None
         while True:
-            intent = wanted.intent.model_copy(
-                update={**self._holder.held, "attempt": secrets.token_hex(12), "made": made}
+            intent = call.intent.model_copy(
+                update={**self._lease.fields, "attempt": secrets.token_hex(12), "made": made}
             )
-            asked = time.monotonic()
-            answer = await self._holder.call(intent)
+            requested_at = time.monotonic()
+            answer = await self._lease.call(intent)
             if answer.delay is not None:
-                await self._holder.sit_out(answer.delay)
+                await self._lease.wait_for_retry(answer.delay)
                 continue
             assert answer.action is not None
             action, made = answer.action, answer.made
             if answer.verdict == "go":
                 made += 1
-                left = intent.timeout - (time.monotonic() - asked)
-                action, cause = await self._attempt(wanted, intent, action, left, made)
+                seconds_left = intent.timeout - (time.monotonic() - requested_at)
+                action, cause = await self._attempt(call, intent, action, seconds_left, made)
             elif answer.verdict == "unknown":
-                action = await self._verified(wanted, action, cause)
+                action = await self._verify(call, action, cause)
             elif answer.verdict == "failed":
-                raise _failure(answer, cause)
+                raise _failed_error(answer, cause)
             if action.state == "succeeded":
                 return action
 
     async def _attempt(
-        self, wanted: Wanted, intent: BeginAction, action: Action, seconds: float, made: int
+        self, call: ActionCall, intent: BeginAction, action: Action, seconds: float, made: int
     ) -> tuple[Action, BaseException | None]:
-        backoff = min(_FIRST_BACKOFF * 2 ** min(made - 1, 20), _LONGEST_BACKOFF)
+        backoff = min(_MIN_BACKOFF * 2 ** min(made - 1, 20), _MAX_BACKOFF)
         backoff *= random.uniform(0.5, 1) if made < intent.attempts else 0
-        attempt = Attempt(self._holder, intent, wanted.function, backoff)
+        attempt = ActionAttempt(self._lease, intent, call.function, backoff)
         try:
-            with self._holder.effect():
-                action = await attempt.make(action.key, seconds)
+            with self._lease.action_in_flight():
+                action = await attempt.run(action.key, seconds)
         finally:
             if attempt.is_running:
-                self._overdue[intent.name] = attempt
+                self._timed_out[intent.name] = attempt
         if action.state == "succeeded" and isinstance(attempt.error, InvalidInput):
             attempt.error.add_note(f'Action "{intent.name}" has succeeded, without its result.')
             raise attempt.error
         return action, attempt.error
 
-    async def _verified(
-        self, wanted: Wanted, action: Action, cause: BaseException | None
+    async def _verify(
+        self, call: ActionCall, action: Action, cause: BaseException | None
     ) -> Action:
-        if wanted.verify is None or self._holder.is_finished:
-            raise _doubt(action, action.error or "It did not end.") from cause
-        overdue = self._overdue.get(action.name)
-        was_running = overdue is not None and overdue.is_running
+        if call.verify is None or self._lease.is_finished:
+            raise _unknown_error(action, action.error or "It did not end.") from cause
+        timed_out = self._timed_out.get(action.name)
+        was_running = timed_out is not None and timed_out.is_running
         try:
-            found = plain(await call_user(wanted.verify, action.key))
+            found = to_json_value(await call_user(call.verify, action.key))
         except Exception as error:
-            raise _doubt(action, f"verify failed: {described(error)}") from error
+            raise _unknown_error(action, f"verify failed: {describe_error(error)}") from error
         if found is False:
-            raise _doubt(action, 'verify gave False; it must give None for "it did not happen".')
-        if found is None and was_running and overdue is not None and overdue.is_running:
-            raise _doubt(action, "Its function is still running past its time-out.")
-        request = VerifyAction.of(**self._holder.held, name=action.name, result=found)
-        return await self._holder.call(request)
+            raise _unknown_error(
+                action, 'verify gave False; it must give None for "it did not happen".'
+            )
+        if found is None and was_running and timed_out is not None and timed_out.is_running:
+            raise _unknown_error(action, "Its function is still running past its time-out.")
+        request = VerifyAction.of(**self._lease.fields, name=action.name, result=found)
+        return await self._lease.call(request)
 
 
-def _failure(answer: ActionAnswer, cause: BaseException | None) -> ActionFailed:
+def _failed_error(answer: ActionAnswer, cause: BaseException | None) -> ActionFailed:
     if isinstance(cause, ActionFailed):
         return cause
     assert answer.action is not None
@@ -164,10 +166,10 @@ def _failure(answer: ActionAnswer, cause: BaseException | None) -> ActionFailed:
     return failure
 
 
-def _doubt(action: Action, why: str) -> ActionUnknown:
+def _unknown_error(action: Action, reason: str) -> ActionUnknown:
     return ActionUnknown(
         f'Nothing tells whether action "{action.name}" of run "{action.run}" happened, so it is '
-        f"not sent again. {why.rstrip('.')}. Look at the destination, then call resolve_action "
+        f"not sent again. {reason.rstrip('.')}. Look at the destination, then call resolve_action "
         "or `blackboard runs resolve`.",
         run=action.run,
         name=action.name,

@@ -1,4 +1,4 @@
-"""One attempt of an action: calling its function, and saying how that ended."""
+"""One attempt of an action: calls its function, and stores the outcome."""
 
 import inspect
 import logging
@@ -12,8 +12,8 @@ import anyio.from_thread
 import anyio.lowlevel
 
 from blackboard.client.blocking import call_user
-from blackboard.client.runs.holder import Holder, described
-from blackboard.client.runs.results import Form, plain
+from blackboard.client.runs.lease import RunLease, describe_error
+from blackboard.client.runs.results import ResultCodec, to_json_value
 from blackboard.model.errors import ActionFailed, BlackboardError, InvalidInput
 from blackboard.model.fields import MAX_SECONDS
 from blackboard.model.operations.runs.execution import BeginAction, EndAction
@@ -22,13 +22,13 @@ from blackboard.model.runs import Action
 logger = logging.getLogger("blackboard.client")
 
 
-class Attempt:
-    """Its intent is stored already. `backoff` is the wait after a failure that names none."""
+class ActionAttempt:
+    """Its intent is already stored. `backoff` is the wait after a failure with no `retry_after`."""
 
     def __init__(
-        self, holder: Holder, intent: BeginAction, function: Callable[[str], Any], backoff: float
+        self, lease: RunLease, intent: BeginAction, function: Callable[[str], Any], backoff: float
     ) -> None:
-        self._holder = holder
+        self._lease = lease
         self._intent = intent
         self._function = function
         self._backoff = backoff
@@ -37,33 +37,35 @@ class Attempt:
         """A plain function cannot be stopped, and may go on after its time-out."""
         self._lock = threading.Lock()
         self._is_abandoned = False
-        self._ending: EndAction | None = None
+        self._end_request: EndAction | None = None
 
-    async def make(self, key: str, seconds: float) -> Action:
+    async def run(self, key: str, seconds: float) -> Action:
         """Calls the function for at most `seconds`, and stores how it ended."""
         if seconds <= 0:
             # Sent now, it could land after someone had verified that it did not happen.
-            self._ended(ActionFailed("Its time-out passed before it could start, so it did not."))
+            self._set_outcome(
+                ActionFailed("Its time-out passed before it could start, so it did not.")
+            )
         else:
             try:
                 with anyio.move_on_after(seconds):
                     await self._call(key)
             except BaseException as error:
                 with suppress(BlackboardError):
-                    await self._store(described(error))
+                    await self._store(describe_error(error))
                 raise
         return await self._store(f"It did not end within {self._intent.timeout:g} s.")
 
     async def _call(self, key: str) -> None:
         try:
             if inspect.iscoroutinefunction(self._function):
-                self._ended(None, await self._function(key))
+                self._set_outcome(None, await self._function(key))
             else:
                 result = await call_user(self._in_thread, key, anyio.lowlevel.current_token())
-                if self._ending is None:
-                    self._ended(None, result)
+                if self._end_request is None:
+                    self._set_outcome(None, result)
         except Exception as error:
-            self._ended(error)
+            self._set_outcome(error)
 
     def _in_thread(self, key: str, loop: anyio.lowlevel.EventLoopToken) -> Any:
         with self._lock:
@@ -74,76 +76,76 @@ class Attempt:
             try:
                 if inspect.isawaitable(result := self._function(key)):
                     return result
-                ending = self._ending_for(None, result)
+                request = self._end_request_for(None, result)
             except Exception as error:
-                ending = self._ending_for(error)
+                request = self._end_request_for(error)
             with self._lock:
-                self._ending, is_late = ending, self._is_abandoned
+                self._end_request, is_late = request, self._is_abandoned
             if is_late:
-                self._store_late(ending, loop)
+                self._store_late(request, loop)
         finally:
             self.is_running = False
         return None
 
-    def _store_late(self, ending: EndAction, loop: anyio.lowlevel.EventLoopToken) -> None:
+    def _store_late(self, request: EndAction, loop: anyio.lowlevel.EventLoopToken) -> None:
         try:
-            anyio.from_thread.run(self._holder.call_to_the_end, ending, token=loop)
+            anyio.from_thread.run(self._lease.call_despite_cancellation, request, token=loop)
         except Exception as error:
-            logger.warning('Action "%s" ended too late to be stored: %s', ending.name, error)
+            logger.warning('Action "%s" ended too late to be stored: %s', request.name, error)
 
-    async def _store(self, why_unknown: str) -> Action:
+    async def _store(self, reason_if_unknown: str) -> Action:
         with self._lock:
             self._is_abandoned = True
-            ending = self._ending or self._request(state="unknown", error=why_unknown)
-        return await self._holder.call_to_the_end(ending)
+            request = self._end_request or self._request(state="unknown", error=reason_if_unknown)
+        return await self._lease.call_despite_cancellation(request)
 
-    def _ended(self, error: Exception | None, result: Any = None) -> None:
-        self._ending = self._ending_for(error, result)
+    def _set_outcome(self, error: Exception | None, result: Any = None) -> None:
+        self._end_request = self._end_request_for(error, result)
 
-    def _ending_for(self, error: Exception | None, result: Any = None) -> EndAction:
+    def _end_request_for(self, error: Exception | None, result: Any = None) -> EndAction:
         self.error = error
         if isinstance(error, ActionFailed):
             return self._request(
                 state="failed",
-                error=described(str(error) or error),
+                error=describe_error(str(error) or error),
                 status_code=_status_code(error.status_code),
                 retry_after=_retry_seconds(error.retry_after, self._backoff or None),
             )
         if error is not None:
             return self._request(
                 state="unknown",
-                error=described(error),
+                error=describe_error(error),
                 status_code=_status_code(getattr(error, "status_code", None)),
                 retry_after=self._backoff or None,
             )
         try:
-            return self._request(state="succeeded", result=self._stored(result))
-        except InvalidInput as refusal:
-            # The effect has happened, and a result that cannot be kept must not put that in doubt.
-            self.error = refusal
-            return self._request(state="succeeded", error=described(refusal))
+            return self._request(state="succeeded", result=self._encode(result))
+        except InvalidInput as invalid:
+            # The effect has happened, so it is a success even if its result cannot be stored.
+            self.error = invalid
+            return self._request(state="succeeded", error=describe_error(invalid))
 
-    def _stored(self, result: Any) -> Any:
+    def _encode(self, result: Any) -> Any:
         try:
-            return Form(self._function).stored(result)
+            return ResultCodec(self._function).encode(result)
         except InvalidInput:
-            return plain(result)
+            return to_json_value(result)
 
-    def _request(self, **how: Any) -> EndAction:
+    def _request(self, **outcome: Any) -> EndAction:
         intent = self._intent
-        fields = {"run": intent.run, "name": intent.name, "attempt": intent.attempt, **how}
-        return EndAction.parse(fields, self._holder.connection.welcome.limits)
+        fields = {"run": intent.run, "name": intent.name, "attempt": intent.attempt, **outcome}
+        return EndAction.parse(fields, self._lease.connection.welcome.limits)
 
 
 def _status_code(code: Any) -> int | str | None:
     if isinstance(code, int) and abs(code) < 2**32:
         return int(code)
-    return None if code is None else described(str(code))[:64].strip() or None
+    return None if code is None else describe_error(str(code))[:64].strip() or None
 
 
-def _retry_seconds(given: Any, otherwise: float | None) -> float | None:
-    """It often comes straight from a header, so it may be text, or nonsense."""
+def _retry_seconds(given: Any, default: float | None) -> float | None:
+    """Parses a retry delay. It often comes straight from a header, so it may be text or invalid."""
     try:
         return min(max(0.0, float(given)), MAX_SECONDS)
     except (TypeError, ValueError):
-        return otherwise
+        return default

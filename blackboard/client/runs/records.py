@@ -5,8 +5,8 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Ma
 from datetime import timedelta
 from typing import Any
 
-from blackboard.client.handles import Handle, Paged
-from blackboard.client.runs.holder import Holder, described
+from blackboard.client.handles import Handle, PageIterator
+from blackboard.client.runs.lease import RunLease, describe_error
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.runs.execution import (
     AddRecords,
@@ -18,10 +18,10 @@ from blackboard.model.operations.runs.queries import ListRecords
 from blackboard.model.record import Page
 from blackboard.model.runs import Added, StageResult, StoredRecord
 
-_ADDED_AT_ONCE = 500
-_ADDED_BYTES = 512 * 1024
+_MAX_BATCH_SIZE = 500
+_MAX_BATCH_BYTES = 512 * 1024
 
-Pick = Callable[[Any], Any] | str
+FieldGetter = Callable[[Any], Any] | str
 
 
 class Record(Handle):
@@ -30,40 +30,58 @@ class Record(Handle):
     def __init__(self, records: "Records", stored: StoredRecord, stage: str) -> None:
         self._records = records
         self.id: str = stored.id
+        """Unique within the run."""
         self.aliases: list[str] = stored.aliases
+        """Other ids of the same item."""
         self.data: Any = stored.data
         """The item as it was first added."""
         self.stage: str = stage
+        """The stage that it is due for."""
         self.stages: dict[str, StageResult] = dict(stored.stages)
         """By stage: its outcome or error, result, evidence and attempts."""
         earlier = stored.stages.get(stage)
         self.attempt: int = earlier.attempts + 1 if earlier else 1
+        """The number of this attempt at the stage, from 1."""
 
     @property
     def results(self) -> dict[str, Any]:
-        """By stage, what was given to `done` as `result`."""
+        """By stage, the `result` that was given to `done`."""
         return {name: stage.result for name, stage in self.stages.items() if stage.outcome}
 
     @property
     def outcomes(self) -> dict[str, str]:
+        """By stage, the `outcome` that was given to `done`."""
         return {name: stage.outcome for name, stage in self.stages.items() if stage.outcome}
 
     async def done(
         self, outcome: str = "done", *, result: Any = None, evidence: Iterable[Any] = ()
     ) -> None:
-        """Stores how it came out of this stage, for which it is then never due again."""
+        """Marks this stage as done, so that the record is never due for it again.
+
+        Args:
+            outcome: A label that the report counts, and that `pending(where=…)` selects by.
+            result: A JSON value for later stages.
+            evidence: JSON values that back up the outcome.
+        """
         await self._save(outcome=outcome, result=result, evidence=evidence)
 
     async def fail(
         self, error: BaseException | str, *, retry_after: float | timedelta | None = None
     ) -> None:
-        """Stores a failure. With `retry_after` it is due again after that long; else it is not."""
-        await self._save(error=described(error), retry_after=retry_after)
+        """Marks this stage as failed.
 
-    async def _save(self, **how: Any) -> None:
-        holder = self._records._holder
-        saved = await holder.call(
-            SaveRecord.of(**holder.held, id=self.id, stage=self.stage, attempt=self.attempt, **how)
+        Args:
+            error: What went wrong.
+            retry_after: When it is due again. Without this, only `pending(failed=True)` yields it.
+        """
+        await self._save(error=describe_error(error), retry_after=retry_after)
+
+    async def _save(self, **fields: Any) -> None:
+        lease = self._records._lease
+        saved = await lease.call(
+            SaveRecord.of(
+                **lease.fields, id=self.id, stage=self.stage, attempt=self.attempt, **fields
+            )
         )
         self.stages[self.stage], self._records._is_paused = saved.stage, saved.paused
 
@@ -72,57 +90,72 @@ class Record(Handle):
 
 
 class Records(Handle):
-    def __init__(self, holder: Holder) -> None:
-        self._holder = holder
+    """A run's records: the items of a batch job, each saved as it passes a stage."""
+
+    def __init__(self, lease: RunLease) -> None:
+        self._lease = lease
         self._is_paused = False
 
     async def add(
         self,
         items: Iterable[Any] | AsyncIterable[Any],
         *,
-        id: Pick | None = None,
-        aliases: Pick | None = None,
+        id: FieldGetter | None = None,
+        aliases: FieldGetter | None = None,
     ) -> Added:
-        """Adds the items that the run does not have, so it is safe to call again on resume.
+        """Adds the items that the run does not have yet, so it is safe to repeat on resume.
 
-        `id` and `aliases` are functions of an item, or names of its fields. By default the id is
-        the item's `id`, or the item itself if it is text or a number. An item that shares its id
-        or an alias with a record is that record. Items are read as they come and stored in parts,
-        so those before a bad one may have been added.
+        An item that shares its id or an alias with a record is that record. Items are stored in
+        batches as they are read, so an error or a cancellation may leave the first ones added.
+
+        Args:
+            items: JSON values, from a sync or async iterable.
+            id: A field's name, or a function of the item. By default the field `id`, or the item
+                itself if it is text or an integer.
+            aliases: A field's name, or a function of the item, that gives its other ids.
+
+        Returns:
+            How many items were added, and how many were already known.
+
+        Raises:
+            InvalidInput: If an item is invalid or has no id. `details["index"]` says which.
         """
         if isinstance(items, str | bytes | Mapping) or not isinstance(
             items, Iterable | AsyncIterable
         ):
             raise InvalidInput("items must be a list or an iterator of records.", field="items")
-        await self._holder.take()
+        await self._lease.acquire()
         added = known = 0
-        async for part in self._parts(items, id, aliases):
-            reply = await self._holder.call(
-                AddRecords.model_construct(**self._holder.held, records=part)
+        async for batch in self._batches(items, id, aliases):
+            reply = await self._lease.call(
+                AddRecords.model_construct(**self._lease.fields, records=batch)
             )
             added, known = added + reply.added, known + reply.known
         return Added(added=added, known=known)
 
-    async def _parts(
-        self, items: Iterable[Any] | AsyncIterable[Any], id: Pick | None, aliases: Pick | None
+    async def _batches(
+        self,
+        items: Iterable[Any] | AsyncIterable[Any],
+        id: FieldGetter | None,
+        aliases: FieldGetter | None,
     ) -> AsyncIterator[list[NewRecord]]:
-        limits = self._holder.connection.welcome.limits
-        part: list[NewRecord] = []
+        limits = self._lease.connection.welcome.limits
+        batch: list[NewRecord] = []
         index = size = 0
-        async for item in _each(items):
+        async for item in _iterate(items):
             try:
                 fields = {"id": _id_of(item, id), "aliases": _aliases_of(item, aliases)}
                 new = NewRecord.parse({**fields, "data": item}, limits)
             except InvalidInput as error:
                 details = {**error.details, "index": index}
                 raise type(error)(f"items[{index}]: {error.message}", **details) from None
-            part.append(new)
+            batch.append(new)
             index, size = index + 1, size + len(new.model_dump_json())
-            if len(part) == min(_ADDED_AT_ONCE, limits.list_items) or size > _ADDED_BYTES:
-                yield part
-                part, size = [], 0
-        if part:
-            yield part
+            if len(batch) == min(_MAX_BATCH_SIZE, limits.list_items) or size > _MAX_BATCH_BYTES:
+                yield batch
+                batch, size = [], 0
+        if batch:
+            yield batch
 
     def pending(
         self,
@@ -131,27 +164,37 @@ class Records(Handle):
         where: Mapping[str, str | Iterable[str]] | None = None,
         failed: bool = False,
     ) -> AsyncIterator[Record]:
-        """The records that are due for a stage, in the order in which they were added.
+        """Lists the records that are due for a stage. While the run is paused, it waits.
 
-        `where` maps earlier stages to the outcome, or the outcomes, that a record must have had.
-        A record that failed here is due once its `retry_after` has passed, or with `failed`.
+        Args:
+            stage: The stage's name.
+            where: By earlier stage, the outcome or outcomes that a record must have had.
+            failed: Also yield records that failed at this stage and are not due for a retry.
+
+        Yields:
+            Each record, in the order they were added.
+
+        Raises:
+            InvalidInput: If `where` names an unknown stage.
         """
-        query = PendingRecords.of(
-            run=self._holder.id, stage=stage, where=where or {}, failed=failed
-        )
-        return _Pending(self, query)
+        query = PendingRecords.of(run=self._lease.id, stage=stage, where=where or {}, failed=failed)
+        return _PendingRecordIterator(self, query)
 
     def all(self) -> AsyncIterator[StoredRecord]:
-        """Every record, with what each stage stored."""
+        """Lists every record.
+
+        Yields:
+            Each record, with what each stage stored, in the order they were added.
+        """
 
         async def fetch(page: str | None) -> Page[StoredRecord]:
-            await self._holder.take()
-            return await self._holder.call(ListRecords(run=self._holder.id, page=page))
+            await self._lease.acquire()
+            return await self._lease.call(ListRecords(run=self._lease.id, page=page))
 
-        return Paged(fetch)
+        return PageIterator(fetch)
 
 
-class _Pending(Handle, AsyncIterator[Record]):
+class _PendingRecordIterator(Handle, AsyncIterator[Record]):
     def __init__(self, records: Records, query: PendingRecords) -> None:
         self._records = records
         self._query = query
@@ -160,22 +203,22 @@ class _Pending(Handle, AsyncIterator[Record]):
 
     async def __anext__(self) -> Record:
         if self._records._is_paused and self._fetched:
-            # Asking for a page is what waits out a pause. The one in hand is still the next.
-            await self._records._holder.answer(self._request)
+            # Requesting a page blocks until the run resumes. The fetched records still come next.
+            await self._records._lease.poll(self._request)
         while not self._fetched:
             if self._after is None:
                 raise StopAsyncIteration
-            page = await self._records._holder.answer(self._request)
+            page = await self._records._lease.poll(self._request)
             self._fetched.extend(page.items)
             self._after = page.after
         self._records._is_paused = False
         return Record(self._records, self._fetched.popleft(), self._query.stage)
 
     def _request(self) -> PendingRecords:
-        return self._query.model_copy(update={**self._records._holder.held, "after": self._after})
+        return self._query.model_copy(update={**self._records._lease.fields, "after": self._after})
 
 
-async def _each(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]:
+async def _iterate(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]:
     if isinstance(items, AsyncIterable):
         async for item in items:
             yield item
@@ -184,20 +227,20 @@ async def _each(items: Iterable[Any] | AsyncIterable[Any]) -> AsyncIterator[Any]
             yield item
 
 
-def _picked(item: Any, pick: Pick) -> Any:
-    if callable(pick):
-        return pick(item)
-    return item.get(pick) if isinstance(item, Mapping) else getattr(item, pick, None)
+def _get_field(item: Any, getter: FieldGetter) -> Any:
+    if callable(getter):
+        return getter(item)
+    return item.get(getter) if isinstance(item, Mapping) else getattr(item, getter, None)
 
 
-def _id_of(item: Any, pick: Pick | None) -> Any:
-    id = item if pick is None and type(item) in (str, int) else _picked(item, pick or "id")
+def _id_of(item: Any, getter: FieldGetter | None) -> Any:
+    id = item if getter is None and type(item) in (str, int) else _get_field(item, getter or "id")
     if id is None:
         raise InvalidInput("It has no id. Give `id`, a function that finds one.", field="id")
     return str(id) if type(id) is int else id
 
 
-def _aliases_of(item: Any, pick: Pick | None) -> list[Any]:
-    found = None if pick is None else _picked(item, pick)
+def _aliases_of(item: Any, getter: FieldGetter | None) -> list[Any]:
+    found = None if getter is None else _get_field(item, getter)
     names = found if isinstance(found, Iterable) and not isinstance(found, str) else [found]
     return [str(name) if type(name) is int else name for name in names if name not in (None, "")]

@@ -1,4 +1,4 @@
-"""A function's result on its way to JSON and back, by the function's return annotation."""
+"""Converts a function's result to JSON and back, by its return annotation."""
 
 import collections.abc
 import inspect
@@ -16,17 +16,17 @@ from blackboard.model.fields import Value
 from blackboard.model.operations.base import Input
 
 
-class _Plain(Input):
+class _JsonResult(Input):
     result: Value
 
 
-def plain(result: Any) -> Any:
-    """The result as JSON types. Raises `InvalidInput`."""
-    return _Plain.parse({"result": result}).result
+def to_json_value(result: Any) -> Any:
+    """Converts a result to JSON types. Raises `InvalidInput`."""
+    return _JsonResult.parse({"result": result}).result
 
 
-class Form:
-    """How one function's results are stored. Without a usable annotation they are plain JSON."""
+class ResultCodec:
+    """Encodes and decodes one function's results. With no usable annotation, as plain JSON."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._annotation = _return_annotation(function)
@@ -35,30 +35,30 @@ class Form:
         except TypeError:
             self._adapter = _adapter.__wrapped__(self._annotation)
 
-    def stored(self, result: Any) -> Any:
+    def encode(self, result: Any) -> Any:
         """Raises `InvalidInput` for a result that could not be read back."""
         if self._adapter is None:
-            return plain(result)
+            return to_json_value(result)
         try:
             typed = self._adapter.validate_python(result)
             dumped = self._adapter.dump_python(typed, mode="json", by_alias=True, round_trip=True)
         except (ValueError, TypeError) as error:
-            raise self._misfit(error) from None
-        return plain(dumped)
+            raise self._mismatch_error(error) from None
+        return to_json_value(dumped)
 
-    def read(self, stored: Any) -> Any:
+    def decode(self, stored: Any) -> Any:
         if self._adapter is None:
             return stored
         try:
             return self._adapter.validate_json(to_json(stored), by_alias=True, by_name=True)
         except ValidationError as error:
-            raise self._misfit(error) from None
+            raise self._mismatch_error(error) from None
 
-    def _misfit(self, error: Exception) -> InvalidInput:
+    def _mismatch_error(self, error: Exception) -> InvalidInput:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         return InvalidInput(
             f"The result does not fit its function's return annotation, "
-            f"{inspect.formatannotation(self._annotation)}: {cause}. Mend one of the two.",
+            f"{inspect.formatannotation(self._annotation)}: {cause}. Fix one of the two.",
             field="result",
         )
 
@@ -72,10 +72,10 @@ def _return_annotation(function: Any) -> Any:
     annotation = getattr(function, "__annotations__", {}).get("return", Any)
     if annotation is not Any and not isinstance(annotation, type):
         # The other annotations may name what exists only for a type checker.
-        alone = SimpleNamespace(__annotations__={"return": annotation})
+        return_only = SimpleNamespace(__annotations__={"return": annotation})
         try:
-            names = {**function.__globals__, **_enclosing(function)}
-            annotation = typing.get_type_hints(alone, names, include_extras=True)["return"]
+            names = {**function.__globals__, **_closure_classes(function)}
+            annotation = typing.get_type_hints(return_only, names, include_extras=True)["return"]
         except (NameError, AttributeError, TypeError, ValueError):
             return Any
     if typing.get_origin(annotation) in (collections.abc.Awaitable, collections.abc.Coroutine):
@@ -83,7 +83,7 @@ def _return_annotation(function: Any) -> Any:
     return annotation
 
 
-def _enclosing(function: Any) -> dict[str, Any]:
+def _closure_classes(function: Any) -> dict[str, Any]:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     return {name: cell.cell_contents for name, cell in cells if _holds_a_class(cell)}
 

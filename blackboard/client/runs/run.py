@@ -1,4 +1,4 @@
-"""`Run`: all that a job does while it holds its run."""
+"""`Run`: everything that a job does while it holds its run."""
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
@@ -7,69 +7,90 @@ from functools import partial
 from typing import Any, Literal
 
 from blackboard.client.blocking import call_user
-from blackboard.client.context import knowledge
-from blackboard.client.context.brief import Context
+from blackboard.client.context.prompt import Context
+from blackboard.client.context.run_memory import load_context, remember_outcome
 from blackboard.client.context.tokens import TokenCounter, estimate_tokens
-from blackboard.client.handles import Done, Handle, Paged
-from blackboard.client.runs.actions import Actions, Rate, Wanted, interval_of
-from blackboard.client.runs.checkpoints import Check, Checkpoints
-from blackboard.client.runs.holder import Holder
+from blackboard.client.handles import Done, Handle, PageIterator
+from blackboard.client.runs.actions import ActionCall, ActionRunner, Rate, interval_of
+from blackboard.client.runs.checkpoints import CheckpointWriter, InvariantCheck
+from blackboard.client.runs.lease import RunLease
 from blackboard.client.runs.records import Record, Records
-from blackboard.client.runs.results import Form
-from blackboard.client.runs.steps import Steps
+from blackboard.client.runs.results import ResultCodec
+from blackboard.client.runs.steps import StepRunner
 from blackboard.model.errors import InvalidInput
 from blackboard.model.events import Event
 from blackboard.model.operations.events import ReadEvents
-from blackboard.model.operations.runs import execution as asks
+from blackboard.model.operations.runs import execution
 from blackboard.model.operations.runs.queries import ListCheckpoints
 from blackboard.model.record import Page
 from blackboard.model.runs import Checkpoint, Decision
 
-_KNOWLEDGE = ("finding.*", "conflict.*", "ruling.*", "memory.*")
+_DEFAULT_CHANGE_TYPES = ("finding.*", "conflict.*", "ruling.*", "memory.*")
 
 
 class Run(Handle):
-    """Where one job stands. Any call may raise `LeaseLost` or `RunCancelled`."""
+    """The durable state of one job, from which it resumes after a crash.
 
-    def __init__(self, holder: Holder) -> None:
-        self._holder = holder
-        self._steps = Steps(holder)
-        self._actions = Actions(holder)
-        self._checkpoints = Checkpoints(holder)
+    A duration is in seconds, or a `timedelta`. In a task, a wait of over a second frees the worker,
+    and the handler later runs again from the top.
+
+    Besides the errors of any `Board` call, a call may raise `LeaseLost` if the run is no longer
+    held, `RunCancelled` if an operator cancelled it, or `WrongState` for new work once it is
+    finished.
+    """
+
+    def __init__(self, lease: RunLease) -> None:
+        self._lease = lease
+        self._steps = StepRunner(lease)
+        self._actions = ActionRunner(lease)
+        self._checkpoints = CheckpointWriter(lease)
         self._waits: Counter[str] = Counter()
-        self.id: str = holder.id
-        self.records: Records = Records(holder)
+        self.id: str = lease.id
+        """The id that it was entered with."""
+        self.records: Records = Records(lease)
+        """The items of its work."""
 
     @property
     def resumed(self) -> bool:
-        """It was entered before, or is a fork."""
-        return self._holder.taken is not None and self._holder.taken.resumed
+        """Whether the run was entered before, or is a fork."""
+        return self._lease.taken is not None and self._lease.taken.resumed
 
     @property
     def finished(self) -> bool:
-        """It replays its results, and starts nothing new."""
-        return self._holder.is_finished
+        """Whether the run is finished, so that it only replays its results."""
+        return self._lease.is_finished
 
     @property
     def last(self) -> Checkpoint | None:
-        """The last checkpoint."""
+        """The last checkpoint, if there is one."""
         return self._checkpoints.last
 
     @property
     def memory_changed(self) -> bool:
-        """A memory or a promoted finding had changed since the checkpoint that it resumed from."""
-        taken = self._holder.taken
+        """Whether a memory or promoted finding changed since the checkpoint it resumed from."""
+        taken = self._lease.taken
         return bool(taken and taken.last and taken.last.memory_version != taken.memory_version)
 
     async def step(self, name: str, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        """Runs `fn`, sync or async, unless the run has a result of this name.
+        """Calls `fn` and stores its result, unless the run already has a result of this name.
 
-        First time or resumed, it gives the stored form, read through `fn`'s return annotation.
-        If `fn` raises, nothing is stored and the name may be used again. A step that is cut short
-        runs again, so an outside effect belongs in `action`.
+        If `fn` raises or is cancelled, nothing is stored and the step can run again. So an effect
+        on the outside world belongs in `action`.
+
+        Args:
+            name: Identifies the step within the run.
+            fn: A sync or async function.
+            *args: Passed to `fn`.
+            **kwargs: Passed to `fn`.
+
+        Returns:
+            The stored JSON, converted to `fn`'s return annotation, both at first and on resume.
+
+        Raises:
+            InvalidInput: If the name was already used, or the result does not fit the annotation.
         """
-        _need_function("fn", fn)
-        return await self._steps.run(name, Form(fn), partial(call_user, fn, *args, **kwargs))
+        _require_callable("fn", fn)
+        return await self._steps.run(name, ResultCodec(fn), partial(call_user, fn, *args, **kwargs))
 
     async def action(
         self,
@@ -85,17 +106,40 @@ class Run(Handle):
         attempts: int = 1,
         timeout: float | timedelta = 60,
     ) -> Any:
-        """Stores the intent, calls `fn(key)`, and gives its result, or the one stored earlier.
+        """Performs an effect on the outside world, unless it has already succeeded.
 
-        `fn` raises `ActionFailed` when it knows that nothing happened. Any other exception, a
-        time-out or a lost holder leaves the action unknown. That is sent again only if it is
-        `idempotent`, if `verify(key)` gives None once the time-out has passed, or on a person's
-        word. Raises `ActionFailed`, `ActionUnknown`, `Suppressed` and `AlreadyDone`.
+        The intent is stored before `fn` is called. `fn` raises `ActionFailed` if it knows that
+        nothing happened. Any other exception, a time-out, a cancellation or a crash leaves the
+        outcome unknown. The action is then repeated only if it is `idempotent`, if `verify` finds
+        that it did not happen, or if an operator says so.
+
+        Args:
+            name: Identifies the action within the run.
+            fn: A sync or async function of the idempotency key, which is the same on each attempt.
+            verify: A function of the key, called on an unknown outcome once `timeout` has passed.
+                It returns the result, or `None` if the effect did not happen.
+            idempotent: The destination honours the key, so repeating is safe.
+            to: The recipient, which is checked against the suppression list.
+            once_per: With `"board"`, only one run may do this name to this recipient.
+            rate: The pace of attempts: `2` (per second), `"30/minute"` or `(30, 60)`.
+            rate_key: Names a rate limit that all runs on the board share.
+            attempts: The most attempts in this call.
+            timeout: The time limit of each attempt.
+
+        Returns:
+            The result of `fn` or `verify`, or the one stored earlier.
+
+        Raises:
+            ActionFailed: If the last attempt is known to have failed.
+            ActionUnknown: If nothing can tell whether the effect happened.
+            Suppressed: If `to` is on the suppression list.
+            AlreadyDone: If `once_per` is `"board"`, and another run has or may have done it.
+            InvalidInput: If this holder already used the name for a success with no `to`.
         """
-        _need_function("fn", fn)
+        _require_callable("fn", fn)
         if verify is not None:
-            _need_function("verify", verify)
-        intent = asks.BeginAction.of(
+            _require_callable("verify", verify)
+        intent = execution.BeginAction.of(
             run=self.id,
             name=name,
             attempt="unset",
@@ -108,81 +152,133 @@ class Run(Handle):
             interval=interval_of(rate),
             rate_key=rate_key,
         )
-        return await self._actions.run(Wanted(intent, fn, verify))
+        return await self._actions.run(ActionCall(intent, fn, verify))
 
     async def checkpoint(
         self, *, revise: Mapping[str, str] | None = None, **fields: Any
     ) -> Checkpoint:
-        """Saves `stage`, `goal`, `plan`, `state`, `decisions`, `constraints` and `pending`.
+        """Saves a checkpoint. Fields that are not given are copied from the last one.
 
-        What is not given is kept from the last one, and `decisions` are added to those committed.
-        Changing one raises `DecisionChanged`, unless `revise` maps its name to a reason.
-        Raises `InvariantBroken`.
+        Args:
+            revise: The reason for changing each earlier decision, by its name.
+            **fields: Any of `stage`, `goal`, `plan`, `state`, `decisions`, `constraints` and
+                `pending`. `decisions` are added to the earlier ones.
+
+        Returns:
+            The saved checkpoint.
+
+        Raises:
+            DecisionChanged: If it changes a decision that is not in `revise`.
+            InvariantBroken: If it breaks an invariant.
         """
         return await self._checkpoints.save(fields, revise or {})
 
-    def invariant(self, name: str, check: Check) -> Done:
-        """Tries `check(checkpoint)` on the last checkpoint now, and on each before it is saved.
+    def invariant(self, name: str, check: InvariantCheck) -> Done:
+        """Checks a condition on the last checkpoint now, and on each new one before it is saved.
 
-        It is broken if it raises, or gives something false other than None.
+        Args:
+            name: Names the invariant in errors.
+            check: A sync function of the checkpoint. It fails by raising, or by returning a false
+                value other than `None`.
+
+        Returns:
+            Nothing to wait for. Awaiting the call is optional.
+
+        Raises:
+            InvariantBroken: If the last checkpoint breaks it.
         """
-        self._checkpoints.guard(name, check)
+        self._checkpoints.add_invariant(name, check)
         return Done()
 
     def history(self) -> AsyncIterator[Checkpoint]:
-        """The checkpoints that are kept, oldest first."""
+        """Lists the checkpoints that the run has kept.
+
+        Yields:
+            Each checkpoint, oldest first.
+        """
 
         async def fetch(page: str | None) -> Page[Checkpoint]:
-            await self._holder.take()
-            return await self._holder.call(ListCheckpoints(run=self.id, page=page))
+            await self._lease.acquire()
+            return await self._lease.call(ListCheckpoints(run=self.id, page=page))
 
-        return Paged(fetch)
+        return PageIterator(fetch)
 
     def changes(self, *types: str) -> AsyncIterator[Event]:
-        """The events since the checkpoint that the run resumed from. Raises `CursorLost`.
+        """Lists the events between the checkpoint that the run resumed from and the resume.
 
-        By default, those of findings, conflicts, rulings and memories.
+        Args:
+            *types: Event types. By default, those of findings, conflicts, rulings and memories.
+
+        Yields:
+            Each event, oldest first.
+
+        Raises:
+            CursorLost: If the log was trimmed past the checkpoint.
         """
 
         async def fetch(page: str | None) -> Page[Event]:
-            await self._holder.take()
-            if self._holder.taken is None or (since := self._holder.taken.last) is None:
+            await self._lease.acquire()
+            if self._lease.taken is None or (since := self._lease.taken.last) is None:
                 return Page[Event](items=[])
-            ask = ReadEvents.of(types=types or _KNOWLEDGE, after=page or since.seq)
-            found = await self._holder.call(ask)
-            head = self._holder.taken.seq
+            request = ReadEvents.of(types=types or _DEFAULT_CHANGE_TYPES, after=page or since.seq)
+            found = await self._lease.call(request)
+            head = self._lease.taken.seq
             is_last = int(found.cursor.partition("@")[0]) >= head or found.cursor == page
             events = [event for event in found.events if event.seq <= head]
             return Page[Event](items=events, next=None if is_last else found.cursor)
 
-        return Paged(fetch)
+        return PageIterator(fetch)
 
     async def approval(
         self, name: str, details: Any = None, *, timeout: float | timedelta | None = None
     ) -> Decision:
-        """Waits for a person's decision on exactly these details. Other details need a new one."""
-        ask = self._asking(asks.AskApproval, name=name, details=details, timeout=timeout)
-        answer: asks.ApprovalAnswer = await self._holder.answer(ask)
+        """Waits for an operator to approve or deny. Cancelling leaves the approval pending.
+
+        Args:
+            name: Identifies the approval within the run.
+            details: A JSON value to show. The decision holds for exactly these details.
+            timeout: How long until the approval expires. By default, never.
+
+        Returns:
+            The decision. After `timeout`, it is `expired` and not `approved`.
+        """
+        request = self._request_factory(
+            execution.AskApproval, name=name, details=details, timeout=timeout
+        )
+        answer: execution.ApprovalAnswer = await self._lease.poll(request)
         assert answer.decision is not None
         return answer.decision
 
     async def wait(
         self, signal: str, *, timeout: float | timedelta | None = None, default: Any = None
     ) -> Any:
-        """The value of the next signal of this name, or `default` after `timeout`.
+        """Waits for the next signal of a name, which may have been sent already.
 
-        On resume, the first wait for a name gives what the first gave before, and so on.
+        On resume, the n-th wait for a name returns what the n-th wait returned before.
+
+        Args:
+            signal: The signal's name.
+            timeout: How long to wait. By default, forever.
+            default: What to return after `timeout`.
+
+        Returns:
+            The signal's value, or `default`.
         """
         self._waits[signal] += 1
         try:
-            return await self._signal(signal, self._waits[signal], timeout, default)
+            return await self._wait_for_signal(signal, self._waits[signal], timeout, default)
         except BaseException:
             self._waits[signal] -= 1
             raise
 
     async def sleep(self, name: str, duration: float | timedelta) -> None:
-        """Waits until `duration` after this name was first slept on, whatever restarts."""
-        await self._holder.answer(self._asking(asks.Sleep, name=name, duration=duration))
+        """Sleeps until a deadline that survives restarts and cancellation.
+
+        Args:
+            name: Identifies the sleep within the run.
+            duration: How long after the first call with this name to wake.
+        """
+        await self._lease.poll(self._request_factory(execution.Sleep, name=name, duration=duration))
 
     async def handoff(
         self,
@@ -195,56 +291,74 @@ class Run(Handle):
         timeout: float | timedelta | None = None,
         **fields: Any,
     ) -> Any:
-        """Wakes `agent`'s `run.handoff` trigger with these fields, record ids and evidence alone.
+        """Hands work to another agent's `run.handoff` trigger. A repeat sends nothing again.
 
-        The same handoff is made once. It then waits for that task to be done, and gives what the
-        task passed to `reply`; None if it passed nothing, or after `timeout`.
+        Args:
+            agent: The agent's name.
+            records: Records, or their ids, which it gets as `event.records`.
+            evidence: JSON values, which it gets as `event.evidence`.
+            wait: Wait until its task is done. Cancelling the wait does not cancel that task.
+            timeout: How long to wait. By default, forever.
+            **fields: JSON values, which it gets as `event.fields`.
+
+        Returns:
+            What the task passed to `reply`; `None` without a reply, a wait, or after `timeout`.
         """
         listed = [records] if isinstance(records, str) else records
         ids = [record if isinstance(record, str) else record.id for record in listed]
-        await self._holder.take()
-        signal = await self._holder.call(
-            asks.HandOff.of(
-                **self._holder.held, agent=agent, fields=fields, records=ids, evidence=evidence
+        await self._lease.acquire()
+        signal = await self._lease.call(
+            execution.HandOff.of(
+                **self._lease.fields, agent=agent, fields=fields, records=ids, evidence=evidence
             )
         )
-        return await self._signal(signal, 1, timeout, None) if wait else None
+        return await self._wait_for_signal(signal, 1, timeout, None) if wait else None
 
     async def context(
         self, budget: int, *, query: str | None = None, count_tokens: TokenCounter = estimate_tokens
     ) -> Context:
-        """A prompt's context of at most `budget` tokens, built afresh from facts.
+        """Builds text for a prompt from the last checkpoint, the run's progress and recall.
 
-        It has the last checkpoint, the run's progress, and the findings and memories that `query`
-        recalls: by default the goal, the stage and the run's id.
+        Args:
+            budget: The most tokens that the text may take.
+            query: What to recall. By default the goal, the stage, `pending` and the run's id.
+            count_tokens: Counts the tokens in a text. The default is an estimate that errs high.
+
+        Returns:
+            The text, with its `tokens`, its `citations` and what was `omitted`.
         """
-        await self._holder.take()
-        return await knowledge.context_of(self._holder, self.last, budget, query, count_tokens)
+        await self._lease.acquire()
+        return await load_context(self._lease, self.last, budget, query, count_tokens)
 
     async def finish(self, outcome: Any = None, *, lessons: Iterable[str] = ()) -> None:
-        """Ends the run for good, and remembers its outcome, decisions and lessons. Steps expire."""
-        await self._holder.take()
-        request = asks.FinishRun.of(**self._holder.held, outcome=outcome, lessons=lessons)
-        if not self.finished:
-            await knowledge.keep_lessons(self._holder, self.last, request.outcome, request.lessons)
-        await self._holder.call(request)
-        self._holder.finished()
+        """Ends the run permanently, and remembers its outcome. Its steps expire later.
 
-    async def _signal(
+        Args:
+            outcome: A JSON value. It is remembered with the goal and the decisions.
+            lessons: Texts to remember, each as a procedural memory.
+        """
+        await self._lease.acquire()
+        request = execution.FinishRun.of(**self._lease.fields, outcome=outcome, lessons=lessons)
+        if not self.finished:
+            await remember_outcome(self._lease, self.last, request.outcome, request.lessons)
+        await self._lease.call(request)
+        self._lease.mark_finished()
+
+    async def _wait_for_signal(
         self, name: str, turn: int, timeout: float | timedelta | None, default: Any
     ) -> Any:
-        ask = self._asking(asks.WaitSignal, name=name, turn=turn, timeout=timeout)
-        answer: asks.WaitAnswer = await self._holder.answer(ask)
+        request = self._request_factory(execution.WaitSignal, name=name, turn=turn, timeout=timeout)
+        answer: execution.WaitAnswer = await self._lease.poll(request)
         return default if answer.expired else answer.value
 
-    def _asking(self, kind: type[asks.Held], **fields: Any) -> Callable[[], Any]:
-        return lambda: kind.of(**self._holder.held, **fields)
+    def _request_factory(self, kind: type[execution.Held], **fields: Any) -> Callable[[], Any]:
+        return lambda: kind.of(**self._lease.fields, **fields)
 
     def __repr__(self) -> str:
         return f"<Run {self.id!r}>"
 
 
-def _need_function(field: str, function: object) -> None:
+def _require_callable(field: str, function: object) -> None:
     if not callable(function):
         raise InvalidInput(
             f"{field} must be a function, and is a {type(function).__name__}. "

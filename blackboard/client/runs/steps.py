@@ -7,35 +7,35 @@ from typing import Any, ClassVar
 import anyio
 from pydantic_core import to_json
 
-from blackboard.client.runs.holder import Holder
-from blackboard.client.runs.results import Form
+from blackboard.client.runs.lease import RunLease
+from blackboard.client.runs.results import ResultCodec
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.runs.execution import SaveStep, StartStep
 from blackboard.model.operations.runs.queries import ListSteps
 
-_PRELOADED_BYTES = 32 * 1024 * 1024
-_FRESH_SECONDS = 0.001
+_MAX_PRELOADED_BYTES = 32 * 1024 * 1024
+_MAX_CHECK_AGE = 0.001
 
 
-class Steps:
-    last_steered: ClassVar[float] = 0.0
+class StepRunner:
+    last_interrupted_at: ClassVar[float] = 0.0
     """When this process last paused or cancelled any run."""
 
-    def __init__(self, holder: Holder) -> None:
-        self._holder = holder
+    def __init__(self, lease: RunLease) -> None:
+        self._lease = lease
         self._used: set[str] = set()
         self._stored: dict[str, Any] | None = None
-        self._knows_all = False
-        self._cleared = 0.0
+        self._is_fully_loaded = False
+        self._checked_at = 0.0
         self._loading = anyio.Lock()
 
-    async def run(self, name: str, form: Form, work: Callable[[], Awaitable[Any]]) -> Any:
-        holder = self._holder
-        await holder.take()
-        ask = StartStep.parse({**holder.held, "name": name}, holder.connection.welcome.limits)
+    async def run(self, name: str, codec: ResultCodec, work: Callable[[], Awaitable[Any]]) -> Any:
+        lease = self._lease
+        await lease.acquire()
+        start = StartStep.parse({**lease.fields, "name": name}, lease.connection.welcome.limits)
         if name in self._used:
             raise InvalidInput(
-                f'Run "{holder.id}" has used the step name "{name}" already, and would replay that '
+                f'Run "{lease.id}" has used the step name "{name}" already, and would replay that '
                 "result. Give each step its own name; in a loop, put the item's id in it.",
                 field="name",
             )
@@ -43,38 +43,39 @@ class Steps:
         try:
             stored = await self._preloaded() if self._stored is None else self._stored
             if name in stored:
-                return form.read(stored.pop(name))
-            if not self._is_clear() and (answer := await holder.answer(lambda: ask)).done:
-                return form.read(answer.result)
-            fields = {"name": name, "result": form.stored(await work())}
-            save = SaveStep.parse({**holder.held, **fields})
-            result = form.read(save.result)
+                return codec.decode(stored.pop(name))
+            if not self._was_just_checked() and (answer := await lease.poll(lambda: start)).done:
+                return codec.decode(answer.result)
+            fields = {"name": name, "result": codec.encode(await work())}
+            save = SaveStep.parse({**lease.fields, **fields})
+            result = codec.decode(save.result)
             await self._save(save)
         except BaseException as error:
             self._used.discard(name)
             if isinstance(error, InvalidInput):
-                error.add_note(f'In step "{name}" of run "{holder.id}".')
+                error.add_note(f'In step "{name}" of run "{lease.id}".')
             raise
         return result
 
     async def _save(self, save: SaveStep) -> None:
         try:
-            self._cleared = time.perf_counter() if await self._holder.call(save) else 0.0
+            self._checked_at = time.perf_counter() if await self._lease.call(save) else 0.0
         except BaseException:
             # It may have landed all the same.
-            self._knows_all = False
+            self._is_fully_loaded = False
             raise
 
-    def _is_clear(self) -> bool:
-        """Whether the last save has only just given leave, so that asking would tell no more."""
+    def _was_just_checked(self) -> bool:
+        """Whether the last save has only just confirmed the lease, and that there is no pause."""
         return (
-            self._knows_all
-            and not self._holder.is_finished
-            and self._cleared > max(time.perf_counter() - _FRESH_SECONDS, Steps.last_steered)
+            self._is_fully_loaded
+            and not self._lease.is_finished
+            and self._checked_at
+            > max(time.perf_counter() - _MAX_CHECK_AGE, StepRunner.last_interrupted_at)
         )
 
     async def _preloaded(self) -> dict[str, Any]:
-        """Spares a resumed run a round trip for each step. What is left out is asked for singly."""
+        """Loads stored steps in bulk, to save a round trip each. The rest are fetched singly."""
         async with self._loading:
             if self._stored is None:
                 self._stored = await self._load()
@@ -83,11 +84,11 @@ class Steps:
     async def _load(self) -> dict[str, Any]:
         stored: dict[str, Any] = {}
         size, after = 0, None
-        self._knows_all = self._holder.taken is not None and not self._holder.taken.steps
-        while not self._knows_all and size < _PRELOADED_BYTES:
-            page = await self._holder.call(ListSteps(run=self._holder.id, page=after, limit=1000))
-            some = {step.name: step.result for step in page.items}
-            stored.update(some)
-            size += len(to_json(some))
-            after, self._knows_all = page.next, page.next is None
+        self._is_fully_loaded = self._lease.taken is not None and not self._lease.taken.steps
+        while not self._is_fully_loaded and size < _MAX_PRELOADED_BYTES:
+            page = await self._lease.call(ListSteps(run=self._lease.id, page=after, limit=1000))
+            results = {step.name: step.result for step in page.items}
+            stored.update(results)
+            size += len(to_json(results))
+            after, self._is_fully_loaded = page.next, page.next is None
         return stored

@@ -35,7 +35,7 @@ async def test_discarding_a_task_that_hangs_frees_its_worker(board, agent, is_pl
     assert seen == ["stuck", "next"]
 
 
-async def test_an_action_under_way_keeps_its_receipt_when_its_task_is_lost(board, agent):
+async def test_an_action_in_flight_keeps_its_receipt_when_its_task_is_lost(board, agent):
     worker, seen, landed = agent(lease=3, concurrency=2), [], anyio.Event()
 
     async def send(key):
@@ -66,7 +66,7 @@ async def test_an_action_under_way_keeps_its_receipt_when_its_task_is_lost(board
     assert action.result == "receipt"
 
 
-async def test_tasks_taken_together_are_kept_while_the_first_blocks_the_loop(board, agent):
+async def test_tasks_taken_together_keep_their_leases_while_the_first_blocks_the_loop(board, agent):
     worker, seen = agent(lease=1.5, concurrency=2), []
 
     @worker.on("observation.added")
@@ -84,7 +84,7 @@ async def test_tasks_taken_together_are_kept_while_the_first_blocks_the_loop(boa
     assert seen == [("x", 1), ("y", 1)]
 
 
-async def test_a_task_that_was_handed_on_while_the_loop_was_blocked_is_not_started(
+async def test_a_task_that_was_reassigned_while_the_loop_was_blocked_is_not_started(
     board, agent, agent_options
 ):
     worker, rival, seen = agent(lease=2, concurrency=2), agent(), []
@@ -97,7 +97,7 @@ async def test_a_task_that_was_handed_on_while_the_loop_was_blocked_is_not_start
 
     async with worker.running() as own:
         await own.summary()
-        # Sync calls block this loop, with the worker's request for tasks under way.
+        # Sync calls block this loop, with the worker's request for tasks in flight.
         with blackboard.sync.connect(**agent_options) as operator:
             operator.observe("s", "v", 1)
             operator.settle(tasks=False)
@@ -108,7 +108,7 @@ async def test_a_task_that_was_handed_on_while_the_loop_was_blocked_is_not_start
     assert seen == ["rival", "worker"]
 
 
-async def test_a_revoked_agent_ends_with_the_refusal_itself(board, agent):
+async def test_a_revoked_agent_raises_the_error_and_not_a_group(board, agent):
     token = await board.create_token("worker")
     worker = agent(token=token.secret)
     with pytest.raises(Unauthorized, match="revoked"):

@@ -20,7 +20,7 @@ async def test_a_retry_takes_over_the_claims_of_its_earlier_attempt(board, team,
     assert [claim.state for claim in await listed(board.claims())] == ["done", "done"]
 
 
-async def test_another_task_of_the_same_agent_does_not(board, agent):
+async def test_another_task_of_the_same_agent_does_not_take_over_claims(board, agent):
     worker, got = agent(), []
     worker.on("observation.added")(lambda task: got.append(bool(task.board.claim("x"))))
     async with worker.running():

@@ -6,7 +6,7 @@ from tests.waiting import listed
 
 
 async def run_thrice(board, agent, write):
-    """Gives what `write` returned on each attempt."""
+    """Returns what `write` returned on each attempt."""
     worker, returned = agent(), []
 
     @worker.on("observation.added")
@@ -69,7 +69,7 @@ async def test_a_retry_gets_the_first_memory_and_may_add_another(board, agent):
     assert texts == ["DNS was down", "attempt 1", "attempt 2", "attempt 3"]
 
 
-async def test_what_one_attempt_says_twice_is_kept_twice(board, agent):
+async def test_what_one_attempt_writes_twice_is_stored_twice(board, agent):
     turns = ["Ann: ok", "Bob: sure?", "Ann: ok"]
 
     async def write(task):
@@ -96,7 +96,7 @@ async def test_a_key_ends_with_what_the_last_attempt_wrote(board, agent):
     assert (await board.memory("k", namespace="worker")).text == "trying"
 
 
-async def test_each_task_keeps_its_own_and_leaves_no_note_behind(server, board, agent):
+async def test_each_task_stores_its_own_writes_and_leaves_no_dedup_key_behind(server, board, agent):
     worker = agent()
     worker.on("observation.added")(lambda task: task.board.remember("the same"))
     async with worker.running():

@@ -1,7 +1,7 @@
 from tests.waiting import listed
 
 
-async def test_an_erasure_wakes_those_who_listen_for_it(board, team, agent):
+async def test_an_erasure_wakes_the_agents_that_trigger_on_it(board, team, agent):
     worker, seen = agent(), []
     for kind in ("memory.forgotten", "observation.forgotten"):
         worker.on(kind)(lambda task: seen.append((task.event.type, task.event.id)))
@@ -15,7 +15,7 @@ async def test_an_erasure_wakes_those_who_listen_for_it(board, team, agent):
     assert seen[0][1] == memory.id
 
 
-async def test_a_revived_latest_only_task_is_not_superseded_by_nothing(board, agent):
+async def test_a_retried_latest_only_task_runs_when_there_is_no_newer_event(board, agent):
     worker, attempts = agent(attempts=2), []
 
     @worker.on("observation.added", latest_only=True)

@@ -100,7 +100,7 @@ async def test_a_summariser_may_be_async_and_one_that_fails_loses_nothing():
     assert [*window.fetch(handle), *messages[1:]] == chat[1:-1]
 
 
-def test_what_cannot_fit_or_be_found_is_said():
+def test_an_impossible_budget_or_an_unknown_handle_raises():
     window = ContextWindow(20, [{"role": "user", "content": "word " * 100}])
     with pytest.raises(LimitExceeded, match="budget is 20"):
         window.fit()
@@ -113,7 +113,7 @@ def test_what_cannot_fit_or_be_found_is_said():
 CHAT = [{"role": r, "content": "word " * 40} for _ in range(10) for r in ("user", "assistant")]
 
 
-async def test_a_summariser_with_nothing_to_say_leaves_the_bare_note():
+async def test_a_summariser_that_returns_nothing_leaves_the_bare_note():
     bare = ContextWindow(400, CHAT).fit()
     assert ContextWindow(400, CHAT, summarize=lambda messages: None).fit() == bare
     assert await ContextWindow(400, CHAT, summarize=lambda messages: None).afit() == bare

@@ -6,7 +6,7 @@ import pytest
 
 from blackboard import Agent
 
-_FRAME = """
+_PROGRAM = """
 import asyncio, os, signal, sys
 from blackboard import *
 
@@ -30,7 +30,7 @@ def holder_process(server, board):
     started = []
 
     def start(code):
-        source = _FRAME.format(textwrap.indent(textwrap.dedent(code), " " * 8))
+        source = _PROGRAM.format(textwrap.indent(textwrap.dedent(code), " " * 8))
         command = [sys.executable, "-c", source, board.name]
         started.append(subprocess.Popen(command, env=server.env, stdout=subprocess.PIPE, text=True))
         return started[-1]

@@ -88,7 +88,7 @@ async def test_a_frozen_holders_receipt_is_kept_and_its_other_writes_are_refused
 
 
 @pytest.mark.parametrize("landed", [True, False])
-async def test_verify_is_asked_after_the_timeout_and_settles_it(board, landed):
+async def test_verify_is_called_after_the_timeout_and_resolves_the_action(board, landed):
     mail = Destination()
 
     async def lose_the_reply(key):
@@ -158,7 +158,7 @@ async def test_an_attempt_whose_timeout_passed_before_it_began_is_not_made(board
     assert mail.calls == 0
 
 
-async def test_an_idempotent_action_stays_in_doubt_until_an_attempt_succeeds(board):
+async def test_an_idempotent_action_stays_unknown_until_an_attempt_succeeds(board):
     mail = Destination(OSError(), ActionFailed("busy", retry_after=0))
     async with board.run("job") as run:
         with pytest.raises(ActionUnknown):
@@ -201,7 +201,7 @@ async def test_a_success_that_bounced_is_amended_and_never_resent(board, team):
     assert mail.calls == 1
 
 
-async def test_an_action_under_way_cannot_be_resolved(board):
+async def test_an_action_in_flight_cannot_be_resolved(board):
     async def send(key):
         with pytest.raises(WrongState, match="under way"):
             await board.resolve_action("job", "send", succeeded=False)
@@ -285,7 +285,7 @@ async def test_a_name_is_never_reused_for_what_may_be_another_effect(board):
     assert mail.calls == 2
 
 
-async def test_a_receipt_that_cannot_be_stored_leaves_no_doubt(board):
+async def test_a_receipt_that_cannot_be_stored_still_counts_as_a_success(board):
     async with board.run("job") as run:
         with pytest.raises(InvalidInput, match="not JSON"):
             await run.action("send", lambda key: object())
@@ -305,7 +305,7 @@ async def test_a_rate_spaces_attempts_across_runs(board):
 
 async def test_an_intent_and_a_receipt_that_are_sent_twice_count_once(board):
     async with board.run("job") as run:
-        begin = BeginAction(**run._holder.held, name="send", attempt="t")
+        begin = BeginAction(**run._lease.fields, name="send", attempt="t")
         end = EndAction(run="job", name="send", attempt="t", state="succeeded", result=1)
         assert [(await board._call(begin)).verdict for _ in range(2)] == ["go", "go"]
         assert await board._call(end) == await board._call(end)

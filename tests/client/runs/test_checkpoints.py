@@ -40,7 +40,7 @@ async def test_a_decision_changes_only_with_a_reason(board):
     assert (saved.version, revision.was, revision.reason) == (3, "dry", "no replies")
 
 
-async def test_an_invariant_is_tried_at_each_save_and_on_resume(board):
+async def test_an_invariant_is_checked_at_each_save_and_on_resume(board):
     async with board.run("job") as run:
         run.invariant("in budget", lambda checkpoint: checkpoint.state["spent"] <= 10)
         await run.checkpoint(state={"spent": 8})
@@ -69,7 +69,7 @@ async def test_ten_thousand_checkpoints_with_a_retention_of_ten_take_flat_storag
     assert kept == list(range(9991, 10_001))
 
 
-async def test_resuming_tells_what_changed_on_the_board(board):
+async def test_resuming_reports_what_changed_on_the_board(board):
     await board.remember("Known before.")
     async with board.run("job") as run:
         before = await run.checkpoint(stage="a")
@@ -96,7 +96,7 @@ async def test_a_fork_has_the_work_before_its_checkpoint_and_all_the_ledger(boar
         await run.step("after", lambda: "old")
         await run.action("send", mail.send)
         with pytest.raises(ActionUnknown):
-            await run.action("doubt", lambda key: 1 / 0)
+            await run.action("unsure", lambda key: 1 / 0)
         await run.checkpoint(stage="second", decisions={"tone": "dry"})
         await run.finish()
     fork = await board.fork("job", 1, "fork")
@@ -108,7 +108,7 @@ async def test_a_fork_has_the_work_before_its_checkpoint_and_all_the_ledger(boar
         ]
         assert await run.action("send", mail.send) == "receipt-1"
         with pytest.raises(ActionUnknown):
-            await run.action("doubt", mail.send)
+            await run.action("unsure", mail.send)
         assert (await anext(run.records.pending("look"))).id == "1"
         assert (await run.checkpoint(decisions={"tone": "warm"})).version == 2
         assert (await run.records.add(["later"])).added == 1

@@ -11,7 +11,7 @@ from tests.waiting import listed
 async def test_a_batch_resumes_where_it_stopped_and_a_retry_repeats_no_success(board):
     sent, faults = [], {"4": ActionFailed("try later", status_code=451, retry_after=0)}
 
-    async def work(most):
+    async def work(max_sent):
         async with board.run("job") as run:
             await run.records.add(range(6))
             async for record in run.records.pending("send"):
@@ -26,7 +26,7 @@ async def test_a_batch_resumes_where_it_stopped_and_a_retry_repeats_no_success(b
                     await record.done("sent")
                 except ActionFailed as failure:
                     await record.fail(failure, retry_after=failure.retry_after)
-                if len(sent) == most:
+                if len(sent) == max_sent:
                     break
         return (await board.report("job")).summary
 
@@ -54,7 +54,7 @@ async def test_spellings_and_aliases_of_one_id_are_one_record_with_its_original(
     assert (company.id, company.data) == ("example.com", sites[0])
 
 
-async def test_where_selects_by_earlier_outcomes_and_results_come_along_exactly(board):
+async def test_where_selects_by_earlier_outcomes_and_results_are_preserved(board):
     async with board.run("job") as run:
         await run.records.add({"id": id, "values": AWKWARD} for id in "abc")
         async for record in run.records.pending("sort"):
@@ -69,7 +69,7 @@ async def test_where_selects_by_earlier_outcomes_and_results_come_along_exactly(
         assert json.dumps(values) == json.dumps(AWKWARD)
 
 
-async def test_a_failed_record_is_due_again_only_when_it_says_so(board):
+async def test_a_failed_record_is_due_again_only_with_retry_after_or_on_request(board):
     async with board.run("job") as run:
         await run.records.add(["never", "later", "now"])
         for record, after in zip(
@@ -94,7 +94,7 @@ async def test_records_are_paged_and_those_added_meanwhile_come_too(board):
     assert (last.id, len(await listed(board.records("job")))) == ("2499", 2501)
 
 
-async def test_a_pause_takes_hold_between_two_records(board):
+async def test_a_pause_takes_effect_between_two_records(board):
     async with board.run("job") as run:
         await run.records.add(["a", "b"])
         records = run.records.pending("s")
@@ -111,7 +111,7 @@ async def test_a_pause_takes_hold_between_two_records(board):
     ("items", "complaint"),
     [([{"id": "a"}, {}], r"items\[1\].*no id"), ("abc", "list"), ([{"id": ""}], "empty")],
 )
-async def test_bad_items_are_refused_by_place(board, items, complaint):
+async def test_bad_items_are_rejected_with_their_index(board, items, complaint):
     async with board.run("job") as run:
         with pytest.raises(InvalidInput, match=complaint):
             await run.records.add(items)

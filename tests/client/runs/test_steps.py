@@ -70,14 +70,14 @@ async def test_a_result_has_the_same_type_first_time_and_resumed(board, annotati
 
 @pytest.mark.parametrize("preloaded", [0, 10**6])
 async def test_without_an_annotation_both_times_give_plain_json(board, monkeypatch, preloaded):
-    monkeypatch.setattr(steps, "_PRELOADED_BYTES", preloaded)
+    monkeypatch.setattr(steps, "_MAX_PRELOADED_BYTES", preloaded)
     for make in (lambda: ((1, 2), date(2026, 1, 2), AWKWARD), never):
         async with board.run("job") as run:
             result = await run.step("make", make)
         assert json.dumps(result) == json.dumps([[1, 2], "2026-01-02", AWKWARD])
 
 
-async def test_a_result_that_cannot_come_back_is_refused_and_the_name_stays_free(board):
+async def test_a_result_that_cannot_be_decoded_is_refused_and_the_name_stays_free(board):
     def wrong() -> int:
         return "many"
 
@@ -153,7 +153,7 @@ async def test_a_finished_run_replays_and_starts_nothing(board):
     assert (started.type, finished.outcome) == ("run.started", {"fixed": True})
 
 
-async def test_a_failed_run_says_why_and_can_be_entered_again(board):
+async def test_a_failed_run_records_its_error_and_can_be_entered_again(board):
     with pytest.raises(KeyError):
         async with board.run("job"):
             raise KeyError("host")
@@ -182,7 +182,7 @@ async def test_steps_expire_after_the_end_and_the_ledger_stays(board):
 
 async def test_a_paused_run_starts_nothing_until_it_is_resumed(board, monkeypatch):
     done = []
-    monkeypatch.setattr(steps, "_FRESH_SECONDS", 3600)
+    monkeypatch.setattr(steps, "_MAX_CHECK_AGE", 3600)
     async with board.run("job") as run:
         await run.step("first", int)
         assert (await board.pause("job")).state == "paused"
@@ -237,7 +237,7 @@ async def test_a_step_past_the_limit_is_refused_before_it_runs(start_daemon):
             await run.step("c", never)
 
 
-def test_the_sync_face_runs_functions_on_the_calling_thread(server):
+def test_the_sync_api_runs_functions_on_the_calling_thread(server):
     with blackboard.sync.connect("sync-runs", url=server.url, token=server.token) as board:
         with board.run("job") as run:
             assert run.step("where", threading.get_ident) == threading.get_ident()

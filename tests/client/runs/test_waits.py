@@ -73,7 +73,7 @@ async def test_an_approval_expires_and_stays_expired(board):
     assert (asked.details, ended.expired, await listed(board.approvals())) == (1, True, [])
 
 
-async def test_signals_queue_and_replay_in_order_and_a_sleep_is_slept_once(board):
+async def test_signals_queue_and_replay_in_order_and_a_sleep_is_not_repeated(board):
     for value in (1, None):
         await board.signal("job", "reply", value)
     for sleep in (0.05, 3600):
@@ -88,7 +88,7 @@ async def waiting_task(board):
     return await eventually(lambda: listed(board.tasks("waiting")))
 
 
-async def test_a_wait_frees_the_worker_and_the_task_goes_on_from_its_facts(board, agent):
+async def test_a_wait_frees_the_worker_and_the_task_resumes_from_stored_results(board, agent):
     worker, mail, planned, stages = agent(), Destination(), [], []
 
     @worker.on("observation.added", attribute="alert", run=lambda event: f"fix/{event.subject}")
@@ -168,7 +168,7 @@ async def test_attempts_are_counted_across_suspensions(board, agent):
         assert await eventually(lambda: ended) == [2]
 
 
-async def test_a_wait_does_not_cut_short_an_action_beside_it(board, agent):
+async def test_a_wait_does_not_cancel_a_concurrent_action(board, agent):
     worker = agent()
 
     @worker.on("observation.added", run="job")

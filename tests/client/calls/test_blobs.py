@@ -60,7 +60,7 @@ async def test_a_refused_put_writes_nothing(blobs, team):
     assert await listed(blobs.keys()) == []
 
 
-async def test_the_rights_of_the_namespace_hold(blobs, team):
+async def test_namespace_rights_are_enforced(blobs, team):
     await blobs.put({"k": b"1"})
     theirs = Blobs(team["b"], "private/a")
     calls = [theirs.get("k"), listed(theirs.keys()), theirs.put({"k": LARGE}), theirs.clear()]
@@ -92,7 +92,7 @@ async def test_a_large_blob_is_never_read_half_replaced(blobs):
             assert (await blobs.get("k"))["k"] in versions
 
 
-async def test_the_server_limits_an_upload_and_drops_one_that_is_left(blackboard_sandbox):
+async def test_the_server_limits_an_upload_and_drops_an_abandoned_one(blackboard_sandbox):
     async with blackboard_sandbox() as box:
         with pytest.raises(LimitExceeded, match="graph_checkpoint_bytes"):
             for part in range(33):

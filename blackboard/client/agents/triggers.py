@@ -23,7 +23,7 @@ ANY: Any = _AnyValue()
 
 
 @dataclass(frozen=True, slots=True)
-class Handler:
+class TaskHandler:
     trigger: Trigger
     function: Callable[..., Any]
     run: RunId
@@ -44,9 +44,9 @@ def _condition(given: str | Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-class Declaring:
+class TriggerDecorators:
     def __init__(self) -> None:
-        self._handlers: list[Handler] = []
+        self._handlers: list[TaskHandler] = []
         self._running = 0
 
     def on(
@@ -68,15 +68,32 @@ class Declaring:
         own_writes: bool = False,
         run: RunId = None,
     ) -> Callable[[F], F]:
-        """Runs the function, with a `Task`, for each event that passes. Text filters take `*`.
+        """Declares a handler that runs for each matching event. In a pattern, `*` matches any text.
 
-        - `priority`: higher goes first.
-        - `batch`, `within`: one task for that many events, or for those of that long.
-        - `latest_only`: a newer event on the topic takes the place of one that has not started.
-        - `serial`: one task at a time and in order, for each subject; or "topic", or "all".
-        - `max_rounds`: how often one line of causes may wake the agent on one topic.
-        - `own_writes`: the agent's own writes wake it too.
-        - `run`: the id of `task.run`, or a function from the event to it.
+        Args:
+            type: An event type, or a pattern of them.
+            namespace: Only namespaces that match this pattern.
+            subject: Only subjects that match this pattern.
+            attribute: Only attributes that match this pattern.
+            source: Only sources that match this pattern.
+            value: Only this value, matched as findings are. `None` means null.
+            min_confidence: Only events with at least this confidence.
+            priority: Tasks with a higher priority start first.
+            batch: Make one task of this many events.
+            within: Start a batch this long after its first event, even if it is not full.
+            latest_only: A newer event on the topic replaces one whose task has not started.
+            serial: Run tasks one at a time, in order: for each subject if true, or for each
+                `"topic"`, or `"all"`.
+            max_rounds: How often one chain of causes may wake the agent on one topic.
+            own_writes: The agent's own writes wake it too.
+            run: The id of `task.run`, or a function from the event to that id.
+
+        Returns:
+            A decorator for a sync or async function that takes a `Task`.
+
+        Raises:
+            InvalidInput: If an argument cannot be used.
+            WrongState: If the agent is already running.
         """
         condition = {
             "type": type,
@@ -110,9 +127,25 @@ class Declaring:
         own_writes: bool = False,
         run: RunId = None,
     ) -> Callable[[F], F]:
-        """Runs the function once every condition has been met on one subject, `within` that long.
+        """Declares a handler that runs once every condition has been met on one subject.
 
-        A condition is an event type, or a dict of `type` and the filters of `on`.
+        Args:
+            *conditions: Each is an event type, or a dict of `type` and the filters of `on`.
+            within: The conditions must all be met within this time.
+            priority: Tasks with a higher priority start first.
+            latest_only: A newer event on the topic replaces one whose task has not started.
+            serial: Run tasks one at a time, in order: for each subject if true, or for each
+                `"topic"`, or `"all"`.
+            max_rounds: How often one chain of causes may wake the agent on one topic.
+            own_writes: The agent's own writes wake it too.
+            run: The id of `task.run`, or a function from the event to that id.
+
+        Returns:
+            A decorator for a sync or async function that takes a `Task`.
+
+        Raises:
+            InvalidInput: If an argument cannot be used.
+            WrongState: If the agent is already running.
         """
         return self._declare(
             run,
@@ -136,9 +169,24 @@ class Declaring:
         priority: int = 0,
         run: RunId = None,
     ) -> Callable[[F], F]:
-        """Runs the function at an interval, or by a cron line in the time zone `tz`.
+        """Declares a handler that runs on a schedule.
 
-        Ticks never overlap, and those that were missed fold into one.
+        Ticks never overlap, and missed ticks are merged into one.
+
+        Args:
+            when: Short for `cron` if it is text, and otherwise for `interval`.
+            interval: The time between ticks.
+            cron: A cron expression, such as `"0 9 * * MON"`.
+            tz: The time zone of `cron`, such as `"Europe/Berlin"`.
+            priority: Tasks with a higher priority start first.
+            run: The id of `task.run`, or a function from the event to that id.
+
+        Returns:
+            A decorator for a sync or async function that takes a `Task`.
+
+        Raises:
+            InvalidInput: If an argument cannot be used.
+            WrongState: If the agent is already running.
         """
         schedule: dict[str, Any] = {"interval": interval, "cron": cron, "tz": tz}
         if when is not None:
@@ -155,7 +203,7 @@ class Declaring:
                     "The agent is running, and has stored its triggers. Declare them all before."
                 )
             trigger = unnamed.model_copy(update={"handler": self._name_for(function)})
-            self._handlers.append(Handler(trigger, function, run))
+            self._handlers.append(TaskHandler(trigger, function, run))
             return function
 
         return decorate

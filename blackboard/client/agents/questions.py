@@ -1,30 +1,52 @@
-"""The decorators with which an agent offers its opinion to the controller."""
+"""The decorators with which an agent answers questions and judges wordings."""
 
 from collections.abc import Callable
 from functools import wraps
 
-from blackboard.client.agents.declaring import Declaring, F
 from blackboard.client.agents.task import RunId, Task
+from blackboard.client.agents.triggers import F, TriggerDecorators
 from blackboard.client.blocking import call_user
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.questions import Judge, ReadComparisons
 
 
-class Opinions(Declaring):
+class QuestionDecorators(TriggerDecorators):
     def answers(self, attribute: str, *, priority: int = 0, run: RunId = None) -> Callable[[F], F]:
-        """Runs the function, with a `Task`, when the controller wants this agent's opinion.
+        """Declares a handler that runs when this agent is asked about a topic.
 
-        `task.event` has `subject`, `attribute` and the asker's `details`, and never the others'
-        answers. Answer by observing; return without, and the next agent is asked.
+        `task.event` has `subject`, `attribute` and the asker's `details`, but never the others'
+        answers. The handler answers by observing. If it does not, the next agent is asked.
+
+        Args:
+            attribute: The pattern of attributes that it can answer.
+            priority: Tasks with a higher priority start first.
+            run: The id of `task.run`, or a function from the event to that id.
+
+        Returns:
+            A decorator for a sync or async function that takes a `Task`.
+
+        Raises:
+            InvalidInput: If an argument cannot be used.
+            WrongState: If the agent is already running.
         """
         asked = {"type": "topic.asked", "attribute": attribute}
         return self._declare(run, conditions=[asked], priority=priority)
 
     def matches(self, attribute: str) -> Callable[[F], F]:
-        """Makes `(a, b) -> bool` the judge of whether two wordings mean the same.
+        """Declares a judge of whether two wordings mean the same. A match merges them.
 
-        It is called when a topic gains a value beside others, and a match merges the two. Its
-        verdicts are kept for the attribute, so a pair that comes again costs no call.
+        The judge is called when a topic that has values gains another. Verdicts are cached for the
+        attribute, so a pair that comes again costs no call.
+
+        Args:
+            attribute: The pattern of attributes that it judges.
+
+        Returns:
+            A decorator for a sync or async function `(a, b) -> bool`.
+
+        Raises:
+            InvalidInput: If an argument cannot be used.
+            WrongState: If the agent is already running.
         """
         compared = {"type": "topic.compared", "attribute": attribute}
 
@@ -49,7 +71,7 @@ async def _compare(task: Task, judge: Callable[..., object]) -> None:
             continue
         same = other.same or await call_user(judge, other.value, event.value)
         if not isinstance(same, bool) and same not in (0, 1):
-            # A model's "no" is a true string, and would merge two values for good.
+            # A model's "no" is a truthy string, and would merge two values permanently.
             raise InvalidInput(f"A judge must return True or False, not a {type(same).__name__}.")
         await call(Judge.of(**topic, first=other.value, second=event.value, same=bool(same)))
         if same:

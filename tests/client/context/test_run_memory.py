@@ -9,11 +9,11 @@ async def test_a_finished_run_leaves_its_outcome_decisions_and_lessons_and_not_i
         async with team["a"].run("fix/checkout") as run:
             await run.step("probe", lambda: "a noisy transcript")
             if not run.finished:
-                await run.checkpoint(goal="Mend checkout", decisions={"resolver": "restart"})
-            await run.finish("mended", lessons=["Check the resolver first"])
+                await run.checkpoint(goal="Fix checkout", decisions={"resolver": "restart"})
+            await run.finish("fixed", lessons=["Check the resolver first"])
     episode, lesson = await listed(team["b"].memories())
     assert (episode.kind, lesson.kind) == ("episodic", "procedural")
-    assert episode.text == "Goal: Mend checkout\nOutcome: mended\nDecided resolver: restart"
+    assert episode.text == "Goal: Fix checkout\nOutcome: fixed\nDecided resolver: restart"
     (hit, *_) = await team["b"].recall("what to check first?")
     assert (hit.id, hit.evidence) == (lesson.id, ["run:fix/checkout"])
 
@@ -26,7 +26,7 @@ async def test_context_has_the_checkpoint_findings_and_memories_with_citations(t
     await team["c"].settle()
     async with team["a"].run("job") as run:
         await run.checkpoint(
-            goal="Mend checkout", constraints=["no deploys"], state={"log": "x " * 900}
+            goal="Fix checkout", constraints=["no deploys"], state={"log": "x " * 900}
         )
         with pytest.raises((ActionUnknown, ZeroDivisionError)):
             await run.action("restart", lambda key: 1 / 0)
@@ -40,6 +40,6 @@ async def test_context_has_the_checkpoint_findings_and_memories_with_citations(t
             assert short.tokens == len(short.split()) <= budget
             assert "state" in short.omitted
             assert all(f"[{id}]" in short for id in short.citations)
-            assert budget == 1 or ("Mend checkout" in short and "no deploys" in short)
+            assert budget == 1 or ("Fix checkout" in short and "no deploys" in short)
         with pytest.raises(InvalidInput, match="budget"):
             await run.context(0)

@@ -1,4 +1,4 @@
-"""Bytes under ordered keys: where an adapter keeps a framework's own state."""
+"""Bytes under ordered keys, where an integration stores a framework's own state."""
 
 import secrets
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping
@@ -15,12 +15,17 @@ from blackboard.model.operations.blobs import (
     StoredBlob,
 )
 
-_FIRST_PAGE = 8
-_LARGEST_PAGE = 1000
+_FIRST_PAGE_SIZE = 8
+_MAX_PAGE_SIZE = 1000
 
 
 class Blobs(Calls):
-    """The blobs of one namespace of a board. They raise no events, and recall does not see them."""
+    """The blobs in one namespace of a board. They cause no events, and `recall` ignores them.
+
+    Args:
+        board: An async `Board`.
+        namespace: The namespace that holds the blobs.
+    """
 
     def __init__(self, board: Calls, namespace: str) -> None:
         super().__init__(board._connection, board._task)
@@ -36,19 +41,25 @@ class Blobs(Calls):
     ) -> None:
         """Stores all the blobs or none, and returns once they are on disk.
 
-        A key in `if_absent` keeps the blob that it has. Raises `NotFound` unless each key in
-        `needs` exists, and `LimitExceeded` past `limits.graph_checkpoint_bytes` in all.
+        Args:
+            blobs: The bytes, by key.
+            if_absent: Keys that keep their blob if they already have one.
+            needs: Keys that must exist.
+
+        Raises:
+            NotFound: If a key in `needs` does not exist.
+            LimitExceeded: If the blobs total more than `limits.graph_checkpoint_bytes`.
         """
         limits = self._limits
         if (size := sum(map(len, blobs.values()))) > limits.graph_checkpoint_bytes:
             raise limits.exceeded("graph_checkpoint_bytes", f"The state takes {size:,} bytes")
-        room = part_bytes = max(1, min(limits.value_bytes, limits.message_bytes // 4))
+        inline_bytes_left = part_bytes = max(1, min(limits.value_bytes, limits.message_bytes // 4))
         entries = []
         for key, data in blobs.items():
             entry: dict[str, Any] = {"key": key, "if_absent": key in if_absent}
-            if len(data) <= room:
+            if len(data) <= inline_bytes_left:
                 entry["data"] = data
-                room -= len(data)
+                inline_bytes_left -= len(data)
             else:
                 entry["upload"], entry["parts"] = await self._upload(data, part_bytes)
             entries.append(entry)
@@ -64,18 +75,25 @@ class Blobs(Calls):
         return upload, len(starts)
 
     async def get(self, *keys: str) -> dict[str, bytes]:
-        """The bytes under those of the keys that are in use."""
+        """Reads blobs.
+
+        Args:
+            *keys: The keys to read.
+
+        Returns:
+            The bytes by key, for the keys that exist.
+        """
         found: dict[str, bytes] = {}
         done = 0
-        while some := keys[done : done + self._limits.list_items]:
-            blobs = await self._call(GetBlobs.of(namespace=self.namespace, keys=some))
+        while batch := keys[done : done + self._limits.list_items]:
+            blobs = await self._call(GetBlobs.of(namespace=self.namespace, keys=batch))
             done += len(blobs)
             for blob in blobs:
-                if blob is not None and (data := await self._whole(blob)) is not None:
+                if blob is not None and (data := await self._read_all_parts(blob)) is not None:
                     found[blob.key] = data
         return found
 
-    async def _whole(self, blob: StoredBlob) -> bytes | None:
+    async def _read_all_parts(self, blob: StoredBlob) -> bytes | None:
         pieces = [blob.data]
         for part in range(blob.parts):
             piece = await self._call(
@@ -92,23 +110,43 @@ class Blobs(Calls):
     async def items(
         self, prefix: str = "", *, after: str | None = None, reverse: bool = False
     ) -> AsyncIterator[tuple[str, bytes]]:
-        """The keys with this prefix and their bytes, in order, starting past the key `after`."""
-        async for blob in self._scan(_FIRST_PAGE, prefix, after, reverse=reverse):
-            if (data := await self._whole(blob)) is not None:
+        """Lists blobs in the order of their keys.
+
+        Args:
+            prefix: Only keys that start with this.
+            after: Start after this key.
+            reverse: List in descending order.
+
+        Yields:
+            Each key with its bytes.
+        """
+        async for blob in self._scan(_FIRST_PAGE_SIZE, prefix, after, reverse=reverse):
+            if (data := await self._read_all_parts(blob)) is not None:
                 yield blob.key, data
 
     async def keys(self, prefix: str = "") -> AsyncIterator[str]:
-        """The keys with this prefix, in order."""
-        async for blob in self._scan(_LARGEST_PAGE, prefix, None, keys_only=True):
+        """Lists keys in order.
+
+        Args:
+            prefix: Only keys that start with this.
+
+        Yields:
+            Each key.
+        """
+        async for blob in self._scan(_MAX_PAGE_SIZE, prefix, None, keys_only=True):
             yield blob.key
 
     async def _scan(
-        self, limit: int, prefix: str, after: str | None, **how: bool
+        self, limit: int, prefix: str, after: str | None, **options: bool
     ) -> AsyncIterator[StoredBlob]:
         while True:
             page = await self._call(
                 ListBlobs.of(
-                    namespace=self.namespace, prefix=prefix or None, page=after, limit=limit, **how
+                    namespace=self.namespace,
+                    prefix=prefix or None,
+                    page=after,
+                    limit=limit,
+                    **options,
                 )
             )
             for blob in page.items:
@@ -116,16 +154,24 @@ class Blobs(Calls):
             if (after := page.next) is None:
                 return
             # Pages grow, so that a reader who wants only the first few pays for few.
-            limit = min(limit * 4, _LARGEST_PAGE)
+            limit = min(limit * 4, _MAX_PAGE_SIZE)
 
     async def delete(self, *keys: str) -> None:
-        """Deletes the blobs under these keys, in the order given."""
-        most = self._limits.list_items
-        for start in range(0, len(keys), most):
+        """Deletes blobs.
+
+        Args:
+            *keys: Their keys, in the order in which to delete them.
+        """
+        max_keys = self._limits.list_items
+        for start in range(0, len(keys), max_keys):
             await self._call(
-                PutBlobs.of(namespace=self.namespace, delete=keys[start : start + most])
+                PutBlobs.of(namespace=self.namespace, delete=keys[start : start + max_keys])
             )
 
     async def clear(self, prefix: str = "") -> None:
-        """Deletes every blob whose key has this prefix."""
+        """Deletes every blob under a prefix.
+
+        Args:
+            prefix: Only keys that start with this.
+        """
         await self._call(DeleteBlobs.of(namespace=self.namespace, prefix=prefix or None))
