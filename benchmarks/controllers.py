@@ -25,23 +25,23 @@ BUSY_BOARDS = 8
 IDLE_SECONDS = 60
 
 
-async def weigh_one_on_each(gateway):
-    async def weigh(name):
+async def write_to_each_board(gateway):
+    async def write(name):
         async with gateway.connect(name, "a") as board:
             await board.observe("s", "time", time.time())
             await board.settle(60)
 
-    await asyncio.gather(*(weigh(f"busy-{number}") for number in range(BUSY_BOARDS)))
+    await asyncio.gather(*(write(f"busy-{number}") for number in range(BUSY_BOARDS)))
 
 
-async def takeover(gateway, doomed):
-    await weigh_one_on_each(gateway)
-    await eventually(lambda: scrape(doomed, gateway.token)["controller_boards"] == BUSY_BOARDS / 2)
-    await weigh_one_on_each(gateway)
-    doomed.kill()
-    began = time.perf_counter()
-    await weigh_one_on_each(gateway)
-    return time.perf_counter() - began
+async def takeover(gateway, victim):
+    await write_to_each_board(gateway)
+    await eventually(lambda: scrape(victim, gateway.token)["controller_boards"] == BUSY_BOARDS / 2)
+    await write_to_each_board(gateway)
+    victim.kill()
+    started = time.perf_counter()
+    await write_to_each_board(gateway)
+    return time.perf_counter() - started
 
 
 async def idle_cost(redis, gateway, controller, count):
@@ -51,22 +51,22 @@ async def idle_cost(redis, gateway, controller, count):
         for number in range(count):
             await BoardStore(client, f"idle-{number}").create()
 
-    def all_rest():
+    def all_idle():
         found = scrape(controller, gateway.token)
         return found["controller_boards"] > count and not found["controller_boards_awake"]
 
-    await eventually(all_rest, 300)
+    await eventually(all_idle, 300)
     await asyncio.sleep(3)
     before = [sum(process.cpu_times()[:2]) for process in processes]
     await asyncio.sleep(IDLE_SECONDS)
-    ours, its = (
+    controller_cpu, redis_cpu = (
         (sum(process.cpu_times()[:2]) - earlier) / IDLE_SECONDS
         for process, earlier in zip(processes, before, strict=True)
     )
     each = (processes[0].memory_info().rss - resident) / count / 1024
     print(
-        f"With {count:,} idle boards the controller uses {ours:.1%} of a core, and {each:.0f} KiB "
-        f"for each. Redis uses {its:.1%}."
+        f"With {count:,} idle boards the controller uses {controller_cpu:.1%} of a core, "
+        f"and {each:.0f} KiB for each. Redis uses {redis_cpu:.1%}."
     )
 
 
@@ -76,7 +76,7 @@ def main():
     options = parser.parse_args()
     with ExitStack() as stack:
         redis = stack.enter_context(Redis(stack.enter_context(tempfile.TemporaryDirectory())))
-        gateway, doomed, survivor = (
+        gateway, victim, survivor = (
             stack.enter_context(
                 fresh_daemon(
                     "--redis", redis.url, "--role", role, config="[controller]\nrest_after = 5"
@@ -84,8 +84,10 @@ def main():
             )
             for role in ("gateway", "controller", "controller")
         )
-        seconds = asyncio.run(takeover(gateway, doomed))
-        print(f"After kill -9 of a controller, all its boards were served in {seconds:.1f} s.")
+        seconds = asyncio.run(takeover(gateway, victim))
+        print(
+            f"After kill -9 of a controller, all redis_cpu boards were served in {seconds:.1f} s."
+        )
         asyncio.run(idle_cost(redis, gateway, survivor, options.boards))
     sys.exit("The takeover took too long." if seconds > 5 else 0)
 

@@ -19,12 +19,12 @@ from blackboard import Agent
 CONCURRENCY = 32
 
 
-def agent_on(daemon, board, name="worker", **options):
+def make_agent(daemon, board, name="worker", **options):
     return Agent(name, board=board, url=daemon.url, token=daemon.token, **options)
 
 
 async def latency(daemon, count=1000):
-    worker, started, seconds = agent_on(daemon, "latency"), asyncio.Queue(), []
+    worker, started, seconds = make_agent(daemon, "latency"), asyncio.Queue(), []
 
     @worker.on("observation.added")
     async def note(task):
@@ -39,23 +39,23 @@ async def latency(daemon, count=1000):
     return percentiles(seconds)
 
 
-async def task_rate(daemon, count, bystanders=0):
-    worker = agent_on(daemon, "tasks", concurrency=CONCURRENCY)
-    others = agent_on(daemon, "tasks", "others")
+async def task_rate(daemon, count, unmatched_triggers=0):
+    worker = make_agent(daemon, "tasks", concurrency=CONCURRENCY)
+    others = make_agent(daemon, "tasks", "others")
 
     @worker.on("observation.added", attribute="job")
-    async def nothing(task):
+    async def no_op(task):
         pass
 
     # They share the event's type and some of its fields, so that no single look-up rules them out.
-    for number in range(bystanders):
+    for number in range(unmatched_triggers):
         filters = [
             {"attribute": "job", "subject": f"other/{number}"},
             {"attribute": "job", "subject": f"team-{number}/*"},
             {"attribute": f"metric-{number}", "subject": "s*"},
             {"source": "probe", "value": f"never-{number}"},
         ]
-        others.on("observation.added", **filters[number % len(filters)])(nothing)
+        others.on("observation.added", **filters[number % len(filters)])(no_op)
 
     async with (
         daemon.connect("tasks") as operator,
@@ -87,16 +87,16 @@ def run_dbos(count):
         DBOS(config={"name": "bench", "system_database_url": database, "log_level": "ERROR"})
 
         @DBOS.workflow()
-        def nothing(number):
+        def no_op(number):
             pass
 
         DBOS.launch()
         queue = DBOS.register_queue(
             "jobs", worker_concurrency=CONCURRENCY, polling_interval_sec=0.01
         )
-        queue.enqueue(nothing, -1).get_result()
+        queue.enqueue(no_op, -1).get_result()
         began = time.perf_counter()
-        for handle in [queue.enqueue(nothing, number) for number in range(count)]:
+        for handle in [queue.enqueue(no_op, number) for number in range(count)]:
             handle.get_result(polling_interval_sec=0.01)
         print(count / (time.perf_counter() - began))
         DBOS.destroy()
@@ -105,15 +105,17 @@ def run_dbos(count):
 async def measure(count=10_000, rounds=3):
     with fresh_daemon() as daemon:
         idle = await latency(daemon)
-        alone, crowded, dbos = [], [], []
+        alone, with_unmatched, dbos = [], [], []
         for _ in range(rounds):
             alone.append(await task_rate(daemon, count))
-            crowded.append(await task_rate(daemon, count, bystanders=1000))
+            with_unmatched.append(await task_rate(daemon, count, unmatched_triggers=1000))
             dbos.append(dbos_rate(count // 10))
     return [
         Row("an observation to its handler's start, idle", idle),
         rates("tasks", alone, "DBOS queue", dbos),
-        rates("tasks, with 1,000 triggers that do not match", crowded, "without them", alone),
+        rates(
+            "tasks, with 1,000 triggers that do not match", with_unmatched, "without them", alone
+        ),
     ]
 
 

@@ -1,1 +1,1 @@
-"""The coordinator: pure decisions, and the loop that commits them."""
+"""The controller: stages that decide, and the loop that commits their decisions."""

@@ -1,24 +1,24 @@
-"""Which controller has which board. Each works it out alone, and all come to the same answer."""
+"""Assigns boards to controllers. Each controller computes the same assignment on its own."""
 
 from collections.abc import Collection
 from hashlib import blake2b
 
 
-def assigned_boards(own: str, controllers: Collection[str], boards: Collection[str]) -> set[str]:
-    """Each board goes to the controller that it ranks highest, of those that have room.
+def assigned_boards(own_id: str, controllers: Collection[str], boards: Collection[str]) -> set[str]:
+    """Returns one controller's boards, by rendezvous hashing with bounded loads.
 
-    So none has more than an even share, and few boards move when a controller comes or goes.
+    No controller gets more than an even share, and few boards move when one joins or leaves.
     """
     if len(controllers) <= 1:
         return set(boards)
-    room = dict.fromkeys(controllers, -(-len(boards) // len(controllers)))
-    share = set()
+    capacity = dict.fromkeys(controllers, -(-len(boards) // len(controllers)))
+    assigned = set()
     for board in sorted(boards):
-        _, chosen = max((_rank(board, each), each) for each, left in room.items() if left)
-        room[chosen] -= 1
-        if chosen == own:
-            share.add(board)
-    return share
+        _, chosen = max((_rank(board, each), each) for each, left in capacity.items() if left)
+        capacity[chosen] -= 1
+        if chosen == own_id:
+            assigned.add(board)
+    return assigned
 
 
 def _rank(board: str, controller: str) -> bytes:

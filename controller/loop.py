@@ -1,7 +1,5 @@
-"""One board's controller: read a turn, let the stages decide, commit, and again."""
+"""The control loop of one board: read a turn, run the stages, commit, repeat."""
 
-import logging
-import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -12,24 +10,24 @@ import anyio
 from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
-from controller.stages import Stage, stage_makers
+from controller.retries import JobRetrier
+from controller.stages import build_stages
 from namespaces.board_store import BoardStore
 from namespaces.stores import commits, leases
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.leases import Lease
 from namespaces.stores.timers import firing_for
 
-logger = logging.getLogger("blackboard.controller")
+LEASE_TIMEOUT = 3.0
+_BATCH_DELAY = 0.005
+"""Lets a burst of writes accumulate: a turn costs as much as a dozen observations and an fsync."""
 
-LEASE_SECONDS = 3.0
-_LONGEST_PAUSE = 10.0
-_GATHERING_SECONDS = 0.005
-"""A turn costs as much as a dozen observations, and takes an fsync from the writers."""
+CommitHook = Callable[[BoardStore, Turn], Awaitable[None]]
 
 
 @dataclass(slots=True)
 class ControllerStats:
-    """What this process's controller has done since it started."""
+    """Totals for all boards since this process started."""
 
     turns: int = 0
     entries: int = 0
@@ -37,8 +35,11 @@ class ControllerStats:
     failures: int = 0
     sweeps: int = 0
     awake: set[str] = field(default_factory=set)
-    """The boards whose lease it holds."""
-    on_commit: Callable[[BoardStore, Turn], Awaitable[None]] | None = None
+    """The boards whose lease this process holds."""
+    on_commit: CommitHook | None = None
+
+    def count_failure(self) -> None:
+        self.failures += 1
 
 
 class Controller:
@@ -51,119 +52,103 @@ class Controller:
         self._lease = lease
         self._settings = settings
         self._stats = stats
-        self._rest_after = settings.controller.rest_after
+        self._retrier = JobRetrier(board.name, "The controller", stats.count_failure)
         self._awake_until = 0.0
 
     async def run(self, *, linger: bool) -> Turn | None:
-        """Gives the last, empty turn once the board is idle, or None if the lease is lost.
+        """Returns the last, empty turn once the board is idle, or None if the lease is lost.
 
-        Without `linger`, a board that has no work now is idle at once.
+        Without `linger`, a board that has no work is idle at once.
         """
         if linger:
             self._stay_awake()
         self._stats.awake.add(self._board.name)
         try:
             async with background() as tasks:
-                tasks.start_soon(self._keep_lease, tasks.cancel_scope)
-                return await self._keep_deciding()
+                tasks.start_soon(self._renew_lease, tasks.cancel_scope)
+                return await self._run_until_idle()
             return None
         finally:
             self._stats.awake.discard(self._board.name)
-            # Giving it up spares the next controller the wait.
+            # The next controller then need not wait for the lease to expire.
             with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
                 await leases.release(self._board, self._lease)
 
     def _stay_awake(self) -> None:
-        self._awake_until = time.monotonic() + self._rest_after
+        self._awake_until = time.monotonic() + self._settings.controller.rest_after
 
-    async def _keep_lease(self, deciding: anyio.CancelScope) -> None:
+    async def _renew_lease(self, scope: anyio.CancelScope) -> None:
         while True:
             await anyio.sleep(self._lease.seconds / 3)
             with suppress(Unavailable):
                 if await leases.renew(self._board, [self._lease]) == [False]:
-                    deciding.cancel()
+                    scope.cancel()
 
-    async def _keep_deciding(self) -> Turn:
-        pause = 0.1
+    async def _run_until_idle(self) -> Turn:
         while True:
             try:
-                if idle := await self._decide_until_stale():
+                # A failed turn is retried, never skipped: that would silently drop decisions.
+                if idle := await self._retrier.run(self._run_turns):
                     return idle
-                pause = 0.02
+                await anyio.sleep(0.02)
             except Unavailable:
-                pause = 0.1
-            except Exception:
-                # Skipping the turn would drop decisions in silence. The board waits; others go on.
-                self._stats.failures += 1
-                logger.exception(
-                    "The controller failed on board %r, and will try again", self._board.name
-                )
-                pause = min(max(pause * 2, 0.5), _LONGEST_PAUSE)
-            await anyio.sleep(pause)
+                await anyio.sleep(0.1)
 
-    async def _decide_until_stale(self) -> Turn | None:
-        board = self._board
-        stages = [make(board, self._settings) for make in stage_makers()]
+    async def _run_turns(self) -> Turn | None:
+        """Returns the last turn once the board is idle, or None if the stages' state is stale."""
+        board, stages = self._board, build_stages(self._board, self._settings)
         expected: tuple[int, int] | None = None
         with board.watch("log", "timers") as watch:
             while True:
-                began, turn = time.monotonic(), await commits.read_turn(board)
+                started, turn = time.monotonic(), await commits.read_turn(board)
                 if expected not in (None, (turn.number, turn.erasures)):
                     return None
                 expected = turn.number, turn.erasures
-                had_work = bool(turn.entries or turn.timers)
-                took_all = turn.end == turn.head and not (turn.timers or turn.outcomes)
+                had_input = turn.has_input
+                drained = turn.is_caught_up and not (turn.timers or turn.outcomes)
                 await _fire_timers(board, turn)
                 commit = Commit()
-                busy = await _decide(stages, turn, commit)
-                if turn.entries or turn.timers or turn.outcomes or commit or busy != turn.busy:
+                for stage in stages:
+                    await stage.decide(turn, commit)
+                busy = ", ".join(filter(None, (stage.busy() for stage in stages)))
+                if turn.has_input or commit or busy != turn.busy:
                     if not await commit.apply(board, turn, self._lease.token, busy):
                         return None
                     expected = turn.number + 1, turn.erasures
-                    await self._committed(turn, began)
-                    if _is_streaming(turn) and not commit.wakes_agents:
-                        await anyio.sleep(_GATHERING_SECONDS)
-                    if took_all and not busy:
-                        # Anything newer, the commit's own events and timers too, gives notice.
-                        await watch.wait(seconds_to_timer(turn) - (time.monotonic() - began))
-                elif had_work or busy:
+                    await self._after_commit(turn, started)
+                    if _is_burst(turn) and not commit.has_tasks:
+                        await anyio.sleep(_BATCH_DELAY)
+                    if drained and not busy:
+                        # Anything newer notifies the watch, as do the commit's events and timers.
+                        await watch.wait(turn.seconds_to_timer - (time.monotonic() - started))
+                elif had_input or busy:
                     self._stay_awake()
                 elif time.monotonic() >= self._awake_until:
                     return turn
                 else:
-                    await watch.wait(seconds_to_timer(turn))
+                    await watch.wait(turn.seconds_to_timer)
 
-    async def _committed(self, turn: Turn, began: float) -> None:
+    async def _after_commit(self, turn: Turn, started: float) -> None:
         self._stay_awake()
-        stats = self._stats
-        stats.turns += 1
-        stats.entries += len(turn.entries)
-        stats.seconds += time.monotonic() - began
-        if stats.on_commit is not None:
-            await stats.on_commit(self._board, turn)
-
-
-def _is_streaming(turn: Turn) -> bool:
-    """Whether observations come faster than turns, and the controller has still kept up."""
-    return turn.end == turn.head and sum(e.type == "observation.added" for e in turn.entries) > 1
+        self._retrier.breaker.reset()
+        self._stats.turns += 1
+        self._stats.entries += len(turn.entries)
+        self._stats.seconds += time.monotonic() - started
+        if self._stats.on_commit is not None:
+            await self._stats.on_commit(self._board, turn)
 
 
 def new_lease() -> Lease:
-    return Lease("controller", "", leases.new_token(), LEASE_SECONDS)
+    return Lease("controller", "", leases.new_token(), LEASE_TIMEOUT)
 
 
-def seconds_to_timer(turn: Turn) -> float:
-    return ((turn.next_timer or math.inf) - turn.now) / 1e6
-
-
-async def _decide(stages: list[Stage], turn: Turn, commit: Commit) -> str:
-    for stage in stages:
-        await stage.decide(turn, commit)
-    return ", ".join(filter(None, (stage.busy() for stage in stages)))
+def _is_burst(turn: Turn) -> bool:
+    """Whether observations arrive faster than turns, with no backlog."""
+    return turn.is_caught_up and sum(e.type == "observation.added" for e in turn.entries) > 1
 
 
 async def _fire_timers(board: BoardStore, turn: Turn) -> None:
-    """Fires the timers that have an action of their own, and leaves the rest in the turn."""
+    """Fires the timers that have an action of their own, and leaves the rest for the stages."""
     for kind in {timer.kind for timer in turn.timers}:
         if fire := firing_for(kind):
             await fire(board, [timer.id for timer in turn.timers if timer.kind == kind])

@@ -1,40 +1,25 @@
-"""Stages: the parts of the controller that decide."""
+"""The stages of the controller, in the order in which each turn runs them."""
 
-import importlib
-import importlib.util
-import pkgutil
-from collections.abc import Callable
-from functools import cache
 from typing import Protocol
 
-import controller
 from blackboard.model.settings import Settings
+from controller.dispatch.stage import DispatchStage
 from namespaces.board_store import BoardStore
 from namespaces.stores.commits import Commit, Turn
 
 
 class Stage(Protocol):
-    """Decides for one board, for as long as all its commits land.
-
-    It is thrown away and made anew after anything else, so its memory may run ahead of Redis.
-    """
+    """Decides for one board. It is rebuilt after a failed commit, so it may cache its writes."""
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
-        """Loads what the turn needs, decides, and adds the decisions to the commit.
-
-        A turn may be empty. Keep one to a few tens of milliseconds.
-        """
+        """Adds decisions to the commit, within tens of milliseconds. The turn may be empty."""
 
     def busy(self) -> str | None:
-        """Background work that is left, in words. While there is some, turns keep coming."""
+        """Describes unfinished background work. Turns keep coming while there is some."""
 
 
-StageMaker = Callable[[BoardStore, Settings], Stage]
+def build_stages(board: BoardStore, settings: Settings) -> list[Stage]:
+    # Imported here because it loads numpy, which would delay the daemon's start.
+    from controller.corroboration import stage as corroboration
 
-
-@cache
-def stage_makers() -> list[StageMaker]:
-    """The `STAGE` of each `controller/<area>/stage.py`."""
-    areas = (found.name for found in pkgutil.iter_modules(controller.__path__) if found.ispkg)
-    modules = (f"controller.{area}.stage" for area in areas)
-    return [importlib.import_module(m).STAGE for m in modules if importlib.util.find_spec(m)]
+    return [corroboration.STAGE(board, settings), DispatchStage(board, settings)]

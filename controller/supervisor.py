@@ -1,14 +1,14 @@
-"""Tends this controller's share of the boards.
+"""Runs the control loop and the retention sweep of each board assigned to this process.
 
-A board with work has a `Controller` and a lease. An idle one has neither: it costs a sleeping
-task, which a notice or the board's next timer wakes.
+A board with work has a `Controller` and a lease. An idle board has only a sleeping task, which a
+notification or the board's next timer wakes.
 """
 
-import logging
 import random
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import anyio
 from anyio.abc import TaskGroup
@@ -16,25 +16,25 @@ from anyio.abc import TaskGroup
 from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.settings import Settings
 from controller.assignment import assigned_boards
-from controller.loop import LEASE_SECONDS, Controller, ControllerStats, new_lease, seconds_to_timer
+from controller.loop import LEASE_TIMEOUT, Controller, ControllerStats, new_lease
+from controller.retries import JobRetrier
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import BOARDS
 from namespaces.retention import sweep_if_due
 from namespaces.stores import boards, commits, controllers, leases
-from namespaces.stores.commits import Turn
 
-logger = logging.getLogger("blackboard.controller")
+_HEARTBEAT_INTERVAL = 0.5
+_BOARD_LIST_INTERVAL = 3
+_IDLE_POLL_INTERVAL = 60
+"""How often an idle board is read, in case a notification was lost."""
 
-_BEAT_SECONDS = 0.5
-_LIST_SECONDS = 3
-_LOOK_SECONDS = 60
-"""How often a resting board is looked at, in case a notice was lost."""
+_Job = Callable[[BoardStore, JobRetrier], Awaitable[None]]
 
 
 class Supervisor:
     def __init__(self, redis: RedisClient, settings: Settings, *, alone: bool = False) -> None:
-        """`alone` says that whoever holds a lease at the start is dead, and need not be awaited."""
+        """With `alone` there is no other controller, so leases found at the start are taken."""
         self.stats = ControllerStats()
         self.controllers: list[str] = []
         self.boards: dict[str, anyio.CancelScope] = {}
@@ -42,106 +42,91 @@ class Supervisor:
         self._redis = redis
         self._settings = settings
         self._alone = alone
-        self._boards: list[str] | None = None
-        self._sweeping = anyio.Semaphore(2)
+        self._sweep_slots = anyio.Semaphore(2)
 
     async def run(self) -> None:
         try:
             async with anyio.create_task_group() as tasks:
-                await self._keep_share(tasks)
+                await self._follow_assignment(tasks)
         finally:
             with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
                 if not self._alone:
                     await controllers.leave(self._redis, self._id)
 
-    async def _keep_share(self, tasks: TaskGroup) -> None:
-        list_at, known = 0.0, None
+    async def _follow_assignment(self, tasks: TaskGroup) -> None:
+        list_at, names, previous = 0.0, None, None
         with controllers.watch(self._redis, BOARDS) as watch:
             while True:
-                # In a cluster, either list may be away while the other and the boards are not.
+                # In a cluster, one list may be unavailable while the other and the boards are not.
                 with suppress(Unavailable):
-                    self.controllers = await self._attend()
+                    self.controllers = await self._heartbeat()
                 if time.monotonic() >= list_at:
                     with suppress(Unavailable):
-                        self._boards = await boards.names(self._redis)
-                        list_at = time.monotonic() + _LIST_SECONDS
-                if self._boards is not None and known != (self.controllers, self._boards):
-                    share = assigned_boards(self._id, self.controllers, self._boards)
-                    self._tend_only(share, tasks, by_force=self._alone and known is None)
-                    known = self.controllers, self._boards
-                if await watch.wait(_BEAT_SECONDS):
+                        names = await boards.names(self._redis)
+                        list_at = time.monotonic() + _BOARD_LIST_INTERVAL
+                if names is not None and previous != (self.controllers, names):
+                    assigned = assigned_boards(self._id, self.controllers, names)
+                    self._reassign(assigned, tasks, force=self._alone and previous is None)
+                    previous = self.controllers, names
+                if await watch.wait(_HEARTBEAT_INTERVAL):
                     list_at = 0
 
-    async def _attend(self) -> list[str]:
+    async def _heartbeat(self) -> list[str]:
         if self._alone:
             return [self._id]
-        return await controllers.heartbeat(self._redis, self._id, LEASE_SECONDS)
+        return await controllers.heartbeat(self._redis, self._id, LEASE_TIMEOUT)
 
-    def _tend_only(self, share: set[str], tasks: TaskGroup, *, by_force: bool) -> None:
-        for name in self.boards.keys() - share:
+    def _reassign(self, assigned: set[str], tasks: TaskGroup, *, force: bool) -> None:
+        for name in self.boards.keys() - assigned:
             self.boards.pop(name).cancel()
-        for name in share - self.boards.keys():
+        for name in assigned - self.boards.keys():
             self.boards[name] = scope = anyio.CancelScope()
-            tasks.start_soon(self._tend, BoardStore(self._redis, name), scope, by_force)
+            tasks.start_soon(self._supervise, BoardStore(self._redis, name), scope, force)
 
-    async def _tend(self, board: BoardStore, scope: anyio.CancelScope, by_force: bool) -> None:
+    async def _supervise(self, board: BoardStore, scope: anyio.CancelScope, force: bool) -> None:
         with scope:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._persist, board, "swept", lambda: self._keep_flat(board))
-                await self._persist(board, "controlled", lambda: self._control(board, by_force))
+                tasks.start_soon(self._run_forever, board, "Retention", self._sweep)
+                control = partial(self._control, force=force)
+                await self._run_forever(board, "The controller", control)
 
-    async def _persist(
-        self, board: BoardStore, done: str, work: Callable[[], Awaitable[None]]
-    ) -> None:
-        """Keeps at it, so that one board's trouble is neither the end of it nor of the others."""
-        told = None
+    async def _run_forever(self, board: BoardStore, name: str, job: _Job) -> None:
+        retrier = JobRetrier(board.name, name, self.stats.count_failure)
         while True:
-            try:
-                await work()
-            except Unavailable:
-                await anyio.sleep(random.uniform(0.1, 0.5))
-            except Exception as error:
-                self.stats.failures += 1
-                if told is not type(error):
-                    told, known = type(error), isinstance(error, BlackboardError)
-                    cause = error if known else told.__name__
-                    logger.error(
-                        "Board %r cannot be %s: %s", board.name, done, cause, exc_info=not known
-                    )
-                await anyio.sleep(2)
+            with suppress(Unavailable):
+                await retrier.run(partial(job, board, retrier))
+            await anyio.sleep(random.uniform(0.1, 0.5))
 
-    async def _control(self, board: BoardStore, by_force: bool) -> None:
-        # The first time it is woken regardless: the settings may have changed since it was last.
-        lease, noticed = new_lease(), False
+    async def _control(self, board: BoardStore, retrier: JobRetrier, *, force: bool) -> None:
+        lease, notified = new_lease(), False
+        # None makes the first pass run the stages, since the settings may have changed.
         revisions: dict[str, int] | None = None
         with board.watch("log", "timers", "presence") as watch:
             while True:
                 turn = await commits.read_turn(board)
-                if noticed or _has_work(turn) or turn.revisions != revisions:
-                    if await leases.take(board, lease, by_force=by_force):
+                if notified or turn.has_input or turn.busy or turn.revisions != revisions:
+                    if await leases.take(board, lease, by_force=force):
+                        retrier.breaker.reset()
                         controller = Controller(board, lease, self._settings, self.stats)
-                        if idle := await controller.run(linger=noticed):
+                        if idle := await controller.run(linger=notified):
                             revisions = idle.revisions
-                        # It has acted on the notices so far. The next look covers any others.
+                        # Clears the notifications so far. The next read covers any not handled.
                         await watch.sleep(0)
-                        noticed = by_force = False
+                        notified = force = False
                         continue
                     if await board.read("EXISTS", "meta"):
-                        # Another controller holds it: one that is handing it over, or has died.
+                        # The lease's holder is handing the board over, or has died.
                         await anyio.sleep(0.2)
                         continue
-                look = _LOOK_SECONDS * random.uniform(0.5, 1)
-                noticed = await watch.sleep(min(seconds_to_timer(turn), look))
+                poll_interval = _IDLE_POLL_INTERVAL * random.uniform(0.5, 1)
+                notified = await watch.sleep(min(turn.seconds_to_timer, poll_interval))
 
-    async def _keep_flat(self, board: BoardStore) -> None:
+    async def _sweep(self, board: BoardStore, retrier: JobRetrier) -> None:
         settings = self._settings.retention
         with board.watch("log") as watch:
             while True:
                 await anyio.sleep(min(settings.seconds / 10, 2))
-                async with self._sweeping:
+                async with self._sweep_slots:
                     self.stats.sweeps += await sweep_if_due(board, settings)
-                await watch.sleep(min(settings.seconds / 10, 10 * _LOOK_SECONDS))
-
-
-def _has_work(turn: Turn) -> bool:
-    return bool(turn.entries or turn.timers or turn.outcomes or turn.busy)
+                retrier.breaker.reset()
+                await watch.sleep(min(settings.seconds / 10, 10 * _IDLE_POLL_INTERVAL))

@@ -4,31 +4,28 @@ Ids are derived from the log, so a trace stays whole across restarts and takeove
 types, names of agents and ids, never a subject or a value.
 """
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
-
-from pydantic_core import from_json
 
 from blackboard.model.dispatch import task_id
 from blackboard.model.errors import SetupError
 from blackboard.model.events import chain_id
 from blackboard.model.settings import TracingSettings
-from controller.dispatch.deciding import writer_of
+from controller.dispatch.stage import writer_of
+from controller.loop import CommitHook
 from namespaces.board_store import BoardStore
 from namespaces.stores import tasks
 from namespaces.stores.commits import Turn
 
-Export = Callable[[BoardStore, Turn], Awaitable[None]]
 
-
-def _id(size: int, *parts: object) -> int:
+def _hash_id(size: int, *parts: object) -> int:
     return int.from_bytes(blake2b(repr(parts).encode(), digest_size=size).digest()) or 1
 
 
 @contextmanager
-def exporting(settings: TracingSettings) -> Iterator[Export | None]:
-    """Gives what traces a turn that has landed, or None if tracing is off."""
+def exporting(settings: TracingSettings) -> Iterator[CommitHook | None]:
+    """Yields the hook that exports a committed turn, or None if tracing is off."""
     if settings.endpoint is None:
         yield None
         return
@@ -43,7 +40,7 @@ def exporting(settings: TracingSettings) -> Iterator[Export | None]:
             "[tracing] needs OpenTelemetry. Install Blackboard with its extra `otel`."
         ) from None
     resource, sampled = Resource.create({"service.name": "blackboard"}), TraceFlags(1)
-    # Its queue is bounded and its own thread sends, so a slow collector holds up no board.
+    # The processor has a bounded queue, a thread and retries, so a bad collector delays no board.
     spans = BatchSpanProcessor(
         OTLPSpanExporter(settings.endpoint, timeout=5), 20_000, schedule_delay_millis=1000
     )
@@ -52,10 +49,10 @@ def exporting(settings: TracingSettings) -> Iterator[Export | None]:
         if not turn.entries:
             return
         origin = board.name, await board.read("HGET", "meta", "created")
-        traces = {entry.chain: _id(16, origin, entry.chain) for entry in turn.entries}
+        traces = {entry.chain: _hash_id(16, origin, entry.chain) for entry in turn.entries}
         entries = [e for e in turn.entries if traces[e.chain] < settings.sample * 2**128]
         numbers = list({entry.task for entry in entries if entry.task})
-        written_in = {task["number"]: task for task in await tasks.fetch(board, numbers)}
+        tasks_by_number = {task["number"]: task for task in await tasks.fetch(board, numbers)}
         for entry in entries:
             attributes: dict[str, str | int] = {
                 "blackboard.board": board.name,
@@ -64,13 +61,13 @@ def exporting(settings: TracingSettings) -> Iterator[Export | None]:
                 "blackboard.source": writer_of(entry) or "",
             }
             cause, start = entry.chain, entry.time
-            if task := written_in.get(entry.task):
-                # The span then shows how long it took from the wake-up to this write.
-                cause, start = from_json(task["line"])[-1][2], min(task["created"] * 1000, start)
+            if task := tasks_by_number.get(entry.task):
+                # The span lasts from the task's creation to this write.
+                cause, start = tasks.causes_of(task)[-1].seq, min(task["created"] * 1000, start)
                 attributes["blackboard.task"] = task_id(entry.task)
                 attributes["blackboard.agent"] = task["agent"]
             own, parent = (
-                SpanContext(traces[entry.chain], _id(8, origin, seq), False, sampled)
+                SpanContext(traces[entry.chain], _hash_id(8, origin, seq), False, sampled)
                 for seq in (entry.seq, cause)
             )
             spans.on_end(

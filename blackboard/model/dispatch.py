@@ -1,4 +1,4 @@
-"""Tasks, agents, breakers and claims, as they are listed."""
+"""Result types for tasks, agents, breakers and claims."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -13,7 +13,7 @@ TaskState = Literal["ready", "running", "waiting", "done", "parked", "dead"]
 
 
 class Cause(Frozen):
-    """One link in a line of causes: an agent, and the event that woke it."""
+    """One step in a line of causes: an agent, and the event that woke it."""
 
     agent: str
     seq: int
@@ -23,36 +23,36 @@ class Cause(Frozen):
 
 
 class TaskInfo(Frozen):
-    """One wake-up of an agent."""
+    """One unit of work for an agent, created when a trigger matches."""
 
     id: str
     agent: str
     handler: str
     state: TaskState
     reason: str | None
-    """Why it is in that state, as a sentence, when there is something to say."""
+    """A sentence that explains the state, if it needs explaining."""
     priority: int
     attempt: int
-    """The one that is running or was last made; 0 before the first."""
+    """The number of the current or last attempt; 0 before the first."""
     chain: str
     depth: int
-    """Its place in its line of causes, from 1."""
+    """Its position in its line of causes, from 1."""
     seqs: list[int]
-    """Of the events that woke it."""
+    """The seqs of the events that triggered it."""
     event: Event | None
-    """The last of them, unless it was trimmed or the caller may not read it."""
+    """The last of those events, unless it was trimmed or the caller may not read it."""
     breaker: Literal["loop", "budget"] | None
-    """What parked it."""
+    """The breaker that parked it."""
     line: list[Cause]
     """For a parked task: its line of causes, ending with itself."""
     cycle: list[str]
-    """For a task parked in a loop: the agents that go round, the first again at the end."""
+    """For a task parked in a loop: the agents in the cycle, with the first repeated last."""
     error: str | None
     """The traceback of its last failure."""
     created: datetime
     updated: datetime
     due: datetime | None
-    """When it is tried again by itself."""
+    """When it is retried automatically."""
 
 
 class Breaker(Frozen):
@@ -63,18 +63,20 @@ class Breaker(Frozen):
     agent: str
     opened: datetime
     until: datetime | None = None
-    """Failure: when one probe may go through."""
+    """For a failure breaker: when one probe task may run."""
     chain: str | None = None
     cycle: list[str] = Field(default_factory=list)
     tasks: int
-    """How many it holds back."""
+    """The number of tasks that it holds back."""
     why: str
 
 
 class AgentInfo(Frozen):
+    """A registered agent and its status."""
+
     name: str
     processes: int
-    """How many are taking its tasks. At 0 it is away, and its tasks queue."""
+    """The number of processes that take its tasks. With none, its tasks queue."""
     breaker: Literal["closed", "open", "half_open"]
     tasks: dict[TaskState, int]
     triggers: list[Trigger]
@@ -83,6 +85,8 @@ class AgentInfo(Frozen):
 
 
 class ClaimInfo(Frozen):
+    """A claim on a key, and its result once it is done."""
+
     id: str
     key: str
     source: str

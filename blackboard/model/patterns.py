@@ -1,4 +1,4 @@
-"""Filters in which `*` stands for any run of characters. Nothing else is special but `\\*`."""
+"""Patterns in which `*` matches any characters and `\\*` a star. Nothing else is special."""
 
 import re
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def escape(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def matcher(pattern: str) -> Callable[[str], bool]:
-    """A test for the pattern. It never backtracks, so no pattern can stall the server."""
+    """Returns a predicate. It never backtracks, so no pattern can stall the server."""
     first, *rest = pieces(pattern)
     if not rest:
         return lambda text: text == first
@@ -46,5 +46,5 @@ def matcher(pattern: str) -> Callable[[str], bool]:
 
 
 def matches(pattern: str | None, text: str | None) -> bool:
-    """Whether the text passes the filter. No filter passes all; no text passes none."""
+    """A pattern of None matches everything. Otherwise, a text of None matches nothing."""
     return pattern is None or (text is not None and matcher(pattern)(text))

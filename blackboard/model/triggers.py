@@ -16,18 +16,18 @@ from blackboard.model.patterns import matcher, matches
 from blackboard.model.values import value_key
 
 MAX_EVENTS = 1000
-"""In one task."""
+"""The limit on events in one task."""
 
 Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
 
 
-class _Shown(Input):
-    """Also part of a result, and so built at once, as results are."""
+class _TriggerModel(Input):
+    """An input that also appears in results, so its validator is built eagerly like theirs."""
 
     model_config = ConfigDict(defer_build=False)
 
 
-class Condition(_Shown):
+class Condition(_TriggerModel):
     """A kind of event. The text filters take `*`."""
 
     type: EventType
@@ -58,16 +58,16 @@ class Condition(_Shown):
         )
 
 
-def _cron(expression: str) -> str:
+def _check_cron(expression: str) -> str:
     try:
         next(CronSim(expression, datetime(2024, 1, 1, tzinfo=UTC)))
     except (CronSimError, StopIteration) as error:
-        cause = str(error) or "it never comes"
+        cause = str(error) or "it never matches"
         raise field_error(f'is not a cron line such as "0 9 * * MON" ({cause})') from None
     return expression
 
 
-def _zone(name: str) -> str:
+def _check_time_zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -75,19 +75,19 @@ def _zone(name: str) -> str:
     return name
 
 
-class Schedule(_Shown):
+class Schedule(_TriggerModel):
     interval: Annotated[Duration, Field(ge=0.01)] | None = None
-    cron: Annotated[Name, AfterValidator(_cron)] | None = None
-    tz: Annotated[Name, AfterValidator(_zone)] = "UTC"
+    cron: Annotated[Name, AfterValidator(_check_cron)] | None = None
+    tz: Annotated[Name, AfterValidator(_check_time_zone)] = "UTC"
 
     @model_validator(mode="after")
-    def _is_one_or_the_other(self) -> Self:
+    def _check_interval_or_cron(self) -> Self:
         if (self.interval is None) == (self.cron is None):
             raise field_error("needs either an interval or a cron line")
         return self
 
 
-class Trigger(_Shown):
+class Trigger(_TriggerModel):
     """One condition, a join of several on the subject, or a schedule."""
 
     handler: Name
@@ -103,7 +103,7 @@ class Trigger(_Shown):
     own_writes: StrictBool = False
 
     @model_validator(mode="after")
-    def _makes_sense(self) -> Self:
+    def _check_combination(self) -> Self:
         if bool(self.conditions) == (self.schedule is not None):
             raise field_error("needs either conditions or a schedule")
         if self.batch is not None and len(self.conditions) != 1:
@@ -120,14 +120,14 @@ class Trigger(_Shown):
 
 
 class AgentSpec(Input):
-    """How an agent is woken, and how its tasks are treated. Null takes the server's setting."""
+    """An agent's triggers and its retry settings. A null setting takes the server's default."""
 
     triggers: list[Trigger] = Field(max_length=10_000)
     attempts: Count = 5
     rate: Annotated[float, Field(strict=True, ge=1e-6, le=1e6)] | None = None
-    """Tasks started in a second, by all its processes together."""
+    """The limit on tasks started per second, across all its processes."""
     backoff: Duration | None = None
     """The wait after a task's first failure. It doubles with each further one."""
     max_failures: Count | None = None
-    """This many different tasks failing in a row open its breaker."""
+    """Its breaker opens when this many distinct tasks fail in a row."""
     cooldown: Duration | None = None

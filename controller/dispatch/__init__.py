@@ -1,1 +1,1 @@
-"""Which agents an event wakes, and the breakers that stop them. Pure, but for `stage`."""
+"""Turns events into tasks for agents. `core` decides; `stage` loads and commits."""

@@ -1,10 +1,10 @@
-"""Stored agents: their triggers, and how they stand.
+"""Stored agents: their triggers, settings and status.
 
 | Key | Holds |
 |---|---|
 | `agents` | name → its triggers, settings and read rights, as JSON |
 | `agents_since` | name → the board's seq when it first registered |
-| `agent_states` | name → what scripts act on; see `lua/lib/agents.lua` |
+| `agent_states` | name → the state that scripts update; see `lua/lib/agents.lua` |
 | `workers` | `<name>\\n<worker>` of the processes that are present |
 | `failure_breakers` | name → "opened until", while its breaker is not closed |
 """
@@ -16,6 +16,8 @@ from typing import Literal, NamedTuple, get_args
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch import TaskState
+from blackboard.model.dispatch_records import FailureBreaker
+from blackboard.model.dispatch_records import StoredAgent as StoredAgent
 from blackboard.model.rights import Rights
 from blackboard.model.settings import DispatchSettings
 from blackboard.model.triggers import AgentSpec
@@ -26,29 +28,7 @@ from namespaces.stores.writes import WriteHeader, encoded
 _REGISTER = Script("agents/register")
 _REMOVE = Script("agents/remove")
 _LEAVE = Script("agents/leave")
-_STANDINGS = Script("agents/standings")
-
-
-class StoredAgent(NamedTuple):
-    name: str
-    spec: AgentSpec
-    rights: Rights
-    since: int
-    """Events up to this seq do not wake it."""
-
-
-class FailureBreaker(NamedTuple):
-    """One that is not closed. Times are microseconds."""
-
-    opened: int
-    until: int
-
-    @classmethod
-    def decode(cls, stored: bytes | None) -> "FailureBreaker | None":
-        return cls(*map(int, stored.split())) if stored else None
-
-    def encode(self) -> str:
-        return f"{self.opened} {self.until}"
+_STATUSES = Script("agents/standings")
 
 
 class AgentStatus(NamedTuple):
@@ -59,13 +39,13 @@ class AgentStatus(NamedTuple):
 
     @property
     def is_available(self) -> bool:
-        """A task given to it now would be taken."""
+        """Whether it would take a new task now."""
         return self.processes > 0 and self.state != "open"
 
 
 async def register(
     board: BoardStore,
-    write_header: WriteHeader,
+    header: WriteHeader,
     spec: AgentSpec,
     rights: Rights,
     defaults: DispatchSettings,
@@ -80,12 +60,12 @@ async def register(
         settings["interval"] = 1000 / spec.rate
     fields = spec.model_dump(include=set(AgentSpec.model_fields), exclude_defaults=True)
     record = {"spec": fields, "rights": asdict(rights), "settings": settings}
-    await board.run(_REGISTER, encoded(write_header), to_json(record), to_json(settings))
+    await board.run(_REGISTER, encoded(header), to_json(record), to_json(settings))
 
 
-async def remove(board: BoardStore, write_header: WriteHeader, name: str) -> None:
-    """The stamp must have a key: the script goes on from it, a slice of tasks at a time."""
-    while await board.run(_REMOVE, encoded(write_header), name):
+async def remove(board: BoardStore, header: WriteHeader, name: str) -> None:
+    """Discards tasks in slices. The header needs an idempotency key, to resume from."""
+    while await board.run(_REMOVE, encoded(header), name):
         pass
 
 
@@ -98,7 +78,7 @@ async def names(board: BoardStore) -> list[str]:
 
 
 async def load(board: BoardStore, wanted: Sequence[str] | None = None) -> list[StoredAgent]:
-    """These agents, or all, by name. `Turn.revisions["agents"]` tells when they have changed."""
+    """Loads the named agents, or all. `Turn.revisions["agents"]` changes when they do."""
     wanted = await names(board) if wanted is None else wanted
     if not wanted:
         return []
@@ -118,8 +98,8 @@ def _decode(name: str, record: bytes, since: bytes) -> StoredAgent:
 
 
 async def statuses(board: BoardStore, wanted: Sequence[str]) -> dict[str, AgentStatus]:
-    """Who is present, whose breaker is open, and how many tasks each has."""
-    now, *found = await board.run(_STANDINGS, *wanted)
+    """Returns each agent's worker count, breaker state and task counts."""
+    now, *found = await board.run(_STATUSES, *wanted)
     result = {}
     for name, (processes, stored, *counts) in zip(wanted, found, strict=True):
         breaker = FailureBreaker.decode(stored)

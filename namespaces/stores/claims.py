@@ -1,4 +1,4 @@
-"""Claims: keys that one agent at a time works on, until one is done.
+"""Stored claims: keys that one agent at a time works on, until the work is done.
 
 | Key | Holds |
 |---|---|
@@ -8,11 +8,11 @@
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch import ClaimInfo
+from blackboard.model.operations.claims import ChangeClaim
 from blackboard.model.record import from_micros
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.scripts import Script
@@ -27,38 +27,29 @@ _PREFIX = "claim-"
 
 
 async def take(
-    board: BoardStore, write_header: WriteHeader, keys: Sequence[str], seconds: float
+    board: BoardStore, header: WriteHeader, keys: Sequence[str], seconds: float
 ) -> ClaimInfo | None:
-    reply = await board.run(_TAKE, encoded(write_header), new_token(), micros(seconds), *keys)
+    reply = await board.run(_TAKE, encoded(header), new_token(), micros(seconds), *keys)
     if not reply:
         return None
     position, token, until = reply.decode().split()
     return ClaimInfo(
         id=_PREFIX + token,
         key=keys[int(position)],
-        source=write_header["source"],
+        source=header["source"],
         state="held",
         until=from_micros(int(until)),
     )
 
 
-async def change(
-    board: BoardStore,
-    write_header: WriteHeader,
-    key: str,
-    id: str,
-    how: str,
-    seconds: float,
-    result: Any,
-) -> None:
-    token = id.removeprefix(_PREFIX)
-    await board.run(
-        _CHANGE, encoded(write_header), key, token, how, micros(seconds), to_json(result)
-    )
+async def change(board: BoardStore, header: WriteHeader, request: ChangeClaim) -> None:
+    token = request.id.removeprefix(_PREFIX)
+    lease, result = micros(request.lease), to_json(request.result)
+    await board.run(_CHANGE, encoded(header), request.key, token, request.change, lease, result)
 
 
-async def after(board: BoardStore, key: str | None, count: int) -> list[ClaimInfo]:
-    """The next claims by key. None are left when the list is empty."""
+async def list_after(board: BoardStore, key: str | None, count: int) -> list[ClaimInfo]:
+    """Returns the next claims by key. Only an empty list means that there are no more."""
     now, *found = await board.run(_LIST, "-" if key is None else "(" + key, count, PAGE_BYTES)
     claims = []
     for name, holder, until, result in found:

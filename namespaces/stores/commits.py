@@ -1,52 +1,41 @@
-"""The controller's side of Redis: reading a turn, and committing what it decided."""
+"""Reads the controller's input for a turn, and commits its decisions."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from blackboard.model.dispatch_records import NewTask, TaskOutcome
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores import log
 from namespaces.stores.log import LogEntry
-from namespaces.stores.tasks import NewTask
 from namespaces.stores.timers import Timer
 
 _READ_TURN = Script("controller/read_turn")
 _COMMIT = Script("controller/commit")
 
-_MOST_ENTRIES = 500
-_MOST_TIMERS = 500
-
-
-class Outcome(NamedTuple):
-    """How an attempt ended. Told of every failure, and of every task whose event had a `to`."""
-
-    task: int
-    agent: str
-    seqs: list[int]
-    """Of the events that woke the task."""
-    ending: Literal["done", "failed", "lost", "discarded"]
-    is_probe: bool
-    state: str
-    """The task's state afterwards."""
+_MAX_ENTRIES = 500
+_MAX_TIMERS = 500
 
 
 @dataclass(slots=True)
 class Turn:
-    """All that is new to the controller, read at one moment."""
+    """The input of one pass of the control loop, read atomically. Times are microseconds."""
 
     cursor: int
     head: int
     now: int
     next_timer: int | None
     busy: str
+    """The stages' unfinished background work, as of the last commit."""
     timers: list[Timer]
     revisions: dict[str, int]
     entries: list[LogEntry]
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[TaskOutcome] = field(default_factory=list)
     number: int = 0
-    """How many commits have landed."""
+    """The number of commits before this turn."""
 
     @property
     def end(self) -> int:
@@ -57,10 +46,22 @@ class Turn:
     def erasures(self) -> int:
         return self.revisions.get("erasures", 0)
 
+    @property
+    def has_input(self) -> bool:
+        return bool(self.entries or self.timers or self.outcomes)
+
+    @property
+    def is_caught_up(self) -> bool:
+        return self.end == self.head
+
+    @property
+    def seconds_to_timer(self) -> float:
+        return ((self.next_timer or math.inf) - self.now) / 1e6
+
 
 async def read_turn(board: BoardStore) -> Turn:
     cursor, head, now, next_timer, busy, due, revisions, entries, ended, number = await board.run(
-        _READ_TURN, _MOST_ENTRIES, 4 * PAGE_BYTES, _MOST_TIMERS
+        _READ_TURN, _MAX_ENTRIES, 4 * PAGE_BYTES, _MAX_TIMERS
     )
     timers = []
     for member, score in zip(due[::2], due[1::2], strict=True):
@@ -68,7 +69,7 @@ async def read_turn(board: BoardStore) -> Turn:
         timers.append(Timer(kind, id, int(float(score))))
     counts = {k.decode(): int(v) for k, v in zip(revisions[::2], revisions[1::2], strict=True)}
     outcomes = [
-        Outcome(task, agent, [int(seq) for seq in seqs.split()], *rest)
+        TaskOutcome(task, agent, [int(seq) for seq in seqs.split()], *rest)
         for task, agent, seqs, *rest in map(from_json, ended)
     ]
     return Turn(
@@ -78,10 +79,7 @@ async def read_turn(board: BoardStore) -> Turn:
 
 
 class Commit:
-    """Decisions that land together or not at all. Of two on one field or member, the last holds.
-
-    Values are text, or bytes of UTF-8.
-    """
+    """Writes that are applied atomically. The last write to a field or member wins."""
 
     def __init__(self) -> None:
         self._fields: dict[str, dict[str, str | bytes | None]] = {}
@@ -96,11 +94,11 @@ class Commit:
         return any(vars(self).values())
 
     @property
-    def wakes_agents(self) -> bool:
+    def has_tasks(self) -> bool:
         return bool(self._tasks)
 
     def put(self, key: str, field: str, value: str | bytes) -> None:
-        """Sets a field of a hash."""
+        """Sets a field of a hash. Bytes must be UTF-8."""
         self._fields.setdefault(key, {})[field] = value
 
     def drop(self, key: str, field: str) -> None:
@@ -126,7 +124,7 @@ class Commit:
         self._tasks.append(task)
 
     def charge(self, size: int) -> None:
-        """Counts more bytes on the board, or fewer."""
+        """Adds to the board's size in bytes. `size` may be negative."""
         self._bytes += size
 
     def emit(
@@ -141,7 +139,7 @@ class Commit:
         data: dict[str, Any] | None = None,
     ) -> None:
         """Appends to the log, on the chain of `cause`. `data` holds ids and numbers only."""
-        about = {
+        fields = {
             "chain": cause and cause.chain,
             "task": cause and cause.task,
             "observation": observation,
@@ -150,10 +148,10 @@ class Commit:
             "namespace": namespace,
             "data": data and to_json(data),
         }
-        self._events.append((type, {name: given for name, given in about.items() if given}))
+        self._events.append((type, {name: value for name, value in fields.items() if value}))
 
     async def apply(self, board: BoardStore, turn: Turn, token: str, busy: str) -> bool:
-        """Writes it all with the cursor. False, and nothing written, if the turn is stale."""
+        """Writes everything and advances the cursor, or returns False if the turn is stale."""
         keys = [*self._fields, *self._members]
         writes: list[tuple[str, int, list[Any]]] = []
         for at, fields in enumerate(self._fields.values(), 1):

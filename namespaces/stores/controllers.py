@@ -1,4 +1,4 @@
-"""The list of living controllers, by which they share out the boards."""
+"""The list of live controllers, from which each computes its share of the boards."""
 
 from contextlib import AbstractContextManager
 
@@ -9,16 +9,16 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros
 
 _PREFIX = "bb:{controllers}:"
-_ATTEND = Script("controller/attend")
+_HEARTBEAT = Script("controller/attend")
 
 
 async def heartbeat(redis: RedisClient, id: str, seconds: float) -> list[str]:
-    """Has `id` count as alive for so long, and gives all who do."""
-    return await _enter(redis, id, micros(seconds))
+    """Marks a controller as live for `seconds`, and returns the ids of all live ones."""
+    return await _register(redis, id, micros(seconds))
 
 
 async def leave(redis: RedisClient, id: str) -> None:
-    await _enter(redis, id, 0)
+    await _register(redis, id, 0)
     await redis.call("PUBLISH", NOTIFICATIONS, _PREFIX)
 
 
@@ -27,6 +27,6 @@ def watch(redis: RedisClient, *also: str) -> AbstractContextManager[Watch]:
     return redis.notifications.watch([_PREFIX, *also])
 
 
-async def _enter(redis: RedisClient, id: str, life: int) -> list[str]:
-    members = await redis.run(_ATTEND, [_PREFIX + key for key in _ATTEND.keys], [id, life])
+async def _register(redis: RedisClient, id: str, ttl: int) -> list[str]:
+    members = await redis.run(_HEARTBEAT, [_PREFIX + key for key in _HEARTBEAT.keys], [id, ttl])
     return sorted(member.decode().partition(" ")[2] for member in members)

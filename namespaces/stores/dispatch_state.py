@@ -1,11 +1,11 @@
-"""What the dispatcher keeps between turns. It reads only what a turn touches.
+"""The dispatch stage's state between turns. A turn reads only the fields that it touches.
 
 | Key | Holds |
 |---|---|
-| `chain_budgets` | an allowance → the tasks that have drawn on it |
-| `gatherings` | `<trigger key><subject id, for a join>` → a batch or join that is not complete |
-| `failure_streaks` | an agent → the different tasks that have failed in a row |
-| `known_triggers` | the key of a trigger that has state here → what is needed to wind it up |
+| `chain_budgets` | a budget key → the number of tasks counted against it |
+| `gatherings` | `<trigger key><subject id, for a join>` → an `EventBuffer` |
+| `failure_streaks` | an agent → the distinct tasks that have failed in a row |
+| `known_triggers` | a stateful trigger's key → its agent and fields, for cleanup after removal |
 """
 
 from collections.abc import Collection
@@ -17,20 +17,23 @@ from namespaces.redis.scripts import Script
 
 _READ = Script("agents/dispatch_state")
 
+# The storage format calls an event buffer a "gathering".
+BUFFERS = "gatherings"
+BUFFER_TIMER = "gathering"
+TICK_TIMER = "tick"
 
-async def read(board: BoardStore, **wanted: Collection[str]) -> dict[str, dict[str, bytes]]:
-    """The fields that exist, of each named hash, in one round trip."""
-    asked = [(name, list(fields)) for name, fields in wanted.items() if fields]
+
+async def read(board: BoardStore, **wanted: Collection[str]) -> list[dict[str, bytes]]:
+    """Returns the wanted fields that exist, for each named hash in order, in one round trip."""
     found: dict[str, dict[str, bytes]] = {name: {} for name in wanted}
-    if asked:
-        for (name, fields), values in zip(
-            asked, await board.run(_READ, to_json(asked)), strict=True
-        ):
+    if queries := [(name, list(fields)) for name, fields in wanted.items() if fields]:
+        replies = await board.run(_READ, to_json(queries))
+        for (name, fields), values in zip(queries, replies, strict=True):
             found[name] = {f: v for f, v in zip(fields, values, strict=True) if v is not None}
-    return found
+    return list(found.values())
 
 
 async def scan(board: BoardStore, key: str, prefix: str = "") -> dict[str, bytes]:
-    """The fields of a hash that start with a prefix, which is a digest or empty."""
+    """Returns the fields of a hash that start with a prefix, which must be a digest or empty."""
     pages = board.scan("HSCAN", key, prefix + "*", count=1000)
     return {field.decode(): value async for page in pages for field, value in page.items()}

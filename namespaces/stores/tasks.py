@@ -4,22 +4,23 @@
 |---|---|
 | `tasks` | number → a `StoredTask`, as JSON |
 | `task_errors` | number → the traceback of its last failure |
-| `task_numbers` | the numbers of all that are listed |
+| `task_numbers` | the numbers of all listed tasks |
 | `tasks_by_state` | `<state>\\n<agent>\\n<number>` |
-| `task_queue` | `<agent>\\n<priority, inverted><turn><number>` of those that can be taken now |
-| `task_lanes` | `<lane><place><number>` of unfinished serial tasks |
+| `task_queue` | `<agent>\\n<priority, inverted><queue position><number>` of ready tasks |
+| `task_lanes` | `<lane><position><number>` of unfinished serial tasks |
 | `latest_tasks` | a `latest` key → the newest task that has it |
-| `task_outcomes` | ended attempts that the controller has yet to judge |
+| `task_outcomes` | `TaskOutcome`s that the controller has not processed yet |
 | `task_writes` | what unfinished tasks have written; see `lua/lib/task_writes.lua` |
-| `trips` | "<kind> <allowance>" → a loop or budget breaker that is open |
+| `trips` | "<kind> <budget key>" → a `ChainBreaker`, as JSON |
 """
 
-import json
 from collections.abc import Awaitable, Sequence
+from operator import itemgetter
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from pydantic_core import from_json
 
+from blackboard.model.dispatch_records import ChainStep, NewTask
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
@@ -33,31 +34,8 @@ _END = Script("tasks/end")
 _RETRY = Script("tasks/retry")
 _DISCARD = Script("tasks/discard")
 
-PRESENCE_SECONDS = 10
-"""A process counts as present for this long after its last heartbeat, or for its tasks' lease."""
-
-
-class NewTask(TypedDict):
-    agent: str
-    handler: str
-    priority: int
-    seqs: str
-    """Of the events that woke it, with spaces between."""
-    chain: int
-    line: str
-    """Its line of causes, ending with itself, as JSON: [[agent, topic, seq], ...]."""
-    allowance: str
-    """Names the budget that it and its descendants draw on."""
-    observation: NotRequired[int]
-    """Gives a subject to the events about it."""
-    promotions: NotRequired[str]
-    """The topic ids and value keys of the promotions that woke it."""
-    addressed: NotRequired[bool]
-    lane: NotRequired[str]
-    latest: NotRequired[str]
-    breaker: NotRequired[Literal["loop", "budget"]]
-    why: NotRequired[str]
-    cycle: NotRequired[list[str]]
+_PRESENCE_TIMEOUT = 10
+"""A worker is present for this long after a heartbeat, or for its tasks' lease if shorter."""
 
 
 class StoredTask(NewTask):
@@ -74,7 +52,9 @@ class StoredTask(NewTask):
     deliveries: NotRequired[int]
 
 
-class Trip(TypedDict):
+class ChainBreaker(TypedDict):
+    """A loop or budget breaker, which is open while it has parked tasks."""
+
     kind: Literal["loop", "budget"]
     agent: str
     chain: int
@@ -86,9 +66,9 @@ class Trip(TypedDict):
 
 class TakenTasks(NamedTuple):
     status: str
-    """"unknown" if the board has no such agent, "left" if the process is to get nothing more."""
+    """"unknown" if the board has no such agent, "left" if the worker has left."""
     wait: float
-    """Seconds until a rate or a breaker lets more through; 0 if neither is in the way."""
+    """Seconds until a rate limit or a breaker admits more tasks; 0 if neither applies."""
     tasks: list[tuple[StoredTask, list[LogEntry]]]
 
 
@@ -96,35 +76,35 @@ def seqs_of(task: NewTask) -> list[int]:
     return [int(seq) for seq in task["seqs"].split()]
 
 
+def causes_of(task: NewTask) -> list[ChainStep]:
+    return [ChainStep(*step) for step in from_json(task["line"])]
+
+
 async def take(
-    board: BoardStore, write_header: WriteHeader, worker: str, token: str, seconds: float, most: int
+    board: BoardStore, header: WriteHeader, worker: str, token: str, seconds: float, max_tasks: int
 ) -> TakenTasks:
-    presence = micros(min(seconds, PRESENCE_SECONDS))
+    presence = micros(min(seconds, _PRESENCE_TIMEOUT))
     status, wait, *found = await board.run(
-        _TAKE, encoded(write_header), worker, token, micros(seconds), most, presence
+        _TAKE, encoded(header), worker, token, micros(seconds), max_tasks, presence
     )
     pairs = zip(map(from_json, found[::2]), map(log.decode, found[1::2]), strict=True)
     return TakenTasks(status.decode(), wait / 1e6, list(pairs))
 
 
 def end(
-    board: BoardStore,
-    write_header: WriteHeader,
-    outcome: str,
-    error: str | None,
-    seconds: float | None,
+    board: BoardStore, header: WriteHeader, outcome: str, error: str | None, seconds: float | None
 ) -> Awaitable[None]:
-    """Queued at once, so that the endings of one batch share a round trip."""
+    """Queues the script before it is awaited, so that a batch of calls shares a round trip."""
     wait = micros(seconds) if seconds else 0
-    return board.start(_END, encoded(write_header), outcome, error or "", wait)
+    return board.start(_END, encoded(header), outcome, error or "", wait)
 
 
-async def retry(board: BoardStore, write_header: WriteHeader, number: int) -> None:
-    await board.run(_RETRY, encoded(write_header), number)
+async def retry(board: BoardStore, header: WriteHeader, number: int) -> None:
+    await board.run(_RETRY, encoded(header), number)
 
 
-async def discard(board: BoardStore, write_header: WriteHeader, number: int) -> None:
-    await board.run(_DISCARD, encoded(write_header), number)
+async def discard(board: BoardStore, header: WriteHeader, number: int) -> None:
+    await board.run(_DISCARD, encoded(header), number)
 
 
 async def fetch(board: BoardStore, numbers: Sequence[int]) -> list[StoredTask]:
@@ -145,7 +125,7 @@ async def numbers_after(board: BoardStore, after: int, count: int) -> list[int]:
 async def numbers_in_state(
     board: BoardStore, state: str, agent: str | None, after: tuple[str, int] | None, count: int
 ) -> list[tuple[str, int]]:
-    """Agents and numbers, in that order, after the given pair."""
+    """Returns sorted (agent, number) pairs, starting after the given pair."""
     start, stop = starting_with(f"{state}\n" if agent is None else f"{state}\n{agent}\n")
     if after is not None:
         start = b"(" + max(start[1:], f"{state}\n{after[0]}\n{padded(after[1])}".encode())
@@ -154,6 +134,6 @@ async def numbers_in_state(
     return [(name, int(number, 16)) for _, name, number in parts]
 
 
-async def trips(board: BoardStore) -> list[Trip]:
-    found: list[Trip] = [json.loads(trip) for trip in await board.read("HVALS", "trips")]
-    return sorted(found, key=lambda trip: (trip["opened"], trip["chain"], trip["kind"]))
+async def chain_breakers(board: BoardStore) -> list[ChainBreaker]:
+    found: list[ChainBreaker] = [from_json(each) for each in await board.read("HVALS", "trips")]
+    return sorted(found, key=itemgetter("opened", "chain", "kind"))

@@ -1,4 +1,4 @@
-"""Whatever gives the controller work also wakes it. Looking again each second would hide a gap."""
+"""Whatever gives the controller work also notifies it. Polling is off, as it would hide a gap."""
 
 import anyio
 import pytest
@@ -12,7 +12,7 @@ from tests.waiting import take
 
 @pytest.fixture
 async def options(tmp_path, monkeypatch):
-    """Of a daemon in this process, where nobody looks again without a notice."""
+    """Connection options for an in-process daemon that never polls."""
     monkeypatch.setattr(notifications, "LOOK_AGAIN_SECONDS", 3600)
     async with daemon.serving(daemon.Options(tmp_path / "data", port=0)) as url:
         token = (tmp_path / "data" / TOKEN_FILE).read_text().strip()
@@ -36,7 +36,7 @@ async def test_the_controllers_own_events_and_timers_and_a_failure_wake_it(optio
             await handled.wait()
 
 
-async def test_a_timer_that_it_knew_of_before_a_turn_wakes_it(options):
+async def test_a_timer_set_before_a_turn_wakes_it(options):
     async with connect(name="a", **options) as board:
         await board.observe("late", "v", 1, ttl=0.4)
         await board.observe("soon", "v", 1, ttl=0.2)

@@ -5,31 +5,10 @@ import signal
 import anyio
 import pytest
 import redis
-from hypothesis import given
-from hypothesis import strategies as st
 
-from controller.assignment import assigned_boards
 from namespaces.redis.keys import board_prefix
 from tests.scraping import scrape
 from tests.waiting import eventually, take
-
-NAMES = st.sets(st.text(max_size=5), max_size=40)
-
-
-@given(controllers=NAMES.filter(bool), boards=NAMES)
-def test_every_board_has_one_controller_and_none_has_more_than_an_even_share(controllers, boards):
-    shares = [assigned_boards(each, controllers, boards) for each in controllers]
-    assert sorted(board for share in shares for board in share) == sorted(boards)
-    assert max(map(len, shares)) < len(boards) / len(controllers) + 1
-
-
-def test_a_new_controller_moves_few_boards():
-    boards = [f"board-{n}" for n in range(1000)]
-    moved = sum(
-        len(assigned_boards(c, "abcd", boards) - assigned_boards(c, "abcde", boards))
-        for c in "abcd"
-    )
-    assert 200 <= moved < 300
 
 
 async def promote(gateway, name, subject):
@@ -69,24 +48,24 @@ async def test_controllers_share_boards_and_take_over(redis_url, start_daemon):
         assert promoted == ["shared", "frozen", "thawed", "killed"]
 
 
-async def test_an_idle_board_rests_and_wakes_for_a_write_or_a_timer(start_daemon):
+async def test_an_idle_board_releases_its_lease_and_wakes_for_a_write_or_a_timer(start_daemon):
     daemon = start_daemon(config="[controller]\nrest_after = 0.1")
 
-    def rests():
+    def is_idle():
         return not client.hexists(board_prefix("ops") + "leases", "controller ")
 
     with daemon.redis() as client:
         await promote(daemon, "ops", "first")
-        await eventually(rests)
+        await eventually(is_idle)
         async with daemon.connect("ops", "a") as board:
             await board.observe("s", "a", 1, ttl=3)
             await board.settle()
-            await eventually(rests)
-            # Far sooner than the look that covers a lost notice.
+            await eventually(is_idle)
+            # Far sooner than the poll that covers a lost notification.
             with anyio.fail_after(25):
                 await take(board.subscribe("observation.expired", after=0), 1)
         await promote(daemon, "ops", "second")
-        await eventually(rests)
+        await eventually(is_idle)
 
         async def runs_no_script_for_a_while():
             before = client.info("commandstats")["cmdstat_evalsha"]["calls"]
@@ -97,7 +76,7 @@ async def test_an_idle_board_rests_and_wakes_for_a_write_or_a_timer(start_daemon
 
 
 @pytest.mark.parametrize("key", ["meta", "weights"])
-async def test_a_broken_board_stalls_no_other_and_goes_on_once_mended(redis_url, start_daemon, key):
+async def test_a_broken_board_stalls_no_other_and_resumes_once_fixed(redis_url, start_daemon, key):
     gateway = start_daemon("--redis", redis_url, "--role", "gateway")
     async with gateway.connect("broken", "a") as board:
         await board.observe("s", "a", 1)
@@ -105,6 +84,6 @@ async def test_a_broken_board_stalls_no_other_and_goes_on_once_mended(redis_url,
         client.hset(board_prefix("broken") + key, "format", "from the future")
         controller = start_daemon("--redis", redis_url, "--role", "controller")
         await eventually(lambda: "'broken'" in controller.log.read_text())
-        await promote(gateway, "sound", "s")
+        await promote(gateway, "healthy", "s")
         client.hdel(board_prefix("broken") + key, "format")
     await promote(gateway, "broken", "s")

@@ -10,24 +10,24 @@ from blackboard.model.triggers import AgentSpec
 
 @operation("register", Permission.WRITE)
 class RegisterAgent(Write[None], AgentSpec):
-    """Stores the caller's triggers in place of its earlier ones. Queued tasks stay."""
+    """Replaces the caller's stored triggers. Queued tasks stay."""
 
 
 @operation("leave", Permission.WRITE)
 class Leave(Write[None]):
-    """Says that a process takes no more tasks. Its waiting `take_tasks` returns."""
+    """Reports that a process takes no more tasks. Its waiting `take_tasks` returns."""
 
     worker: LeaseToken
 
 
 @operation("breakers", Permission.INSPECT)
 class ListBreakers(Listing[Breaker]):
-    """The breakers that are not closed."""
+    """Lists the breakers that are not closed."""
 
 
 @operation("agents", Permission.INSPECT)
 class ListAgents(Listing[AgentInfo]):
-    """The agents that have stored triggers, by name."""
+    """Lists the agents that have stored triggers, by name."""
 
 
 @operation("remove_agent", Permission.OPERATE)

@@ -29,7 +29,7 @@ class ChangeClaim(Write[None]):
 
 @operation("claims", Permission.READ)
 class ListClaims(Listing[ClaimInfo]):
-    """Claims, by key."""
+    """Lists claims, by key."""
 
     state: Literal["held", "expired", "done"] | None = None
     source: Name | None = None

@@ -12,14 +12,14 @@ from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 
 
-def _is_token(text: str) -> str:
+def _check_token(text: str) -> str:
     if not (text.isascii() and text.isalnum()):
         raise field_error("must be letters and digits")
     return text
 
 
-LeaseToken = Annotated[Name, AfterValidator(_is_token)]
-"""Random, and chosen by whoever wants the lease."""
+LeaseToken = Annotated[Name, AfterValidator(_check_token)]
+"""A random token, chosen by the caller that takes the lease."""
 
 
 class Assignment(Frozen):
@@ -27,7 +27,7 @@ class Assignment(Frozen):
     handler: str
     attempt: int
     delivery: int
-    """From 1. It also counts the times that the task waited, or was handed back."""
+    """Counts deliveries from 1, including those after a wait or a return to the queue."""
     chain: str
     events: list[Event]
 
@@ -35,23 +35,23 @@ class Assignment(Frozen):
 class Assignments(Frozen):
     tasks: list[Assignment]
     registered: bool
-    """False if the board has no such agent, so that nothing will ever come."""
+    """False if the board has no such agent, so no task will arrive."""
 
 
 @operation("take_tasks", Permission.WRITE, waits=True)
 class TakeTasks(Write[Assignments]):
-    """Leases the caller's next tasks. The reply comes the moment that one is ready."""
+    """Leases the caller's next tasks. Replies as soon as one is ready."""
 
     worker: LeaseToken
-    """Names the calling process, for as long as it lives."""
+    """Identifies the calling process for its whole life."""
     lease: LeaseToken
-    """New for each request. It holds the leases of the tasks in the reply."""
+    """A new token for each request. It identifies the leases of the tasks in the reply."""
     seconds: Duration = 30
     """The length of those leases."""
     most: int = Field(default=1, ge=0, le=1000)
-    """0 only says that the process is there."""
+    """The maximum number of tasks. 0 only reports that the process is alive."""
     wait: Seconds = 30
-    """At most a minute is used."""
+    """How long to wait for a task. Capped at 60 seconds."""
 
     def writes(self) -> int:
         return 0
@@ -66,7 +66,7 @@ class EndTask(Write[None]):
     outcome: Literal["done", "failed", "waiting", "returned"]
     error: Text | None = None
     seconds: Duration | None = None
-    """For `waiting`: wake it by itself after this long."""
+    """For `waiting`: wake it automatically after this long."""
 
     def writes(self) -> int:
         return 0
@@ -81,14 +81,14 @@ class Renewal(Input):
 
 @operation("renew", Permission.WRITE)
 class Renew(Request[list[bool]]):
-    """Extends leases, and says of each whether the caller still held it."""
+    """Extends leases, and returns for each whether the caller still held it."""
 
     leases: Items[Renewal]
 
 
 @operation("tasks", Permission.INSPECT)
 class ListTasks(Listing[TaskInfo]):
-    """Tasks, oldest first; those of one state, by agent."""
+    """Lists tasks, oldest first. With `state`, they are sorted by agent first."""
 
     state: TaskState | None = None
     agent: Name | None = None
@@ -96,20 +96,20 @@ class ListTasks(Listing[TaskInfo]):
 
 @operation("task", Permission.INSPECT)
 class ReadTask(Request[TaskInfo]):
-    """One task."""
+    """Reads one task."""
 
     id: Name
 
 
 @operation("retry_task", Permission.OPERATE)
 class RetryTask(Write[TaskInfo]):
-    """Makes a dead, parked or backed-off task ready, with fresh attempts and allowance."""
+    """Makes a dead, parked or backed-off task ready, with new attempts and a new budget."""
 
     id: Name
 
 
 @operation("discard_task", Permission.OPERATE)
 class DiscardTask(Write[None]):
-    """Gives up a task that is not done. A holder's further writes are refused."""
+    """Discards a task that is not done. Further writes by its worker are rejected."""
 
     id: Name

@@ -23,14 +23,14 @@ router = Router()
 @router.handles(ListAgents)
 async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
     names = page_of(await agents.names(call.board), request)
-    standings = await agents.statuses(call.board, names.items)
+    statuses = await agents.statuses(call.board, names.items)
     return Page[AgentInfo](
         items=[
             AgentInfo(
                 name=agent.name,
-                processes=standings[agent.name].processes,
-                breaker=standings[agent.name].state,
-                tasks=standings[agent.name].tasks,
+                processes=statuses[agent.name].processes,
+                breaker=statuses[agent.name].state,
+                tasks=statuses[agent.name].tasks,
                 triggers=agent.spec.triggers,
                 attempts=agent.spec.attempts,
                 rate=agent.spec.rate,
@@ -51,32 +51,32 @@ async def remove_agent(call: Call, request: RemoveAgent) -> None:
 @router.handles(ListBreakers)
 async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
     await call.caught_up()
-    standings = await agents.statuses(call.board, await agents.names(call.board))
+    statuses = await agents.statuses(call.board, await agents.names(call.board))
     breakers = [
         Breaker(
             kind="failure",
-            state=standing.state,
+            state=status.state,
             agent=name,
-            opened=from_micros(standing.breaker.opened),
-            until=from_micros(standing.breaker.until),
-            tasks=standing.tasks["ready"],
+            opened=from_micros(status.breaker.opened),
+            until=from_micros(status.breaker.until),
+            tasks=status.tasks["ready"],
             why="Different tasks of this agent kept failing. One probe follows the cool-down.",
         )
-        for name, standing in standings.items()
-        if standing.breaker is not None and standing.state != "closed"
+        for name, status in statuses.items()
+        if status.breaker is not None and status.state != "closed"
     ]
     breakers += [
         Breaker(
-            kind=trip["kind"],
+            kind=stored["kind"],
             state="open",
-            agent=trip["agent"],
-            opened=from_micros(trip["opened"] * 1000),
-            chain=chain_id(trip["chain"]),
-            cycle=trip.get("cycle", []),
-            tasks=trip["parked"],
-            why=reason_text(trip["why"], trip.get("cycle", ())),
+            agent=stored["agent"],
+            opened=from_micros(stored["opened"] * 1000),
+            chain=chain_id(stored["chain"]),
+            cycle=stored.get("cycle", []),
+            tasks=stored["parked"],
+            why=reason_text(stored["why"], stored.get("cycle", ())),
         )
-        for trip in await tasks.trips(call.board)
+        for stored in await tasks.chain_breakers(call.board)
     ]
     page = page_of(breakers, request)
     return Page[Breaker](items=page.items, next=page.next)

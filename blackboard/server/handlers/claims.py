@@ -17,21 +17,13 @@ async def claim(call: Call, request: TakeClaim) -> ClaimInfo | None:
 
 @router.handles(ChangeClaim)
 async def change_claim(call: Call, request: ChangeClaim) -> None:
-    await claims.change(
-        call.board,
-        call.write_header(request),
-        request.key,
-        request.id,
-        request.change,
-        request.lease,
-        request.result,
-    )
+    await claims.change(call.board, call.write_header(request), request)
 
 
 @router.handles(ListClaims)
 async def list_claims(call: Call, request: ListClaims) -> Page[ClaimInfo]:
-    found = await claims.after(call.board, request.page, request.limit)
-    more = found and await claims.after(call.board, found[-1].key, 1)
+    found = await claims.list_after(call.board, request.page, request.limit)
+    more = found and await claims.list_after(call.board, found[-1].key, 1)
     return Page[ClaimInfo](
         items=[
             claim

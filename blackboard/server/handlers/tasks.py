@@ -4,9 +4,10 @@ import time
 from collections.abc import Awaitable, Sequence
 from functools import partial
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from blackboard.model.dispatch import Cause, TaskInfo, task_id
+from blackboard.model.dispatch_records import ChainStep
 from blackboard.model.errors import NotFound
 from blackboard.model.events import Event, chain_id
 from blackboard.model.operations.tasks import (
@@ -26,11 +27,12 @@ from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
 from namespaces.stores import erasure, events, leases, tasks
 from namespaces.stores.leases import Lease
-from namespaces.stores.tasks import StoredTask, TakenTasks, seqs_of
+from namespaces.stores.tasks import StoredTask, TakenTasks, causes_of, seqs_of
 
 router = Router()
 
-_DESCRIBED_AT_ONCE = 20
+_DESCRIBE_BATCH_SIZE = 20
+_MAX_WAIT = 60
 _REASONS = {
     "backoff": "It failed, and is tried again after a pause",
     "serial": "It waits for an earlier task of the same serial trigger",
@@ -48,60 +50,62 @@ def reason_text(why: str, cycle: Sequence[str]) -> str:
     return f"{_REASONS[why]}: {' → '.join(cycle)}." if cycle else f"{_REASONS[why]}."
 
 
-async def _described(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
-    lines = {task["number"]: from_json(task["line"]) for task in stored}
-    errors = await tasks.errors(call.board, list(lines))
+def _task_number(id: str) -> int:
+    return number_in(id, "task", field="id")
+
+
+async def _describe(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
+    errors = await tasks.errors(call.board, [task["number"] for task in stored])
     seqs = {seqs_of(task)[-1] for task in stored}
     seqs.update(seq for task in stored if task["number"] in errors for seq in seqs_of(task))
-    seqs.update(link[2] for task in stored if "breaker" in task for link in lines[task["number"]])
-    seen = {
+    seqs.update(step.seq for task in stored if "breaker" in task for step in causes_of(task))
+    visible = {
         event.seq: event
         async for event in events.pick(call.board, seqs)
         if call.rights.may_read(event.namespace)
     }
     for task in stored:
-        # A traceback may quote any event of its task. One that was trimmed may have been private.
-        if call.rights.role != "admin" and not seen.keys() >= set(seqs_of(task)):
+        # A traceback may quote any event of its task, and a trimmed one may have been private.
+        if call.rights.role != "admin" and not visible.keys() >= set(seqs_of(task)):
             errors.pop(task["number"], None)
-    return [
-        TaskInfo(
-            id=task_id(number),
-            agent=task["agent"],
-            handler=task["handler"],
-            state=task["state"],
-            reason=reason_text(task["why"], task.get("cycle", ())) if "why" in task else None,
-            priority=task["priority"],
-            attempt=task["attempt"],
-            chain=chain_id(task["chain"]),
-            depth=len(lines[number]),
-            seqs=seqs_of(task),
-            event=seen.get(seqs_of(task)[-1]),
-            breaker=task.get("breaker"),
-            line=[
-                _cause(agent, seq, seen.get(seq))
-                for agent, _, seq in (lines[number] if "breaker" in task else ())
-            ],
-            cycle=task.get("cycle", []),
-            error=errors.get(number),
-            created=from_micros(task["created"] * 1000),
-            updated=from_micros(task["updated"] * 1000),
-            due=from_micros(task["due"] * 1000) if "due" in task else None,
-        )
-        for task in stored
-        for number in [task["number"]]
-        if task["state"] != "discarded"
-    ]
+    listed = (task for task in stored if task["state"] != "discarded")
+    return [_task_info(task, visible, errors.get(task["number"])) for task in listed]
 
 
-def _cause(agent: str, seq: int, event: Event | None) -> Cause:
-    about = event.model_dump(include={"type", "subject", "attribute"}) if event else {}
-    return Cause(agent=agent, seq=seq, **about)
+def _task_info(task: StoredTask, visible: dict[int, Event], error: str | None) -> TaskInfo:
+    assert task["state"] != "discarded"
+    seqs, causes = seqs_of(task), causes_of(task)
+    return TaskInfo(
+        id=task_id(task["number"]),
+        agent=task["agent"],
+        handler=task["handler"],
+        state=task["state"],
+        reason=reason_text(task["why"], task.get("cycle", ())) if "why" in task else None,
+        priority=task["priority"],
+        attempt=task["attempt"],
+        chain=chain_id(task["chain"]),
+        depth=len(causes),
+        seqs=seqs,
+        event=visible.get(seqs[-1]),
+        breaker=task.get("breaker"),
+        line=[_cause(step, visible.get(step.seq)) for step in causes] if "breaker" in task else [],
+        cycle=task.get("cycle", []),
+        error=error,
+        created=from_micros(task["created"] * 1000),
+        updated=from_micros(task["updated"] * 1000),
+        due=from_micros(task["due"] * 1000) if "due" in task else None,
+    )
+
+
+def _cause(step: ChainStep, event: Event | None) -> Cause:
+    fields = event.model_dump(include={"type", "subject", "attribute"}) if event else {}
+    return Cause(agent=step.agent, seq=step.seq, **fields)
 
 
 @router.handles(ListTasks)
 async def list_tasks(call: Call, request: ListTasks) -> Page[TaskInfo]:
-    agent, _, place = (request.page or "0").rpartition("/")
-    after, limit = number_in(place, field="page"), min(request.limit, 200)
+    agent, _, position = (request.page or "0").rpartition("/")
+    after, limit = number_in(position, field="page"), min(request.limit, 200)
     if request.state is None:
         found = [("", number) for number in await tasks.numbers_after(call.board, after, limit)]
     else:
@@ -110,117 +114,91 @@ async def list_tasks(call: Call, request: ListTasks) -> Page[TaskInfo]:
     items: list[TaskInfo] = []
     size = done = 0
     while done < len(found) and size < PAGE_BYTES:
-        numbers = [number for _, number in found[done : done + _DESCRIBED_AT_ONCE]]
+        numbers = [number for _, number in found[done : done + _DESCRIBE_BATCH_SIZE]]
         wanted = [
             task
             for task in await tasks.fetch(call.board, numbers)
             if request.agent in (None, task["agent"]) and request.state in (None, task["state"])
         ]
-        items += (some := await _described(call, wanted))
-        size, done = size + len(to_json(some)), done + len(numbers)
+        items += (batch := await _describe(call, wanted))
+        size, done = size + len(to_json(batch)), done + len(numbers)
     is_last = done == len(found) < limit
     return Page[TaskInfo](items=items, next=None if is_last else "{}/{}".format(*found[done - 1]))
 
 
-async def _one(call: Call, id: str) -> TaskInfo:
-    stored = await tasks.fetch(call.board, [number_in(id, "task", field="id")])
-    if not (found := await _described(call, stored)):
-        raise NotFound(f"There is no {id}. See: blackboard tasks.")
-    return found[0]
-
-
 @router.handles(ReadTask)
 async def read_task(call: Call, request: ReadTask) -> TaskInfo:
-    return await _one(call, request.id)
+    stored = await tasks.fetch(call.board, [_task_number(request.id)])
+    if not (found := await _describe(call, stored)):
+        raise NotFound(f"There is no {request.id}. See: blackboard tasks.")
+    return found[0]
 
 
 @router.handles(RetryTask)
 async def retry_task(call: Call, request: RetryTask) -> TaskInfo:
-    await tasks.retry(
-        call.board, call.write_header(request), number_in(request.id, "task", field="id")
-    )
-    return await _one(call, request.id)
+    await tasks.retry(call.board, call.write_header(request), _task_number(request.id))
+    return await read_task(call, ReadTask(id=request.id))
 
 
 @router.handles(DiscardTask)
 async def discard_task(call: Call, request: DiscardTask) -> None:
-    await tasks.discard(
-        call.board, call.write_header(request), number_in(request.id, "task", field="id")
-    )
-
-
-_LONGEST_WAIT = 60
+    await tasks.discard(call.board, call.write_header(request), _task_number(request.id))
 
 
 @router.handles(TakeTasks)
 async def take_tasks(call: Call, request: TakeTasks) -> Assignments:
-    write_header, deadline = (
-        call.write_header(request),
-        time.monotonic() + min(request.wait, _LONGEST_WAIT),
-    )
+    header = call.write_header(request)
+    deadline = time.monotonic() + min(request.wait, _MAX_WAIT)
     with call.board.watch(f"tasks {call.rights.name}") as watch:
         while True:
             taken = await tasks.take(
-                call.board,
-                write_header,
-                request.worker,
-                request.lease,
-                request.seconds,
-                request.most,
+                call.board, header, request.worker, request.lease, request.seconds, request.most
             )
-            left = deadline - time.monotonic()
-            if taken.tasks or taken.status or left <= 0:
+            remaining = deadline - time.monotonic()
+            if taken.tasks or taken.status or remaining <= 0:
                 return await _assignments(call, taken)
-            await watch.wait(min(left, taken.wait or left))
+            await watch.wait(min(remaining, taken.wait or remaining))
 
 
 async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
     entries = {entry.seq: entry for _, woken_by in taken.tasks for entry in woken_by}
-    described = {e.seq: e for e in await events.describe(call.board, list(entries.values()))}
-    return Assignments(
-        registered=taken.status != "unknown",
-        tasks=[
-            Assignment(
-                id=task_id(task["number"]),
-                handler=task["handler"],
-                attempt=task["attempt"],
-                delivery=task["deliveries"],
-                chain=chain_id(task["chain"]),
-                # This process's token may have fewer grants than the one that stored the trigger.
-                events=[
-                    event
-                    for entry in woken_by
-                    if call.rights.may_read((event := described[entry.seq]).namespace)
-                ],
-            )
-            for task, woken_by in taken.tasks
-        ],
-    )
+    # This worker's token may have fewer grants than the token that stored the trigger.
+    visible = {
+        event.seq: event
+        for event in await events.describe(call.board, list(entries.values()))
+        if call.rights.may_read(event.namespace)
+    }
+    assignments = [
+        Assignment(
+            id=task_id(task["number"]),
+            handler=task["handler"],
+            attempt=task["attempt"],
+            delivery=task["deliveries"],
+            chain=chain_id(task["chain"]),
+            events=[visible[entry.seq] for entry in woken_by if entry.seq in visible],
+        )
+        for task, woken_by in taken.tasks
+    ]
+    return Assignments(tasks=assignments, registered=taken.status != "unknown")
 
 
 @router.handles(EndTask)
 def end_task(call: Call, request: EndTask) -> Awaitable[None]:
-    write_header = call.write_header(request)
-    write_header["task"], write_header["lease"] = (
-        str(number_in(request.id, "task", field="id")),
-        request.lease,
-    )
-    end = partial(
-        tasks.end, call.board, write_header, request.outcome, request.error, request.seconds
-    )
+    header, number = call.write_header(request), _task_number(request.id)
+    header["task"], header["lease"] = str(number), request.lease
+    end = partial(tasks.end, call.board, header, request.outcome, request.error, request.seconds)
 
-    async def with_traceback() -> None:
+    async def end_with_traceback() -> None:
         await end()
-        await erasure.erase_tracebacks(call.board, [int(write_header["task"])])
+        await erasure.erase_tracebacks(call.board, [number])
 
-    return with_traceback() if request.error else end()
+    return end_with_traceback() if request.error else end()
 
 
 @router.handles(Renew)
 async def renew(call: Call, request: Renew) -> list[bool]:
-    wanted = [
-        Lease(kind, id.removeprefix("task-") if kind == "task" else id, each.token, each.seconds)
-        for each in request.leases
-        for kind, id in [(each.kind, each.id)]
-    ]
+    wanted = []
+    for renewal in request.leases:
+        id = renewal.id.removeprefix("task-") if renewal.kind == "task" else renewal.id
+        wanted.append(Lease(renewal.kind, id, renewal.token, renewal.seconds))
     return await leases.renew(call.board, wanted)

@@ -5,24 +5,27 @@ from blackboard import Agent, NotSettled
 from tests.waiting import eventually, listed, take
 
 
-def pair(options, **trigger):
+def ping_pong(options, **trigger):
     """Two agents that answer each other on the subject that woke them, while the value is true."""
     agents, woken = [], []
-    for name, hears, says in (("ping", "pong", "ping"), ("pong", "ping", "pong")):
+    for name, trigger_attribute, reply_attribute in (
+        ("ping", "pong", "ping"),
+        ("pong", "ping", "pong"),
+    ):
         agent = Agent(name, concurrency=8, **options)
 
-        @agent.on("observation.added", attribute=hears, **trigger)
-        async def answer(task, name=name, says=says):
+        @agent.on("observation.added", attribute=trigger_attribute, **trigger)
+        async def answer(task, name=name, reply_attribute=reply_attribute):
             woken.append(name)
             if task.event.value:
-                await task.board.observe(task.event.subject, says, task.event.value - 1)
+                await task.board.observe(task.event.subject, reply_attribute, task.event.value - 1)
 
         agents.append(agent)
     return *agents, woken
 
 
 async def test_a_loop_is_parked_with_its_cycle_and_can_be_released(board, agent_options):
-    ping, pong, woken = pair(agent_options)
+    ping, pong, woken = ping_pong(agent_options)
     events = board.subscribe("breaker.*", "task.*")
     async with ping.running(), pong.running():
         await board.observe("s", "pong", 100)
@@ -107,7 +110,7 @@ async def test_a_loop_is_followed_through_a_join(board, agent_options):
 
 
 async def test_many_short_exchanges_open_no_breaker(board, agent_options):
-    ping, pong, woken = pair(agent_options)
+    ping, pong, woken = ping_pong(agent_options)
     async with ping.running(), pong.running():
         await board.observe_many(
             {"subject": f"s{n}", "attribute": "pong", "value": 2} for n in range(200)
@@ -118,7 +121,7 @@ async def test_many_short_exchanges_open_no_breaker(board, agent_options):
 
 
 @pytest.mark.parametrize(("children", "breaker", "done"), [(2, "budget", 1000), (1, "loop", 32)])
-async def test_spreading_to_new_subjects_is_stopped(board, agent_options, children, breaker, done):
+async def test_fan_out_to_new_subjects_is_stopped(board, agent_options, children, breaker, done):
     spreader = Agent("spreader", concurrency=32, **agent_options)
 
     @spreader.on("observation.added", own_writes=True)
@@ -135,27 +138,27 @@ async def test_spreading_to_new_subjects_is_stopped(board, agent_options, childr
     assert [b.kind for b in await listed(board.breakers())] == [breaker]
 
 
-async def test_an_agent_that_hears_alarms_cannot_keep_a_loop_going(board, agent_options):
-    ping, pong, _ = pair(agent_options)
-    monitor, alarms = Agent("monitor", **agent_options), []
+async def test_an_agent_that_listens_for_alerts_cannot_keep_a_loop_going(board, agent_options):
+    ping, pong, _ = ping_pong(agent_options)
+    monitor, alerts = Agent("monitor", **agent_options), []
 
     @monitor.on("task.parked")
     async def start_again(task):
-        alarms.append(task.event.agent)
+        alerts.append(task.event.agent)
         await task.board.observe(task.id, "pong", 100)
 
     async with ping.running(), pong.running(), monitor.running():
         await board.observe("s", "pong", 100)
         await board.settle()
-    assert alarms == ["ping"]
+    assert alerts == ["ping"]
     assert len(await listed(board.tasks("parked"))) == 2
 
 
-async def test_one_bad_task_goes_dead_alone_and_opens_no_breaker(board, agent_options):
+async def test_one_bad_task_dies_alone_and_opens_no_breaker(board, agent_options):
     worker = Agent("worker", backoff=0.01, attempts=8, **agent_options)
 
     @worker.on("observation.added")
-    async def picky(task):
+    async def fail_on_three(task):
         assert task.event.value != 3
 
     async with worker.running():
@@ -207,7 +210,7 @@ async def test_an_open_breaker_lets_one_probe_through_and_closes_when_it_succeed
     assert await listed(board.breakers()) == []
 
 
-async def test_half_a_join_a_batch_and_a_schedule_survive_a_restart(start_daemon):
+async def test_a_partial_join_a_batch_and_a_schedule_survive_a_restart(start_daemon):
     daemon, joins, batches = start_daemon(), [], []
     worker = Agent("worker", board="b", url=daemon.url, token=daemon.token)
     halves = [{"type": "observation.added", "attribute": name} for name in ("left", "right")]

@@ -43,7 +43,7 @@ async def test_the_task_of_a_killed_worker_runs_again(server, board, start_worke
     assert len(await listed(board.observations(source="worker"))) == 4
 
 
-async def test_sigterm_lets_the_task_in_hand_finish_and_takes_no_more(server, board, start_worker):
+async def test_sigterm_lets_the_running_task_finish_and_takes_no_more(server, board, start_worker):
     worker = start_worker(server, board.name, 1)
     await eventually(lambda: listed(board.agents()))
     begun = board.subscribe("observation.added", attribute="begun")
@@ -62,7 +62,7 @@ async def test_sigterm_lets_the_task_in_hand_finish_and_takes_no_more(server, bo
 async def test_each_event_yields_one_finished_task_while_processes_are_killed(
     redis_url, start_daemon, start_worker
 ):
-    events, chance = 5000, random.Random(4)
+    events, rng = 5000, random.Random(4)
     gateway = start_daemon("--redis", redis_url, "--role", "gateway")
     controllers = [start_daemon("--redis", redis_url, "--role", "controller") for _ in range(2)]
     workers = [start_worker(gateway, "chaos", 8) for _ in range(4)]
@@ -78,16 +78,16 @@ async def test_each_event_yields_one_finished_task_while_processes_are_killed(
                 for n in range(start, start + 500)
             )
             await eventually(lambda start=start: _at_least(finished, start + 50), timeout=120)
-            workers[index := chance.randrange(4)].kill()
+            workers[index := rng.randrange(4)].kill()
             workers[index] = start_worker(gateway, "chaos", 8)
             if start % 1500 == 0:
-                await chance.choice(controllers).restart()
+                await rng.choice(controllers).restart()
         await board.settle(200)
         tasks = await listed(board.tasks())
         written = await listed(board.observations(source="worker"))
     assert {task.state for task in tasks} == {"done"}
     assert sorted(task.event.value for task in tasks) == list(range(events))
-    assert max(task.attempt for task in tasks) > 1, "no kill hit a task in hand"
+    assert max(task.attempt for task in tasks) > 1, "no kill hit a running task"
     assert len(written) == len({(o.subject, o.attribute) for o in written}) == 2 * events
 
 
@@ -120,7 +120,7 @@ async def test_claimed_keys_are_done_once_though_holders_die(server, board):
     assert {c.key: c.result["by"] for c in await listed(board.claims(state="done"))} == holders
 
 
-async def test_a_claim_that_has_gone_to_another_is_fenced(team):
+async def test_a_claim_taken_by_another_agent_is_fenced(team):
     first = await team["a"].claim("key", lease=0.05)
     second = await eventually(lambda: team["b"].claim("key"))
     for late in (first.renew(), first.done()):

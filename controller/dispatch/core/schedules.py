@@ -9,7 +9,7 @@ from blackboard.model.triggers import Schedule
 
 
 def next_tick(schedule: Schedule, last: int, now: int) -> int:
-    """The first tick after `now`, so that missed ones fold into one. An interval keeps its beat."""
+    """Returns the first tick after `now`, skipping missed ones. An interval keeps its phase."""
     if schedule.interval is not None:
         step = round(schedule.interval * 1_000_000)
         return last + ((now - last) // step + 1) * step

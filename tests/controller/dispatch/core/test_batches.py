@@ -2,30 +2,31 @@
 
 from blackboard import Agent
 from blackboard.model.triggers import Trigger
-from controller.dispatch.chains import Descent
-from controller.dispatch.gathering import BATCH_BYTES, Gathering, Waking
+from controller.dispatch.core.batches import MAX_BATCH_BYTES, EventBuffer
+from controller.dispatch.core.chains import Lineage
+from controller.dispatch.core.tasks import EventRef
 
 
 def batches(topics, size, **options):
     trigger = Trigger.of(handler="h", conditions=[{"type": "observation.added"}], **options)
-    gathering, complete = Gathering(), []
+    buffer, complete = EventBuffer(), []
     for seq, topic in enumerate(topics, 1):
-        waking = Waking(seq, 0, "s", topic, seq, "", False, size, Descent.root(seq))
-        complete += gathering.add_to_batch(trigger, waking)
+        event = EventRef(seq, 0, "s", topic, seq, "", False, size, Lineage(seq, f"c{seq}"))
+        complete += buffer.add_to_batch(trigger, event)
         if seq % 2:
-            gathering = Gathering.decode(gathering.encode())
-    return [[waking.seq for waking in batch] for batch in complete]
+            buffer = EventBuffer(buffer.encode())
+    return [[event.seq for event in batch] for batch in complete]
 
 
 def test_a_batch_counts_its_bytes_across_turns():
-    assert batches("abcdefghi", BATCH_BYTES // 4, batch=100) == [[1, 2, 3, 4], [5, 6, 7, 8]]
+    assert batches("abcdefghi", MAX_BATCH_BYTES // 4, batch=100) == [[1, 2, 3, 4], [5, 6, 7, 8]]
 
 
 def test_an_event_that_was_replaced_takes_no_room():
-    assert batches("aaaaabcd", BATCH_BYTES // 4, within=60, latest_only=True) == [[5, 6, 7, 8]]
+    assert batches("aaaaabcd", MAX_BATCH_BYTES // 4, within=60, latest_only=True) == [[5, 6, 7, 8]]
 
 
-async def test_a_batch_of_large_events_goes_early_and_loses_none(board, agent_options):
+async def test_a_batch_of_large_events_is_sent_early_and_loses_none(board, agent_options):
     worker, seen = Agent("worker", **agent_options), {"observation.added": [], "memory.added": []}
     for kind in seen:
         worker.on(kind, batch=1000)(

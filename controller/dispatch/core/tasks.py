@@ -1,0 +1,103 @@
+"""Builds a task from the events that matched a trigger."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydantic_core import to_json
+
+from blackboard.model.dispatch_records import ChainStep, NewTask
+from blackboard.model.events import Event
+from blackboard.model.rights import is_private
+from blackboard.model.triggers import Trigger
+from blackboard.model.values import digest, subject_id, topic_id, value_key
+from controller.dispatch.core.budget_breaker import TaskBudgets
+from controller.dispatch.core.chains import Lineage
+from controller.dispatch.core.loop_breaker import detect_loop
+
+
+class EventRef(NamedTuple):
+    """What a task needs to know about an event: ids and digests, never content.
+
+    It is stored as a JSON array, in which retention expects `seq` first and `lineage` last.
+    """
+
+    seq: int
+    time: int
+    subject: str
+    topic: str
+    observation: int
+    promotion: str
+    """The topic id and value key, if the event is a promotion."""
+    addressed: bool
+    size: int
+    """The bytes of its content, if it goes into a batch."""
+    lineage: Lineage
+
+
+def event_ref(event: Event, time: int, observation: int, size: int, lineage: Lineage) -> EventRef:
+    # For an event that has no topic, the record that it concerns serves as one.
+    subject = str(event.subject or event.more("run") or event.id or event.type)
+    topic = topic_id(subject, event.attribute or "")
+    return EventRef(
+        seq=event.seq,
+        time=time,
+        subject=subject_id(subject),
+        topic=topic,
+        observation=0 if is_private(event.namespace or "") else observation,
+        promotion=topic + value_key(event.value) if event.type == "finding.promoted" else "",
+        addressed=event.more("to") is not None and event.more("trigger") is None,
+        size=size,
+        lineage=lineage,
+    )
+
+
+class EventGroup(NamedTuple):
+    """All the events of one task."""
+
+    agent: str
+    trigger: Trigger
+    events: Sequence[EventRef]
+
+    @property
+    def deepest(self) -> EventRef:
+        """The event whose lineage the task inherits."""
+        return max(self.events, key=lambda event: (len(event.lineage.causes), event.seq))
+
+    def key(self, scope: str) -> str:
+        """Identifies the tasks of this handler within a scope, such as a subject."""
+        return digest(f"{self.agent}\n{self.trigger.handler}\n{scope}".encode(), 20)
+
+
+def build_task(group: EventGroup, budgets: TaskBudgets, max_depth: int) -> NewTask:
+    """Returns the task, marked as parked if a breaker stops it. A parked task spends no budget."""
+    trigger, deepest, last = group.trigger, group.deepest, group.events[-1]
+    causes = [*deepest.lineage.causes, ChainStep(group.agent, deepest.topic, deepest.seq)]
+    task = NewTask(
+        agent=group.agent,
+        handler=trigger.handler,
+        priority=trigger.priority,
+        seqs=" ".join([str(event.seq) for event in group.events]),
+        chain=deepest.lineage.chain,
+        line=to_json(causes).decode(),
+        allowance=deepest.lineage.budget_key,
+    )
+    if last.observation:
+        task["observation"] = last.observation
+    if promotions := " ".join([event.promotion for event in group.events if event.promotion]):
+        task["promotions"] = promotions
+    if last.addressed:
+        task["addressed"] = True
+    if trigger.serial is not None:
+        scope = {"subject": last.subject, "topic": last.topic, "all": ""}[trigger.serial]
+        task["lane"] = group.key("" if trigger.is_batch else scope)
+    if trigger.schedule is not None:
+        task["latest"] = group.key(trigger.schedule.model_dump_json())
+    elif trigger.latest_only and not trigger.is_batch:
+        task["latest"] = group.key(last.subject if trigger.is_join else last.topic)
+    if loop := detect_loop(causes, trigger.max_rounds, max_depth):
+        task["breaker"], task["why"] = "loop", loop.reason
+        if loop.cycle:
+            task["cycle"] = loop.cycle
+    elif not budgets.try_spend(deepest.lineage.budget_key):
+        task["breaker"], task["why"] = "budget", "budget"
+    return task

@@ -1,0 +1,123 @@
+"""Finds the triggers that an event matches. Triggers that do not match add no cost."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from blackboard.model.dispatch_records import StoredAgent
+from blackboard.model.events import Event, is_erased, types_matching
+from blackboard.model.patterns import pieces
+from blackboard.model.triggers import Condition, Trigger
+from blackboard.model.values import digest, value_key
+
+TRIGGER_KEY_LENGTH = 16
+TICK_EVENT = "timer.fired"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class AgentTrigger:
+    key: str
+    """A digest of the agent and what the trigger waits for. Renaming the handler keeps it."""
+    agent: StoredAgent
+    trigger: Trigger
+    order: int
+
+    def accepts(self, event: Event, writer: str | None) -> bool:
+        """Whether the event may wake this agent, apart from the trigger's conditions."""
+        agent = self.agent
+        if event.seq <= agent.since or is_erased(event):
+            return False
+        if not agent.rights.may_read(event.namespace):
+            return False
+        if (addressee := event.more("to")) is not None:
+            return bool(addressee == agent.name)
+        return writer != agent.name or self.trigger.own_writes
+
+
+class TriggerMatch(NamedTuple):
+    target: AgentTrigger
+    conditions: list[int]
+    """The positions of the conditions that the event meets."""
+
+
+class _Selector(NamedTuple):
+    """The part of an event to look up: a field, or a prefix or suffix of one."""
+
+    field: str
+    start: int | None = None
+    stop: int | None = None
+
+    def select(self, event: Event) -> str | None:
+        if self.field == "value":
+            return value_key(event.value)
+        text: str | None = getattr(event, self.field)
+        return text and text[self.start : self.stop]
+
+
+_MATCH_ALL = _Selector("type", 0, 0), ""
+_ConditionsByText = dict[str | None, list[tuple[AgentTrigger, int]]]
+
+
+class TriggerIndex:
+    """A board's triggers, with each condition indexed under its rarest term."""
+
+    def __init__(self, agents: Iterable[StoredAgent]) -> None:
+        self.agents = {agent.name: agent for agent in agents}
+        self.by_key = _key_triggers(self.agents.values())
+        self._by_type: dict[str, dict[_Selector, _ConditionsByText]] = {}
+        conditions = [
+            (target, position, condition)
+            for target in self.by_key.values()
+            for position, condition in enumerate(target.trigger.conditions)
+        ]
+        counts = Counter(term for *_, condition in conditions for term in _terms(condition))
+        for target, position, condition in conditions:
+            selector, text = min(_terms(condition), key=counts.__getitem__, default=_MATCH_ALL)
+            for event_type in types_matching(condition.type):
+                by_text = self._by_type.setdefault(event_type, {}).setdefault(selector, {})
+                by_text.setdefault(text, []).append((target, position))
+
+    def listens_for(self, event_type: str) -> bool:
+        return event_type in self._by_type or event_type == TICK_EVENT
+
+    def match(self, event: Event, writer: str | None) -> list[TriggerMatch]:
+        """Returns matches in the triggers' order. `writer` made the change behind the event."""
+        if event.type == TICK_EVENT:
+            scheduled = self.by_key.get(event.more("trigger"))
+            return [TriggerMatch(scheduled, [])] if scheduled else []
+        met: dict[AgentTrigger, list[int]] = {}
+        for selector, by_text in self._by_type.get(event.type, {}).items():
+            for target, position in by_text.get(selector.select(event), ()):
+                condition = target.trigger.conditions[position]
+                if condition.passes(event) and target.accepts(event, writer):
+                    met.setdefault(target, []).append(position)
+        return [TriggerMatch(each, met[each]) for each in sorted(met, key=lambda each: each.order)]
+
+
+def _terms(condition: Condition) -> Iterator[tuple[_Selector, str]]:
+    """Yields selectors, each with the text that it selects in any event meeting the condition."""
+    for field in ("subject", "attribute", "source", "namespace"):
+        if (pattern := getattr(condition, field)) is not None:
+            first, *rest = pieces(pattern)
+            if not rest:
+                yield _Selector(field), first
+                continue
+            if first:
+                yield _Selector(field, None, len(first)), first
+            if rest[-1]:
+                yield _Selector(field, -len(rest[-1])), rest[-1]
+    if len(condition.value_keys) == 1:
+        yield _Selector("value"), next(iter(condition.value_keys))
+
+
+def _key_triggers(agents: Iterable[StoredAgent]) -> dict[str, AgentTrigger]:
+    by_key: dict[str, AgentTrigger] = {}
+    duplicates: Counter[str] = Counter()
+    for agent in agents:
+        for trigger in agent.spec.triggers:
+            awaited = trigger.model_dump_json(include={"conditions", "schedule", "batch", "within"})
+            duplicates[identity := f"{agent.name}\n{awaited}"] += 1
+            key = digest(f"{identity}{duplicates[identity]}".encode(), TRIGGER_KEY_LENGTH)
+            by_key[key] = AgentTrigger(key, agent, trigger, len(by_key))
+    return by_key
