@@ -11,7 +11,7 @@ from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
 from controller.retries import JobRetrier
-from controller.stages import build_stages
+from controller.stages import STAGES
 from namespaces.board_store import BoardStore
 from namespaces.stores import commits, leases
 from namespaces.stores.commits import Commit, Turn
@@ -96,7 +96,8 @@ class Controller:
 
     async def _run_turns(self) -> Turn | None:
         """Returns the last turn once the board is idle, or None if the stages' state is stale."""
-        board, stages = self._board, build_stages(self._board, self._settings)
+        board = self._board
+        stages = [build(board, self._settings) for build in STAGES]
         expected: tuple[int, int] | None = None
         with board.watch("log", "timers") as watch:
             while True:

@@ -1,8 +1,10 @@
 """The stages of the controller, in the order in which each turn runs them."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from blackboard.model.settings import Settings
+from controller.corroboration import stage as corroboration
 from controller.dispatch.stage import DispatchStage
 from namespaces.board_store import BoardStore
 from namespaces.stores.commits import Commit, Turn
@@ -18,8 +20,4 @@ class Stage(Protocol):
         """Describes unfinished background work. Turns keep coming while there is some."""
 
 
-def build_stages(board: BoardStore, settings: Settings) -> list[Stage]:
-    # Imported here because it loads numpy, which would delay the daemon's start.
-    from controller.corroboration import stage as corroboration
-
-    return [corroboration.STAGE(board, settings), DispatchStage(board, settings)]
+STAGES: list[Callable[[BoardStore, Settings], Stage]] = [corroboration.STAGE, DispatchStage]
