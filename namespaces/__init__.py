@@ -1,1 +1,1 @@
-"""All that speaks Redis: keys, scripts, the log, the stores and the embedded server."""
+"""All the code that talks to Redis: the client, scripts, stores and the embedded server."""

@@ -1,4 +1,4 @@
-"""One board's share of Redis. The stores of each kind of record are functions that take it."""
+"""Access to one board's keys in Redis. The functions in `stores/` take a `BoardStore`."""
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -14,7 +14,7 @@ from namespaces.redis.scripts import Script, board_keys
 T = TypeVar("T")
 
 PAGE_BYTES = 1024 * 1024
-"""A read stops adding records once it holds this much."""
+"""A read stops adding records once it has this many bytes."""
 
 _CREATE = Script("boards/create")
 
@@ -27,7 +27,7 @@ class BoardStore:
         self._keys: dict[Script, list[str]] = {}
 
     def snapshot(self) -> "BoardStore":
-        """The copy that an export reads or a restore fills. Any reading script works on it."""
+        """The copy that an export reads or a restore fills. Any read-only script works on it."""
         snapshot = BoardStore(self.redis, self.name)
         snapshot._prefix += "snapshot:"
         return snapshot
@@ -46,9 +46,10 @@ class BoardStore:
         extra_keys: Sequence[str] = (),
         other_keys: Sequence[str] = (),
     ) -> Any:
-        """Runs a script on this board. A caller's first write creates the board.
+        """Runs a script on this board. The first write creates the board.
 
-        After its declared keys it gets `more_keys`, by name, and then `other_keys` as they are.
+        After its declared keys the script gets `extra_keys`, which name keys of this board, and
+        then `other_keys`, which are full Redis keys.
         """
         keys = [*self._keys_of(script), *map(self.key, extra_keys), *other_keys]
         while True:
@@ -58,7 +59,7 @@ class BoardStore:
                 await self.create()
 
     def start(self, script: Script, *arguments: Argument) -> Awaitable[Any]:
-        """As `run`, but queued at once, and for a script that never has to create the board."""
+        """Like `run`, but queues the script immediately, and never creates the board."""
         return self.redis.run(script, self._keys_of(script), arguments)
 
     def _keys_of(self, script: Script) -> list[str]:
@@ -67,13 +68,13 @@ class BoardStore:
         return self._keys[script]
 
     async def read(self, command: str, key: str, *arguments: Argument) -> Any:
-        """One reading command on one key, such as `read("HGET", "topics", id)`."""
+        """Runs a read command on one key, such as `read("HGET", "topics", id)`."""
         return await self.redis.call(command, self.key(key), *arguments)
 
     async def scan(
         self, command: str, key: str, match: str = "*", count: int = 500
     ) -> AsyncIterator[dict[bytes, bytes]]:
-        """The pages of an HSCAN or ZSCAN. A name may come twice."""
+        """Yields the pages of an HSCAN or ZSCAN. A member may appear twice."""
         cursor = None
         while cursor != b"0":
             cursor, flat = await self.read(
@@ -82,8 +83,8 @@ class BoardStore:
             yield dict(zip(flat[::2], flat[1::2], strict=True))
 
     async def create(self) -> None:
-        # The list of boards is in another slot. Entering the name before and after covers both a
-        # crash in between and a deletion that strikes the name off meanwhile.
+        # The list of boards is in another slot. Adding the name before and after covers both a
+        # crash in between and a concurrent deletion that removes the name.
         await self.redis.call("ZADD", BOARDS, 0, self.name)
         await self.run(_CREATE)
         await self.redis.call("ZADD", BOARDS, 0, self.name)
@@ -94,11 +95,11 @@ class BoardStore:
         return self.redis.notifications.watch(f"{self._prefix}meta {signal}" for signal in signals)
 
     async def until(
-        self, look: Callable[[], Awaitable[T | None]], *signals: str, timeout: float
+        self, check: Callable[[], Awaitable[T | None]], *signals: str, timeout: float
     ) -> T | None:
-        """Calls `look` now and at each signal, until it gives something or the time is up."""
+        """Calls `check` now and at each signal, until it returns a value or `timeout` passes."""
         deadline = time.monotonic() + timeout
         with self.watch(*signals) as watch:
-            while (found := await look()) is None and (left := deadline - time.monotonic()) > 0:
+            while (found := await check()) is None and (left := deadline - time.monotonic()) > 0:
                 await watch.wait(left)
             return found

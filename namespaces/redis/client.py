@@ -1,7 +1,7 @@
-"""The process's link to Redis, be that one server, a Sentinel group or a cluster.
+"""The process's client for Redis: a single server, a Sentinel group or a cluster.
 
-A command is sent again only when Redis has said that it did not run it. After anything else the
-caller gets `Unavailable`, and a client then resends the write under its key.
+A command is resent only if Redis replied that it did not run it. After any other failure the caller
+gets `Unavailable`, and Blackboard's own client resends the write with the same idempotency key.
 """
 
 import asyncio
@@ -9,36 +9,31 @@ import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
 from redis import exceptions
 
-from blackboard.model.errors import (
-    BlackboardError,
-    LimitExceeded,
-    SetupError,
-    Unavailable,
-    error_for,
-)
+from blackboard.model.errors import LimitExceeded, SetupError, Unavailable, error_for
 from blackboard.model.scopes import background
 from blackboard.model.settings import RedisSettings
 from namespaces.redis import urls
 from namespaces.redis.connection import Argument
 from namespaces.redis.notifications import Notifications, Watch
 from namespaces.redis.pipelining import Pipeline, QueuedCommand
-from namespaces.redis.replicas import Replicas
+from namespaces.redis.replicas import ReplicaWait
 from namespaces.redis.scripts import Script
-from namespaces.redis.topology import Route, route_to
+from namespaces.redis.topology import Topology, topology_for
 from namespaces.redis.urls import Node
 
-_LANES = 4
-_MOST_DETOURS = 20
-_PASSING = ("LOADING", "BUSY", "NOREPLICAS", "MISCONF", "UNBLOCKED")
-_PASSING_KINDS = (exceptions.ReadOnlyError, exceptions.ClusterDownError)
-_DETOURS = (exceptions.AskError, exceptions.TryAgainError)
-# Outside scripts, only the lists of boards, tokens and sign-ins are written.
+_MAX_REDIRECTS = 20
+_MIN_REFRESH_INTERVAL = 0.1
+_TRANSIENT_REPLIES = ("LOADING", "BUSY", "NOREPLICAS", "MISCONF", "UNBLOCKED")
+_TRANSIENT_ERRORS = (exceptions.ReadOnlyError, exceptions.ClusterDownError)
+_REDIRECTS = (exceptions.AskError, exceptions.TryAgainError)  # MovedError is an AskError.
+# Outside scripts, only the lists of boards, tokens and console logins are written.
 _WRITES = frozenset(["DEL", "GETDEL", "HDEL", "HSET", "HSETNX", "SET", "UNLINK", "ZADD", "ZREM"])
 
 
@@ -46,14 +41,14 @@ class NoBoard(Exception):
     """A write found that its board does not exist yet."""
 
 
-def script_error(refusal: dict[str, Any]) -> Exception:
-    """The error for what a script passed to `refuse`."""
-    if refusal["code"] == "no_board":
+def script_error(error: dict[str, Any]) -> Exception:
+    """Returns the exception for an error that a Lua script raised."""
+    if error["code"] == "no_board":
         return NoBoard()
-    return error_for(refusal["code"], refusal["message"], refusal.get("details") or {})
+    return error_for(error["code"], error["message"], error.get("details") or {})
 
 
-def _translated(error: Exception) -> Exception:
+def _translate(error: Exception) -> Exception:
     if not isinstance(error, exceptions.ResponseError):
         return _unavailable(error) if isinstance(error, exceptions.RedisError | OSError) else error
     text = str(error)
@@ -65,21 +60,21 @@ def _translated(error: Exception) -> Exception:
             "Raise its maxmemory, or forget or delete what is not needed.",
             limit="maxmemory",
         )
-    if isinstance(error, _DETOURS):
+    if isinstance(error, _REDIRECTS):
         return _unavailable("the board is being moved to another node")
-    if isinstance(error, _PASSING_KINDS) or text.startswith(_PASSING):
+    if isinstance(error, _TRANSIENT_ERRORS) or text.startswith(_TRANSIENT_REPLIES):
         return _unavailable(error)
     return error
 
 
-def _unavailable(error: object) -> BlackboardError:
+def _unavailable(error: object) -> Unavailable:
     cause = str(error).rstrip(".") or "it did not answer in time"
     return Unavailable(f"Redis is not available: {cause}. Try again shortly.")
 
 
 @dataclass(slots=True)
 class Traffic:
-    """Counts since the link was opened."""
+    """Totals since the client was opened."""
 
     round_trips: int = 0
     commands: int = 0
@@ -88,21 +83,20 @@ class Traffic:
 
 
 class RedisClient:
-    """Callers only wait on futures, so cancelling one never leaves a connection half read."""
+    """Callers only wait on futures, so cancelling one never leaves a reply half read."""
 
-    def __init__(self, route: Route, settings: RedisSettings, tasks: TaskGroup) -> None:
-        self.route = route
+    def __init__(self, topology: Topology, settings: RedisSettings, tasks: TaskGroup) -> None:
+        self.topology = topology
         self.settings = settings
-        self.notifications = Notifications(route)
+        self.notifications = Notifications(topology)
         self.traffic = Traffic()
         self._tasks = tasks
-        self._waits = settings.wait_for_replicas > 0
-        # A node has a pipe of its own, so that one that hangs holds up no other. Writes that
-        # wait for replicas have another, so that reads go on while the replicas are away.
-        self._pipes: dict[tuple[Node, bool], Pipeline] = {}
-        self._lives: dict[tuple[Node, bool], anyio.CancelScope] = {}
+        self._waits_for_replicas = settings.wait_for_replicas > 0
+        # Each node has its own pipeline, so that one that hangs blocks no other. Writes that
+        # wait for replicas have a second one, so that reads continue while replicas are down.
+        self._pipelines: dict[tuple[Node, bool], Pipeline] = {}
         self._unrouted: list[QueuedCommand] = []
-        self._doubt = Watch()
+        self._refresh_needed = Watch()
         self._loop = asyncio.get_running_loop()
 
     def call(self, *command: Argument) -> asyncio.Future[Any]:
@@ -112,139 +106,126 @@ class RedisClient:
     def run(
         self, script: Script, keys: Sequence[str], arguments: Sequence[Argument]
     ) -> asyncio.Future[Any]:
-        """Queues the script at once."""
+        """Like `call`, for a script. It is queued even before the result is awaited."""
         command = ("EVALSHA", script.sha, len(keys), *keys, *arguments)
-        writes = "no-writes" not in script.flags
-        return self._send(QueuedCommand(command, self._loop.create_future(), writes, script))
+        is_write = "no-writes" not in script.flags
+        return self._send(QueuedCommand(command, self._loop.create_future(), is_write, script))
 
-    async def ask_primaries(self, *command: Argument) -> dict[Node, Any]:
-        """Each primary's answer to a command that has no key."""
-        if not self.route.primaries:
-            await self.call("PING")
+    async def call_primaries(self, *command: Argument) -> dict[Node, Any]:
+        """Returns each primary's reply to a command that has no key."""
+        if not self.topology.primaries:
+            await self.call("PING")  # Waits for discovery.
         return {
             node: await self._send(QueuedCommand(command, self._loop.create_future(), False), node)
-            for node in self.route.primaries
+            for node in self.topology.primaries
         }
 
-    def _send(self, parcel: QueuedCommand, node: Node | None = None) -> asyncio.Future[Any]:
-        if node is None and (node := self.route.node_for(parcel.command)) is None:
-            self._unrouted.append(parcel)
-            self._doubt.wake()
+    def _send(self, queued: QueuedCommand, node: Node | None = None) -> asyncio.Future[Any]:
+        if node is None and (node := self.topology.node_for(queued.command)) is None:
+            self._unrouted.append(queued)
+            self._refresh_needed.wake()
+            return queued.reply
+        key = node, queued.is_write and self._waits_for_replicas
+        pipeline = self._pipelines.get(key) or self._open_pipeline(*key)
+        if pipeline.breaker.closed:
+            pipeline.put(queued)
         else:
-            way = node, parcel.writes and self._waits
-            (self._pipes.get(way) or self._open_pipe(*way)).put(parcel)
-        return parcel.reply
+            # Through the loop, so that a caller who retries at once cannot starve the probe.
+            self._loop.call_soon(self._fail, queued, pipeline.breaker.last_failure)
+        return queued.reply
 
-    def _open_pipe(self, node: Node, waits: bool) -> Pipeline:
-        replicas = Replicas(self.settings.wait_for_replicas, self.settings.replica_timeout)
-        pipe = Pipeline(
-            lambda *delivery: self._deliver(node, *delivery), replicas if waits else None
-        )
-        life = anyio.CancelScope()
+    def _resend(self, queued: QueuedCommand, node: Node | None = None) -> None:
+        if not queued.reply.done() and not self._tasks.cancel_scope.cancel_called:
+            self._send(queued, node)
 
-        async def serve() -> None:
-            with life:
-                async with anyio.create_task_group() as lanes:
-                    for _ in range(_LANES):
-                        lanes.start_soon(pipe.serve, self.route.lane(node))
+    def _open_pipeline(self, node: Node, waits: bool) -> Pipeline:
+        wait = ReplicaWait(self.settings.wait_for_replicas, self.settings.replica_timeout)
+        pipeline = Pipeline(partial(self._on_results, node), wait if waits else None)
+        self._tasks.start_soon(pipeline.run, partial(self.topology.connection, node))
+        self._pipelines[node, waits] = pipeline
+        return pipeline
 
-        self._tasks.start_soon(serve)
-        self._pipes[node, waits], self._lives[node, waits] = pipe, life
-        return pipe
-
-    def _deliver(
-        self, node: Node, parcels: list[QueuedCommand], results: list[Any], seconds: float
+    def _on_results(
+        self, node: Node, batch: list[QueuedCommand], results: list[Any], seconds: float
     ) -> None:
         self.traffic.round_trips += 1
-        self.traffic.commands += len(parcels)
+        self.traffic.commands += len(batch)
         self.traffic.seconds += seconds
-        for parcel, result in zip(parcels, results, strict=True):
-            if parcel.reply.done():
+        for queued, result in zip(batch, results, strict=True):
+            if queued.reply.done():
                 continue
             if not isinstance(result, Exception):
-                parcel.reply.set_result(result)
-            elif isinstance(result, exceptions.NoScriptError) and parcel.script is not None:
-                parcel.command = ("EVAL", parcel.script.source, *parcel.command[2:])
-                parcel.script, parcel.asking = None, False
-                self._send_on(parcel, None)
-            elif isinstance(result, _DETOURS):
-                self._detour(node, parcel, result)
+                queued.reply.set_result(result)
+            elif isinstance(result, exceptions.NoScriptError) and queued.script is not None:
+                _evalsha, _sha, *arguments = queued.command
+                queued.command = ("EVAL", queued.script.source, *arguments)
+                queued.script, queued.asking = None, False
+                self._resend(queued)
+            elif not isinstance(result, _REDIRECTS) or queued.redirects >= _MAX_REDIRECTS:
+                self._fail(queued, result)
+            elif self.topology.url.kind == "cluster":
+                self._redirect(queued, result, node)
             else:
-                self._fail(parcel, result)
+                fix = "This Redis is part of a cluster. Give its URL as redis+cluster://."
+                self._fail(queued, SetupError(fix))
 
-    def _fail(self, parcel: QueuedCommand, error: Exception) -> None:
-        error = _translated(error)
+    def _fail(self, queued: QueuedCommand, error: Exception) -> None:
+        error = _translate(error)
         if isinstance(error, Unavailable):
             self.traffic.failures += 1
-            self._doubt.wake()
-        if not parcel.reply.done():
-            parcel.reply.set_exception(error)
+            self._refresh_needed.wake()
+        if not queued.reply.done():
+            queued.reply.set_exception(error)
 
-    def _detour(self, came_from: Node, parcel: QueuedCommand, error: Exception) -> None:
-        """Sends on a command that the cluster has not run."""
-        if self.route.url.kind != "cluster":
-            mend = "This Redis is part of a cluster. Give its URL as redis+cluster://."
-            return self._fail(parcel, SetupError(mend))
-        if parcel.detours >= _MOST_DETOURS:
-            return self._fail(parcel, error)
-        parcel.detours += 1
-        parcel.asking, node = False, None
+    def _redirect(self, queued: QueuedCommand, error: Exception, replied_by: Node) -> None:
+        """Requeues a command after MOVED, ASK or TRYAGAIN, so that its WAIT goes with it."""
+        queued.asking, target = False, None
         if isinstance(error, exceptions.AskError):
-            node = f"{error.host or came_from.rpartition(':')[0]}:{error.port}"
+            target = f"{error.host or replied_by.rpartition(':')[0]}:{error.port}"
             if isinstance(error, exceptions.MovedError):
-                self.route.moved(error.slot_id, node)
+                self._refresh_needed.wake()
             else:
-                parcel.asking = True
-        # While a slot's keys lie on two nodes, no script can run: wait for the move to end.
-        self._loop.call_later(0.01 * (parcel.detours - 1), self._send_on, parcel, node)
-        return None
+                queued.asking = True
+        # No script can run while a slot's keys are on two nodes, so back off until the move ends.
+        self._loop.call_later(0.01 * queued.redirects, self._resend, queued, target)
+        queued.redirects += 1
 
-    def _send_on(self, parcel: QueuedCommand, node: Node | None) -> None:
-        if not parcel.reply.done() and not self._tasks.cancel_scope.cancel_called:
-            self._send(parcel, node)
-
-    async def follow_primaries(self) -> None:
-        """Keeps the route up to date, and leaves nodes that are no longer primaries."""
-        in_doubt = False
+    async def follow_topology(self) -> None:
+        """Refreshes the topology every second and after errors, and drops former primaries."""
+        after_error = False
         try:
             while True:
-                before, fault = set(self.route.primaries), None
+                # A node that only a redirect named must not be probed for ever.
+                down = {node for (node, _), p in self._pipelines.items() if not p.breaker.closed}
+                known, failure = {*self.topology.primaries, *down}, None
                 try:
-                    await self.route.discover(in_doubt=in_doubt)
+                    await self.topology.refresh(after_error=after_error)
                 except exceptions.RedisError as error:
-                    fault = error
-                waiting, self._unrouted = self._unrouted, []
-                for node in before - set(self.route.primaries):
-                    waiting += self._leave(node)
-                for parcel in waiting:
-                    if fault is None:
-                        self._send_on(parcel, None)
+                    failure = error
+                unsent, self._unrouted = self._unrouted, []
+                for node in known - set(self.topology.primaries):
+                    self.notifications.drop(node)
+                    for key in {(node, False), (node, True)} & self._pipelines.keys():
+                        unsent += self._pipelines.pop(key).close()
+                for queued in unsent:
+                    if failure is None:
+                        self._resend(queued)
                     else:
-                        self._fail(parcel, fault)
-                await anyio.sleep(0.1)
-                in_doubt = await self._doubt.wait()
+                        self._fail(queued, failure)
+                await anyio.sleep(_MIN_REFRESH_INTERVAL)
+                after_error = await self._refresh_needed.wait()
         finally:
-            await self.route.close()
-
-    def _leave(self, node: Node) -> list[QueuedCommand]:
-        """Stops waiting for a node, which may hang. Gives what has not been sent to it yet."""
-        self.notifications.leave(node)
-        unsent: list[QueuedCommand] = []
-        for way in {(node, False), (node, True)} & self._pipes.keys():
-            self._lives.pop(way).cancel()
-            queued = self._pipes.pop(way).queued
-            unsent += queued
-            queued.clear()
-        return unsent
+            with anyio.CancelScope(shield=True):
+                await self.topology.close()
 
 
 @asynccontextmanager
 async def open_redis(url: str, settings: RedisSettings | None = None) -> AsyncIterator[RedisClient]:
-    """A link that connects, and reconnects, by itself. Raises `SetupError` for a bad URL."""
-    route = route_to(urls.parse(url))
+    """Opens a client that connects and reconnects on demand. Raises `SetupError` for a bad URL."""
+    topology = topology_for(urls.parse(url))
     async with background() as tasks:
-        client = RedisClient(route, settings or RedisSettings(), tasks)
-        if route.can_change:
-            tasks.start_soon(client.follow_primaries)
+        client = RedisClient(topology, settings or RedisSettings(), tasks)
+        if topology.url.kind != "direct":
+            tasks.start_soon(client.follow_topology)
         tasks.start_soon(client.notifications.listen)
         yield client

@@ -1,4 +1,4 @@
-"""One connection to one Redis node, used for one exchange at a time."""
+"""A connection to one Redis node, used for one round trip at a time."""
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, cast
@@ -14,20 +14,20 @@ Command = Sequence[Argument]
 
 class NodeConnection:
     def __init__(self, connection: AbstractConnection, *, primary_only: bool = False) -> None:
-        """`primary_only` refuses a replica, which would answer reads from an older state."""
+        """`primary_only` rejects a replica, which would answer reads with stale data."""
         self._connection = connection
         self._primary_only = primary_only
 
-    async def exchange(self, commands: Sequence[Command]) -> list[Any]:
-        """Sends the commands in one round trip, and never twice. An error reply is a result."""
-        # Sentinel cuts a node's connections when it changes its role, so once is enough.
+    async def execute(self, commands: Sequence[Command]) -> list[Any]:
+        """Sends the commands in one round trip, and never retries. Error replies are returned."""
+        # Sentinel closes a node's connections when it changes its role, so one check is enough.
         if self._primary_only and not self._connection.is_connected:
-            (hello,) = await self._exchange([("HELLO",)])
+            (hello,) = await self._execute([("HELLO",)])
             if isinstance(hello, list) and hello[hello.index(b"role") + 1] != b"master":
                 raise ReadOnlyError("the node that was the primary is a replica now")
-        return await self._exchange(commands)
+        return await self._execute(commands)
 
-    async def _exchange(self, commands: Sequence[Command]) -> list[Any]:
+    async def _execute(self, commands: Sequence[Command]) -> list[Any]:
         connection = self._connection
         await connection.send_packed_command(b"".join(map(_pack, commands)), check_health=False)
         replies: list[Any] = []
@@ -38,27 +38,28 @@ class NodeConnection:
                 replies.append(error)
         return replies
 
-    async def ask(self, *command: Argument) -> Any:
-        """Sends one command, and raises its error reply."""
-        (reply,) = await self.exchange([command])
+    async def subscribe(self, channel: str) -> AsyncIterator[bytes | None]:
+        """Yields None once subscribed, then each message."""
+        (reply,) = await self.execute([("SUBSCRIBE", channel)])
         if isinstance(reply, ResponseError):
             raise reply
-        return reply
-
-    async def listen(self, channel: str) -> AsyncIterator[bytes | None]:
-        """Subscribes. Gives None once subscribed, then each message."""
-        await self.ask("SUBSCRIBE", channel)
         yield None
         while True:
-            yield (await self._connection.read_response())[2]
+            _kind, _channel, message = await self._connection.read_response()
+            yield message
 
     async def close(self) -> None:
-        """Drops the connection. The next use opens a new one."""
+        """Disconnects. The next use reconnects."""
         with anyio.CancelScope(shield=True):
             await self._connection.disconnect(nowait=True)
 
 
+def first_key(command: Command) -> str | None:
+    """All our keys have the same prefix, and a command's first is among its first 3 arguments."""
+    return next((w for w in command[1:4] if isinstance(w, str) and w.startswith("bb:{")), None)
+
+
 def _pack(command: Command) -> bytes:
-    # The stub of hiredis allows a tuple of one item only.
+    # The type stub of hiredis only allows a tuple of one item.
     packed: bytes = pack_command(cast(Any, tuple(command)))
     return packed

@@ -1,4 +1,4 @@
-"""What an outside Redis's settings mean for the promise that acknowledged is on disk."""
+"""Checks whether an external Redis's settings keep acknowledged writes safe."""
 
 from typing import Any
 
@@ -10,20 +10,20 @@ from namespaces.redis.keys import BOARDS, NOTIFICATIONS
 from namespaces.redis.urls import Node
 
 ACL_RULES = "~bb:* &bb:* +@all -@dangerous +info +config|get"
-"""All that Blackboard's user needs."""
+"""The permissions that Blackboard's Redis user needs."""
 
-Info = dict[str, str]
+_Info = dict[str, str]
 
 
 async def inspect(client: RedisClient) -> list[str]:
-    """Refuses a Redis that cannot hold a board, and returns warnings about what it can lose."""
+    """Returns warnings about what this Redis can lose. Raises `SetupError` if it is unusable."""
     try:
-        infos = await primaries(client)
+        infos = await _read_infos(client)
         for node, info in infos.items():
             _require_usable(client, _name(node), info)
         await client.call("EXISTS", BOARDS)
         await client.call("PUBLISH", NOTIFICATIONS, "")
-        fsyncs = await _fsyncs(client)
+        fsyncs = await _read_fsync_settings(client)
     except Unavailable as error:
         cause = error.message.removesuffix(" Try again shortly.")
         raise SetupError(f"{cause} Check the URL given with --redis.") from None
@@ -32,7 +32,7 @@ async def inspect(client: RedisClient) -> list[str]:
             f"Redis refused a command: {str(error).rstrip('.')}. "
             f"Give Blackboard's user these ACL rules: {ACL_RULES}"
         ) from None
-    found = (
+    warnings = (
         warning
         for node, info in infos.items()
         for warning in (
@@ -41,14 +41,13 @@ async def inspect(client: RedisClient) -> list[str]:
             _memory_warning(_name(node), info),
         )
     )
-    return [warning for warning in found if warning]
+    return [warning for warning in warnings if warning]
 
 
-async def primaries(client: RedisClient) -> dict[Node, Info]:
-    """What each primary says of itself."""
+async def _read_infos(client: RedisClient) -> dict[Node, _Info]:
     return {
         node: dict(line.split(":", 1) for line in text.decode().splitlines() if ":" in line)
-        for node, text in (await client.ask_primaries("INFO")).items()
+        for node, text in (await client.call_primaries("INFO")).items()
     }
 
 
@@ -56,13 +55,13 @@ def _name(node: Node) -> str:
     return f"Redis at {node}" if node else "Redis"
 
 
-def _require_usable(client: RedisClient, name: str, info: Info) -> None:
+def _require_usable(client: RedisClient, name: str, info: _Info) -> None:
     if int(info["redis_version"].partition(".")[0]) < 7:
         raise SetupError(f"{name} is too old: {info['redis_version']}. Use Redis 7+ or Valkey.")
     mode = info.get("redis_mode") or info.get("server_mode")
     if mode == "sentinel":
         raise SetupError(f"{name} is a sentinel. Give the URL as redis+sentinel://HOSTS/NAME.")
-    if mode == "cluster" and client.route.url.kind != "cluster":
+    if mode == "cluster" and client.topology.url.kind != "cluster":
         raise SetupError(f"{name} is part of a cluster. Give the URL as redis+cluster://.")
     if info.get("role") == "slave":
         raise SetupError(f"{name} is a replica. Give the URL of its primary, or of the sentinels.")
@@ -73,15 +72,15 @@ def _require_usable(client: RedisClient, name: str, info: Info) -> None:
         )
 
 
-async def _fsyncs(client: RedisClient) -> dict[Node, str]:
+async def _read_fsync_settings(client: RedisClient) -> dict[Node, str]:
     try:
-        settings: dict[Node, Any] = await client.ask_primaries("CONFIG", "GET", "appendfsync")
+        settings: dict[Node, Any] = await client.call_primaries("CONFIG", "GET", "appendfsync")
     except ResponseError:
         return {}
     return {node: pair[1].decode() for node, pair in settings.items() if pair}
 
 
-def _disk_warning(name: str, info: Info, fsync: str | None) -> str | None:
+def _disk_warning(name: str, info: _Info, fsync: str | None) -> str | None:
     if info.get("aof_enabled") == "0":
         return (
             f"{name} has appendonly off: a crash loses every write since its last snapshot. "
@@ -101,14 +100,14 @@ def _disk_warning(name: str, info: Info, fsync: str | None) -> str | None:
     )
 
 
-def _replica_warning(name: str, info: Info, wanted: int) -> str | None:
+def _replica_warning(name: str, info: _Info, required: int) -> str | None:
     replicas = int(info.get("connected_slaves", 0))
-    if replicas < wanted:
+    if replicas < required:
         return (
-            f"{name} has {replicas} replicas, and redis.wait_for_replicas is {wanted}, so no write "
-            "is acknowledged. Start more replicas, or lower the setting."
+            f"{name} has {replicas} replicas, and redis.wait_for_replicas is {required}, "
+            "so no write is acknowledged. Start more replicas, or lower the setting."
         )
-    if replicas and not wanted:
+    if replicas and not required:
         return (
             f"{name} has replicas, but writes do not wait for them: a failover can lose the last "
             "acknowledged writes. Set wait_for_replicas under [redis] in the config file."
@@ -116,11 +115,11 @@ def _replica_warning(name: str, info: Info, wanted: int) -> str | None:
     return None
 
 
-def _memory_warning(name: str, info: Info) -> str | None:
-    used, most = int(info.get("used_memory", 0)), int(info.get("maxmemory", 0))
-    if not most or used < 0.9 * most:
+def _memory_warning(name: str, info: _Info) -> str | None:
+    used, limit = int(info.get("used_memory", 0)), int(info.get("maxmemory", 0))
+    if not limit or used < 0.9 * limit:
         return None
     return (
-        f"{name} uses {used / most:.0%} of its maxmemory, and refuses writes when it is full. "
+        f"{name} uses {used / limit:.0%} of its maxmemory, and refuses writes when it is full. "
         "Raise maxmemory, shorten retention, or delete boards that are not needed."
     )

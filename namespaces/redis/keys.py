@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 FORMAT = 1
-"""The version of what a board stores. It is stamped on every board, and checked by every script."""
+"""The version of what a board stores. Every board records it, and every script checks it."""
 
 BOARDS = "bb:{boards}"
 TOKENS = "bb:{tokens}"
@@ -16,11 +16,11 @@ def board_prefix(board: str) -> str:
 
 
 def padded(number: int) -> str:
-    """A number that sorts as text, for lexicographic indexes. `int(text, 16)` reads it."""
+    """Formats a number to sort as text in a lexicographic index. `int(text, 16)` parses it."""
     return f"{number:012x}"
 
 
 def starting_with(prefix: str) -> tuple[bytes, bytes]:
-    """The range of a lexicographic index's members that start with `prefix`."""
+    """Returns the range of a lexicographic index's members that start with `prefix`."""
     start = prefix.encode()
     return b"[" + start, b"(" + start + b"\xff"

@@ -1,7 +1,7 @@
-"""The one way to wait: for a script's notice that something changed.
+"""Waiting for a script's pub/sub notification that something has changed.
 
-A notice is only a hint. Whoever waits checks Redis again, and does so after a while anyway,
-so a lost notice costs time and nothing else.
+A notification is only a hint. A waiter reads Redis again when it gets one, and also after a while
+without one, so a lost notification only causes a delay.
 """
 
 import asyncio
@@ -13,29 +13,29 @@ import anyio
 from redis.exceptions import RedisError
 
 from namespaces.redis.keys import NOTIFICATIONS
-from namespaces.redis.topology import Route
+from namespaces.redis.topology import Topology
 from namespaces.redis.urls import Node
 
 LOOK_AGAIN_SECONDS = 1.0
 
 
 class Watch:
-    """Notices since it was made, or since the last wait."""
+    """Remembers whether a notification came since it was created or last waited on."""
 
     def __init__(self) -> None:
         self._woken = asyncio.Event()
-        self._noticed = False
+        self._notified = False
 
-    def wake(self, *, noticed: bool = True) -> None:
-        self._noticed |= noticed
+    def wake(self, *, notified: bool = True) -> None:
+        self._notified |= notified
         self._woken.set()
 
     async def wait(self, seconds: float = LOOK_AGAIN_SECONDS) -> bool:
-        """Returns at a notice, or after `seconds`, or after a second. True if a notice came."""
+        """Waits for a notification, for `seconds` and at most a second. True if one came."""
         return await self.sleep(min(seconds, LOOK_AGAIN_SECONDS))
 
     async def sleep(self, seconds: float) -> bool:
-        """As `wait`, for one whom a lost notice may cost all of `seconds`."""
+        """Like `wait`, but uncapped: a lost notification delays the caller by all of `seconds`."""
         if not self._woken.is_set():
             timer = asyncio.get_running_loop().call_later(max(seconds, 0), self._woken.set)
             try:
@@ -43,19 +43,19 @@ class Watch:
             finally:
                 timer.cancel()
         self._woken.clear()
-        noticed, self._noticed = self._noticed, False
-        return noticed
+        notified, self._notified = self._notified, False
+        return notified
 
 
 class Notifications:
-    def __init__(self, route: Route) -> None:
-        self._route = route
+    def __init__(self, topology: Topology) -> None:
+        self._topology = topology
         self._watches: dict[bytes, dict[Watch, None]] = {}
-        self._listening: dict[Node, anyio.CancelScope] = {}
+        self._subscriptions: dict[Node, anyio.CancelScope] = {}
 
     @contextmanager
     def watch(self, messages: Iterable[str]) -> Iterator[Watch]:
-        """Start watching before you look, so that no change falls between look and wait."""
+        """Enter this before reading, so that no change is missed between the read and the wait."""
         watch, wanted = Watch(), {message.encode() for message in messages}
         for message in wanted:
             self._watches.setdefault(message, {})[watch] = None
@@ -69,26 +69,26 @@ class Notifications:
 
     async def listen(self) -> None:
         while True:
-            if self._route.primaries:
-                # A cluster passes every notice to every node, so any one will do.
-                node = random.choice(self._route.primaries)
+            if self._topology.primaries:
+                # A cluster forwards every notification to every node, so any one will do.
+                node = random.choice(self._topology.primaries)
                 with anyio.CancelScope() as scope, suppress(RedisError, OSError):
-                    self._listening = {node: scope}
+                    self._subscriptions = {node: scope}
                     await self._listen_to(node)
             await anyio.sleep(0.1)
 
-    def leave(self, node: Node) -> None:
-        """Listens elsewhere, if it listens to this node."""
-        if node in self._listening:
-            self._listening.pop(node).cancel()
+    def drop(self, node: Node) -> None:
+        """Moves the subscription to another node, if it is on this one."""
+        if node in self._subscriptions:
+            self._subscriptions.pop(node).cancel()
 
     async def _listen_to(self, node: Node) -> None:
-        lane = self._route.lane(node)
+        connection = self._topology.connection(node)
         try:
-            async for message in lane.listen(NOTIFICATIONS):
-                # Having just subscribed, we cannot know what we missed.
-                for woken in self._watches if message is None else (message,):
-                    for watch in self._watches.get(woken, ()):
-                        watch.wake(noticed=message is not None)
+            async for message in connection.subscribe(NOTIFICATIONS):
+                # A new subscription may have missed anything, so it wakes every watch.
+                for key in self._watches if message is None else (message,):
+                    for watch in self._watches.get(key, ()):
+                        watch.wake(notified=message is not None)
         finally:
-            await lane.close()
+            await connection.close()

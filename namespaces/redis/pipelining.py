@@ -1,101 +1,145 @@
-"""The queue of commands for one node. Those that wait together share a round trip and an fsync."""
+"""The command queue of one node. Commands that are queued together share a round trip and an fsync.
+
+redis-py's pipelines cannot replace this. Its cluster pipeline resends a redirected write on
+another connection, after the batch's WAIT, and so reports a write that no replica has as confirmed.
+"""
 
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import anyio
+from circuitbreaker import CircuitBreaker
 from redis import exceptions
 
 from namespaces.redis.connection import Command, NodeConnection
-from namespaces.redis.replicas import Replicas
+from namespaces.redis.replicas import ReplicaWait
 from namespaces.redis.scripts import Script
 
-_MOST_COMMANDS = 512
-_REPLY_SECONDS = 20
+REPLY_TIMEOUT = 20
+MAX_FAILURES = 3
+"""This many failed round trips in a row open the breaker."""
+_PROBE_INTERVAL = 0.05
+_CONNECTIONS = 4
+_MAX_BATCH_SIZE = 512
+_NODE_ERRORS = (
+    OSError,
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.ReadOnlyError,
+)
 
 
 @dataclass(slots=True)
 class QueuedCommand:
-    """A command on its way."""
-
     command: Command
     reply: asyncio.Future[Any]
-    writes: bool
+    is_write: bool
     script: Script | None = None
-    """To send whole, if Redis does not know it by name."""
+    """Sent in full if Redis does not have it cached."""
     asking: bool = False
-    """It goes to a node that is importing its slot."""
-    detours: int = 0
+    """Whether it goes to a node that is importing its slot, and so must follow ASKING."""
+    redirects: int = 0
 
 
-Deliver = Callable[[list[QueuedCommand], list[Any], float], None]
-"""Gets parcels, the result or the error of each, and the seconds that the round trip took."""
+OnResults = Callable[[list[QueuedCommand], list[Any], float], None]
+"""Takes a batch, the result or error of each command, and the round trip's time in seconds."""
 
 
 class Pipeline:
-    def __init__(self, deliver: Deliver, replicas: Replicas | None) -> None:
-        self.queued: deque[QueuedCommand] = deque()
-        self._deliver = deliver
-        self._replicas = replicas
-        self._patience = _REPLY_SECONDS + (replicas.timeout if replicas else 0)
-        self._idle: list[asyncio.Future[None]] = []
-        self._waking = False
+    """Sends batches over a few connections. Queue commands only while `breaker` is closed."""
+
+    def __init__(self, on_results: OnResults, replica_wait: ReplicaWait | None) -> None:
+        self.breaker = CircuitBreaker(MAX_FAILURES, expected_exception=_NODE_ERRORS)
+        self._queue: deque[QueuedCommand] = deque()
+        self._on_results = on_results
+        self._replica_wait = replica_wait
+        self._idle_senders: list[asyncio.Future[None]] = []
+        self._is_waking = False
+        self._scope = anyio.CancelScope()
         self._loop = asyncio.get_running_loop()
 
-    def put(self, parcel: QueuedCommand) -> None:
-        self.queued.append(parcel)
-        self._wake_a_lane()
+    def put(self, queued: QueuedCommand) -> None:
+        self._queue.append(queued)
+        self._wake_sender()
 
-    def _wake_a_lane(self) -> None:
-        if self._idle and not self._waking:
-            turn = self._idle.pop()
-            if not turn.done():
-                self._waking = True
-                turn.set_result(None)
+    async def run(self, connect: Callable[[], NodeConnection]) -> None:
+        with self._scope:
+            async with anyio.create_task_group() as senders:
+                for _ in range(_CONNECTIONS):
+                    senders.start_soon(self._run_sender, connect())
 
-    async def serve(self, lane: NodeConnection) -> None:
+    def close(self) -> list[QueuedCommand]:
+        """Fails the commands in flight, and returns those that were not sent."""
+        self._scope.cancel()
+        return self._take(len(self._queue))
+
+    def _take(self, count: int) -> list[QueuedCommand]:
+        return [self._queue.popleft() for _ in range(min(len(self._queue), count))]
+
+    def _wake_sender(self) -> None:
+        if self._idle_senders and not self._is_waking:
+            wakeup = self._idle_senders.pop()
+            if not wakeup.done():
+                self._is_waking = True
+                wakeup.set_result(None)
+
+    async def _run_sender(self, connection: NodeConnection) -> None:
         try:
             while True:
-                if not self.queued:
-                    self._idle.append(turn := self._loop.create_future())
-                    await turn
-                    self._waking = False
-                    continue
-                taken = [
-                    self.queued.popleft() for _ in range(min(len(self.queued), _MOST_COMMANDS))
-                ]
-                if self.queued:
-                    self._wake_a_lane()
-                await self._carry(lane, taken)
+                if not self.breaker.closed:
+                    await self._probe(connection)
+                elif self._queue:
+                    await self._send_batch(connection)
+                else:
+                    self._idle_senders.append(wakeup := self._loop.create_future())
+                    await wakeup
+                    self._is_waking = False
         finally:
-            await lane.close()
+            await connection.close()
 
-    async def _carry(self, lane: NodeConnection, parcels: list[QueuedCommand]) -> None:
-        began = self._loop.time()
+    async def _probe(self, connection: NodeConnection) -> None:
+        """Any reply closes the breaker. No caller's command is risked, since the node may hang."""
+        with suppress(exceptions.RedisError, OSError), self.breaker:
+            async with asyncio.timeout(REPLY_TIMEOUT):
+                await connection.execute([("PING",)])
+            return
+        await connection.close()
+        await anyio.sleep(_PROBE_INTERVAL)
+
+    async def _send_batch(self, connection: NodeConnection) -> None:
+        batch, started = self._take(_MAX_BATCH_SIZE), self._loop.time()
+        if self._queue:
+            self._wake_sender()
+        # This is the outcome if `close` cancels the round trip.
         outcome: list[Any] | Exception = exceptions.ConnectionError("its primary has changed")
         try:
-            async with asyncio.timeout(self._patience):
-                outcome = await self._exchange(lane, parcels)
+            with self.breaker:
+                outcome = await self._execute(connection, batch)
         except Exception as error:
-            # Even an argument that cannot be packed must not end the lane.
+            # Not even an argument that cannot be packed may end the sender.
             outcome = error
-            await lane.close()
+            if not self.breaker.closed:
+                batch += self._take(len(self._queue))
+            await connection.close()
         finally:
-            results = outcome if isinstance(outcome, list) else [outcome] * len(parcels)
-            self._deliver(parcels, results, self._loop.time() - began)
+            results = outcome if isinstance(outcome, list) else [outcome] * len(batch)
+            self._on_results(batch, results, self._loop.time() - started)
 
-    async def _exchange(self, lane: NodeConnection, parcels: list[QueuedCommand]) -> list[Any]:
+    async def _execute(self, connection: NodeConnection, batch: list[QueuedCommand]) -> list[Any]:
         commands: list[Command] = []
-        places = []
-        for parcel in parcels:
-            if parcel.asking:
+        positions = []
+        for queued in batch:
+            if queued.asking:
                 commands.append(("ASKING",))
-            places.append(len(commands))
-            commands.append(parcel.command)
-        if self._replicas is None:
-            replies = await lane.exchange(commands)
-        else:
-            replies = await self._replicas.exchange(lane, commands)
-        return [replies[place] for place in places]
+            positions.append(len(commands))
+            commands.append(queued.command)
+        wait = self._replica_wait
+        async with asyncio.timeout(REPLY_TIMEOUT + (wait.timeout if wait else 0)):
+            replies = await (
+                wait.execute(connection, commands) if wait else connection.execute(commands)
+            )
+        return [replies[position] for position in positions]

@@ -2,7 +2,7 @@
 
 A script's header declares what it needs:
 
-    -- keys: observations standing     the board's keys, which it reaches as `K.standing`
+    -- keys: observations standing     the board's keys, which it uses as `K.standing`
     -- include: write timers           files of `lua/lib/`, with their own keys and includes
     -- flags: no-writes                Redis's script flags, and our own `any-format`
 
@@ -25,13 +25,13 @@ def _text(name: str) -> str:
     return (_FOLDER / f"{name}.lua").read_text(encoding="utf-8")
 
 
-def _declared(name: str, what: str) -> list[str]:
+def _declared(name: str, section: str) -> list[str]:
     found = _DECLARATION.findall(_text(name))
-    return [word for kind, words in found if kind == what for word in words.split()]
+    return [word for kind, words in found if kind == section for word in words.split()]
 
 
 def _with_includes(name: str) -> list[str]:
-    """The file, after all that it needs."""
+    """Returns the files that `name` needs, in dependency order, and then `name`."""
     needed = [f for lib in _declared(name, "include") for f in _with_includes(f"lib/{lib}")]
     return list(dict.fromkeys(["lib/frame", *needed, name]))
 
@@ -54,8 +54,8 @@ class Script:
     @cached_property
     def source(self) -> str:
         *libraries, body = map(_text, _with_includes(self.name))
-        keys = ", ".join(f"{key} = KEYS[{at}]" for at, key in enumerate(self.keys, 1))
-        # With a shebang, a full Redis refuses the script whole instead of midway.
+        keys = ", ".join(f"{key} = KEYS[{n}]" for n, key in enumerate(self.keys, 1))
+        # With a shebang, a full Redis rejects the script up front instead of failing midway.
         return "\n".join(
             [
                 "#!lua flags=" + ",".join(flag for flag in self.flags if flag != "any-format"),

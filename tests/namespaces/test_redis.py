@@ -1,26 +1,27 @@
-"""Blackboard on an outside Redis: one server, a Sentinel group, a cluster."""
+"""Blackboard on an external Redis: one server, a Sentinel group, a cluster."""
 
 import itertools
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import anyio
 import pytest
 import trustme
 from anyio.to_thread import run_sync
+from redis import ResponseError
 
 from blackboard import SetupError, Unavailable
 from blackboard.model.operations.observations import Statement
 from blackboard.model.settings import RedisSettings
 from namespaces.board_store import BoardStore
-from namespaces.redis import durability, urls
+from namespaces.redis import durability, pipelining, urls
 from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
 from namespaces.stores import boards, observations
-from tests.redises import Cluster, Redis, Sentinels, until
+from tests.redises import Cluster, Redis, Sentinels, free_port, until
 from tests.waiting import eventually, listed, take
 
-WAITING = "[redis]\nwait_for_replicas = 1\n"
+WAIT_FOR_A_REPLICA = "[redis]\nwait_for_replicas = 1\n"
 
 
 @pytest.fixture(scope="module")
@@ -29,11 +30,18 @@ def cluster(tmp_path_factory):
         yield running
 
 
+async def can_read(client):
+    with suppress(Unavailable):
+        await client.call("EXISTS", board_prefix("ops") + "meta")
+        return True
+    return False
+
+
 @asynccontextmanager
 async def under_load(daemon, name):
     """Writes throughout the block, then checks that each acknowledged write is there once.
 
-    Gives a function that waits for more writes to be acknowledged.
+    Yields a function that waits for more writes to be acknowledged.
     """
     acknowledged, numbers, stop = {}, itertools.count(), anyio.Event()
 
@@ -62,7 +70,7 @@ async def under_load(daemon, name):
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
 async def test_a_sentinel_failover_loses_no_acknowledged_write(tmp_path, start_daemon, fault):
     with Sentinels(tmp_path) as group:
-        daemon = start_daemon("--redis", group.url, config=WAITING)
+        daemon = start_daemon("--redis", group.url, config=WAIT_FOR_A_REPLICA)
         async with under_load(daemon, "ops") as progress:
             old = group.primary
             getattr(old, fault)()
@@ -74,7 +82,7 @@ async def test_a_sentinel_failover_loses_no_acknowledged_write(tmp_path, start_d
 
 
 async def test_lookalike_boards_and_namespaces_stay_apart_on_a_cluster(cluster, start_daemon):
-    daemon = start_daemon("--redis", cluster.url, config=WAITING)
+    daemon = start_daemon("--redis", cluster.url, config=WAIT_FOR_A_REPLICA)
     names, spaces = ["x", "x}", "{x}", "{}x", "x:meta"], ["team_a", "team-a", "team*"]
     for name, space in itertools.product(names, spaces):
         async with daemon.connect(name, "w") as board:
@@ -92,7 +100,7 @@ async def test_lookalike_boards_and_namespaces_stay_apart_on_a_cluster(cluster, 
 
 
 async def test_a_reshard_and_a_cluster_failover_lose_no_acknowledged_write(cluster, start_daemon):
-    daemon = start_daemon("--redis", cluster.url, config=WAITING)
+    daemon = start_daemon("--redis", cluster.url, config=WAIT_FOR_A_REPLICA)
     async with under_load(daemon, "moving") as progress:
         for _ in range(2):
             await run_sync(cluster.move, "moving", lambda: time.sleep(0.02))
@@ -125,28 +133,105 @@ async def test_a_read_follows_its_key_while_the_slot_moves(tmp_path):
                 await durability.inspect(client)
 
 
+async def test_a_redirected_write_waits_for_the_replica_of_its_new_node(tmp_path, monkeypatch):
+    settings = RedisSettings(wait_for_replicas=1, replica_timeout=0.1)
+    key = board_prefix("moving") + "meta"
+    with Cluster(tmp_path, replicated=True) as cluster:
+        async with open_redis(cluster.url, settings) as client:
+            await client.call("GET", key)
+            monkeypatch.setattr(client.topology, "refresh", lambda **_: anyio.sleep_forever())
+            source = cluster.owner("moving")
+            cluster.move("moving")
+            target = cluster.owner("moving")
+            cluster.nodes[3 + cluster.primaries.index(target)].kill()
+            with pytest.raises(Unavailable, match="0 of the 1 replicas"):
+                await client.call("SET", key, "written")
+        assert target("GET", key) == b"written"
+        assert "errorstat_MOVED" in source.client.info("errorstats")
+
+
+async def test_a_cluster_is_still_followed_after_its_only_seed_dies(tmp_path):
+    with Cluster(tmp_path, replicated=True) as cluster:
+        seed = cluster.owner("ops")
+        async with open_redis(f"redis+cluster://{seed.address}") as client:
+            await client.call("PING")
+            seed.kill()
+            await eventually(lambda: seed.address not in client.topology.primaries)
+            assert await eventually(lambda: can_read(client))
+
+
+@pytest.mark.parametrize(
+    ("lines", "url", "cause"),
+    [
+        (["requirepass x"], "sentinel://{}/b?sentinel_password=hunter2", "invalid username-pass"),
+        ([], "sentinel://{}/unknown", "'unknown'"),
+        (["requirepass x"], "cluster://:hunter2@{}", "invalid username-password"),
+        ([], "cluster://{}", "Cluster mode is not enabled"),
+        (["cluster-enabled yes", "cluster-port {bus}"], "cluster://{}", "no slots"),
+    ],
+)
+async def test_failed_discovery_names_its_cause_and_no_password(tmp_path, lines, url, cause):
+    lines = [line.format(bus=free_port()) for line in lines]
+    password = "x" if "requirepass x" in lines else None
+    with Redis(tmp_path, *lines, sentinel=url.startswith("sentinel"), password=password) as redis:
+        async with open_redis("redis+" + url.format(redis.address)) as client:
+            with pytest.raises(SetupError, match=cause) as error:
+                await durability.inspect(client)
+    assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize(("fault", "repair"), [("freeze", "thaw"), ("kill", "start")])
+async def test_commands_fail_fast_while_redis_is_down_until_a_probe_succeeds(
+    tmp_path, monkeypatch, fault, repair
+):
+    with Redis(tmp_path) as redis:
+        async with open_redis(redis.url) as client:
+            assert await can_read(client)
+            getattr(redis, fault)()
+            with monkeypatch.context() as patch:
+                patch.setattr(pipelining, "REPLY_TIMEOUT", 0.05)
+                for _ in range(pipelining.MAX_FAILURES):
+                    assert not await can_read(client)
+            round_trips = client.traffic.round_trips
+            with pytest.raises(Unavailable, match="Redis is not available"):
+                await client.call("SET", "rejected", 1)
+            assert client.traffic.round_trips == round_trips
+            assert client.traffic.failures == pipelining.MAX_FAILURES + 1
+            getattr(redis, repair)()
+            await eventually(lambda: can_read(client))
+            assert await client.call("GET", "rejected") is None
+
+
+async def test_error_replies_do_not_open_the_breaker(redis_url):
+    async with open_redis(redis_url) as client:
+        for _ in range(2 * pipelining.MAX_FAILURES):
+            with pytest.raises(ResponseError, match="unknown command"):
+                await client.call("NONSENSE")
+        assert await can_read(client)
+
+
 async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_path):
     statement = Statement(subject="s", attribute="a", value=1)
     write_header = {"source": "w", "room": 10**9, "key": "k", "body": "b"}
     write = [(write_header, [observations.prepare(statement, "w", "w")])]
-    impatient = RedisSettings(wait_for_replicas=1, replica_timeout=0.1)
-    patient = RedisSettings(wait_for_replicas=1, replica_timeout=60)
+    short_wait = RedisSettings(wait_for_replicas=1, replica_timeout=0.1)
+    long_wait = RedisSettings(wait_for_replicas=1, replica_timeout=60)
     with (
         Redis(tmp_path / "primary") as primary,
         Redis(tmp_path / "replica", f"replicaof 127.0.0.1 {primary.port}") as replica,
     ):
         until(primary.replicas_online)
-        async with open_redis(primary.url, patient) as client:
+        async with open_redis(primary.url, long_wait) as client:
             await BoardStore(client, "ops").create()
         replica.freeze()
-        # Each try comes over new connections, as it would through another gateway.
+        # Each attempt uses new connections, as it would through another gateway.
         for _ in range(2):
-            async with open_redis(primary.url, impatient) as client:
+            async with open_redis(primary.url, short_wait) as client:
                 with pytest.raises(Unavailable, match="0 of the 1 replicas"):
                     await observations.add(BoardStore(client, "ops"), write, 10)
                 assert (await boards.progress(BoardStore(client, "ops"))).head == 1
         replica.thaw()
-        async with open_redis(primary.url, patient) as client:
+        async with open_redis(primary.url, long_wait) as client:
             (added,) = await observations.add(BoardStore(client, "ops"), write, 10)
         assert (added.seqs, added.resent) == ([1], 1)
         assert replica("HLEN", board_prefix("ops") + "observations") == 1
@@ -164,7 +249,7 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path
     authority.cert_pem.write_to_path(ca)
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
     lines = ["port 0", "tls-port {port}", "tls-auth-clients no", f"tls-cert-file {pem}"]
-    lines += [f"tls-key-file {pem}", "requirepass root", "user meek on >pw +ping +info"]
+    lines += [f"tls-key-file {pem}", "requirepass root", "user limited on >pw +ping +info"]
     lines += [f"user board on >p@ss/word {durability.ACL_RULES}"]
     with Redis(tmp_path / "redis", *lines, password="root", ssl_ca_certs=str(ca)) as redis:
         url = f"rediss://board:p%40ss%2Fword@{redis.address}?ssl_ca_certs={ca}"
@@ -175,27 +260,27 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path
         for wrong, cause in [
             (url.partition("?")[0], "(?i)certificate"),
             (url.replace("word", "w0rd"), "invalid username-password"),
-            (url.replace("board:p%40ss%2Fword", "meek:pw"), "ACL rules"),
+            (url.replace("board:p%40ss%2Fword", "limited:pw"), "ACL rules"),
         ]:
             async with open_redis(wrong) as client:
-                with pytest.raises(SetupError, match=cause) as refusal:
+                with pytest.raises(SetupError, match=cause) as error:
                     await durability.inspect(client)
-            assert "ss/w" not in str(refusal.value)
+            assert "ss/w" not in str(error.value)
 
 
 @pytest.mark.parametrize(
-    ("setting", "said"),
+    ("setting", "expected"),
     [
         ("appendfsync everysec", "last second or two"),
         ("appendonly no", "appendonly off"),
         ("maxmemory 1", "of its maxmemory"),
     ],
 )
-async def test_a_weaker_redis_is_told_what_it_can_lose(tmp_path, setting, said):
+async def test_weaker_settings_get_a_warning_about_what_can_be_lost(tmp_path, setting, expected):
     with Redis(tmp_path, setting) as redis:
         async with open_redis(redis.url) as client:
             (warning,) = await durability.inspect(client)
-            assert said in warning
+            assert expected in warning
             redis("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
             with pytest.raises(SetupError, match="noeviction"):
                 await durability.inspect(client)
@@ -204,9 +289,9 @@ async def test_a_weaker_redis_is_told_what_it_can_lose(tmp_path, setting, said):
 def test_a_url_names_nodes_a_service_and_two_users():
     url = urls.parse("rediss+sentinel://u:p%2C@a,[::1]:2,[::2]/my%20boards/3?sentinel_password=s")
     assert (url.seeds, url.service) == (["a:26379", "[::1]:2", "[::2]:26379"], "my boards")
-    data, sentinel = url.connection("b:1"), url.connection("[::1]:2", to_sentinel=True)
+    data, sentinel = url.connection("b:1"), url.connection_options("[::1]:2", to_sentinel=True)
     assert (data.host, data.port, data.username, data.password, data.db) == ("b", 1, "u", "p,", 3)
-    assert (sentinel.host, sentinel.username, sentinel.password) == ("::1", None, "s")
+    assert (sentinel["host"], sentinel["username"], sentinel["password"]) == ("::1", None, "s")
 
 
 @pytest.mark.parametrize(
@@ -225,7 +310,7 @@ def test_a_url_names_nodes_a_service_and_two_users():
         "unix://?password=hunter2",
     ],
 )
-def test_a_bad_url_is_refused_without_its_password(url):
-    with pytest.raises(SetupError, match="cannot be used") as refusal:
+def test_a_bad_url_is_rejected_without_its_password(url):
+    with pytest.raises(SetupError, match="cannot be used") as error:
         urls.parse(url)
-    assert "hunter2" not in str(refusal.value)
+    assert "hunter2" not in str(error.value)
