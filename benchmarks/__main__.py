@@ -2,7 +2,7 @@
 
     uv run --group bench python -m benchmarks [--recall FOLDER] [NAME...]
 
-Run it on a quiet machine. Those on memory need a folder of recall sets, and are left out without.
+Run it on a quiet machine. Those on memory need a folder of recall sets, and are skipped without.
 """
 
 import argparse
@@ -29,7 +29,7 @@ BENCHMARKS = {
     "savers": "langgraph_savers --rounds 3",
     "weighing": "weighing_scale",
     "large_board": "large_board",
-    "starting": "starting",
+    "starting": "startup",
     "recall": "memory_load scale {recall}",
     "bulk_memory": "memory_load observe {recall}",
 }
@@ -37,11 +37,11 @@ BENCHMARKS = {
 
 def machine():
     with tempfile.TemporaryFile() as file:
-        began = time.perf_counter()
+        started = time.perf_counter()
         for _ in range(200):
             os.write(file.fileno(), b"x" * 100)
             os.fsync(file.fileno())
-        fsync = (time.perf_counter() - began) / 200
+        fsync = (time.perf_counter() - started) / 200
     redis = subprocess.check_output([find_redis_server(), "--version"], text=True)
     return (
         f"{os.cpu_count()} {platform.machine()} cores shared by clients, daemon and Redis; "
@@ -51,7 +51,7 @@ def machine():
 
 
 def record(name, text):
-    """Puts the text between the page's two marks of that name."""
+    """Puts the text between the page's two markers of that name."""
     page, start, end = PAGE.read_text(encoding="utf-8"), f"<!-- {name} -->", f"<!-- /{name} -->"
     before, after = page[: page.index(start)], page[page.index(end) :]
     PAGE.write_text(f"{before}{start}\n{text}\n{after}", encoding="utf-8")
@@ -61,26 +61,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
     parser.add_argument("--recall", type=Path, metavar="FOLDER")
-    given = parser.parse_args()
-    if unknown := set(given.names) - BENCHMARKS.keys():
+    options = parser.parse_args()
+    if unknown := set(options.names) - BENCHMARKS.keys():
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     record("machine", machine())
     failed = []
-    for name in given.names or BENCHMARKS:
-        if "{recall}" in BENCHMARKS[name] and given.recall is None:
-            print(f"{name}: left out, for want of --recall")
+    for name in options.names or BENCHMARKS:
+        if "{recall}" in BENCHMARKS[name] and options.recall is None:
+            print(f"{name}: skipped, since it needs --recall")
             continue
         words = [
-            word.format(recall=given.recall) for word in f"benchmarks.{BENCHMARKS[name]}".split()
+            word.format(recall=options.recall) for word in f"benchmarks.{BENCHMARKS[name]}".split()
         ]
-        ran = subprocess.run(
+        result = subprocess.run(
             [sys.executable, "-m", *words], cwd=ROOT, stdout=subprocess.PIPE, text=True
         )
-        print(f"{name}:\n{ran.stdout}", flush=True)
-        if ran.returncode:
+        print(f"{name}:\n{result.stdout}", flush=True)
+        if result.returncode:
             failed.append(name)
         else:
-            text = ran.stdout.strip()
+            text = result.stdout.strip()
             record(name, text if "|---" in text else f"```text\n{text}\n```")
     sys.exit(f"These failed, and keep their earlier figures: {', '.join(failed)}" if failed else 0)
 

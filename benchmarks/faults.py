@@ -19,24 +19,24 @@ import anyio
 
 from tests.faults.altering import EDITS
 from tests.faults.checker import violations
-from tests.faults.injecting import plan
-from tests.faults.rounds import play
+from tests.faults.injection import plan
+from tests.faults.rounds import run_round
 from tests.faults.stack import TOPOLOGIES
 
 
 def one_round(topology, seed, count, options):
-    """Gives the history, and whether it kept every promise."""
-    folder, began = Path(tempfile.mkdtemp(prefix="blackboard-faults-")), time.monotonic()
+    """Returns the history, and whether it kept every promise."""
+    folder, started = Path(tempfile.mkdtemp(prefix="blackboard-faults-")), time.monotonic()
     print(f"{topology}, seed {seed}, in {folder}: ", end="", flush=True)
-    how = {"topology": topology, "seed": seed, "overlap": options.overlap}
+    settings = {"topology": topology, "seed": seed, "overlap": options.overlap}
     faults = plan(topology, seed, count)
-    history = anyio.run(partial(play, folder, faults, without=options.without, **how))
+    history = anyio.run(partial(run_round, folder, faults, without=options.without, **settings))
     found = violations(history)
     calls = Counter(call.outcome for call in history.calls)
     print(
         f"{len(history.faults)} faults, {len(found)} violations; calls: {dict(calls)}; "
         f"{len(history.log)} events, {len(history.tasks)} tasks, {len(history.effects)} actions; "
-        f"{time.monotonic() - began:.0f} s",
+        f"{time.monotonic() - started:.0f} s",
         flush=True,
     )
     for promise, broken in itertools.groupby(found, lambda violation: violation.promise):
@@ -60,16 +60,16 @@ def main():
     options = parser.parse_args()
     if min(options.faults, options.round, options.overlap) < 1:
         parser.error("--faults, --round and --overlap must be at least 1")
-    injected, is_sound = Counter(), True
+    injected, all_passed = Counter(), True
     for seed, topology in enumerate(itertools.cycle(options.topology), options.seed):
         if (left := options.faults - injected.total()) <= 0:
             break
-        history, kept = one_round(topology, seed, min(left, options.round), options)
+        history, passed = one_round(topology, seed, min(left, options.round), options)
         injected.update(history.faults)
-        is_sound &= kept
+        all_passed &= passed
     print("\n| Fault | Injected |\n|---|---|")
     print("\n".join(f"| {name} | {count} |" for name, count in sorted(injected.items())))
-    sys.exit(0 if is_sound else 1)
+    sys.exit(0 if all_passed else 1)
 
 
 if __name__ == "__main__":

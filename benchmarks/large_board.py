@@ -1,4 +1,4 @@
-"""A board of a million observations: speed beside a tenth of that, size, and a restart.
+"""A board of a million observations: speed compared with a tenth of that, size, and a restart.
 
 python -m benchmarks.large_board [--count 1000000]
 """
@@ -24,16 +24,16 @@ async def fill(sources, first, count):
 async def median_ms(call, arguments):
     seconds = []
     for each in arguments:
-        began = time.perf_counter()
+        started = time.perf_counter()
         await call(*each)
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.perf_counter() - started)
     return 1000 * statistics.median(seconds)
 
 
 async def probe(board, size):
     """One writer's and one reader's median time, on topics all over the board."""
-    chance = random.Random(size)
-    subjects = [f"service/{chance.randrange(size // SOURCES)}" for _ in range(PROBES)]
+    rng = random.Random(size)
+    subjects = [f"service/{rng.randrange(size // SOURCES)}" for _ in range(PROBES)]
     await board.settle(3600)
     reads = await median_ms(board.topic, [(subject, "root_cause") for subject in subjects])
     writes = await median_ms(board.observe, [(s, "root_cause", "cause-1") for s in subjects])
@@ -56,18 +56,18 @@ async def measure(count=1_000_000):
 
         # With a Redis of its own that stays up, this times the controller and not Redis's loading.
         daemon.kill()
-        began = time.perf_counter()
+        started = time.perf_counter()
         with fresh_daemon("--redis", daemon.redis_url) as second:
             async with second.connect("large", "source-0") as board:
                 await board.observe("service/0", "root_cause", "again")
                 await board.topic("service/0", "root_cause")
-            taken_over = time.perf_counter() - began
+            taken_over = time.perf_counter() - started
 
-        began = time.perf_counter()
+        started = time.perf_counter()
         async with daemon.start().connect("large", "source-0") as board:
             await board.observe("service/1", "root_cause", "again")
             await board.topic("service/1", "root_cause")
-        restarted = time.perf_counter() - began
+        restarted = time.perf_counter() - started
     return [
         *(
             Row(

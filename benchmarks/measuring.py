@@ -28,7 +28,7 @@ def fresh_daemon(*arguments, **options):
 
 
 def rates(work, ours, peer, theirs):
-    """The medians of rounds that took turns, and the median of their ratios."""
+    """Returns the median rates of alternating rounds, and the median of their ratios."""
     ratio = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
     return Row(
         work,

@@ -27,10 +27,10 @@ async def copy(reader, writer, delay):
 
 
 async def rate(board, count, writers):
-    began = time.perf_counter()
+    started = time.perf_counter()
     await concurrently(lambda _, fields: board.observe(**fields), statements(count), writers)
     await board.settle(600)
-    return count / (time.perf_counter() - began)
+    return count / (time.perf_counter() - started)
 
 
 async def measure():
@@ -45,10 +45,10 @@ async def measure():
 
             async with await asyncio.start_server(relay, "127.0.0.1", 0) as proxy:
                 url = f"redis://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
-                return await asyncio.to_thread(asyncio.run, through(url))
+                return await asyncio.to_thread(asyncio.run, measure_through(url))
 
 
-async def through(url):
+async def measure_through(url):
     with fresh_daemon("--redis", url) as daemon:
         async with daemon.connect("slow", "source") as board:
             one, many = await rate(board, 300, 1), await rate(board, 10_000, WRITERS)

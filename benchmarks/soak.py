@@ -2,11 +2,11 @@
 
     python -m benchmarks.soak [--minutes 20] [--incidents 10]
 
-Each incident is a new subject: three sources speak, one changes its mind, the promotion wakes an
+Each incident is a new subject: three sources report, one changes its value, the promotion wakes an
 agent that writes, and all of it expires. A subscriber checks that it sees every event. Retention
 and the controller's cache are set small, so that they fill early in the run.
 
-Resend keys are kept for 10 to 20 minutes whatever the retention, so they are shown apart.
+Idempotency keys are kept for 10 to 20 minutes whatever the retention, so they are shown separately.
 """
 
 import argparse
@@ -24,17 +24,17 @@ from blackboard import Agent
 from namespaces.redis.keys import board_prefix
 
 MIB = 1024 * 1024
-COLUMNS = ("daemon", "Redis", "board estimate", "resend keys")
+COLUMNS = ("daemon", "Redis", "board estimate", "idempotency keys")
 ALLOWED_GROWTH = 0.1
 
 
 def measure(daemon, estimate):
     with daemon.redis() as client:
         keys = (board_prefix("soak") + name for name in ("replies", "old_replies"))
-        resends = sum(client.memory_usage(key, samples=0) or 0 for key in keys)
+        key_bytes = sum(client.memory_usage(key, samples=0) or 0 for key in keys)
         used = client.info("memory")["used_memory"]
     resident = psutil.Process(daemon.process.pid).memory_info().rss
-    return [size / MIB for size in (resident, used - resends, estimate, resends)]
+    return [size / MIB for size in (resident, used - key_bytes, estimate, key_bytes)]
 
 
 async def incident(sources, number, ttl):
@@ -55,30 +55,30 @@ async def soak(daemon, seconds, rate, ttl):
         await task.board.observe(task.event.subject, "fix", "restart", ttl=ttl)
 
     async def load():
-        nonlocal made
+        nonlocal completed
         for number in itertools.count():
-            await asyncio.sleep(began + number / rate - time.monotonic())
+            await asyncio.sleep(started + number / rate - time.monotonic())
             await incident(sources, number, ttl)
-            made += 1
+            completed += 1
 
     async def follow():
         seen = 0
         async for event in board.subscribe(after=0):
             assert event.seq == (seen := seen + 1), "the subscriber saw a gap"
 
-    samples, made = [], 0
+    samples, completed = [], 0
     async with AsyncExitStack() as stack:
         board, *sources = [
             await stack.enter_async_context(daemon.connect("soak", name))
             for name in (None, "a", "b", "c")
         ]
         await stack.enter_async_context(fixer.running())
-        tasks, began = await stack.enter_async_context(asyncio.TaskGroup()), time.monotonic()
+        tasks, started = await stack.enter_async_context(asyncio.TaskGroup()), time.monotonic()
         running = [tasks.create_task(work()) for work in (load, follow)]
         print("| Minute | Events |", " | ".join(f"{c}, MiB" for c in COLUMNS), "|")
         print("|---" * (len(COLUMNS) + 2) + "|")
         for step in range(1, 101):
-            await asyncio.sleep(began + seconds * step / 100 - time.monotonic())
+            await asyncio.sleep(started + seconds * step / 100 - time.monotonic())
             summary = await board.summary()
             samples.append(measure(daemon, summary.bytes))
             if step % 10 == 0:
@@ -86,7 +86,7 @@ async def soak(daemon, seconds, rate, ttl):
                 print(f"| {seconds * step / 6000:.1f} | {summary.seq:,} | {sizes} |", flush=True)
         for task in running:
             task.cancel()
-    return samples, made / seconds
+    return samples, completed / seconds
 
 
 def main():

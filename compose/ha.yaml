@@ -66,7 +66,7 @@ x-controller: &controller
   secrets: [sentinel_url, metrics_token]
 
 services:
-  # Addresses are fixed: a stopped container loses its name, and Sentinel needs it just then.
+  # Addresses are fixed: a stopped container loses its name, which is when Sentinel needs it.
   redis-1:
     <<: *redis
     environment: {ADDRESS: 172.29.77.11, PRIMARY: 172.29.77.11}

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the secrets that the compose files mount. Those that exist are kept.
+# Creates the secrets that the compose files mount. Existing ones are kept.
 set -eu
 cd "$(dirname "$0")"
 

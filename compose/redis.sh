@@ -1,6 +1,6 @@
 #!/bin/sh
 # Starts a Redis or, with the argument `sentinel`, a sentinel, in the current folder.
-# ADDRESS is its own; PRIMARY is the node that is the primary at the very first start.
+# ADDRESS is this node's; PRIMARY is the node that is the primary at the very first start.
 set -eu
 password=$(cat /run/secrets/redis_password)
 address=${ADDRESS:-0.0.0.0}

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The incident team and the shop that it watches over. The shop is broken once, at the start.
+# The incident team and the shop that it monitors. The shop is broken once, at the start.
 set -euo pipefail
 trap 'kill $(jobs -p) 2>/dev/null' EXIT
 cd "$(python -c 'from blackboard.cli.demos.stage import agents_folder as f; print(f())')/incident"
@@ -8,11 +8,11 @@ export SHOP_FOLDER
 
 # Starts a command, and returns when it has printed its first line.
 start() {
-  local said=$SHOP_FOLDER/$1.log
+  local log=$SHOP_FOLDER/$1.log
   shift
-  "$@" > "$said" &
-  until [ -s "$said" ]; do kill -0 $! && sleep 0.1 || exit 1; done
-  cat "$said"
+  "$@" > "$log" &
+  until [ -s "$log" ]; do kill -0 $! && sleep 0.1 || exit 1; done
+  cat "$log"
 }
 
 start shop python shop.py "$SHOP_FOLDER"

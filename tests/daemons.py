@@ -82,12 +82,12 @@ class Daemon:
         os.kill(self.redis_pid, signal.SIGKILL)
 
     async def restart(self):
-        """`kill -9`, and a new start."""
+        """Kills it with SIGKILL and starts it again."""
         self.kill()
         await anyio.to_thread.run_sync(self.start)
 
     def stop(self):
-        """Stops it, and the Redis that a killed one left behind. Gives the exit status."""
+        """Stops it, and the Redis that a killed one left behind. Returns the exit status."""
         if self.process.poll() == -signal.SIGKILL and "--redis" not in self.arguments:
             self.port = 0
             self.start()

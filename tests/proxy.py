@@ -7,7 +7,7 @@ from anyio.abc import SocketAttribute
 
 from blackboard.model.scopes import background
 
-_GONE = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
+_DISCONNECTED = (anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError, OSError)
 
 
 class Proxy:
@@ -15,39 +15,39 @@ class Proxy:
         self.refusing = False
         self.lost = 0
         self._port = port
-        self._losing = None
-        self._open = set()
+        self._drop_marker = None
+        self._connections = set()
 
     def lose_reply_with(self, marker):
-        """The next reply that holds these bytes never arrives, and its connection is cut."""
-        self._losing = marker
+        """The next reply that contains these bytes never arrives, and its connection is cut."""
+        self._drop_marker = marker
 
     def cut(self):
-        for scope in self._open:
+        for scope in self._connections:
             scope.cancel()
 
     async def carry(self, client):
         async with client:
             if self.refusing:
                 return
-            with suppress(*_GONE):
+            with suppress(*_DISCONNECTED):
                 async with (
                     await anyio.connect_tcp("127.0.0.1", self._port) as server,
                     anyio.create_task_group() as tasks,
                 ):
-                    self._open.add(tasks.cancel_scope)
+                    self._connections.add(tasks.cancel_scope)
                     tasks.start_soon(self._copy, client, server, tasks.cancel_scope, False)
                     tasks.start_soon(self._copy, server, client, tasks.cancel_scope, True)
 
     async def _copy(self, source, target, scope, is_reply):
-        with suppress(*_GONE):
+        with suppress(*_DISCONNECTED):
             async for data in source:
-                if is_reply and self._losing is not None and self._losing in data:
-                    self._losing = None
+                if is_reply and self._drop_marker is not None and self._drop_marker in data:
+                    self._drop_marker = None
                     self.lost += 1
                     break
                 await target.send(data)
-        self._open.discard(scope)
+        self._connections.discard(scope)
         scope.cancel()
 
 

@@ -19,34 +19,34 @@ from namespaces.embedded import find_redis_server
 from namespaces.redis.keys import board_prefix
 
 _DURABLE = ["appendonly yes", "appendfsync always", 'save ""', "repl-diskless-sync-delay 0"]
-_given = set()
-_ports = random.SystemRandom()
+_used_ports = set()
+_random = random.SystemRandom()
 _program = cache(find_redis_server)
 
 
 def free_port():
-    """A port below those that the system hands out, so that it stays free across a restart."""
+    """A port below the ephemeral range, so that it stays free across a restart."""
     while True:
-        port = _ports.randrange(12_000, 30_000)
+        port = _random.randrange(12_000, 30_000)
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            if port not in _given:
-                _given.add(port)
+            if port not in _used_ports:
+                _used_ports.add(port)
                 return port
 
 
-def until(look, timeout=90):
-    """Calls `look` until it gives something true. Redis may be away meanwhile."""
+def until(check, timeout=90):
+    """Calls `check` until it returns a true value. Redis may be down meanwhile."""
     deadline = time.monotonic() + timeout
     while True:
         with suppress(redis.ConnectionError, redis.TimeoutError):
-            if found := look():
+            if found := check():
                 return found
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
 
 
 class Redis:
-    """One server. `lines` are lines of its config file; `{port}` stands for its port."""
+    """One server. `lines` are lines of its config file; `{port}` is replaced by its port."""
 
     def __init__(self, folder, *lines, sentinel=False, **client_options):
         self.folder, self.port = Path(folder), free_port()
@@ -54,8 +54,8 @@ class Redis:
         self.url = f"redis://{self.address}"
         self.folder.mkdir(parents=True, exist_ok=True)
         self._arguments = ["--sentinel"] if sentinel else []
-        own = ["bind 127.0.0.1", "port {port}", *([] if sentinel else _DURABLE), *lines]
-        (self.folder / "redis.conf").write_text("\n".join(own).replace("{port}", str(self.port)))
+        config = ["bind 127.0.0.1", "port {port}", *([] if sentinel else _DURABLE), *lines]
+        (self.folder / "redis.conf").write_text("\n".join(config).replace("{port}", str(self.port)))
         scheme = "rediss" if "ssl_ca_certs" in client_options else "redis"
         self.client = redis.Redis.from_url(
             f"{scheme}://{self.address}", socket_timeout=30, protocol=2, **client_options
@@ -73,10 +73,10 @@ class Redis:
                 stdout=log,
                 stderr=log,
             )
-        until(self._serves)
+        until(self._is_ready)
         return self
 
-    def _serves(self):
+    def _is_ready(self):
         assert self.process.poll() is None, (self.folder / "redis.log").read_text()
         return self.client.ping()
 
@@ -138,9 +138,9 @@ class Sentinels(_Deployment):
             for n in range(3)
         ]
         self.url = f"redis+sentinel://{','.join(s.address for s in self.sentinels)}/boards"
-        until(lambda: all(map(self._knows_all, self.sentinels)))
+        until(lambda: all(map(self._has_discovered_all, self.sentinels)))
 
-    def _knows_all(self, sentinel):
+    def _has_discovered_all(self, sentinel):
         known = sentinel.client.info("sentinel")["master0"]
         return (known["slaves"], known["sentinels"]) == (self._replicas, 3)
 
@@ -173,8 +173,8 @@ class Cluster(_Deployment):
             node("CLUSTER", "SET-CONFIG-EPOCH", n + 1)
             if n < 3:
                 node("CLUSTER", "ADDSLOTSRANGE", 16384 * n // 3, 16384 * (n + 1) // 3 - 1)
-            for other, its_bus in zip(self.nodes, buses, strict=False):
-                node("CLUSTER", "MEET", "127.0.0.1", other.port, its_bus)
+            for other, other_bus in zip(self.nodes, buses, strict=False):
+                node("CLUSTER", "MEET", "127.0.0.1", other.port, other_bus)
             self.nodes.append(node)
         self.primaries = self.nodes[:3]
         until(lambda: all(map(self._is_up, self.nodes)))
@@ -185,17 +185,17 @@ class Cluster(_Deployment):
 
     def _is_up(self, node):
         info, known = node("CLUSTER", "INFO"), node("CLUSTER", "NODES").decode()
-        is_whole = b"cluster_state:ok" in info and b"cluster_slots_assigned:16384" in info
-        return is_whole and all(other.id in known for other in self.nodes)
+        is_complete = b"cluster_state:ok" in info and b"cluster_slots_assigned:16384" in info
+        return is_complete and all(other.id in known for other in self.nodes)
 
     def owner(self, board):
         slot = key_slot(board_prefix(board).encode())
-        asked = next(node for node in self.nodes if node.process.poll() is None)
-        ranges = asked("CLUSTER", "SLOTS")
+        live_node = next(node for node in self.nodes if node.process.poll() is None)
+        ranges = live_node("CLUSTER", "SLOTS")
         port = next(owner[1] for start, end, owner, *_ in ranges if start <= slot <= end)
         return next(node for node in self.nodes if node.port == port)
 
-    def move(self, board, midway=lambda: None):
+    def move(self, board, after_each_key=lambda: None):
         """Moves a board's slot to the next primary, one key at a time, as a reshard does."""
         slot, source = key_slot(board_prefix(board).encode()), self.owner(board)
         target = self.primaries[(self.primaries.index(source) + 1) % 3]
@@ -203,6 +203,6 @@ class Cluster(_Deployment):
         source("CLUSTER", "SETSLOT", slot, "MIGRATING", target.id)
         while keys := source("CLUSTER", "GETKEYSINSLOT", slot, 1):
             source("MIGRATE", "127.0.0.1", target.port, "", 0, 30_000, "KEYS", *keys)
-            midway()
+            after_each_key()
         for node in dict.fromkeys([target, source, *self.primaries]):
             node("CLUSTER", "SETSLOT", slot, "NODE", target.id)

@@ -5,12 +5,12 @@ from prometheus_client.parser import text_string_to_metric_families
 
 
 def scrape(daemon, token=None):
-    """Samples by name without its prefix, or by that and the values of their sorted labels."""
+    """Returns samples, keyed by unprefixed name, or by (name, *label values) in label order."""
     headers = {"Authorization": f"Bearer {token or daemon.token}"}
     reply = httpx.get(f"{daemon.url}/metrics", headers=headers, timeout=60, trust_env=False)
-    found = {}
+    samples = {}
     for family in text_string_to_metric_families(reply.raise_for_status().text):
         for name, labels, value, *_ in family.samples:
             key = (name.removeprefix("blackboard_"), *(labels[label] for label in sorted(labels)))
-            found[key if labels else key[0]] = value
-    return found
+            samples[key if labels else key[0]] = value
+    return samples

@@ -5,11 +5,11 @@ import inspect
 import anyio
 
 
-async def eventually(look, timeout=60):
-    """Calls `look`, sync or async, until it gives something true, and returns that."""
+async def eventually(check, timeout=60):
+    """Calls `check`, sync or async, until it returns a true value, and returns that."""
     with anyio.fail_after(timeout):
         while True:
-            found = look()
+            found = check()
             if inspect.isawaitable(found):
                 found = await found
             if found:

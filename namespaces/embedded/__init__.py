@@ -1,4 +1,4 @@
-"""A real Redis that the daemon starts, watches and stops, so that a user need not run one."""
+"""A real Redis that the daemon starts, supervises and stops, so that users need not run one."""
 
 from namespaces.embedded.program import find_redis_server
 from namespaces.embedded.server import EmbeddedRedis, embedded_redis

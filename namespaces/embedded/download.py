@@ -1,6 +1,6 @@
 """Installs a conda package: `python download.py CHANNEL SPEC PREFIX SCRATCH`.
 
-A script, so that rattler's threads and memory never enter the daemon.
+It runs as a script, to keep rattler's threads and memory out of the daemon.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-"""The data folder: private, held by one daemon, and marked with the program that wrote it."""
+"""The data folder: private, locked by one daemon, and labelled with the Redis that wrote it."""
 
 import json
 import os
@@ -14,13 +14,13 @@ from namespaces.embedded.locks import acquire, open_lock
 from namespaces.embedded.program import Program
 
 SOCKET_NAME = "redis.sock"
-LONGEST_SOCKET_PATH = 100
-_BLOCK = 1 << 16
+_MAX_SOCKET_PATH = 100
+_BLOCK_SIZE = 1 << 16
 
 
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
-    """Creates the folder, makes it private, and keeps other daemons out of it."""
+    """Creates the folder, makes it private, and locks it against other daemons."""
     with ExitStack() as stack:
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -49,31 +49,31 @@ def held(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def socket_path(folder: Path) -> Iterator[Path]:
-    """A short, plain path to the folder's socket.
+    """Yields a short, URL-safe path to the folder's socket.
 
-    The socket itself always lies in the folder, where the next daemon can find it. If that path
-    does not fit a socket address or a URL, a link in a private temporary folder leads to it.
+    The socket itself is always in the folder, where the next daemon can find it. If that path
+    does not fit a socket address or a URL, this one uses a symlink in a private temporary folder.
     """
-    if _is_plain(folder / SOCKET_NAME):
+    if _is_usable(folder / SOCKET_NAME):
         yield folder / SOCKET_NAME
         return
-    fits = _is_plain(Path(tempfile.gettempdir(), "blackboard-12345678", SOCKET_NAME))
+    fits = _is_usable(Path(tempfile.gettempdir(), "blackboard-12345678", SOCKET_NAME))
     with tempfile.TemporaryDirectory(prefix="blackboard-", dir=None if fits else "/tmp") as short:
         (Path(short) / "data").symlink_to(folder)
         yield Path(short, "data", SOCKET_NAME)
 
 
-def _is_plain(path: Path) -> bool:
-    spelled = os.fsencode(path)
-    return len(spelled) + len("/data") <= LONGEST_SOCKET_PATH and quote(spelled) == str(path)
+def _is_usable(path: Path) -> bool:
+    encoded = os.fsencode(path)
+    return len(encoded) + len("/data") <= _MAX_SOCKET_PATH and quote(encoded) == str(path)
 
 
-def refuse_unreadable(folder: Path, program: Program) -> None:
+def check_compatible(folder: Path, program: Program) -> None:
     try:
-        mark = json.loads((folder / "redis.json").read_bytes())
-        writer = Program(Path(mark["path"]), mark["name"], tuple(map(int, mark["version"])))
+        record = json.loads((folder / "redis.json").read_bytes())
+        writer = Program(Path(record["path"]), record["name"], tuple(map(int, record["version"])))
     except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return  # Without a mark, Redis itself is the judge.
+        return  # Without a record, Redis itself rejects files that it cannot read.
     if not program.can_open_files_of(writer):
         raise SetupError(
             f"The data folder {folder} was written by {writer}, and {program} ({program.path}) "
@@ -83,15 +83,15 @@ def refuse_unreadable(folder: Path, program: Program) -> None:
 
 
 def record_writer(folder: Path, program: Program) -> None:
-    mark = {"name": program.name, "version": program.version, "path": str(program.path)}
-    replace_text(folder / "redis.json", json.dumps(mark) + "\n")
+    record = {"name": program.name, "version": program.version, "path": str(program.path)}
+    replace_text(folder / "redis.json", json.dumps(record) + "\n")
 
 
 def replace_text(path: Path, text: str) -> None:
-    """Writes a file so that no reader sees half of it."""
-    draft = path.with_name(path.name + ".new")
-    draft.write_text(text)
-    draft.replace(path)
+    """Writes a file atomically."""
+    temporary = path.with_name(path.name + ".new")
+    temporary.write_text(text)
+    temporary.replace(path)
 
 
 def remove_abandoned_rewrites(folder: Path) -> None:
@@ -101,9 +101,9 @@ def remove_abandoned_rewrites(folder: Path) -> None:
 
 
 def trim_unwritten_tail(folder: Path) -> None:
-    """Cuts the zeros that a power failure can leave after the last write.
+    """Truncates the zeros that a power failure can leave after the last write.
 
-    Redis drops a command that is cut short, but takes zeros for damage. A whole command ends in a
+    Redis drops a truncated command, but treats zeros as corruption. A complete command ends in a
     line break, so nothing that was acknowledged is lost.
     """
     files = (folder / "appendonlydir").glob("appendonly.aof.*.incr.aof")
@@ -113,7 +113,7 @@ def trim_unwritten_tail(folder: Path) -> None:
     with newest.open("r+b") as file:
         size = end = file.seek(0, os.SEEK_END)
         while end:
-            start = file.seek(max(0, end - _BLOCK))
+            start = file.seek(max(0, end - _BLOCK_SIZE))
             end = start + len(file.read(end - start).rstrip(b"\0"))
             if end > start:
                 break
@@ -121,7 +121,7 @@ def trim_unwritten_tail(folder: Path) -> None:
             file.truncate(end)
 
 
-def keep_fresh(socket: Path) -> None:
-    """Keeps the link to the socket from the sweep of old temporary files."""
+def touch_socket_link(socket: Path) -> None:
+    """Keeps the system from deleting the symlink as an old temporary file."""
     with suppress(OSError):
         os.utime(socket.parent, follow_symlinks=False)

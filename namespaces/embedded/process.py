@@ -1,4 +1,4 @@
-"""One life of the Redis process: clear the way, start, wait until it serves, stop."""
+"""Starts and stops one Redis process, and cleans up after the previous one."""
 
 import os
 import signal
@@ -16,8 +16,7 @@ from namespaces.embedded import folder as data_folder
 from namespaces.embedded.locks import acquire, open_lock
 from namespaces.embedded.program import Program
 
-PATIENCE = 30
-"""Seconds that a Redis gets to stop."""
+SHUTDOWN_TIMEOUT = 30
 
 # Paths are relative to the data folder, so that no name needs quoting or is too long.
 SETTINGS = {
@@ -39,14 +38,14 @@ SETTINGS = {
 }
 
 
-def connect(socket: Path, timeout: float = PATIENCE) -> redis.Redis:
+def connect(socket: Path, timeout: float = 30) -> redis.Redis:
     return redis.Redis.from_url(f"unix://{socket}", socket_timeout=timeout)
 
 
 def start(
     program: Program, folder: Path, socket: Path, stopping: threading.Event
 ) -> subprocess.Popen[bytes]:
-    """Starts Redis and returns once it serves, or once `stopping` is set."""
+    """Starts Redis and returns once it answers, or once `stopping` is set."""
     with open_lock(folder / "redis.lock") as lock:
         _stop_orphan(folder, socket, lock)
         data_folder.remove_abandoned_rewrites(folder)
@@ -71,9 +70,9 @@ def start(
             )
     try:
         data_folder.replace_text(folder / "redis.pid", f"{process.pid}\n")
-        while not stopping.is_set() and not _serves(socket):
+        while not stopping.is_set() and not _is_ready(socket):
             if process.poll() is not None:
-                raise _failed_start(program, folder)
+                raise _start_error(program, folder)
             time.sleep(0.005)
     except BaseException:
         stop(process)
@@ -85,19 +84,19 @@ def stop(process: subprocess.Popen[bytes]) -> None:
     process.terminate()
     process.send_signal(signal.SIGCONT)  # A paused process would never see the first signal.
     try:
-        process.wait(PATIENCE)
+        process.wait(SHUTDOWN_TIMEOUT)
     except subprocess.TimeoutExpired:
         process.kill()  # Safe: every write that it acknowledged is on disk.
         process.wait()
 
 
-def end_rewriter(process: subprocess.Popen[bytes]) -> None:
-    """Ends the child that a Redis leaves behind if it dies during a rewrite."""
+def kill_rewrite_child(process: subprocess.Popen[bytes]) -> None:
+    """Kills the child process that Redis leaves behind if it dies during a rewrite."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _serves(socket: Path) -> bool:
+def _is_ready(socket: Path) -> bool:
     try:
         with connect(socket, timeout=1) as client:
             return bool(client.ping())
@@ -106,27 +105,27 @@ def _serves(socket: Path) -> bool:
 
 
 def _stop_orphan(folder: Path, socket: Path, lock: BinaryIO) -> None:
-    """Takes the lock, shutting down the Redis of a killed daemon if it still holds it.
+    """Takes the lock, shutting down the Redis of a killed daemon, if it still holds it.
 
     The orphan is reached through the folder's own socket: a stored process id may by now
     belong to another program.
     """
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + SHUTDOWN_TIMEOUT
     while not acquire(lock):
         if time.monotonic() > deadline:
             raise SetupError(
                 f"An earlier Redis still has the data folder {folder} open, and does not answer. "
-                f"End it, then start again; its process id is in {folder / 'redis.pid'}."
+                f"Kill it, then start again; its process id is in {folder / 'redis.pid'}."
             )
         with suppress(redis.RedisError), connect(socket, timeout=1) as orphan:
             orphan.shutdown(nosave=True)
         time.sleep(0.01)
 
 
-def _failed_start(program: Program, folder: Path) -> SetupError:
+def _start_error(program: Program, folder: Path) -> SetupError:
     lines = (folder / "redis.log").read_text(errors="replace").strip().splitlines()
-    said = lines[-1].split(" # ", 1)[-1] if lines else "nothing"
+    message = lines[-1].split(" # ", 1)[-1] if lines else "nothing"
     return SetupError(
-        f'{program} could not start in {folder}. It said: "{said}". '
+        f'{program} could not start in {folder}. Its last message was "{message}". '
         f"Its log is {folder / 'redis.log'}. Copy the folder before any repair."
     )

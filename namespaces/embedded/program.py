@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from blackboard.model.errors import SetupError
 from namespaces.embedded.locks import acquire, open_lock
 
-OLDEST_VERSION = (7, 0, 0)
+MIN_VERSION = (7, 0, 0)
 # 7.2 is the last line under the BSD licence, and every later Redis and Valkey reads its files.
 PINNED_VERSION = "7.2.11"
 DOWNLOAD_TIMEOUT = 600
@@ -31,7 +31,7 @@ class Program:
         return f"{self.name} {'.'.join(map(str, self.version))}"
 
     def can_open_files_of(self, writer: "Program") -> bool:
-        """Files move forward within one family, and across only from before the two parted."""
+        """Newer versions read older files. Redis and Valkey share only the 7.2 file format."""
         if self.name == writer.name:
             return self.version[:2] >= writer.version[:2]
         last_shared = (7, 2) if writer.name == "Redis" else (8, 1)
@@ -39,7 +39,7 @@ class Program:
 
 
 def find_redis_server() -> Path:
-    """The path of a Redis or Valkey 7+ server.
+    """Returns the path of a Redis or Valkey 7+ server.
 
     It is `BLACKBOARD_REDIS_SERVER` if that is set, else the first one on PATH, else a build from
     conda-forge, downloaded once into the user's cache. Raises `SetupError` if there is none.
@@ -48,18 +48,18 @@ def find_redis_server() -> Path:
 
 
 def find_program() -> Program:
-    if chosen := os.environ.get("BLACKBOARD_REDIS_SERVER"):
-        program = _identify(shutil.which(Path(chosen).expanduser()))
-        if program is None or program.version < OLDEST_VERSION:
+    if configured := os.environ.get("BLACKBOARD_REDIS_SERVER"):
+        program = _identify(shutil.which(Path(configured).expanduser()))
+        if program is None or program.version < MIN_VERSION:
             raise SetupError(
-                f'BLACKBOARD_REDIS_SERVER is "{chosen}", which is '
+                f'BLACKBOARD_REDIS_SERVER is "{configured}", which is '
                 f"{program or 'not a Redis or Valkey server that runs here'}. "
                 "Point it at redis-server or valkey-server 7 or later, or unset it."
             )
         return program
     for name in ("redis-server", "valkey-server"):
         program = _identify(shutil.which(name))
-        if program is not None and program.version >= OLDEST_VERSION:
+        if program is not None and program.version >= MIN_VERSION:
             return program
     return _cached_program(user_cache_path("blackboard") / f"redis-{PINNED_VERSION}")
 
@@ -68,16 +68,16 @@ def _identify(path: str | Path | None) -> Program | None:
     if path is None:
         return None
     try:
-        said = subprocess.run(
+        output = subprocess.run(
             [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=30
         ).stdout
     except (OSError, subprocess.TimeoutExpired):
         return None
-    match = re.search(rb"erver v=(\d+)\.(\d+)\.(\d+)", said)
+    match = re.search(rb"erver v=(\d+)\.(\d+)\.(\d+)", output)
     if match is None:
         return None
-    # Valkey is often installed under the name redis-server, so the file's name tells nothing.
-    name = "Redis" if said.startswith(b"Redis") else "Valkey"
+    # Valkey is often installed under the name redis-server, so the file's name is no guide.
+    name = "Redis" if output.startswith(b"Redis") else "Valkey"
     return Program(Path(path).absolute(), name, tuple(map(int, match.groups())))
 
 
@@ -92,11 +92,11 @@ def _cached_program(prefix: Path) -> Program:
                 acquire(lock, wait=True)
             return _installed(prefix) or _download(prefix, lock)
     except OSError as error:
-        raise _no_redis(f"{prefix.parent} cannot be written ({error.strerror})") from error
+        raise _no_redis_error(f"{prefix.parent} cannot be written ({error.strerror})") from error
 
 
 def _installed(prefix: Path) -> Program | None:
-    # The mark is written last, so a download that was killed midway does not count.
+    # The marker file is written last, so a download that was killed midway does not count.
     return _identify(prefix / "bin/redis-server") if (prefix / "complete").exists() else None
 
 
@@ -118,22 +118,22 @@ def _download(prefix: Path, lock: BinaryIO) -> Program:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=DOWNLOAD_TIMEOUT,
-            # If this process is killed, the script keeps others out for as long as it writes.
+            # If this process is killed, the script holds the lock for as long as it writes.
             pass_fds=[lock.fileno()],
         )
     except subprocess.TimeoutExpired:
-        raise _no_redis(f"the download took more than {DOWNLOAD_TIMEOUT} s") from None
+        raise _no_redis_error(f"the download took more than {DOWNLOAD_TIMEOUT} s") from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     program = _identify(prefix / "bin/redis-server")
     if program is None:
-        said = " ".join(result.stderr.decode(errors="replace").split())[-300:]
-        raise _no_redis(f"the download failed ({said or 'the program does not run here'})")
+        cause = " ".join(result.stderr.decode(errors="replace").split())[-300:]
+        raise _no_redis_error(f"the download failed ({cause or 'the program does not run here'})")
     (prefix / "complete").touch()
     return program
 
 
-def _no_redis(cause: str) -> SetupError:
+def _no_redis_error(cause: str) -> SetupError:
     return SetupError(
         f"There is no Redis 7+ on PATH, and {cause}. Install one with "
         '"sudo apt install redis-server" or "brew install redis", '

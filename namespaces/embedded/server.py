@@ -1,4 +1,4 @@
-"""Keeps the embedded Redis alive for as long as the daemon needs it."""
+"""Supervises the embedded Redis for as long as the daemon needs it."""
 
 import logging
 import os
@@ -37,9 +37,9 @@ class EmbeddedRedis:
         self.program = program
         self._resources = ExitStack()
         self._stopping = threading.Event()
-        self._changing = threading.Lock()
-        self._rewriting = anyio.Lock()
-        self._rewrites_begun = 0
+        self._process_lock = threading.Lock()
+        self._rewrite_lock = anyio.Lock()
+        self._rewrites_started = 0
         self._last_finished_rewrite = 0
 
     @property
@@ -53,21 +53,21 @@ class EmbeddedRedis:
         return self._process.pid
 
     async def rewrite(self) -> None:
-        """Returns once the files hold nothing that was erased before this call.
+        """Returns once the files contain nothing that was erased before this call.
 
         Concurrent callers share a rewrite. Raises `Unavailable` if it fails.
         """
-        begun_before = self._rewrites_begun
-        async with self._rewriting:
-            if self._last_finished_rewrite <= begun_before:
-                self._rewrites_begun += 1
+        started_before = self._rewrites_started
+        async with self._rewrite_lock:
+            if self._last_finished_rewrite <= started_before:
+                self._rewrites_started += 1
                 await anyio.to_thread.run_sync(self._rewrite, abandon_on_cancel=True)
-                self._last_finished_rewrite = self._rewrites_begun
+                self._last_finished_rewrite = self._rewrites_started
 
     def _rewrite(self) -> None:
         cause = "the server is stopping"
         for _ in range(3):
-            with self._changing:  # Waits out a restart.
+            with self._process_lock:  # Waits for a restart to finish.
                 if self._stopping.is_set():
                     break
             try:
@@ -84,46 +84,46 @@ class EmbeddedRedis:
         )
 
     def _start(self) -> None:
-        with self._changing:
+        with self._process_lock:
             if self._stopping.is_set():
                 return
             try:
                 self._resources.enter_context(data_folder.held(self.folder))
-                data_folder.refuse_unreadable(self.folder, self.program)
+                data_folder.check_compatible(self.folder, self.program)
                 self._socket = self._resources.enter_context(data_folder.socket_path(self.folder))
                 self._launch()
-                self._resources.callback(self._end_process)
+                self._resources.callback(self._stop_process)
                 data_folder.record_writer(self.folder, self.program)
             except OSError as error:
                 raise SetupError(
                     f"Redis could not be started in {self.folder}: {error}. "
                     "Check the folder's owner and free space, or choose another with --data."
                 ) from error
-        threading.Thread(target=self._watch, name="embedded-redis", daemon=True).start()
+        threading.Thread(target=self._supervise, name="embedded-redis", daemon=True).start()
 
     def _launch(self) -> None:
         self._process = redis_process.start(self.program, self.folder, self._socket, self._stopping)
 
-    def _watch(self) -> None:
-        pause = 0.0
+    def _supervise(self) -> None:
+        delay = 0.0
         while not self._stopping.is_set():
             started = time.monotonic()
             try:
                 status = self._process.wait(3600)
             except subprocess.TimeoutExpired:
-                data_folder.keep_fresh(self._socket)
+                data_folder.touch_socket_link(self._socket)
                 continue
             if self._stopping.is_set():
                 return
             logger.warning("Redis ended with status %s. Starting it again.", status)
-            redis_process.end_rewriter(self._process)
-            # One that dies at once, on a full disk perhaps, must not be restarted in a tight loop.
-            pause = _longer(pause) if time.monotonic() - started < 1 else 0.0
-            while not self._stopping.wait(pause) and not self._restart():
-                pause = _longer(pause)
+            redis_process.kill_rewrite_child(self._process)
+            # Back off if it keeps dying at once, for example on a full disk.
+            delay = _next_delay(delay) if time.monotonic() - started < 1 else 0.0
+            while not self._stopping.wait(delay) and not self._restart():
+                delay = _next_delay(delay)
 
     def _restart(self) -> bool:
-        with self._changing:
+        with self._process_lock:
             try:
                 if not self._stopping.is_set():
                     self._launch()
@@ -132,13 +132,13 @@ class EmbeddedRedis:
                 return False
             return True
 
-    def _end_process(self) -> None:
+    def _stop_process(self) -> None:
         redis_process.stop(self._process)
         (self.folder / "redis.pid").unlink(missing_ok=True)
 
     def _stop(self) -> None:
         self._stopping.set()
-        with self._changing:
+        with self._process_lock:
             self._resources.close()
 
 
@@ -146,7 +146,7 @@ class EmbeddedRedis:
 async def embedded_redis(folder: str | os.PathLike[str]) -> AsyncIterator[EmbeddedRedis]:
     """Runs a durable, private Redis on `folder`, and restarts it if it dies.
 
-    Raises `SetupError` if no Redis can be had, or the folder is in use or cannot be opened.
+    Raises `SetupError` if no Redis is available, or the folder is in use or cannot be opened.
     """
     program = await anyio.to_thread.run_sync(find_program, abandon_on_cancel=True)
     server = EmbeddedRedis(Path(await anyio.Path(folder).resolve()), program)
@@ -158,19 +158,19 @@ async def embedded_redis(folder: str | os.PathLike[str]) -> AsyncIterator[Embedd
             await anyio.to_thread.run_sync(server._stop)
 
 
-def _longer(pause: float) -> float:
-    return min(5.0, 2 * pause + 0.02)
+def _next_delay(delay: float) -> float:
+    return min(5.0, 2 * delay + 0.02)
 
 
 def _rewrite_once(client: redis.Redis) -> bool:
-    # A rewrite under way began before the erasure, and may be copying the erased data.
-    life = _await_no_rewrite(client)["run_id"]
+    # A rewrite in progress began before the erasure, and may be copying the erased data.
+    run_id = _wait_for_rewrite(client)["run_id"]
     client.bgrewriteaof()
-    after = _await_no_rewrite(client)
-    return bool(after["run_id"] == life and after["aof_last_bgrewrite_status"] == "ok")
+    after = _wait_for_rewrite(client)
+    return bool(after["run_id"] == run_id and after["aof_last_bgrewrite_status"] == "ok")
 
 
-def _await_no_rewrite(client: redis.Redis) -> dict[str, Any]:
+def _wait_for_rewrite(client: redis.Redis) -> dict[str, Any]:
     while True:
         info: dict[str, Any] = client.info("server", "persistence")
         if not info["aof_rewrite_in_progress"] and not info["aof_rewrite_scheduled"]:

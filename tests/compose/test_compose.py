@@ -11,7 +11,7 @@ import redis
 import yaml
 
 from blackboard import connect
-from tests.compose.rehearsal import COMPOSE, Rehearsal
+from tests.compose.local_compose import COMPOSE, LocalCompose
 from tests.waiting import eventually, listed
 
 FILES = ["compose.yaml", "ha.yaml"]
@@ -24,7 +24,7 @@ def test_docker_compose_accepts_the_file(tmp_path, file):
     programs = (["docker", "compose"], ["docker-compose"])
     for program in (each for each in programs if shutil.which(each[0])):
         if subprocess.run([*program, "version"], capture_output=True).returncode == 0:
-            folder = Rehearsal(file, tmp_path).files
+            folder = LocalCompose(file, tmp_path).files
             subprocess.run([*program, "-f", file, "config", "--quiet"], cwd=folder, check=True)
             return
     pytest.skip("Docker Compose is not installed")
@@ -44,15 +44,15 @@ def operator(stack, service):
 
 
 async def test_one_node_runs_the_demo_team(tmp_path):
-    with Rehearsal("compose.yaml", tmp_path) as stack:
+    with LocalCompose("compose.yaml", tmp_path) as stack:
         stack.up()
         async with operator(stack, "blackboard") as board:
             cause = await eventually(lambda: board.get("checkout/inc-1", "root_cause"), 120)
         assert cause == "database"
 
 
-async def test_the_available_stack_outlives_a_primary_a_gateway_and_a_controller(tmp_path):
-    with Rehearsal("ha.yaml", tmp_path) as stack:
+async def test_the_ha_stack_survives_losing_a_primary_a_gateway_and_a_controller(tmp_path):
+    with LocalCompose("ha.yaml", tmp_path) as stack:
         stack.up()
 
         def get(service, port, path, **options):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from tests.faults.history import ADDED, DEMOTED, JOB, MARK, PROMOTED, RESULT, RETRACTED, TAGS
+from tests.faults.history import ADDED, DEMOTED, JOB, PROGRESS, PROMOTED, RESULT, RETRACTED, TAGS
 
 
 class Violation(NamedTuple):
@@ -20,8 +20,8 @@ def violations(history):
     ]
 
 
-def _landings(history):
-    """For each call, the log's entries that it made."""
+def _entries_by_call(history):
+    """Yields each call with the log entries that it created."""
     added, retracted = defaultdict(list), defaultdict(list)
     for entry in history.log:
         if entry.type == ADDED:
@@ -32,8 +32,8 @@ def _landings(history):
         yield call, added[call.tag] if call.kind == "observe" else retracted[f"obs-{call.seq}"]
 
 
-def _lost(history):
-    for call, entries in _landings(history):
+def _lost_writes(history):
+    for call, entries in _entries_by_call(history):
         if call.outcome != "succeeded":
             continue
         tag, is_retracted = history.stored.get(call.seq, (None, False))
@@ -46,18 +46,18 @@ def _lost(history):
             yield f"{call} is not in the {'store' if is_logged else 'log'}"
 
 
-def _twice(history):
-    for call, entries in _landings(history):
+def _duplicate_writes(history):
+    for call, entries in _entries_by_call(history):
         if len(entries) > 1:
-            yield f"{call} landed at {[entry.seq for entry in entries]}"
+            yield f"{call} was applied at {[entry.seq for entry in entries]}"
 
 
-def _unasked(history):
+def _unexpected_writes(history):
     explained = set()
-    for call, entries in _landings(history):
+    for call, entries in _entries_by_call(history):
         explained.update(entry.seq for entry in entries)
-        if entries and call.outcome == "refused":
-            yield f"{call} landed at {entries[0].seq}"
+        if entries and call.outcome == "rejected":
+            yield f"{call} was applied at {entries[0].seq}"
     for entry in history.log:
         if entry.type in (ADDED, RETRACTED) and entry.tag and entry.seq not in explained:
             yield f"no call made {entry}"
@@ -66,19 +66,19 @@ def _unasked(history):
         yield f"observation {seq} is stored and not logged"
 
 
-def _disorder(history):
-    for place, entry in enumerate(history.log, 1):
-        if entry.seq != place:
-            yield f"the log has {entry.seq} in place {place}"
+def _order_violations(history):
+    for position, entry in enumerate(history.log, 1):
+        if entry.seq != position:
+            yield f"the log has {entry.seq} at position {position}"
             break
     failed_over = any("failover" in fault for fault in history.faults)
-    for number, reading in enumerate(history.readings):
-        for seen, logged in zip_longest(reading.entries, history.log):
+    for number, received in enumerate(history.received):
+        for seen, logged in zip_longest(received.entries, history.log):
             if seen != logged:
                 yield f"reader {number} saw {seen} where the log has {logged}"
                 break
-        # Only a failover may take back an event, whose write was then never acknowledged.
-        for entry in reading.withdrawn:
+        # Only a failover may undo an event, whose write was then never acknowledged.
+        for entry in received.rolled_back:
             if not failed_over or entry in history.log:
                 yield f"reader {number} lost its cursor at {entry}"
 
@@ -89,14 +89,14 @@ def _promotions(history):
         if entry.type in (PROMOTED, DEMOTED):
             changes[entry.subject, entry.attribute, entry.value].append(entry)
     for entries in changes.values():
-        for place, entry in enumerate(entries):
-            if entry.type != (PROMOTED, DEMOTED)[place % 2]:
+        for position, entry in enumerate(entries):
+            if entry.type != (PROMOTED, DEMOTED)[position % 2]:
                 yield f"{entry} changes nothing"
                 break
     yield from _differences(history.derived.promotions, history.recomputed.promotions)
 
 
-def _wakers(history):
+def _trigger_events(history):
     kinds = {(ADDED, JOB), (PROMOTED, TAGS)}
     return [entry for entry in history.log if (entry.type, entry.attribute) in kinds]
 
@@ -106,28 +106,28 @@ def _tasks(history):
     for seq, state in history.tasks:
         states[seq].append(state)
     results = Counter(e.subject for e in history.log if (e.type, e.attribute) == (ADDED, RESULT))
-    for entry in _wakers(history):
+    for entry in _trigger_events(history):
         tasks, written = states.pop(entry.seq, []), results[f"of/{entry.seq}"]
         if (tasks, written) != (["done"], 1):
             yield f"{entry} has the tasks {tasks} and {written} results"
     for seq in states:
-        yield f"event {seq} has a task, and should wake nobody"
+        yield f"event {seq} has a task, and should trigger none"
 
 
-def _unfenced(history):
+def _unfenced_writes(history):
     writers = defaultdict(list)
     for entry in history.log:
-        if (entry.type, entry.attribute) == (ADDED, MARK):
+        if (entry.type, entry.attribute) == (ADDED, PROGRESS):
             writers[entry.subject].append(entry.value[0])
     for subject, deliveries in writers.items():
-        turns = [delivery for delivery, _ in groupby(deliveries)]
-        if len(turns) > len(set(turns)):
-            yield f"a holder wrote to {subject} after its successor: {turns}"
+        owners = [delivery for delivery, _ in groupby(deliveries)]
+        if len(owners) > len(set(owners)):
+            yield f"a holder wrote to {subject} after its successor: {owners}"
 
 
 def _actions(history):
     arrivals = Counter(history.effects)
-    jobs = {f"{e.value}/{e.seq}": e.value for e in _wakers(history) if e.attribute == JOB}
+    jobs = {f"{e.value}/{e.seq}": e.value for e in _trigger_events(history) if e.attribute == JOB}
     for name in sorted(jobs.keys() | arrivals.keys()):
         allowed = {("succeeded", 1)}
         if jobs.get(name) == "blind":
@@ -148,14 +148,14 @@ def _differences(found, recomputed):
 
 
 PROMISES = {
-    "no acknowledged write is lost": _lost,
-    "no write is applied twice": _twice,
-    "a refused write leaves nothing": _unasked,
-    "subscribers see one gapless order": _disorder,
+    "no acknowledged write is lost": _lost_writes,
+    "no write is applied twice": _duplicate_writes,
+    "a rejected write leaves nothing": _unexpected_writes,
+    "subscribers see one gapless order": _order_violations,
     "a promotion takes effect once": _promotions,
     "a task takes effect once": _tasks,
-    "a former holder writes nothing": _unfenced,
+    "a former holder writes nothing": _unfenced_writes,
     "no action is repeated": _actions,
     "findings equal a recomputation": _findings,
-    "no server meets an error that it does not expect": lambda history: history.tracebacks,
+    "no server logs an unexpected error": lambda history: history.tracebacks,
 }

@@ -1,4 +1,4 @@
-"""What a round leaves behind: what clients were told, and what the board holds at the end."""
+"""The record of a round: what clients were told, and what the board holds at the end."""
 
 import json
 from contextlib import contextmanager
@@ -10,31 +10,31 @@ from blackboard import BlackboardError, InternalError, Unavailable
 ADDED, RETRACTED = "observation.added", "observation.retracted"
 PROMOTED, DEMOTED = "finding.promoted", "finding.demoted"
 
-RIVALS = "cause"
+CAUSE = "cause"
 """An attribute under the default policy. Its statuses depend on when refits happened."""
 TAGS = "tag"
-"""An attribute whose values are promoted while anyone says them, whatever the weights."""
+"""An attribute whose values are promoted while any source reports them, whatever the weights."""
 JOB = "job"
-MARK = "mark"
+PROGRESS = "progress"
 """A delivery of a task writes these as it goes, with its own id as the value's first part."""
 RESULT = "result"
 """What a task writes once. Its subject is `of/SEQ`, after the event that woke the task."""
 
 
 @dataclass
-class Call:
+class WriteCall:
     """One write. An observation carries its call's `tag` as its note."""
 
     tag: str
     kind: Literal["observe", "retract"] = "observe"
-    outcome: Literal["succeeded", "refused", "unknown"] = "unknown"
+    outcome: Literal["succeeded", "rejected", "unknown"] = "unknown"
     seq: int | None = None
-    """Of the observation: as acknowledged, or the one to retract."""
+    """The seq of the observation that was acknowledged, or that is to be retracted."""
     value: Any = None
     error: str | None = None
 
 
-class Entry(NamedTuple):
+class LoggedEvent(NamedTuple):
     """An event. `id` and `tag` are those of the observation concerned."""
 
     seq: int
@@ -49,22 +49,22 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, event):
-        about = event.subject, event.attribute, event.value, event.more("note")
-        return cls(event.seq, event.type, *about, event.source, event.id, event.cursor)
+        fields = event.subject, event.attribute, event.value, event.more("note")
+        return cls(event.seq, event.type, *fields, event.source, event.id, event.cursor)
 
 
 @dataclass
-class Reading:
-    """What one subscriber was given, from the start of the log."""
+class Received:
+    """What one subscriber received, from the start of the log."""
 
-    entries: list[Entry] = field(default_factory=list)
-    withdrawn: list[Entry] = field(default_factory=list)
-    """Those that it had to step back over, after `CursorLost`."""
+    entries: list[LoggedEvent] = field(default_factory=list)
+    rolled_back: list[LoggedEvent] = field(default_factory=list)
+    """Those that it dropped after `CursorLost`, to resume from an earlier cursor."""
 
 
 @dataclass
 class Derived:
-    """What the controller made of a board, as far as that does not depend on refits."""
+    """What the controller derived from a board, as far as that does not depend on refits."""
 
     findings: dict[str, Any] = field(default_factory=dict)
     promotions: dict[str, list[str]] = field(default_factory=dict)
@@ -72,17 +72,17 @@ class Derived:
 
 
 @dataclass
-class History:
+class RoundHistory:
     faults: list[str] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    readings: list[Reading] = field(default_factory=list)
+    calls: list[WriteCall] = field(default_factory=list)
+    received: list[Received] = field(default_factory=list)
     effects: list[str] = field(default_factory=list)
     """The name of each action that reached the destination, as often as it did."""
-    log: list[Entry] = field(default_factory=list)
+    log: list[LoggedEvent] = field(default_factory=list)
     stored: dict[int, tuple[str | None, bool]] = field(default_factory=dict)
     """Each observation's tag, and whether it is retracted."""
     tasks: list[tuple[int, str]] = field(default_factory=list)
-    """Each task's waking seq, and its state."""
+    """Each task's triggering seq, and its state."""
     actions: dict[str, str] = field(default_factory=dict)
     """The ledger's state of each action."""
     derived: Derived = field(default_factory=Derived)
@@ -99,7 +99,7 @@ class Journal:
 
     @contextmanager
     def recording(self, *calls):
-        """The calls are unknown from now on, until the block succeeds or is refused."""
+        """The calls are unknown from now on, until the block succeeds or is rejected."""
         self._write(calls)
         outcome, code = "unknown", None
         try:
@@ -108,7 +108,7 @@ class Journal:
         except BlackboardError as error:
             code = error.code
             if not isinstance(error, Unavailable | InternalError):
-                outcome = "refused"
+                outcome = "rejected"
             raise
         finally:
             for call in calls:
@@ -116,9 +116,9 @@ class Journal:
             self._write(calls)
 
     async def observe(self, board, tag, subject, attribute, value):
-        with self.recording(call := Call(tag, value=value)):
-            call.seq = (made := await board.observe(subject, attribute, value, note=tag)).seq
-        return made
+        with self.recording(call := WriteCall(tag, value=value)):
+            call.seq = (observation := await board.observe(subject, attribute, value, note=tag)).seq
+        return observation
 
     def _write(self, calls):
         with self._path.open("ab", buffering=0) as file:
@@ -126,5 +126,5 @@ class Journal:
 
     def read(self):
         *lines, _unfinished = self._path.read_text().split("\n")
-        calls = (Call(**json.loads(line)) for line in lines)
+        calls = (WriteCall(**json.loads(line)) for line in lines)
         return list({call.tag: call for call in calls}.values())

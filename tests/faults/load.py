@@ -8,17 +8,17 @@ from contextlib import suppress
 import anyio
 
 from blackboard import CursorLost, Forbidden, LimitExceeded, NotFound, Unavailable
-from tests.faults.history import JOB, RIVALS, TAGS, Call, Entry, Reading
+from tests.faults.history import CAUSE, JOB, TAGS, LoggedEvent, Received, WriteCall
 from tests.waiting import eventually
 
-_PAUSE_SECONDS = 0.2
-_IMPATIENT_SECONDS = 0.3
+_WRITE_INTERVAL = 0.2
+_SHORT_TIMEOUT = 0.3
 
 
 class Writers:
     def __init__(self, journal, seed):
         self.acknowledged = Counter()
-        self.refused = 0
+        self.rejected = 0
         self._journal, self._seed = journal, seed
         self._numbers = itertools.count()
         self._sources = []
@@ -30,69 +30,69 @@ class Writers:
 
     async def write(self, board):
         self._sources.append(board.source)
-        chance, own = random.Random(f"{self._seed} {board.source}"), []
+        rng, own = random.Random(f"{self._seed} {board.source}"), []
         while True:
-            kind = chance.choices(["one", "many", "job", "retract"], [4, 2, 1, 2])[0]
-            # Some callers give up early, which leaves their write in doubt.
-            is_impatient = kind != "many" and chance.random() < 0.25
+            kind = rng.choices(["one", "many", "job", "retract"], [4, 2, 1, 2])[0]
+            # Some callers time out early, which leaves the outcome of their write unknown.
+            has_timeout = kind != "many" and rng.random() < 0.25
             with (
-                anyio.move_on_after(_IMPATIENT_SECONDS if is_impatient else None),
+                anyio.move_on_after(_SHORT_TIMEOUT if has_timeout else None),
                 suppress(Unavailable),
             ):
                 try:
-                    await self._write_once(board, kind, chance, own)
+                    await self._write_once(board, kind, rng, own)
                     self.acknowledged[board.source] += 1
                 except LimitExceeded:
-                    self.refused += 1
-            await anyio.sleep(chance.uniform(0, 2 * _PAUSE_SECONDS))
+                    self.rejected += 1
+            await anyio.sleep(rng.uniform(0, 2 * _WRITE_INTERVAL))
 
-    async def _write_once(self, board, kind, chance, own):
+    async def _write_once(self, board, kind, rng, own):
         if kind == "job":
-            tag, manner = self._tag(), chance.choice(["blind", "verified"])
-            await self._journal.observe(board, tag, f"job/{tag}", JOB, manner)
+            tag, job_kind = self._tag(), rng.choice(["blind", "verified"])
+            await self._journal.observe(board, tag, f"job/{tag}", JOB, job_kind)
         elif kind == "retract" and own:
-            made = own.pop(chance.randrange(max(0, len(own) - 8), len(own)))
-            call = Call(self._tag(), "retract", seq=made.seq)
-            # Those refusals mean that the observation was lost, which the checker will say.
+            observation = own.pop(rng.randrange(max(0, len(own) - 8), len(own)))
+            call = WriteCall(self._tag(), "retract", seq=observation.seq)
+            # These errors mean that the observation was lost, which the checker reports.
             with suppress(Forbidden, NotFound), self._journal.recording(call):
-                await board.retract(made.id)
+                await board.retract(observation.id)
         elif kind == "many":
-            says = [self._say(chance) for _ in range(2)]
-            calls = [Call(say["note"], value=say["value"]) for say in says]
+            rows = [self._random_row(rng) for _ in range(2)]
+            calls = [WriteCall(row["note"], value=row["value"]) for row in rows]
             with self._journal.recording(*calls):
-                for call, made in zip(calls, await board.observe_many(says), strict=True):
-                    call.seq = made.seq
+                for call, observation in zip(calls, await board.observe_many(rows), strict=True):
+                    call.seq = observation.seq
         else:
-            own.append(await self._journal.observe(board, *self._say(chance).values()))
+            own.append(await self._journal.observe(board, *self._random_row(rng).values()))
 
     def _tag(self):
         return f"call-{next(self._numbers)}"
 
-    def _say(self, chance):
-        # The subjects in use drift, so that topics keep being opened, fought over and left.
-        subject = f"s{self.acknowledged.total() // 25 + chance.randrange(3)}"
-        attribute = chance.choice([RIVALS, RIVALS, TAGS])
-        value = chance.choices(["dns", "disk", "deploy"], [4, 1, 1])[0]
+    def _random_row(self, rng):
+        # The subjects in use drift, so that topics keep being opened, contested and abandoned.
+        subject = f"s{self.acknowledged.total() // 25 + rng.randrange(3)}"
+        attribute = rng.choice([CAUSE, CAUSE, TAGS])
+        value = rng.choices(["dns", "disk", "deploy"], [4, 1, 1])[0]
         return {"note": self._tag(), "subject": subject, "attribute": attribute, "value": value}
 
 
-class Reader:
-    def __init__(self, wire):
-        self.wire = wire
-        self.reading = Reading()
-        self.awake = anyio.Lock()
-        """It takes no event while somebody else holds this."""
+class LogReader:
+    def __init__(self, proxy):
+        self.proxy = proxy
+        self.received = Received()
+        self.pause_lock = anyio.Lock()
+        """Hold this to stop the reader from taking events."""
 
     @property
     def seq(self):
-        return self.reading.entries[-1].seq if self.reading.entries else 0
+        return self.received.entries[-1].seq if self.received.entries else 0
 
     async def read(self, board):
-        entries = self.reading.entries
+        entries = self.received.entries
         while True:
             with suppress(CursorLost):
                 async with board.subscribe(after=entries[-1].cursor if entries else 0) as events:
                     async for event in events:
-                        async with self.awake:
-                            entries.append(Entry.of(event))
-            self.reading.withdrawn.append(entries.pop())
+                        async with self.pause_lock:
+                            entries.append(LoggedEvent.of(event))
+            self.received.rolled_back.append(entries.pop())

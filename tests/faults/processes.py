@@ -1,4 +1,4 @@
-"""A round's processes. They are forked, since imports would take most of a round's time."""
+"""Starts a round's processes by forking, since imports would take most of a round's time."""
 
 import multiprocessing
 import os
@@ -15,23 +15,23 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["tests.faults.preloading", "pytest"])
 
 
-def _logging_to(log, function, *arguments):
+def _run_with_log(log, function, *arguments):
     with log.open("ab") as file:
         for stream in (1, 2):
             os.dup2(file.fileno(), stream)
     function(*arguments)
 
 
-class Process:
+class ForkedProcess:
     """Runs a function, with its output in `log`. It can be started again."""
 
     def __init__(self, log, function, *arguments):
         self.log = log
-        self._work = log, function, *arguments
+        self._arguments = log, function, *arguments
         self._process = None
 
     def start(self):
-        self._process = _FORKS.Process(target=_logging_to, args=self._work, daemon=True)
+        self._process = _FORKS.Process(target=_run_with_log, args=self._arguments, daemon=True)
         self._process.start()
 
     @property
@@ -56,7 +56,7 @@ def _serve(arguments, without):
     main()
 
 
-class Server(Process):
+class DaemonProcess(ForkedProcess):
     """`blackboard serve`, always on the same port."""
 
     def __init__(self, folder, arguments, without):
@@ -67,13 +67,13 @@ class Server(Process):
         super().__init__(folder.with_suffix(".log"), _serve, arguments, without)
 
     async def restart(self):
-        """Kills it and starts it, as often as it takes: it does not start while Redis is away."""
+        """Kills it and starts it, repeatedly if need be: it cannot start while Redis is down."""
         self.kill()
         self._address.unlink(missing_ok=True)
         self.start()
         while not self._address.exists():
             if not self.is_alive:
-                said = self.log.read_text()
-                assert "Redis is not available" in said.splitlines()[-1], said
+                output = self.log.read_text()
+                assert "Redis is not available" in output.splitlines()[-1], output
                 self.start()
             await anyio.sleep(0.05)

@@ -1,4 +1,4 @@
-"""One round: load, faults, calm, and then the history that the checker judges."""
+"""One round: apply load, inject faults, let the board settle, and collect the history."""
 
 import itertools
 import random
@@ -12,17 +12,17 @@ import anyio
 from blackboard.model.scopes import background
 from tests.faults.history import (
     ADDED,
+    CAUSE,
     DEMOTED,
     PROMOTED,
     RETRACTED,
-    RIVALS,
     TAGS,
     Derived,
-    Entry,
-    History,
+    LoggedEvent,
+    RoundHistory,
 )
-from tests.faults.injecting import FAULTS, PATIENCE, Scene
-from tests.faults.load import Reader, Writers
+from tests.faults.injection import FAULTS, RECOVERY_TIMEOUT, FaultContext
+from tests.faults.load import LogReader, Writers
 from tests.faults.stack import running_stack
 from tests.waiting import eventually, listed, take
 
@@ -30,7 +30,7 @@ _SOURCES = ["ann", "bob", "cyd", "dee"]
 _TRACEBACK = re.compile(r"^Traceback .*\n(?:[ |].*\n)*.*", re.MULTILINE)
 
 
-async def play(folder, faults, *, topology="single", seed=0, overlap=3, without=None):
+async def run_round(folder, faults, *, topology="single", seed=0, overlap=3, without=None):
     """Injects the named faults, up to `overlap` at once. Logs stay in `folder`."""
     async with running_stack(folder, topology, without) as stack, AsyncExitStack() as clients:
 
@@ -39,27 +39,27 @@ async def play(folder, faults, *, topology="single", seed=0, overlap=3, without=
 
         operator = await client(stack.gateways[0].url)
         await _set_policy(operator)
-        await eventually(lambda: listed(operator.agents()), PATIENCE)
-        writers, readers = Writers(stack.journal, seed), list(map(Reader, stack.reader_wires))
+        await eventually(lambda: listed(operator.agents()), RECOVERY_TIMEOUT)
+        writers, readers = Writers(stack.journal, seed), list(map(LogReader, stack.reader_proxies))
         sources = [
-            await client(gateway.front.url, source)
+            await client(gateway.client_proxy.url, source)
             for source, gateway in zip(_SOURCES, itertools.cycle(stack.gateways))
         ]
         async with background() as reading:
-            reading.start_soon(_keep_workers, stack)
+            reading.start_soon(_supervise_workers, stack)
             for reader in readers:
-                reading.start_soon(_read, stack, reader, listening := anyio.Event())
-                await listening.wait()
-            history = History(readings=[reader.reading for reader in readers])
+                reading.start_soon(_read, stack, reader, connected := anyio.Event())
+                await connected.wait()
+            history = RoundHistory(received=[reader.received for reader in readers])
             async with background() as writing:
                 for source in sources:
                     writing.start_soon(writers.write, source)
                 await _inject(faults, stack, writers, readers, seed, overlap, history)
-            await _take_stock(operator, history)
-            with anyio.move_on_after(PATIENCE):
+            await _read_final_state(operator, history)
+            with anyio.move_on_after(RECOVERY_TIMEOUT):
                 await eventually(lambda: all(r.seq >= len(history.log) for r in readers), None)
         history.recomputed = await _recompute(stack, history.log)
-    history.calls, history.effects = stack.journal.read(), stack.outside.effects
+    history.calls, history.effects = stack.journal.read(), stack.destination.effects
     for daemon in stack.daemons:
         history.tracebacks += _TRACEBACK.findall(daemon.log.read_text())
     return history
@@ -69,57 +69,57 @@ def _set_policy(operator):
     return operator.set_policy(TAGS, many=True, min_voices=1, threshold=1e-9)
 
 
-async def _keep_workers(stack):
+async def _supervise_workers(stack):
     while True:
-        stack.revive_workers()
+        stack.restart_dead_workers()
         await anyio.sleep(0.1)
 
 
-async def _read(stack, reader, listening):
-    async with stack.connect(reader.wire.url) as board:
-        listening.set()
+async def _read(stack, reader, connected):
+    async with stack.connect(reader.proxy.url) as board:
+        connected.set()
         await reader.read(board)
 
 
 async def _inject(faults, stack, writers, readers, seed, overlap, history):
-    locks, room = defaultdict(anyio.Lock), anyio.Semaphore(overlap)
+    locks, slots = defaultdict(anyio.Lock), anyio.Semaphore(overlap)
 
-    def note(text):
+    def log_fault(text):
         with (stack.folder / "faults.log").open("a") as log:
             print(f"{time.time():.3f} after event {readers[0].seq}: {text}", file=log)
 
     async def inject(number, name):
         async with AsyncExitStack() as held:
-            for part in sorted(FAULTS[name].takes):
+            for part in sorted(FAULTS[name].parts):
                 await held.enter_async_context(locks[part])
-            scene = Scene(stack, writers, readers, random.Random(f"{seed} {number}"))
-            note(f"{number} begins: {name}")
+            context = FaultContext(stack, writers, readers, random.Random(f"{seed} {number}"))
+            log_fault(f"{number} begins: {name}")
             try:
-                with anyio.fail_after(2 * PATIENCE):
-                    await FAULTS[name].inject(scene)
+                with anyio.fail_after(2 * RECOVERY_TIMEOUT):
+                    await FAULTS[name].inject(context)
                     await writers.progress()
             except TimeoutError:
                 raise TimeoutError(f"The board did not recover from: {name}") from None
-        note(f"{number} is over: {name}")
+        log_fault(f"{number} is over: {name}")
         history.faults.append(name)
-        room.release()
+        slots.release()
 
     await writers.progress()
     async with anyio.create_task_group() as injections:
         for number, name in enumerate(faults):
-            await room.acquire()
+            await slots.acquire()
             injections.start_soon(inject, number, name)
 
 
-async def _take_stock(operator, history):
-    """Reads the board between two writes that turn out to be neighbours in the log."""
+async def _read_final_state(operator, history):
+    """Reads the board between two writes that are adjacent in the log, so that nothing changed."""
 
     async def head():
         return (await operator.observe("round", "end", True)).seq
 
     while True:
         first = await head()
-        await operator.settle(timeout=PATIENCE)
+        await operator.settle(timeout=RECOVERY_TIMEOUT)
         history.tasks = [(task.seqs[0], task.state) async for task in operator.tasks()]
         history.actions = {action.name: action.state async for action in operator.actions()}
         history.stored = {
@@ -135,7 +135,7 @@ async def _take_stock(operator, history):
 
 async def _log(board, head):
     async with board.subscribe(after=0) as events:
-        return [Entry.of(event) for event in await take(events, head, PATIENCE)]
+        return [LoggedEvent.of(event) for event in await take(events, head, RECOVERY_TIMEOUT)]
 
 
 async def _findings(board):
@@ -145,7 +145,7 @@ async def _findings(board):
             sorted(each.note for each in found.observations),
             found.status if attribute == TAGS else None,
         ]
-        for attribute in (RIVALS, TAGS)
+        for attribute in (CAUSE, TAGS)
         async for found in board.findings(attribute=attribute)
     }
 
@@ -159,7 +159,7 @@ def _promotions(log):
 
 
 async def _recompute(stack, log):
-    """Replays the observations and retractions, in order, into a board that meets no fault."""
+    """Replays the observations and retractions, in order, into a board that has no faults."""
     async with AsyncExitStack() as clients:
         operator, *sources = [
             await clients.enter_async_context(stack.connect(stack.gateways[0].url, name, "replay"))
@@ -168,12 +168,12 @@ async def _recompute(stack, log):
         await _set_policy(operator)
         ids = {}
         for entry in log:
-            if entry.attribute in (RIVALS, TAGS) and entry.type == ADDED:
+            if entry.attribute in (CAUSE, TAGS) and entry.type == ADDED:
                 source = sources[_SOURCES.index(entry.source)]
-                say = entry.subject, entry.attribute, entry.value
-                ids[entry.id] = (await source.observe(*say, note=entry.tag)).id
+                fields = entry.subject, entry.attribute, entry.value
+                ids[entry.id] = (await source.observe(*fields, note=entry.tag)).id
             elif entry.type == RETRACTED:
                 await operator.retract(ids[entry.id])
-        await operator.settle(timeout=PATIENCE)
+        await operator.settle(timeout=RECOVERY_TIMEOUT)
         head = (await operator.observe("round", "end", True)).seq
         return Derived(await _findings(operator), _promotions(await _log(operator, head)))

@@ -1,4 +1,4 @@
-"""All that a round runs, on loopback: Redis, two gateways, two controllers and two workers."""
+"""A round's processes, on loopback: Redis, two gateways, two controllers and two workers."""
 
 import secrets
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -9,9 +9,9 @@ from redis import ResponseError
 
 from blackboard import connect
 from namespaces.redis.keys import board_prefix
+from tests.faults.destination import Destination, listening
 from tests.faults.history import Journal
-from tests.faults.outside import Outside, listening
-from tests.faults.processes import Process, Server
+from tests.faults.processes import DaemonProcess, ForkedProcess
 from tests.faults.worker import work
 from tests.proxy import Proxy
 from tests.redises import Cluster, Redis, Sentinels, until
@@ -32,51 +32,51 @@ max_backoff = 0.5
 """
 
 
-class Wire(Proxy):
-    """A proxy that can also hold back all that it carries, and deliver it late."""
+class StallingProxy(Proxy):
+    """A proxy that can also hold back all its traffic, and deliver it late."""
 
     def __init__(self, port):
         super().__init__(port)
         self.stall_at = None
-        """It stalls by itself at the next request that holds these bytes."""
+        """It stalls by itself at the next request that contains these bytes."""
         self.stalled = None
 
     def stall(self):
         self.stall_at, self.stalled = None, anyio.Event()
 
-    def flow(self):
+    def resume(self):
         if self.stalled is not None:
             self.stalled.set()
         self.stall_at = self.stalled = None
 
     async def _copy(self, source, target, scope, is_reply):
-        await super()._copy(_Gated(self, source, is_reply), target, scope, is_reply)
+        await super()._copy(_StallingStream(self, source, is_reply), target, scope, is_reply)
 
 
-class _Gated:
-    def __init__(self, wire, source, is_reply):
-        self._wire, self._source, self._is_reply = wire, source, is_reply
+class _StallingStream:
+    def __init__(self, proxy, source, is_reply):
+        self._proxy, self._source, self._is_reply = proxy, source, is_reply
 
     def __aiter__(self):
         return self
 
     async def __anext__(self):
-        data, wire = await anext(self._source), self._wire
-        if not self._is_reply and wire.stall_at is not None and wire.stall_at in data:
-            wire.stall()
-        if wire.stalled is not None:
-            await wire.stalled.wait()
+        data, proxy = await anext(self._source), self._proxy
+        if not self._is_reply and proxy.stall_at is not None and proxy.stall_at in data:
+            proxy.stall()
+        if proxy.stalled is not None:
+            await proxy.stalled.wait()
         return data
 
 
-class Stack:
-    """A daemon's `wire` leads to a single Redis, and a gateway's `front` leads clients to it."""
+class FaultStack:
+    """Clients reach a gateway by its `client_proxy`. A single Redis is behind `redis_proxy`."""
 
-    def __init__(self, folder, redis, exits):
-        self.folder, self.redis, self._exits = folder, redis, exits
+    def __init__(self, folder, redis, exit_stack):
+        self.folder, self.redis, self._exit_stack = folder, redis, exit_stack
         self.token = secrets.token_hex(16)
         self.journal = Journal(folder / "calls.jsonl")
-        self.outside = Outside()
+        self.destination = Destination()
         self.gateways, self.controllers, self.workers = [], [], []
 
     @property
@@ -93,21 +93,23 @@ class Stack:
     async def commits(self):
         """How many turns controllers have committed."""
 
-        def look():
+        def check():
             # A cluster redirects the read while the board is moving.
             with suppress(ResponseError):
                 return [int(self.primary("HGET", board_prefix(BOARD) + "meta", "commits") or 0)]
 
-        return (await run_sync(until, look))[0]
+        return (await run_sync(until, check))[0]
 
     def connect(self, url, name=None, board=BOARD):
         return connect(board, name=name, url=url, token=self.token)
 
-    async def _wire_to(self, port):
-        wire = Wire(port)
-        wire.address = f"127.0.0.1:{await self._exits.enter_async_context(listening(wire.carry))}"
-        wire.url = f"http://{wire.address}"
-        return wire
+    async def _proxy_to(self, port):
+        proxy = StallingProxy(port)
+        proxy.address = (
+            f"127.0.0.1:{await self._exit_stack.enter_async_context(listening(proxy.carry))}"
+        )
+        proxy.url = f"http://{proxy.address}"
+        return proxy
 
     async def _start(self, without):
         token_file = self.folder / "token"
@@ -120,25 +122,25 @@ class Stack:
         shared += ["--metrics-token-file", token_file]
         for role, daemons in (("gateway", self.gateways), ("controller", self.controllers)):
             for number in range(2):
-                wire = await self._wire_to(self.redis.port) if is_single else None
-                url = f"redis://{wire.address}" if wire else self.redis.url
+                proxy = await self._proxy_to(self.redis.port) if is_single else None
+                url = f"redis://{proxy.address}" if proxy else self.redis.url
                 arguments = ["--role", role, "--redis", url, *shared]
                 daemons.append(
-                    daemon := Server(self.folder / f"{role}{number}", arguments, without)
+                    daemon := DaemonProcess(self.folder / f"{role}{number}", arguments, without)
                 )
-                daemon.wire = wire
+                daemon.redis_proxy = proxy
                 await daemon.restart()
-        port = await self._exits.enter_async_context(listening(self.outside.serve))
+        port = await self._exit_stack.enter_async_context(listening(self.destination.serve))
         for number, gateway in enumerate(self.gateways):
-            gateway.front = await self._wire_to(gateway.port)
-            connecting = {"board": BOARD, "url": gateway.front.url, "token": self.token}
+            gateway.client_proxy = await self._proxy_to(gateway.port)
+            agent_options = {"board": BOARD, "url": gateway.client_proxy.url, "token": self.token}
             log = self.folder / f"worker{number}.log"
-            self.workers.append(Process(log, work, self.journal, port, connecting))
-        self.reader_wires = [await self._wire_to(self.gateways[at].port) for at in (0, 0, 1)]
-        self.revive_workers()
+            self.workers.append(ForkedProcess(log, work, self.journal, port, agent_options))
+        self.reader_proxies = [await self._proxy_to(self.gateways[n].port) for n in (0, 0, 1)]
+        self.restart_dead_workers()
 
-    def revive_workers(self):
-        """A worker ends if its gateway is away when it starts, so this is done again and again."""
+    def restart_dead_workers(self):
+        """A worker exit_stack if its gateway is down when it starts, so call this repeatedly."""
         for worker in self.workers:
             if not worker.is_alive:
                 worker.start()
@@ -151,9 +153,9 @@ class Stack:
 @asynccontextmanager
 async def running_stack(folder, topology, without=None):
     """`without` names a safeguard to leave out: one of `altering.EDITS`, or replica waiting."""
-    async with AsyncExitStack() as exits:
-        redis = exits.enter_context(TOPOLOGIES[topology](folder / "redis"))
-        stack = Stack(folder, redis, exits)
+    async with AsyncExitStack() as exit_stack:
+        redis = exit_stack.enter_context(TOPOLOGIES[topology](folder / "redis"))
+        stack = FaultStack(folder, redis, exit_stack)
         try:
             await stack._start(without)
             yield stack

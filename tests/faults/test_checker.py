@@ -1,4 +1,4 @@
-"""The checker passes a sound history, and names the promise that each doctored one breaks."""
+"""The checker passes a valid history, and names the promise that each corrupted one breaks."""
 
 import pytest
 
@@ -6,29 +6,29 @@ from blackboard import LeaseLost, Unavailable
 from tests.faults.checker import PROMISES, violations
 from tests.faults.history import (
     ADDED,
+    CAUSE,
     JOB,
-    MARK,
+    PROGRESS,
     PROMOTED,
     RESULT,
     RETRACTED,
-    RIVALS,
     TAGS,
-    Call,
     Derived,
-    Entry,
-    History,
     Journal,
-    Reading,
+    LoggedEvent,
+    Received,
+    RoundHistory,
+    WriteCall,
 )
 
-LOST, TWICE, UNASKED, ORDER, PROMOTION, TASK, FENCE, ACTION, FINDINGS, ERRORS = PROMISES
+LOST, TWICE, UNEXPECTED, ORDER, PROMOTION, TASK, FENCE, ACTION, FINDINGS, ERRORS = PROMISES
 
 
 def append(history, type, subject, attribute, value, tag=None, id=None):
     seq = len(history.log) + 1
-    entry = Entry(seq, type, subject, attribute, value, tag, id=id or f"obs-{seq}")
+    entry = LoggedEvent(seq, type, subject, attribute, value, tag, id=id or f"obs-{seq}")
     history.log.append(entry)
-    history.readings[0].entries.append(entry)
+    history.received[0].entries.append(entry)
     if type == ADDED:
         history.stored[seq] = tag, False
     return seq
@@ -36,22 +36,22 @@ def append(history, type, subject, attribute, value, tag=None, id=None):
 
 def observe(history, tag, subject, attribute, value, outcome="succeeded"):
     seq = append(history, ADDED, subject, attribute, value, tag)
-    history.calls.append(Call(tag, "observe", outcome, seq, value))
+    history.calls.append(WriteCall(tag, "observe", outcome, seq, value))
 
 
-def sound():
-    history = History(readings=[Reading()], effects=["verified/5"])
+def valid_history():
+    history = RoundHistory(received=[Received()], effects=["verified/5"])
     observe(history, "a", "s", TAGS, "dns")
     append(history, PROMOTED, "s", TAGS, "dns")
-    observe(history, "b", "s", RIVALS, "disk")
-    append(history, RETRACTED, "s", RIVALS, "disk", "b", "obs-3")
+    observe(history, "b", "s", CAUSE, "disk")
+    append(history, RETRACTED, "s", CAUSE, "disk", "b", "obs-3")
     history.stored[3] = "b", True
-    history.calls.append(Call("c", "retract", "succeeded", 3))
+    history.calls.append(WriteCall("c", "retract", "succeeded", 3))
     observe(history, "d", "job/1", JOB, "verified")
     observe(history, "e", "job/2", JOB, "blind", "unknown")
-    observe(history, "f", "of/5", MARK, ["first", "begun"])
-    observe(history, "g", "of/5", MARK, ["second", "begun"])
-    history.calls += [Call("h", outcome="refused"), Call("i", outcome="unknown")]
+    observe(history, "f", "of/5", PROGRESS, ["first", "begun"])
+    observe(history, "g", "of/5", PROGRESS, ["second", "begun"])
+    history.calls += [WriteCall("h", outcome="rejected"), WriteCall("i", outcome="unknown")]
     for seq in (2, 5, 6):
         append(history, ADDED, f"of/{seq}", RESULT, "x")
         history.tasks.append((seq, "done"))
@@ -62,35 +62,35 @@ def sound():
     return history
 
 
-UNDONE = Entry(12, ADDED, "s", RIVALS, "deploy", "i")
-DOCTORED = [
-    (LOST, lambda h: h.calls.append(Call("z", "observe", "succeeded", 40))),
+UNDONE = LoggedEvent(12, ADDED, "s", CAUSE, "deploy", "i")
+CORRUPTIONS = [
+    (LOST, lambda h: h.calls.append(WriteCall("z", "observe", "succeeded", 40))),
     (LOST, lambda h: h.stored.pop(1)),
     (LOST, lambda h: setattr(h.calls[0], "seq", 3)),
     (LOST, lambda h: setattr(h.calls[0], "value", "other")),
     (LOST, lambda h: h.stored.update({3: ("b", False)})),
-    (LOST, lambda h: h.calls.append(Call("z", "retract", "succeeded", 1))),
+    (LOST, lambda h: h.calls.append(WriteCall("z", "retract", "succeeded", 1))),
     (TWICE, lambda h: append(h, ADDED, "s", TAGS, "dns", "a")),
     (TWICE, lambda h: [append(h, ADDED, "s", TAGS, "dns", "i") for _ in range(2)]),
-    (TWICE, lambda h: append(h, RETRACTED, "s", RIVALS, "disk", "b", "obs-3")),
-    (UNASKED, lambda h: append(h, ADDED, "s", TAGS, "dns", "h")),
-    (UNASKED, lambda h: append(h, ADDED, "s", TAGS, "dns", "nobody's")),
-    (UNASKED, lambda h: h.stored.update({40: ("i", False)})),
-    (ORDER, lambda h: h.readings[0].entries.pop(3)),
-    (ORDER, lambda h: h.readings[0].entries.pop()),
-    (ORDER, lambda h: h.readings[0].entries.append(h.log[-1])),
-    (ORDER, lambda h: h.readings[0].entries.reverse()),
-    (ORDER, lambda h: [log.append(Entry(13, "x")) for log in (h.log, h.readings[0].entries)]),
-    (ORDER, lambda h: h.readings[0].withdrawn.append(UNDONE)),
-    (ORDER, lambda h: (h.faults.append("failover"), h.readings[0].withdrawn.append(h.log[0]))),
-    (PROMOTION, lambda h: [append(h, PROMOTED, "s", RIVALS, "dns") for _ in range(2)]),
+    (TWICE, lambda h: append(h, RETRACTED, "s", CAUSE, "disk", "b", "obs-3")),
+    (UNEXPECTED, lambda h: append(h, ADDED, "s", TAGS, "dns", "h")),
+    (UNEXPECTED, lambda h: append(h, ADDED, "s", TAGS, "dns", "nobody's")),
+    (UNEXPECTED, lambda h: h.stored.update({40: ("i", False)})),
+    (ORDER, lambda h: h.received[0].entries.pop(3)),
+    (ORDER, lambda h: h.received[0].entries.pop()),
+    (ORDER, lambda h: h.received[0].entries.append(h.log[-1])),
+    (ORDER, lambda h: h.received[0].entries.reverse()),
+    (ORDER, lambda h: [log.append(LoggedEvent(13, "x")) for log in (h.log, h.received[0].entries)]),
+    (ORDER, lambda h: h.received[0].rolled_back.append(UNDONE)),
+    (ORDER, lambda h: (h.faults.append("failover"), h.received[0].rolled_back.append(h.log[0]))),
+    (PROMOTION, lambda h: [append(h, PROMOTED, "s", CAUSE, "dns") for _ in range(2)]),
     (PROMOTION, lambda h: h.recomputed.promotions.update({"s disk": [PROMOTED]})),
     (TASK, lambda h: h.tasks.append((5, "done"))),
     (TASK, lambda h: h.tasks.append((1, "done"))),
     (TASK, lambda h: h.tasks.pop()),
     (TASK, lambda h: h.tasks.append((h.tasks.pop()[0], "dead"))),
     (TASK, lambda h: append(h, ADDED, "of/2", RESULT, "y")),
-    (FENCE, lambda h: observe(h, "z", "of/5", MARK, ["first", "resumed"])),
+    (FENCE, lambda h: observe(h, "z", "of/5", PROGRESS, ["first", "resumed"])),
     (ACTION, lambda h: h.effects.append("verified/5")),
     (ACTION, lambda h: h.effects.extend(["blind/6"] * 2)),
     (ACTION, lambda h: h.effects.clear()),
@@ -102,30 +102,30 @@ DOCTORED = [
 ]
 HARMLESS = [
     lambda h: None,
-    lambda h: append(h, ADDED, "s", RIVALS, "deploy", "i"),
+    lambda h: append(h, ADDED, "s", CAUSE, "deploy", "i"),
     lambda h: h.effects.append("blind/6"),
-    lambda h: (h.faults.append("failover"), h.readings[0].withdrawn.append(UNDONE)),
+    lambda h: (h.faults.append("failover"), h.received[0].rolled_back.append(UNDONE)),
 ]
 
 
-@pytest.mark.parametrize(("promise", "doctor"), DOCTORED)
-def test_a_doctored_history_breaks_just_its_promise(promise, doctor):
-    doctor(history := sound())
+@pytest.mark.parametrize(("promise", "corrupt"), CORRUPTIONS)
+def test_a_corrupted_history_breaks_only_its_promise(promise, corrupt):
+    corrupt(history := valid_history())
     assert {violation.promise for violation in violations(history)} == {promise}
 
 
 @pytest.mark.parametrize("change", HARMLESS)
-def test_what_is_unknown_may_go_either_way(change):
-    change(history := sound())
+def test_an_unknown_outcome_may_go_either_way(change):
+    change(history := valid_history())
     assert violations(history) == []
 
 
-def test_a_journal_tells_a_refusal_from_a_doubt(tmp_path):
+def test_a_journal_tells_a_rejected_write_from_an_unknown_one(tmp_path):
     journal = Journal(tmp_path / "calls")
-    with journal.recording(Call("acknowledged")):
-        assert journal.read() == [Call("acknowledged", outcome="unknown")]
+    with journal.recording(WriteCall("acknowledged")):
+        assert journal.read() == [WriteCall("acknowledged", outcome="unknown")]
     for error in (LeaseLost, Unavailable, TimeoutError):
-        with pytest.raises(error), journal.recording(Call(error.__name__)):
+        with pytest.raises(error), journal.recording(WriteCall(error.__name__)):
             raise error
     outcomes = [call.outcome for call in journal.read()]
-    assert outcomes == ["succeeded", "refused", "unknown", "unknown"]
+    assert outcomes == ["succeeded", "rejected", "unknown", "unknown"]

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.faults.checker import violations
-from tests.faults.injecting import plan
-from tests.faults.rounds import play
+from tests.faults.injection import plan
+from tests.faults.rounds import run_round
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -14,18 +14,18 @@ def broken(history):
 
 
 async def test_every_fault_of_one_redis_breaks_no_promise(tmp_path):
-    history = await play(tmp_path, faults := plan("single", seed=1), seed=1)
+    history = await run_round(tmp_path, faults := plan("single", seed=1), seed=1)
     assert violations(history) == []
     assert sorted(history.faults) == sorted(faults)
-    assert {"succeeded", "refused"} <= {call.outcome for call in history.calls}
+    assert {"succeeded", "rejected"} <= {call.outcome for call in history.calls}
     assert history.effects and history.derived.promotions
 
 
 async def test_without_fencing_the_checker_fails(tmp_path):
-    history = await play(tmp_path, ["freeze a worker past its lease"], without="fencing")
+    history = await run_round(tmp_path, ["freeze a worker past its lease"], without="fencing")
     assert "a former holder writes nothing" in broken(history)
 
 
 async def test_without_resend_keys_the_checker_fails(tmp_path):
-    history = await play(tmp_path, ["drop an acknowledgement"], without="resend keys")
+    history = await run_round(tmp_path, ["drop an acknowledgement"], without="resend keys")
     assert "no write is applied twice" in broken(history)

@@ -21,30 +21,30 @@ def bare_machine(tmp_path, monkeypatch):
     return tmp_path
 
 
-def program_saying(path, version_line):
+def fake_program(path, version_line):
     path.write_text(f"#!/bin/sh\necho '{version_line}'\n")
     path.chmod(0o755)
     return path
 
 
 def test_a_server_on_path_is_used_unless_it_is_too_old(bare_machine):
-    program_saying(bare_machine / "redis-server", "Redis server v=6.2.6 sha=0")
-    valkey = program_saying(bare_machine / "valkey-server", "Valkey server v=8.0.1 sha=0")
+    fake_program(bare_machine / "redis-server", "Redis server v=6.2.6 sha=0")
+    valkey = fake_program(bare_machine / "valkey-server", "Valkey server v=8.0.1 sha=0")
     assert find_redis_server() == valkey
-    recent = program_saying(bare_machine / "redis-server", "Redis server v=7.0.15 sha=0")
+    recent = fake_program(bare_machine / "redis-server", "Redis server v=7.0.15 sha=0")
     assert find_redis_server() == recent
 
 
-def test_a_chosen_server_is_never_passed_over_in_silence(bare_machine, monkeypatch):
-    chosen = program_saying(bare_machine / "mine", "Redis server v=6.2.6 sha=0")
-    monkeypatch.setenv("BLACKBOARD_REDIS_SERVER", str(chosen))
+def test_a_configured_server_that_is_too_old_is_an_error(bare_machine, monkeypatch):
+    configured = fake_program(bare_machine / "mine", "Redis server v=6.2.6 sha=0")
+    monkeypatch.setenv("BLACKBOARD_REDIS_SERVER", str(configured))
     with pytest.raises(SetupError, match=r"which is Redis 6\.2\.6"):
         find_redis_server()
-    program_saying(chosen, "Redis server v=8.2.0 sha=0")
-    assert find_redis_server() == chosen
+    fake_program(configured, "Redis server v=8.2.0 sha=0")
+    assert find_redis_server() == configured
 
 
-def test_offline_the_error_names_the_commands(bare_machine, monkeypatch):
+def test_the_offline_error_says_how_to_install_redis(bare_machine, monkeypatch):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         channel = f"http://127.0.0.1:{unanswered.getsockname()[1]}/channel"
@@ -53,11 +53,11 @@ def test_offline_the_error_names_the_commands(bare_machine, monkeypatch):
             find_redis_server()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the cache's place is set by XDG_CACHE_HOME")
-def test_two_processes_share_one_download_over_the_remains_of_a_killed_one(bare_machine):
-    remains = bare_machine / f"cache/blackboard/redis-{PINNED_VERSION}/bin"
-    remains.mkdir(parents=True)
-    program_saying(remains / "redis-server", "Redis server v=7.0.0 half-installed")
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache only on Linux")
+def test_two_processes_share_one_download_and_replace_a_partial_one(bare_machine):
+    partial = bare_machine / f"cache/blackboard/redis-{PINNED_VERSION}/bin"
+    partial.mkdir(parents=True)
+    fake_program(partial / "redis-server", "Redis server v=7.0.0 half-installed")
     code = "from namespaces.embedded import find_redis_server as find; print(find())"
     both = [
         subprocess.Popen(
@@ -65,11 +65,11 @@ def test_two_processes_share_one_download_over_the_remains_of_a_killed_one(bare_
         )
         for _ in range(2)
     ]
-    paths, notices = zip(*(process.communicate() for process in both), strict=True)
-    if "error sending request" in notices[0] and not os.environ.get("CI"):
+    paths, messages = zip(*(process.communicate() for process in both), strict=True)
+    if "error sending request" in messages[0] and not os.environ.get("CI"):
         pytest.skip("conda-forge cannot be reached")
-    assert set(paths) == {f"{remains / 'redis-server'}\n"}, notices
-    assert "".join(notices).count("No Redis 7+ on PATH: downloading") == 1
+    assert set(paths) == {f"{partial / 'redis-server'}\n"}, messages
+    assert "".join(messages).count("No Redis 7+ on PATH: downloading") == 1
     assert PINNED_VERSION in subprocess.getoutput(f"'{paths[0].strip()}' --version")
 
 
@@ -85,7 +85,7 @@ def test_two_processes_share_one_download_over_the_remains_of_a_killed_one(bare_
         ("Valkey 9.0.0", "Redis 8.2.0", False),
     ],
 )
-def test_which_program_opens_whose_files(writer, reader, opens):
+def test_file_compatibility_between_versions(writer, reader, opens):
     def program(text):
         name, version = text.split()
         return Program(Path(name), name, tuple(map(int, version.split("."))))

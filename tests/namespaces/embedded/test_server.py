@@ -29,7 +29,7 @@ anyio.run(main)
 """
 
 
-def ask(server, *command):
+def execute(server, *command):
     with redis.Redis.from_url(server.url, decode_responses=True) as client:
         return client.execute_command(*command)
 
@@ -87,22 +87,22 @@ async def test_it_is_durable_private_and_gone_afterwards(tmp_path):
 @pytest.mark.parametrize("name", ["x" * 200, 'it\'s "my" data #1? 100%', "données 数据"])
 async def test_any_folder_name_works(tmp_path, name):
     async with embedded_redis(tmp_path / name) as server:
-        ask(server, "SET", "kept", "yes")
+        execute(server, "SET", "kept", "yes")
     assert not os.path.lexists(server.url.removeprefix("unix://"))
     async with embedded_redis(tmp_path / name) as server:
-        assert ask(server, "GET", "kept") == "yes"
+        assert execute(server, "GET", "kept") == "yes"
 
 
-async def test_a_second_daemon_is_refused_and_harms_nothing(tmp_path):
+async def test_a_second_daemon_is_rejected_and_the_first_keeps_running(tmp_path):
     async with embedded_redis(tmp_path) as first:
         with pytest.raises(SetupError, match=rf"Another .* \(process {os.getpid()}\)"):
             async with embedded_redis(tmp_path):
                 pass
-        assert ask(first, "PING")
+        assert execute(first, "PING")
         assert int((tmp_path / "redis.pid").read_text()) == first.pid
 
 
-async def test_a_file_or_a_shared_folder_is_refused(tmp_path):
+async def test_a_file_or_a_shared_folder_is_rejected(tmp_path):
     (tmp_path / "file").touch()
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared").chmod(0o1777)
@@ -113,7 +113,7 @@ async def test_a_file_or_a_shared_folder_is_refused(tmp_path):
     assert stat.S_IMODE((tmp_path / "shared").stat().st_mode) == 0o1777
 
 
-async def test_the_callers_error_comes_out_as_itself(tmp_path):
+async def test_the_callers_error_is_not_wrapped(tmp_path):
     with pytest.raises(KeyError):
         async with embedded_redis(tmp_path) as server:
             raise KeyError
@@ -122,24 +122,24 @@ async def test_the_callers_error_comes_out_as_itself(tmp_path):
 
 async def test_a_killed_redis_comes_back_with_its_data(tmp_path):
     async with embedded_redis(tmp_path) as server:
-        for life in range(1, 4):
-            ask(server, "INCR", "lives")
+        for start in range(1, 4):
+            execute(server, "INCR", "starts")
             killed = server.pid
             os.kill(killed, signal.SIGKILL)
-            await until(lambda killed=killed: server.pid != killed and ask(server, "PING"))
-            assert ask(server, "GET", "lives") == str(life)
+            await until(lambda killed=killed: server.pid != killed and execute(server, "PING"))
+            assert execute(server, "GET", "starts") == str(start)
             assert int((tmp_path / "redis.pid").read_text()) == server.pid
 
 
 @pytest.mark.parametrize("redis_too", [False, True])
-async def test_a_start_after_a_kill_just_works(tmp_path, redis_too):
+async def test_it_starts_after_the_daemon_was_killed(tmp_path, redis_too):
     daemon, orphan = start_daemon(tmp_path)
     daemon.kill()
     daemon.wait()
     if redis_too:
         os.kill(orphan, signal.SIGKILL)
     async with embedded_redis(tmp_path) as server:
-        assert ask(server, "GET", "kept") == "yes"
+        assert execute(server, "GET", "kept") == "yes"
         await until(lambda: is_gone(orphan))
 
 
@@ -157,16 +157,16 @@ async def test_ctrl_c_leaves_no_redis(tmp_path):
 )
 async def test_a_torn_last_write_is_dropped(tmp_path, tail):
     async with embedded_redis(tmp_path) as server:
-        ask(server, "SET", "kept", "yes")
+        execute(server, "SET", "kept", "yes")
     with next(tmp_path.glob("appendonlydir/*.incr.aof")).open("ab") as file:
         file.write(tail)
     async with embedded_redis(tmp_path) as server:
-        assert ask(server, "KEYS", "*") == ["kept"]
+        assert execute(server, "KEYS", "*") == ["kept"]
 
 
-async def test_damage_before_the_end_is_refused_and_left_alone(tmp_path):
+async def test_corruption_before_the_end_is_rejected_and_left_alone(tmp_path):
     async with embedded_redis(tmp_path) as server:
-        ask(server, "SET", "kept", "yes")
+        execute(server, "SET", "kept", "yes")
     file = next(tmp_path.glob("appendonlydir/*.incr.aof"))
     damaged = b"damage" + file.read_bytes()
     file.write_bytes(damaged)
@@ -176,11 +176,11 @@ async def test_damage_before_the_end_is_refused_and_left_alone(tmp_path):
     assert file.read_bytes() == damaged
 
 
-async def test_a_folder_from_a_newer_program_is_refused(tmp_path):
+async def test_a_folder_from_a_newer_program_is_rejected(tmp_path):
     async with embedded_redis(tmp_path):
         pass
-    mark = json.loads((tmp_path / "redis.json").read_text())
-    (tmp_path / "redis.json").write_text(json.dumps(mark | {"version": [99, 0, 1]}))
+    record = json.loads((tmp_path / "redis.json").read_text())
+    (tmp_path / "redis.json").write_text(json.dumps(record | {"version": [99, 0, 1]}))
     with pytest.raises(SetupError, match=r"written by \w+ 99\.0\.1.*BLACKBOARD_REDIS_SERVER"):
         async with embedded_redis(tmp_path):
             pass
@@ -188,13 +188,13 @@ async def test_a_folder_from_a_newer_program_is_refused(tmp_path):
 
 async def test_a_rewrite_removes_erased_bytes(tmp_path):
     async def erase(server, marker, already_rewriting=False):
-        ask(server, "SET", "key", marker)
-        entry = ask(server, "XADD", "stream", "*", "field", marker)
-        ask(server, "XADD", "stream", "*", "field", "stays")
+        execute(server, "SET", "key", marker)
+        entry = execute(server, "XADD", "stream", "*", "field", marker)
+        execute(server, "XADD", "stream", "*", "field", "stays")
         if already_rewriting:
-            ask(server, "BGREWRITEAOF")
-        ask(server, "DEL", "key")
-        ask(server, "XDEL", "stream", entry)
+            execute(server, "BGREWRITEAOF")
+        execute(server, "DEL", "key")
+        execute(server, "XDEL", "stream", entry)
         await server.rewrite()
         assert marker.encode() not in stored_bytes(tmp_path)
 

@@ -1,4 +1,4 @@
-"""Moments too narrow for a round to meet each time, brought about step by step."""
+"""Races that a round hits too rarely, reproduced step by step."""
 
 import anyio
 import pytest
@@ -18,23 +18,23 @@ from tests.waiting import eventually, listed
 
 
 @pytest.mark.parametrize("recovers", [True, False])
-async def test_a_write_that_landed_is_not_refused_when_its_resend_finds_redis_full(
+async def test_an_applied_write_is_not_rejected_when_its_resend_finds_redis_full(
     tmp_path, start_daemon, monkeypatch, recovers
 ):
-    told, answered = [], anyio.Event()
+    results, answered = [], anyio.Event()
 
     async def write():
         try:
-            told.append(await far.observe("s", "v", 1))
+            results.append(await proxied.observe("s", "v", 1))
         except (LimitExceeded, Unavailable) as error:
-            told.append(error)
+            results.append(error)
         answered.set()
 
     with Redis(tmp_path) as redis:
         daemon = start_daemon("--redis", redis.url)
         async with (
             proxy_to(daemon) as proxy,
-            connect("ops", name="a", url=proxy.url, token=daemon.token) as far,
+            connect("ops", name="a", url=proxy.url, token=daemon.token) as proxied,
             background() as tasks,
         ):
             proxy.refusing = True
@@ -44,20 +44,22 @@ async def test_a_write_that_landed_is_not_refused_when_its_resend_finds_redis_fu
             redis("CONFIG", "SET", "maxmemory", 1)
             proxy.refusing = False
             with pytest.raises(LimitExceeded, match="nothing was written"):
-                # Behind the resend, and itself sent only once.
-                await far.summary()
-                await far.observe("s", "v", 2)
+                # Queued behind the resend, and itself sent only once.
+                await proxied.summary()
+                await proxied.observe("s", "v", 2)
             if recovers:
                 redis("CONFIG", "SET", "maxmemory", 0)
             else:
                 monkeypatch.setattr(connection, "PATIENCE", 0)
             await answered.wait()
-            (stored,) = await listed(far.observations())
+            (stored,) = await listed(proxied.observations())
     if recovers:
-        assert told == [stored]
+        assert results == [stored]
     else:
-        assert isinstance(told[0], Unavailable)
-        assert "out of memory" in str(told[0]) and "may or may not have landed" in str(told[0])
+        assert isinstance(results[0], Unavailable)
+        assert "out of memory" in str(results[0]) and "may or may not have landed" in str(
+            results[0]
+        )
 
 
 async def observe(board, value):

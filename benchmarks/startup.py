@@ -1,6 +1,6 @@
 """How long the command line and the daemon take to start: the median of five, bytecode cached.
 
-python -m benchmarks.starting
+python -m benchmarks.startup
 """
 
 import asyncio
@@ -13,20 +13,20 @@ from benchmarks.measuring import Row, fresh_daemon, table
 
 
 def seconds_to_run(*arguments):
-    began = time.perf_counter()
+    started = time.perf_counter()
     subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - began
+    return time.perf_counter() - started
 
 
 def seconds_to_serve():
-    began = time.perf_counter()
+    started = time.perf_counter()
     with fresh_daemon():
-        return time.perf_counter() - began
+        return time.perf_counter() - started
 
 
-def median(once):
-    once()
-    return f"{statistics.median(once() for _ in range(5)):.2f} s"
+def median(measure_once):
+    measure_once()
+    return f"{statistics.median(measure_once() for _ in range(5)):.2f} s"
 
 
 async def measure():

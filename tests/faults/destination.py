@@ -1,4 +1,4 @@
-"""The world outside the board: a destination that does not deduplicate, and fault points."""
+"""The destination of actions. It does not deduplicate, and can run a fault when a worker calls."""
 
 import json
 import time
@@ -10,51 +10,51 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from blackboard.model.scopes import background
 
-_GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, OSError)
+_DISCONNECTED = (anyio.IncompleteRead, anyio.BrokenResourceError, OSError)
 
 
-async def tell(port, *message):
-    """A worker's end: one line out, one line back."""
+async def call_destination(port, *message):
+    """The worker's side: sends one line, and returns the reply."""
     async with await anyio.connect_tcp("127.0.0.1", port) as stream:
         await stream.send(json.dumps(message).encode() + b"\n")
-        return await _line(stream)
+        return await _read_line(stream)
 
 
-async def _line(stream):
+async def _read_line(stream):
     return json.loads(await BufferedByteReceiveStream(stream).receive_until(b"\n", 4096))
 
 
-class Outside:
+class Destination:
     def __init__(self):
         self.effects = []
-        self._traps = {}
+        self._hooks = {}
 
-    async def catch(self, point, strike):
-        """Calls `strike(pid)` on the next worker to reach `point`, before that gets its answer.
+    async def intercept(self, point, inject):
+        """Calls `inject(pid)` on the next worker to reach `point`, before answering it.
 
-        Gives the pid, and the id of the task's delivery.
+        Returns the pid and the id of the task's delivery.
         """
-        caught = []
-        self._traps[point] = strike, caught, (sprung := anyio.Event())
-        await sprung.wait()
-        return caught
+        worker = []
+        self._hooks[point] = inject, worker, (reached := anyio.Event())
+        await reached.wait()
+        return worker
 
     def _answer(self, point, pid, delivery, name=None, not_after=None):
         answer = name in self.effects
-        # `verify` can only be trusted if an attempt cannot land after its time-out.
+        # `verify` can only be trusted if an attempt cannot arrive after its time-out.
         if point == "send" and (answer := not_after is None or time.time() < not_after):
             self.effects.append(name)
-        if point in self._traps:
-            strike, caught, sprung = self._traps.pop(point)
-            strike(pid)
-            caught += pid, delivery
-            sprung.set()
+        if point in self._hooks:
+            inject, worker, reached = self._hooks.pop(point)
+            inject(pid)
+            worker += pid, delivery
+            reached.set()
         return answer
 
     async def serve(self, stream):
         async with stream:
-            with suppress(*_GONE):
-                answer = self._answer(*await _line(stream))
+            with suppress(*_DISCONNECTED):
+                answer = self._answer(*await _read_line(stream))
                 await stream.send(json.dumps(answer).encode() + b"\n")
 
 

@@ -24,7 +24,7 @@ COMPOSE = Path(__file__).parents[2] / "compose"
 _SUBNET = "172.29.77."
 
 
-class Rehearsal(ExitStack):
+class LocalCompose(ExitStack):
     def __init__(self, file, folder):
         super().__init__()
         self._folder, self._processes = folder, {}
@@ -44,8 +44,8 @@ class Rehearsal(ExitStack):
         server = find_redis_server()
         (folder / "bin").mkdir()
         (folder / "bin/redis-server").symlink_to(server)
-        places = [folder / "bin", Path(sys.executable).parent, os.environ["PATH"], server.parent]
-        self._path = os.pathsep.join(map(str, places))
+        folders = [folder / "bin", Path(sys.executable).parent, os.environ["PATH"], server.parent]
+        self._path = os.pathsep.join(map(str, folders))
 
     def secret(self, name):
         return (self.files / "secrets" / name).read_text().strip()
@@ -56,8 +56,8 @@ class Rehearsal(ExitStack):
     def _command(self, name):
         return [*self.services[name].get("entrypoint", []), *self.services[name]["command"]]
 
-    def _local(self, name, text):
-        """The text as it must read on this machine."""
+    def _localize(self, name, text):
+        """Replaces the containers' hosts and paths in `text` with local ones."""
         text = re.sub(r"0\.0\.0\.0|localhost", self.addresses[name], str(text))
         hosts = "|".join(self.addresses)
         text = re.sub(
@@ -79,15 +79,15 @@ class Rehearsal(ExitStack):
             if source.startswith("./"):
                 file = root / target.lstrip("/")
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(self._local(name, (self.files / source).read_text()))
+                file.write_text(self._localize(name, (self.files / source).read_text()))
 
     def _spawn(self, name, command, **options):
         data = self._folder / name / "data"
         given = self.services[name].get("environment", {})
-        environment = {key: self._local(name, value) for key, value in given.items()}
+        environment = {key: self._localize(name, value) for key, value in given.items()}
         environment.update(PATH=self._path, BLACKBOARD_DATA=str(data), TMPDIR=str(data))
         environment.update(BLACKBOARD_EMBEDDINGS="none", PYTHONUNBUFFERED="1")
-        command = [self._local(name, word) for word in command]
+        command = [self._localize(name, word) for word in command]
         return subprocess.Popen(command, cwd=data, env=environment, **options)
 
     def up(self):
@@ -105,7 +105,7 @@ class Rehearsal(ExitStack):
 
     def _start(self, name):
         for port in (6379, 26379, 7477, 9090):
-            socket.create_server((self.addresses[name], port)).close()  # Raises if it is not ours.
+            socket.create_server((self.addresses[name], port)).close()  # Raises if it is taken.
         self._mount(name)
         with (self._folder / f"{name}.log").open("ab") as log:
             self._processes[name] = self._spawn(
