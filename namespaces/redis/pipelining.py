@@ -102,7 +102,9 @@ class Pipeline:
             await connection.close()
 
     async def _probe(self, connection: NodeConnection) -> None:
-        """Any reply closes the breaker. No caller's command is risked, since the node may hang."""
+        """Fails what is queued, and pings the node. Any reply closes the breaker."""
+        if unsent := self._take(len(self._queue)):
+            self._on_results(unsent, [self.breaker.last_failure] * len(unsent), 0)
         with suppress(exceptions.RedisError, OSError), self.breaker:
             async with asyncio.timeout(REPLY_TIMEOUT):
                 await connection.execute([("PING",)])
@@ -122,8 +124,6 @@ class Pipeline:
         except Exception as error:
             # Not even an argument that cannot be packed may end the sender.
             outcome = error
-            if not self.breaker.closed:
-                batch += self._take(len(self._queue))
             await connection.close()
         finally:
             results = outcome if isinstance(outcome, list) else [outcome] * len(batch)

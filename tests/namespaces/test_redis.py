@@ -1,5 +1,6 @@
 """Blackboard on an external Redis: one server, a Sentinel group, a cluster."""
 
+import asyncio
 import itertools
 import time
 from contextlib import asynccontextmanager, suppress
@@ -200,6 +201,20 @@ async def test_commands_fail_fast_while_redis_is_down_until_a_probe_succeeds(
             getattr(redis, repair)()
             await eventually(lambda: can_read(client))
             assert await client.call("GET", "rejected") is None
+
+
+async def test_commands_queued_behind_a_hung_redis_fail_when_the_breaker_opens(
+    tmp_path, monkeypatch
+):
+    with Redis(tmp_path) as redis:
+        async with open_redis(redis.url) as client:
+            redis.freeze()
+            monkeypatch.setattr(pipelining, "REPLY_TIMEOUT", 0.05)
+            replies = [client.call("PING") for _ in range(10_000)]
+            errors = await asyncio.gather(*replies, return_exceptions=True)
+            assert all(isinstance(error, Unavailable) for error in errors)
+            # Sent in full, they would take 20 batches.
+            assert client.traffic.round_trips < 10
 
 
 async def test_error_replies_do_not_open_the_breaker(redis_url):
