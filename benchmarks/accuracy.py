@@ -20,7 +20,7 @@ from statistics import fmean
 import anyio
 
 from benchmarks import accuracy_peers as peers
-from benchmarks.accuracy_asking import BUDGET, replay
+from benchmarks.accuracy_questions import BUDGET, replay
 from benchmarks.measuring import fresh_daemon
 
 CLONES = 10
@@ -84,12 +84,12 @@ def measure(daemon, board, rows, truth):
 
 def with_clones(rows, truth, *, declared):
     """Adds exact copies of the least accurate among the sources that answer often."""
-    marks = defaultdict(list)
+    results = defaultdict(list)
     for row in rows:
         if row["subject"] in truth:
-            marks[row["source"]].append(row["value"] == truth[row["subject"]])
-    often = max(map(len, marks.values())) / 2
-    worst = min((s for s in marks if len(marks[s]) > often), key=lambda s: fmean(marks[s]))
+            results[row["source"]].append(row["value"] == truth[row["subject"]])
+    often = max(map(len, results.values())) / 2
+    worst = min((s for s in results if len(results[s]) > often), key=lambda s: fmean(results[s]))
     rows = [row | {"group": worst if declared and row["source"] == worst else ""} for row in rows]
     originals = [row for row in rows if row["source"] == worst]
     rows += [row | {"source": f"clone-{n}"} for n in range(CLONES) for row in originals]

@@ -18,9 +18,9 @@ def majority(rows):
     }
 
 
-def dawid_skene(rows, most_values=50):
+def dawid_skene(rows, max_values=50):
     """crowd-kit's. None for open answers: it needs a table of all values for every source."""
-    if len({row["value"] for row in rows}) > most_values:
+    if len({row["value"] for row in rows}) > max_values:
         return None
     import pandas as pd
     from crowdkit.aggregation import DawidSkene

@@ -6,10 +6,10 @@ import numpy as np
 EDGES = [0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98]
 
 
-def curve(confidence, right, weight, least=0):
-    """The mean confidence and the share that is right, in each bin that has `least` topics."""
+def curve(confidence, right, weight, min_topics=0):
+    """The mean confidence and the share that is right, in each bin that has over `min_topics`."""
     bins = np.digitize(confidence, EDGES)
-    full = np.bincount(bins) > least
+    full = np.bincount(bins) > min_topics
     mass = np.bincount(bins, weight)[full]
     return [np.bincount(bins, weight * column)[full] / mass for column in (confidence, right)]
 
@@ -24,7 +24,7 @@ def draw(leaders, path):
         confidence, right = np.array(topics, dtype=float).T
         columns.append((confidence, right, np.full(len(right), 1 / len(right))))
         label = None if index else "one set (bins of over 30 topics)"
-        axes.plot(*curve(*columns[-1], least=30), color="#b8bec8", linewidth=0.9, label=label)
+        axes.plot(*curve(*columns[-1], min_topics=30), color="#b8bec8", linewidth=0.9, label=label)
     pooled = curve(*map(np.concatenate, zip(*columns, strict=True)))
     axes.plot(*pooled, "o-", color="#1d4ed8", linewidth=2, label="all sets, weighted equally")
     axes.set(xlim=(0.15, 1), ylim=(0.15, 1.01))

@@ -34,18 +34,18 @@ SHAPES: dict[str, Callable[[int], tuple[str, str]]] = {
     "one topic, a source each": lambda n: (f"s{n}", "t"),
     "one topic, 20 sources": lambda n: (f"s{n % 20}", "t"),
 }
-MOST_GROWTH = 12
+MAX_GROWTH = 12
 ROUNDS = 2
 
 
 async def fill(folder: Path, name: str, shape: str, count: int) -> None:
     url, token = ((folder / file).read_text().strip() for file in ("address", "admin.token"))
-    chance = Random(0)
+    random = Random(0)
     async with connect(name, url=url, token=token) as board:
         for start in range(0, count, 500):
             rows = [
                 dict(zip(("source", "subject"), SHAPES[shape](n), strict=True))
-                | {"attribute": "a", "value": chance.choice("aaaaaabcd"), "mark": str(n)}
+                | {"attribute": "a", "value": random.choice("aaaaaabcd"), "mark": str(n)}
                 for n in range(start, min(start + 500, count))
             ]
             try:
@@ -95,7 +95,7 @@ async def measure(folder: Path, redis_url: str, size: int) -> bool:
                     each = (await used() - before) / count
             costs = [fmean(whole for _, whole in tries[n]) / n * 1e6 for n in tries]
             growth = 10 * costs[1] / costs[0]
-            linear = linear and growth <= MOST_GROWTH
+            linear = linear and growth <= MAX_GROWTH
             alone = fmean(log for log, _ in tries[10 * size]) / (10 * size) * 1e6
             print(
                 f"{shape:28}{costs[0]:8.0f}{costs[1]:9.0f}{alone:11.0f}{growth:7.1f}×{each:12.0f}"
@@ -135,10 +135,10 @@ def main() -> None:
     # As the daemon does.
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
-    with tempfile.TemporaryDirectory() as place:
-        linear = asyncio.run(serve_and_measure(Path(place), size))
+    with tempfile.TemporaryDirectory() as folder:
+        linear = asyncio.run(serve_and_measure(Path(folder), size))
     sys.exit(
-        None if linear else f"Ten times the observations cost over {MOST_GROWTH} times as much."
+        None if linear else f"Ten times the observations cost over {MAX_GROWTH} times as much."
     )
 
 

@@ -1,4 +1,4 @@
-"""Short ways to feed and read topics in tests."""
+"""Helpers that write and read topics in tests."""
 
 import secrets
 
@@ -32,10 +32,10 @@ async def events_of(board, *types):
 async def import_rows(board, rows, **fields):
     """Observes each (source, subject, value) of the attribute `cause`."""
     file = secrets.token_hex(8)
-    said = [
+    observations = [
         {"source": source, "subject": subject, "attribute": "cause", "value": value}
         | {"mark": f"{file}{index}", **fields}
         for index, (source, subject, value) in enumerate(rows)
     ]
-    for start in range(0, len(said), 500):
-        await board._call(ImportObservations.of(file=file, rows=said[start : start + 500]))
+    for start in range(0, len(observations), 500):
+        await board._call(ImportObservations.of(file=file, rows=observations[start : start + 500]))

@@ -15,7 +15,7 @@ class Policy(Frozen):
     """How the topics of an attribute are weighed."""
 
     attribute: str = "*"
-    """A pattern. Of those that match, the one with the most literal text applies, whole."""
+    """A pattern. Of those that match, the one with the most literal text applies, alone."""
     many: bool = False
     """Values do not compete: several can be promoted."""
     tolerance: float | None = None
@@ -33,7 +33,7 @@ class Policy(Frozen):
 
 
 class Ruling(Frozen):
-    """A person's decision on a topic. It stands until it is withdrawn."""
+    """A person's decision on a topic. It is active until it is withdrawn."""
 
     seq: int
     time: datetime
@@ -86,7 +86,7 @@ class Finding(Frozen):
     observations_against: int = 0
     observations: list[Observation] = Field(default_factory=list)
     """The current ones, for and against, oldest first. Where there are very many or they are very
-    large, only some: the two counts above are always whole."""
+    large, only some: the two counts above are always complete."""
     by_voice: list[Voice] = Field(default_factory=list)
     """`observations`, grouped."""
     ruled: bool = False
@@ -94,7 +94,7 @@ class Finding(Frozen):
 
 
 class Topic(Frozen):
-    """A subject's attribute, and all that is said of it."""
+    """A subject's attribute, with all its findings."""
 
     subject: str
     attribute: str
@@ -105,7 +105,7 @@ class Topic(Frozen):
     similar: list[list[Any]] = Field(default_factory=list)
     """Pairs of values that look like wordings of one thing. A suggestion: see `merge`."""
     why: str = ""
-    """Where the topic stands and what it lacks, in words."""
+    """The topic's state, and what a promotion still needs, in words."""
     ruling: Ruling | None = None
     merges: list[Merge] = Field(default_factory=list)
     policy: Policy = Field(default_factory=Policy)
@@ -121,7 +121,7 @@ class Topic(Frozen):
 
 
 class Point(Frozen):
-    """A finding's standing from one moment on."""
+    """A finding's confidence and status from one moment on."""
 
     seq: int
     time: datetime
@@ -142,9 +142,9 @@ class Source(Frozen):
 
     name: str
     reliability: float
-    """The estimated chance that what it says is right."""
+    """The estimated chance that one of its observations is right."""
     checked: float = 0
-    """How many of its says could be checked, against other sources or a ruling."""
+    """How many of its observations could be checked, against other sources or a ruling."""
     right: float = 0
     """How many of those are thought right."""
     copies: list[str] = Field(default_factory=list)

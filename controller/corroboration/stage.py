@@ -1,162 +1,222 @@
-"""The controller's stage that weighs observations, and promotes what is corroborated."""
+"""The corroboration stage: loads what a turn needs, has `core` decide, and commits the result."""
 
 from collections.abc import Mapping
 
-from pydantic_core import from_json, to_json
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from blackboard.model.rights import is_private
 from blackboard.model.settings import Settings
 from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
-from blackboard.model.values import topic_id
-from controller.corroboration import citing
-from controller.corroboration.agenda import Agenda
-from controller.corroboration.asking import ASKED, Asking
-from controller.corroboration.policies import Policies, Rules
-from controller.corroboration.scales import Scales
-from controller.corroboration.topic import LiveTopic, Stamp
-from controller.corroboration.upkeep import Upkeep
-from controller.corroboration.weights import Weights
+from blackboard.model.topics.versions import STATUSES
+from blackboard.model.values import SUBJECT_ID_CHARS, topic_id
+from controller.corroboration.citations import trace_echoes
+from controller.corroboration.core.background import BackgroundWork
+from controller.corroboration.core.policies import Policies, Rules
+from controller.corroboration.core.topic import LogPoint
+from controller.corroboration.core.updates import TopicChanges, TopicUpdater
+from controller.corroboration.core.weights import Weights
+from controller.corroboration.questions import ASKED, OpenQuestions
+from controller.corroboration.refit_job import RefitJob
+from controller.corroboration.topic_cache import TopicCache
 from namespaces.board_store import BoardStore
-from namespaces.stores import policies as policies_store
-from namespaces.stores import topic_commands, topics
+from namespaces.stores import policies, topic_commands, topics
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.log import LogEntry
 
 _ADDED = "observation.added"
-_SAYS = frozenset({_ADDED, "observation.retracted", "observation.expired"})
-_DIRECTIVES = frozenset(COMMAND_EVENTS.values())
 _FORGOTTEN = "observation.forgotten"
-_POLICIES = frozenset({"policy.set", "policy.removed"})
-_BY_REF = _DIRECTIVES | _POLICIES | {_FORGOTTEN, ASKED}
+_VOTE_EVENTS = frozenset({_ADDED, "observation.retracted", "observation.expired"})
+_COMMAND_EVENTS = frozenset(COMMAND_EVENTS.values())
+_POLICY_EVENTS = frozenset({"policy.set", "policy.removed"})
+_EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, ASKED}
+
+_WORK = TypeAdapter(BackgroundWork)
+_MAX_CACHED_ATTRIBUTES = 10_000
+_MEMBER_BYTES = 110
+"""What Redis takes for a member of a sorted set, beside its text. As in `versions.lua`."""
 
 
 class Corroboration:
     def __init__(self, board: BoardStore, settings: Settings) -> None:
         self._board = board
         self._settings = settings
-        self._at_work: _AtWork | None = None
+        self._work = BackgroundWork()
+        self._stored_work: bytes | None = None
+        self._attributes: dict[str, str] = {}
+        """Names by attribute id, so that reweighing loads only the topics whose policy changed."""
 
     def busy(self) -> str | None:
-        return self._at_work.upkeep.busy() if self._at_work else None
+        return self._work.describe()
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
-        if self._at_work is None:
-            self._at_work = await _resume(self._board, self._settings, commit)
-        await self._at_work.decide(turn, commit)
+        if self._stored_work is None:
+            await self._resume(commit)
+        await self._apply_entries(turn.entries, commit)
+        # Background versions hold from the next entry on, so a read `at` this one stays true.
+        at = LogPoint(turn.end + 1, turn.now)
+        await self._refit_job.step(turn, at)
+        if self._work.reweighing is not None:
+            await self._reweigh(self._work.reweighing, at)
 
+        changes, self._updater.changes = self._updater.changes, TopicChanges()
+        entries = {entry.seq: entry for entry in turn.entries}
+        self._cache.size += changes.added_votes
+        _commit_changes(changes, entries, commit)
+        await self._questions.decide(turn, changes, entries, commit)
+        for key, record in self._updater.weights.take_changes().items():
+            _set_field(commit, "weights", key, None if record is None else to_json(record))
+        if (work := _WORK.dump_json(self._work, by_alias=True)) != self._stored_work:
+            self._stored_work = work
+            commit.put("corroboration", "agenda", work)
 
-async def _resume(board: BoardStore, settings: Settings, commit: Commit) -> "_AtWork":
-    resumed = await topics.resume(board)
-    agenda = Agenda(**from_json(resumed.agenda or b"{}"))
-    stored = to_json(agenda)
-    applied = await policies_store.policy_records(board, resumed.policies)
-    configured = [Rules.configured(p) for p in settings.policies.listed()]
-    policies = Policies((Rules.of(policy, seq) for seq, policy in applied.items()), configured)
-    if (identity := " ".join(sorted(str(rules.seq) for rules in configured))) != agenda.configured:
-        agenda.configured, agenda.reweighing = identity, ""
-        for rules in configured:
-            commit.put("policy_records", str(rules.seq), rules.policy.model_dump_json())
-    own = settings.corroboration
-    scales = Scales(board, Weights(await topics.weights(board)), policies, agenda, own.cached_says)
-    return _AtWork(board, scales, Asking(board, scales, own, resumed.asks), stored)
+    async def _resume(self, commit: Commit) -> None:
+        board, settings = self._board, self._settings.corroboration
+        state = await topics.resume(board)
+        work = self._work = _WORK.validate_json(state.work or b"{}")
+        self._stored_work = _WORK.dump_json(work, by_alias=True)
+        configured = [Rules.configured(policy) for policy in self._settings.policies.listed()]
+        if (identity := " ".join(sorted(str(r.seq) for r in configured))) != work.configured:
+            work.configured, work.reweighing = identity, ""
+            for rules in configured:
+                commit.put("policy_records", str(rules.seq), rules.policy.model_dump_json())
+        applied = await policies.fetch(board, state.policies)
+        self._policies = Policies((Rules.of(p, seq) for seq, p in applied.items()), configured)
+        weights = Weights(await topics.weights(board))
+        self._updater = TopicUpdater(weights, self._policies, work)
+        self._cache = TopicCache(board, self._updater, settings.cached_says)
+        self._refit_job = RefitJob(board, self._cache, self._updater)
+        self._questions = OpenQuestions(board, self._cache, weights, settings, state.questions)
 
-
-class _AtWork:
-    def __init__(self, board: BoardStore, scales: Scales, asking: Asking, agenda: bytes) -> None:
-        self._board = board
-        self._scales = scales
-        self._asking = asking
-        self._stored_agenda = agenda
-        self.upkeep = Upkeep(board, scales)
-
-    async def decide(self, turn: Turn, commit: Commit) -> None:
-        scales = self._scales
-        changes = [(id, entry) for entry in turn.entries if (id := _concerns(entry)) is not None]
-        ids = {id for id, _ in changes if id}
-        scales.shelf.make_room(ids)
-        await scales.shelf.load(ids)
-        ordered = await topic_commands.fetch(
-            self._board, [entry.seq for _, entry in changes if entry.type in _DIRECTIVES]
-        )
-        await self._trace_echoes([entry for _, entry in changes], commit)
-        for id, entry in changes:
+    async def _apply_entries(self, entries: list[LogEntry], commit: Commit) -> None:
+        cache, updater, echoes = self._cache, self._updater, self._updater.changes.echoes
+        relevant = [(id, entry) for entry in entries if (id := _topic_of(entry)) is not None]
+        ids = {id for id, _ in relevant if id}
+        cache.evict(ids)
+        await cache.load(ids)
+        seqs = [entry.seq for _, entry in relevant if entry.type in _COMMAND_EVENTS]
+        commands = await topic_commands.fetch(self._board, seqs)
+        added = [e.observation for _, e in relevant if e.observation and e.type == _ADDED]
+        echoes.update(await trace_echoes(self._board, added))
+        for id, entry in relevant:
             stored = entry.observation
-            if stored is None or entry.type not in _SAYS:
-                await self._follow(id, entry, ordered, commit)
+            if stored is None or entry.type not in _VOTE_EVENTS:
+                await self._apply_other(id, entry, commands.get(entry.seq), commit)
                 continue
-            topic = scales.shelf.open(id, stored.attribute)
-            if topic.rules is not scales.policies.rules(stored.attribute):
-                await scales.conform(id, topic, Stamp(entry.seq, entry.time), commit)
+            topic = cache.get_or_create(id, stored.attribute)
+            if topic.rules is not self._policies.rules(stored.attribute):
+                await cache.apply_policy(id, topic, LogPoint(entry.seq, entry.time))
+            vote = topics.vote_of(stored, echoes.get(entry.seq))
             if entry.type == _ADDED:
-                say = topics.vote_of(stored, scales.echoes.get(entry.seq))
-                scales.observe(id, topic, say, entry, commit)
-                self._asking.heard(id, stored.source)
+                updater.add_vote(id, topic, vote, entry.time)
+                self._questions.on_answer(id, stored.source)
             else:
-                scales.end(id, topic, stored, entry, commit)
-        await self.upkeep.work(turn, commit)
-        await self._asking.decide(turn, commit)
-        scales.close(commit)
-        if (agenda := to_json(scales.agenda)) != self._stored_agenda:
-            self._stored_agenda = agenda
-            commit.put("corroboration", "agenda", agenda)
+                updater.remove_vote(id, topic, vote, LogPoint(entry.seq, entry.time))
 
-    async def _trace_echoes(self, entries: list[LogEntry], commit: Commit) -> None:
-        added = (entry.observation for entry in entries if entry.type == _ADDED)
-        if echoes := [stored for stored in added if stored and topics.is_echo(stored)]:
-            self._scales.echoes.update(await citing.trace(self._board, echoes))
-            for seq, record in self._scales.echoes.items():
-                commit.put("echoes", str(seq), record)
-
-    async def _follow(
-        self, id: str, entry: LogEntry, ordered: Mapping[int, TopicCommand], commit: Commit
+    async def _apply_other(
+        self, id: str, entry: LogEntry, command: TopicCommand | None, commit: Commit
     ) -> None:
-        scales, data = self._scales, entry.data or {}
-        if entry.type in _POLICIES:
+        data, at = entry.data or {}, LogPoint(entry.seq, entry.time)
+        if entry.type in _POLICY_EVENTS:
             await self._change_policy(entry, commit)
         elif entry.type == ASKED:
-            self._asking.sent(id, entry)
+            self._questions.on_asked(id, entry)
         elif entry.type == _FORGOTTEN:
             if data.get("source_forgotten") and entry.source:
-                scales.forget_source(entry.source, commit)
-            elif (topic := scales.shelf.get(id)) is not None:
-                await self._conform(id, topic, entry, commit)
-                scales.forget(id, topic, data.get("seqs", []), entry, commit)
-        elif (directive := ordered.get(entry.seq)) is None:
-            return
-        elif directive.kind == "ask":
-            budget, timeout = data["budget"], data["timeout"]
-            self._asking.open(id, directive.attribute, entry.seq, entry, budget, timeout)
-        else:
-            topic = scales.shelf.open(id, directive.attribute)
-            await self._conform(id, topic, entry, commit)
-            scales.follow(id, topic, directive, entry, commit)
-
-    async def _conform(self, id: str, topic: LiveTopic, entry: LogEntry, commit: Commit) -> None:
-        if topic.attribute:
-            await self._scales.conform(id, topic, Stamp(entry.seq, entry.time), commit)
+                self._updater.forget_source(entry.source)
+            elif (topic := self._cache.get(id)) is not None:
+                if topic.attribute:
+                    await self._cache.apply_policy(id, topic, at)
+                self._updater.forget_records(id, topic, data.get("seqs", []), at)
+        elif command and command.kind == "ask":
+            self._questions.open(
+                id, command.attribute, entry.seq, entry, data["budget"], data["timeout"]
+            )
+        elif command:
+            topic = self._cache.get_or_create(id, command.attribute)
+            await self._cache.apply_policy(id, topic, at)
+            self._updater.apply_command(id, topic, command)
 
     async def _change_policy(self, entry: LogEntry, commit: Commit) -> None:
         seq = int(entry.ref or 0)
-        policy = (await policies_store.policy_records(self._board, [seq]))[seq]
+        policy = (await policies.fetch(self._board, [seq]))[seq]
         if entry.type == "policy.set":
-            self._scales.policies.set(Rules.of(policy, seq))
+            self._policies.set(Rules.of(policy, seq))
             commit.put("applied_policies", policy.attribute, str(seq))
         else:
-            self._scales.policies.remove(policy.attribute)
+            self._policies.remove(policy.attribute)
             commit.drop("applied_policies", policy.attribute)
-        self._scales.agenda.reweighing = ""
+        self._work.reweighing = ""
+
+    async def _reweigh(self, after: str, at: LogPoint) -> None:
+        """Applies changed policies to the next batch of stored topics."""
+        versions, self._work.reweighing = await topics.scan(self._board, after)
+        outdated = [
+            id
+            for id, version in versions.items()
+            if (attribute := self._attributes.get(id[SUBJECT_ID_CHARS:])) is None
+            or self._policies.rules(attribute).seq != version.policy
+        ]
+        await self._cache.load(outdated)
+        # Topics that this turn created are not in Redis yet.
+        for id in [*outdated, *self._updater.changes.topics]:
+            if (topic := self._cache.get(id)) is not None and topic.attribute:
+                self._attributes[id[SUBJECT_ID_CHARS:]] = topic.attribute
+                await self._cache.apply_policy(id, topic, at)
+        if self._work.reweighing is None or len(self._attributes) > _MAX_CACHED_ATTRIBUTES:
+            self._attributes.clear()
 
 
-def _concerns(entry: LogEntry) -> str | None:
+def _topic_of(entry: LogEntry) -> str | None:
     """The id of the entry's topic; "" for the whole board; None if it is not for this stage."""
-    if entry.type in _SAYS:
+    if entry.type in _VOTE_EVENTS:
         stored = entry.observation
         if stored is None or is_private(stored.namespace):
             return None
         return topic_id(stored.subject, stored.attribute)
-    if entry.type not in _BY_REF:
-        return None
-    return "" if entry.type in _POLICIES else entry.ref or ""
+    if entry.type in _EVENTS_WITH_TOPIC_REF:
+        return entry.ref or ""
+    return "" if entry.type in _POLICY_EVENTS else None
+
+
+def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], commit: Commit) -> None:
+    """`namespaces/stores/topics.py` describes the keys."""
+    for member in changes.versions:
+        commit.index("versions", member)
+    commit.charge(sum(map(len, changes.versions)) + _MEMBER_BYTES * len(changes.versions))
+    indexes = {
+        "standing": {topics.vote_member(*vote): v for vote, v in changes.current_votes.items()},
+        "superseded": changes.superseded,
+        "lessons": changes.training_samples,
+        "conflicts": changes.conflicts,
+        "sources": changes.sources,
+    }
+    for key, members in indexes.items():
+        for member, score in members.items():
+            if score is None:
+                commit.unindex(key, member)
+            else:
+                commit.index(key, member, score)
+    for seq, record in changes.echoes.items():
+        _set_field(commit, "echoes", str(seq), record)
+    for id, topic in changes.topics.items():
+        if topic.totals is not None:
+            commit.put("tallies", id, to_json([topic.totals.newest, topic.totals.scores]))
+        elif id in changes.had_totals:
+            commit.drop("tallies", id)
+    for type, id, row, seq in changes.events:
+        data, namespace, cause = None, None, entries.get(seq)
+        if type.startswith("finding."):
+            status, namespace = STATUSES[row.status], "shared"
+            data = {"confidence": row.confidence, "status": status, "voices": row.voices}
+        commit.emit(type, cause=cause, observation=row.ref, ref=id, namespace=namespace, data=data)
+
+
+def _set_field(commit: Commit, key: str, field: str, value: str | bytes | None) -> None:
+    if value is None:
+        commit.drop(key, field)
+    else:
+        commit.put(key, field, value)
 
 
 STAGE = Corroboration

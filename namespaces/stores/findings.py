@@ -18,35 +18,34 @@ from blackboard.model.topics.why import explain
 from blackboard.model.topics.wordings import Overrides, anchors_of, finding_key, rulings_of
 from blackboard.model.values import value_key
 from namespaces.board_store import PAGE_BYTES, BoardStore
-from namespaces.stores import observations, topic_commands, topics
-from namespaces.stores import policies as policies_store
+from namespaces.stores import observations, policies, topic_commands, topics
 from namespaces.stores.observations import StoredObservation
 
 MAX_SHOWN = 200
 """Observations on one finding: the oldest and the newest."""
-_EVIDENCE_BYTES = 3 * PAGE_BYTES
-_DEFAULT = Policy()
+_MAX_EVIDENCE_BYTES = 3 * PAGE_BYTES
+_DEFAULT_POLICY = Policy()
 
-Record = StoredObservation | TopicCommand
-Choose = Callable[[TopicVersion], Sequence[FindingState]]
-Aliases = Callable[[set[str]], Awaitable[Alias]]
+ValueRecord = StoredObservation | TopicCommand
+RowFilter = Callable[[TopicVersion], Sequence[FindingState]]
+AliasLoader = Callable[[set[str]], Awaitable[Alias]]
 
 
 @dataclass(slots=True)
-class _Reading:
+class _TopicRead:
     version: TopicVersion
     rows: Sequence[FindingState]
     policy: Policy
-    directives: list[TopicCommand]
-    orders: Overrides
+    commands: list[TopicCommand]
+    overrides: Overrides
     shown: list[list[int]] = field(default_factory=list)
-    """The seqs of the says to show, in one list for each value."""
+    """The seqs of the votes to show, in one list for each value."""
 
 
-async def records(board: BoardStore, seqs: Iterable[int]) -> dict[int, Record]:
-    """The observations and directives with these seqs, unless they were erased."""
+async def records(board: BoardStore, seqs: Iterable[int]) -> dict[int, ValueRecord]:
+    """The observations and commands with these seqs, unless they were erased."""
     wanted = list(set(seqs))
-    found: dict[int, Record] = dict(await observations.fetch(board, wanted))
+    found: dict[int, ValueRecord] = dict(await observations.fetch(board, wanted))
     found.update(await topic_commands.fetch(board, (seq for seq in wanted if seq not in found)))
     return found
 
@@ -56,114 +55,115 @@ async def read(
     ids: Sequence[str],
     at: int | None = None,
     *,
-    choose: Choose | None = None,
-    aliases: Aliases | None = None,
+    choose: RowFilter | None = None,
+    aliases: AliasLoader | None = None,
 ) -> dict[str, Topic]:
     """Those of the topics that have findings, in the order of `ids`.
 
     With `choose`, a topic has only the chosen findings, and no `why` or `similar`.
     `aliases` tells which of some sources copy each other, for grouping the evidence.
     """
-    kept, cursor = await topics.load(board, ids, at=at)
-    policies = await policies_store.policy_records(board, (k.version.policy for k in kept.values()))
-    readings = {}
-    for id, (version, standing, _) in kept.items():
-        policy = policies.get(version.policy, _DEFAULT)
-        ordered = (
-            await topic_commands.of_topic(board, id, cursor) if version.flags & DIRECTED else []
-        )
+    stored_topics, cursor = await topics.load(board, ids, at=at)
+    policy_by_seq = await policies.fetch(board, (t.version.policy for t in stored_topics.values()))
+    reads = {}
+    for id, (version, current, _) in stored_topics.items():
+        policy = policy_by_seq.get(version.policy, _DEFAULT_POLICY)
+        has_commands = version.flags & DIRECTED
+        commands = await topic_commands.of_topic(board, id, cursor) if has_commands else []
         if at is not None:
-            standing = [(s.seq, s.key) for s in await topics.replay(board, id, at, policy.many)]
+            current = [(s.seq, s.key) for s in await topics.replay(board, id, at, policy.many)]
         rows = choose(version) if choose else version.rows
-        readings[id] = reading = _Reading(version, rows, policy, ordered, Overrides(ordered))
-        reading.shown = _sample(reading, standing)
+        reads[id] = topic = _TopicRead(version, rows, policy, commands, Overrides(commands))
+        topic.shown = _sample(topic, current)
 
-    # Taking turns gives every finding some evidence when there is no room for all of it.
-    lists = [seqs for reading in readings.values() for seqs in reading.shown]
+    # Interleaving gives every finding some evidence when there is no room for all of it.
+    lists = [seqs for topic in reads.values() for seqs in topic.shown]
     wanted = [seq for seq in chain.from_iterable(zip_longest(*lists)) if seq]
-    some, _ = await observations.fetch_some(board, wanted, _EVIDENCE_BYTES)
-    evidence = {stored.seq: stored.as_of(cursor) for stored in some}
+    fetched, _ = await observations.fetch_some(board, wanted, _MAX_EVIDENCE_BYTES)
+    evidence = {stored.seq: stored.as_of(cursor) for stored in fetched}
     refs = {
         row.ref
-        for each in readings.values()
+        for each in reads.values()
         for row in (each.rows if each.policy.tolerance is None else each.version.rows)
     }
-    spelled = {**await records(board, refs - evidence.keys()), **evidence}
-    echoes = await topics.echoes(board, some)
-    says = {stored.seq: topics.vote_of(stored, echoes.get(stored.seq)) for stored in some}
-    alias = await aliases({stored.source for stored in some}) if aliases else str
+    by_ref = {**await records(board, refs - evidence.keys()), **evidence}
+    echoes = await topics.echoes(board, fetched)
+    votes = {stored.seq: topics.vote_of(stored, echoes.get(stored.seq)) for stored in fetched}
+    alias = await aliases({stored.source for stored in fetched}) if aliases else str
     built = {
-        id: _topic(reading, spelled, evidence, says, alias, whole=choose is None)
-        for id, reading in readings.items()
+        id: _topic(topic, by_ref, evidence, votes, alias, explained=choose is None)
+        for id, topic in reads.items()
     }
     return {id: topic for id, topic in built.items() if topic is not None}
 
 
-def _sample(reading: _Reading, standing: Iterable[tuple[int, str]]) -> list[list[int]]:
-    by_key: dict[str, list[int]] = {row.key: [] for row in reading.rows}
-    for seq, wording in standing:
-        key = reading.orders.merges.get(wording, wording)
-        if key in by_key or reading.policy.tolerance is not None:
+def _sample(topic: _TopicRead, current: Iterable[tuple[int, str]]) -> list[list[int]]:
+    by_key: dict[str, list[int]] = {row.key: [] for row in topic.rows}
+    for seq, wording in current:
+        key = topic.overrides.merges.get(wording, wording)
+        if key in by_key or topic.policy.tolerance is not None:
             by_key.setdefault(key, []).append(seq)
     half = MAX_SHOWN // 2
     return [s if len(s) <= MAX_SHOWN else s[:half] + s[-half:] for s in by_key.values()]
 
 
 def _topic(
-    reading: _Reading,
-    spelled: Mapping[int, Record],
+    topic: _TopicRead,
+    by_ref: Mapping[int, ValueRecord],
     evidence: Mapping[int, StoredObservation],
-    says: Mapping[int, Vote],
+    votes: Mapping[int, Vote],
     alias: Alias,
     *,
-    whole: bool,
+    explained: bool,
 ) -> Topic | None:
-    version, policy, orders, anchors = reading.version, reading.policy, reading.orders, None
+    version, policy, overrides, anchors = topic.version, topic.policy, topic.overrides, None
     if policy.tolerance is not None:
-        numbers = {r.ref: number_in(spelled[r.ref].value) for r in version.rows if r.ref in spelled}
-        anchors = anchors_of(version, policy.tolerance, numbers, orders)
-    heard: dict[str, list[Vote]] = {}
-    for seq in sorted(seq for seqs in reading.shown for seq in seqs if seq in says):
-        say = says[seq]
-        heard.setdefault(finding_key(say.key, say.number, orders, anchors), []).append(say)
-    ruled = rulings_of(orders, anchors, policy.many)
+        numbers = {r.ref: number_in(by_ref[r.ref].value) for r in version.rows if r.ref in by_ref}
+        anchors = anchors_of(version, policy.tolerance, numbers, overrides)
+    by_finding: dict[str, list[Vote]] = {}
+    for seq in sorted(seq for seqs in topic.shown for seq in seqs if seq in votes):
+        vote = votes[seq]
+        by_finding.setdefault(finding_key(vote.key, vote.number, overrides, anchors), []).append(
+            vote
+        )
+    ruled = rulings_of(overrides, anchors, policy.many)
 
     findings = []
-    for row in reading.rows:
-        shown = heard.get(row.key, [])[:MAX_SHOWN]
-        # Where the first spelling was erased, a surviving observation stands in.
-        record = spelled.get(row.ref) or (evidence[shown[0].seq] if shown else None)
+    for row in topic.rows:
+        shown = by_finding.get(row.key, [])[:MAX_SHOWN]
+        # If the first spelling was erased, a surviving observation replaces it.
+        record = by_ref.get(row.ref) or (evidence[shown[0].seq] if shown else None)
         if record is not None:
             findings.append(_finding(row, record, shown, evidence, alias, row.key in ruled))
     if not findings:
         return None
-    by_seq = {directive.seq: directive for directive in reading.directives}
-    topic = Topic(
+    by_seq = {command.seq: command for command in topic.commands}
+    result = Topic(
         subject=findings[0].subject,
         attribute=findings[0].attribute,
         findings=findings,
         contested=version.contested,
         ruling=ruling_of(by_seq[max(ruled.values())], version.challenges) if ruled else None,
-        merges=_merges(orders, by_seq),
+        merges=_merges(overrides, by_seq),
         policy=policy,
         version=version.written,
         updated=from_micros(version.time),
     )
-    if not whole:
-        return topic
+    if not explained:
+        return result
     similar = similar_pairs([finding.value for finding in findings])
-    return topic.model_copy(update={"why": explain(topic), "similar": similar})
+    return result.model_copy(update={"why": explain(result), "similar": similar})
 
 
 def _finding(
     row: FindingState,
-    record: Record,
+    record: ValueRecord,
     shown: Sequence[Vote],
     evidence: Mapping[int, StoredObservation],
     alias: Alias,
     ruled: bool,
 ) -> Finding:
-    sides = ([say for say in shown if say.refutes is refutes] for refutes in (False, True))
+    sides = ([vote for vote in shown if vote.refutes is refutes] for refutes in (False, True))
     fields = {
         "subject": record.subject,
         "attribute": record.attribute,
@@ -172,9 +172,9 @@ def _finding(
         "status": STATUSES[row.status],
         "voices": row.voices,
         "voices_against": row.voices_against,
-        "observations_for": row.says_for,
-        "observations_against": row.says_against,
-        "observations": [evidence[say.seq].fields() for say in shown],
+        "observations_for": row.votes_for,
+        "observations_against": row.votes_against,
+        "observations": [evidence[vote.seq].fields() for vote in shown],
         "by_voice": [voice for side in sides for voice in _voices(side, evidence, alias)],
         "ruled": ruled,
     }
@@ -195,54 +195,56 @@ def _voices(
 def _voice(
     voice: voices.VoiceGroup, evidence: Mapping[int, StoredObservation], alias: Alias
 ) -> Voice:
-    says = voice.members + voice.echoes
-    sources = list(dict.fromkeys(say.source for say in says))
-    stored = [evidence[say.seq] for say in says]
+    votes = voice.members + voice.echoes
+    sources = list(dict.fromkeys(vote.source for vote in votes))
+    stored = [evidence[vote.seq] for vote in votes]
     shared = {
-        "origin": _repeats(one.origin for one in stored),
-        "group": _repeats(one.group for one in stored),
-        "cites": len(says) > 1 and any(map(topics.is_echo, stored)),
-        "restates": len(says) > 1 and any(one.restates for one in stored),
-        "copying": _repeats(map(alias, sources)),
+        "origin": _has_duplicates(one.origin for one in stored),
+        "group": _has_duplicates(one.group for one in stored),
+        "cites": len(votes) > 1 and any(map(topics.is_echo, stored)),
+        "restates": len(votes) > 1 and any(one.restates for one in stored),
+        "copying": _has_duplicates(map(alias, sources)),
     }
-    echoes = voice.echoes + [say for say in voice.members if say.hand is Provenance.REPEATED]
+    echoes = voice.echoes + [
+        vote for vote in voice.members if vote.provenance is Provenance.REPEATED
+    ]
     return Voice.model_validate(
         {
             "sources": sources,
-            "observations": [observation_id(say.seq) for say in says],
-            "echoes": [observation_id(say.seq) for say in echoes],
+            "observations": [observation_id(vote.seq) for vote in votes],
+            "echoes": [observation_id(vote.seq) for vote in echoes],
             "shared": [kind for kind, holds in shared.items() if holds],
-            "refutes": says[0].refutes,
+            "refutes": votes[0].refutes,
         }
     )
 
 
-def _repeats(names: Iterable[str | None]) -> bool:
+def _has_duplicates(names: Iterable[str | None]) -> bool:
     given = [name for name in names if name is not None]
     return len(set(given)) < len(given)
 
 
-def ruling_of(directive: TopicCommand, challenges: int = 0) -> Ruling:
+def ruling_of(command: TopicCommand, challenges: int = 0) -> Ruling:
     return Ruling(
-        seq=directive.seq,
-        time=from_micros(directive.time),
-        subject=directive.subject,
-        attribute=directive.attribute,
-        value=directive.value,
-        reason=directive.reason or "",
-        by=directive.by,
+        seq=command.seq,
+        time=from_micros(command.time),
+        subject=command.subject,
+        attribute=command.attribute,
+        value=command.value,
+        reason=command.reason or "",
+        by=command.by,
         challenges=challenges,
     )
 
 
-def _merges(orders: Overrides, by_seq: Mapping[int, TopicCommand]) -> list[Merge]:
+def _merges(overrides: Overrides, by_seq: Mapping[int, TopicCommand]) -> list[Merge]:
     merges = [each for each in reversed(list(by_seq.values())) if each.kind == "merge"]
     spelling = {value_key(v): v for merge in merges for v in (merge.value, *merge.values)}
     return [
         Merge(
             into=by_seq[seq].value,
-            values=[spelling[k] for k, to in sorted(orders.merges.items()) if to == into != k],
+            values=[spelling[k] for k, to in sorted(overrides.merges.items()) if to == into != k],
             by=by_seq[seq].by,
         )
-        for into, seq in orders.targets.items()
+        for into, seq in overrides.targets.items()
     ]

@@ -1,4 +1,10 @@
-"""Stored policies."""
+"""Stored policies.
+
+| Key | Holds |
+|---|---|
+| `policies`, `applied_policies` | pattern → seq: as set, and as far as the controller has come |
+| `policy_records` | seq → a policy, kept for the versions that were weighed under it |
+"""
 
 from collections.abc import Iterable
 
@@ -18,7 +24,7 @@ async def set_policy(
     await board.run(_SET_POLICY, encoded(write_header), pattern, record)
 
 
-async def policy_records(board: BoardStore, seqs: Iterable[int]) -> dict[int, Policy]:
+async def fetch(board: BoardStore, seqs: Iterable[int]) -> dict[int, Policy]:
     wanted = [seq for seq in set(seqs) if seq]
     records = await board.read("HMGET", "policy_records", *wanted) if wanted else []
     return {
@@ -29,11 +35,11 @@ async def policy_records(board: BoardStore, seqs: Iterable[int]) -> dict[int, Po
 
 
 async def fetch_all(board: BoardStore) -> dict[int, Policy]:
-    """Those that the board has set, by seq."""
-    return await policy_records(board, map(int, await board.read("HVALS", "policies")))
+    """The policies that are set on the board, by seq."""
+    return await fetch(board, map(int, await board.read("HVALS", "policies")))
 
 
 async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
     seqs = [int(entry.ref or 0) for entry in entries]
-    found = await policy_records(board, seqs)
+    found = await fetch(board, seqs)
     return [found[seq].model_dump() if seq in found else None for seq in seqs]

@@ -1,4 +1,4 @@
-"""Judges' stored verdicts on pairs of wordings."""
+"""Judges' verdicts: `verdicts` maps `<attribute id><value key><value key>` to 1 or 0."""
 
 from collections.abc import Sequence
 
@@ -16,15 +16,13 @@ def _pair(attribute: str, first: str, second: str) -> str:
 
 async def save_verdict(
     board: BoardStore,
-    write_header: WriteHeader,
+    header: WriteHeader,
     attribute: str,
     first: str,
     second: str,
     same: bool,
 ) -> None:
-    await board.run(
-        _SAVE_VERDICT, encoded(write_header), _pair(attribute, first, second), int(same)
-    )
+    await board.run(_SAVE_VERDICT, encoded(header), _pair(attribute, first, second), int(same))
 
 
 async def verdicts(

@@ -1,12 +1,9 @@
-"""Rulings, merges, questions, policies and verdicts: what callers order about topics.
+"""Stored topic commands: rulings, merges and questions. The keys call them directives.
 
 | Key | Holds |
 |---|---|
 | `directives` | seq → `[time, [kind, by, subject, attribute, value, values, reason]]` |
 | `directives_by_topic` | `<topic id><padded seq>`; a question has `~` between the two |
-| `fetch_all`, `applied_policies` | pattern → seq: as set, and as far as the controller has come |
-| `policy_records` | seq → a policy, kept for the versions that were weighed under it |
-| `verdicts` | `<attribute id><value key><value key>` → whether a judge found them the same |
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -22,13 +19,13 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
-_DIRECT = Script("topics/direct")
+_ADD = Script("topics/direct")
 _ERASE = Script("topics/erase_directives")
 
 
 async def add(
     board: BoardStore,
-    write_header: WriteHeader,
+    header: WriteHeader,
     kind: CommandKind,
     subject: str,
     attribute: str,
@@ -38,27 +35,27 @@ async def add(
     reason: str | None = None,
     data: Mapping[str, Any] | None = None,
     if_number: int | None = None,
-    missing: str | None = None,
+    not_found: str | None = None,
 ) -> int:
-    """Gives its seq. `if_number` is the `number` that the topic's version must have.
+    """Returns the command's seq. `if_number` is the `number` that the topic's version must have.
 
-    `missing` says what there is not to undo. It is raised as `NotFound`, unless this is a resend.
+    `not_found` is a message to raise as `NotFound`, unless the request is a resend.
     """
     seq = await board.run(
-        _DIRECT,
-        encoded(write_header),
+        _ADD,
+        encoded(header),
         COMMAND_EVENTS[kind],
         topic_id(subject, attribute),
-        to_json([kind, write_header["source"], subject, attribute, value, values, reason]),
+        to_json([kind, header["source"], subject, attribute, value, values, reason]),
         to_json(data) if data else "",
         "" if if_number is None else if_number,
-        missing or "",
+        not_found or "",
     )
     return int(seq)
 
 
 async def fetch(board: BoardStore, seqs: Iterable[int]) -> dict[int, TopicCommand]:
-    """These directives by seq, leaving out any that were erased."""
+    """These commands by seq, leaving out any that were erased."""
     wanted = list(seqs)
     records = await board.read("HMGET", "directives", *wanted) if wanted else []
     found = {}
@@ -86,7 +83,7 @@ async def erase_subject(board: BoardStore, subject: str) -> int:
 
 
 async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:
-    """A caller's directive is its own record; the controller's entries point to one."""
+    """A caller's command is its own record; the controller's entries point to one."""
     seqs = [entry.observation_seq or entry.seq for entry in entries]
     found = await fetch(
         board, {seq for seq, entry in zip(seqs, entries, strict=True) if not entry.observation}
@@ -94,18 +91,18 @@ async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[Event
     return [_fields(entry, found.get(seq)) for seq, entry in zip(seqs, entries, strict=True)]
 
 
-def _fields(entry: LogEntry, directive: TopicCommand | None) -> EventFields | None:
-    record = entry.observation or directive
+def _fields(entry: LogEntry, command: TopicCommand | None) -> EventFields | None:
+    record = entry.observation or command
     if record is None:
         return None
     fields: EventFields = {"subject": record.subject, "attribute": record.attribute}
     if entry.type == "topic.asked" or entry.type.startswith("ask."):
         # An agent that is asked must not learn what the others answered.
-        is_question = directive is not None and directive.kind == "ask"
+        is_question = command is not None and command.kind == "ask"
         return {**fields, "details": record.value if is_question else None}
     fields["value"] = record.value
-    if directive is not None and entry.type.startswith("ruling."):
-        fields.update(reason=directive.reason, by=directive.by)
-    elif directive is not None and not entry.observation_seq:
-        fields.update(values=list(directive.values), by=directive.by)
+    if command is not None and entry.type.startswith("ruling."):
+        fields.update(reason=command.reason, by=command.by)
+    elif command is not None and not entry.observation_seq:
+        fields.update(values=list(command.values), by=command.by)
     return fields

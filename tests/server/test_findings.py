@@ -31,8 +31,8 @@ async def test_rivals_are_kept_and_attributed_and_open_a_conflict(board, team):
     await team["b"].observe("checkout", "cause", "disk", confidence=0.7)
     await board.settle()
     (topic,) = await listed(board.conflicts())
-    said = [(f.value, [(o.source, o.note) for o in f.observations]) for f in topic.findings]
-    assert said == [("dns", [("a", "lookups time out")]), ("disk", [("b", None)])]
+    observed = [(f.value, [(o.source, o.note) for o in f.observations]) for f in topic.findings]
+    assert observed == [("dns", [("a", "lookups time out")]), ("disk", [("b", None)])]
     assert (topic.contested, topic.promoted) == (True, [])
     assert topic.why.startswith("Sources disagree")
     assert "1 more independent voice" in topic.why
@@ -60,7 +60,7 @@ async def test_a_hundred_echoes_are_one_voice(board, team):
     assert await standing(board) == [("dns", "promoted", 2)]
 
 
-async def test_an_echo_stays_one_when_its_source_speaks_again(board, team):
+async def test_an_echo_stays_one_when_its_source_observes_again(board, team):
     lookup = await team["a"].observe("checkout", "lookups", "slow")
     second = await team["b"].observe("checkout", "cause", "dns", cites=[lookup.id])
     await team["c"].observe("checkout", "cause", "dns", cites=[second.id])
@@ -153,8 +153,8 @@ async def test_private_observations_are_never_weighed_or_shown(board, team):
 async def test_every_past_moment_reads_as_it_did_then(board, team):
     seen = {}
     for name, value in [("a", "dns"), ("b", "disk"), ("b", "dns"), ("c", "cpu"), ("a", "cpu")]:
-        said = await team[name].observe("checkout", "cause", value, confidence=0.8)
-        seen[said.seq] = await team[name].topic("checkout", "cause")
+        observed = await team[name].observe("checkout", "cause", value, confidence=0.8)
+        seen[observed.seq] = await team[name].topic("checkout", "cause")
     for seq, topic in seen.items():
         assert await board.topic("checkout", "cause", at=seq) == topic
         assert await listed(board.findings(at=seq)) == topic.findings
@@ -212,7 +212,7 @@ async def test_conflicts_are_listed_newest_first_at_any_page_size(board):
     assert [topic.subject async for topic in board.conflicts(subject="t5")] == ["t5"]
 
 
-async def test_a_crowded_topic_shows_some_evidence_and_whole_counts(board):
+async def test_a_large_topic_shows_some_evidence_and_complete_counts(board):
     await import_rows(board, [(f"s{n}", "checkout", "dns" if n else "disk") for n in range(1200)])
     assert await standing(board) == [("dns", "promoted", 1199), ("disk", "outranked", 1)]
     dns, disk = (await board.topic("checkout", "cause")).findings
@@ -223,12 +223,12 @@ async def test_a_crowded_topic_shows_some_evidence_and_whole_counts(board):
 async def test_what_is_learned_later_reranks_an_old_topic(board):
     await import_rows(board, [("sloppy", "checkout", "disk"), ("good", "checkout", "dns")])
     assert (await standing(board))[0][0] == "disk"
-    lessons = [
+    samples = [
         (source, f"t{t}", f"wrong-{t}" if source == "sloppy" else f"right-{t}")
         for t in range(40)
         for source in ("good", "fair", "fine", "sloppy")
     ]
-    await import_rows(board, lessons)
+    await import_rows(board, samples)
     assert (await standing(board))[0][0] == "dns"
     reliability = {source.name: source.reliability async for source in board.sources()}
     assert reliability["sloppy"] < 0.3 < 0.9 < reliability["good"]

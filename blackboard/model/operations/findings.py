@@ -4,17 +4,11 @@ from typing import Any
 
 from pydantic import Field, StrictBool, StrictInt
 
-from blackboard.model.fields import At, Name, Subject, field_error
+from blackboard.model.fields import At, Name, Subject
 from blackboard.model.findings import Finding, Source, Status, Topic, Trend
 from blackboard.model.operations.base import Input, Listing, Request, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
-
-
-def _given(text: str) -> str:
-    if not text.strip():
-        raise field_error("must not be empty: it is shown to whoever reads the topic later")
-    return text
 
 
 class OnTopic(Input):
@@ -82,4 +76,4 @@ class ReadTrends(Request[list[Trend]], OnTopic):
     """The confidence over time of a topic's leading values."""
 
     points: StrictInt = Field(default=200, ge=2, le=1000)
-    """The most moments to give. A longer history is sampled evenly."""
+    """The most points to return. A longer history is sampled evenly."""

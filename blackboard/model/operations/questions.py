@@ -16,14 +16,14 @@ MAX_ASKED = 100
 
 @operation("ask", Permission.WRITE)
 class Ask(Write[Topic], OnTopic):
-    """Has agents asked, one at a time, until the topic is promoted or the budget is spent."""
+    """Asks agents, one at a time, until the topic is promoted or the budget is spent."""
 
     details: Value = None
     """Given to each agent that is asked."""
     budget: StrictInt = Field(default=5, ge=0, le=MAX_ASKED)
     """The most agents to ask."""
     timeout: Duration | None = None
-    """After it nobody more is asked, and the topic is returned as it stands."""
+    """After it no more agents are asked, and the topic is returned as it is."""
     wait: StrictBool = True
     """False returns the topic at once, while the asking goes on."""
 
@@ -31,7 +31,7 @@ class Ask(Write[Topic], OnTopic):
 class Comparison(Frozen):
     value: Any
     same: bool | None
-    """The verdict that is kept for the two wordings, if there is one."""
+    """The stored verdict on the two wordings, if there is one."""
 
 
 @operation("comparisons", Permission.WRITE)
@@ -43,7 +43,7 @@ class ReadComparisons(Request[list[Comparison]], OnTopic):
 
 @operation("judge", Permission.WRITE)
 class Judge(Write[None], OnTopic):
-    """Keeps a judge's verdict on two wordings of an attribute, and merges them if they match."""
+    """Stores a judge's verdict on two wordings of an attribute, and merges them if they match."""
 
     first: Value
     second: Value

@@ -4,26 +4,32 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictInt
 
-from blackboard.model.fields import Items, Text, Value
+from blackboard.model.fields import Items, Text, Value, field_error
 from blackboard.model.findings import Ruling, Topic
 from blackboard.model.operations.base import Write, operation
-from blackboard.model.operations.findings import OnTopic, _given
+from blackboard.model.operations.findings import OnTopic
 from blackboard.model.rights import Permission
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise field_error("must not be empty: it is shown to whoever reads the topic later")
+    return text
 
 
 @operation("make_ruling", Permission.OPERATE)
 class MakeRuling(Write[Ruling], OnTopic):
-    """Decides a topic. The value is promoted whatever the evidence, and teaches whom to trust."""
+    """Decides a topic: promotes the value whatever the evidence, and updates reliability."""
 
     value: Value
-    reason: Annotated[Text, AfterValidator(_given)]
+    reason: Annotated[Text, AfterValidator(_not_blank)]
     if_version: StrictInt | None = None
-    """Refuse unless this is still the topic's `version`."""
+    """Fails unless this is still the topic's `version`."""
 
 
 @operation("withdraw_ruling", Permission.OPERATE)
 class WithdrawRuling(Write[None], OnTopic):
-    """Leaves a topic to its evidence again."""
+    """Withdraws a topic's ruling, so that its evidence decides again."""
 
     reason: Text | None = None
 
@@ -39,7 +45,7 @@ class MergeValues(Write[Topic], OnTopic):
 
 @operation("unmerge", Permission.OPERATE)
 class UnmergeValues(Write[Topic], OnTopic):
-    """Parts merged wordings again."""
+    """Separates merged wordings again."""
 
     values: Items[Value] = Field(default_factory=list)
     """By default, all that are merged on the topic."""

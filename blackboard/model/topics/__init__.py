@@ -1,1 +1,1 @@
-"""What the controller and the readers of topics must understand alike. No I/O."""
+"""The representation of topics that the controller and readers share. No I/O."""

@@ -1,4 +1,4 @@
-"""Directives: what an operator, a judge or an asker has ordered on one topic."""
+"""Commands on one topic: rulings, merges, their reversal, and questions."""
 
 from typing import Any, Literal, NamedTuple
 
@@ -14,7 +14,7 @@ COMMAND_EVENTS: dict[CommandKind, str] = {
 
 
 class TopicCommand(NamedTuple):
-    """A record kept under the `seq` of its log entry, as an observation is."""
+    """Stored under the `seq` of its log entry, as an observation is."""
 
     seq: int
     time: int

@@ -1,5 +1,4 @@
-"""Suggests which values are wordings of one thing. It decides nothing: "is down" and "is not
-down" look alike."""
+"""Suggests which values mean the same. It only suggests: "is down" resembles "is not down"."""
 
 import re
 from collections.abc import Sequence
@@ -9,11 +8,11 @@ from typing import Any
 
 from blackboard.model.values import fold_text
 
-_LEADERS = 24
-_CHARS = 200
-_STEM = 5
+_MAX_VALUES = 24
+_MAX_CHARS = 200
+_STEM_CHARS = 5
 _WORD = re.compile(r"[^\W_]+")
-_FILLER = frozenset(
+_STOP_WORDS = frozenset(
     {"a", "an", "and", "are", "at", "be", "by", "due", "for", "from", "has", "have", "in", "is"}
     | {"it", "its", "of", "on", "or", "out", "that", "the", "to", "was", "were", "with"}
 )
@@ -21,7 +20,7 @@ _FILLER = frozenset(
 
 def similar_pairs(values: Sequence[Any]) -> list[list[Any]]:
     """Pairs, among the first texts of `values`, that share most of their words or letters."""
-    texts = [(value, *_forms(value)) for value in values[:_LEADERS] if isinstance(value, str)]
+    texts = [(value, *_forms(value)) for value in values[:_MAX_VALUES] if isinstance(value, str)]
     return [
         [first, second]
         for (first, letters, stems), (second, other_letters, other_stems) in combinations(texts, 2)
@@ -30,10 +29,10 @@ def similar_pairs(values: Sequence[Any]) -> list[list[Any]]:
 
 
 def _forms(text: str) -> tuple[str, frozenset[str]]:
-    words = _WORD.findall(fold_text(text[:_CHARS]))
-    stems = (word if word.isdigit() else word.removesuffix("s")[:_STEM] for word in words)
+    words = _WORD.findall(fold_text(text[:_MAX_CHARS]))
+    stems = (word if word.isdigit() else word.removesuffix("s")[:_STEM_CHARS] for word in words)
     return "".join(words), frozenset(
-        stem for word, stem in zip(words, stems, strict=True) if word not in _FILLER
+        stem for word, stem in zip(words, stems, strict=True) if word not in _STOP_WORDS
     )
 
 

@@ -1,6 +1,6 @@
 """A topic's state after each change, in the compact form in which it is stored.
 
-A version holds no content: a row refers to the record that spells its value. A topic with many
+A version holds no content: a row refers to the record that holds its value. A topic with many
 findings stores only the rows that changed, and all of them again every so often.
 """
 
@@ -14,33 +14,39 @@ from blackboard.model.values import TOPIC_ID_CHARS, VALUE_KEY_CHARS
 
 PROMOTED, CANDIDATE, OUTRANKED, REJECTED = range(4)
 STATUSES: tuple[Status, ...] = ("promoted", "candidate", "outranked", "rejected")
-_GONE = 255
+_REMOVED = 255
 
 CONTESTED, DIRECTED, MANY = 1, 2, 4
+"""Flags: the topic is contested, has rulings or merges, is under a `many` policy."""
 
-_BODY = TOPIC_ID_CHARS + 22
-_HEAD = Struct(">QQQBI")
+_BODY_START = TOPIC_ID_CHARS + 22
+_HEADER = Struct(">QQQBI")
 _ROW = Struct(f">{VALUE_KEY_CHARS}sQdBIIII")
-_ALWAYS_WHOLE = 8
+_MAX_ROWS_WITHOUT_DELTAS = 8
 
 
 class FindingState(NamedTuple):
-    """A finding."""
+    """One finding in a version: a row."""
 
     key: str
     ref: int
-    """The seq of the observation or directive that spells the value."""
+    """The seq of the observation or command that holds the value."""
     confidence: float
     status: int
-    voices: int
-    voices_against: int
-    says_for: int
-    says_against: int
+    voices: int = 0
+    voices_against: int = 0
+    votes_for: int = 0
+    votes_against: int = 0
+
+    def with_status(self, status: int) -> "FindingState":
+        """Faster than `_replace`."""
+        key, ref, confidence, _, *counts = self
+        return FindingState(key, ref, confidence, status, *counts)
 
 
 class TopicVersion(NamedTuple):
     seq: int = 0
-    """It holds from this log entry on."""
+    """The log entry from which it is current."""
     number: int = 0
     depth: int = 0
     """How many versions lie between this and the last that stored all its rows."""
@@ -58,44 +64,51 @@ class TopicVersion(NamedTuple):
     def contested(self) -> bool:
         return bool(self.flags & CONTESTED)
 
+    def promoted(self) -> dict[str, FindingState]:
+        return {row.key: row for row in self.rows if row.status == PROMOTED}
 
-UNSEEN = TopicVersion()
+
+EMPTY_VERSION = TopicVersion()
 
 
-def rank(row: FindingState) -> tuple[int, float, int]:
+def sort_key(row: FindingState) -> tuple[int, float, int]:
     return row.status, -row.confidence, row.ref
 
 
 def depth_after(old: TopicVersion, rows: Sequence[FindingState]) -> int:
     """The `depth` of the version that follows `old`."""
-    if len(rows) <= _ALWAYS_WHOLE or not old.number or old.depth >= min(len(rows) // 4, 255):
+    if (
+        len(rows) <= _MAX_ROWS_WITHOUT_DELTAS
+        or not old.number
+        or old.depth >= min(len(rows) // 4, 255)
+    ):
         return 0
     return old.depth + 1
 
 
-def encode(topic: str, version: TopicVersion, old: TopicVersion) -> str:
+def encode(topic: str, version: TopicVersion, old: TopicVersion = EMPTY_VERSION) -> str:
     """Text that sorts by topic, seq and number. `lua/lib/topics.lua` reads the depth from it."""
     seq, number, depth, time, written, policy, flags, challenges, rows = version
     if depth:
         kept, before = {row.key for row in rows}, set(old.rows)
-        gone = [row._replace(status=_GONE) for row in old.rows if row.key not in kept]
-        rows = [row for row in rows if row not in before] + gone
-    packed = [_HEAD.pack(time, written, policy, flags, challenges)]
+        removed = [row.with_status(_REMOVED) for row in old.rows if row.key not in kept]
+        rows = [row for row in rows if row not in before] + removed
+    packed = [_HEADER.pack(time, written, policy, flags, challenges)]
     for row in rows:
-        packed.append(_ROW.pack(row[0].encode(), *row[1:]))
+        packed.append(_ROW.pack(row.key.encode(), *row[1:]))
     body = b2a_base64(b"".join(packed), newline=False).decode()
     return f"{topic}{seq:012x}{number:08x}{depth:02x}{body}"
 
 
 def decode(members: Sequence[str]) -> TopicVersion:
     """The version in the first member. Those before it follow, newest first, to its `depth`."""
-    bodies = [a2b_base64(member[_BODY:]) for member in members]
+    bodies = [a2b_base64(member[_BODY_START:]) for member in members]
     rows = {
         key: FindingState(key.decode(), *rest)
         for body in reversed(bodies)
-        for key, *rest in _ROW.iter_unpack(body[_HEAD.size :])
+        for key, *rest in _ROW.iter_unpack(body[_HEADER.size :])
     }
-    ranked = sorted((row for row in rows.values() if row.status != _GONE), key=rank)
-    place = members[0][TOPIC_ID_CHARS:_BODY]
-    order = int(place[:12], 16), int(place[12:20], 16), int(place[20:], 16)
-    return TopicVersion._make((*order, *_HEAD.unpack_from(bodies[0]), ranked))
+    ranked = sorted((row for row in rows.values() if row.status != _REMOVED), key=sort_key)
+    position = members[0][TOPIC_ID_CHARS:_BODY_START]
+    order = int(position[:12], 16), int(position[12:20], 16), int(position[20:], 16)
+    return TopicVersion._make((*order, *_HEADER.unpack_from(bodies[0]), ranked))

@@ -1,4 +1,4 @@
-"""Which says are independent of each other."""
+"""Groups votes into independent voices."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -6,59 +6,63 @@ from typing import NamedTuple
 from blackboard.model.topics.votes import Provenance, Vote, link
 
 Alias = Callable[[str], str]
-"""Gives one name to sources that copy each other."""
+"""Maps sources that copy each other to one name."""
 
 
 class VoiceGroup(NamedTuple):
     members: list[Vote]
     """They share one source's weight."""
     echoes: list[Vote]
-    """They add none."""
+    """They add no weight."""
 
 
-def links_of(say: Vote, alias: Alias = str) -> tuple[str, ...]:
-    """Says that have any of these in common are one voice."""
-    own, copied = link("source", say.source), alias(say.source)
-    if copied == say.source:
-        return (own, *say.links)
-    return (own, link("source", copied), *say.links)
+def links_of(vote: Vote, alias: Alias = str) -> tuple[str, ...]:
+    """Votes that have any of these in common are one voice."""
+    own, copied = link("source", vote.source), alias(vote.source)
+    if copied == vote.source:
+        return (own, *vote.links)
+    return (own, link("source", copied), *vote.links)
 
 
-def are_independent(says: Sequence[Vote], alias: Alias = str) -> bool:
-    """Whether each say is plainly a voice of its own, as it mostly is."""
-    names = {alias(say.source) for say in says if not (say.links or say.hand)}
-    return len(names) == len(says)
+def are_independent(votes: Sequence[Vote], alias: Alias = str) -> bool:
+    """A quick test that each vote is a voice of its own, which is the usual case."""
+    names = {alias(vote.source) for vote in votes if not (vote.links or vote.provenance)}
+    return len(names) == len(votes)
 
 
-def voices_of(says: Sequence[Vote], alias: Alias = str) -> list[VoiceGroup]:
-    """Groups says that agree on one value.
+def voices_of(votes: Sequence[Vote], alias: Alias = str) -> list[VoiceGroup]:
+    """Groups votes that agree on one value.
 
     An echo joins a voice and never joins two together: otherwise an agent that sums up two
     independent reports, citing both, would undo their promotion.
     """
     voices: list[VoiceGroup] = []
     known: dict[str, VoiceGroup] = {}
-    for hand in Provenance:
-        apart = []
-        for say in says:
-            if say.hand is not hand:
+    for provenance in Provenance:
+        unattached = []
+        for vote in votes:
+            if vote.provenance is not provenance:
                 continue
-            heard = next((known[each] for each in links_of(say, alias) if each in known), None)
-            if heard is None and hand is Provenance.REPEATED and voices:
-                heard = voices[0]
-            if heard is None:
-                apart.append(say)
+            voice = next((known[each] for each in links_of(vote, alias) if each in known), None)
+            if voice is None and provenance is Provenance.REPEATED and voices:
+                voice = voices[0]
+            if voice is None:
+                unattached.append(vote)
             else:
-                heard.echoes.append(say)
-        for members in [apart] if hand is Provenance.REPEATED and apart else _joined(apart, alias):
+                voice.echoes.append(vote)
+        for members in (
+            [unattached]
+            if provenance is Provenance.REPEATED and unattached
+            else _connected(unattached, alias)
+        ):
             voices.append(VoiceGroup(members, []))
-            known.update((each, voices[-1]) for say in members for each in links_of(say, alias))
+            known.update((each, voices[-1]) for vote in members for each in links_of(vote, alias))
     return voices
 
 
-def _joined(says: Sequence[Vote], alias: Alias) -> list[list[Vote]]:
-    """The sets of says that links connect, by union-find."""
-    parent = list(range(len(says)))
+def _connected(votes: Sequence[Vote], alias: Alias) -> list[list[Vote]]:
+    """The sets of votes that links connect, by union-find."""
+    parent = list(range(len(votes)))
 
     def root(index: int) -> int:
         while parent[index] != index:
@@ -66,11 +70,11 @@ def _joined(says: Sequence[Vote], alias: Alias) -> list[list[Vote]]:
         return index
 
     first: dict[str, int] = {}
-    for index, say in enumerate(says):
-        for each in links_of(say, alias):
+    for index, vote in enumerate(votes):
+        for each in links_of(vote, alias):
             ours, theirs = root(index), root(first.setdefault(each, index))
             parent[max(ours, theirs)] = min(ours, theirs)
     sets: dict[int, list[Vote]] = {}
-    for index, say in enumerate(says):
-        sets.setdefault(root(index), []).append(say)
+    for index, vote in enumerate(votes):
+        sets.setdefault(root(index), []).append(vote)
     return list(sets.values())

@@ -1,4 +1,4 @@
-"""A topic's current says: which observation stands for each source."""
+"""Votes: each source's current observations on a topic."""
 
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
@@ -11,9 +11,9 @@ _LINK_CHARS = 12
 
 
 class Provenance(IntEnum):
-    """How a source came by what it says."""
+    """Where a vote's information comes from. The numbers are stored."""
 
-    FIRST = 0
+    ORIGINAL = 0
     DERIVED = 1
     """It cites something other than this very statement."""
     REPEATED = 2
@@ -34,13 +34,13 @@ class Vote(NamedTuple):
     """Its value, if that is a number."""
     group: str | None = None
     links: tuple[str, ...] = ()
-    """What else it may share with other says: an origin, a group, or the roots of what it cites."""
-    hand: Provenance = Provenance.FIRST
+    """What else it may share with other votes: an origin, a group, or its citations' roots."""
+    provenance: Provenance = Provenance.ORIGINAL
 
 
 @lru_cache(maxsize=16_384)
 def link(kind: str, name: str) -> str:
-    """A token that two says have in common when they share a source, a group or an origin."""
+    """A token that two votes have in common when they share a source, a group or an origin."""
     return digest(f"{kind}:{name}".encode(), _LINK_CHARS)
 
 
@@ -61,19 +61,18 @@ def number_in(value: Any) -> float | None:
 
 
 class CurrentVotes:
-    """The says that stand, oldest first.
+    """A topic's current votes, oldest first.
 
-    A source has one value, or under `many` one say for each value. Beside it, the source may
-    have ruled out any number of values.
+    A source votes for one value, or under `many` for several. It may also refute any number.
     """
 
     __slots__ = ("_by_slot", "many")
 
-    def __init__(self, many: bool, standing: Iterable[Vote] = ()) -> None:
+    def __init__(self, many: bool, votes: Iterable[Vote] = ()) -> None:
         self.many = many
         self._by_slot: dict[str | tuple[str, str], Vote] = {}
-        for say in standing:
-            self._by_slot[self._slot(say)] = say
+        for vote in votes:
+            self._by_slot[self._slot(vote)] = vote
 
     def __len__(self) -> int:
         return len(self._by_slot)
@@ -81,34 +80,31 @@ class CurrentVotes:
     def __iter__(self) -> Iterator[Vote]:
         return iter(self._by_slot.values())
 
-    def _slot(self, say: Vote) -> str | tuple[str, str]:
-        return (say.source, say.key) if self.many or say.refutes else say.source
+    def _slot(self, vote: Vote) -> str | tuple[str, str]:
+        return (vote.source, vote.key) if self.many or vote.refutes else vote.source
 
-    def add(self, say: Vote) -> list[Vote] | None:
-        """Gives the says that this one replaces, or None when an earlier one outranks it."""
+    def add(self, vote: Vote) -> list[Vote] | None:
+        """Returns the votes that this one replaces, or None if an earlier one takes precedence."""
         slots = self._by_slot
-        own = slots.get(say.source)
-        replaced = [own] if own and (not say.refutes or own.key == say.key) else []
-        if same_value := slots.get((say.source, say.key)):
+        own = slots.get(vote.source)
+        replaced = [own] if own and (not vote.refutes or own.key == vote.key) else []
+        if same_value := slots.get((vote.source, vote.key)):
             replaced.append(same_value)
         for old in replaced:
-            if _outranks(old, say):
+            if _takes_precedence(old, vote):
                 return None
         for old in replaced:
             del slots[self._slot(old)]
-        slots[self._slot(say)] = say
+        slots[self._slot(vote)] = vote
         return replaced
 
-    def remove(self, seq: int, source: str, key: str) -> Vote | None:
-        """Takes out an observation, if it stands. The source's earlier ones do not come back."""
-        for slot in (source, (source, key)):
-            say = self._by_slot.get(slot)
-            if say is not None and say.seq == seq:
-                return self._by_slot.pop(slot)
-        return None
+    def remove(self, vote: Vote) -> Vote | None:
+        """Removes and returns a vote, if it is current. Earlier ones do not become current."""
+        current = self._by_slot.get(slot := self._slot(vote))
+        return self._by_slot.pop(slot) if current and current.seq == vote.seq else None
 
 
-def _outranks(old: Vote, new: Vote) -> bool:
+def _takes_precedence(old: Vote, new: Vote) -> bool:
     # A source that repeats a finding which it helped to promote must not undo its own evidence.
-    repeats = new.hand > old.hand and (new.key, new.refutes) == (old.key, old.refutes)
+    repeats = new.provenance > old.provenance and (new.key, new.refutes) == (old.key, old.refutes)
     return repeats or old.observed > new.observed

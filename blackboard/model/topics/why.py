@@ -1,4 +1,4 @@
-"""Says where a topic stands: the verdict first, then the evidence, then what is missing."""
+"""Writes `Topic.why`: the result first, then the evidence, then what is missing."""
 
 import json
 import math
@@ -8,7 +8,7 @@ from typing import Any
 from blackboard.model.findings import Finding, Policy, Ruling, Topic
 from blackboard.model.values import value_key
 
-_SHARED = {
+_SHARED_REASONS = {
     "cites": "echoes",
     "restates": "echoes",
     "origin": "reports with one origin",
@@ -20,7 +20,7 @@ _SHARED = {
 def explain(topic: Topic) -> str:
     findings, policy = topic.findings, topic.policy
     if not findings:
-        return "Nothing stands on this topic: no agent has a current observation of it."
+        return "This topic has no findings: no agent has a current observation of it."
     if topic.ruling is not None:
         return _ruled(topic.ruling)
     leader, promoted = findings[0], topic.promoted
@@ -29,55 +29,55 @@ def explain(topic: Topic) -> str:
     if promoted:
         return _promoted(leader, findings[1:], policy)
     if leader.status != "candidate":
-        return f"Nothing is promoted: {_lost(leader, policy)}."
+        return f"Nothing is promoted: {_why_rejected(leader, policy)}."
     rivals = [each for each in findings[1:] if each.status == "candidate" and not policy.many]
     if not rivals:
-        return f"Not promoted yet: {_standing(leader)}. It needs {_lacking(leader, policy)}."
+        return f"Not promoted yet: {_support(leader)}. It needs {_missing(leader, policy)}."
     others = f", and {_count(len(rivals) - 1, 'more value')}" if len(rivals) > 1 else ""
     return (
-        f"Sources disagree: {_standing(leader)}, against {_standing(rivals[0], 'with')}{others}. "
-        f"{_value(leader.value)} needs {_lacking(leader, policy)}; a ruling would also settle it."
+        f"Sources disagree: {_support(leader)}, against {_support(rivals[0], 'with')}{others}. "
+        f"{_value(leader.value)} needs {_missing(leader, policy)}; a ruling would also settle it."
     )
 
 
 def _ruled(ruling: Ruling) -> str:
-    said = f"{ruling.by} ruled {_value(ruling.value)}: {_cut(ruling.reason, 200).rstrip('.')}."
+    text = f"{ruling.by} ruled {_value(ruling.value)}: {_shorten(ruling.reason, 200).rstrip('.')}."
     if not ruling.challenges:
-        return said
+        return text
     goes = "goes" if ruling.challenges == 1 else "go"
     return (
-        f"{said} The ruling stands, but {_count(ruling.challenges, 'later observation')} {goes} "
+        f"{text} The ruling is active, but {_count(ruling.challenges, 'later observation')} {goes} "
         "against it: rule again to confirm it, or withdraw it."
     )
 
 
 def _promoted(leader: Finding, others: Sequence[Finding], policy: Policy) -> str:
-    said = (
+    text = (
         f"{_value(leader.value)} is promoted at {_percent(leader.confidence)}, on "
-        f"{_count(leader.voices, 'independent voice')}{_behind(leader)}."
+        f"{_count(leader.voices, 'independent voice')}{_sources(leader)}."
     )
     if leader.confidence < policy.threshold:
-        said += f" It has slipped under {_percent(policy.threshold)}, not yet enough to demote it."
+        text += f" It has slipped under {_percent(policy.threshold)}, not yet enough to demote it."
     if rivals := [each for each in others if each.status == "outranked" and not policy.many]:
-        said += f" It outranks {_values(rivals)}."
-    if out := [each for each in others if each.status == "rejected" and each.voices_against]:
-        said += f" Ruled out: {_values(out)}."
-    return said
+        text += f" It outranks {_values(rivals)}."
+    if refuted := [each for each in others if each.status == "rejected" and each.voices_against]:
+        text += f" Ruled out: {_values(refuted)}."
+    return text
 
 
-def _standing(finding: Finding, verb: str = "has") -> str:
+def _support(finding: Finding, verb: str = "has") -> str:
     return (
         f"{_value(finding.value)} {verb} {_percent(finding.confidence)} from "
-        f"{_count(finding.voices, 'voice')}{_behind(finding)}"
+        f"{_count(finding.voices, 'voice')}{_sources(finding)}"
     )
 
 
-def _behind(finding: Finding) -> str:
+def _sources(finding: Finding) -> str:
     voices = [voice for voice in finding.by_voice if not voice.refutes]
     parts = [_names([voice.sources[0] for voice in voices], finding.voices)] if voices else []
     extra = finding.observations_for - finding.voices
     if extra > 0:
-        kinds = dict.fromkeys(_SHARED[kind] for voice in voices for kind in voice.shared)
+        kinds = dict.fromkeys(_SHARED_REASONS[kind] for voice in voices for kind in voice.shared)
         because = " and ".join(kinds) or "faded or repeated reports"
         adds = "adds" if extra == 1 else "add"
         parts.append(f"{_count(extra, 'more observation')} {adds} no voice: {because}")
@@ -87,20 +87,20 @@ def _behind(finding: Finding) -> str:
     return f" ({'; '.join(parts)})" if parts else ""
 
 
-def _lacking(finding: Finding, policy: Policy) -> str:
+def _missing(finding: Finding, policy: Policy) -> str:
     needs = []
     if finding.voices < policy.min_voices:
         needs.append(_count(policy.min_voices - finding.voices, "more independent voice"))
     if finding.confidence < policy.threshold:
         needs.append(f"{_percent(policy.threshold)} confidence")
     repeated = {id for voice in finding.by_voice for id in voice.echoes}
-    heard = {o.source for o in finding.observations if not o.refutes and o.id not in repeated}
-    if missing := [name for name in policy.requires if name not in heard]:
-        needs.append(f"first-hand word from {_names(missing, len(missing))}")
+    first_hand = {o.source for o in finding.observations if not o.refutes and o.id not in repeated}
+    if missing := [name for name in policy.requires if name not in first_hand]:
+        needs.append(f"a first-hand observation from {_names(missing, len(missing))}")
     return " and ".join(needs) or "a clear lead"
 
 
-def _lost(finding: Finding, policy: Policy) -> str:
+def _why_rejected(finding: Finding, policy: Policy) -> str:
     value = _value(finding.value)
     if policy.choices is not None and value_key(finding.value) not in map(
         value_key, policy.choices
@@ -110,7 +110,7 @@ def _lost(finding: Finding, policy: Policy) -> str:
     if finding.voices_against:
         against = [voice.sources[0] for voice in finding.by_voice if voice.refutes]
         return f"{value} was ruled out by {_names(against, finding.voices_against)}"
-    return f"what was said for {value} has faded"
+    return f"the support for {value} has faded"
 
 
 def _values(findings: Sequence[Finding]) -> str:
@@ -126,11 +126,11 @@ def _names(names: Sequence[str], total: int) -> str:
 
 def _value(value: Any) -> str:
     if isinstance(value, str):
-        return f'"{_cut(value, 60)}"'
-    return _cut(json.dumps(value, ensure_ascii=False), 60)
+        return f'"{_shorten(value, 60)}"'
+    return _shorten(json.dumps(value, ensure_ascii=False), 60)
 
 
-def _cut(text: str, chars: int) -> str:
+def _shorten(text: str, chars: int) -> str:
     text = " ".join(text[: chars * 4].split())
     return text if len(text) <= chars else text[: chars - 1] + "…"
 

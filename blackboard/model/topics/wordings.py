@@ -1,4 +1,4 @@
-"""Which finding a say belongs to, given a topic's merges and its policy's tolerance."""
+"""Which finding a vote belongs to, given a topic's merges and its policy's tolerance."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -12,38 +12,38 @@ from blackboard.model.values import value_key
 _ROUNDING = 1 + 1e-9
 
 
-class Ruled(NamedTuple):
+class RuledValue(NamedTuple):
     seq: int
     key: str
     number: float | None
 
 
 class Overrides:
-    """What a topic's directives add up to."""
+    """The combined effect of a topic's rulings and merges."""
 
-    __slots__ = ("merges", "parted", "rulings", "targets")
+    __slots__ = ("merges", "rulings", "targets", "unmerged")
 
-    def __init__(self, directives: Iterable[TopicCommand] = ()) -> None:
+    def __init__(self, commands: Iterable[TopicCommand] = ()) -> None:
         self.merges: dict[str, str] = {}
         """For each merged wording's key, the key of the wording that is shown."""
         self.targets: dict[str, int] = {}
-        """For each shown wording's key, the directive that spells it."""
-        self.parted: set[str] = set()
+        """For each shown wording's key, the seq of the command that holds it."""
+        self.unmerged: set[str] = set()
         """Wordings that an operator unmerged, which no judge may merge again."""
-        self.rulings: list[Ruled] = []
-        for directive in directives:
-            self.follow(directive)
+        self.rulings: list[RuledValue] = []
+        for command in commands:
+            self.apply(command)
 
-    def follow(self, directive: TopicCommand) -> None:
-        keys = {value_key(value) for value in directive.values}
-        match directive.kind:
+    def apply(self, command: TopicCommand) -> None:
+        keys = {value_key(value) for value in command.values}
+        match command.kind:
             case "rule":
-                value = directive.value
-                self.rulings.append(Ruled(directive.seq, value_key(value), number_in(value)))
+                value = command.value
+                self.rulings.append(RuledValue(command.seq, value_key(value), number_in(value)))
             case "withdraw":
                 self.rulings.clear()
             case "merge":
-                self._merge(keys, value_key(directive.value), directive.seq)
+                self._merge(keys, value_key(command.value), command.seq)
             case "unmerge":
                 self._unmerge(keys or set(self.merges))
 
@@ -54,65 +54,78 @@ class Overrides:
         self.merges.update(dict.fromkeys(keys, into))
         self.targets = {key: at for key, at in self.targets.items() if key not in keys}
         self.targets[into] = seq
-        self.parted -= keys
+        self.unmerged -= keys
 
     def _unmerge(self, keys: set[str]) -> None:
         kept = {key: into for key, into in self.merges.items() if not {key, into} & keys}
         targets = {into for key, into in kept.items() if key != into}
-        self.parted.update(self.merges.keys() - kept.keys())
+        self.unmerged.update(self.merges.keys() - kept.keys())
         self.merges = {key: into for key, into in kept.items() if into in targets}
         self.targets = {key: seq for key, seq in self.targets.items() if key in targets}
 
 
-NO_ORDERS = Overrides()
+NO_OVERRIDES = Overrides()
 
 
 class Anchors:
-    """The numbers that findings stand on, oldest first.
+    """The number that represents each finding, oldest first.
 
     A number joins the oldest finding within the tolerance. The nearest would change as findings
     come, and measuring from any member would let a finding drift without end.
     """
 
-    __slots__ = ("_numbers", "_placed", "_reach")
+    __slots__ = ("_keys", "_max_distance", "_numbers")
 
     def __init__(self, tolerance: float, numbers: Iterable[tuple[str, float]] = ()) -> None:
-        self._reach = tolerance * _ROUNDING
+        self._max_distance = tolerance * _ROUNDING
         self._numbers = dict(numbers)
-        self._placed: dict[str, str] = {}
+        self._keys: dict[str, str] = {}
 
-    def place(self, key: str, number: float) -> str:
+    def key_for(self, key: str, number: float) -> str:
         """The key of the number's finding, which is a new one if none is near."""
-        placed = self._placed.get(key)
-        if placed is None:
-            near = (at for at, value in self._numbers.items() if abs(value - number) <= self._reach)
-            placed = self._placed[key] = next(near, key)
-            self._numbers.setdefault(placed, number)
-        return placed
+        found = self._keys.get(key)
+        if found is None:
+            near = (
+                at
+                for at, value in self._numbers.items()
+                if abs(value - number) <= self._max_distance
+            )
+            found = self._keys[key] = next(near, key)
+            self._numbers.setdefault(found, number)
+        return found
 
-    def keep(self, keys: Iterable[str]) -> None:
-        """Lets go of the findings that are gone."""
-        if gone := self._numbers.keys() - keys:
-            self._numbers = {key: value for key, value in self._numbers.items() if key not in gone}
-            self._placed = {key: at for key, at in self._placed.items() if at not in gone}
+    def retain(self, keys: Iterable[str]) -> None:
+        """Drops the anchors of all other findings."""
+        if removed := self._numbers.keys() - keys:
+            self._numbers = {
+                key: value for key, value in self._numbers.items() if key not in removed
+            }
+            self._keys = {key: at for key, at in self._keys.items() if at not in removed}
 
 
-def finding_key(key: str, number: float | None, orders: Overrides, anchors: Anchors | None) -> str:
-    merged = orders.merges.get(key)
+def finding_key(
+    key: str, number: float | None, overrides: Overrides, anchors: Anchors | None
+) -> str:
+    merged = overrides.merges.get(key)
     if merged is not None:
         return merged
-    return key if anchors is None or number is None else anchors.place(key, number)
+    return key if anchors is None or number is None else anchors.key_for(key, number)
 
 
 def anchors_of(
-    version: TopicVersion, tolerance: float, numbers: Mapping[int, float | None], orders: Overrides
+    version: TopicVersion,
+    tolerance: float,
+    numbers: Mapping[int, float | None],
+    overrides: Overrides,
 ) -> Anchors:
-    spelled = sorted((row.ref, row.key) for row in version.rows if row.key not in orders.merges)
-    known = ((key, numbers.get(ref)) for ref, key in spelled)
+    oldest_first = sorted(
+        (row.ref, row.key) for row in version.rows if row.key not in overrides.merges
+    )
+    known = ((key, numbers.get(ref)) for ref, key in oldest_first)
     return Anchors(tolerance, ((key, number) for key, number in known if number is not None))
 
 
-def rulings_of(orders: Overrides, anchors: Anchors | None, many: bool) -> dict[str, int]:
-    """The seq of each ruling that stands, by its finding's key."""
-    standing = orders.rulings if many else orders.rulings[-1:]
-    return {finding_key(key, number, orders, anchors): seq for seq, key, number in standing}
+def rulings_of(overrides: Overrides, anchors: Anchors | None, many: bool) -> dict[str, int]:
+    """The seq of each active ruling, by its finding's key."""
+    active = overrides.rulings if many else overrides.rulings[-1:]
+    return {finding_key(key, number, overrides, anchors): seq for seq, key, number in active}

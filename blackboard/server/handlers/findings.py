@@ -1,4 +1,4 @@
-"""Reading topics, findings, conflicts and sources."""
+"""Handles reads of topics, findings, conflicts and sources."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -18,31 +18,25 @@ from blackboard.model.operations.findings import (
 )
 from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page, from_micros
-from blackboard.model.topics.versions import (
-    MANY,
-    PROMOTED,
-    REJECTED,
-    STATUSES,
-    FindingState,
-    TopicVersion,
-)
+from blackboard.model.topics.versions import MANY, REJECTED, STATUSES, FindingState, TopicVersion
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import explain
 from blackboard.model.values import attribute_id, subject_id, topic_id
 from blackboard.server.context import Call, number_in
 from blackboard.server.router import Router
-from controller.corroboration.policies import Policies, Rules
-from controller.corroboration.weights import Weights
+from controller.corroboration.core.policies import Policies, Rules
+from controller.corroboration.core.weights import Weights
 from namespaces.stores import findings, observations, policies, topics
 from namespaces.stores.observations import StoredObservation
 
 router = Router()
 
 T = TypeVar("T")
+_TopicListing = ListFindings | ListConflicts
 
-_PAGE_OBSERVATIONS = 1000
-_TRENDS = 8
-_PLACE = re.compile(r"([A-Za-z0-9+/]{24})?:([0-9]{1,9})")
+_MAX_PAGE_OBSERVATIONS = 1000
+_MAX_TRENDS = 8
+_PAGE_TOKEN = re.compile(r"([A-Za-z0-9+/]{24})?:([0-9]{1,9})")
 
 
 async def policies_of(call: Call) -> Policies:
@@ -51,15 +45,15 @@ async def policies_of(call: Call) -> Policies:
     return Policies((Rules.of(p, seq) for seq, p in own.items()), map(Rules.configured, configured))
 
 
-async def _learned(call: Call, sources: Sequence[str]) -> Weights:
+async def _weights_of(call: Call, sources: Sequence[str]) -> Weights:
     return Weights(await topics.weights(call.board, Weights.record_keys(sources)))
 
 
 async def _read(
-    call: Call, ids: Sequence[str], at: int | None, choose: findings.Choose | None = None
+    call: Call, ids: Sequence[str], at: int | None, choose: findings.RowFilter | None = None
 ) -> dict[str, Topic]:
     async def aliases(sources: set[str]) -> Alias:
-        return (await _learned(call, list(sources))).voice if len(sources) > 1 else str
+        return (await _weights_of(call, list(sources))).voice if len(sources) > 1 else str
 
     return await findings.read(call.board, ids, at, choose=choose, aliases=aliases)
 
@@ -68,12 +62,12 @@ async def topic_of(call: Call, subject: str, attribute: str, at: int | None = No
     id = topic_id(subject, attribute)
     if (topic := (await _read(call, [id], at)).get(id)) is not None:
         return topic
-    kept, _ = await topics.load(call.board, [id], at=at)
+    stored, _ = await topics.load(call.board, [id], at=at)
     empty = Topic(
         subject=subject,
         attribute=attribute,
         policy=(await policies_of(call)).rules(attribute).policy,
-        version=kept[id].version.written if kept else 0,
+        version=stored[id].version.written if stored else 0,
     )
     return empty.model_copy(update={"why": explain(empty)})
 
@@ -88,9 +82,9 @@ async def read_topic(call: Call, request: ReadTopic) -> Topic:
 async def get(call: Call, request: GetShared) -> Shared:
     at, id = await call.derived_at(request.at), topic_id(request.subject, request.attribute)
     versions, _ = await topics.scan(call.board, prefix=id, at=at, count=1)
-    refs = [row.ref for row in versions[id].rows if row.status == PROMOTED] if versions else []
-    spelled = await findings.records(call.board, refs)
-    values = [spelled[ref].value for ref in refs if ref in spelled]
+    refs = [row.ref for row in versions[id].promoted().values()] if versions else []
+    records = await findings.records(call.board, refs)
+    values = [records[ref].value for ref in refs if ref in records]
     if len(values) < len(refs):
         topic = await topic_of(call, request.subject, request.attribute, at)
         values = [finding.value for finding in topic.promoted]
@@ -107,27 +101,29 @@ async def list_findings(call: Call, request: ListFindings) -> Page[Finding]:
             rows = [row for row in rows[:1] if row.status != REJECTED]
         return [row for row in rows if request.status in (None, STATUSES[row.status])]
 
-    items, further = await _page(call, request, choose, lambda topic: topic.findings)
-    return Page[Finding](items=items, next=further)
+    items, next_page = await _page(call, request, choose, lambda topic: topic.findings)
+    return Page[Finding](items=items, next=next_page)
 
 
 @router.handles(ListConflicts)
 async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
     if request.at is not None or (request.subject and literal(request.subject)):
-        items, further = await _page(call, request, None, lambda topic: [topic] * topic.contested)
-        return Page[Topic](items=items, next=further)
+        items, next_page = await _page(call, request, None, lambda topic: [topic] * topic.contested)
+        return Page[Topic](items=items, next=next_page)
     before = number_in(request.page, field="page") if request.page else None
     if before is None:
         await call.caught_up()
-    places = await topics.conflicts(call.board, before, request.limit + 1)
-    looked = list(places)[: request.limit]
-    kept, _ = await topics.load(call.board, looked)
-    ids, through = await _fitting(call, request, None, {id: k.version for id, k in kept.items()})
-    through = through or (looked[-1] if len(places) > len(looked) else None)
+    positions = await topics.conflicts(call.board, before, request.limit + 1)
+    scanned = list(positions)[: request.limit]
+    stored, _ = await topics.load(call.board, scanned)
+    ids, last_scanned = await _select_page(
+        call, request, None, {id: k.version for id, k in stored.items()}
+    )
+    last_scanned = last_scanned or (scanned[-1] if len(positions) > len(scanned) else None)
     found = (await _read(call, ids, None)).values()
     return Page[Topic](
         items=[topic for topic in found if topic.contested and _is_wanted(request, topic)],
-        next=through and str(places[through]),
+        next=last_scanned and str(positions[last_scanned]),
     )
 
 
@@ -138,15 +134,15 @@ async def count_conflicts(call: Call, request: CountConflicts) -> int:
 
 async def _page(
     call: Call,
-    request: ListFindings | ListConflicts,
-    choose: findings.Choose | None,
+    request: _TopicListing,
+    choose: findings.RowFilter | None,
     items_of: Callable[[Topic], list[T]],
 ) -> tuple[list[T], str | None]:
     """A page token is the last topic that is done, and how many items of the next one are."""
-    place = _PLACE.fullmatch(request.page or ":0")
-    if place is None:
+    token = _PAGE_TOKEN.fullmatch(request.page or ":0")
+    if token is None:
         raise InvalidInput("page must be one that this server gave.", field="page")
-    done, skip = place[1] or "", int(place[2])
+    done, skip = token[1] or "", int(token[2])
     at = await call.derived_at(request.at) if request.at is not None or not request.page else None
     ids, last = await _next_topics(call, request, choose, done, at)
     items: list[T] = []
@@ -162,33 +158,33 @@ async def _page(
 
 async def _next_topics(
     call: Call,
-    request: ListFindings | ListConflicts,
-    choose: findings.Choose | None,
+    request: _TopicListing,
+    choose: findings.RowFilter | None,
     after: str,
     at: int | None,
 ) -> tuple[list[str], str | None]:
-    """As many topics as one page has room for, and the last one looked at; None at the end."""
+    """As many topics as one page has room for, and the last one scanned; None at the end."""
     subject = request.subject and literal(request.subject)
-    prefix = subject_id(subject) + _suffix(request) if subject else ""
+    prefix = subject_id(subject) + _attribute_suffix(request) if subject else ""
     count = min(max(request.limit, 100), 500)
     versions, last = await topics.scan(call.board, after, prefix=prefix, at=at, count=count)
-    ids, through = await _fitting(call, request, choose, versions)
-    return ids, through or last
+    ids, last_scanned = await _select_page(call, request, choose, versions)
+    return ids, last_scanned or last
 
 
-def _suffix(request: ListFindings | ListConflicts) -> str:
+def _attribute_suffix(request: _TopicListing) -> str:
     attribute = request.attribute and literal(request.attribute)
     return attribute_id(attribute) if attribute else ""
 
 
-async def _fitting(
+async def _select_page(
     call: Call,
-    request: ListFindings | ListConflicts,
-    choose: findings.Choose | None,
+    request: _TopicListing,
+    choose: findings.RowFilter | None,
     versions: Mapping[str, TopicVersion],
 ) -> tuple[list[str], str | None]:
-    """The first wanted topics that fit a page, and the last one looked at if some are left."""
-    suffix = _suffix(request)
+    """The first wanted topics that fit a page, and the last one scanned if some are left."""
+    suffix = _attribute_suffix(request)
     chosen = {
         id: rows
         for id, version in versions.items()
@@ -196,23 +192,25 @@ async def _fitting(
         and (rows := choose(version) if choose else version.rows if version.contested else ())
     }
     # The leaders' records tell how large values are, and name the topics for the patterns.
-    leaders, looked = await observations.fetch_some(call.board, [r[0].ref for r in chosen.values()])
+    leaders, scanned = await observations.fetch_some(
+        call.board, [r[0].ref for r in chosen.values()]
+    )
     unwanted = {stored.seq for stored in leaders if not _is_wanted(request, stored)}
     ids: list[str] = []
-    count, shown, through = 0, 0, None
+    count, shown, last_scanned = 0, 0, None
     for index, (id, rows) in enumerate(chosen.items()):
         if rows[0].ref not in unwanted:
-            shown += sum(min(row.says_for + row.says_against, findings.MAX_SHOWN) for row in rows)
-        if index >= looked or (ids and (shown > _PAGE_OBSERVATIONS or count >= request.limit)):
-            return ids, through
+            shown += sum(min(row.votes_for + row.votes_against, findings.MAX_SHOWN) for row in rows)
+        if index >= scanned or (ids and (shown > _MAX_PAGE_OBSERVATIONS or count >= request.limit)):
+            return ids, last_scanned
         if rows[0].ref not in unwanted:
             ids.append(id)
             count += len(rows) if choose else 1
-        through = id
+        last_scanned = id
     return ids, None
 
 
-def _is_wanted(request: ListFindings | ListConflicts, about: StoredObservation | Topic) -> bool:
+def _is_wanted(request: _TopicListing, about: StoredObservation | Topic) -> bool:
     return matches(request.subject, about.subject) and matches(request.attribute, about.attribute)
 
 
@@ -220,7 +218,7 @@ def _is_wanted(request: ListFindings | ListConflicts, about: StoredObservation |
 async def list_sources(call: Call, request: ListSources) -> Page[Source]:
     await call.caught_up()
     names = await topics.source_names(call.board, request.page or "", request.limit)
-    weights = await _learned(call, names)
+    weights = await _weights_of(call, names)
     items = []
     for name in names:
         checked, right = weights.track_record(name)
@@ -241,19 +239,19 @@ async def trends(call: Call, request: ReadTrends) -> list[Trend]:
     await call.caught_up()
     id = topic_id(request.subject, request.attribute)
     versions = await topics.history(call.board, id, request.points)
-    # Today's leaders first, then those of the past.
-    leaders = [row for v in versions[-1:] for row in v.rows[: _TRENDS - 2]]
+    # The current leaders first, then earlier ones.
+    leaders = [row for v in versions[-1:] for row in v.rows[: _MAX_TRENDS - 2]]
     leaders += [row for version in reversed(versions) for row in version.rows[:2]]
     refs: dict[str, int] = {}
     for row in leaders:
-        if len(refs) < _TRENDS:
+        if len(refs) < _MAX_TRENDS:
             refs.setdefault(row.key, row.ref)
     points: dict[str, list[Point]] = {key: [] for key in refs}
     for version in versions:
         rows = {row.key: row for row in version.rows}
         for key, line in points.items():
             if key in rows or (line and line[-1].confidence):
-                row = rows.get(key) or FindingState(key, 0, 0.0, REJECTED, 0, 0, 0, 0)
+                row = rows.get(key) or FindingState(key, 0, 0.0, REJECTED)
                 line.append(
                     Point(
                         seq=version.seq,
@@ -263,9 +261,9 @@ async def trends(call: Call, request: ReadTrends) -> list[Trend]:
                         voices=row.voices,
                     )
                 )
-    spelled = await findings.records(call.board, refs.values())
+    records = await findings.records(call.board, refs.values())
     return [
-        Trend(value=spelled[ref].value, points=points[key])
+        Trend(value=records[ref].value, points=points[key])
         for key, ref in refs.items()
-        if ref in spelled
+        if ref in records
     ]

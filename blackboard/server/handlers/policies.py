@@ -6,36 +6,36 @@ from blackboard.model.record import Page
 from blackboard.server.context import Call, page_of
 from blackboard.server.handlers.findings import policies_of
 from blackboard.server.router import Router
-from controller.corroboration.upkeep import REWEIGHING
+from controller.corroboration.core.background import REWEIGHING
 from namespaces.stores import boards, policies
 
 router = Router()
 
-_REWEIGHING_SECONDS = 5.0
+_REWEIGH_TIMEOUT = 5.0
 
 
-async def _reweighed(call: Call) -> None:
+async def _wait_for_reweighing(call: Call) -> None:
     """Waits a while for a changed policy to reach old topics, so that the next read shows it."""
 
-    async def look() -> bool | None:
+    async def is_done() -> bool | None:
         progress = await boards.progress(call.board, call.rights.name)
         return (progress.cursor >= progress.last_write and REWEIGHING not in progress.busy) or None
 
-    await call.board.until(look, "progress", timeout=_REWEIGHING_SECONDS)
+    await call.board.until(is_done, "progress", timeout=_REWEIGH_TIMEOUT)
 
 
 @router.handles(SetPolicy)
 async def set_policy(call: Call, request: SetPolicy) -> Policy:
     policy = Policy(**request.model_dump(include={"attribute", *PolicyFields.model_fields}))
     await policies.set_policy(call.board, call.write_header(request), request.attribute, policy)
-    await _reweighed(call)
+    await _wait_for_reweighing(call)
     return policy
 
 
 @router.handles(RemovePolicy)
 async def remove_policy(call: Call, request: RemovePolicy) -> None:
     await policies.set_policy(call.board, call.write_header(request), request.attribute, None)
-    await _reweighed(call)
+    await _wait_for_reweighing(call)
 
 
 @router.handles(ListPolicies)

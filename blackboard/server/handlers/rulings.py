@@ -9,7 +9,7 @@ from blackboard.model.operations.rulings import (
     UnmergeValues,
     WithdrawRuling,
 )
-from blackboard.model.topics.versions import UNSEEN, TopicVersion
+from blackboard.model.topics.versions import EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.wordings import Overrides
 from blackboard.model.values import topic_id, value_key
 from blackboard.server.context import Call
@@ -19,19 +19,21 @@ from namespaces.stores import boards, findings, topic_commands, topics
 
 router = Router()
 
+_CATCH_UP_TIMEOUT = 5
+
 
 async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Overrides]:
-    """The topic's version, and all that has been ordered on it."""
+    """The topic's version and overrides, once the controller has read the whole log."""
     id, head = topic_id(request.subject, request.attribute), await boards.progress(call.board)
-    if not await call.reached(head.head, 5):
+    if not await call.reached(head.head, _CATCH_UP_TIMEOUT):
         raise ControllerBehind(
-            "The controller has not caught up within 5 s, so nothing was changed. "
-            "Call settle() first if it is busy; otherwise check that a controller is running."
+            f"The controller has not caught up within {_CATCH_UP_TIMEOUT} s, so nothing was "
+            "changed. Call settle() first if it is busy; otherwise check that a controller is "
+            "running."
         )
     versions, _ = await topics.scan(call.board, prefix=id, count=1)
-    return versions.get(id, UNSEEN), Overrides(
-        await topic_commands.of_topic(call.board, id, head.head)
-    )
+    commands = await topic_commands.of_topic(call.board, id, head.head)
+    return versions.get(id, EMPTY_VERSION), Overrides(commands)
 
 
 @router.handles(MakeRuling)
@@ -39,7 +41,7 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
     number = None
     if request.if_version is not None:
         version, _ = await current_state(call, request)
-        # The script refuses, not the handler: a ruling that is sent twice has changed the version.
+        # The script raises the error, since a ruling that is resent has itself changed the version.
         number = version.number if version.written == request.if_version else -1
     seq = await topic_commands.add(
         call.board,
@@ -51,39 +53,35 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
         reason=request.reason,
         if_number=number,
     )
-    directive = (await topic_commands.fetch(call.board, [seq])).get(seq)
-    if directive is None:
+    command = (await topic_commands.fetch(call.board, [seq])).get(seq)
+    if command is None:
         raise NotFound("The ruling was made, and its subject has been forgotten since.")
-    return findings.ruling_of(directive)
+    return findings.ruling_of(command)
 
 
 @router.handles(WithdrawRuling)
 async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
-    _, orders = await current_state(call, request)
-    standing = await topic_commands.fetch(call.board, [ruled.seq for ruled in orders.rulings[-1:]])
+    _, overrides = await current_state(call, request)
+    active = await topic_commands.fetch(call.board, [ruled.seq for ruled in overrides.rulings[-1:]])
     await topic_commands.add(
         call.board,
         call.write_header(request),
         "withdraw",
         request.subject,
         request.attribute,
-        next((ruling.value for ruling in standing.values()), None),
+        next((ruling.value for ruling in active.values()), None),
         reason=request.reason,
-        missing=None if standing else "No ruling stands on this topic, so none was withdrawn.",
+        not_found=None if active else "No ruling is active on this topic, so none was withdrawn.",
     )
 
 
 @router.handles(MergeValues)
 async def merge(call: Call, request: MergeValues) -> Topic:
-    subject, attribute, write_header = (
-        request.subject,
-        request.attribute,
-        call.write_header(request),
-    )
+    subject, attribute, header = request.subject, request.attribute, call.write_header(request)
     if {value_key(value) for value in request.values} == {value_key(request.into)}:
         raise InvalidInput("values must hold a wording other than into.", field="values")
     await topic_commands.add(
-        call.board, write_header, "merge", subject, attribute, request.into, values=request.values
+        call.board, header, "merge", subject, attribute, request.into, values=request.values
     )
     await call.caught_up()
     return await topic_of(call, subject, attribute)
@@ -91,23 +89,19 @@ async def merge(call: Call, request: MergeValues) -> Topic:
 
 @router.handles(UnmergeValues)
 async def unmerge(call: Call, request: UnmergeValues) -> Topic:
-    subject, attribute, write_header = (
-        request.subject,
-        request.attribute,
-        call.write_header(request),
-    )
-    _, orders = await current_state(call, request)
-    missing = None
-    if not orders.merges or any(value_key(v) not in orders.merges for v in request.values):
-        missing = "That is not merged on this topic. The topic's `merges` lists what is."
+    subject, attribute, header = request.subject, request.attribute, call.write_header(request)
+    _, overrides = await current_state(call, request)
+    not_found = None
+    if not overrides.merges or any(value_key(v) not in overrides.merges for v in request.values):
+        not_found = "That is not merged on this topic. The topic's `merges` lists what is."
     await topic_commands.add(
         call.board,
-        write_header,
+        header,
         "unmerge",
         subject,
         attribute,
         values=request.values,
-        missing=missing,
+        not_found=not_found,
     )
     await call.caught_up()
     return await topic_of(call, subject, attribute)

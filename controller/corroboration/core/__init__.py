@@ -1,0 +1,1 @@
+"""The decisions of corroboration. No I/O, no clock, no threads."""

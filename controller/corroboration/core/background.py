@@ -1,0 +1,57 @@
+"""Which background work is due on a board, and how far it has come."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+# These two texts are stored in Redis, and the gateway matches `REWEIGHING`. Do not reword them.
+REWEIGHING = "weighing topics under a changed policy"
+REFITTING = "learning which sources to trust"
+
+MIN_REFIT_SAMPLES = 8
+_MIN_REFIT_GROWTH = 0.02
+_QUIET_MICROS = 100_000
+_MIN_DELAY_MICROS = 2_000_000
+_DELAY_PER_COST = 10
+
+
+@dataclass(slots=True)
+class BackgroundWork:
+    """Stored as JSON with each commit that changes it."""
+
+    samples: Annotated[int, Field(alias="lessons")] = 0
+    """How many changes there have been to topics that are training samples."""
+    fitted: int = 0
+    """How many of them the last refit had seen."""
+    erased: int = 0
+    """How many erasures no refit has followed yet."""
+    reranking: str | None = None
+    """The last topic ranked under the last refit, while some are left."""
+    reweighing: str | None = None
+    """The last topic checked against the policies, while some are left."""
+    conflicts: int = 0
+    """How many conflicts have opened. It orders them."""
+    configured: str = ""
+    """Identifies the config file's policies."""
+
+    @property
+    def is_refit_due(self) -> bool:
+        growth = self.samples - self.fitted
+        return bool(self.erased) or growth >= max(
+            MIN_REFIT_SAMPLES, _MIN_REFIT_GROWTH * self.fitted
+        )
+
+    def describe(self) -> str | None:
+        if self.reweighing is not None:
+            return REWEIGHING
+        return REFITTING if self.reranking is not None or self.is_refit_due else None
+
+
+def may_refit(*, quiet_for: int, due_for: int, last_cost: int) -> bool:
+    """A refit waits for a pause in the writes, so that an import causes one and not fifty.
+
+    Without a pause, refits take at most a tenth of the time. All arguments are microseconds.
+    """
+    max_delay = max(_MIN_DELAY_MICROS, _DELAY_PER_COST * last_cost)
+    return quiet_for >= _QUIET_MICROS or due_for >= max_delay

@@ -1,0 +1,108 @@
+"""The rules of promotion: from counts and confidences to statuses and events."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from blackboard.model.findings import Policy
+from blackboard.model.topics.versions import (
+    CANDIDATE,
+    OUTRANKED,
+    PROMOTED,
+    REJECTED,
+    FindingState,
+    TopicVersion,
+    sort_key,
+)
+from controller.corroboration.core.policies import Rules
+from controller.corroboration.core.voices import FindingCount
+
+_HYSTERESIS = 0.1
+"""How far a promoted finding may fall below the threshold, so that it does not flap."""
+
+
+def is_promotable(count: FindingCount, confidence: float, policy: Policy, promoted: bool) -> bool:
+    return (
+        count.voices >= policy.min_voices
+        and confidence >= (demotion_threshold(policy) if promoted else policy.threshold)
+        and (count.has_required_sources or not policy.requires)
+    )
+
+
+def demotion_threshold(policy: Policy) -> float:
+    return max(policy.threshold - _HYSTERESIS, policy.threshold / 2)
+
+
+def is_refuted(count: FindingCount, confidence: float) -> bool:
+    return not count.votes_for or (count.voices_against > count.voices and confidence < 0.5)
+
+
+def is_contested(rows: Sequence[FindingState], policy: Policy) -> bool:
+    candidates = [row for row in rows if row.status == CANDIDATE]
+    has_rivals = len(candidates) > 1 and not policy.many
+    return has_rivals or any(row.voices_against for row in candidates)
+
+
+def tally_topic(
+    counts: Mapping[str, FindingCount],
+    confidences: Mapping[str, float],
+    rules: Rules,
+    promoted: Collection[str] = (),
+    ruled: Collection[str] = (),
+) -> list[FindingState]:
+    """Returns a topic's findings, best first. Nothing else gives a finding its status.
+
+    `promoted` has the keys that were promoted before, and `ruled` those with an active ruling.
+    """
+    policy = rules.policy
+    rows, winners = [], []
+    for key, count in counts.items():
+        confidence = confidences.get(key, 0.0)
+        if key in ruled:
+            status, confidence = PROMOTED, 1.0
+        elif (ruled and not policy.many) or not rules.allows(key) or is_refuted(count, confidence):
+            status = REJECTED
+        elif is_promotable(count, confidence, policy, key in promoted):
+            status = PROMOTED
+        else:
+            status = CANDIDATE if count.voices else OUTRANKED
+        row = FindingState(
+            key, count.ref, confidence, status,
+            count.voices, count.voices_against, count.votes_for, count.votes_against,
+        )  # fmt: skip
+        rows.append(row)
+        if status == PROMOTED:
+            winners.append(row)
+    if len(rows) > 1:
+        if winners and not policy.many:
+            rows = _with_one_winner(rows, winners, promoted)
+        rows.sort(key=sort_key)
+    return rows
+
+
+def _with_one_winner(
+    rows: Sequence[FindingState], winners: Sequence[FindingState], promoted: Collection[str]
+) -> list[FindingState]:
+    """Under a low threshold several can qualify. The promoted one stays until clearly passed."""
+
+    def lead(row: FindingState) -> float:
+        return row.confidence + (_HYSTERESIS if row.key in promoted else 0)
+
+    best = max(winners, key=lambda row: (lead(row), -row.ref))
+    to_beat = lead(best)
+    if any(row.status <= CANDIDATE and row.confidence > to_beat for row in rows):
+        return [row.with_status(CANDIDATE) if row.status == PROMOTED else row for row in rows]
+    return [r if r is best or r.status > CANDIDATE else r.with_status(OUTRANKED) for r in rows]
+
+
+def events_between(old: TopicVersion, new: TopicVersion) -> Iterator[tuple[str, FindingState]]:
+    """Event types and their findings. Demotions come first, so a reader never holds two rivals."""
+    before, after = old.promoted(), new.promoted()
+    if before.keys() != after.keys():
+        rows = {row.key: row for row in new.rows}
+        for key, row in before.items():
+            if key not in after:
+                yield "finding.demoted", rows.get(key) or FindingState(key, row.ref, 0.0, REJECTED)
+        yield from (("finding.promoted", row) for key, row in after.items() if key not in before)
+    if new.challenges and not old.challenges:
+        yield "ruling.challenged", new.rows[0]
+    if new.contested != old.contested:
+        yield "conflict.opened" if new.contested else "conflict.resolved", (new.rows or old.rows)[0]

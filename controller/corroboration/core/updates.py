@@ -1,0 +1,156 @@
+"""Applies changes to topics, and collects the writes and events that follow."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.versions import DIRECTED, FindingState, TopicVersion, encode
+from blackboard.model.topics.votes import Vote
+from controller.corroboration.core.background import MIN_REFIT_SAMPLES, BackgroundWork
+from controller.corroboration.core.policies import Policies, Rules
+from controller.corroboration.core.promotion import events_between
+from controller.corroboration.core.topic import LogPoint, TopicState
+from controller.corroboration.core.weights import Weights
+
+_MAX_KNOWN_SOURCES = 10_000
+
+
+class TopicEvent(NamedTuple):
+    type: str
+    topic: str
+    row: FindingState
+    cause: int
+    """The seq of the entry that led to it; 0 for background work."""
+
+
+@dataclass(slots=True)
+class TopicChanges:
+    """What one turn has decided. In the last five, an index's member has a score; None removes."""
+
+    topics: dict[str, TopicState] = field(default_factory=dict)
+    had_totals: set[str] = field(default_factory=set)
+    versions: list[str] = field(default_factory=list)
+    events: list[TopicEvent] = field(default_factory=list)
+    new_rivals: list[tuple[str, int]] = field(default_factory=list)
+    """The topic and seq of each observation that added a finding beside another."""
+    echoes: dict[int, str | None] = field(default_factory=dict)
+    added_votes: int = 0
+    current_votes: dict[tuple[str, str, int], int | None] = field(default_factory=dict)
+    """By topic, value key and seq."""
+    superseded: dict[str, int | None] = field(default_factory=dict)
+    training_samples: dict[str, int | None] = field(default_factory=dict)
+    conflicts: dict[str, int | None] = field(default_factory=dict)
+    sources: dict[str, int | None] = field(default_factory=dict)
+
+
+class TopicUpdater:
+    """Decides for one board. The stage commits `changes` and replaces it after each turn."""
+
+    def __init__(self, weights: Weights, policies: Policies, work: BackgroundWork) -> None:
+        self.weights = weights
+        self.policies = policies
+        self.work = work
+        self.changes = TopicChanges()
+        self._known_sources: set[str] = set()
+
+    def add_vote(self, id: str, topic: TopicState, vote: Vote, time: int) -> None:
+        changes = self.changes
+        if vote.source not in self._known_sources:
+            if len(self._known_sources) >= _MAX_KNOWN_SOURCES:
+                self._known_sources.clear()
+            self._known_sources.add(vote.source)
+            changes.sources[vote.source] = 0
+        if topic.add_first(vote, time, self.weights):
+            changes.topics[id] = topic
+            changes.added_votes += 1
+            changes.versions.append(encode(id, topic.version))
+            return
+        old, before = self._begin(id, topic), len(topic.votes)
+        for replaced in topic.add(vote, LogPoint(vote.seq, time), self.weights):
+            self._supersede(id, replaced, vote.seq)
+        after, rows = len(topic.votes), topic.version.rows
+        changes.added_votes += after - before
+        if after > 1:
+            self.work.samples += not topic.votes.many
+            if before <= 1:
+                changes.training_samples[id] = 0
+            if len(rows) > 1 and any(row.ref == vote.seq for row in rows):
+                changes.new_rivals.append((id, vote.seq))
+        self._finish(id, topic, old, vote.seq)
+
+    def remove_vote(self, id: str, topic: TopicState, vote: Vote, at: LogPoint) -> None:
+        old, before = self._begin(id, topic), len(topic.votes)
+        topic.remove(vote, at, self.weights)
+        self.changes.current_votes[id, vote.key, vote.seq] = None
+        self.changes.added_votes += len(topic.votes) - before
+        self.work.samples += before > max(len(topic.votes), 1) and not topic.votes.many
+        self._finish(id, topic, old, at.seq)
+
+    def apply_command(self, id: str, topic: TopicState, command: TopicCommand) -> None:
+        old = self._begin(id, topic)
+        topic.apply_command(command, self.weights)
+        self.work.samples += MIN_REFIT_SAMPLES if command.kind in ("rule", "withdraw") else 1
+        self._finish(id, topic, old, command.seq)
+
+    def forget_records(self, id: str, topic: TopicState, seqs: list[int], at: LogPoint) -> None:
+        old = self._begin(id, topic)
+        topic.forget(set(seqs), at, self.weights)
+        self.changes.echoes.update(dict.fromkeys(seqs))
+        self.work.erased += 1
+        self._finish(id, topic, old, at.seq)
+
+    def forget_source(self, source: str) -> None:
+        self.weights.forget(source)
+        self._known_sources.discard(source)
+        self.work.erased += 1
+        self.changes.sources[source] = None
+
+    def rerank(self, id: str, topic: TopicState, at: LogPoint) -> None:
+        old = self._begin(id, topic)
+        topic.rerank(at, self.weights)
+        self._finish(id, topic, old)
+
+    def change_policy(
+        self, id: str, topic: TopicState, rules: Rules, votes: list[Vote], at: LogPoint
+    ) -> None:
+        """`votes` are current under `rules`. They differ from the topic's if `many` changes."""
+        old, changes = self._begin(id, topic), self.changes
+        if rules.policy.many != topic.votes.many:
+            for vote in topic.votes:
+                self._supersede(id, vote, at.seq)
+            for vote in votes:
+                changes.current_votes[id, vote.key, vote.seq] = 0
+                changes.superseded[str(vote.seq)] = None
+            changes.added_votes += len(votes) - len(topic.votes)
+        topic.change_policy(rules, votes, at, self.weights)
+        if len(votes) > 1:
+            self.work.samples += 1
+            changes.training_samples[id] = 0
+        self._finish(id, topic, old)
+
+    def _supersede(self, id: str, vote: Vote, by: int) -> None:
+        self.changes.current_votes[id, vote.key, vote.seq] = None
+        self.changes.superseded[str(vote.seq)] = by
+
+    def _begin(self, id: str, topic: TopicState) -> TopicVersion:
+        self.changes.topics[id] = topic
+        if topic.totals is not None:
+            self.changes.had_totals.add(id)
+        return topic.version
+
+    def _finish(self, id: str, topic: TopicState, old: TopicVersion, cause: int = 0) -> None:
+        new, changes = topic.version, self.changes
+        if new is old:
+            return
+        changes.versions.append(encode(id, new, old))
+        if new.flags & DIRECTED or topic.rules.policy.min_voices == 1:
+            changes.training_samples[id] = 0
+        for type, row in events_between(old, new):
+            if type == "ruling.challenged":
+                row = row._replace(ref=topic.overrides.rulings[-1].seq)
+            elif type == "conflict.opened":
+                self.work.conflicts += 1
+                changes.conflicts[id] = self.work.conflicts
+            elif type == "conflict.resolved":
+                changes.conflicts[id] = None
+            changes.events.append(TopicEvent(type, id, row, cause))

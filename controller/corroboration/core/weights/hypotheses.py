@@ -1,0 +1,107 @@
+"""Chooses between competing explanations of the votes.
+
+Agreement alone cannot tell a cluster of copiers from a group of good sources: for each there is a
+hypothesis in which it is right and the other shares mistakes. The one that starts with no clusters
+is kept unless a rival is clearly better.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from controller.corroboration.core.weights.arrays import Floats, Ints, VoteArrays, total
+from controller.corroboration.core.weights.copies import CopyClusters, VotePairs, no_clusters
+from controller.corroboration.core.weights.reliability import (
+    infer_belief,
+    initial_belief,
+    run_em,
+    track_records,
+)
+
+_ROUNDS, _EM_ITERATIONS = 3, 3
+# Similarity and smoothing, for sources that are identical, nearly identical and only similar.
+_IDENTICAL = ((0.995, 0.075), (0.96, 0.6))
+_SIMILAR = (0.5, 3.0)
+_MIN_SUPPORT = 0.75
+_MIN_RATIO, _RATIO_PER_DISPUTED, _MAX_RATIO = 1.3, 6.0, 2.5
+_MIN_RULINGS_LEAD = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Hypothesis:
+    belief: Floats
+    clusters: CopyClusters
+
+
+def best_hypothesis(data: VoteArrays, pairs: VotePairs) -> Hypothesis:
+    plain = no_clusters(data)
+    best = _refine(data, pairs, initial_belief(data, plain.effective), plain)
+    if len(pairs):
+        tried = plain
+        for level in (*_IDENTICAL, _SIMILAR):
+            clusters = pairs.similar_sources(*level)
+            if level in _IDENTICAL:
+                identity = clusters.label
+            if not np.array_equal(clusters.label, tried.label):
+                tried = clusters
+                rival = _refine(data, pairs, initial_belief(data, clusters.effective), clusters)
+                if _is_better(data, pairs, rival, best, identity):
+                    best = rival
+    if data.finding_has_ruling.any():
+        # Reliability from ruled topics alone, which lets a few rulings overturn a wrong majority.
+        ruled = data.finding_has_ruling[data.finding] * data.factor
+        records = track_records(
+            data, data.finding_is_ruled.astype(np.float64), plain.effective, ruled
+        )
+        start = data.with_rulings(infer_belief(data, records, plain.effective))
+        rival = _refine(data, pairs, start, plain)
+        if _rulings_predicted(data, rival) >= _rulings_predicted(data, best) + _MIN_RULINGS_LEAD:
+            best = rival
+    return best
+
+
+def _refine(
+    data: VoteArrays, pairs: VotePairs, belief: Floats, clusters: CopyClusters
+) -> Hypothesis:
+    for _ in range(_ROUNDS):
+        clusters = pairs.copiers(belief, clusters)
+        belief = run_em(data, belief, clusters.effective, _EM_ITERATIONS)
+    return Hypothesis(belief, clusters)
+
+
+def _is_better(
+    data: VoteArrays, pairs: VotePairs, rival: Hypothesis, best: Hypothesis, identity: Ints
+) -> bool:
+    """Compares two hypotheses on the topics where their leaders differ."""
+    ours, theirs = data.leaders(best.belief), data.leaders(rival.belief)
+    disputed = (ours != theirs)[data.topic]
+    for_best = disputed & (data.finding == ours[data.topic])
+    for_rival = disputed & (data.finding == theirs[data.topic])
+    voted = total(data.source, disputed, data.sources) + 2
+
+    best_share = total(data.source, for_best, data.sources) / voted
+    rival_share = total(data.source, for_rival, data.sources) / voted
+    best_voices = len(np.unique(identity[best_share > _MIN_SUPPORT]))
+    rival_voices = len(np.unique(identity[rival_share > _MIN_SUPPORT]))
+    if best_voices <= 1 and rival_voices >= 1:
+        # Were the lone voice simply right, its opponents would agree with it more than with
+        # each other.
+        opponents = rival_share > (_MIN_SUPPORT if rival_voices > 1 else best_share)
+        among = pairs.agreement(opponents, opponents)
+        across = pairs.agreement(opponents, best_share > _MIN_SUPPORT)
+        if len(np.unique(identity[opponents])) >= 2 and among > across:
+            return True
+    # The clusters of both hypotheses are discounted, so that the comparison favours neither.
+    effective = np.minimum(best.clusters.effective, rival.clusters.effective)
+    # A loose majority that shares stale values also wins this vote narrowly, against good
+    # sources that agree. So the more a rival would change, the more it must win by.
+    needed = min(_MIN_RATIO + _RATIO_PER_DISPUTED * float(disputed.mean()), _MAX_RATIO)
+    return rival_voices >= 2 and bool(
+        effective[for_rival].sum() >= needed * effective[for_best].sum()
+    )
+
+
+def _rulings_predicted(data: VoteArrays, hypothesis: Hypothesis) -> int:
+    records = track_records(data, hypothesis.belief, hypothesis.clusters.effective, data.factor)
+    leaders = data.leaders(infer_belief(data, records, hypothesis.clusters.effective))
+    return int(data.finding_is_ruled[leaders].sum())

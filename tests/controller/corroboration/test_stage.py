@@ -1,0 +1,106 @@
+"""What the controller decides depends on the log alone: not on its batches, cache or restarts."""
+
+import secrets
+from random import Random
+
+import pytest
+
+from blackboard import Policy
+from blackboard.model.settings import Settings
+from controller.corroboration.stage import Corroboration
+from controller.loop import new_lease
+from namespaces.board_store import BoardStore
+from namespaces.embedded import embedded_redis
+from namespaces.redis.client import open_redis
+from namespaces.stores import commits, leases, policies, topics
+from namespaces.stores.commits import Commit
+from tests.daemons import Daemon
+from tests.weighing import import_rows
+
+POLICIES = [{}, {"many": True}, {"tolerance": 1.0}, {"min_voices": 1}]
+HEADER = {"source": "operator", "room": 2**30}
+
+
+@pytest.fixture(scope="module")
+async def gateway(tmp_path_factory):
+    """A gateway without a controller, so that the test can run the stage itself."""
+    folder = tmp_path_factory.mktemp("gateway")
+    async with embedded_redis(folder / "redis") as redis:
+        daemon = Daemon(folder / "data", "--role", "gateway", "--redis", redis.url).start()
+        daemon.redis_url = redis.url
+        yield daemon
+        daemon.stop()
+
+
+async def write(board, random, count):
+    """Random writes, on small topics and on one that grows large enough for running totals."""
+    for _ in range(count):
+        subject, value = random.choice(["x", "y", "crowd", "crowd", "crowd"]), random.randrange(4)
+        head, roll = (await board.summary()).seq, random.random()
+        if roll < 0.03:
+            await board.make_ruling(subject, "cause", value, reason="r")
+        elif roll < 0.12:
+            ids = [o.id async for o in board.observations(subject=subject)]
+            for id in random.sample(ids, min(len(ids), 1)):
+                await board.retract(id)
+        else:
+            source = f"s{random.randrange(90 if subject == 'crowd' else 5)}"
+            await import_rows(
+                board,
+                [(source, subject, min(value, random.randrange(4)))],
+                confidence=random.choice([None, 0.6, 0.95]),
+                refutes=roll > 0.93,
+                origin=random.choice([None, None, None, "page"]),
+                cites=[f"obs-{random.randint(1, head + 1)}"] * (roll < 0.3),
+            )
+
+
+async def run_stage(store, lease, random):
+    """Runs the stage until it is idle. With `random`, in odd batches and with restarts."""
+    settings = Settings.parse({"corroboration": {"cached_says": 1}} if random else {})
+    stage, decided = Corroboration(store, settings), []
+    while True:
+        turn, commit = await commits.read_turn(store), Commit()
+        if random:
+            turn.entries = turn.entries[: random.choice([1, 2, 7, 30])]
+        await stage.decide(turn, commit)
+        await leases.renew(store, [lease])
+        assert await commit.apply(store, turn, lease.token, "")
+        decided += [
+            entry for entry in turn.entries if entry.type.startswith(("finding", "conflict"))
+        ]
+        if not turn.entries and not stage.busy():
+            return [(entry.type, entry.ref, entry.chain, entry.data) for entry in decided]
+        if random and random.random() < 0.3:
+            stage = Corroboration(store, settings)
+
+
+@pytest.mark.parametrize("seed", range(len(POLICIES)))
+async def test_a_restart_at_any_point_gives_the_same_findings(gateway, seed, monkeypatch):
+    # When a refit starts is a matter of timing, so both runs have theirs at the end of the log.
+    monkeypatch.setattr(
+        "controller.corroboration.refit_job.may_refit", lambda quiet_for, **_: quiet_for > 0
+    )
+    results = []
+    async with open_redis(gateway.redis_url) as client:
+        for random in (None, Random(seed)):
+            async with gateway.connect(secrets.token_hex(6)) as board:
+                store, lease = BoardStore(client, board.name), new_lease()._replace(seconds=120)
+                await board.observe("first", "write", 0)
+                await leases.take(store, lease)
+                await policies.set_policy(
+                    store, HEADER, "cause", Policy(attribute="cause", **POLICIES[seed])
+                )
+                events = await run_stage(store, lease, None)
+                for round in range(2):
+                    await write(board, Random(f"{seed} {round}"), 110)
+                    events += await run_stage(store, lease, random)
+                versions, _ = await topics.scan(store)
+                rows = {
+                    id: (list(v.rows), v.flags, v.challenges, v.number)
+                    for id, v in versions.items()
+                }
+                results.append((rows, events, await topics.weights(store)))
+    for steady, restarted in zip(*results, strict=True):
+        assert steady == restarted
+    assert any(kind == "finding.promoted" for kind, *_ in results[0][1])
