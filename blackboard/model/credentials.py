@@ -1,17 +1,17 @@
-"""Tells text that holds a credential. Hashes, ids and talk about credentials pass.
+"""Detects credentials in text. Hashes, ids and prose about credentials are not flagged.
 
-Randomness alone proves nothing: a commit hash is as random as a key. So a credential is either
-in a vendor's own format, or is a random-looking value that the text itself calls a secret.
+Randomness alone proves nothing: a commit hash is as random as a key. So a credential is either in a
+vendor's own format, or is a random-looking value that the text itself calls a secret.
 """
 
 import re
 from collections.abc import Iterator
 
 _B64 = r"[A-Za-z0-9_-]"
-# Each pattern is tried only if the text has one of its clues, which is far quicker to learn.
-_FORMATS = [
-    (what, clues.split(), re.compile(rf"(?<![A-Za-z0-9_-])(?:{pattern})"))
-    for what, clues, pattern in (
+# A pattern is tried only if the text contains one of its keywords, which is much faster to check.
+_VENDOR_FORMATS = [
+    (kind, keywords.split(), re.compile(rf"(?<![A-Za-z0-9_-])(?:{pattern})"))
+    for kind, keywords, pattern in (
         ("an AWS access key", "akia asia", r"A[KS]IA[A-Z0-9]{16}\b"),
         ("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{30}"),
         ("a GitHub token", "github_pat_", r"github_pat_\w{30}"),
@@ -34,11 +34,11 @@ _FORMATS = [
     )
 ]
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
-_IN_ADDRESS = re.compile(r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@")
-_IN_HEADER = re.compile(
+_PASSWORD_IN_URL = re.compile(r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@")
+_AUTHORIZATION_HEADER = re.compile(
     r"\b(?:bearer|authorization\W{1,4}(?:basic|token)) +([\w.+/=~-]{16,200})", re.I
 )
-_LABELLED = re.compile(
+_LABELLED_SECRET = re.compile(
     r"(?P<label>pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|account|private)[ _-]?key)"
     r"""["']?(?: {0,3}[:=]{1,2} {0,3}| is:? )["'`]?(?P<value>[^\s"'`,;&]{6,200})""",
     re.IGNORECASE,
@@ -59,26 +59,26 @@ _ALGORITHM = re.compile(
 
 
 def find_credential(text: str) -> str | None:
-    """What kind of credential the text seems to hold, such as "an AWS access key"."""
+    """Returns the kind of credential in the text, such as "an AWS access key", or None."""
     return next(_credentials(text, text.lower()), None)
 
 
 def _credentials(text: str, lower: str) -> Iterator[str]:
-    for what, clues, pattern in _FORMATS:
-        for clue in clues:
-            if clue in lower and any(len(set(found[0])) > 8 for found in pattern.finditer(text)):
-                yield what
+    for kind, keywords, pattern in _VENDOR_FORMATS:
+        for keyword in keywords:
+            if keyword in lower and any(len(set(found[0])) > 8 for found in pattern.finditer(text)):
+                yield kind
     if "private key" in lower and _PRIVATE_KEY.search(text):
         yield "a private key"
-    if "://" in text and any(not _PLACEHOLDER.search(p) for p in _IN_ADDRESS.findall(text)):
+    if "://" in text and any(not _PLACEHOLDER.search(p) for p in _PASSWORD_IN_URL.findall(text)):
         yield "an address with a password"
     if ("bearer" in lower or "authorization" in lower) and any(
         not _PLACEHOLDER.search(value) and not _is_prose(value)
-        for value in _IN_HEADER.findall(text)
+        for value in _AUTHORIZATION_HEADER.findall(text)
     ):
         yield "an authorization header"
     if any(label in lower for label in _LABELS):
-        for found in _LABELLED.finditer(text):
+        for found in _LABELLED_SECRET.finditer(text):
             label, value = found["label"].lower(), found["value"].rstrip(".):")
             before = text[max(0, found.start() - 16) : found.start()]
             if _PLACEHOLDER.search(value) or _ALGORITHM.fullmatch(value):
@@ -93,7 +93,7 @@ def _credentials(text: str, lower: str) -> Iterator[str]:
 
 
 def _is_prose(value: str) -> bool:
-    """Whether it is words, such as `rotated`, `DB_PASSWORD` or `vault:prod/db`."""
+    """Whether the value is made of words, such as `rotated`, `DB_PASSWORD` or `vault:prod/db`."""
     value = value.rstrip(".!?")
-    flips = len(re.findall("[a-z][A-Z]", value))
-    return _WORDS.fullmatch(value) is not None and flips * 6 <= len(value)
+    case_changes = len(re.findall("[a-z][A-Z]", value))
+    return _WORDS.fullmatch(value) is not None and case_changes * 6 <= len(value)

@@ -1,56 +1,41 @@
-"""Every error that a caller can meet. Each has a stable code, and crosses the wire by it."""
+"""The errors that a caller can get. Each has a stable code that identifies it on the wire."""
 
 from datetime import timedelta
 from typing import Any, ClassVar
 
-_BY_CODE: dict[str, type["BlackboardError"]] = {}
-
 
 class BlackboardError(Exception):
-    """The root of all errors. The message names the cause and the mend.
+    """The base class of all errors. The message names the cause and the fix.
 
-    `details` holds the same facts for a program, such as the `field` or `limit` concerned.
+    `details` has the same facts for a program, such as the `field` or `limit` concerned.
     """
 
     code: ClassVar[str] = "error"
     status: ClassVar[int] = 500
-    """The HTTP status that goes with it."""
+    """The HTTP status of a response with this error."""
 
     def __init__(self, message: str = "", **details: Any) -> None:
         super().__init__(message)
         self.message = message
         self.details = details
 
-    def __init_subclass__(cls) -> None:
-        if "code" in vars(cls):
-            _BY_CODE.setdefault(cls.code, cls)
-
-
-def known_errors() -> dict[str, type[BlackboardError]]:
-    return dict(_BY_CODE)
-
-
-def error_for(code: str, message: str, details: dict[str, Any]) -> BlackboardError:
-    """The error that a code stands for; a code from a later release gives the root class."""
-    return _BY_CODE.get(code, BlackboardError)(message, **details)
-
 
 class InvalidInput(BlackboardError, ValueError):
-    """An argument or a file cannot be used. Nothing was written."""
+    """An argument or a file is not valid. Nothing was written."""
 
     code = "invalid_input"
     status = 422
 
 
 class LimitExceeded(InvalidInput):
-    """A stated limit was passed. `details["limit"]` names its setting."""
+    """A limit was exceeded. `details["limit"]` names its setting."""
 
     code = "limit_exceeded"
     status = 413
 
 
 class RateLimited(LimitExceeded):
-    """A token writes too fast. `details["retry_after"]` is the wait in seconds."""
+    """A token is writing too fast. `details["retry_after"]` is how many seconds to wait."""
 
     code = "rate_limited"
     status = 429
@@ -64,7 +49,7 @@ class Unauthorized(BlackboardError):
 
 
 class Forbidden(BlackboardError):
-    """The token is good, but does not allow this."""
+    """The token is valid, but does not allow this operation."""
 
     code = "forbidden"
     status = 403
@@ -97,21 +82,21 @@ class VersionMismatch(WrongState):
 
 
 class KeyReused(BlackboardError):
-    """An idempotency key came again with another body."""
+    """An idempotency key was sent again with different arguments."""
 
     code = "key_reused"
     status = 409
 
 
 class LeaseLost(BlackboardError):
-    """The task, claim or run is no longer the caller's, so the write was refused."""
+    """The caller no longer holds the task, claim or run, so the write was rejected."""
 
     code = "lease_lost"
     status = 409
 
 
 class CursorLost(BlackboardError):
-    """The log no longer holds what follows this cursor."""
+    """The log no longer has the events that follow this cursor."""
 
     code = "cursor_lost"
     status = 410
@@ -125,28 +110,28 @@ class HistoryTrimmed(BlackboardError):
 
 
 class ControllerBehind(BlackboardError):
-    """The controller has not reached the caller's own last write."""
+    """The controller has not processed the caller's last write in time."""
 
     code = "controller_behind"
     status = 503
 
 
 class NotSettled(BlackboardError, TimeoutError):
-    """`settle` ran out of time. The message names what it waited for."""
+    """`settle` timed out. The message says what it was waiting for."""
 
     code = "not_settled"
     status = 504
 
 
 class Unavailable(BlackboardError):
-    """The server or its Redis cannot be reached. A write may or may not have landed."""
+    """The server or its Redis cannot be reached. A write may or may not have been applied."""
 
     code = "unavailable"
     status = 503
 
 
 class SetupError(BlackboardError):
-    """Something on this machine must be mended: a setting, a folder, a program or an extra."""
+    """A setting, a folder, a program or an optional dependency on this machine must be fixed."""
 
     code = "setup_error"
 
@@ -159,7 +144,7 @@ class UnsupportedFormat(BlackboardError):
 
 
 class InternalError(BlackboardError):
-    """A fault in the server. Its log has the traceback."""
+    """An unexpected error in the server. Its log has the traceback."""
 
     code = "internal_error"
 
@@ -193,9 +178,10 @@ class DecisionChanged(BlackboardError):
 
 
 class ActionFailed(BlackboardError):
-    """An action is known not to have happened. Its function raises this to say so.
+    """An action is known not to have happened. An action's function raises this to report that.
 
-    `retry_after` is in seconds or a `timedelta`; `status_code` is the destination's own.
+    `retry_after` is how long to wait before the next attempt, in seconds or as a `timedelta`.
+    `status_code` is the status that the external service returned.
     """
 
     code = "action_failed"
@@ -217,7 +203,7 @@ class ActionFailed(BlackboardError):
 
 
 class ActionUnknown(BlackboardError):
-    """Nothing can tell whether an action happened, so it is not sent again."""
+    """It cannot be determined whether an action happened, so it is not attempted again."""
 
     code = "action_unknown"
     status = 409
@@ -231,7 +217,24 @@ class Suppressed(BlackboardError):
 
 
 class AlreadyDone(BlackboardError):
-    """Another run has done this action, which is allowed once on the board."""
+    """Another run has performed this action, which is allowed only once on the board."""
 
     code = "already_done"
     status = 409
+
+
+ERRORS_BY_CODE: dict[str, type[BlackboardError]] = {
+    error.code: error
+    for error in (
+        InvalidInput, LimitExceeded, RateLimited, Unauthorized, Forbidden, NotFound,
+        UnknownOperation, WrongState, VersionMismatch, KeyReused, LeaseLost, CursorLost,
+        HistoryTrimmed, ControllerBehind, NotSettled, Unavailable, SetupError, UnsupportedFormat,
+        InternalError, RunBusy, RunCancelled, InvariantBroken, DecisionChanged, ActionFailed,
+        ActionUnknown, Suppressed, AlreadyDone,
+    )
+}  # fmt: skip
+
+
+def error_for(code: str, message: str, details: dict[str, Any]) -> BlackboardError:
+    """Builds the error with this code. A code from a later release gives the base class."""
+    return ERRORS_BY_CODE.get(code, BlackboardError)(message, **details)

@@ -32,24 +32,24 @@ EVENT_TYPES = frozenset(
     for change in changes.split()
 )
 
-_ERASURES = ("observation.forgotten", "memory.forgotten", "memory.expired")
+_ERASURE_TYPES = ("observation.forgotten", "memory.forgotten", "memory.expired")
 
 
 class Event(Frozen):
-    """One change on a board. It also has every field of the record concerned."""
+    """One change on a board. It also has every field of the record that changed."""
 
     model_config = ConfigDict(extra="allow")
 
     seq: int
-    """Its place in the board's log: 1, 2, 3, without gaps."""
+    """Its position in the board's log: 1, 2, 3, without gaps."""
     cursor: str
-    """Pass it as `after` to go on from here."""
+    """Pass it as `after` to resume after this event."""
     type: str
     time: datetime
     source: str | None = None
-    """Who wrote it. What the controller derives has no source."""
+    """Who wrote it. Events that the controller derives have no source."""
     chain: str
-    """Names the root cause. Events and tasks that follow from one cause share it."""
+    """Identifies the root cause. Events and tasks that follow from one cause share it."""
     id: str | None = None
     namespace: str | None = None
     subject: str | None = None
@@ -57,10 +57,10 @@ class Event(Frozen):
     value: Any = None
     confidence: float | None = None
     erased: bool = False
-    """The record was forgotten, and only the event's place in the log is left."""
+    """The record was erased, and only the event's position in the log remains."""
 
     def more(self, name: str) -> Any:
-        """A field of the record concerned, or None if this kind of event does not have it."""
+        """Returns a field of the changed record, or None if this type of event does not have it."""
         return (self.__pydantic_extra__ or {}).get(name)
 
     if TYPE_CHECKING:
@@ -69,13 +69,13 @@ class Event(Frozen):
 
 
 def is_erased(event: Event) -> bool:
-    """What it told of was erased since. An event that tells of an erasure never had a record."""
-    return event.erased and event.type not in _ERASURES
+    """Whether the event's record has been erased. An event about an erasure never had a record."""
+    return event.erased and event.type not in _ERASURE_TYPES
 
 
 @dataclass(frozen=True, slots=True)
 class EventFilter:
-    """Which events a reader wants. Every part is a pattern."""
+    """Selects events. Every field is a pattern."""
 
     types: tuple[str, ...] = ()
     namespace: str | None = None
@@ -102,15 +102,18 @@ def chain_id(root: int) -> str:
 
 
 def cursor_at(seq: int, epoch: int) -> str:
-    """The epoch is the entry's commit time, which a deleted or restored board does not repeat."""
+    """Builds a cursor. `epoch` is the entry's commit time, which a new board never repeats.
+
+    So a cursor from before a board was deleted or restored is recognized as lost.
+    """
     return f"{seq}@{epoch:x}"
 
 
 def parse_cursor(cursor: int | str) -> tuple[int, int | None]:
-    """The seq and the epoch. A bare seq has no epoch."""
-    found = re.fullmatch(r"([0-9]{1,14})(?:@([0-9a-f]{1,14}))?", str(cursor))
-    if found is None:
+    """Returns the seq and the epoch. A bare seq has no epoch."""
+    match = re.fullmatch(r"([0-9]{1,14})(?:@([0-9a-f]{1,14}))?", str(cursor))
+    if match is None:
         raise InvalidInput(
             "after is not a cursor. Give an event's cursor, or 0 for the start.", field="after"
         )
-    return int(found[1]), int(found[2], 16) if found[2] else None
+    return int(match[1]), int(match[2], 16) if match[2] else None

@@ -1,7 +1,7 @@
-"""The types that requests are made of.
+"""The field types of requests.
 
-Sizes are checked against the `Limits` given as pydantic's validation context. The gateway gives
-its own; a client, which gives none, checks only that the input can be sent.
+Sizes are checked against the `Limits` passed as pydantic's validation context. The gateway passes
+its own. A client passes none, and checks only that the input can be sent.
 """
 
 import math
@@ -20,21 +20,21 @@ T = TypeVar("T")
 
 MAX_SECONDS = 100 * 365 * 86_400
 MAX_SEQ = 2**48
-# Python's parser and ours refuse longer integers, so one could be stored and never read.
-_LARGEST_INTEGER = 10**4000
+# Python's parser and ours reject longer integers, so one could be stored but never read back.
+_MAX_INTEGER = 10**4000
 
 
 def field_error(message: str) -> PydanticCustomError:
-    """Raise it in a validator. `message` follows the field's name: "must be ..."."""
-    return PydanticCustomError("refused", "{message}", {"message": message})
+    """The error for a validator to raise. `message` follows the field's name: "must be ..."."""
+    return PydanticCustomError("invalid", "{message}", {"message": message})
 
 
 def over_limit(limit: str, message: str) -> PydanticCustomError:
-    """Raise it in a validator when the input passes one of the `Limits`."""
+    """The error for a validator to raise when the input exceeds one of the `Limits`."""
     return PydanticCustomError("limit", "{message}", {"message": message, "limit": limit})
 
 
-def _check_text(text: str) -> None:
+def _check_unicode(text: str) -> None:
     if not text.isascii():
         try:
             text.encode()
@@ -42,11 +42,11 @@ def _check_text(text: str) -> None:
             raise field_error("holds a lone surrogate, which is not valid Unicode") from None
 
 
-def _label(limit: str) -> AfterValidator:
+def _identifier(limit: str) -> AfterValidator:
     def check(text: str, info: ValidationInfo) -> str:
         if not text or text.isspace():
             raise field_error("must not be empty")
-        _check_text(text)
+        _check_unicode(text)
         if info.context is not None and len(text) > getattr(info.context, limit):
             raise over_limit(limit, f"is {len(text):,} characters long")
         return text
@@ -61,44 +61,44 @@ def _check_size(value: Any, limits: Limits | None) -> None:
         raise over_limit("value_bytes", f"takes {size:,} bytes as JSON")
 
 
-def _text(text: str, info: ValidationInfo) -> str:
-    _check_text(text)
+def _validate_text(text: str, info: ValidationInfo) -> str:
+    _check_unicode(text)
     _check_size(text, info.context)
     return text
 
 
-def _plain(value: Any, room: int) -> Any:
-    """The value as plain JSON types, nested at most `room` deep."""
+def _to_plain_json(value: Any, max_depth: int) -> Any:
+    """Converts the value to plain JSON types, nested at most `max_depth` levels deep."""
     kind = type(value)
     if kind is str:
-        _check_text(value)
+        _check_unicode(value)
     elif kind is int:
-        if abs(value) >= _LARGEST_INTEGER:
+        if abs(value) >= _MAX_INTEGER:
             raise field_error("holds an integer of over 4,000 digits; send it as text")
     elif kind is float:
         if not math.isfinite(value):
             raise field_error(f"holds {value}, which JSON cannot carry; send null or text")
     elif isinstance(value, list | tuple | dict):
-        if room == 0:
+        if max_depth == 0:
             raise over_limit("nesting", "is nested too deeply")
         if isinstance(value, dict):
-            return _plain_object(value, room - 1)
-        return [_plain(item, room - 1) for item in value]
+            return _to_plain_object(value, max_depth - 1)
+        return [_to_plain_json(item, max_depth - 1) for item in value]
     elif value is not None and kind is not bool:
-        return _plain(_jsonable(value), room)
+        return _to_plain_json(_jsonable(value), max_depth)
     return value
 
 
-def _plain_object(value: dict[Any, Any], room: int) -> dict[str, Any]:
-    plain = {_key(key): _plain(item, room) for key, item in value.items()}
+def _to_plain_object(value: dict[Any, Any], max_depth: int) -> dict[str, Any]:
+    plain = {_to_key(key): _to_plain_json(item, max_depth) for key, item in value.items()}
     if len(plain) < len(value):
         raise field_error("holds two keys that are the same as text, so one would be lost")
     return plain
 
 
-def _key(key: Any) -> str:
+def _to_key(key: Any) -> str:
     text: str = key if type(key) is str else next(iter(_jsonable({key: None})))
-    _check_text(text)
+    _check_unicode(text)
     return text
 
 
@@ -112,15 +112,15 @@ def _jsonable(value: Any) -> Any:
         ) from None
 
 
-def _value(value: Any, info: ValidationInfo) -> Any:
+def _validate_value(value: Any, info: ValidationInfo) -> Any:
     limits: Limits | None = info.context
-    # Measuring is far quicker than the walk, so it comes first. The walk says what is not JSON.
+    # The size check is much faster than the conversion, which reports anything that is not JSON.
     with suppress(PydanticSerializationError):
         _check_size(value, limits)
-    return _plain(value, limits.nesting if limits else MAX_NESTING)
+    return _to_plain_json(value, limits.nesting if limits else MAX_NESTING)
 
 
-def _listed(items: Any, info: ValidationInfo) -> Any:
+def _to_list(items: Any, info: ValidationInfo) -> Any:
     if isinstance(items, str):
         return [items]
     if isinstance(items, Iterator):
@@ -131,55 +131,55 @@ def _listed(items: Any, info: ValidationInfo) -> Any:
     return items
 
 
-def _seconds(duration: Any) -> Any:
+def _to_seconds(duration: Any) -> Any:
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
 
 
-def _in_utc(moment: datetime) -> datetime:
-    # A time without a zone is local to whoever gave it, as elsewhere in Python.
+def _to_utc(moment: datetime) -> datetime:
+    # A naive datetime is local time, as elsewhere in Python.
     try:
         return moment.astimezone(UTC)
     except (OverflowError, ValueError, OSError):
         raise field_error("is out of range") from None
 
 
-def _not_negative(at: Any) -> Any:
+def _check_seq_range(at: Any) -> Any:
     if isinstance(at, int) and not 0 <= at <= MAX_SEQ:
         raise field_error(f"must be a time, or a seq from 0 to {MAX_SEQ}")
     return at
 
 
-Name = Annotated[str, Field(strict=True), _label("name_chars")]
+Name = Annotated[str, Field(strict=True), _identifier("name_chars")]
 """A name or an id."""
 
-Subject = Annotated[str, Field(strict=True), _label("subject_chars")]
+Subject = Annotated[str, Field(strict=True), _identifier("subject_chars")]
 
-Text = Annotated[str, Field(strict=True), AfterValidator(_text)]
-"""Free text, as large as a value."""
+Text = Annotated[str, Field(strict=True), AfterValidator(_validate_text)]
+"""Free text, with the same size limit as a value."""
 
-Value = Annotated[Any, AfterValidator(_value)]
+Value = Annotated[Any, AfterValidator(_validate_value)]
 """Any JSON. Pydantic models, dataclasses, dates and the like are turned into JSON first."""
 
-Items = Annotated[list[T], BeforeValidator(_listed)]
-"""A bounded list. One string stands for a list of one."""
+Items = Annotated[list[T], BeforeValidator(_to_list)]
+"""A list of limited length. A single string is taken as a list of one."""
 
 Share = Annotated[float, Field(strict=True, ge=0, le=1, allow_inf_nan=False)]
 
 Seconds = Annotated[
     float,
     Field(strict=True, ge=0, le=MAX_SECONDS, allow_inf_nan=False),
-    BeforeValidator(_seconds),
+    BeforeValidator(_to_seconds),
 ]
 """Seconds or a `timedelta`, zero included."""
 
 Duration = Annotated[
     float,
     Field(strict=True, gt=0, le=MAX_SECONDS, allow_inf_nan=False),
-    BeforeValidator(_seconds),
+    BeforeValidator(_to_seconds),
 ]
 """Seconds or a `timedelta`, above zero."""
 
-Time = Annotated[datetime, AfterValidator(_in_utc)]
+Time = Annotated[datetime, AfterValidator(_to_utc)]
 
-At = Annotated[StrictInt | Time, BeforeValidator(_not_negative)]
-"""A past moment of a board: a `seq`, or a commit time."""
+At = Annotated[StrictInt | Time, BeforeValidator(_check_seq_range)]
+"""A point in a board's history: a `seq`, or a commit time."""

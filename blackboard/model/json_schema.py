@@ -1,7 +1,7 @@
-"""JSON Schemas in which a field's docstring is its description.
+"""Generates JSON Schemas that use each field's docstring as its description.
 
-Pydantic can collect these itself, but does so as each class is defined, by a search of all loaded
-modules. Beside a large framework that makes an import take many seconds.
+Pydantic can collect these itself, but does so as each class is defined, by searching all loaded
+modules. With a large framework loaded, that makes an import take many seconds.
 """
 
 import ast
@@ -16,24 +16,24 @@ from pydantic_core.core_schema import ModelSchema
 
 class WithDocstrings(GenerateJsonSchema):
     def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
-        described = super().model_schema(schema)
-        for name, field in described.get("properties", {}).items():
+        json_schema = super().model_schema(schema)
+        for name, field in json_schema.get("properties", {}).items():
             for parent in schema["cls"].__mro__:
                 if text := _docstrings(parent.__module__).get((parent.__name__, name)):
                     field.setdefault("description", text)
-        return described
+        return json_schema
 
 
 @cache
 def _docstrings(module: str) -> dict[tuple[str, str], str]:
-    """By class and field."""
+    """Returns the docstrings of a module's fields, by class name and field name."""
     if not module.startswith("blackboard."):
         return {}
-    found = {}
+    docstrings = {}
     for owner in ast.parse(inspect.getsource(sys.modules[module])).body:
         if isinstance(owner, ast.ClassDef):
             for statements in pairwise(owner.body):
                 match statements:
                     case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
-                        found[owner.name, field] = inspect.cleandoc(text)
-    return found
+                        docstrings[owner.name, field] = inspect.cleandoc(text)
+    return docstrings

@@ -13,17 +13,19 @@ Mode = Literal["auto", "text", "vector", "graph"]
 
 _PREFIX = "mem-"
 FINDING_PREFIX = "finding-"
-"""With a topic's id, it is the id of a hit that is a finding."""
+"""A hit that is a finding has this prefix and its topic's id as its id."""
 
 
 class Relation(Frozen):
+    """A link from one entity to another, such as ("checkout", "uses", "pool")."""
+
     subject: str
     predicate: str
     object: str
 
 
 class Memory(Frozen):
-    """One version of a memory. Replacing it by key makes another, with a new id."""
+    """One version of a memory. Replacing it by key creates another, with a new id."""
 
     id: str
     seq: int
@@ -43,22 +45,22 @@ class Memory(Frozen):
     observed_at: datetime
     ttl: float | None = None
     replaced_by: str | None = None
-    """The id of the next version, or of the memory that `improve` folded this one into."""
+    """The id of the next version, or of the memory that `improve` merged this one into."""
 
 
 class Hop(Frozen):
-    """One link in a hit's path: this memory names `entity`, which leads on."""
+    """One step in a hit's path: a memory that mentions `entity`, which links it to the next."""
 
     id: str
     key: str | None = None
     title: str | None = None
     entity: str
     relation: str | None = None
-    """The predicate, if the link is a relation that was given."""
+    """The predicate, if the link is an explicit relation."""
 
 
 class Rival(Frozen):
-    """One of the values that compete on a contested topic."""
+    """One of the competing values of a contested topic."""
 
     value: Any
     confidence: float
@@ -67,14 +69,14 @@ class Rival(Frozen):
 
 
 class Hit(Frozen):
-    """A memory or a promoted finding that answers a query."""
+    """A memory or a promoted finding that matches a query."""
 
     id: str
     key: str | None = None
     text: str
     title: str | None = None
     score: float
-    """Higher is better. Scores compare only within one answer."""
+    """Higher is better. Scores are comparable only within one result."""
     kind: Kind = "semantic"
     namespace: str
     source: str
@@ -83,47 +85,51 @@ class Hit(Frozen):
     thread: str | None = None
     observed_at: datetime
     path: list[Hop] = Field(default_factory=list)
-    """The memories that led to it, from the one that matched the query. Empty for a direct hit."""
+    """The memories that led to it, starting from the query's match. Empty for a direct hit."""
     subject: str | None = None
     attribute: str | None = None
     value: Any = None
     confidence: float | None = None
-    """With `subject`, `attribute` and `value`, set only for a finding."""
+    """Set only for a finding, as are `subject`, `attribute` and `value`."""
     contested: bool = False
     rivals: list[Rival] = Field(default_factory=list)
     """For a contested finding, the other values, most confident first."""
 
 
 class Improved(Frozen):
+    """The result of `improve`."""
+
     folded: int
-    """Duplicates that were folded into one memory."""
+    """How many duplicates were merged into another memory."""
     linked: int
-    """Entities that two or more memories share."""
+    """How many entities two or more memories share."""
     votes: int
-    """Votes of feedback that bear on recall."""
+    """How many feedback votes affect recall."""
 
 
 class Forgotten(Frozen):
-    """Counts of what was erased."""
+    """The result of `forget`: how many records were erased."""
 
     memories: int = 0
-    """Each version counts."""
+    """Each version counts as one."""
     observations: int = 0
     blobs: int = 0
     """Records that frameworks keep in a namespace, such as LangGraph's checkpoints."""
     rewritten: bool = False
-    """Redis's files were rewritten, so the bytes are gone too. Only the embedded Redis is."""
+    """Redis's files were rewritten, so the data is off the disk too. Embedded Redis only."""
 
 
 class MemoryStatus(Frozen):
+    """The state of a board's search index."""
+
     memories: int
-    """Current ones, in the namespaces that the caller may read."""
+    """How many memories are current, in the namespaces that the caller may read."""
     model: str | None
-    """The embedding model in use. Without one, recall goes by text and graph."""
+    """The embedding model in use. Without one, recall uses only text and graph search."""
     unembedded: int
-    """Memories that still wait for their vectors."""
+    """How many memories have no vector yet."""
     note: str
-    """A sentence on the model: that it works, or why there is none and how to get one."""
+    """A sentence that says that the model works, or why there is none and how to get one."""
 
 
 def memory_id(seq: int) -> str:
@@ -131,6 +137,6 @@ def memory_id(seq: int) -> str:
 
 
 def memory_seq(id: str) -> int | None:
-    """The `seq` in a memory's id, or None for any other text."""
-    found = re.fullmatch(rf"{_PREFIX}([0-9]{{1,14}})", id)
-    return int(found[1]) if found else None
+    """Returns the `seq` in a memory's id, or None for any other text."""
+    match = re.fullmatch(rf"{_PREFIX}([0-9]{{1,14}})", id)
+    return int(match[1]) if match else None

@@ -1,4 +1,4 @@
-"""Observations: what one source says."""
+"""Observations: what sources report."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -11,7 +11,7 @@ _PREFIX = "obs-"
 
 
 class Observation(Frozen):
-    """One source's statement about a subject's attribute."""
+    """One source's statement about a subject's attribute. `observe` describes its fields."""
 
     id: str
     seq: int
@@ -29,7 +29,7 @@ class Observation(Frozen):
     cites: list[str] = Field(default_factory=list)
     refutes: bool = False
     observed_at: datetime
-    """When it was true, by its source's word; never after `time`."""
+    """When it was true, according to its source. Never later than `time`."""
     ttl: float | None = None
     ended: Literal["retracted", "expired"] | None = None
 
@@ -39,7 +39,7 @@ def observation_id(seq: int) -> str:
 
 
 def observation_seq(id: str) -> int | None:
-    """The `seq` in an observation's id, or None for any other text."""
+    """Returns the `seq` in an observation's id, or None for any other text."""
     digits = id[len(_PREFIX) :]
     if id.startswith(_PREFIX) and digits.isascii() and digits.isdigit() and len(digits) < 16:
         return int(digits)

@@ -1,4 +1,4 @@
-"""What all results have in common."""
+"""The base class of results, pages of results, and stored times."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Generic, TypeVar
@@ -12,22 +12,22 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 class Frozen(BaseModel):
-    """A result. Fields that a later server adds are ignored, so that old clients go on."""
+    """An immutable result. Unknown fields are ignored, so a client can read a newer server's."""
 
-    # Not deferred: before 2.14, pydantic cannot dump a model that it has met only inside another.
+    # No `defer_build`: pydantic before 2.14, which CrewAI pins, cannot dump a nested model with it.
     model_config = ConfigDict(frozen=True)
 
 
 class Page(Frozen, Generic[T]):
-    """Part of a listing. It may be empty and still have a `next`."""
+    """One page of a listing. It may be empty and still have a `next`."""
 
     items: list[T]
     next: str | None = None
-    """Pass it as `page` to go on; null at the end."""
+    """Pass it as `page` to get the next page. Null on the last page."""
 
 
 def from_micros(micros: int) -> datetime:
-    """The moment of a stored time. Times are stored as microseconds since 1970."""
+    """Converts a stored time, in microseconds since 1970, to a datetime."""
     return _EPOCH + _MICROSECOND * micros
 
 

@@ -1,4 +1,4 @@
-"""A run's report. It is counted from the records and the ledger each time, so it cannot drift."""
+"""A run's report. It is computed from the records and actions each time, so it cannot drift."""
 
 import csv
 import io
@@ -13,11 +13,11 @@ from blackboard.model.runs import RunState
 
 Where = Mapping[str, list[str]]
 Course = frozenset[tuple[str, str | None]]
-"""A record's outcome at each stage that it has been through; None where it failed."""
+"""A record's outcome at each stage that it has been through, or None where it failed."""
 
 
 class StageCount(Frozen):
-    """One level of the funnel: `entered` is the sum of the outcomes, `failed` and `remaining`."""
+    """The counts of one stage. `entered` is the sum of the outcomes, `failed` and `remaining`."""
 
     name: str
     where: dict[str, list[str]]
@@ -28,24 +28,26 @@ class StageCount(Frozen):
 
 
 class ActionCounts(Frozen):
+    """How many of a run's actions are in each state."""
+
     succeeded: int = 0
     failed: int = 0
     unknown: int = 0
     running: int = 0
     duplicated: int = 0
-    """Those with a second receipt, whatever their state."""
+    """Actions for which two attempts reported success, whatever their state."""
 
 
 class Report(Frozen):
-    """`records` is `processed` plus `remaining`. `str()` gives it as text."""
+    """A run's counts. `records` is `processed` plus `remaining`. `str()` formats it as text."""
 
     run: str
     state: RunState
     summary: str
-    """The funnel in one line."""
+    """The main counts in one line."""
     records: int
     processed: int
-    """Records for which no stage is waiting. The failed ones are among them."""
+    """Records that are due for no further stage, including those that failed."""
     failed: int
     remaining: int
     outcomes: dict[str, int]
@@ -58,16 +60,16 @@ class Report(Frozen):
         lines = [f"Run {self.run} ({self.state})", self.summary]
         for stage in self.stages:
             rest = [("failed", stage.failed), ("remaining", stage.remaining)]
-            counts = _listed(pair for pair in [*stage.outcomes.items(), *rest] if pair[1])
+            counts = _format_counts(pair for pair in [*stage.outcomes.items(), *rest] if pair[1])
             lines.append(f"  {stage.name:<{width}}  {stage.entered:>7,} in: {counts or 'none'}")
-        actions = _listed(pair for pair in self.actions if pair[1])
+        actions = _format_counts(pair for pair in self.actions if pair[1])
         return [*lines, f"Actions: {actions or 'none'}"]
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
     def to_csv(self) -> str:
-        """A row for each count: `part`, `stage`, `name`, `count`."""
+        """Returns CSV with a row for each count: `part`, `stage`, `name`, `count`."""
         rows: list[tuple[Any, ...]] = [("part", "stage", "name", "count")]
         for name in ("records", "processed", "failed", "remaining"):
             rows.append(("run", "", name, getattr(self, name)))
@@ -80,13 +82,13 @@ class Report(Frozen):
 
 
 def csv_row(cells: Iterable[Any]) -> str:
-    """One line of CSV, in which no text is taken for a formula by a spreadsheet."""
+    """Formats one line of CSV, escaping text that a spreadsheet would run as a formula."""
     line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, cells))
+    csv.writer(line).writerow(map(_csv_cell, cells))
     return line.getvalue()
 
 
-def _cell(value: Any) -> Any:
+def _csv_cell(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
     if isinstance(value, list | dict):
@@ -98,20 +100,20 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def _listed(counts: Iterable[tuple[str, int]]) -> str:
+def _format_counts(counts: Iterable[tuple[str, int]]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts)
 
 
-def _is_due(stage: str, where: Where, course: Course) -> bool:
-    outcomes = dict(course)
-    return stage not in outcomes and all(outcomes.get(s) in wanted for s, wanted in where.items())
+def _is_due(stage: str, where: Where, history: Course) -> bool:
+    outcomes = dict(history)
+    return stage not in outcomes and all(outcomes.get(s) in allowed for s, allowed in where.items())
 
 
-def _count_stage(name: str, where: Where, courses: Counter[Course]) -> StageCount:
+def _count_stage(name: str, where: Where, histories: Counter[Course]) -> StageCount:
     outcomes: Counter[str | None] = Counter()
-    for course, count in courses.items():
-        outcomes.update({outcome: count for stage, outcome in course if stage == name})
-    remaining = sum(count for course, count in courses.items() if _is_due(name, where, course))
+    for history, count in histories.items():
+        outcomes.update({outcome: count for stage, outcome in history if stage == name})
+    remaining = sum(count for history, count in histories.items() if _is_due(name, where, history))
     return StageCount(
         name=name,
         where=dict(where),
@@ -123,10 +125,10 @@ def _count_stage(name: str, where: Where, courses: Counter[Course]) -> StageCoun
 
 
 def _funnel(stages: list[StageCount]) -> Iterable[tuple[str, int]]:
-    """The outcomes that lead on to another stage, and those of the last."""
+    """Yields the counts of the outcomes that a later stage requires, and of the last stage's."""
     for stage in stages:
-        onward = [outcome for later in stages for outcome in later.where.get(stage.name, ())]
-        for outcome in dict.fromkeys(stage.outcomes if stage is stages[-1] else onward):
+        required = [outcome for later in stages for outcome in later.where.get(stage.name, ())]
+        for outcome in dict.fromkeys(stage.outcomes if stage is stages[-1] else required):
             yield outcome, stage.outcomes.get(outcome, 0)
 
 
@@ -134,31 +136,33 @@ def count_report(
     run: str,
     state: RunState,
     stages: Mapping[str, Where],
-    courses: Counter[Course],
+    histories: Counter[Course],
     actions: ActionCounts,
 ) -> Report:
-    """`courses` says how many records took each course."""
-    counted = [_count_stage(name, where, courses) for name, where in stages.items()]
+    """Builds a report. `histories` counts the records that have each set of stage outcomes."""
+    stage_counts = [_count_stage(name, where, histories) for name, where in stages.items()]
     outcomes: Counter[str] = Counter()
     failed = remaining = 0
-    for course, count in courses.items():
-        reached = {outcome for _, outcome in course}
+    for history, count in histories.items():
+        reached = {outcome for _, outcome in history}
         outcomes.update({outcome: count for outcome in reached if outcome is not None})
         if None in reached:
             failed += count
-        elif not course or any(_is_due(name, where, course) for name, where in stages.items()):
+        elif not history or any(_is_due(name, where, history) for name, where in stages.items()):
             remaining += count
-    total = courses.total()
-    head = [("record" if total == 1 else "records", total), ("processed", total - remaining)]
+    total = histories.total()
+    totals = [("record" if total == 1 else "records", total), ("processed", total - remaining)]
     return Report(
         run=run,
         state=state,
-        summary=_listed([*head, *_funnel(counted), ("failed", failed), ("remaining", remaining)]),
+        summary=_format_counts(
+            [*totals, *_funnel(stage_counts), ("failed", failed), ("remaining", remaining)]
+        ),
         records=total,
         processed=total - remaining,
         failed=failed,
         remaining=remaining,
         outcomes=dict(sorted(outcomes.items())),
-        stages=counted,
+        stages=stage_counts,
         actions=actions,
     )

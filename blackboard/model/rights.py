@@ -21,18 +21,18 @@ Role = Literal["viewer", "agent", "operator", "admin"]
 
 
 class Permission(Enum):
-    """What an operation needs, as the roles that have it."""
+    """What an operation requires. Each value lists the roles that have the permission."""
 
     READ = ("viewer", "agent", "operator", "admin")
     INSPECT = ("viewer", "operator", "admin")
-    """Reading what concerns the people who run the agents, and not the agents."""
+    """Reading what is meant for the people who run the agents, and not for the agents."""
     WRITE = ("agent", "operator", "admin")
     OPERATE = ("operator", "admin")
     ADMINISTER = ("admin",)
 
 
 def _source_name(name: str) -> str:
-    # A source owns the namespaces under its name, so no name may reach into another's.
+    # A source owns the namespaces under its name, so "a/b" would own a part of a's.
     if "/" in name:
         raise field_error('must not contain "/", which separates a namespace from its owner')
     if name in (SHARED, IMPORT, PRIVATE):
@@ -46,13 +46,13 @@ SourceName = Annotated[Name, AfterValidator(_source_name)]
 
 
 class Token(Frozen):
-    """What a token stands for. The secret itself is never stored."""
+    """A token's name, role and grants. Its secret is never stored."""
 
     id: str
     name: str
     role: Role
     boards: list[str]
-    """Empty for every board."""
+    """The boards that it may use. Empty means all."""
     read: list[str]
     write: list[str]
     group: str | None
@@ -69,7 +69,7 @@ def _covers(root: str, namespace: str) -> bool:
 
 
 def _granted(grants: tuple[str, ...], namespace: str) -> bool:
-    """A grant covers a namespace and all under it; `NS/*` only what is under it; `*` all."""
+    """Whether a grant covers the namespace: `NS` and all under it, `NS/*` only under it, or `*`."""
     return any(
         grant == "*"
         or (namespace.startswith(grant[:-1]) if grant.endswith("/*") else _covers(grant, namespace))
@@ -90,17 +90,17 @@ class Rights:
     def has(self, permission: Permission) -> bool:
         return self.role in permission.value
 
-    def require(self, permission: Permission, doing: str) -> None:
+    def require(self, permission: Permission, operation: str) -> None:
         if not self.has(permission):
             raise Forbidden(
-                f'"{self.name}" has the role {self.role}, and may not call {doing}. '
+                f'"{self.name}" has the role {self.role}, and may not call {operation}. '
                 f"Use a token with the role {' or '.join(permission.value)}."
             )
 
     def may_read(self, namespace: str | None) -> bool:
         if namespace is None or not is_private(namespace) or self.role == "admin":
             return True
-        # A viewer is only a label, and owns nothing that an agent of the same name wrote.
+        # A viewer's name is only a label: it does not own what an agent of that name wrote.
         owns = self.role != "viewer" and _covers(f"{PRIVATE}/{self.name}", namespace)
         return owns or _granted(self.read + self.write, namespace)
 
@@ -128,13 +128,13 @@ class Rights:
         if self.may_write(namespace):
             return
         if _covers(SHARED, namespace):
-            mend = (
+            fix = (
                 "Only the controller does: observe in your own namespace, "
                 "and the finding is promoted once it is corroborated."
             )
         else:
-            mend = (
+            fix = (
                 f'Write under "{self.name}" or "{PRIVATE}/{self.name}", '
                 "or use a token that was created with --write for it."
             )
-        raise Forbidden(f'"{self.name}" may not write to namespace "{namespace}". {mend}')
+        raise Forbidden(f'"{self.name}" may not write to namespace "{namespace}". {fix}')

@@ -1,4 +1,4 @@
-"""Runs: where one job stands. Its steps, checkpoints, records, ledger and approvals."""
+"""Runs: the durable state of a job, with its steps, checkpoints, records, actions and approvals."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -13,7 +13,7 @@ ApprovalState = Literal["pending", "approved", "denied", "expired", "withdrawn"]
 
 
 class RunSummary(Frozen):
-    """A run, as anyone on the board sees it."""
+    """A run's state and counts, which anyone on the board can read."""
 
     id: str
     state: RunState
@@ -27,9 +27,9 @@ class RunSummary(Frozen):
     """The task that holds it, or held it last."""
     waiting_for: str | None = None
     stage: str | None = None
-    """Of its last checkpoint."""
+    """The stage of its last checkpoint."""
     version: int = 0
-    """Of its last checkpoint; 0 before the first."""
+    """The version of its last checkpoint, or 0 before the first."""
     steps: int = 0
     records: int = 0
     actions: int = 0
@@ -42,6 +42,8 @@ class RunSummary(Frozen):
 
 
 class Step(Frozen):
+    """A finished step of a run, with its stored result."""
+
     name: str
     result: Any
 
@@ -55,13 +57,13 @@ class Revision(Frozen):
 
 
 class Checkpoint(Frozen):
-    """The facts from which a run can go on."""
+    """A saved state from which a run can resume."""
 
     run: str
     version: int
     time: datetime
     seq: int
-    """Where the board's log stood."""
+    """The last `seq` of the board's log when it was saved."""
     memory_version: str
     """A hash that changes whenever a memory or a promoted finding of the board does."""
     stage: str | None = None
@@ -72,13 +74,13 @@ class Checkpoint(Frozen):
     constraints: Any = Field(default_factory=list)
     pending: Any = Field(default_factory=list)
     invariants: list[str] = Field(default_factory=list)
-    """The names of those that held when it was saved."""
+    """The names of the invariants that held when it was saved."""
     revisions: list[Revision] = Field(default_factory=list)
     """The decisions that this version changed."""
 
 
 class StageResult(Frozen):
-    """How a record came out of one stage: with an `outcome`, or with an `error`."""
+    """The result of one stage for one record: an `outcome`, or an `error`."""
 
     outcome: str | None = None
     result: Any = None
@@ -100,29 +102,33 @@ class StoredRecord(Frozen):
 
 
 class Added(Frozen):
+    """The result of adding records to a run."""
+
     added: int
     known: int
-    """Items whose id or alias the run already had."""
+    """How many items had an id or alias that the run already had."""
 
 
 class Attempt(Frozen):
+    """One attempt to perform an action."""
+
     number: int
     state: ActionState
     source: str
     started: datetime
     deadline: datetime
-    """When its time-out passes."""
+    """When it times out."""
     ended: datetime | None = None
     error: str | None = None
     status_code: int | str | None = None
     settled_by: str | None = None
-    """`verify`, or the person who resolved it, if its own function did not tell."""
+    """`verify`, or the person who resolved it, if its function did not report the outcome."""
     late: bool = False
-    """Its function told how it ended after it had been counted as unknown."""
+    """Its function reported the outcome after the attempt had been marked unknown."""
 
 
 class Action(Frozen):
-    """One line of the ledger: an effect on the outside world."""
+    """An effect on the outside world, as recorded in a run's ledger."""
 
     run: str
     name: str
@@ -137,17 +143,17 @@ class Action(Frozen):
     status_code: int | str | None = None
     retry_at: datetime | None = None
     duplicated: bool = False
-    """Two attempts brought a receipt, so the effect may have happened twice."""
+    """Two attempts reported success, so the effect may have happened twice."""
     amended: bool = False
-    """A person said that it failed after it had succeeded. It is not sent again."""
+    """A person marked it as failed after it had succeeded. It is not attempted again."""
     started: datetime
     updated: datetime
     history: list[Attempt]
-    """Its attempts. Of the failed ones, the last 20 are kept."""
+    """Its attempts. Only the last 20 failed ones are kept."""
 
 
 class Decision(Frozen):
-    """The answer to an approval. It is true only if it was approved."""
+    """The answer to an approval request. It is truthy only if the request was approved."""
 
     approved: bool
     value: Any = None
@@ -160,13 +166,13 @@ class Decision(Frozen):
 
 
 class Approval(Frozen):
-    """A question that a run put to a person."""
+    """A run's request for a person's approval."""
 
     run: str
     name: str
     details: Any
     digest: str
-    """A hash of the details. A decision holds for these details alone."""
+    """A hash of the details. A decision applies only to these details."""
     state: ApprovalState
     """`withdrawn`: the run has ended, or has asked again with other details."""
     source: str
@@ -177,19 +183,19 @@ class Approval(Frozen):
 
 
 class Suppression(Frozen):
-    """A recipient to whom no action of any run may go."""
+    """A recipient that no action of any run may be sent to."""
 
     id: str
-    """The hash by which it is matched."""
+    """The hash of the address, which is what recipients are matched against."""
     address: str | None
-    """None once it was forgotten; the hash still matches."""
+    """Null once the address has been erased. The hash still matches."""
     reason: str | None
     by: str
     time: datetime
 
 
 class RunsAttention(Frozen):
-    """What waits for a person."""
+    """How many approvals and actions are waiting for a person."""
 
     pending_approvals: int
     unknown_actions: int

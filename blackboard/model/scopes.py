@@ -1,4 +1,4 @@
-"""Owning tasks that run beside a block of code."""
+"""A task group for background tasks."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,7 +11,7 @@ from anyio.abc import TaskGroup
 async def background() -> AsyncIterator[TaskGroup]:
     """A task group whose tasks are cancelled when the block ends.
 
-    A lone error comes out as itself, so that callers catch it and not an `ExceptionGroup`.
+    A single error is raised as itself, so that callers need not unwrap an `ExceptionGroup`.
     """
     try:
         async with anyio.create_task_group() as tasks:

@@ -16,45 +16,44 @@ from pydantic import (
 )
 
 from blackboard.model.errors import SetupError
+from blackboard.model.fields import MAX_SECONDS
 from blackboard.model.findings import Policy
 from blackboard.model.limits import Limits
 from blackboard.model.operations.base import input_error
 from blackboard.model.operations.policies import PolicyFields
 
-_CENTURY = 100 * 365 * 86_400
 
-
-class Table(BaseModel):
+class SettingsTable(BaseModel):
     """A table of the config file. Every field has a default."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class GatewaySettings(Table):
+class GatewaySettings(SettingsTable):
     origins: list[str] = Field(default_factory=list)
     """Other sites whose pages may connect, such as "https://ops.example"."""
 
 
-class ConsoleSettings(Table):
+class ConsoleSettings(SettingsTable):
     code_seconds: PositiveFloat = 600
     """How long a one-time code can be redeemed."""
     token_seconds: PositiveFloat = 12 * 3600
     """How long a browser stays signed in."""
 
 
-class RedisSettings(Table):
+class RedisSettings(SettingsTable):
     wait_for_replicas: NonNegativeInt = 0
     """How many replicas must have a write before it is acknowledged."""
     replica_timeout: float = Field(default=2, ge=0.001, le=60)
-    """Seconds. After them the write is unconfirmed, and the client sends it again."""
+    """Seconds to wait for them. After that the write is unconfirmed, and the client resends it."""
 
 
-class ControllerSettings(Table):
+class ControllerSettings(SettingsTable):
     rest_after: PositiveFloat = 60
     """Seconds without work after which a board's state is dropped from memory."""
 
 
-class CorroborationSettings(Table):
+class CorroborationSettings(SettingsTable):
     patience: PositiveFloat = 10
     """Seconds that an asked agent has before the next one is asked too."""
     last_wait: PositiveFloat = 60
@@ -63,8 +62,8 @@ class CorroborationSettings(Table):
     """How many votes the controller keeps in memory for one board."""
 
 
-class ConfiguredPolicies(Table):
-    """`[policies."PATTERN"]` holds on every board that has not set that pattern itself."""
+class ConfiguredPolicies(SettingsTable):
+    """`[policies."PATTERN"]` applies to every board that has not set that pattern itself."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, PolicyFields] = Field(init=False)
@@ -76,26 +75,26 @@ class ConfiguredPolicies(Table):
         ]
 
 
-class DispatchSettings(Table):
+class DispatchSettings(SettingsTable):
     max_depth: int = Field(default=32, ge=1, le=1000)
-    """Tasks in one line of causes."""
+    """The longest sequence of tasks in which each triggers the next."""
     budget: PositiveInt = 1000
-    """Tasks that one root cause may spawn."""
+    """How many tasks one root cause may create."""
     max_failures: PositiveInt = 5
     cooldown: PositiveFloat = 30
     backoff: PositiveFloat = 0.5
     max_backoff: PositiveFloat = 300
 
 
-class RunSettings(Table):
-    """For runs that have no retention of their own."""
+class RunSettings(SettingsTable):
+    """Defaults for runs that do not set their own retention."""
 
     keep_checkpoints: PositiveInt = 1000
     keep_steps_seconds: PositiveFloat = 7 * 86_400
     """How long the steps of an ended run can be replayed."""
 
 
-class RecallSettings(Table):
+class RecallSettings(SettingsTable):
     model: str = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS") or "auto")
     """`auto`, `none`, a name on Hugging Face, a folder, or a model of the endpoint."""
     url: str | None = Field(default_factory=lambda: os.environ.get("BLACKBOARD_EMBEDDINGS_URL"))
@@ -104,28 +103,28 @@ class RecallSettings(Table):
     """Seconds that a recall waits for the vectors of the caller's own memories."""
 
 
-class RetentionSettings(Table):
-    seconds: float = Field(default=7 * 86_400, ge=1, le=_CENTURY)
+class RetentionSettings(SettingsTable):
+    seconds: float = Field(default=7 * 86_400, ge=1, le=MAX_SECONDS)
     """How far back history goes."""
     entries: PositiveInt = 5_000_000
-    """History is also cut to this many entries of the log."""
-    done_claim_seconds: float | None = Field(default=None, ge=1, le=_CENTURY)
+    """History is also trimmed to this many log entries."""
+    done_claim_seconds: float | None = Field(default=None, ge=1, le=MAX_SECONDS)
     """After this long, a key whose claim was done can be claimed again. By default, never."""
 
 
-class TracingSettings(Table):
+class TracingSettings(SettingsTable):
     endpoint: str | None = Field(default=None, pattern=r"^https?://")
     """An OTLP/HTTP address, such as "http://collector:4318/v1/traces"."""
     sample: float = Field(default=1, gt=0, le=1)
     """The share of chains that are traced."""
 
 
-class SandboxSettings(Table):
+class SandboxSettings(SettingsTable):
     clock: bool = False
-    """Lets an admin move a board's clock forward, for good. Only for a server that tests own."""
+    """Lets an admin move a board's clock forward, irreversibly. Only for test servers."""
 
 
-class Settings(Table):
+class Settings(SettingsTable):
     """The whole config file. Each field is a table."""
 
     limits: Limits = Field(default_factory=Limits)
@@ -144,7 +143,7 @@ class Settings(Table):
 
     @classmethod
     def parse(cls, tables: Mapping[str, Any]) -> Self:
-        """Checks a config file's content. `SetupError` names the setting at fault."""
+        """Validates a config file's content. `SetupError` names the invalid setting."""
         checked = {}
         for name, content in tables.items():
             _require_known(name, cls.model_fields, "")
@@ -163,6 +162,6 @@ class Settings(Table):
 
 def _require_known(name: str, known: Mapping[str, Any], path: str) -> None:
     if name not in known:
-        near = get_close_matches(name, known, n=1)
-        hint = f"Did you mean {path}{near[0]}?" if near else f"There are: {', '.join(known)}."
+        similar = get_close_matches(name, known, n=1)
+        hint = f"Did you mean {path}{similar[0]}?" if similar else f"There are: {', '.join(known)}."
         raise SetupError(f"The config file has the unknown setting {path}{name}. {hint}")

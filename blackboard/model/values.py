@@ -1,4 +1,4 @@
-"""When two values are the same, and the fixed-width ids that indexes use in place of content."""
+"""Value equality, and the fixed-width ids that indexes store in place of content."""
 
 import json
 import re
@@ -11,10 +11,10 @@ from typing import Any
 SUBJECT_ID_CHARS = 16
 TOPIC_ID_CHARS = 24
 VALUE_KEY_CHARS = 12
-_SHORT_TEXT = 64
+_MAX_CACHED_CHARS = 64
 
 # Compatibility folding would turn 10² into 102.
-_RAISED_OR_LOWERED = re.compile("[²³¹⁰⁴-⁹₀-₉]+")
+_SUPER_OR_SUBSCRIPT = re.compile("[²³¹⁰⁴-⁹₀-₉]+")
 
 
 def digest(data: bytes, chars: int) -> str:
@@ -37,19 +37,19 @@ def topic_id(subject: str, attribute: str) -> str:
 
 
 def fold_text(text: str) -> str:
-    """The text without differences of Unicode form, case and spacing."""
+    """Normalizes the text's Unicode form, case and spacing."""
     if not text.isascii():
-        text = _RAISED_OR_LOWERED.sub(_mark_position, text)
+        text = _SUPER_OR_SUBSCRIPT.sub(_prefix_script, text)
         text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
     return " ".join(text.lower().split())
 
 
-def _mark_position(match: re.Match[str]) -> str:
+def _prefix_script(match: re.Match[str]) -> str:
     return ("_" if match[0][0] >= "₀" else "^") + match[0]
 
 
 def fold(value: Any) -> Any:
-    """The form in which values are compared: text folded, and whole floats as integers."""
+    """Normalizes a value for comparison: text is folded, and whole floats become integers."""
     if isinstance(value, str):
         return fold_text(value)
     if isinstance(value, float) and value.is_integer():
@@ -62,9 +62,9 @@ def fold(value: Any) -> Any:
 
 
 def value_key(value: Any) -> str:
-    """Equal for two JSON values exactly when they count as the same."""
+    """Returns a hash that two JSON values share exactly when they count as the same."""
     if isinstance(value, str):
-        return _short_text_key(value) if len(value) <= _SHORT_TEXT else _text_key(value)
+        return _cached_text_key(value) if len(value) <= _MAX_CACHED_CHARS else _text_key(value)
     if type(value) is int:
         return digest(b"%d" % value, VALUE_KEY_CHARS)
     return digest(json.dumps(fold(value), sort_keys=True).encode(), VALUE_KEY_CHARS)
@@ -75,4 +75,4 @@ def _text_key(text: str) -> str:
 
 
 # Sources mostly choose among the same few words.
-_short_text_key = lru_cache(maxsize=4096)(_text_key)
+_cached_text_key = lru_cache(maxsize=4096)(_text_key)

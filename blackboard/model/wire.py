@@ -27,56 +27,59 @@ CLOSE_UNAUTHORIZED = 4401
 
 _STRING_OR_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]++|[\]}]++', re.DOTALL)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
-_CLIPPED_DEPTH = MAX_NESTING + 16
-_MOST_TOKENS = 500_000
-_MOST_CONTAINERS = 1_000_000
-"""Each takes 30 times its text in memory. One value within its limit has at most half of this."""
+_MAX_DEPTH = MAX_NESTING + 16
+_MAX_TOKENS = 500_000
+_MAX_CONTAINERS = 1_000_000
+"""A parsed list or object takes 30 times its text's memory. A valid value has at most half this."""
 
 
 def decode(text: str | bytes) -> Any:
-    """Parses a message. Raises `ValueError` for what is not JSON.
+    """Parses a message. Raises `ValueError` if it is not JSON.
 
-    What is JSON in form but cannot be stored, such as a lone surrogate or very deep nesting,
-    still parses, so that the request's own check can refuse it by field and by id.
+    Well-formed JSON that cannot be stored, such as a lone surrogate or very deep nesting, still
+    parses. The request's validation then rejects it, with the field's name and the request's id.
     """
-    if len(text) > 2 * _MOST_CONTAINERS and _containers_in(text) > _MOST_CONTAINERS:
-        raise ValueError(f"it has over {_MOST_CONTAINERS:,} lists and objects; send it in parts")
+    if len(text) > 2 * _MAX_CONTAINERS and _count_containers(text) > _MAX_CONTAINERS:
+        raise ValueError(f"it has over {_MAX_CONTAINERS:,} lists and objects; send it in parts")
     try:
         return from_json(text)
     except ValueError:
-        return json.loads(_clip(text if isinstance(text, str) else text.decode()), parse_int=_int)
+        return json.loads(
+            _truncate_nesting(text if isinstance(text, str) else text.decode()),
+            parse_int=_parse_int,
+        )
 
 
-def _containers_in(text: str | bytes) -> int:
-    """At most this many. Brackets in strings are told apart only where that matters."""
+def _count_containers(text: str | bytes) -> int:
+    """Returns an upper bound. Brackets in strings are excluded only if the count is too high."""
     data = text.encode(errors="replace") if isinstance(text, str) else text
-    if (count := data.count(b"[") + data.count(b"{")) <= _MOST_CONTAINERS:
+    if (count := data.count(b"[") + data.count(b"{")) <= _MAX_CONTAINERS:
         return count
     outside = _STRING.sub(b"", data)
     return outside.count(b"[") + outside.count(b"{")
 
 
-def _int(digits: str) -> int:
+def _parse_int(digits: str) -> int:
     return int(digits[:4100])
 
 
-def _clip(text: str) -> str:
-    """Cuts out whatever is nested far beyond any limit."""
+def _truncate_nesting(text: str) -> str:
+    """Replaces whatever is nested far beyond any limit with null."""
     kept: list[str] = []
     depth = start = 0
     for count, token in enumerate(_STRING_OR_BRACKETS.finditer(text)):
-        if count > _MOST_TOKENS:
+        if count > _MAX_TOKENS:
             raise ValueError("it is malformed or nested too deeply")
-        mark, before = text[token.start()], depth
-        if mark in "[{":
+        char, before = text[token.start()], depth
+        if char in "[{":
             depth += token.end() - token.start()
-            if before <= _CLIPPED_DEPTH < depth:
-                kept.append(text[start : token.start() + _CLIPPED_DEPTH - before] + "null")
-        elif mark in "]}":
+            if before <= _MAX_DEPTH < depth:
+                kept.append(text[start : token.start() + _MAX_DEPTH - before] + "null")
+        elif char in "]}":
             depth -= token.end() - token.start()
-            if depth <= _CLIPPED_DEPTH < before:
-                start = token.start() + before - _CLIPPED_DEPTH
-    if depth > _CLIPPED_DEPTH:
+            if depth <= _MAX_DEPTH < before:
+                start = token.start() + before - _MAX_DEPTH
+    if depth > _MAX_DEPTH:
         raise ValueError("its brackets are not closed")
     return "".join(kept) + text[start:]
 
@@ -107,7 +110,7 @@ def batch(messages: list[bytes]) -> bytes:
 
 
 def encode_error(error: BlackboardError, rpc_code: int | None = None) -> dict[str, Any]:
-    """An error as JSON-RPC's error object. Our own code is in `data`."""
+    """Converts an error to a JSON-RPC error object. Our own code is in `data`."""
     return {
         "code": rpc_code or _RPC_CODES.get(type(error), _APPLICATION_ERROR),
         # A message may quote a caller's text, which may not be valid Unicode.
@@ -116,7 +119,7 @@ def encode_error(error: BlackboardError, rpc_code: int | None = None) -> dict[st
     }
 
 
-def decode_error(described: dict[str, Any]) -> BlackboardError:
-    """The error that `encode_error` gave."""
-    details = dict(described.get("data") or {})
-    return error_for(details.pop("code", ""), described["message"], details)
+def decode_error(encoded: dict[str, Any]) -> BlackboardError:
+    """The inverse of `encode_error`."""
+    details = dict(encoded.get("data") or {})
+    return error_for(details.pop("code", ""), encoded["message"], details)

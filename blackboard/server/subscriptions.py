@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from blackboard.model import wire
 from blackboard.model.errors import InvalidInput, Unavailable
-from blackboard.model.operations.events import PUSHES_IN_FLIGHT, Events, Subscribe
+from blackboard.model.operations.events import MAX_UNACKNOWLEDGED_PUSHES, Events, Subscribe
 from blackboard.server.context import Call
 from blackboard.server.event_fanout import EventFanout, EventReader, LogPosition, position_after
 from blackboard.server.router import as_client_error
@@ -23,7 +23,7 @@ _QUIET_SECONDS = 5
 class _Subscription:
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
     room: anyio.Semaphore = field(
-        default_factory=lambda: anyio.Semaphore(PUSHES_IN_FLIGHT, fast_acquire=True)
+        default_factory=lambda: anyio.Semaphore(MAX_UNACKNOWLEDGED_PUSHES, fast_acquire=True)
     )
 
 
@@ -47,7 +47,9 @@ class Subscriptions:
         return Events(events=[], cursor=place.cursor)
 
     def acknowledge(self, id: str) -> None:
-        if (subscription := self._open.get(id)) and subscription.room.value < PUSHES_IN_FLIGHT:
+        if (
+            subscription := self._open.get(id)
+        ) and subscription.room.value < MAX_UNACKNOWLEDGED_PUSHES:
             subscription.room.release()
 
     def unsubscribe(self, id: str) -> None:

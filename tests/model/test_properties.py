@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blackboard import BlackboardError, InvalidInput
-from blackboard.model import wire
-from blackboard.model.errors import known_errors
+from blackboard.model import errors, wire
+from blackboard.model.errors import ERRORS_BY_CODE
 from blackboard.model.events import cursor_at, parse_cursor
 from blackboard.model.limits import Limits
 from blackboard.model.operations.observations import Observe
@@ -66,13 +66,18 @@ def test_a_request_is_taken_or_refused_with_an_error_that_can_be_sent(name, data
         assert json.loads(wire.failure(1, refusal))["error"]["message"]
 
 
-@pytest.mark.parametrize("kind", known_errors().values())
+@pytest.mark.parametrize("kind", ERRORS_BY_CODE.values())
 def test_every_error_crosses_the_wire_as_itself(kind):
     error = wire.decode_error(json.loads(wire.failure(1, kind("why", field="f")))["error"])
     assert (type(error), str(error), error.details["field"]) == (kind, "why", "f")
 
 
-def test_an_error_of_a_later_release_is_still_ours():
+def test_every_error_class_is_listed_by_its_code():
+    classes = {c for c in vars(errors).values() if isinstance(c, type) and issubclass(c, Exception)}
+    assert classes - {BlackboardError} == set(ERRORS_BY_CODE.values())
+
+
+def test_an_unknown_error_code_gives_the_base_class():
     assert type(wire.decode_error({"message": "new", "data": {"code": "new"}})) is BlackboardError
 
 

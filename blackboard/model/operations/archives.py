@@ -1,4 +1,4 @@
-"""Operations that move a whole board, as its stored rows."""
+"""Operations that export and restore a whole board, as its stored rows."""
 
 from typing import Annotated, Any, Literal
 
@@ -18,28 +18,32 @@ StoredRow = tuple[Base64, Base64]
 
 
 class Part(Frozen):
+    """One Redis key of a snapshot, with its type and its number of rows."""
+
     name: str
     kind: PartKind
     rows: int
 
 
 class Snapshot(Frozen):
+    """A copy of a board at one `seq`, taken for an export."""
+
     format: int
-    """Of the board."""
+    """The version of the board's storage format."""
     seq: int
     parts: list[Part]
 
 
 @operation("begin_export", Permission.ADMINISTER)
 class BeginExport(Write[Snapshot]):
-    """Takes a snapshot of the board. It ends any export or restore of it that is under way."""
+    """Takes a snapshot of the board. It cancels any export or restore of it that is in progress."""
 
     transfer: LeaseToken
 
 
 @operation("export_rows", Permission.ADMINISTER)
 class ExportRows(Request[Page[StoredRow]]):
-    """Rows of one part of the snapshot, as pairs in base64."""
+    """Returns a page of the rows of one part of the snapshot, as base64 pairs."""
 
     transfer: LeaseToken
     part: Name
@@ -47,7 +51,7 @@ class ExportRows(Request[Page[StoredRow]]):
 
 
 class Recallable(Frozen):
-    """A memory or a finding, with what an index needs of it."""
+    """A memory or a finding, with the data that a search index needs."""
 
     hit: Hit
     entry: dict[str, Any]
@@ -57,7 +61,7 @@ class Recallable(Frozen):
 
 @operation("export_recallable", Permission.ADMINISTER)
 class ExportRecallable(Request[Page[Recallable]]):
-    """What `recall` could find in the snapshot."""
+    """Returns a page of the snapshot's memories and findings that `recall` can find."""
 
     transfer: LeaseToken
     page: Subject | None = None
@@ -65,24 +69,24 @@ class ExportRecallable(Request[Page[Recallable]]):
 
 @operation("end_transfer", Permission.ADMINISTER)
 class EndTransfer(Write[None]):
-    """Drops a snapshot, or the rows of a restore that was given up."""
+    """Deletes a snapshot, or the rows of an abandoned restore."""
 
     transfer: LeaseToken
 
 
 @operation("begin_restore", Permission.ADMINISTER)
 class BeginRestore(Write[None]):
-    """Starts to take a board's rows. The board is untouched until `finish_restore`."""
+    """Starts a restore. The board does not change until `finish_restore`."""
 
     transfer: LeaseToken
     format: StrictInt
     replace: StrictBool = False
-    """Without it, a board that holds anything is refused."""
+    """Overwrite the board. If false, a board that is not empty is rejected."""
 
 
 @operation("restore_rows", Permission.ADMINISTER)
 class RestoreRows(Write[None]):
-    """Takes the next rows of one part."""
+    """Uploads the next rows of one part."""
 
     transfer: LeaseToken
     part: Name
@@ -92,7 +96,7 @@ class RestoreRows(Write[None]):
 
 @operation("finish_restore", Permission.ADMINISTER)
 class FinishRestore(Write[None]):
-    """Puts the rows in place of the board, in one step."""
+    """Atomically replaces the board with the uploaded rows."""
 
     transfer: LeaseToken
     replace: StrictBool = False

@@ -18,10 +18,10 @@ from blackboard.model.operations.base import Input, Listing, Request, Write, ope
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 
-_MOST_PARTS = 2**20
+_MAX_PARTS = 2**20
 
 
-def _decoded(data: Any, info: ValidationInfo) -> bytes:
+def _decode_base64(data: Any, info: ValidationInfo) -> bytes:
     try:
         decoded = data if isinstance(data, bytes) else a2b_base64(data, strict_mode=True)
     except (TypeError, ValueError):
@@ -33,32 +33,36 @@ def _decoded(data: Any, info: ValidationInfo) -> bytes:
 
 Bytes = Annotated[
     bytes,
-    PlainValidator(_decoded),
+    PlainValidator(_decode_base64),
     PlainSerializer(lambda data: b2a_base64(data, newline=False).decode(), return_type=str),
     WithJsonSchema({"type": "string", "contentEncoding": "base64"}),
 ]
-PartNumber = Annotated[int, Field(strict=True, ge=0, le=_MOST_PARTS)]
+PartNumber = Annotated[int, Field(strict=True, ge=0, le=_MAX_PARTS)]
 
 
 class StoredBlob(Frozen):
+    """Bytes stored under a key."""
+
     key: str
     data: Bytes = b""
     upload: str | None = None
-    """Set for a large blob, whose bytes `blob_part` gives."""
+    """Set for a large blob. Read its bytes with `blob_part`."""
     parts: int = 0
 
 
 class NewBlob(Input):
+    """A blob to store."""
+
     key: Subject
     data: Bytes = b""
     upload: Name | None = None
-    """In place of `data`: the name under which `put_blob_part` got the bytes."""
+    """In place of `data`: the name under which `put_blob_part` stored the bytes."""
     parts: PartNumber = 0
     if_absent: StrictBool = False
-    """Leave a blob that already has this key as it is."""
+    """Do not overwrite a blob that already has this key."""
 
     @model_validator(mode="after")
-    def _whole_or_in_parts(self) -> Self:
+    def _check_data_or_parts(self) -> Self:
         if (self.upload is None) != (self.parts == 0) or (self.upload and self.data):
             raise field_error("must have either data, or upload and parts")
         return self
@@ -66,7 +70,7 @@ class NewBlob(Input):
 
 @operation("put_blobs", Permission.WRITE, batched=True)
 class PutBlobs(Write[None]):
-    """Stores and deletes blobs: all of them, or none."""
+    """Stores and deletes blobs atomically."""
 
     namespace: Name
     blobs: Items[NewBlob] = Field(default_factory=list)
@@ -77,11 +81,11 @@ class PutBlobs(Write[None]):
 
 @operation("put_blob_part", Permission.WRITE)
 class PutBlobPart(Write[None]):
-    """Stores the next part of a large blob. Parts that `put_blobs` never names last 10 minutes."""
+    """Stores the next part of a large blob. It expires unless `put_blobs` uses it in 10 minutes."""
 
     namespace: Name
     upload: Name
-    """A name that the caller makes up, and never uses for another blob."""
+    """A unique name for this blob's parts, chosen by the caller."""
     part: PartNumber
     """Counted from 0."""
     data: Bytes
@@ -97,7 +101,7 @@ class DeleteBlobs(Write[None]):
 
 @operation("get_blobs", Permission.READ)
 class GetBlobs(Request[list[StoredBlob | None]]):
-    """The blobs under these keys, with null for a free key. A large answer ends early."""
+    """Returns the blobs with these keys, or null for a missing one. A large result is cut short."""
 
     namespace: Name
     keys: Items[Subject]
@@ -105,7 +109,7 @@ class GetBlobs(Request[list[StoredBlob | None]]):
 
 @operation("blob_part", Permission.READ)
 class ReadBlobPart(Request[Bytes | None]):
-    """One part of a large blob, or null if the blob has since been replaced or deleted."""
+    """Returns one part of a large blob, or null if the blob has been replaced or deleted."""
 
     namespace: Name
     key: Subject
@@ -115,7 +119,7 @@ class ReadBlobPart(Request[Bytes | None]):
 
 @operation("blobs", Permission.READ)
 class ListBlobs(Listing[StoredBlob]):
-    """Blobs in the order of their keys' UTF-8 bytes. `page` may be any key to start after."""
+    """Lists blobs in the order of their keys' UTF-8 bytes. `page` may be any key to start after."""
 
     namespace: Name
     prefix: Subject | None = None

@@ -9,32 +9,37 @@ from blackboard.model.rights import Permission
 
 
 class BoardSummary(Frozen):
+    """A board's size and progress."""
+
     name: str
     seq: int
-    """The last entry of its log."""
+    """The `seq` of the last entry in its log."""
     behind: int
-    """Entries that the controller has yet to reach."""
+    """How many log entries the controller has not processed yet."""
     bytes: int
-    """An estimate of what it takes in Redis."""
+    """Its estimated size in Redis."""
 
 
 @operation("boards", Permission.READ)
 class ListBoards(Listing[BoardSummary]):
-    """The boards that the token may use, by name."""
+    """Lists the boards that the token may use, sorted by name."""
 
 
 @operation("summary", Permission.READ)
 class ReadSummary(Request[BoardSummary]):
-    """Where this board stands."""
+    """Returns the board's size and progress."""
 
 
 @operation("settle", Permission.READ, waits=True)
 class Settle(Request[None]):
-    """Returns when the controller has caught up, and no task is ready or running."""
+    """Waits until the controller has caught up and no task is ready or running.
+
+    Raises `NotSettled` after `timeout`.
+    """
 
     timeout: Seconds = 30
     tasks: StrictBool = True
-    """False waits for the controller alone."""
+    """If false, wait only for the controller."""
 
 
 @operation("delete", Permission.OPERATE)

@@ -9,6 +9,8 @@ from blackboard.model.rights import Permission, SourceName
 
 
 class SignInCode(Frozen):
+    """A one-time code for signing in to the console."""
+
     code: str
     """`POST /console/sign-in` exchanges it, once, for a token."""
     expires: datetime
@@ -16,14 +18,14 @@ class SignInCode(Frozen):
 
 @operation("create_sign_in_code", Permission.INSPECT)
 class CreateSignInCode(Request[SignInCode]):
-    """Makes a one-time code. The token that it gives never outranks or outlives the caller's."""
+    """Creates a one-time code. Its token has at most the rights and lifetime of the caller's."""
 
     name: SourceName | None = None
-    """To whom the browser's rulings are attributed. Only an admin may name another."""
+    """The name that the browser's rulings are attributed to. Only an admin may name another."""
     role: Literal["viewer", "operator"] | None = None
     """By default, `viewer` for a viewer and otherwise `operator`."""
 
 
 @operation("sign_out", Permission.INSPECT)
 class SignOut(Request[None]):
-    """Ends the caller's token, if a one-time code gave it."""
+    """Invalidates the caller's token, if it came from a one-time code."""

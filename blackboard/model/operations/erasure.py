@@ -17,14 +17,14 @@ class Forget(Write[Forgotten]):
     id: Name | None = None
     key: Subject | None = None
     subject: Subject | None = None
-    """Observations of it, and memories that have it as title, as entity or in a relation."""
+    """Matches observations of it, and memories that have it as title, entity or in a relation."""
     source: Name | None = None
     namespace: Name | None = None
     wait: StrictBool = True
-    """If false, it returns once the records are erased, and Redis's files follow within seconds."""
+    """If false, return once the records are erased. Redis's files are rewritten seconds later."""
 
     @model_validator(mode="after")
-    def _names_something(self) -> Self:
+    def _require_filter(self) -> Self:
         if not (self.id or self.key or self.subject or self.source or self.namespace):
             raise field_error("must say what to forget: an id, key, subject, source or namespace")
         return self

@@ -11,15 +11,15 @@ from blackboard.model.operations.base import Input, Request, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 
-PUSHES_IN_FLIGHT = 2
-"""A subscription gets no more pushes while this many are unacknowledged."""
+MAX_UNACKNOWLEDGED_PUSHES = 2
+"""A subscription gets no more pushes until one of them is acknowledged."""
 
 
 def _known_type(pattern: str) -> str:
-    # A misspelt type would otherwise be a subscriber or an agent that never hears anything.
+    # Otherwise a subscriber or an agent with a misspelled type would silently get no events.
     if not types_matching(pattern):
-        near = get_close_matches(pattern, EVENT_TYPES, n=1) or types_matching(pattern + ".*")
-        hint = f'did you mean "{near[0]}"' if near else "is it one such as finding.promoted"
+        similar = get_close_matches(pattern, EVENT_TYPES, n=1) or types_matching(pattern + ".*")
+        hint = f'did you mean "{similar[0]}"' if similar else "is it one such as finding.promoted"
         raise field_error(f'"{pattern}" matches no type of event ({hint}?)')
     return pattern
 
@@ -30,7 +30,7 @@ EventType = Annotated[Name, AfterValidator(_known_type)]
 class EventQuery(Input):
     types: Items[EventType] = Field(default_factory=list)
     after: Annotated[StrictInt, Field(ge=0)] | Name | None = None
-    """A cursor or a `seq`; 0 for the start. By default, from now on."""
+    """A cursor or a `seq` to start after, or 0 for the start of the log. By default, now."""
     namespace: Name | None = None
     subject: Subject | None = None
     attribute: Name | None = None
@@ -43,40 +43,42 @@ class EventQuery(Input):
 
 
 class Events(Frozen):
+    """A batch of events."""
+
     events: list[Event]
     cursor: str
-    """Where to go on. It also moves past the events that the filter dropped."""
+    """Pass it as `after` to continue. It also skips the events that the filters excluded."""
 
 
 @operation("events", Permission.READ, waits=True)
 class ReadEvents(Request[Events], EventQuery):
-    """The next events after a cursor."""
+    """Returns the next events after a cursor. Every filter is a pattern."""
 
     wait: Seconds = 0
-    """How long to wait when there are none yet; at most a minute is used."""
+    """How long to wait if there are none yet. It is capped at a minute."""
 
 
 @operation("subscribe", Permission.READ)
 class Subscribe(Request[Events], EventQuery):
-    """Starts pushes: `events` notifications with `subscription`, `events` and `cursor`.
+    """Starts to push `events` notifications, with `subscription`, `events` and `cursor`.
 
-    The result holds the starting cursor. A subscription that cannot go on gets an `ended`
-    notification with `subscription` and `error`.
+    The result has the starting cursor. A subscription that fails gets an `ended` notification with
+    `subscription` and `error`.
     """
 
     subscription: Name
-    """Chosen by the client; unique on its connection."""
+    """An id that the client chooses. It must be unique on the connection."""
 
 
 @operation("acknowledge", Permission.READ)
 class Acknowledge(Request[None]):
-    """Says that one push was consumed, so that another may come."""
+    """Confirms that one push was consumed, so that the server may send another."""
 
     subscription: Name
 
 
 @operation("unsubscribe", Permission.READ)
 class Unsubscribe(Request[None]):
-    """Stops pushes."""
+    """Ends a subscription."""
 
     subscription: Name

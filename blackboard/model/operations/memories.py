@@ -30,18 +30,18 @@ def _not_blank(text: str) -> str:
     return text
 
 
-def _triple(given: Any) -> Any:
-    if isinstance(given, Relation):
-        return given.model_dump()
-    if isinstance(given, list | tuple) and len(given) == 3:
-        return dict(zip(NewRelation.model_fields, given, strict=True))
-    if not isinstance(given, Mapping | NewRelation):
+def _parse_relation(relation: Any) -> Any:
+    if isinstance(relation, Relation):
+        return relation.model_dump()
+    if isinstance(relation, list | tuple) and len(relation) == 3:
+        return dict(zip(NewRelation.model_fields, relation, strict=True))
+    if not isinstance(relation, Mapping | NewRelation):
         raise field_error("must be three texts: (subject, predicate, object)")
-    return given
+    return relation
 
 
 def _texts(value: Any, label: str = "") -> Iterator[str]:
-    """Each text in a value. One in an object comes with its key, which may call it a secret."""
+    """Yields each string in a value. One in an object is prefixed with its key, as a label."""
     if isinstance(value, str):
         yield f"{label}: {value}" if label else value
     elif isinstance(value, list):
@@ -54,41 +54,47 @@ def _texts(value: Any, label: str = "") -> Iterator[str]:
         yield f"{value.subject} {value.predicate}: {value.object}"
 
 
-Words = Annotated[Text, AfterValidator(_not_blank)]
+NonBlankText = Annotated[Text, AfterValidator(_not_blank)]
 
 
 class NewRelation(Input):
+    """A link from one entity to another. It may also be given as a list of three strings."""
+
     subject: Subject
     predicate: Name
     object: Subject
 
 
 class NewMemory(Input):
-    text: Words
+    """A memory to store."""
+
+    text: NonBlankText
     title: Subject | None = None
-    """What it is about. A query or another memory that names the title leads here."""
+    """What it is about. A query or another memory that mentions the title links to it."""
     kind: Kind = "semantic"
     namespace: Name | None = None
     """By default, the caller's own."""
     key: Subject | None = None
-    """The same key again, in this namespace, replaces the memory. History keeps the old one."""
+    """Writing the same key in this namespace replaces the memory. History keeps the old one."""
     if_version: int | None = Field(default=None, strict=True, ge=0, le=MAX_SEQ)
     """Write only if the key is at this version; 0 for a key that is not in use."""
     entities: Items[Subject] = Field(default_factory=list)
-    relations: Items[Annotated[NewRelation, BeforeValidator(_triple)]] = Field(default_factory=list)
+    relations: Items[Annotated[NewRelation, BeforeValidator(_parse_relation)]] = Field(
+        default_factory=list
+    )
     evidence: Items[Value] = Field(default_factory=list)
     thread: Name | None = None
-    """The conversation that it is a turn of."""
+    """The conversation that it belongs to."""
     observed_at: Time | None = None
     ttl: Duration | None = None
 
     @model_validator(mode="after")
-    def _version_needs_key(self) -> Self:
+    def _require_key_with_version(self) -> Self:
         if self.if_version is not None and self.key is None:
             raise field_error("has if_version but no key; only a key has versions")
         return self
 
-    def refuse_credentials(self, source: str, place: str = "") -> None:
+    def refuse_credentials(self, source: str, prefix: str = "") -> None:
         """Raises `InvalidInput` if it would put a credential where every agent can read it."""
         namespace = self.namespace or source
         if is_private(namespace):
@@ -98,22 +104,22 @@ class NewMemory(Input):
                 found := find_credential("\n".join(_texts(value)))
             ):
                 raise InvalidInput(
-                    f"{place}{field} seems to hold a credential ({found}), and every agent can "
+                    f"{prefix}{field} seems to hold a credential ({found}), and every agent can "
                     f'read the namespace "{namespace}". Leave it out and say where it is kept, '
                     f'or write to "{PRIVATE}/{source}".',
-                    field=place + field,
+                    field=prefix + field,
                     credential=found,
                 )
 
 
 @operation("remember", Permission.WRITE, batched=True)
 class Remember(Write[Memory], NewMemory):
-    """Keeps a memory."""
+    """Stores a memory."""
 
 
 @operation("remember_many", Permission.WRITE)
 class RememberMany(Write[list[Memory]]):
-    """Keeps memories in order: all of them, or none."""
+    """Stores memories in order, atomically."""
 
     memories: Items[NewMemory]
 
@@ -123,7 +129,7 @@ class RememberMany(Write[list[Memory]]):
 
 @operation("memory", Permission.READ)
 class ReadMemory(Request[Memory | None]):
-    """The memory under a key, or null."""
+    """Returns the memory with this key, or null."""
 
     key: Subject
     namespace: Name | None = None
@@ -133,7 +139,7 @@ class ReadMemory(Request[Memory | None]):
 
 @operation("memories", Permission.READ)
 class ListMemories(Listing[Memory]):
-    """Current memories, oldest first."""
+    """Lists current memories, oldest first."""
 
     namespace: Name | None = None
     kind: Kind | None = None
@@ -142,9 +148,9 @@ class ListMemories(Listing[Memory]):
     thread: Name | None = None
     at: At | None = None
     history: StrictBool = False
-    """Also list those that were replaced or folded."""
+    """Also list those that were replaced or merged."""
 
 
 @operation("improve", Permission.WRITE)
 class Improve(Write[Improved]):
-    """Folds duplicates in the namespaces that the caller may change, and updates the index."""
+    """Merges duplicates in the namespaces that the caller may change, and updates the index."""

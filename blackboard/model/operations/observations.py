@@ -10,14 +10,14 @@ from blackboard.model.rights import Permission
 
 
 class Statement(Input):
-    """What a source says."""
+    """The content of an observation."""
 
     subject: Subject
     attribute: Name
     value: Value
     confidence: Share | None = None
     note: Text | None = None
-    """The reasoning. It is kept and shown, and plays no part in matching values."""
+    """The reasoning. It is stored and shown, but not used to match values."""
     evidence: Items[Value] = Field(default_factory=list)
     origin: Subject | None = None
     """Where the knowledge came from. Observations with one origin share a voice."""
@@ -30,10 +30,12 @@ class Statement(Input):
 
 
 class NewObservation(Statement):
+    """An observation to record."""
+
     namespace: Name | None = None
     """By default, the caller's own."""
     idempotency_key: Name | None = None
-    """For 10 minutes, the same key gives the first answer and changes nothing."""
+    """For 10 minutes, a request with the same key returns the first result and changes nothing."""
 
 
 @operation("observe", Permission.WRITE, batched=True)
@@ -43,7 +45,7 @@ class Observe(Write[Observation], NewObservation):
 
 @operation("observe_many", Permission.WRITE)
 class ObserveMany(Write[list[Observation]]):
-    """Records observations in order. All are checked before any is written."""
+    """Records observations in order. All are validated before any is written."""
 
     observations: Items[NewObservation]
 
@@ -52,19 +54,23 @@ class ObserveMany(Write[list[Observation]]):
 
 
 class ImportRow(Statement):
+    """An observation to import on behalf of another source."""
+
     source: Name
     group: Name | None = None
     """Sources of one group share a voice."""
     mark: Name
-    """Identifies the row for good: a row whose mark the board has is not added again."""
+    """The row's permanent dedup key. A row is skipped if the board already has its key."""
     renewable: StrictBool = False
-    """In another file than before, add the row again if it is no longer its source's say."""
+    """Add the row again from a different file, unless it is still its source's current one."""
 
 
 class Imported(Frozen):
+    """The result of an import."""
+
     added: int
     skipped: int
-    """Rows that the board already had."""
+    """How many rows the board already had."""
 
 
 @operation("import_observations", Permission.ADMINISTER)
@@ -88,7 +94,7 @@ class Retract(Write[Observation]):
 
 @operation("observations", Permission.READ)
 class ListObservations(Listing[Observation]):
-    """Observations, oldest first."""
+    """Lists observations, oldest first."""
 
     namespace: Name | None = None
     subject: Subject | None = None

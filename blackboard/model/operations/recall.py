@@ -5,15 +5,15 @@ from pydantic import Field, StrictBool
 from blackboard.model.fields import At, Name
 from blackboard.model.memories import Hit, Kind, MemoryStatus, Mode
 from blackboard.model.operations.base import Request, Write, operation
-from blackboard.model.operations.memories import Words
+from blackboard.model.operations.memories import NonBlankText
 from blackboard.model.rights import Permission
 
 
 @operation("recall", Permission.READ)
 class Recall(Request[list[Hit]]):
-    """The memories and findings that best answer a query, best first."""
+    """Returns the `k` memories and findings that best match a query, best first."""
 
-    query: Words
+    query: NonBlankText
     k: int = Field(default=10, strict=True, ge=1, le=1000)
     mode: Mode = "auto"
     kind: Kind | None = None
@@ -24,14 +24,14 @@ class Recall(Request[list[Hit]]):
 
 @operation("feedback", Permission.WRITE)
 class Feedback(Write[None]):
-    """Says whether a hit helped. It moves the hit up or down for queries like that one."""
+    """Records whether a hit helped. That ranks it higher or lower for similar queries."""
 
     id: Name
     helpful: StrictBool
-    query: Words | None = None
-    """By default, the caller's last query that gave this hit."""
+    query: NonBlankText | None = None
+    """By default, the caller's last query that returned this hit."""
 
 
 @operation("memory_status", Permission.READ)
 class ReadMemoryStatus(Request[MemoryStatus]):
-    """Which embedding model is in use, and how far the index has come."""
+    """Returns the embedding model in use, and the progress of indexing."""

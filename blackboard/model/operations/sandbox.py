@@ -9,6 +9,6 @@ from blackboard.model.rights import Permission
 
 @operation("advance_clock", Permission.ADMINISTER)
 class AdvanceClock(Write[datetime]):
-    """For tests: moves the board's clock forward and gives its time. It needs `sandbox.clock`."""
+    """For tests: moves the board's clock forward and returns its time. Needs `sandbox.clock`."""
 
     seconds: Seconds

@@ -8,6 +8,8 @@ from blackboard.model.rights import Permission, Role, SourceName
 
 
 class Welcome(Frozen):
+    """The caller's identity, and the server's version and limits."""
+
     board: str
     name: str
     role: Role
@@ -17,10 +19,10 @@ class Welcome(Frozen):
 
 @operation("hello", Permission.READ)
 class Hello(Request[Welcome]):
-    """Signs in, and chooses the board. It is a websocket's first message."""
+    """Authenticates and selects the board. It must be a websocket's first message."""
 
     token: Name | None = None
-    """Not needed when the `Authorization` header carried it."""
+    """Not needed if the `Authorization` header has it."""
     board: Name = "default"
     name: SourceName | None = None
-    """With an admin's token: act as this agent, with its rights alone."""
+    """With an admin's token: act as this agent, with only that agent's rights."""

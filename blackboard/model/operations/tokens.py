@@ -8,18 +8,20 @@ from blackboard.model.rights import Permission, Role, SourceName, Token
 
 
 class NewToken(Token):
+    """A token that was just created, with its secret."""
+
     secret: str
-    """Shown this once."""
+    """It cannot be retrieved later."""
 
 
 @operation("create_token", Permission.ADMINISTER)
 class CreateToken(Write[NewToken]):
-    """Makes a token for a source."""
+    """Creates a token. `read` and `write` grant it namespaces beyond its own."""
 
     name: SourceName
     role: Role = "agent"
     boards: Items[Name] = Field(default_factory=list)
-    """Empty for every board."""
+    """The boards that it may use. Empty means all."""
     read: Items[Name] = Field(default_factory=list)
     write: Items[Name] = Field(default_factory=list)
     group: Name | None = None
@@ -28,11 +30,11 @@ class CreateToken(Write[NewToken]):
 
 @operation("tokens", Permission.ADMINISTER)
 class ListTokens(Listing[Token]):
-    """Tokens, oldest first, revoked ones included."""
+    """Lists tokens, oldest first, including revoked ones."""
 
 
 @operation("revoke_token", Permission.ADMINISTER)
 class RevokeToken(Write[list[Token]]):
-    """Revokes the token of this id, or every token of this name. Their connections close."""
+    """Revokes the token with this id, or all with this name, and closes their connections."""
 
     token: Name

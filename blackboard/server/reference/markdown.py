@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Iterator
 
-from blackboard.model.errors import known_errors
+from blackboard.model.errors import ERRORS_BY_CODE
 from blackboard.model.events import EVENT_TYPES
 from blackboard.model.operations.base import Listing, Write
 from blackboard.server.api import ROUTER
@@ -47,7 +47,7 @@ class _Page:
         yield "# Event types\n"
         yield ", ".join(f"`{kind}`" for kind in sorted(EVENT_TYPES)) + "\n"
         yield "# Errors\n\n| `data.code` | Python | HTTP | Meaning |\n|---|---|---|---|"
-        for code, error in sorted(known_errors().items()):
+        for code, error in sorted(ERRORS_BY_CODE.items()):
             meaning = (inspect.getdoc(error) or "").split("\n\n")[0]
             yield f"| `{code}` | `{error.__name__}` | {error.status} | {_line(meaning)} |"
 

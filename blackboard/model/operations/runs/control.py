@@ -10,7 +10,7 @@ from blackboard.model.runs import Action, Approval, RunSummary, Suppression
 
 @operation("decide", Permission.OPERATE)
 class Decide(Write[Approval]):
-    """Answers a pending approval. Whoever asked for it may not, unless an admin."""
+    """Approves or denies a pending approval. Only an admin may decide on their own request."""
 
     run: Name
     name: Name
@@ -18,12 +18,12 @@ class Decide(Write[Approval]):
     reason: Text | None = None
     value: Value = None
     digest: Name | None = None
-    """The approval's `digest` as the person saw it. If the details have changed, it is refused."""
+    """The approval's `digest` as the person saw it. The call fails if the details have changed."""
 
 
 @operation("resolve_action", Permission.OPERATE)
 class ResolveAction(Write[Action]):
-    """Says how an unknown action ended, or amends a success that later failed."""
+    """Records how an unknown action ended, or marks a succeeded one as failed."""
 
     run: Name
     name: Name
@@ -34,7 +34,7 @@ class ResolveAction(Write[Action]):
 
 @operation("signal", Permission.WRITE)
 class SendSignal(Write[None]):
-    """Gives a run a value. It is kept until the run waits for it, even if it has not started."""
+    """Sends a value to a run, even one that has not started. It is kept until the run waits."""
 
     run: Name
     name: Name
@@ -43,21 +43,21 @@ class SendSignal(Write[None]):
 
 @operation("pause", Permission.OPERATE)
 class PauseRun(Write[RunSummary]):
-    """Holds a run before its next step, action or record."""
+    """Pauses a run before its next step, action or record."""
 
     run: Name
 
 
 @operation("resume", Permission.OPERATE)
 class ResumeRun(Write[RunSummary]):
-    """Lets a paused run go on."""
+    """Resumes a paused run."""
 
     run: Name
 
 
 @operation("cancel", Permission.OPERATE)
 class CancelRun(Write[RunSummary]):
-    """Ends a run for good. Its holder's next call raises `RunCancelled`."""
+    """Ends a run permanently. Its holder's next call raises `RunCancelled`."""
 
     run: Name
     reason: Text | None = None
@@ -65,7 +65,7 @@ class CancelRun(Write[RunSummary]):
 
 @operation("fork", Permission.OPERATE)
 class ForkRun(Write[RunSummary]):
-    """Makes a new run from a checkpoint. It has the work done before it, and the whole ledger."""
+    """Creates a run from a checkpoint, with the work done up to then and the whole ledger."""
 
     run: Name
     version: StrictInt = Field(ge=1, le=2**40)
@@ -74,14 +74,14 @@ class ForkRun(Write[RunSummary]):
 
 @operation("delete_run", Permission.OPERATE)
 class DeleteRun(Write[None]):
-    """Erases a finished or cancelled run. Suppressions and `once_per` marks stay."""
+    """Erases a finished or cancelled run. Suppressions and `once_per` dedup keys are kept."""
 
     run: Name
 
 
 @operation("suppress", Permission.WRITE, batched=True)
 class Suppress(Write[Suppression]):
-    """Refuses every later action to this address, or to anyone at this domain."""
+    """Blocks every later action to this address, or to anyone at this domain."""
 
     address: Subject
     reason: Text | None = None
@@ -89,6 +89,6 @@ class Suppress(Write[Suppression]):
 
 @operation("unsuppress", Permission.OPERATE)
 class Unsuppress(Write[None]):
-    """Takes an address off the suppression list."""
+    """Removes an address from the suppression list."""
 
     address: Subject

@@ -1,6 +1,6 @@
-"""Operations of a run's holder.
+"""Operations that the process executing a run calls.
 
-Most can be sent twice by their nature, since each names what it stores, and keep no reply.
+Most are idempotent by nature, because each names what it stores, so no reply is kept for a resend.
 """
 
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ Count = Annotated[StrictInt, Field(ge=1, le=2**40)]
 
 
 class Delay(Frozen):
-    """Ask again once the run's revision is past this one, or after `seconds`."""
+    """Tells the caller to retry once the run's revision has changed, or after `seconds`."""
 
     revision: int
     seconds: float | None = None
@@ -25,32 +25,34 @@ class Delay(Frozen):
 
 class Answer(Frozen):
     delay: Delay | None = None
-    """Set if the run is paused, or what was asked for has not come yet."""
+    """Set if the run is paused, or if what the caller is waiting for has not happened yet."""
 
 
 class Held(Input):
     run: Name
     lease: Name | None = None
-    """The token that took the run. Without one, a finished run's results can be replayed."""
+    """The lease token that took the run. Without one, a finished run can be replayed."""
 
 
 class Taken(Frozen):
+    """The state of a run when the caller tried to take it."""
+
     state: Literal["taken", "finished", "absent"]
     resumed: bool = False
     steps: int = 0
     last: Checkpoint | None = None
     memory_version: str = ""
     seq: int = 0
-    """Where the board's log stands."""
+    """The last `seq` of the board's log."""
 
 
 @operation("take_run", Permission.WRITE)
 class TakeRun(Write[Taken]):
-    """Takes a run's lease, or raises `RunBusy`. Renew it as a lease of the kind `run`."""
+    """Acquires a run's lease, or raises `RunBusy`. Renew it as a lease of the kind `run`."""
 
     run: Name
     lease: Name
-    """A random token of the caller's choice."""
+    """A random token that the caller chooses."""
     seconds: Duration = 30
     keep_checkpoints: Count | None = None
     keep_seconds: Duration | None = None
@@ -59,16 +61,16 @@ class TakeRun(Write[Taken]):
 
 @operation("release_run", Permission.WRITE)
 class ReleaseRun(Write[None], Held):
-    """Gives the run up. Actions that are still under way become unknown."""
+    """Releases the run's lease. Actions that are still in progress become unknown."""
 
     how: Literal["open", "waiting", "failed", "done"] = "open"
-    """`done` ends it with its task; whoever takes it next opens it again."""
+    """`done` ends the run together with its task. The next caller to take it reopens it."""
     error: Text | None = None
 
 
 @operation("finish_run", Permission.WRITE)
 class FinishRun(Write[None], Held):
-    """Ends the run for good, and gives it up."""
+    """Ends the run permanently, and releases its lease."""
 
     outcome: Value = None
     lessons: Items[Text] = Field(default_factory=list)
@@ -76,7 +78,7 @@ class FinishRun(Write[None], Held):
 
 @operation("watch_run", Permission.READ, waits=True)
 class WatchRun(Request[None]):
-    """Returns when the run's revision is past this one, or after `wait`: a minute at most."""
+    """Waits until the run's revision has changed, or for `wait`, which is capped at a minute."""
 
     run: Name
     revision: StrictInt
@@ -90,14 +92,14 @@ class StepAnswer(Answer):
 
 @operation("start_step", Permission.WRITE, batched=True)
 class StartStep(Write[StepAnswer], Held):
-    """Gives the step's stored result, or leave to run it."""
+    """Returns the step's stored result, or permission to run it."""
 
     name: Name
 
 
 @operation("save_step", Permission.WRITE, batched=True)
 class SaveStep(Write[bool], Held):
-    """Stores a step's result, unless it has one. Says whether another step may start now."""
+    """Stores a step's result, unless it has one. Returns whether another step may start now."""
 
     name: Name
     result: Value = None
@@ -116,7 +118,7 @@ class Facts(Input):
 
 @operation("save_checkpoint", Permission.WRITE)
 class SaveCheckpoint(Write[Checkpoint], Held, Facts):
-    """Stores the next checkpoint, whole. Raises `DecisionChanged`."""
+    """Stores the next checkpoint in full. Raises `DecisionChanged`."""
 
     version: Count
     revise: dict[Name, Text] = Field(default_factory=dict)
@@ -131,7 +133,7 @@ class NewRecord(Input):
 
 @operation("add_records", Permission.WRITE)
 class AddRecords(Write[Added], Held):
-    """Adds the records that are new. One that is known gains the aliases."""
+    """Adds the records that are new. A record that the run already has gains the aliases."""
 
     records: Items[NewRecord]
 
@@ -139,17 +141,17 @@ class AddRecords(Write[Added], Held):
 class PendingPage(Answer):
     items: list[StoredRecord] = Field(default_factory=list)
     after: int | None = None
-    """Where to go on; null at the end."""
+    """Pass it as `after` to get the next page. Null on the last page."""
 
 
 @operation("pending_records", Permission.WRITE)
 class PendingRecords(Write[PendingPage], Held):
-    """Declares a stage, and gives the next records that are due for it."""
+    """Declares a stage, and returns the next records that are due for it."""
 
     stage: Name
     where: dict[Name, Items[Name]] = Field(default_factory=dict)
     failed: StrictBool = False
-    """Also those that failed, whatever their retry time."""
+    """Also return those that failed, whatever their retry time."""
     after: Annotated[StrictInt, Field(ge=0, le=2**40)] = 0
 
 
@@ -160,7 +162,7 @@ class SavedRecord(Frozen):
 
 @operation("save_record", Permission.WRITE, batched=True)
 class SaveRecord(Write[SavedRecord], Held):
-    """Stores how a record came out of a stage: an outcome, or else an error."""
+    """Stores a record's result for a stage: either an outcome or an error."""
 
     id: Subject
     stage: Name
@@ -174,11 +176,11 @@ class SaveRecord(Write[SavedRecord], Held):
 
 class ActionAnswer(Answer):
     verdict: Literal["go", "succeeded", "failed", "unknown"] | None = None
-    """`go`: the intent is stored, and the attempt may start. Else the action's state."""
+    """`go` means that the intent is stored and the attempt may start. Else, the action's state."""
     seconds: float | None = None
-    """For `failed`: until it may be tried again."""
+    """For `failed`: how long until it may be retried."""
     made: int = 0
-    """As it was given, or as it was before the caller's task was suspended."""
+    """The request's `made`, or its value from before the caller's task was suspended."""
     action: Action | None = None
 
 
@@ -188,25 +190,25 @@ class BeginAction(Write[ActionAnswer], Held):
 
     name: Name
     attempt: Name
-    """A random token, with which the attempt is ended."""
+    """A random token that identifies the attempt in `end_action`."""
     to: Subject | None = None
     once_per: Literal["run", "board"] = "run"
     idempotent: StrictBool = False
     verifies: StrictBool = False
-    """The caller can verify: it is told `unknown` only once every attempt's time-out is past."""
+    """The caller can verify the action. It gets `unknown` only once every attempt has timed out."""
     attempts: Count = 1
     made: Annotated[StrictInt, Field(ge=0, le=2**40)] = 0
-    """How many of its `attempts` the caller has made. With none left, it gets the state."""
+    """How many of its `attempts` the caller has made. With none left, it gets the final state."""
     timeout: Duration = 60
     interval: Duration | None = None
-    """The least time since the last attempt that had the same pace."""
+    """The minimum time since the last attempt under the same rate limit."""
     rate_key: Name | None = None
-    """Names a pace that all runs share. By default it is the run's own, for this interval."""
+    """Names a rate limit that all runs share. By default, each run has one for each interval."""
 
 
 @operation("end_action", Permission.WRITE, batched=True)
 class EndAction(Write[Action]):
-    """Stores how an attempt ended. It needs no lease, so a late receipt is recorded too."""
+    """Stores how an attempt ended. It needs no lease, so a late result is recorded too."""
 
     run: Name
     name: Name
@@ -220,7 +222,7 @@ class EndAction(Write[Action]):
 
 @operation("verify_action", Permission.WRITE)
 class VerifyAction(Write[Action], Held):
-    """Stores what the destination says of an unknown action. Null means it did not happen."""
+    """Stores the result of verifying an unknown action. Null means that it did not happen."""
 
     name: Name
     result: Value = None
@@ -232,7 +234,7 @@ class ApprovalAnswer(Answer):
 
 @operation("ask_approval", Permission.WRITE)
 class AskApproval(Write[ApprovalAnswer], Held):
-    """Gives the decision on these details, or asks for one."""
+    """Returns the decision on these details, or requests one."""
 
     name: Name
     details: Value = None
@@ -246,7 +248,7 @@ class WaitAnswer(Answer):
 
 @operation("wait_signal", Permission.WRITE)
 class WaitSignal(Write[WaitAnswer], Held):
-    """Gives the signal that the run's `turn`-th wait for this name took, or takes the next."""
+    """Returns the signal that the run's `turn`-th wait for this name got, or takes the next."""
 
     name: Name
     turn: Count = 1
@@ -255,7 +257,7 @@ class WaitSignal(Write[WaitAnswer], Held):
 
 @operation("sleep", Permission.WRITE)
 class Sleep(Write[WaitAnswer], Held):
-    """Ends `duration` after it was first asked for."""
+    """Sleeps until `duration` after the first call with this name."""
 
     name: Name
     duration: Seconds
@@ -263,7 +265,7 @@ class Sleep(Write[WaitAnswer], Held):
 
 @operation("hand_off", Permission.WRITE)
 class HandOff(Write[str], Held):
-    """Sends an agent a `run.handoff` event, once. Gives the name of the signal that answers it."""
+    """Sends an agent a `run.handoff` event, once. Returns the name of the reply's signal."""
 
     agent: Name
     fields: dict[Name, Value] = Field(default_factory=dict)

@@ -23,7 +23,7 @@ from blackboard.model.runs import (
 
 @operation("runs", Permission.READ)
 class ListRuns(Listing[RunSummary]):
-    """Runs, newest first."""
+    """Lists runs, newest first."""
 
     state: RunState | None = None
     id: Name | None = None
@@ -32,33 +32,33 @@ class ListRuns(Listing[RunSummary]):
 
 @operation("run_summary", Permission.READ)
 class ReadRun(Request[RunSummary]):
-    """Where one run stands."""
+    """Returns a run's state and counts."""
 
     run: Name
 
 
 @operation("runs_attention", Permission.READ)
 class CountAttention(Request[RunsAttention]):
-    """How many approvals are pending and how many actions are unknown. It is cheap."""
+    """Counts the pending approvals and the unknown actions. It is cheap enough to poll."""
 
 
 @operation("report", Permission.READ)
 class ReadReport(Request[Report]):
-    """A run's counts, from its records and its ledger."""
+    """Returns a run's counts, computed from its records and its ledger."""
 
     run: Name
 
 
 @operation("steps", Permission.READ)
 class ListSteps(Listing[Step]):
-    """A run's finished steps, in no particular order."""
+    """Lists a run's finished steps, in no particular order."""
 
     run: Name
 
 
 @operation("checkpoints", Permission.READ)
 class ListCheckpoints(Listing[Checkpoint]):
-    """The checkpoints that a run has kept, oldest first."""
+    """Lists the checkpoints that a run has kept, oldest first."""
 
     run: Name
     newest_first: StrictBool = False
@@ -66,14 +66,14 @@ class ListCheckpoints(Listing[Checkpoint]):
 
 @operation("records", Permission.READ)
 class ListRecords(Listing[StoredRecord]):
-    """A run's records, in the order in which they were added."""
+    """Lists a run's records, in the order in which they were added."""
 
     run: Name
 
 
 @operation("actions", Permission.READ)
 class ListActions(Listing[Action]):
-    """The ledger of one run, oldest first, or of all runs, grouped by state and run."""
+    """Lists the actions of one run, oldest first, or of all runs, grouped by state and run."""
 
     run: Name | None = None
     state: ActionState | None = None
@@ -81,13 +81,13 @@ class ListActions(Listing[Action]):
 
 @operation("approvals", Permission.READ)
 class ListApprovals(Listing[Approval]):
-    """Approvals, grouped by state and run."""
+    """Lists approvals, grouped by state and run."""
 
     run: Name | None = None
     state: ApprovalState | None = "pending"
-    """Null for every state."""
+    """Null lists every state."""
 
 
 @operation("suppressions", Permission.READ)
 class ListSuppressions(Listing[Suppression]):
-    """The suppression list, in no particular order."""
+    """Lists the suppressed recipients, in no particular order."""
