@@ -11,16 +11,16 @@ import sys
 import threading
 from pathlib import Path
 
-# -P: a module in the user's current folder must not stand in for one of ours.
+# -P: a module in the user's current folder must not shadow one of ours.
 COMMAND = (sys.executable, "-P", "-m", "blackboard._child_process")
 
 _INHERITED = ("BLACKBOARD_REDIS_SERVER", "BLACKBOARD_CONDA_CHANNEL", "BLACKBOARD_EMBEDDINGS")
 
 
 def scratch_environment() -> dict[str, str]:
-    """This process's, for a throwaway server: nothing in it leads to the user's own, or its Redis.
+    """Returns an environment for a temporary server, with no link to the user's server or Redis.
 
-    No embedding model is fetched, unless `BLACKBOARD_EMBEDDINGS` names one.
+    No embedding model is downloaded unless `BLACKBOARD_EMBEDDINGS` names one.
     """
     kept = {
         name: value

@@ -1,4 +1,4 @@
-"""Logs as JSON Lines, fit to be shipped elsewhere: they hold no value and no token."""
+"""Logging as JSON Lines. The logs hold no values or tokens, so they are safe to ship elsewhere."""
 
 import json
 import logging
@@ -21,21 +21,21 @@ class JsonLines(logging.Formatter):
             "message": _SECRETS.sub("[hidden]", record.getMessage()),
         }
         if record.exc_info and (error := record.exc_info[1]) is not None:
-            line["errors"] = [_outline(each) for each in _behind(error, [])]
+            line["errors"] = [_describe_error(each) for each in _error_chain(error, [])]
         return json.dumps(line)
 
 
-def _behind(error: BaseException | None, seen: list[BaseException]) -> list[BaseException]:
+def _error_chain(error: BaseException | None, seen: list[BaseException]) -> list[BaseException]:
     if error is not None and not any(error is other for other in seen):
         seen.append(error)
         for inner in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
-            _behind(inner, seen)
-        _behind(error.__cause__ or error.__context__, seen)
+            _error_chain(inner, seen)
+        _error_chain(error.__cause__ or error.__context__, seen)
     return seen
 
 
-def _outline(error: BaseException) -> dict[str, Any]:
-    """Where it happened. Its text is left out, since that may quote what a caller sent."""
+def _describe_error(error: BaseException) -> dict[str, Any]:
+    """Returns the type and the stack. The message is left out: it may quote a caller's data."""
     return {
         "type": type(error).__name__,
         "stack": [

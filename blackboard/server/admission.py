@@ -1,4 +1,4 @@
-"""Who is let in, and on which board. Every transport asks here."""
+"""Authenticates a connection or a request and selects its board, for every transport."""
 
 from urllib.parse import unquote
 
@@ -24,7 +24,7 @@ async def admit(services: Services, hello: Hello, secret: str | None) -> Call:
 
 
 async def admit_request(services: Services, headers: Headers, board: str) -> Call:
-    """For an HTTP request, which has in its headers what a websocket says in its hello."""
+    """Admits an HTTP request, whose headers carry what a websocket sends in `hello`."""
     if not allows_origin(services, headers):
         raise Forbidden("Pages of this origin may not call. Add it to gateway.origins.")
     name = headers.get("blackboard-name")

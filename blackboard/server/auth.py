@@ -1,4 +1,4 @@
-"""From a token to the rights of one caller on one board."""
+"""Authenticates tokens, and resolves them to a caller's rights."""
 
 import secrets
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from blackboard.model.errors import Forbidden, Unauthorized, Unavailable
+from blackboard.model.errors import Forbidden, SetupError, Unauthorized, Unavailable
 from blackboard.model.rights import OPERATOR, SECRET_PREFIX, Rights, Token
 from namespaces.embedded.folder import replace_text
 from namespaces.redis.client import RedisClient
@@ -28,12 +28,12 @@ def bearer(authorization: str | None) -> str | None:
     return secret.strip() if scheme.lower() == "bearer" else None
 
 
-def revoked() -> Unauthorized:
+def revoked_error() -> Unauthorized:
     return Unauthorized("The token was revoked. Ask for a new one: blackboard token create NAME.")
 
 
 async def identify(redis: RedisClient, secret: str | None, name: str | None = None) -> Caller:
-    """Who presents this secret. An admin may act as the agent `name`."""
+    """Returns the caller that this secret belongs to. An admin may act as the agent `name`."""
     if not secret:
         raise Unauthorized("A token is needed. Send it as `Authorization: Bearer TOKEN`.")
     (token,) = await tokens.find(redis, [tokens.hashed(secret)])
@@ -43,7 +43,7 @@ async def identify(redis: RedisClient, secret: str | None, name: str | None = No
             "or make one: blackboard token create NAME."
         )
     if token.revoked:
-        raise revoked()
+        raise revoked_error()
     if token.role == "admin" and name is not None:
         return Caller(token, Rights(name), secret)
     if name not in (None, token.name):
@@ -68,7 +68,7 @@ def require_board(token: Token, board: str) -> None:
 
 
 def origin_allowed(origin: str | None, host: str | None, allowed: list[str]) -> bool:
-    """Programs send no Origin. A browser's must be our own pages', or a configured one."""
+    """Programs send no Origin. A browser's must be the gateway's own, or a configured one."""
     if origin is None or origin in allowed:
         return True
     try:
@@ -77,8 +77,14 @@ def origin_allowed(origin: str | None, host: str | None, allowed: list[str]) -> 
         return False
 
 
-async def ensure_admin(redis: RedisClient, file: Path) -> None:
-    """Makes sure that the file holds a working admin token, readable by its owner alone."""
+async def ensure_admin(redis: RedisClient, file: Path, configured: str | None) -> None:
+    """Makes sure that the file holds a valid admin token: the configured one, if there is one."""
+    if configured is not None:
+        (known,) = await tokens.find(redis, [tokens.hashed(configured)])
+        if known is not None and (known.revoked or known.role != "admin"):
+            state = "was revoked" if known.revoked else "is not an admin's"
+            raise SetupError(f"The token in --admin-token-file {state}. Put a new one there.")
+        _write_secret(file, configured)
     secret = _read_secret(file)
     while True:
         if not secret:
@@ -111,7 +117,7 @@ def _write_secret(file: Path, secret: str) -> None:
 
 
 class Revocations:
-    """Tells open connections when their token is revoked, whichever gateway revoked it."""
+    """Notifies open connections when their token is revoked, on this gateway or another."""
 
     def __init__(self, redis: RedisClient) -> None:
         self._redis = redis

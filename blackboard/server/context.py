@@ -1,4 +1,4 @@
-"""What a handler knows of its request: the caller, the board and the server's services."""
+"""The context that a handler gets with its request: the caller, the board and the services."""
 
 import re
 import time
@@ -12,6 +12,7 @@ from blackboard.model.operations.base import Listing, Write
 from blackboard.model.record import Page
 from blackboard.model.rights import Rights
 from blackboard.server.auth import Caller
+from blackboard.server.progress import controller_reaches
 from blackboard.server.services import Services
 from namespaces.board_store import BoardStore
 from namespaces.stores import boards, log
@@ -19,9 +20,9 @@ from namespaces.stores.writes import WriteHeader, body_digest, resend_key
 
 T = TypeVar("T")
 
-_OWN_WRITES_SECONDS = 5.0
-_OTHERS_WRITES_SECONDS = 0.25
-_OTHERS_WRITES_ENTRIES = 500
+_OWN_WRITES_TIMEOUT = 5.0
+_OTHERS_WRITES_TIMEOUT = 0.25
+_MAX_OTHERS_WRITES = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +42,7 @@ class Call:
         return self.services.limits
 
     def write_header(self, request: Write[Any], body: bytes | None = None) -> WriteHeader:
-        """What `write.lua` needs. `body` identifies the request, if the handler has it at hand."""
+        """Builds the header for `write.lua`. `body`, if given, identifies the request."""
         source = self.caller.rights.name
         write_header = WriteHeader(source=source, room=self.services.limits.board_bytes)
         if request.idempotency_key is not None:
@@ -55,57 +56,52 @@ class Call:
         return write_header
 
     async def caught_up(self) -> None:
-        """Waits for the controller to reach the caller's last write. Raises `ControllerBehind`.
+        """Waits until the controller has processed the caller's last write.
 
-        When it is nearly up to date this also waits, briefly, for what others have written.
+        If the controller is nearly up to date, this also waits briefly for other callers' writes.
+        Raises `ControllerBehind`.
         """
         start = await boards.progress(self.board, self.rights.name)
         if start.cursor >= start.head:
             return
-        began = time.monotonic()
-        if not await self.reached(start.last_write, _OWN_WRITES_SECONDS):
-            raise _behind(f"your last write (seq {start.last_write})")
-        if start.last_write < start.head <= start.cursor + _OTHERS_WRITES_ENTRIES:
-            await self.reached(start.head, began + _OTHERS_WRITES_SECONDS - time.monotonic())
+        started = time.monotonic()
+        if not await self.reached(start.last_write, _OWN_WRITES_TIMEOUT):
+            raise _behind_error(f"your last write (seq {start.last_write})")
+        if start.last_write < start.head <= start.cursor + _MAX_OTHERS_WRITES:
+            await self.reached(start.head, started + _OTHERS_WRITES_TIMEOUT - time.monotonic())
 
     async def reached(self, seq: int, timeout: float) -> bool:
-        """Whether the controller reaches `seq` in time."""
-
-        async def look() -> bool | None:
-            progress = await boards.progress(self.board)
-            return progress.cursor >= min(seq, progress.head) or None
-
-        return bool(await self.board.until(look, "progress", timeout=timeout))
+        return await controller_reaches(self.board, seq, timeout)
 
     async def derived_at(self, at: int | datetime | None) -> int | None:
-        """Starts a read of what the controller derives: waits for it, and gives `at` as a seq."""
+        """Prepares a read of derived state: waits for the controller, and returns `at` as a seq."""
         if at is None:
             await self.caught_up()
             return None
         seq = await log.seq_at(self.board, at)
-        if not await self.reached(seq, _OWN_WRITES_SECONDS):
-            raise _behind(f"seq {seq}")
+        if not await self.reached(seq, _OWN_WRITES_TIMEOUT):
+            raise _behind_error(f"seq {seq}")
         return seq
 
 
-def _behind(what: str) -> ControllerBehind:
+def _behind_error(what: str) -> ControllerBehind:
     return ControllerBehind(
-        f"The controller has not reached {what} within {_OWN_WRITES_SECONDS:g} s. "
+        f"The controller has not reached {what} within {_OWN_WRITES_TIMEOUT:g} s. "
         "Call settle() first if it is busy; otherwise check that a controller is running."
     )
 
 
 def number_in(text: str, kind: str = "", *, field: str) -> int:
-    """The number in an id such as `task-12`, or in a page token that is a bare number."""
-    found = re.fullmatch(rf"(?:{kind}-)?([0-9]{{1,14}})", text)
-    if found is None:
+    """Returns the number in an id such as `task-12`, or in a page token that is a bare number."""
+    match = re.fullmatch(rf"(?:{kind}-)?([0-9]{{1,14}})", text)
+    if match is None:
         what = f"the id of a {kind}, such as {kind}-12" if kind else "one that this server gave"
         raise InvalidInput(f"{field} must be {what}.", field=field)
-    return int(found[1])
+    return int(match[1])
 
 
 def page_of(items: list[T], request: Listing[Any]) -> Page[T]:
-    """The wanted page of a short list that is at hand whole."""
+    """Returns the requested page of a short list that is already in memory."""
     start = number_in(request.page or "0", field="page")
     end = start + request.limit
     return Page(items=items[start:end], next=str(end) if end < len(items) else None)

@@ -7,29 +7,41 @@ import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 import anyio
-from starlette.routing import BaseRoute
+from starlette.routing import BaseRoute, Route, WebSocketRoute
 
-from blackboard.model.discovery import modules_of
+from blackboard._logs import is_json
+from blackboard.model import wire
 from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import Settings
+from blackboard.recall.service.messages import IndexerOptions
 from blackboard.server import auth, config, web
+from blackboard.server.event_fanout import EventFanout
+from blackboard.server.file_rewriter import FileRewriter
+from blackboard.server.handlers.console_login import end_expired_tokens
+from blackboard.server.indexer import Indexer
+from blackboard.server.jobs import BackgroundJobs
 from blackboard.server.metrics import Metrics
-from blackboard.server.routes import health, websocket
+from blackboard.server.observation_batcher import ObservationBatcher
+from blackboard.server.rate_limiter import WriteRateLimiter
+from blackboard.server.recent_queries import RecentQueries
+from blackboard.server.routes import console, health, http
+from blackboard.server.routes.mcp import McpEndpoint
 from blackboard.server.services import Services
+from blackboard.server.session import serve_websocket
 from controller import tracing
 from controller.supervisor import Supervisor
 from namespaces.embedded import embedded_redis
 from namespaces.embedded import folder as data_folder
 from namespaces.redis import durability
-from namespaces.redis.client import RedisClient, open_redis
-from namespaces.stores import tokens
+from namespaces.redis.client import open_redis
 
 logger = logging.getLogger("blackboard.daemon")
 
@@ -54,24 +66,24 @@ class Options:
 def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None:
     """Serves until SIGTERM or SIGINT. `on_ready` gets the address. Raises `SetupError`."""
 
-    async def until_signalled() -> None:
+    async def serve_until_signal() -> None:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
             async with serving(options) as url:
-                # Loaded code never becomes garbage, and cached topics rarely do. Looking for
-                # cycles among them at the usual pace takes a good part of the controller's time.
+                # Loaded code never becomes garbage, and cached topics rarely do. Scanning them
+                # for cycles at the default rate takes a large share of the controller's time.
                 gc.freeze()
                 gc.set_threshold(50_000, 20, 100)
                 if on_ready is not None:
                     on_ready(url)
                 await anext(signals)
 
-    _allow_many_files()
-    anyio.run(until_signalled, backend_options={"use_uvloop": True})
+    _raise_open_file_limit()
+    anyio.run(serve_until_signal, backend_options={"use_uvloop": True})
 
 
 @asynccontextmanager
 async def serving(options: Options) -> AsyncIterator[str]:
-    """Serves for the length of the block, and gives the address, as `http://host:port`."""
+    """Serves for the duration of the block. Yields the address, as `http://host:port`."""
     if options.role != "all" and options.redis is None:
         raise SetupError(
             f"--role {options.role} needs --redis URL: the Redis that the roles share."
@@ -102,67 +114,96 @@ async def serving(options: Options) -> AsyncIterator[str]:
             for warning in await durability.inspect(redis):
                 logger.warning(warning)
         tasks = await stack.enter_async_context(background())
-        services = Services(
-            redis, settings, tasks, folder=folder, redis_url=redis_url, embedded=embedded
-        )
-        metrics = services.service(Metrics)
-        metrics.role, metrics.token = options.role, metrics_token
+        supervisor = None
         if options.role != "gateway":
-            metrics.supervisor = Supervisor(redis, settings, alone=embedded is not None)
-            metrics.supervisor.stats.on_commit = trace
-            tasks.start_soon(metrics.supervisor.run)
-        url = ("https://" if options.tls_cert else "http://") + web.address(listener)
+            supervisor = Supervisor(redis, settings, alone=embedded is not None)
+            supervisor.stats.on_commit = trace
+            tasks.start_soon(supervisor.run)
+        jobs = BackgroundJobs(tasks)
+        indexer_options = IndexerOptions(
+            redis_url=redis_url,
+            redis_settings=settings.redis,
+            settings=settings.recall,
+            json_logs=is_json(),
+        )
+        services = Services(
+            settings=settings,
+            limits=settings.limits,
+            redis=redis,
+            jobs=jobs,
+            metrics=Metrics(redis, options.role, supervisor),
+            rate_limiter=WriteRateLimiter(settings.limits),
+            revocations=auth.Revocations(redis),
+            event_fanout=EventFanout(jobs),
+            observation_batcher=ObservationBatcher(settings.limits, jobs),
+            indexer=Indexer(indexer_options, jobs),
+            recent_queries=RecentQueries(),
+            file_rewriter=FileRewriter(embedded, jobs) if embedded else None,
+        )
+        routes = _health_routes(services, metrics_token)
         if options.role != "controller":
-            await _ensure_admin(redis, folder, admin_token)
+            await auth.ensure_admin(redis, folder / TOKEN_FILE, admin_token)
+            jobs.start(services.revocations.run)
+            jobs.start(end_expired_tokens, redis)
+            loopback_url = None
             if options.tls_cert and find_spec("mcp"):
-                await stack.enter_async_context(_inner_port(services))
-        routes = _routes(services, options.role)
-        metrics.connections = await stack.enter_async_context(
+                loopback_url = await stack.enter_async_context(_loopback_port(services))
+            routes += _gateway_routes(services, loopback_url)
+        services.metrics.connections = await stack.enter_async_context(
             web.serving(routes, listener, services.limits, options.tls_cert, options.tls_key)
         )
+        url = ("https://" if options.tls_cert else "http://") + web.address(listener)
         data_folder.replace_text(folder / ADDRESS_FILE, url + "\n")
         stack.callback((folder / ADDRESS_FILE).unlink, missing_ok=True)
         yield url
 
 
 async def inspect_redis(url: str, settings: Settings) -> list[str]:
-    """What a start on this Redis would warn of. Raises `SetupError` if it would be refused."""
+    """Returns the warnings that starting on this Redis would log. Raises `SetupError` if unfit."""
     async with open_redis(url, settings.redis) as redis:
         return await durability.inspect(redis)
 
 
-async def _ensure_admin(redis: RedisClient, folder: Path, shared: str | None) -> None:
-    if shared is not None:
-        (known,) = await tokens.find(redis, [tokens.hashed(shared)])
-        if known is not None and (known.revoked or known.role != "admin"):
-            state = "was revoked" if known.revoked else "is not an admin's"
-            raise SetupError(f"The token in --admin-token-file {state}. Put a new one there.")
-        data_folder.replace_text(folder / TOKEN_FILE, shared + "\n")
-        (folder / TOKEN_FILE).chmod(0o600)
-    await auth.ensure_admin(redis, folder / TOKEN_FILE)
+def _health_routes(services: Services, metrics_token: str | None) -> list[BaseRoute]:
+    return [
+        Route("/healthz", health.liveness),
+        Route("/readyz", partial(health.readiness, services)),
+        Route("/metrics", partial(health.metrics, services, metrics_token)),
+    ]
 
 
-def _allow_many_files() -> None:
-    """Each connection takes one, and the usual soft limit is 1,024."""
+def _gateway_routes(services: Services, loopback_url: str | None) -> list[BaseRoute]:
+    mcp, operations = McpEndpoint(services, loopback_url), partial(http.handle, services)
+    return [
+        WebSocketRoute(wire.PATH, partial(serve_websocket, services)),
+        Route("/v1/openapi.json", http.describe),
+        # A board's name may contain a slash.
+        Route("/v1/boards/{board:path}/{operation}", operations, methods=http.METHODS),
+        Route("/mcp", mcp),
+        Route("/mcp/{board:path}", mcp),
+        Route("/", console.redirect),
+        Route("/console", console.redirect),
+        Route("/console/sign-in", partial(console.sign_in, services), methods=["POST"]),
+        Route("/console/{name:path}", console.serve_file),
+    ]
+
+
+def _raise_open_file_limit() -> None:
+    """Each connection takes a file descriptor, and the usual soft limit is 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    # macOS has no hard limit, and yet refuses more than this.
+    # macOS has no hard limit, but rejects more than this.
     wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 @asynccontextmanager
-async def _inner_port(services: Services) -> AsyncIterator[None]:
-    """A plain websocket on loopback, for the MCP tools.
+async def _loopback_port(services: Services) -> AsyncIterator[str]:
+    """Serves the websocket without TLS on loopback, for the MCP tools. Yields its address.
 
-    They are a client of this gateway, and its certificate need not name an address that they reach.
+    The tools are a client of this gateway, whose certificate may name no address they can reach.
     """
+    route = WebSocketRoute(wire.PATH, partial(serve_websocket, services))
     with web.listen("127.0.0.1", 0) as listener:
-        async with web.serving(websocket.routes(services), listener, services.limits):
-            services.inner_url = "http://" + web.address(listener)
-            yield
-
-
-def _routes(services: Services, role: Role) -> list[BaseRoute]:
-    modules = [health] if role == "controller" else modules_of("blackboard.server.routes")
-    return [route for module in modules for route in module.routes(services)]
+        async with web.serving([route], listener, services.limits):
+            yield "http://" + web.address(listener)

@@ -1,6 +1,6 @@
-"""Boards' events for readers. One tail per board serves all who are up to date.
+"""Delivers a board's events to its readers. Those that are up to date share one tail of the log.
 
-A reader who is behind is served from the log itself, at its own pace, and costs no memory here.
+A reader that is behind reads the log itself, at its own pace, and uses no memory here.
 """
 
 import asyncio
@@ -15,22 +15,22 @@ import anyio
 from blackboard.model.errors import CursorLost
 from blackboard.model.events import Event, EventFilter, cursor_at, parse_cursor
 from blackboard.model.rights import Rights
-from blackboard.server.services import Services
+from blackboard.server.jobs import BackgroundJobs
 from namespaces.board_store import BoardStore
 from namespaces.stores import events, log
 from namespaces.stores.log import LogPage
 
-_STRETCHES_KEPT = 16
+_MAX_CACHED_PAGES = 16
 
 
 @dataclass(frozen=True, slots=True)
 class LogPosition:
-    """A reader's place in a log."""
+    """A reader's position in a log."""
 
     seq: int
     epoch: int
     erasures: int
-    """How many it knows of. Content cached before the last of them is not for this reader."""
+    """How many erasures the reader has seen. It must not get content cached before the last."""
 
     @property
     def cursor(self) -> str:
@@ -38,7 +38,7 @@ class LogPosition:
 
 
 @dataclass(frozen=True)
-class Item:
+class LoggedEvent:
     event: Event
     epoch: int
 
@@ -48,9 +48,9 @@ class Item:
 
 
 @dataclass(frozen=True, slots=True)
-class _Read:
+class _EventPage:
     start: LogPosition
-    items: list[Item]
+    items: list[LoggedEvent]
     head: int
 
     @property
@@ -59,54 +59,53 @@ class _Read:
             return self.start
         return LogPosition(self.items[-1].event.seq, self.items[-1].epoch, self.start.erasures)
 
-    def following(self, place: LogPosition) -> "_Read | None":
-        """The part after `place`, if that is a place in this stretch and not its end."""
-        if not self.start.seq <= place.seq < self.end.seq or self.start.erasures < place.erasures:
+    def after(self, position: LogPosition) -> "_EventPage | None":
+        """Returns the part after `position`, if that lies in this page and is not its end."""
+        is_stale = self.start.erasures < position.erasures
+        if is_stale or not self.start.seq <= position.seq < self.end.seq:
             return None
-        skipped = place.seq - self.start.seq
+        skipped = position.seq - self.start.seq
         epoch = self.items[skipped - 1].epoch if skipped else self.start.epoch
-        if epoch != place.epoch:
+        if epoch != position.epoch:
             return None
-        return _Read(
-            LogPosition(place.seq, epoch, self.start.erasures), self.items[skipped:], self.head
+        return _EventPage(
+            LogPosition(position.seq, epoch, self.start.erasures), self.items[skipped:], self.head
         )
 
 
-async def _read(board: BoardStore, seq: int | None, epoch: int | None, count: int = 500) -> _Read:
-    stretch = await log.read(board, seq, count)
-    _require_unbroken(stretch, epoch)
-    described = await events.describe(board, stretch.entries)
-    return _Read(
-        LogPosition(stretch.after, stretch.after_time or epoch or 0, stretch.erasures),
-        [Item(event, entry.time) for event, entry in zip(described, stretch.entries, strict=True)],
-        stretch.head,
-    )
+async def _read_page(
+    board: BoardStore, seq: int | None, epoch: int | None, count: int = 500
+) -> _EventPage:
+    page = await log.read(board, seq, count)
+    _require_no_gap(page, epoch)
+    loaded = zip(await events.describe(board, page.entries), page.entries, strict=True)
+    start = LogPosition(page.after, page.after_time or epoch or 0, page.erasures)
+    return _EventPage(start, [LoggedEvent(event, entry.time) for event, entry in loaded], page.head)
 
 
-def _require_unbroken(stretch: LogPage, epoch: int | None) -> None:
-    mend = "Read the current state, and subscribe again without `after`."
-    if stretch.after + 1 < stretch.first:
+def _require_no_gap(page: LogPage, epoch: int | None) -> None:
+    fix = "Read the current state, and subscribe again without `after`."
+    if page.after + 1 < page.first:
         raise CursorLost(
-            f"The events after {stretch.after} were trimmed; the log now starts at "
-            f"{stretch.first}. {mend}",
-            first=stretch.first,
+            f"The events after {page.after} were trimmed; the log now starts at "
+            f"{page.first}. {fix}",
+            first=page.first,
         )
-    if stretch.after > stretch.head or (
-        epoch and (epoch != stretch.after_time if stretch.after_time else epoch < stretch.created)
-    ):
+    is_other_log = epoch and (epoch != page.after_time if page.after_time else epoch < page.created)
+    if page.after > page.head or is_other_log:
         raise CursorLost(
-            f"The board does not have the event {stretch.after} of this cursor: it was deleted, "
-            f"or Redis was restored to an earlier state. {mend}"
+            f"The board does not have the event {page.after} of this cursor: it was deleted, "
+            f"or Redis was restored to an earlier state. {fix}"
         )
 
 
-class _Tail:
+class _LogTail:
     def __init__(self, board: BoardStore) -> None:
         self.readers = 0
         self.scope = anyio.CancelScope()
         self.moved = asyncio.Event()
         self.end: LogPosition | None = None
-        self.recent: deque[_Read] = deque(maxlen=_STRETCHES_KEPT)
+        self.recent: deque[_EventPage] = deque(maxlen=_MAX_CACHED_PAGES)
         self._board = board
 
     async def run(self) -> None:
@@ -115,7 +114,7 @@ class _Tail:
                 try:
                     more = await self._advance()
                 except Exception as error:
-                    # Readers go to the log themselves, and each is told what is wrong.
+                    # Each reader then reads the log itself, and so gets the error.
                     self._move(None)
                     more = isinstance(error, CursorLost)
                 if not more:
@@ -124,14 +123,14 @@ class _Tail:
     async def _advance(self) -> bool:
         end = self.end
         seq, epoch = (end.seq, end.epoch) if end else (None, None)
-        read = await _read(self._board, seq, epoch)
-        if end is not None and end.erasures != read.start.erasures:
+        page = await _read_page(self._board, seq, epoch)
+        if end is not None and end.erasures != page.start.erasures:
             self.recent.clear()
-        if read.items:
-            self.recent.append(read)
-        if read.end != end:
-            self._move(read.end)
-        return bool(read.items) and read.end.seq < read.head
+        if page.items:
+            self.recent.append(page)
+        if page.end != end:
+            self._move(page.end)
+        return bool(page.items) and page.end.seq < page.head
 
     def _move(self, end: LogPosition | None) -> None:
         if end is None:
@@ -147,69 +146,69 @@ class EventReader:
     def __init__(
         self,
         board: BoardStore,
-        tail: _Tail,
-        place: LogPosition,
+        tail: _LogTail,
+        position: LogPosition,
         filter: EventFilter,
         rights: Rights,
     ) -> None:
-        self.place = place
+        self.position = position
         self._board = board
         self._tail = tail
         self._filter = filter
         self._rights = rights
 
-    async def next(self, *, wait: bool = True) -> list[Item] | None:
-        """The wanted events of the next stretch, which may be none. Raises `CursorLost`.
+    async def next(self, *, wait: bool = True) -> list[LoggedEvent] | None:
+        """Returns the next page's matching events, which may be none. Raises `CursorLost`.
 
-        At the head of the log it waits, or gives None.
+        At the end of the log it waits, or returns None if `wait` is false.
         """
         while True:
             moved = self._tail.moved
-            read = self._cached()
-            if read is None and not (wait and self._tail.end == self.place):
-                read = await _read(self._board, self.place.seq, self.place.epoch)
-            if read is not None and read.items:
-                self.place = read.end
-                return [item for item in read.items if self._wants(item.event)]
+            page = self._cached()
+            if page is None and not (wait and self._tail.end == self.position):
+                page = await _read_page(self._board, self.position.seq, self.position.epoch)
+            if page is not None and page.items:
+                self.position = page.end
+                return [item for item in page.items if self._is_visible(item.event)]
             if not wait:
                 return None
             await moved.wait()
 
-    def _cached(self) -> _Read | None:
-        for read in reversed(self._tail.recent):
-            if read.start.seq <= self.place.seq:
-                return read.following(self.place)
+    def _cached(self) -> _EventPage | None:
+        for page in reversed(self._tail.recent):
+            if page.start.seq <= self.position.seq:
+                return page.after(self.position)
         return None
 
-    def _wants(self, event: Event) -> bool:
+    def _is_visible(self, event: Event) -> bool:
         return self._filter.passes(event) and self._rights.may_read(event.namespace)
 
 
 async def position_after(board: BoardStore, after: int | str | None) -> LogPosition:
-    """Where a reader starts. A bare 0 is wherever the log now does. Raises `CursorLost`."""
+    """Returns where a reader starts. A bare 0 is the log's current start. Raises `CursorLost`."""
     seq, epoch = (None, None) if after is None else parse_cursor(after)
     if (seq, epoch) == (0, None):
         start = await log.read(board, 0, count=0)
         return LogPosition(start.first - 1, 0, start.erasures)
-    return (await _read(board, seq, epoch, count=0)).start
+    return (await _read_page(board, seq, epoch, count=0)).start
 
 
 class EventFanout:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._tails: dict[str, _Tail] = {}
+    def __init__(self, jobs: BackgroundJobs) -> None:
+        self._jobs = jobs
+        self._tails: dict[str, _LogTail] = {}
 
     @contextmanager
     def reader(
-        self, board: BoardStore, place: LogPosition, filter: EventFilter, rights: Rights
+        self, board: BoardStore, position: LogPosition, filter: EventFilter, rights: Rights
     ) -> Iterator[EventReader]:
         if board.name not in self._tails:
-            self._tails[board.name] = _Tail(board)
-            self._services.start(self._tails[board.name].run)
+            self._tails[board.name] = _LogTail(board)
+            self._jobs.start(self._tails[board.name].run)
         tail = self._tails[board.name]
         tail.readers += 1
         try:
-            yield EventReader(board, tail, place, filter, rights)
+            yield EventReader(board, tail, position, filter, rights)
         finally:
             tail.readers -= 1
             if not tail.readers:

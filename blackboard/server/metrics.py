@@ -1,7 +1,8 @@
-"""What Prometheus is told. Everything is counted where it happens, and only read here."""
+"""Prometheus metrics. Redis and the controller keep their own counters, which are read here."""
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from importlib.metadata import version
 from typing import NamedTuple
@@ -10,30 +11,29 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from blackboard.model.errors import BlackboardError
-from blackboard.server import router
-from blackboard.server.services import Services
 from controller.supervisor import Supervisor
 from namespaces.board_store import BoardStore
+from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import TOKENS
 from namespaces.stores import boards
 from namespaces.stores.metrics import BoardMetrics, read_metrics
 
-_REDIS_SECONDS = 2
-_BOARDS_SECONDS = 5
-_BOARDS_AT_ONCE = 200
+_REDIS_TIMEOUT = 2
+_BOARDS_TIMEOUT = 5
+_MAX_CONCURRENT_BOARDS = 200
 
-_OF_A_BOARD = {
+_BOARD_GAUGES = {
     "events": "The seq of its last event.",
-    "log_entries": "The entries that its log keeps.",
-    "bytes": "An estimate of what it takes in Redis.",
-    "lag_events": "Events that its controller has yet to reach.",
+    "log_entries": "Entries in its log.",
+    "bytes": "Its estimated size in Redis.",
+    "lag_events": "Events that its controller has not processed yet.",
     "lag_seconds": "How long the oldest of them, or a due timer, has waited.",
     "open_conflicts": "Contested topics.",
     "open_breakers": "Failure, loop and budget breakers that are not closed.",
 }
 
 
-class _Families(NamedTuple):
+class _Collector(NamedTuple):
     families: list[Metric]
 
     def collect(self) -> list[Metric]:
@@ -41,37 +41,37 @@ class _Families(NamedTuple):
 
 
 class Metrics:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, redis: RedisClient, role: str, supervisor: Supervisor | None) -> None:
+        self._redis = redis
+        self._role = role
+        self._supervisor = supervisor
         self._process = ProcessCollector(registry=CollectorRegistry())
-        self.role = "all"
-        self.token: str | None = None
-        """Opens the metrics and nothing else."""
-        self.supervisor: Supervisor | None = None
+        self.requests_by_operation: Counter[str] = Counter()
+        self.errors_by_code: Counter[str] = Counter()
         self.connections: Collection[object] = ()
 
     async def redis_answers(self) -> bool:
         try:
-            async with asyncio.timeout(_REDIS_SECONDS):
-                await self._services.redis.call("EXISTS", TOKENS)
+            async with asyncio.timeout(_REDIS_TIMEOUT):
+                await self._redis.call("EXISTS", TOKENS)
         except (BlackboardError, TimeoutError):
             return False
         return True
 
     async def text(self, only: Collection[str] = ()) -> bytes:
-        """The exposition. `only` names the boards to show, if not all."""
+        """Returns the metrics in Prometheus's text format. `only` limits the boards shown."""
         is_up = await self.redis_answers()
         families = [
             _gauge("redis_up", "Whether Redis answers.", is_up),
-            *self._of_the_process(),
-            *self._of_the_controller(),
+            *self._process_metrics(),
+            *self._controller_metrics(),
         ]
-        if is_up and self.role != "controller":
-            families += _of_boards(await self._read_boards(only))
-        return generate_latest(_Families(families))
+        if is_up and self._role != "controller":
+            families += _board_metrics(await self._read_boards(only))
+        return generate_latest(_Collector(families))
 
     async def _read_boards(self, only: Collection[str]) -> dict[str, BoardMetrics | None]:
-        redis, deadline = self._services.redis, time.monotonic() + _BOARDS_SECONDS
+        redis, deadline = self._redis, time.monotonic() + _BOARDS_TIMEOUT
 
         async def read(name: str) -> BoardMetrics | None:
             try:
@@ -82,60 +82,62 @@ class Metrics:
                 return None
 
         names = [name for name in await boards.names(redis) if not only or name in only]
-        found: list[BoardMetrics | None] = []
-        for start in range(0, len(names), _BOARDS_AT_ONCE):
-            found += await asyncio.gather(*map(read, names[start : start + _BOARDS_AT_ONCE]))
-        return dict(zip(names, found, strict=True))
+        results: list[BoardMetrics | None] = []
+        for start in range(0, len(names), _MAX_CONCURRENT_BOARDS):
+            results += await asyncio.gather(
+                *map(read, names[start : start + _MAX_CONCURRENT_BOARDS])
+            )
+        return dict(zip(names, results, strict=True))
 
-    def _of_the_process(self) -> Iterator[Metric]:
+    def _process_metrics(self) -> Iterator[Metric]:
         yield from self._process.collect()
-        about = GaugeMetricFamily("blackboard_info", "This process.", labels=["version", "role"])
-        about.add_metric([version("agent-blackboard"), self.role], 1)
-        yield about
+        info = GaugeMetricFamily("blackboard_info", "This process.", labels=["version", "role"])
+        info.add_metric([version("agent-blackboard"), self._role], 1)
+        yield info
         yield _gauge("connections", "Open connections.", len(self.connections))
-        yield _counters("requests", "Requests.", "operation", router.REQUESTS)
-        yield _counters("refusals", "Requests that got an error.", "code", router.ERRORS)
-        traffic = self._services.redis.traffic
+        yield _counters("requests", "Requests.", "operation", self.requests_by_operation)
+        yield _counters("refusals", "Requests that got an error.", "code", self.errors_by_code)
+        traffic = self._redis.traffic
         yield _counter("redis_commands", "Commands sent to Redis.", traffic.commands)
         yield _counter("redis_round_trips", "Round trips to Redis.", traffic.round_trips)
-        yield _counter("redis_seconds", "The time that the round trips took.", traffic.seconds)
-        yield _counter("redis_failures", "Commands that found Redis away.", traffic.failures)
+        yield _counter("redis_seconds", "Time spent on round trips.", traffic.seconds)
+        yield _counter("redis_failures", "Commands that could not reach Redis.", traffic.failures)
 
-    def _of_the_controller(self) -> Iterator[Metric]:
-        if (supervisor := self.supervisor) is None:
+    def _controller_metrics(self) -> Iterator[Metric]:
+        if (supervisor := self._supervisor) is None:
             return
         stats = supervisor.stats
-        yield _gauge("controllers", "Living controllers.", len(supervisor.controllers))
-        yield _gauge("controller_boards", "This controller's share.", len(supervisor.boards))
-        yield _gauge("controller_boards_awake", "Those not resting.", len(stats.awake))
+        yield _gauge("controllers", "Running controllers.", len(supervisor.controllers))
+        yield _gauge("controller_boards", "Boards assigned to it.", len(supervisor.boards))
+        yield _gauge("controller_boards_awake", "Boards loaded in memory.", len(stats.awake))
         yield _counter("controller_turns", "Commits.", stats.turns)
-        yield _counter("controller_events", "Events acted on.", stats.entries)
-        yield _counter("controller_seconds", "The time that the turns took.", stats.seconds)
-        yield _counter("controller_failures", "Turns and sweeps that failed.", stats.failures)
-        yield _counter("controller_sweeps", "Sweeps for retention.", stats.sweeps)
+        yield _counter("controller_events", "Events processed.", stats.entries)
+        yield _counter("controller_seconds", "Time spent on commits.", stats.seconds)
+        yield _counter("controller_failures", "Failed commits and sweeps.", stats.failures)
+        yield _counter("controller_sweeps", "Retention sweeps.", stats.sweeps)
 
 
-def _of_boards(found: Mapping[str, BoardMetrics | None]) -> Iterable[Metric]:
+def _board_metrics(results: Mapping[str, BoardMetrics | None]) -> Iterable[Metric]:
     def family(name: str, help: str, *labels: str) -> GaugeMetricFamily:
         return GaugeMetricFamily(f"blackboard_board_{name}", help, labels=["board", *labels])
 
-    plain = {name: family(name, help) for name, help in _OF_A_BOARD.items()}
-    readable = family("readable", "Whether its figures could be read.")
+    plain = {name: family(name, help) for name, help in _BOARD_GAUGES.items()}
+    readable = family("readable", "Whether its metrics could be read.")
     unknown = family("unknown_actions", "Actions that wait for a person to resolve them.")
     pending = family("pending_approvals", "Approvals that wait for a decision.")
-    tasks = family("tasks", "Tasks that it keeps.", "agent", "state")
-    workers = family("agent_processes", "An agent's processes that are present.", "agent")
-    for board, vitals in found.items():
-        readable.add_metric([board], vitals is not None)
-        if vitals is None:
+    tasks = family("tasks", "Stored tasks.", "agent", "state")
+    workers = family("agent_processes", "An agent's running processes.", "agent")
+    for board, metrics in results.items():
+        readable.add_metric([board], metrics is not None)
+        if metrics is None:
             continue
         for name, gauge in plain.items():
-            gauge.add_metric([board], getattr(vitals, name))
-        unknown.add_metric([board], vitals.unknown_actions)
-        pending.add_metric([board], vitals.pending_approvals)
-        for agent, standing in vitals.agents.items():
-            workers.add_metric([board, agent], standing.processes)
-            for state, count in standing.tasks.items():
+            gauge.add_metric([board], getattr(metrics, name))
+        unknown.add_metric([board], metrics.unknown_actions)
+        pending.add_metric([board], metrics.pending_approvals)
+        for agent, status in metrics.agents.items():
+            workers.add_metric([board, agent], status.processes)
+            for state, count in status.tasks.items():
                 tasks.add_metric([board, agent, state], count)
     return readable, *plain.values(), unknown, pending, tasks, workers
 

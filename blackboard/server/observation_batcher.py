@@ -1,4 +1,4 @@
-"""Gathers a board's concurrent observations into one script call, and so one fsync."""
+"""Batches a board's concurrent observations into one script call, and so into one fsync."""
 
 import asyncio
 from collections import deque
@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from blackboard.model.errors import BlackboardError
-from blackboard.server.context import Call
-from blackboard.server.services import Services
-from namespaces.board_store import PAGE_BYTES
+from blackboard.model.limits import Limits
+from blackboard.server.jobs import BackgroundJobs
+from blackboard.server.progress import controller_reaches
+from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.stores import boards, observations
 from namespaces.stores.observations import (
     AddResult,
@@ -19,124 +20,125 @@ from namespaces.stores.observations import (
 )
 from namespaces.stores.writes import WriteHeader
 
-_MOST_ROWS = 1000
-_THINNING_SECONDS = 0.8
+_MAX_BATCH_ROWS = 1000
+_FULL_TOPIC_TIMEOUT = 0.8
+
+ToResult = Callable[[list[StoredObservation], int], Any]
+"""Builds a request's result from its observations, and how many of them were duplicates."""
 
 
 @dataclass(slots=True)
-class _Waiting:
-    call: Call
+class _PendingWrite:
+    board: BoardStore
     write_header: WriteHeader
     rows: list[PreparedObservation]
     result: asyncio.Future[Any]
-    shape: Callable[[list[StoredObservation], int], Any]
+    to_result: ToResult
 
 
 class ObservationBatcher:
-    """While one call is on its way to Redis, the next gathers."""
+    """While one batch is in flight to Redis, the next one accumulates."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._queues: dict[str, deque[_Waiting]] = {}
+    def __init__(self, limits: Limits, jobs: BackgroundJobs) -> None:
+        self._limits = limits
+        self._jobs = jobs
+        self._queues: dict[str, deque[_PendingWrite]] = {}
 
     def submit(
         self,
-        call: Call,
+        board: BoardStore,
         write_header: WriteHeader,
         rows: list[PreparedObservation],
-        shape: Callable[[list[StoredObservation], int], Any],
+        to_result: ToResult,
     ) -> asyncio.Future[Any]:
-        """Queues the rows at once. The result is `shape(observations, how many were not new)`."""
-        waiting = _Waiting(
-            call, write_header, rows, asyncio.get_running_loop().create_future(), shape
-        )
-        if call.board.name not in self._queues:
-            self._queues[call.board.name] = deque()
-            self._services.start(self._drain, call.board.name)
-        self._queues[call.board.name].append(waiting)
-        return waiting.result
+        """Queues the rows immediately, so that they are written in the order of the calls."""
+        result = asyncio.get_running_loop().create_future()
+        if board.name not in self._queues:
+            self._queues[board.name] = deque()
+            self._jobs.start(self._drain, board.name)
+        self._queues[board.name].append(_PendingWrite(board, write_header, rows, result, to_result))
+        return result
 
     async def _drain(self, name: str) -> None:
         queue = self._queues[name]
         try:
             while queue:
-                await self._write(_next_call(queue))
+                await self._write_batch(_take_batch(queue))
         finally:
             del self._queues[name]
 
-    async def _write(self, batch: list[_Waiting]) -> None:
+    async def _write_batch(self, batch: list[_PendingWrite]) -> None:
         try:
             outcomes = await self._add(batch)
         except Exception as error:
-            for waiting in batch:
-                _fail(waiting, error)
+            for write in batch:
+                _fail(write, error)
             return
-        for waiting, added in zip(batch, outcomes, strict=True):
+        for write, added in zip(batch, outcomes, strict=True):
             if added.refusal or added.resent or min(added.seqs, default=0) < 0:
-                self._services.start(self._conclude, waiting, added)
-            elif not waiting.result.done():
-                waiting.result.set_result(waiting.shape(_as_sent(waiting.rows, added), 0))
+                self._jobs.start(self._finish_special_case, write, added)
+            elif not write.result.done():
+                write.result.set_result(write.to_result(_to_stored(write.rows, added), 0))
 
-    async def _add(self, batch: list[_Waiting]) -> list[AddResult]:
-        requests = [(waiting.write_header, waiting.rows) for waiting in batch]
-        most_findings = self._services.limits.topic_findings
-        return await observations.add(batch[0].call.board, requests, most_findings)
+    async def _add(self, batch: list[_PendingWrite]) -> list[AddResult]:
+        requests = [(write.write_header, write.rows) for write in batch]
+        return await observations.add(batch[0].board, requests, self._limits.topic_findings)
 
-    async def _conclude(self, waiting: _Waiting, added: AddResult) -> None:
-        """The rare endings: a refusal, or rows that the board already had."""
+    async def _finish_special_case(self, write: _PendingWrite, added: AddResult) -> None:
+        """Handles the rare cases: an error, or rows that the board already had (a negative seq)."""
         try:
-            added = await self._past_crowding(waiting, added)
+            added = await self._retry_while_topic_is_full(write, added)
             if added.refusal is not None:
-                raise self._explained(added.refusal, len(added.seqs), len(waiting.rows))
+                raise self._to_client_error(added.refusal, len(added.seqs), len(write.rows))
             older = [abs(s) for at, s in enumerate(added.seqs) if s < 0 or at < added.resent]
-            found = await observations.fetch(waiting.call.board, older)
-            stored = [found.get(sent.seq, sent) for sent in _as_sent(waiting.rows, added)]
-            result = waiting.shape(stored, sum(seq < 0 for seq in added.seqs))
+            found = await observations.fetch(write.board, older)
+            stored = [found.get(sent.seq, sent) for sent in _to_stored(write.rows, added)]
+            result = write.to_result(stored, sum(seq < 0 for seq in added.seqs))
         except Exception as error:
-            _fail(waiting, error)
+            _fail(write, error)
         else:
-            if not waiting.result.done():
-                waiting.result.set_result(result)
+            if not write.result.done():
+                write.result.set_result(result)
 
-    async def _past_crowding(self, waiting: _Waiting, added: AddResult) -> AddResult:
-        """Values that their source has since replaced stop counting once the controller sees it."""
+    async def _retry_while_topic_is_full(self, write: _PendingWrite, added: AddResult) -> AddResult:
+        """A replaced value frees its place in the topic once the controller has processed that."""
         while isinstance(added.refusal, TopicFull):
-            head = (await boards.progress(waiting.call.board)).head
-            await waiting.call.reached(head, _THINNING_SECONDS)
+            head = (await boards.progress(write.board)).head
+            await controller_reaches(write.board, head, _FULL_TOPIC_TIMEOUT)
             written = len(added.seqs)
-            (added,) = await self._add([waiting])
+            (added,) = await self._add([write])
             if len(added.seqs) == written:
                 break
         return added
 
-    def _explained(self, refusal: Exception, written: int, sent: int) -> Exception:
-        if isinstance(refusal, TopicFull):
-            refusal = self._services.limits.exceeded(
+    def _to_client_error(self, error: Exception, written: int, sent: int) -> Exception:
+        if isinstance(error, TopicFull):
+            error = self._limits.exceeded(
                 "topic_findings", "The topic has no room for another distinct value"
             )
-        if sent > 1 and isinstance(refusal, BlackboardError):
-            message = f"{refusal.message} The first {written:,} of {sent:,} were written."
-            return type(refusal)(message, written=written, **refusal.details)
-        return refusal
+        if sent > 1 and isinstance(error, BlackboardError):
+            message = f"{error.message} The first {written:,} of {sent:,} were written."
+            return type(error)(message, written=written, **error.details)
+        return error
 
 
-def _next_call(queue: deque[_Waiting]) -> list[_Waiting]:
-    batch: list[_Waiting] = []
+def _take_batch(queue: deque[_PendingWrite]) -> list[_PendingWrite]:
+    batch: list[_PendingWrite] = []
     rows = size = 0
-    while queue and rows < _MOST_ROWS and size < 4 * PAGE_BYTES:
-        batch.append(waiting := queue.popleft())
-        rows += len(waiting.rows)
-        size += sum([len(row.record) for row in waiting.rows])
+    while queue and rows < _MAX_BATCH_ROWS and size < 4 * PAGE_BYTES:
+        batch.append(write := queue.popleft())
+        rows += len(write.rows)
+        size += sum([len(row.record) for row in write.rows])
     return batch
 
 
-def _as_sent(rows: list[PreparedObservation], added: AddResult) -> list[StoredObservation]:
+def _to_stored(rows: list[PreparedObservation], added: AddResult) -> list[StoredObservation]:
     return [
         observations.decode(abs(seq), (added.time, 0, row.said))
         for row, seq in zip(rows, added.seqs, strict=True)
     ]
 
 
-def _fail(waiting: _Waiting, error: Exception) -> None:
-    if not waiting.result.done():
-        waiting.result.set_exception(error)
+def _fail(write: _PendingWrite, error: Exception) -> None:
+    if not write.result.done():
+        write.result.set_exception(error)

@@ -1,21 +1,16 @@
-"""From a request's name and arguments to its handler. Every transport comes through here."""
+"""Routes a request to its handler, for every transport."""
 
 import logging
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from blackboard.model.errors import BlackboardError, InternalError, UnknownOperation
 from blackboard.model.operations.base import Request, Write
 from blackboard.server.context import Call
+from blackboard.server.metrics import Metrics
 
 logger = logging.getLogger("blackboard.gateway")
 H = TypeVar("H", bound=Callable[..., Awaitable[Any]])
-
-REQUESTS: Counter[str] = Counter()
-"""By operation, for metrics."""
-ERRORS: Counter[str] = Counter()
-"""By code."""
 
 
 class Router:
@@ -46,18 +41,18 @@ class Router:
             raise UnknownOperation(
                 f"There is no operation {method[:80]!r}. Check its spelling, or upgrade the server."
             )
-        REQUESTS[method] += 1
+        call.services.metrics.requests_by_operation[method] += 1
         call.caller.rights.require(request_type.operation.permission, method)
         request = request_type.parse(params, call.services.limits)
         if isinstance(request, Write):
-            call.services.rates.spend(call.caller.token.id, request.writes())
+            call.services.rate_limiter.spend(call.caller.token.id, request.writes())
         return request, self._handlers[method](call, request)
 
 
-def as_client_error(error: Exception, method: str) -> BlackboardError:
-    """What the caller is told. Anything unexpected is logged here."""
+def as_client_error(error: Exception, method: str, metrics: Metrics) -> BlackboardError:
+    """Returns the error to send to the caller, and counts it. An unexpected one is logged."""
     if not isinstance(error, BlackboardError):
         logger.error("The operation %s failed", method, exc_info=error)
         error = InternalError(f"The server failed in {method}. Its log has the cause.")
-    ERRORS[error.code] += 1
+    metrics.errors_by_code[error.code] += 1
     return error

@@ -1,63 +1,33 @@
-"""What all connections of one gateway share."""
+"""What all the connections of one gateway share. The daemon builds it."""
 
-import logging
-from collections.abc import Awaitable, Callable
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
-from anyio.abc import TaskGroup
-
+from blackboard.model.limits import Limits
 from blackboard.model.settings import Settings
 from blackboard.server.auth import Revocations
-from blackboard.server.crew import Crew
-from blackboard.server.rates import WriteRates
-from namespaces.embedded import EmbeddedRedis
+from blackboard.server.event_fanout import EventFanout
+from blackboard.server.file_rewriter import FileRewriter
+from blackboard.server.indexer import Indexer
+from blackboard.server.jobs import BackgroundJobs
+from blackboard.server.metrics import Metrics
+from blackboard.server.observation_batcher import ObservationBatcher
+from blackboard.server.rate_limiter import WriteRateLimiter
+from blackboard.server.recent_queries import RecentQueries
 from namespaces.redis.client import RedisClient
 
-logger = logging.getLogger("blackboard.gateway")
 
-S = TypeVar("S")
-
-
+@dataclass(frozen=True, slots=True)
 class Services:
-    def __init__(
-        self,
-        redis: RedisClient,
-        settings: Settings,
-        tasks: TaskGroup,
-        *,
-        folder: Path,
-        redis_url: str,
-        embedded: EmbeddedRedis | None,
-    ) -> None:
-        self.redis = redis
-        self.settings = settings
-        self.limits = settings.limits
-        self.folder = folder
-        self.redis_url = redis_url
-        self.embedded = embedded
-        self.inner_url: str | None = None
-        """Where this process's own clients connect, if they cannot use the public port."""
-        self.rates = WriteRates(self.limits)
-        self.revocations = Revocations(redis)
-        self._crew = Crew(tasks)
-        self._services: dict[Callable[..., Any], Any] = {}
-        self.start(self.revocations.run)
-
-    def service(self, kind: Callable[["Services"], S]) -> S:
-        """This gateway's one instance of a class, made on first use."""
-        if kind not in self._services:
-            self._services[kind] = kind(self)
-        service: S = self._services[kind]
-        return service
-
-    def start(self, work: Callable[..., Awaitable[None]], *arguments: Any) -> None:
-        """Runs work beside the connections, until it ends or the gateway stops."""
-
-        async def guarded() -> None:
-            try:
-                await work(*arguments)
-            except Exception:
-                logger.exception("Background work failed: %s", work.__qualname__)
-
-        self._crew.start(guarded)
+    settings: Settings
+    limits: Limits
+    redis: RedisClient
+    jobs: BackgroundJobs
+    metrics: Metrics
+    rate_limiter: WriteRateLimiter
+    revocations: Revocations
+    event_fanout: EventFanout
+    observation_batcher: ObservationBatcher
+    indexer: Indexer
+    recent_queries: RecentQueries
+    file_rewriter: FileRewriter | None
+    """None with an external Redis, whose files are not ours to rewrite."""

@@ -1,4 +1,4 @@
-"""One websocket: signing in, then JSON-RPC until it closes."""
+"""One websocket connection: authentication, then JSON-RPC until it closes."""
 
 import asyncio
 import math
@@ -21,22 +21,22 @@ from blackboard.model.scopes import background
 from blackboard.server import admission, auth, router
 from blackboard.server.api import ROUTER
 from blackboard.server.context import Call
-from blackboard.server.crew import Crew
 from blackboard.server.services import Services
 from blackboard.server.subscriptions import Subscriptions
+from blackboard.server.task_pool import TaskPool
 
 VERSION = version("agent-blackboard")
 
-_TRY_LATER = 1013
-_HELLO_BYTES = 16 * 1024
-_LEAST_COST = 1024
-"""What a request in hand is counted as, however short its text."""
-_READS_AT_ONCE = 32
+_CLOSE_TRY_LATER = 1013
+_MAX_HELLO_BYTES = 16 * 1024
+_REQUEST_OVERHEAD_BYTES = 1024
+"""Counted towards `queued_bytes` for each request in flight, on top of its text."""
+_MAX_CONCURRENT_READS = 32
 _NO_REPLY = object()
-_SUBSCRIBING = ("subscribe", "acknowledge", "unsubscribe")
+_SUBSCRIPTION_METHODS = ("subscribe", "acknowledge", "unsubscribe")
 
 
-class _Begun(NamedTuple):
+class _InFlight(NamedTuple):
     id: Any
     request: Request[Any]
     result: Awaitable[Any]
@@ -47,7 +47,7 @@ class _Socket:
         self._websocket = websocket
 
     async def receive(self) -> str | bytes | None:
-        """The next message, or None once the peer has gone."""
+        """Returns the next message, or None once the peer has disconnected."""
         message = await self._websocket.receive()
         if message["type"] != "websocket.receive":
             return None
@@ -55,7 +55,7 @@ class _Socket:
         return text
 
     async def send(self, message: bytes) -> None:
-        # Once the peer has gone, `receive` says so and ends the session.
+        # If the peer has disconnected, `receive` notices and ends the session.
         with suppress(WebSocketDisconnect, RuntimeError):
             await self._websocket.send({"type": "websocket.send", "text": message.decode()})
 
@@ -64,39 +64,41 @@ class _Socket:
             await self._websocket.close(code, reason)
 
 
-async def converse(services: Services, websocket: WebSocket) -> None:
+async def serve_websocket(services: Services, websocket: WebSocket) -> None:
     if not admission.allows_origin(services, websocket.headers):
         await websocket.close()
         return
     await websocket.accept()
     socket = _Socket(websocket)
-    call = await _sign_in(services, socket, auth.bearer(websocket.headers.get("authorization")))
+    secret = auth.bearer(websocket.headers.get("authorization"))
+    call = await _authenticate(services, socket, secret)
     if call is None:
         return
-    with anyio.CancelScope() as allowed, services.revocations.watch(call.caller, allowed.cancel):
+    with anyio.CancelScope() as scope, services.revocations.watch(call.caller, scope.cancel):
         async with background() as tasks:
             await _Session(call, socket, tasks).run()
-    if allowed.cancel_called:
-        await socket.close(wire.CLOSE_UNAUTHORIZED, auth.revoked().message)
+    if scope.cancel_called:
+        await socket.close(wire.CLOSE_UNAUTHORIZED, auth.revoked_error().message)
 
 
-async def _sign_in(services: Services, socket: _Socket, secret: str | None) -> Call | None:
+async def _authenticate(services: Services, socket: _Socket, secret: str | None) -> Call | None:
     id = None
     try:
-        with anyio.move_on_after(services.limits.authenticate_seconds) as waiting:
+        with anyio.move_on_after(services.limits.authenticate_seconds) as timeout:
             text = await socket.receive()
-        if waiting.cancelled_caught:
+        if timeout.cancelled_caught:
             raise services.limits.exceeded("authenticate_seconds", "No hello came in time")
         if text is None:
             return None
-        id, params = _first_message(text)
+        id, params = _parse_hello(text)
         hello = Hello.parse(params, services.limits)
         call = await admission.admit(services, hello, hello.token or secret)
     except BlackboardError as error:
         await socket.send(wire.failure(id, error))
         is_late = error.details.get("limit") == "authenticate_seconds"
-        passing = is_late or isinstance(error, Unavailable)
-        await socket.close(_TRY_LATER if passing else wire.CLOSE_UNAUTHORIZED, error.code)
+        is_temporary = is_late or isinstance(error, Unavailable)
+        close_code = _CLOSE_TRY_LATER if is_temporary else wire.CLOSE_UNAUTHORIZED
+        await socket.close(close_code, error.code)
         return None
     welcome = Welcome(
         board=hello.board,
@@ -109,9 +111,9 @@ async def _sign_in(services: Services, socket: _Socket, secret: str | None) -> C
     return call
 
 
-def _first_message(text: str | bytes) -> tuple[Any, Any]:
+def _parse_hello(text: str | bytes) -> tuple[Any, Any]:
     with suppress(ValueError):
-        message = wire.decode(text) if len(text) <= _HELLO_BYTES else None
+        message = wire.decode(text) if len(text) <= _MAX_HELLO_BYTES else None
         if _is_request(message) and message["method"] == "hello":
             return message.get("id"), message.get("params", {})
     raise Unauthorized("The first message must be a JSON-RPC request for `hello`, with a token.")
@@ -134,16 +136,16 @@ class _Session:
     def __init__(self, call: Call, socket: _Socket, tasks: TaskGroup) -> None:
         self._call = call
         self._socket = socket
-        self._crew = Crew(tasks)
+        self._pool = TaskPool(tasks)
         self._subscriptions = Subscriptions(call, tasks, socket.send)
-        self._in_hand = 0
+        self._queued_bytes = 0
         self._freed = asyncio.Event()
-        self._reads = anyio.Semaphore(_READS_AT_ONCE, fast_acquire=True)
+        self._reads = anyio.Semaphore(_MAX_CONCURRENT_READS, fast_acquire=True)
 
     async def run(self) -> None:
         while (text := await self._socket.receive()) is not None:
             await self._accept(text)
-            while self._in_hand >= self._call.limits.queued_bytes:
+            while self._queued_bytes >= self._call.limits.queued_bytes:
                 self._freed.clear()
                 await self._freed.wait()
 
@@ -151,68 +153,66 @@ class _Session:
         try:
             content = wire.decode(text)
         except ValueError as error:
-            refusal = InvalidInput(f"The message is not JSON: {error}.")
-            return await self._socket.send(wire.failure(None, refusal, wire.PARSE_ERROR))
+            invalid = InvalidInput(f"The message is not JSON: {error}.")
+            return await self._socket.send(wire.failure(None, invalid, wire.PARSE_ERROR))
         is_batch = isinstance(content, list) and len(content) > 0
         if is_batch and len(content) > self._call.limits.list_items:
-            refusal = self._call.limits.exceeded("list_items", "The batch has too many requests")
-            return await self._socket.send(wire.failure(None, refusal, wire.INVALID_REQUEST))
-        parts: list[_Begun | bytes] = []
+            invalid = self._call.limits.exceeded("list_items", "The batch has too many requests")
+            return await self._socket.send(wire.failure(None, invalid, wire.INVALID_REQUEST))
+        parts: list[_InFlight | bytes] = []
         for message in content if is_batch else [content]:
             if not _is_request(message):
-                refusal = InvalidInput('A request is an object with "jsonrpc": "2.0" and a method.')
-                parts.append(wire.failure(None, refusal, wire.INVALID_REQUEST))
+                invalid = InvalidInput('A request is an object with "jsonrpc": "2.0" and a method.')
+                parts.append(wire.failure(None, invalid, wire.INVALID_REQUEST))
                 continue
             id, method = message.get("id", _NO_REPLY), message["method"]
+            params = message.get("params", {})
             try:
-                if method in _SUBSCRIBING:
-                    # In line, so that a subscription is in place before the next request is read.
-                    parts.append(await self._subscribing(id, method, message.get("params", {})))
+                if method in _SUBSCRIPTION_METHODS:
+                    # Awaited here, so that a subscription exists before the next request is read.
+                    parts.append(await self._handle_subscription(id, method, params))
                 else:
-                    begun = ROUTER.begin(self._call, method, message.get("params", {}))
-                    parts.append(_Begun(id, *begun))
+                    parts.append(_InFlight(id, *ROUTER.begin(self._call, method, params)))
             except Exception as error:
-                parts.append(_failure(id, error, method))
-        if not any(isinstance(part, _Begun) for part in parts):
+                parts.append(self._encode_error(id, error, method))
+        if not any(isinstance(part, _InFlight) for part in parts):
             return await self._reply(parts, is_batch)
-        cost = len(text) + _LEAST_COST * len(parts)
-        self._in_hand += cost
-        self._crew.start(partial(self._answer, parts, is_batch, cost))
+        cost = len(text) + _REQUEST_OVERHEAD_BYTES * len(parts)
+        self._queued_bytes += cost
+        self._pool.start(partial(self._process, parts, is_batch, cost))
         return None
 
-    async def _subscribing(self, id: Any, method: str, params: Any) -> bytes:
+    async def _handle_subscription(self, id: Any, method: str, params: Any) -> bytes:
         limits = self._call.limits
         if method == "subscribe":
             request = Subscribe.parse(params, limits)
-            return _success(id, request, await self._subscriptions.subscribe(request))
+            return _encode_result(id, request, await self._subscriptions.subscribe(request))
         if method == "acknowledge":
             self._subscriptions.acknowledge(Acknowledge.parse(params, limits).subscription)
         else:
             self._subscriptions.unsubscribe(Unsubscribe.parse(params, limits).subscription)
         return b"" if id is _NO_REPLY else wire.success(id, b"null")
 
-    async def _answer(self, parts: list[_Begun | bytes], is_batch: bool, cost: int) -> None:
-        begun = [part for part in parts if isinstance(part, _Begun)]
+    async def _process(self, parts: list[_InFlight | bytes], is_batch: bool, cost: int) -> None:
+        in_flight = [part for part in parts if isinstance(part, _InFlight)]
         try:
-            if any(
-                not isinstance(b.request, Write) and not b.request.operation.waits for b in begun
-            ):
-                # A read's reply can be far larger than its request. Few are in hand at a time.
+            if any(_is_quick_read(part.request) for part in in_flight):
+                # A read's reply can be far larger than its request, so few run at a time.
                 async with self._reads:
                     await self._reply(parts, is_batch)
             else:
                 await self._reply(parts, is_batch)
         finally:
-            self._in_hand -= cost
+            self._queued_bytes -= cost
             self._freed.set()
-            for part in begun:
-                _abandon(part.result)
+            for part in in_flight:
+                _cancel(part.result)
 
-    async def _reply(self, parts: list[_Begun | bytes], is_batch: bool) -> None:
+    async def _reply(self, parts: list[_InFlight | bytes], is_batch: bool) -> None:
         """Sends the replies. A batch's requests are finished in their order."""
         replies, size = [], 0
         for part in parts:
-            if isinstance(part, _Begun):
+            if isinstance(part, _InFlight):
                 part = await self._finish(part, size)
             if part:
                 replies.append(part)
@@ -220,26 +220,29 @@ class _Session:
         if replies:
             await self._socket.send(wire.batch(replies) if is_batch else replies[0])
 
-    async def _finish(self, begun: _Begun, replied: int) -> bytes:
+    async def _finish(self, in_flight: _InFlight, reply_bytes: int) -> bytes:
         limits = self._call.limits
         try:
-            if replied > limits.message_bytes and not isinstance(begun.request, Write):
+            if reply_bytes > limits.message_bytes and not isinstance(in_flight.request, Write):
                 raise limits.exceeded("message_bytes", "The batch's replies are too large")
-            return _success(begun.id, begun.request, await begun.result)
+            return _encode_result(in_flight.id, in_flight.request, await in_flight.result)
         except Exception as error:
-            return _failure(begun.id, error, begun.request.operation.name)
+            return self._encode_error(in_flight.id, error, in_flight.request.operation.name)
+
+    def _encode_error(self, id: Any, error: Exception, method: str) -> bytes:
+        client_error = router.as_client_error(error, method, self._call.services.metrics)
+        return b"" if id is _NO_REPLY else wire.failure(id, client_error)
 
 
-def _success(id: Any, request: Request[Any], result: Any) -> bytes:
+def _encode_result(id: Any, request: Request[Any], result: Any) -> bytes:
     return b"" if id is _NO_REPLY else wire.success(id, request.operation.result.dump_json(result))
 
 
-def _failure(id: Any, error: Exception, method: str) -> bytes:
-    refusal = router.as_client_error(error, method)
-    return b"" if id is _NO_REPLY else wire.failure(id, refusal)
+def _is_quick_read(request: Request[Any]) -> bool:
+    return not isinstance(request, Write) and not request.operation.waits
 
 
-def _abandon(result: Awaitable[Any]) -> None:
+def _cancel(result: Awaitable[Any]) -> None:
     if isinstance(result, asyncio.Future):
         result.cancel()
     elif isinstance(result, Coroutine):

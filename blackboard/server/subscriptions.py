@@ -1,4 +1,4 @@
-"""One connection's subscriptions. Each is pushed only as fast as its reader acknowledges."""
+"""One connection's subscriptions. Events are pushed only as fast as the client acknowledges."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -12,17 +12,17 @@ from blackboard.model import wire
 from blackboard.model.errors import InvalidInput, Unavailable
 from blackboard.model.operations.events import MAX_UNACKNOWLEDGED_PUSHES, Events, Subscribe
 from blackboard.server.context import Call
-from blackboard.server.event_fanout import EventFanout, EventReader, LogPosition, position_after
+from blackboard.server.event_fanout import EventReader, LogPosition, position_after
 from blackboard.server.router import as_client_error
 
-# A reader whose filter drops everything still hears its cursor move, so that it stays resumable.
-_QUIET_SECONDS = 5
+# A client whose filter matches nothing still gets new cursors, so that it can always resume.
+_CURSOR_PUSH_INTERVAL = 5
 
 
 @dataclass(slots=True)
 class _Subscription:
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
-    room: anyio.Semaphore = field(
+    credits: anyio.Semaphore = field(
         default_factory=lambda: anyio.Semaphore(MAX_UNACKNOWLEDGED_PUSHES, fast_acquire=True)
     )
 
@@ -41,50 +41,48 @@ class Subscriptions:
             raise InvalidInput("subscription is already in use here.", field="subscription")
         if len(self._open) >= self._call.limits.subscriptions:
             raise self._call.limits.exceeded("subscriptions", "This is one subscription too many")
-        place = await position_after(self._call.board, request.after)
+        position = await position_after(self._call.board, request.after)
         self._open[request.subscription] = subscription = _Subscription()
-        self._tasks.start_soon(self._serve, request, subscription, place)
-        return Events(events=[], cursor=place.cursor)
+        self._tasks.start_soon(self._serve, request, subscription, position)
+        return Events(events=[], cursor=position.cursor)
 
     def acknowledge(self, id: str) -> None:
         if (
             subscription := self._open.get(id)
-        ) and subscription.room.value < MAX_UNACKNOWLEDGED_PUSHES:
-            subscription.room.release()
+        ) and subscription.credits.value < MAX_UNACKNOWLEDGED_PUSHES:
+            subscription.credits.release()
 
     def unsubscribe(self, id: str) -> None:
         if subscription := self._open.pop(id, None):
             subscription.scope.cancel()
 
     async def _serve(
-        self, request: Subscribe, subscription: _Subscription, place: LogPosition
+        self, request: Subscribe, subscription: _Subscription, position: LogPosition
     ) -> None:
         call, id = self._call, request.subscription
-        feed = call.services.service(EventFanout)
+        fanout = call.services.event_fanout
         with subscription.scope:
             try:
-                with feed.reader(call.board, place, request.filter(), call.rights) as reader:
+                with fanout.reader(call.board, position, request.filter(), call.rights) as reader:
                     while True:
-                        await subscription.room.acquire()
+                        await subscription.credits.acquire()
                         await self._push(id, reader)
             except Exception as error:
                 self._open.pop(id, None)
-                ended = {
-                    "subscription": id,
-                    "error": wire.encode_error(as_client_error(error, "subscribe")),
-                }
+                client_error = as_client_error(error, "subscribe", call.services.metrics)
+                ended = {"subscription": id, "error": wire.encode_error(client_error)}
                 await self._send(wire.notification("ended", to_json(ended)))
 
     async def _push(self, id: str, reader: EventReader) -> None:
-        items, began = None, time.monotonic()
-        while items is None or (not items and time.monotonic() - began < _QUIET_SECONDS):
+        items, started = None, time.monotonic()
+        while items is None or (not items and time.monotonic() - started < _CURSOR_PUSH_INTERVAL):
             try:
                 items = await reader.next()
             except Unavailable:
                 await anyio.sleep(0.2)
         params = b'{"subscription":%b,"cursor":"%b","events":%b}' % (
             to_json(id),
-            reader.place.cursor.encode(),
+            reader.position.cursor.encode(),
             wire.batch([item.json for item in items]),
         )
         await self._send(wire.notification("events", params))

@@ -19,7 +19,7 @@ from blackboard.model.scopes import background
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The daemon handles them, since it has more to stop than the web server."""
+        """Leaves signals to the daemon, which has more to stop than the web server."""
         yield
 
 
@@ -48,14 +48,14 @@ async def serving(
     certificate: Path | None = None,
     key: Path | None = None,
 ) -> AsyncIterator[Collection[object]]:
-    """Serves for the length of the block. Gives a live view of the open connections."""
+    """Serves for the duration of the block. Yields a live view of the open connections."""
     server = _Server(
         uvicorn.Config(
             Starlette(routes=routes),
             ws="websockets-sansio",
             ws_max_size=limits.message_bytes,
             ws_per_message_deflate=False,
-            # An agent whose handler blocks its loop answers no ping, and is not dead.
+            # An agent whose handler blocks its event loop misses pings, but is still alive.
             ws_ping_timeout=None,
             ssl_certfile=certificate,
             ssl_keyfile=key,

@@ -1,1 +1,1 @@
-"""The requests that a server answers, a module for each area. See `table`."""
+"""The requests that a server answers, in a module for each feature."""

@@ -19,13 +19,13 @@ Q = TypeVar("Q", bound="type[Request[Any]]")
 
 
 class Input(BaseModel):
-    """Something that a caller sends. A field that does not exist is refused, not ignored."""
+    """Data that a caller sends. Unknown fields are rejected, not ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @classmethod
     def parse(cls, data: Any, limits: Limits | None = None) -> Self:
-        """Checks the data; `InvalidInput` names the field at fault."""
+        """Validates the data. Raises `InvalidInput`, which names the invalid field."""
         try:
             parsed: Self = cls.__pydantic_validator__.validate_python(data, context=limits)
         except ValidationError as error:
@@ -34,7 +34,7 @@ class Input(BaseModel):
 
     @classmethod
     def of(cls, /, **fields: Any) -> Self:
-        """Builds one from a user's arguments, refusing as `parse` does."""
+        """Validates keyword arguments, as `parse` does."""
         return cls.parse(fields)
 
 
@@ -44,22 +44,22 @@ class Request(Input, Generic[R]):
     operation: ClassVar["Operation"]
 
     def writes(self) -> int:
-        """How much of a token's write rate it uses, if it is a `Write`."""
+        """How many writes it counts as against a token's rate limit, if it is a `Write`."""
         return 1
 
 
 class TaskLease(Input):
-    """Says that a write is made in a task, by the holder of its lease."""
+    """Identifies the task that makes a write, and the lease that the caller holds on it."""
 
     id: Name
     lease: Name
 
 
 class Write(Request[R], Generic[R]):
-    """A request that changes something. It can be sent twice."""
+    """A request that changes something. It is safe to resend with the same idempotency key."""
 
     idempotency_key: Name | None = None
-    """For 10 minutes, the same key gives the first answer and changes nothing."""
+    """For 10 minutes, a request with the same key returns the first result and changes nothing."""
     in_task: TaskLease | None = None
 
 
@@ -67,7 +67,7 @@ class Listing(Request[Page[T]], Generic[T]):
     """A request for one page of `T`s."""
 
     page: Subject | None = None
-    """The `next` of the page before."""
+    """The `next` of the previous page."""
     limit: int = Field(default=200, ge=1, le=1000)
 
 
@@ -77,9 +77,9 @@ class Operation:
     request: type[Request[Any]]
     permission: Permission
     batched: bool
-    """It is quick, so a client may send many in one JSON-RPC batch."""
+    """It is fast, so a client may send many in one JSON-RPC batch."""
     waits: bool
-    """It may wait long for something to happen, so it does not hold up a connection's reads."""
+    """It may block for long, so it does not count towards a connection's concurrent reads."""
 
     @cached_property
     def result_type(self) -> Any:
@@ -109,15 +109,15 @@ def operation(
 
 
 def input_error(error: ValidationError, limits: Limits | None = None) -> InvalidInput:
-    """Our error for pydantic's. It names the first field at fault, and never repeats its value."""
-    fault = error.errors(include_url=False, include_input=False)[0]
-    field = _field_name(fault["loc"])
-    if fault["type"] == "limit":
-        limit, found = fault.get("ctx", {})["limit"], f"{field} {fault['msg']}"
+    """Converts pydantic's error. It names the first invalid field, and never quotes its value."""
+    first = error.errors(include_url=False, include_input=False)[0]
+    field = _field_name(first["loc"])
+    if first["type"] == "limit":
+        limit, problem = first.get("ctx", {})["limit"], f"{field} {first['msg']}"
         if limits is not None:
-            return limits.exceeded(limit, found, field=field)
+            return limits.exceeded(limit, problem, field=field)
         return LimitExceeded(
-            f"{found}; no server takes over {MAX_NESTING} levels (limits.{limit}). Flatten it.",
+            f"{problem}; no server takes over {MAX_NESTING} levels (limits.{limit}). Flatten it.",
             field=field,
             limit=limit,
         )
@@ -125,7 +125,7 @@ def input_error(error: ValidationError, limits: Limits | None = None) -> Invalid
         "missing": "is required",
         "extra_forbidden": "is not a known field; check its spelling",
         "string_unicode": "holds a lone surrogate, which is not valid Unicode",
-    }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
+    }.get(first["type"], first["msg"].removeprefix("Value error, "))
     if problem.startswith("Input "):
         problem = problem.removeprefix("Input ")
     elif problem[:1].isupper():

@@ -33,13 +33,13 @@ from namespaces.stores import archives, boards, findings, memories, recall, topi
 router = Router()
 
 
-def _text(data: bytes) -> str:
+def _base64(data: bytes) -> str:
     return b64encode(data).decode()
 
 
 @router.handles(BeginExport)
 async def begin_export(call: Call, request: BeginExport) -> Snapshot:
-    # So that the file's findings follow from its observations, if the controller is near.
+    # Wait briefly for the controller, so that the file's findings follow from its observations.
     await call.reached((await boards.progress(call.board)).head, 5)
     return await archives.take(call.board, request.transfer)
 
@@ -47,16 +47,16 @@ async def begin_export(call: Call, request: BeginExport) -> Snapshot:
 @router.handles(ExportRows)
 async def export_rows(call: Call, request: ExportRows) -> Page[StoredRow]:
     await archives.renew(call.board, request.transfer)
-    rows, further = await archives.rows(call.board, request.part, request.page)
+    rows, next_page = await archives.rows(call.board, request.part, request.page)
     await archives.renew(call.board, request.transfer)
-    return Page[StoredRow](items=[(_text(a), _text(b)) for a, b in rows], next=further)
+    return Page[StoredRow](items=[(_base64(a), _base64(b)) for a, b in rows], next=next_page)
 
 
 @router.handles(ExportRecallable)
 async def export_recallable(call: Call, request: ExportRecallable) -> Page[Recallable]:
     await archives.renew(call.board, request.transfer)
     snapshot = call.board.snapshot()
-    entries, further = await _entries(snapshot, request.page or "0")
+    entries, next_page = await _entries(snapshot, request.page or "0")
     hits = await current_hits(replace(call, board=snapshot), {e.id for e in entries}, None)
     entries = [entry for entry in entries if entry.id in hits]
     ids = [stored_id(entry.id) for entry in entries]
@@ -64,15 +64,18 @@ async def export_recallable(call: Call, request: ExportRecallable) -> Page[Recal
     await archives.renew(call.board, request.transfer)
     items = [
         Recallable(
-            hit=hits[entry.id], entry=asdict(entry), vector=_text(vector or b"") or None, votes=cast
+            hit=hits[entry.id],
+            entry=asdict(entry),
+            vector=_base64(vector or b"") or None,
+            votes=entry_votes,
         )
-        for entry, vector, cast in zip(entries, vectors, votes, strict=True)
+        for entry, vector, entry_votes in zip(entries, vectors, votes, strict=True)
     ]
-    return Page[Recallable](items=items, next=further)
+    return Page[Recallable](items=items, next=next_page)
 
 
 async def _entries(snapshot: BoardStore, page: str) -> tuple[list[IndexEntry], str | None]:
-    """Memories first, then topics."""
+    """Returns a page of index entries and the next page's token. Memories come before topics."""
     if not page.startswith(FINDING_PREFIX):
         found, seq = await memories.scan(snapshot, number_in(page, field="page"))
         return list(map(entry_of, found)), FINDING_PREFIX if seq is None else str(seq)

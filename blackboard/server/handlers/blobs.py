@@ -1,4 +1,4 @@
-"""Blobs, behind their namespace's rights."""
+"""Reading and writing blobs, subject to their namespace's rights."""
 
 from blackboard.model.operations.blobs import (
     DeleteBlobs,
@@ -21,8 +21,8 @@ router = Router()
 async def put(call: Call, request: PutBlobs) -> None:
     call.rights.require_write(request.namespace)
     # The bytes go into the request's digest as they are: encoding them again costs far more.
-    outline = request.model_dump_json(exclude={"in_task": True, "blobs": {"__all__": {"data"}}})
-    body = [outline.encode(), *(b" %d %b" % (len(b.data), b.data) for b in request.blobs)]
+    metadata = request.model_dump_json(exclude={"in_task": True, "blobs": {"__all__": {"data"}}})
+    body = [metadata.encode(), *(b" %d %b" % (len(b.data), b.data) for b in request.blobs)]
     await blobs.put(call.board, call.write_header(request, b"".join(body)), request)
 
 

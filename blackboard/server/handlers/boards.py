@@ -52,22 +52,22 @@ async def list_boards(call: Call, request: ListBoards) -> Page[BoardSummary]:
 async def settle(call: Call, request: Settle) -> None:
     waiting_for: list[str] = []
 
-    async def look() -> bool | None:
+    async def check() -> bool | None:
         progress = await boards.progress(call.board)
-        waiting_for[:] = _controller_work(progress)
+        waiting_for[:] = _pending_controller_work(progress)
         return None if waiting_for or (request.tasks and progress.active_tasks) else True
 
-    if await call.board.until(look, "progress", timeout=request.timeout):
+    if await call.board.until(check, "progress", timeout=request.timeout):
         return
     if request.tasks:
-        waiting_for += await _agents_work(call.board)
+        waiting_for += await _pending_agent_work(call.board)
     what = "; ".join(waiting_for) or "tasks were still running"
     raise NotSettled(
         f"The board has not settled within {request.timeout:g} s: {what}.", waiting_for=waiting_for
     )
 
 
-def _controller_work(progress: Progress) -> list[str]:
+def _pending_controller_work(progress: Progress) -> list[str]:
     reasons = []
     if behind := progress.head - progress.cursor + progress.outcomes + progress.due_timers:
         reasons.append(f"the controller is {behind:,} behind (is one running?)")
@@ -76,15 +76,15 @@ def _controller_work(progress: Progress) -> list[str]:
     return reasons
 
 
-async def _agents_work(board: BoardStore) -> list[str]:
+async def _pending_agent_work(board: BoardStore) -> list[str]:
     reasons = []
-    for name, standing in (await agents.statuses(board, await agents.names(board))).items():
-        ready, running = standing.tasks["ready"], standing.tasks["running"]
+    for name, status in (await agents.statuses(board, await agents.names(board))).items():
+        ready, running = status.tasks["ready"], status.tasks["running"]
         if ready or running:
             reason = f'"{name}" has {ready:,} ready and {running:,} running tasks'
-            if not standing.processes:
+            if not status.processes:
                 reason += ", and no process of it is running"
-            elif standing.state != "closed":
+            elif status.state != "closed":
                 reason += ", and its failure breaker is open"
             reasons.append(reason)
     return reasons

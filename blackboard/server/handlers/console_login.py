@@ -29,13 +29,13 @@ async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCo
             f'The token is for "{own.name}", and cannot sign in as "{request.name}". '
             "Leave the name out, or use an admin's token."
         )
-    voucher = console_login.LoginGrant(
+    grant = console_login.LoginGrant(
         parent=tokens.hashed(call.caller.secret),
         token=own.model_copy(update={"name": request.name or own.name, "role": role}),
     )
     code = secrets.token_urlsafe(24)
     seconds = call.services.settings.console.code_seconds
-    await console_login.add_code(call.services.redis, code, voucher, seconds)
+    await console_login.add_code(call.services.redis, code, grant, seconds)
     return SignInCode(code=code, expires=datetime.now(UTC) + timedelta(seconds=seconds))
 
 
@@ -46,22 +46,20 @@ async def sign_out(call: Call, request: SignOut) -> None:
 
 async def redeem(services: Services, code: str) -> NewToken:
     """Exchanges a code for a new token. Raises `Unauthorized`."""
-    voucher = await console_login.take_code(services.redis, code)
-    if voucher is None:
+    grant = await console_login.take_code(services.redis, code)
+    if grant is None:
         raise Unauthorized(
             "This sign-in link was already used, or has expired. Get another: blackboard console."
         )
     secret = SECRET_PREFIX + secrets.token_urlsafe(32)
     hash = tokens.hashed(secret)
-    token = voucher.token.model_copy(
-        update={"id": tokens.id_of(hash), "created": datetime.now(UTC)}
-    )
+    token = grant.token.model_copy(update={"id": tokens.id_of(hash), "created": datetime.now(UTC)})
     seconds = services.settings.console.token_seconds
-    await console_login.add_token(services.redis, hash, token, voucher.parent, seconds)
+    await console_login.add_token(services.redis, hash, token, grant.parent, seconds)
     return NewToken(secret=secret, **token.model_dump())
 
 
-async def end_lapsed_tokens(redis: RedisClient) -> None:
+async def end_expired_tokens(redis: RedisClient) -> None:
     """Runs in every gateway, for as long as it serves."""
     with redis.notifications.watch([TOKENS]) as watch:
         while True:

@@ -2,8 +2,6 @@
 
 from collections.abc import AsyncIterator
 
-import anyio
-
 from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.memories import FINDING_PREFIX, Forgotten, memory_seq
 from blackboard.model.observations import observation_seq
@@ -12,7 +10,6 @@ from blackboard.model.rights import SHARED, Permission, Rights
 from blackboard.model.values import fold_text
 from blackboard.server.context import Call
 from blackboard.server.router import Router
-from blackboard.server.services import Services
 from namespaces.stores import archives, blobs, boards, erasure, memories, observations
 from namespaces.stores.memories import StoredMemory
 from namespaces.stores.observations import StoredObservation
@@ -20,36 +17,15 @@ from namespaces.stores.writes import WriteHeader
 
 router = Router()
 
-_GATHERING_SECONDS = 2
-
-
-class LaterRewrite:
-    """One rewrite of Redis's files for all the erasures that did not wait for it."""
-
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._is_due = False
-
-    def request(self) -> None:
-        if not self._is_due:
-            self._is_due = True
-            self._services.start(self._rewrite)
-
-    async def _rewrite(self) -> None:
-        await anyio.sleep(_GATHERING_SECONDS)
-        self._is_due = False
-        if self._services.embedded:
-            await self._services.embedded.rewrite()
-
 
 def may_change(rights: Rights, namespace: str) -> bool:
-    """An agent, where it may write; an operator, wherever it may read."""
+    """An agent may erase or merge where it may write, and an operator wherever it may read."""
     if rights.has(Permission.OPERATE):
         return rights.may_read(namespace)
     return rights.may_write(namespace)
 
 
-def _refuse_others(rights: Rights, what: str) -> Forbidden:
+def _forbidden(rights: Rights, what: str) -> Forbidden:
     return Forbidden(
         f'"{rights.name}" may not forget {what}. An agent forgets only in namespaces that it may '
         "write to; ask an operator."
@@ -65,9 +41,9 @@ async def forget(call: Call, request: Forget) -> Forgotten:
             "the observations in its evidence."
         )
     if request.namespace is not None and not may_change(rights, request.namespace):
-        raise _refuse_others(rights, f'the namespace "{request.namespace}"')
+        raise _forbidden(rights, f'the namespace "{request.namespace}"')
     if request.source not in (None, rights.name) and not rights.has(Permission.OPERATE):
-        raise _refuse_others(rights, f'the source "{request.source}"')
+        raise _forbidden(rights, f'the source "{request.source}"')
     if request.id and not (memory_seq(request.id) or observation_seq(request.id)):
         raise InvalidInput(
             "id must be that of a memory or an observation, such as mem-12 or obs-12. "
@@ -80,37 +56,43 @@ async def forget(call: Call, request: Forget) -> Forgotten:
         lambda write_header: _erase(call, request, write_header),
     )
     await archives.drop(call.board)
-    # Even if nothing was found: an earlier call may have erased it, and ended before this step.
-    embedded = call.services.embedded
-    if embedded and request.wait:
-        await embedded.rewrite()
-    elif embedded and any(erased):
-        call.services.service(LaterRewrite).request()
+    rewriter = call.services.file_rewriter
+    # Even if nothing was found: an earlier call may have erased it and failed before this step.
+    if rewriter and request.wait:
+        await rewriter.rewrite()
+    elif rewriter and any(erased):
+        rewriter.schedule()
     counts = dict(zip(("memories", "observations", "blobs"), erased, strict=True))
-    return Forgotten(**counts, rewritten=embedded is not None and request.wait)
+    return Forgotten(**counts, rewritten=rewriter is not None and request.wait)
 
 
 async def _erase(call: Call, request: Forget, write_header: WriteHeader) -> tuple[int, int, int]:
     board = call.board
     head = (await boards.progress(board)).head
     if request.key is not None and not (request.namespace or request.source or request.id):
-        namespace = await _namespace_of(call, request.key, head)
+        namespace = await _namespace_of_key(call, request.key, head)
         request = request.model_copy(update={"namespace": namespace})
     erased_memories = erased_observations = 0
     async for page in _memories(call, request, head):
-        seqs = [m.seq for m in page if _is_meant(call, request, m) and _is_about(m, request)]
-        erased_memories += await erasure.erase_memories(board, write_header, seqs)
-    async for some in _observations(call, request, head):
-        meant = [
-            s for s in some if _is_meant(call, request, s) and request.subject in (None, s.subject)
+        seqs = [
+            m.seq
+            for m in page
+            if _is_selected(call, request, m) and _matches_key_and_subject(m, request)
         ]
-        erased_observations += await erasure.erase_observations(board, write_header, meant)
-    whole = call.rights.has(Permission.OPERATE) and not (
+        erased_memories += await erasure.erase_memories(board, write_header, seqs)
+    async for batch in _observations(call, request, head):
+        selected = [
+            s
+            for s in batch
+            if _is_selected(call, request, s) and request.subject in (None, s.subject)
+        ]
+        erased_observations += await erasure.erase_observations(board, write_header, selected)
+    is_board_wide = call.rights.has(Permission.OPERATE) and not (
         request.id or request.key or request.namespace
     )
-    if whole and request.source and not request.subject and erased_observations:
+    if is_board_wide and request.source and not request.subject and erased_observations:
         await erasure.erase_source(board, write_header, request.source)
-    if whole and request.subject and not request.source:
+    if is_board_wide and request.subject and not request.source:
         await erasure.erase_subject(board, request.subject)
     await erasure.erase_tracebacks(board)
     erased_blobs = 0
@@ -119,8 +101,8 @@ async def _erase(call: Call, request: Forget, write_header: WriteHeader) -> tupl
     return erased_memories, erased_observations, erased_blobs
 
 
-async def _namespace_of(call: Call, key: str, head: int) -> str:
-    """Where a bare key is meant. Teams use the same keys, so a guess could erase another's."""
+async def _namespace_of_key(call: Call, key: str, head: int) -> str:
+    """Finds a bare key's namespace. Agents reuse keys, so a guess could erase another's memory."""
     found = {
         memory.namespace
         async for page in memories.pages(call.board, head, key=key)
@@ -156,13 +138,13 @@ async def _observations(
     if request.id is None:
         after: int | None = 0
         while after is not None and after < head:
-            some, after = await observations.scan(call.board, after, subject=request.subject)
-            yield [stored for stored in some if stored.seq <= head]
+            batch, after = await observations.scan(call.board, after, subject=request.subject)
+            yield [stored for stored in batch if stored.seq <= head]
     elif seq := observation_seq(request.id):
         yield list((await observations.fetch(call.board, [seq])).values())
 
 
-def _is_meant(call: Call, request: Forget, record: StoredMemory | StoredObservation) -> bool:
+def _is_selected(call: Call, request: Forget, record: StoredMemory | StoredObservation) -> bool:
     if request.namespace not in (None, record.namespace):
         return False
     if request.source not in (None, record.source):
@@ -170,11 +152,11 @@ def _is_meant(call: Call, request: Forget, record: StoredMemory | StoredObservat
     if may_change(call.rights, record.namespace):
         return True
     if request.id is not None and call.rights.may_read(record.namespace):
-        raise _refuse_others(call.rights, f'{request.id}, which is in "{record.namespace}"')
+        raise _forbidden(call.rights, f'{request.id}, which is in "{record.namespace}"')
     return False
 
 
-def _is_about(memory: StoredMemory, request: Forget) -> bool:
+def _matches_key_and_subject(memory: StoredMemory, request: Forget) -> bool:
     body = memory.body
     if request.key not in (None, body.get("key")):
         return False

@@ -1,4 +1,4 @@
-"""Writing memories, and reading them exactly."""
+"""Writing memories, reading them by key, and listing them."""
 
 import json
 from collections.abc import Sequence
@@ -21,7 +21,6 @@ from blackboard.model.values import digest, fold_text
 from blackboard.recall.service.messages import IndexRequest
 from blackboard.server.context import Call, number_in
 from blackboard.server.handlers.erasure import may_change
-from blackboard.server.indexer import Indexer
 from blackboard.server.router import Router
 from namespaces.stores import boards, log, memories
 from namespaces.stores.memories import PreparedMemory, StoredMemory
@@ -29,32 +28,32 @@ from namespaces.stores.writes import WriteHeader
 
 router = Router()
 
-_SCANS_A_PAGE = 50
+_MAX_SCANS_PER_PAGE = 50
 
 
-def _draft(call: Call, new: NewMemory, place: str = "") -> PreparedMemory:
+def _prepare(call: Call, new: NewMemory, prefix: str = "") -> PreparedMemory:
     namespace = new.namespace or call.rights.name
     call.rights.require_write(namespace)
-    new.refuse_credentials(call.rights.name, place)
+    new.refuse_credentials(call.rights.name, prefix)
     return memories.prepare(new, call.rights.name, namespace)
 
 
-async def _add(call: Call, request: Write[Any], drafts: Sequence[PreparedMemory]) -> list[Memory]:
-    stored = await memories.add(call.board, call.write_header(request, to_json(drafts)), drafts)
-    order = IndexRequest(work="follow", board=call.board.name, rights=call.rights)
-    call.services.service(Indexer).hint(order)
+async def _add(call: Call, request: Write[Any], prepared: Sequence[PreparedMemory]) -> list[Memory]:
+    stored = await memories.add(call.board, call.write_header(request, to_json(prepared)), prepared)
+    index_request = IndexRequest(work="follow", board=call.board.name, rights=call.rights)
+    call.services.indexer.notify(index_request)
     return [memory.public() for memory in stored]
 
 
 @router.handles(Remember)
 async def remember(call: Call, request: Remember) -> Memory:
-    return (await _add(call, request, [_draft(call, request)]))[0]
+    return (await _add(call, request, [_prepare(call, request)]))[0]
 
 
 @router.handles(RememberMany)
 async def remember_many(call: Call, request: RememberMany) -> list[Memory]:
-    drafts = [_draft(call, new, f"memories[{at}].") for at, new in enumerate(request.memories)]
-    return await _add(call, request, drafts) if drafts else []
+    prepared = [_prepare(call, new, f"memories[{i}].") for i, new in enumerate(request.memories)]
+    return await _add(call, request, prepared) if prepared else []
 
 
 @router.handles(ReadMemory)
@@ -72,15 +71,15 @@ async def list_memories(call: Call, request: ListMemories) -> Page[Memory]:
     at = None if request.at is None else await log.seq_at(call.board, request.at)
     after: int | None = number_in(request.page or "0", field="page")
     wanted: list[StoredMemory] = []
-    for _ in range(_SCANS_A_PAGE):
+    for _ in range(_MAX_SCANS_PER_PAGE):
         if after is None or wanted:
             break
-        some, after = await memories.scan(
+        batch, after = await memories.scan(
             call.board, after, namespace=request.namespace, key=request.key
         )
         wanted = [
             memory._replace(ending=None) if memory.is_current(at) else memory
-            for memory in some
+            for memory in batch
             if (at is None or memory.seq <= at)
             and (request.history or memory.is_current(at))
             and request.kind in (None, memory.body.get("kind", "semantic"))
@@ -96,31 +95,33 @@ async def list_memories(call: Call, request: ListMemories) -> Page[Memory]:
     )
 
 
-def _sameness(memory: StoredMemory) -> str | None:
-    """Equal for duplicates. None for what has a life of its own: a key, a thread or a ttl."""
+def _dedup_key(memory: StoredMemory) -> str | None:
+    """Equal for duplicates. None for a memory that is never merged: with a key, thread or ttl."""
     if memory.ending is not None or not memory.body.keys().isdisjoint(("key", "thread", "ttl")):
         return None
-    said = {**memory.body, "text": fold_text(memory.body["text"]), "evidence": None}
-    return digest(json.dumps([memory.namespace, said], sort_keys=True).encode(), 24)
+    content = {**memory.body, "text": fold_text(memory.body["text"]), "evidence": None}
+    return digest(json.dumps([memory.namespace, content], sort_keys=True).encode(), 24)
 
 
 @router.handles(Improve)
 async def improve(call: Call, request: Improve) -> Improved:
-    async def fold(write_header: WriteHeader) -> list[int]:
-        kept: dict[str, int] = {}
+    async def merge(write_header: WriteHeader) -> list[int]:
+        first_seqs: dict[str, int] = {}
         folded = 0
         async for page in memories.pages(call.board, (await boards.progress(call.board)).head):
             into = {
                 memory.seq: first
                 for memory in page
                 if may_change(call.rights, memory.namespace)
-                and (same := _sameness(memory))
-                and (first := kept.setdefault(same, memory.seq)) != memory.seq
+                and (key := _dedup_key(memory))
+                and (first := first_seqs.setdefault(key, memory.seq)) != memory.seq
             }
             folded += await memories.merge_duplicates(call.board, write_header, into)
         return [folded]
 
-    (folded,) = await memories.in_steps(call.board, call.write_header(request), fold)
-    order = IndexRequest(work="links", board=call.board.name, rights=call.rights, mode="text")
-    linked, votes = await call.services.service(Indexer).ask(order)
+    (folded,) = await memories.in_steps(call.board, call.write_header(request), merge)
+    index_request = IndexRequest(
+        work="links", board=call.board.name, rights=call.rights, mode="text"
+    )
+    linked, votes = await call.services.indexer.ask(index_request)
     return Improved(folded=folded, linked=linked, votes=votes)

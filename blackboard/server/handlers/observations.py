@@ -22,18 +22,18 @@ from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.values import digest
 from blackboard.server.context import Call, number_in
-from blackboard.server.observation_batcher import ObservationBatcher
+from blackboard.server.observation_batcher import ToResult
 from blackboard.server.router import Router
 from namespaces.stores import log, observations
 from namespaces.stores.observations import PreparedObservation, StoredObservation
-from namespaces.stores.writes import WriteHeader, body_digest, resend_key
+from namespaces.stores.writes import body_digest, resend_key
 
 router = Router()
 
-_SCANS_A_PAGE = 50
+_MAX_SCANS_PER_PAGE = 50
 
 
-def _row(call: Call, request: Write[Any], new: NewObservation) -> PreparedObservation:
+def _prepare(call: Call, request: Write[Any], new: NewObservation) -> PreparedObservation:
     rights = call.rights
     namespace = new.namespace or rights.name
     rights.require_write(namespace)
@@ -41,50 +41,45 @@ def _row(call: Call, request: Write[Any], new: NewObservation) -> PreparedObserv
     return observations.prepare(new, rights.name, namespace, group=rights.group, task=task)
 
 
-def _stamp(call: Call, request: Write[Any], rows: list[PreparedObservation]) -> WriteHeader:
+def _submit(
+    call: Call, request: Write[Any], rows: list[PreparedObservation], to_result: ToResult
+) -> Awaitable[Any]:
     write_header = call.write_header(request, b"\n".join([row.record for row in rows]))
     if len(rows) > 1 and "key" not in write_header:
-        # The script goes on from its stored reply, should it stop at a crowded topic.
+        # If the script stops at a full topic, the retry continues from the reply stored here.
         write_header["key"], write_header["body"] = secrets.token_hex(10), ""
-    return write_header
+    return call.services.observation_batcher.submit(call.board, write_header, rows, to_result)
 
 
 @router.handles(Observe)
 def observe(call: Call, request: Observe) -> Awaitable[Observation]:
-    rows = [_row(call, request, request)]
-    intake = call.services.service(ObservationBatcher)
-    return intake.submit(call, _stamp(call, request, rows), rows, _the_one)
-
-
-def _the_one(stored: list[StoredObservation], skipped: int) -> Observation:
-    return stored[0].public()
+    rows = [_prepare(call, request, request)]
+    return _submit(call, request, rows, lambda stored, _: stored[0].public())
 
 
 @router.handles(ObserveMany)
 def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation]]:
-    rows = [_row(call, request, new) for new in request.observations]
+    rows = [_prepare(call, request, new) for new in request.observations]
     for row, new in zip(rows, request.observations, strict=True):
         if new.idempotency_key is not None:
             row.options["key"] = resend_key(call.rights.name, new.idempotency_key)
             row.options["body"] = body_digest(b"observe" + row.record)
-    return call.services.service(ObservationBatcher).submit(
-        call, _stamp(call, request, rows), rows, lambda stored, _: [s.public() for s in stored]
-    )
+    return _submit(call, request, rows, lambda stored, _: [s.public() for s in stored])
 
 
 @router.handles(ImportObservations)
 def import_observations(call: Call, request: ImportObservations) -> Awaitable[Imported]:
     file = digest(request.file.encode(), 8)
-    rows = [_imported(row, file) for row in request.rows]
-    return call.services.service(ObservationBatcher).submit(
+    rows = [_prepare_import(row, file) for row in request.rows]
+    return _submit(
         call,
-        _stamp(call, request, rows),
+        request,
         rows,
         lambda stored, skipped: Imported(added=len(stored) - skipped, skipped=skipped),
     )
 
 
-def _imported(given: ImportRow, file: str) -> PreparedObservation:
+def _prepare_import(given: ImportRow, file: str) -> PreparedObservation:
     row = observations.prepare(
         given, given.source, IMPORT, group=given.group, mark=digest(given.mark.encode(), 16)
     )
@@ -93,7 +88,7 @@ def _imported(given: ImportRow, file: str) -> PreparedObservation:
     return row
 
 
-async def _readable(call: Call, id: str) -> StoredObservation:
+async def _fetch_readable(call: Call, id: str) -> StoredObservation:
     seq = observation_seq(id)
     stored = None if seq is None else (await observations.fetch(call.board, [seq])).get(seq)
     if stored is None or not call.rights.may_read(stored.namespace):
@@ -103,15 +98,15 @@ async def _readable(call: Call, id: str) -> StoredObservation:
 
 @router.handles(Retract)
 async def retract(call: Call, request: Retract) -> Observation:
-    stored, rights = await _readable(call, request.id), call.rights
+    stored, rights = await _fetch_readable(call, request.id), call.rights
     is_own = stored.source == rights.name and stored.namespace != IMPORT
     if not (is_own or rights.has(Permission.OPERATE)):
         raise Forbidden(
             f'"{rights.name}" may not retract what "{stored.source}" observed. '
-            "Observe with refutes=True to speak against it."
+            "Observe with refutes=True to dispute it."
         )
     await observations.retract(call.board, call.write_header(request), stored.seq)
-    return (await _readable(call, request.id)).public()
+    return (await _fetch_readable(call, request.id)).public()
 
 
 @router.handles(ListObservations)
@@ -122,16 +117,16 @@ async def list_observations(call: Call, request: ListObservations) -> Page[Obser
     subject = request.subject and literal(request.subject)
     attribute = request.attribute and literal(request.attribute)
     wanted: list[StoredObservation] = []
-    for _ in range(_SCANS_A_PAGE):
+    for _ in range(_MAX_SCANS_PER_PAGE):
         if after is None or wanted:
             break
-        some, after = await observations.scan(
+        batch, after = await observations.scan(
             call.board, after, subject=subject, attribute=attribute
         )
         if at is not None and after is not None and after >= at:
             after = None
-        then = (stored.as_of(at) for stored in some if at is None or stored.seq <= at)
-        wanted = [stored for stored in then if _is_wanted(call, request, stored)]
+        as_of = (stored.as_of(at) for stored in batch if at is None or stored.seq <= at)
+        wanted = [stored for stored in as_of if _is_wanted(call, request, stored)]
     if len(wanted) > request.limit:
         wanted = wanted[: request.limit]
         after = wanted[-1].seq

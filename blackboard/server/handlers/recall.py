@@ -1,6 +1,5 @@
-"""Recall. The index proposes ids; what the caller gets is read from Redis, and checked again."""
+"""Recall. The index proposes ids, and the results are then read from Redis and checked again."""
 
-from collections import OrderedDict
 from typing import Any
 
 from blackboard.model.errors import NotFound
@@ -12,40 +11,19 @@ from blackboard.model.values import TOPIC_ID_CHARS, digest, fold_text
 from blackboard.recall.findings import hit_for, rows_to_read
 from blackboard.recall.service.messages import MAX_QUERY_CHARS, IndexRequest
 from blackboard.server.context import Call
-from blackboard.server.indexer import Indexer
 from blackboard.server.router import Router
-from blackboard.server.services import Services
 from namespaces.stores import findings, log, memories
 from namespaces.stores.memories import StoredMemory
 
 router = Router()
 
-_REMEMBERED_HITS = 20_000
+
+async def _ask_indexer(call: Call, **fields: Any) -> Any:
+    index_request = IndexRequest(board=call.board.name, rights=call.rights, **fields)
+    return await call.services.indexer.ask(index_request)
 
 
-class LastQueries:
-    """For each caller and recent hit, the query that gave it: what `feedback` is about."""
-
-    def __init__(self, services: Services) -> None:
-        self._queries: OrderedDict[tuple[str, str, str], str] = OrderedDict()
-
-    def note(self, call: Call, hits: list[Hit], query: str) -> None:
-        for hit in hits:
-            self._queries[key := (call.board.name, call.rights.name, hit.id)] = query
-            self._queries.move_to_end(key)
-        while len(self._queries) > _REMEMBERED_HITS:
-            self._queries.popitem(last=False)
-
-    def of(self, call: Call, id: str) -> str | None:
-        return self._queries.get((call.board.name, call.rights.name, id))
-
-
-async def _ask(call: Call, **fields: Any) -> Any:
-    order = IndexRequest(board=call.board.name, rights=call.rights, **fields)
-    return await call.services.service(Indexer).ask(order)
-
-
-def _hit(memory: StoredMemory, duplicates: dict[int, StoredMemory]) -> Hit:
+def _to_hit(memory: StoredMemory, duplicates: dict[int, StoredMemory]) -> Hit:
     evidence = list(memory.body.get("evidence", ()))
     for duplicate in filter(None, map(duplicates.get, memory.duplicates)):
         evidence += [e for e in duplicate.body.get("evidence", ()) if e not in evidence]
@@ -62,11 +40,11 @@ def _hit(memory: StoredMemory, duplicates: dict[int, StoredMemory]) -> Hit:
 
 
 async def current_hits(call: Call, ids: set[str], at: int | None) -> dict[str, Hit]:
-    """Those of the memories and findings that are current, and that the caller may read."""
+    """Returns those of the memories and findings that are current and that the caller may read."""
     found = await memories.fetch(call.board, [seq for id in ids if (seq := memory_seq(id))])
-    kept = [m for m in found.values() if m.is_current(at) and call.rights.may_read(m.namespace)]
-    duplicates = await memories.fetch(call.board, [seq for m in kept for seq in m.duplicates])
-    hits = [_hit(memory, duplicates) for memory in kept]
+    visible = [m for m in found.values() if m.is_current(at) and call.rights.may_read(m.namespace)]
+    duplicates = await memories.fetch(call.board, [seq for m in visible for seq in m.duplicates])
+    hits = [_to_hit(memory, duplicates) for memory in visible]
     topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
     if topic_ids := [id for id in topic_ids if len(id) == TOPIC_ID_CHARS and id.isascii()]:
         topics = await findings.read(call.board, topic_ids, at, choose=rows_to_read)
@@ -82,11 +60,11 @@ async def recall(call: Call, request: Recall) -> list[Hit]:
     else:
         at = None if request.at is None else await log.seq_at(call.board, request.at)
     query = request.query[:MAX_QUERY_CHARS]
-    matches = await _ask(
+    matches = await _ask_indexer(
         call,
         work="search",
         query=query,
-        # About the past, the index proposes topics that may not have been promoted then.
+        # With `at`, the index also proposes topics that were not promoted at that time.
         k=request.k if at is None else 2 * request.k + 50,
         mode=request.mode,
         kind=request.kind,
@@ -99,17 +77,17 @@ async def recall(call: Call, request: Recall) -> list[Hit]:
         records[match["id"]].model_copy(
             update={
                 "score": match["score"],
-                "path": [_hop(records[link["id"]], link) for link in match["path"]],
+                "path": [_to_hop(records[link["id"]], link) for link in match["path"]],
             }
         )
         for match in matches
         if all(part["id"] in records for part in (match, *match["path"]))
     ][: request.k]
-    call.services.service(LastQueries).note(call, hits, query)
+    call.services.recent_queries.add(call.board.name, call.rights.name, hits, query)
     return hits
 
 
-def _hop(record: Hit, link: dict[str, Any]) -> Hop:
+def _to_hop(record: Hit, link: dict[str, Any]) -> Hop:
     return Hop(key=record.key, title=record.title, **link)
 
 
@@ -121,14 +99,14 @@ async def feedback(call: Call, request: Feedback) -> None:
             f'The board "{call.board.name}" has no current memory or finding "{request.id}". '
             "Pass the id of a hit."
         )
-    last = call.services.service(LastQueries).of(call, request.id)
+    last = call.services.recent_queries.get(call.board.name, call.rights.name, request.id)
     query = (request.query or last or hit.text)[:MAX_QUERY_CHARS]
-    vote = await _ask(call, work="vote", query=query, helpful=request.helpful)
-    ballot = digest(f"{call.rights.name}/{fold_text(query)}".encode(), 12)
-    on = memory_seq(hit.id) or hit.id.removeprefix(FINDING_PREFIX)
-    await memories.vote(call.board, call.write_header(request), on, ballot, vote)
+    vote = await _ask_indexer(call, work="vote", query=query, helpful=request.helpful)
+    vote_key = digest(f"{call.rights.name}/{fold_text(query)}".encode(), 12)
+    target = memory_seq(hit.id) or hit.id.removeprefix(FINDING_PREFIX)
+    await memories.vote(call.board, call.write_header(request), target, vote_key, vote)
 
 
 @router.handles(ReadMemoryStatus)
 async def memory_status(call: Call, request: ReadMemoryStatus) -> MemoryStatus:
-    return MemoryStatus.model_validate(await _ask(call, work="status"))
+    return MemoryStatus.model_validate(await _ask_indexer(call, work="status"))

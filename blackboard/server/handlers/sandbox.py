@@ -1,4 +1,4 @@
-"""Moving the clock, which would fire a real board's timers and expire its records."""
+"""Advancing a sandbox's clock. On a real board that would fire timers and expire records."""
 
 from datetime import datetime
 

@@ -1,1 +1,1 @@
-"""Descriptions of the protocol, made from the table of operations."""
+"""Generates the protocol's reference from the table of operations."""

@@ -1,4 +1,4 @@
-"""The reference page. `python -m blackboard.server.reference.markdown > docs/operations.md`."""
+"""The reference page: `python -m blackboard.server.reference.markdown > docs/operations.md`."""
 
 import inspect
 import json
@@ -9,9 +9,9 @@ from blackboard.model.errors import ERRORS_BY_CODE
 from blackboard.model.events import EVENT_TYPES
 from blackboard.model.operations.base import Listing, Write
 from blackboard.server.api import ROUTER
-from blackboard.server.reference.schemas import Described, Schema, describe_all
+from blackboard.server.reference.schemas import OperationSchemas, Schema, describe_all
 
-_HEAD = """\
+_INTRODUCTION = """\
 # Operations
 
 Generated from the table of operations by `python -m blackboard.server.reference.markdown`.
@@ -19,29 +19,29 @@ Generated from the table of operations by `python -m blackboard.server.reference
 A field with no default is required.
 
 - A **write** also takes `idempotency_key`, and `in_task` (`{"id", "lease"}`) when made in a task.
-- A **listing** also takes `page` and `limit` (1 to 1,000). It gives `{"items", "next"}`:
+- A **listing** also takes `page` and `limit` (1 to 1,000). It returns `{"items", "next"}`:
   pass `next` as `page` until it is null. A page may be empty and still have a `next`.
 """
-_IMPLIED = {Write: {"idempotency_key", "in_task"}, Listing: {"page", "limit"}}
+_COMMON_FIELDS = {Write: {"idempotency_key", "in_task"}, Listing: {"page", "limit"}}
 
 
-def _line(text: str) -> str:
+def _table_cell(text: str) -> str:
     return " ".join(text.split()).replace("|", "\\|")
 
 
-class _Page:
+class _ReferencePage:
     def __init__(self) -> None:
-        self._described, self._records = describe_all()
+        self._operations, self._records = describe_all()
         self._mentioned: set[str] = set()
 
     def lines(self) -> Iterator[str]:
-        yield _HEAD
-        for each in self._described:
-            yield from self._operation(each)
+        yield _INTRODUCTION
+        for schemas in self._operations:
+            yield from self._operation(schemas)
         yield "# Records\n"
         written: dict[str, list[str]] = {}
-        while left := self._mentioned - written.keys():
-            written.update({name: list(self._record(name)) for name in left})
+        while missing := self._mentioned - written.keys():
+            written.update({name: list(self._record(name)) for name in missing})
         for name in sorted(written):
             yield from written[name]
         yield "# Event types\n"
@@ -49,25 +49,27 @@ class _Page:
         yield "# Errors\n\n| `data.code` | Python | HTTP | Meaning |\n|---|---|---|---|"
         for code, error in sorted(ERRORS_BY_CODE.items()):
             meaning = (inspect.getdoc(error) or "").split("\n\n")[0]
-            yield f"| `{code}` | `{error.__name__}` | {error.status} | {_line(meaning)} |"
+            yield f"| `{code}` | `{error.__name__}` | {error.status} | {_table_cell(meaning)} |"
 
-    def _operation(self, each: Described) -> Iterator[str]:
-        operation = each.operation
-        kinds = [kind for kind in _IMPLIED if issubclass(operation.request, kind)]
+    def _operation(self, schemas: OperationSchemas) -> Iterator[str]:
+        operation = schemas.operation
+        kinds = [kind for kind in _COMMON_FIELDS if issubclass(operation.request, kind)]
         facts = [f"A {kind.__name__.lower()}." for kind in kinds]
         if operation.name not in ROUTER.requests:
             facts.append("Websocket only.")
         result = (
-            self._resolved(each.result)["properties"]["items"] if Listing in kinds else each.result
+            self._resolved(schemas.result)["properties"]["items"]
+            if Listing in kinds
+            else schemas.result
         )
-        yield f"## {operation.name}\n\n{each.summary}\n"
+        yield f"## {operation.name}\n\n{schemas.summary}\n"
         facts += [
             f"Roles: {', '.join(operation.permission.value)}.",
-            f"Gives {self._type(result)}.",
+            f"Returns {self._type(result)}.",
         ]
         yield " ".join(facts) + "\n"
-        implied = {field for kind in kinds for field in _IMPLIED[kind]}
-        yield from self._fields(self._resolved(each.request), implied)
+        omitted = {field for kind in kinds for field in _COMMON_FIELDS[kind]}
+        yield from self._fields(self._resolved(schemas.request), omitted)
 
     def _record(self, name: str) -> Iterator[str]:
         record = self._records[name]
@@ -76,15 +78,15 @@ class _Page:
             yield record["description"] + "\n"
         yield from self._fields(record, set())
 
-    def _fields(self, record: Schema, implied: set[str]) -> Iterator[str]:
-        fields = {k: v for k, v in record.get("properties", {}).items() if k not in implied}
+    def _fields(self, record: Schema, omitted: set[str]) -> Iterator[str]:
+        fields = {k: v for k, v in record.get("properties", {}).items() if k not in omitted}
         if not fields:
             return
         yield "| Field | Type | Default | |\n|---|---|---|---|"
         for name, field in fields.items():
             default = f"`{json.dumps(field['default'])}`" if "default" in field else "empty"
             default = "" if name in record.get("required", ()) else default
-            note = _line(field.get("description", ""))
+            note = _table_cell(field.get("description", ""))
             yield f"| `{name}` | {self._type(field)} | {default} | {note} |"
         yield ""
 
@@ -109,7 +111,7 @@ class _Page:
 
 
 def reference() -> str:
-    return "\n".join(_Page().lines()) + "\n"
+    return "\n".join(_ReferencePage().lines()) + "\n"
 
 
 if __name__ == "__main__":

@@ -12,15 +12,15 @@ from blackboard.server.api import OPERATIONS
 Schema = dict[str, Any]
 
 
-class Described(NamedTuple):
+class OperationSchemas(NamedTuple):
     operation: Operation
     summary: str
     request: Schema
     result: Schema
 
 
-def describe_all() -> tuple[list[Described], dict[str, Schema]]:
-    """The operations by name, and the records that their schemas refer to."""
+def describe_all() -> tuple[list[OperationSchemas], dict[str, Schema]]:
+    """Returns the operations sorted by name, and the records that their schemas refer to."""
     table = sorted(OPERATIONS.values(), key=lambda operation: operation.name)
     schemas, definitions = TypeAdapter.json_schemas(
         [(operation.name, "validation", TypeAdapter(operation.request)) for operation in table]
@@ -29,7 +29,7 @@ def describe_all() -> tuple[list[Described], dict[str, Schema]]:
         schema_generator=WithDocstrings,
     )
     return [
-        Described(
+        OperationSchemas(
             operation,
             inspect.getdoc(operation.request) or "",
             schemas[operation.name, "validation"],

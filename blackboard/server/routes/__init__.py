@@ -1,1 +1,1 @@
-"""What the gateway serves. Each module has `routes(gateway)`, which gives Starlette routes."""
+"""The gateway's HTTP endpoints. `daemon.py` lists their paths."""

@@ -16,7 +16,6 @@ from blackboard.model.operations.runs.control import (
 )
 from blackboard.model.runs import Action, Approval, RunSummary, Suppression
 from blackboard.server.context import Call
-from blackboard.server.handlers.runs.execution import settings
 from blackboard.server.handlers.runs.queries import summary_of
 from blackboard.server.router import Router
 from namespaces.stores.runs import control, ledger, suppressions
@@ -51,7 +50,7 @@ async def pause_or_resume(call: Call, request: PauseRun | ResumeRun) -> RunSumma
 
 @router.handles(CancelRun)
 async def cancel(call: Call, request: CancelRun) -> RunSummary:
-    write_header, keep = call.write_header(request), settings(call).keep_steps_seconds
+    write_header, keep = call.write_header(request), call.services.settings.runs.keep_steps_seconds
     await control.set_state(call.board, write_header, request.run, "cancel", request.reason, keep)
     return await summary_of(call, request.run)
 

@@ -1,4 +1,4 @@
-"""The limit on how fast one token writes."""
+"""Limits how fast each token writes."""
 
 import time
 
@@ -6,8 +6,8 @@ from blackboard.model.errors import RateLimited
 from blackboard.model.limits import Limits
 
 
-class WriteRates:
-    """A token bucket for each token, one second deep."""
+class WriteRateLimiter:
+    """A token bucket for each access token, which holds one second's worth of writes."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -19,6 +19,6 @@ class WriteRates:
             raise self._limits.exceeded("writes_per_second", f"The request has {writes:,} writes")
         full_at = max(self._full_at.get(token, now), now) + writes / rate
         if (wait := full_at - now - 1) > 1e-6:
-            refusal = self._limits.exceeded("writes_per_second", "This token writes too fast")
-            raise RateLimited(refusal.message, retry_after=wait, **refusal.details)
+            error = self._limits.exceeded("writes_per_second", "This token writes too fast")
+            raise RateLimited(error.message, retry_after=wait, **error.details)
         self._full_at[token] = full_at
