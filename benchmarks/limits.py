@@ -1,10 +1,10 @@
-"""Input past each limit. It fails unless each is refused within a second, under a cap on memory.
+"""Sends input that exceeds each limit. Fails unless each is rejected within a second.
 
     python -m benchmarks.limits
 
-Requests go over HTTP or a bare websocket where the client would refuse them itself. The daemon may
-take 512 MiB more than it has after its start (Linux only). The limits on rate, steps and a board's
-size are set low so as to be reached quickly; the others are the defaults.
+Requests go over HTTP or a bare websocket where the client would reject them itself. The daemon's
+memory is capped at 512 MiB above its size at startup (Linux only). The limits on rate, steps and
+board size are set low, so that they are reached quickly. The others are the defaults.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from blackboard import BlackboardError, RateLimited
 from blackboard.model import wire
 from blackboard.model.limits import MIB
 
-CAP = 512 * MIB
+MAX_EXTRA_MEMORY = 512 * MIB
 CONFIG = f"""[limits]
 writes_per_second = 2000
 run_steps = 20
@@ -36,7 +36,7 @@ def observation(value="1", subject="s", attribute="a", more=""):
 
 
 def bodies():
-    """(limit, input, body of an `observe`, and perhaps another refusal than the limit's)"""
+    """(limit, input, body of an `observe`, and the expected error if it is not the limit's)"""
     many, unparsed = 7 * MIB, "invalid_input"
     yield "name_chars", "an attribute of 15 MiB", observation(attribute="a" * 15 * MIB)
     yield "subject_chars", "a subject of 15 MiB", observation(subject="s" * 15 * MIB)
@@ -59,20 +59,20 @@ class Trials:
     def __init__(self, process):
         self._cpu = lambda: sum(process.cpu_times()[:2])
         self.failed = False
-        print("| Limit | Input | Refusal | Seconds | Daemon's CPU seconds |\n|---|---|---|---|---|")
+        print("| Limit | Input | Error | Seconds | Daemon's CPU seconds |\n|---|---|---|---|---|")
 
-    async def refused(self, limit, what, attempt, instead=None):
-        """`instead` is the refusal of input that is turned away before it can be measured."""
-        began, cpu = time.perf_counter(), self._cpu()
+    async def expect_error(self, limit, what, attempt, instead=None):
+        """`instead` is the error for input that is rejected before it can be measured."""
+        started, cpu = time.perf_counter(), self._cpu()
         try:
-            refusal = await attempt
+            error_name = await attempt
         except BlackboardError as error:
-            refusal = error.details.get("limit") or error.code
-        elapsed, cpu = time.perf_counter() - began, self._cpu() - cpu
-        is_right = refusal == (instead or limit)
+            error_name = error.details.get("limit") or error.code
+        elapsed, cpu = time.perf_counter() - started, self._cpu() - cpu
+        is_right = error_name == (instead or limit)
         self.failed |= elapsed > 1 or not is_right
-        said = refusal if is_right else f"wrong: {refusal}"
-        print(f"| `{limit}` | {what} | {said} | {elapsed:.2f} | {cpu:.2f} |")
+        result = error_name if is_right else f"wrong: {error_name}"
+        print(f"| `{limit}` | {what} | {result} | {elapsed:.2f} | {cpu:.2f} |")
 
 
 async def over_http(daemon, trials):
@@ -90,12 +90,12 @@ async def over_http(daemon, trials):
         base_url=daemon.url, headers=headers, timeout=60, trust_env=False
     ) as http:
         for limit, what, body, *instead in bodies():
-            await trials.refused(limit, what, post(body), *instead)
-        await trials.refused("message_bytes", "a body of 32 MiB", post(endless()))
+            await trials.expect_error(limit, what, post(body), *instead)
+        await trials.expect_error("message_bytes", "a body of 32 MiB", post(endless()))
 
 
 async def over_a_websocket(daemon, trials):
-    async def say(message):
+    async def send(message):
         url = daemon.url.replace("http", "ws", 1) + wire.PATH
         async with websockets.connect(url, proxy=None, compression=None) as socket:
             if message is None:
@@ -105,8 +105,10 @@ async def over_a_websocket(daemon, trials):
                 await socket.recv()
             return f"code {socket.close_code}"
 
-    await trials.refused("authenticate_seconds", "silence, for 0.2 s", say(None))
-    await trials.refused("message_bytes", "a frame of 17 MiB", say(b" " * 17 * MIB), "code 1009")
+    await trials.expect_error("authenticate_seconds", "silence, for 0.2 s", send(None))
+    await trials.expect_error(
+        "message_bytes", "a frame of 17 MiB", send(b" " * 17 * MIB), "code 1009"
+    )
 
 
 async def through_the_client(daemon, trials):
@@ -116,20 +118,22 @@ async def through_the_client(daemon, trials):
             [{"subject": "s", "attribute": "a", "value": n} for n in range(1000)]
         )
         await board.settle()
-        await trials.refused("topic_findings", "the 1,001st", board.observe("s", "a", "more"))
+        await trials.expect_error("topic_findings", "the 1,001st", board.observe("s", "a", "more"))
     async with daemon.connect("steps", "a") as board, board.run("long") as run:
         for number in range(20):
             await run.step(f"step {number}", int)
-        await trials.refused("run_steps", "one step more", run.step("more", int))
+        await trials.expect_error("run_steps", "one step more", run.step("more", int))
     async with daemon.connect("full", "a") as board:
         for number in range(8):
             await board.observe(f"s{number}", "a", "v" * 1_000_000)
-        await trials.refused("board_bytes", "1 MB more", board.observe("s", "a", "v" * 1_000_000))
+        await trials.expect_error(
+            "board_bytes", "1 MB more", board.observe("s", "a", "v" * 1_000_000)
+        )
     async with daemon.connect("readers") as board, AsyncExitStack() as stack:
         for _ in range(1000):
             await stack.enter_async_context(board.subscribe())
         one_more = stack.enter_async_context(board.subscribe())
-        await trials.refused("subscriptions", "the 1,001st", one_more)
+        await trials.expect_error("subscriptions", "the 1,001st", one_more)
     async with daemon.connect("fast", "a") as board:
 
         async def burst():
@@ -140,19 +144,19 @@ async def through_the_client(daemon, trials):
                 if isinstance(outcome, RateLimited):
                     raise outcome
 
-        await trials.refused("writes_per_second", "5,000 at once", burst())
+        await trials.expect_error("writes_per_second", "5,000 at once", burst())
 
 
 def main():
     with fresh_daemon(config=CONFIG) as daemon:
         process = psutil.Process(daemon.process.pid)
         trials = Trials(process)
-        most = process.memory_info().data + CAP
-        process.rlimit(psutil.RLIMIT_DATA, (most, most))
-        for way in (over_http, over_a_websocket, through_the_client):
-            asyncio.run(way(daemon, trials))
+        max_memory = process.memory_info().data + MAX_EXTRA_MEMORY
+        process.rlimit(psutil.RLIMIT_DATA, (max_memory, max_memory))
+        for run_trials in (over_http, over_a_websocket, through_the_client):
+            asyncio.run(run_trials(daemon, trials))
         trials.failed |= "MemoryError" in daemon.log.read_text()
-    sys.exit("Not every input was refused in time." if trials.failed else 0)
+    sys.exit("Not every input was rejected in time." if trials.failed else 0)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from pydantic_core import from_json, to_json
 from benchmarks.measuring import fresh_daemon
 from blackboard.model import wire
 
-_PLAIN = {"proxy": None, "compression": None, "ping_interval": None, "open_timeout": None}
+_SOCKET_OPTIONS = {"proxy": None, "compression": None, "ping_interval": None, "open_timeout": None}
 _ACKNOWLEDGE = wire.notification("acknowledge", b'{"subscription":"s"}')
 
 
@@ -29,7 +29,7 @@ async def fan_out(daemon, subscribers, events):
 
     async def subscriber(number):
         await opening.acquire()
-        async with websockets.connect(url, **_PLAIN) as socket:
+        async with websockets.connect(url, **_SOCKET_OPTIONS) as socket:
             hello = {"board": "fan", "name": f"reader-{number}", "token": token}
             for method, params in (("hello", hello), ("subscribe", {"subscription": "s"})):
                 await socket.send(wire.request(1, method, to_json(params)), text=True)
@@ -45,16 +45,16 @@ async def fan_out(daemon, subscribers, events):
 
     async with daemon.connect("fan", "writer") as writer, asyncio.TaskGroup() as tasks:
         await writer.observe("warm", "up", 0)
-        alone = process.memory_info().rss
+        baseline_rss = process.memory_info().rss
         for number in range(subscribers):
             tasks.create_task(subscriber(number))
         await ready.wait()
-        began, cpu = time.perf_counter(), sum(process.cpu_times()[:2])
+        started, cpu = time.perf_counter(), sum(process.cpu_times()[:2])
         for number in range(events):
             await writer.observe(f"subject/{number}", "count", number)
         await done.wait()
-        elapsed, cpu = time.perf_counter() - began, sum(process.cpu_times()[:2]) - cpu
-        each = (process.memory_info().rss - alone) / subscribers / 1024
+        elapsed, cpu = time.perf_counter() - started, sum(process.cpu_times()[:2]) - cpu
+        each = (process.memory_info().rss - baseline_rss) / subscribers / 1024
     print(
         f"{subscribers:,} subscribers each got all {events:,} events, in order, in {elapsed:.1f} s."
         f"\nThe daemon used {cpu:.1f} s of CPU, and {each:.0f} KiB for each subscriber."

@@ -1,10 +1,10 @@
-"""Observations a second, until all are weighed, beside a bare XADD loop on the same Redis.
+"""Observations per second, until the controller has processed all, against a bare XADD loop.
 
     python -m benchmarks.writes
 
-Five sources speak on each topic, and each is right three times in four, so the controller has
+Five sources observe each topic, and each is right three times in four, so the controller has
 promotions, conflicts and refits to make. The lighter load gives each observation a topic of its
-own. The XADD loop sends the same fields from as many tasks.
+own. The XADD loop sends the same fields to the same Redis, from as many tasks.
 """
 
 import argparse
@@ -23,10 +23,10 @@ SOURCES = 5
 
 def statements(count, first=0, per_topic=SOURCES):
     """(source, keywords) for `count` observations."""
-    chance = random.Random(first)
+    rng = random.Random(first)
     for number in range(first, first + count):
         topic, source = number // per_topic, number % SOURCES
-        cause = topic % 7 if chance.random() < 0.75 else chance.randrange(7)
+        cause = topic % 7 if rng.random() < 0.75 else rng.randrange(7)
         yield (
             source,
             {
@@ -56,14 +56,14 @@ async def xadd_rate(url, count):
             return client.xadd("bare", {"source": source, **fields})
 
         await concurrently(add, items[:500])
-        began = time.perf_counter()
+        started = time.perf_counter()
         await concurrently(add, items)
-        elapsed = time.perf_counter() - began
+        elapsed = time.perf_counter() - started
         await client.delete("bare")
     return count / elapsed
 
 
-async def weighed_rate(daemon, count, send, per_topic):
+async def processed_rate(daemon, count, send, per_topic):
     items = list(statements(count, per_topic=per_topic))
     async with AsyncExitStack() as stack:
         operator = await stack.enter_async_context(daemon.connect("writes"))
@@ -71,10 +71,10 @@ async def weighed_rate(daemon, count, send, per_topic):
             await stack.enter_async_context(daemon.connect("writes", f"source-{number}"))
             for number in range(SOURCES)
         ]
-        began = time.perf_counter()
+        started = time.perf_counter()
         await send(sources, items)
         await operator.settle(600)
-        elapsed = time.perf_counter() - began
+        elapsed = time.perf_counter() - started
         last = await operator.topic(items[-1][1]["subject"], "root_cause")
         assert sum(len(finding.observations) for finding in last.findings) == per_topic
         await operator.delete()
@@ -105,9 +105,9 @@ LOADS = {
 async def latencies(write, count):
     seconds = []
     for _, fields in statements(count):
-        began = time.perf_counter()
+        started = time.perf_counter()
         await write(fields)
-        seconds.append(time.perf_counter() - began)
+        seconds.append(time.perf_counter() - started)
     return percentiles(seconds)
 
 
@@ -117,7 +117,7 @@ async def measure(count=30_000, rounds=3):
         for _ in range(rounds):
             bare.append(await xadd_rate(daemon.redis_url, count))
             for load, (send, per_topic) in LOADS.items():
-                ours[load].append(await weighed_rate(daemon, count, send, per_topic))
+                ours[load].append(await processed_rate(daemon, count, send, per_topic))
         async with (
             daemon.connect("latency", "source") as board,
             redis.asyncio.from_url(daemon.redis_url) as client,

@@ -7,10 +7,10 @@
 import { randomUUID } from "node:crypto";
 import { pathToFileURL } from "node:url";
 
-const REFUSED = 4401;
+const UNAUTHORIZED = 4401;
 const TOO_BIG = 1009;
-// Well inside the 10 minutes for which the server knows a key.
-const PATIENCE_MS = 60_000;
+// Well inside the 10 minutes for which the server keeps an idempotency key.
+const CALL_TIMEOUT_MS = 60_000;
 
 export class BlackboardError extends Error {
   constructor({ message, data }) {
@@ -27,7 +27,7 @@ export class Client {
   #hello;
   #socket;
   #signedIn = false;
-  #ended = null;
+  #closeReason = null;
   #failures = 0;
   #reconnect;
   #lastId = 0; // 0 is hello's
@@ -42,11 +42,11 @@ export class Client {
 
   /** Any operation that is safe to send twice: a read, or a write that has its key. */
   call(method, params = {}) {
-    if (this.#ended) return Promise.reject(this.#ended);
+    if (this.#closeReason) return Promise.reject(this.#closeReason);
     const request = { id: ++this.#lastId, method, params };
     let timer;
     return new Promise((resolve, reject) => {
-      timer = setTimeout(reject, PATIENCE_MS, failure("unavailable", `No answer to ${method}.`));
+      timer = setTimeout(reject, CALL_TIMEOUT_MS, failure("unavailable", `No answer to ${method}.`));
       this.#unanswered.set(request.id, { request, resolve, reject });
       if (this.#signedIn) this.#send(request);
     }).finally(() => {
@@ -68,7 +68,7 @@ export class Client {
     this.#subscriptions.add(stream);
     if (this.#signedIn) this.#start(stream);
     try {
-      while (!this.#ended) {
+      while (!this.#closeReason) {
         const push = stream.pushes.shift();
         if (!push) {
           await new Promise((resolve) => (stream.wake = resolve));
@@ -76,12 +76,12 @@ export class Client {
         }
         if (push.error) throw new BlackboardError(push.error);
         yield* push.events;
-        // Only now, so that a slow reader slows the server, and fills no buffer here.
+        // Acknowledge after yielding, so that a slow reader slows the server and nothing piles up.
         if (this.#signedIn && push.subscription === stream.id) {
           this.#send({ method: "acknowledge", params: { subscription: stream.id } });
         }
       }
-      throw this.#ended;
+      throw this.#closeReason;
     } finally {
       this.#subscriptions.delete(stream);
       if (this.#signedIn) this.#send({ method: "unsubscribe", params: { subscription: stream.id } });
@@ -89,10 +89,10 @@ export class Client {
   }
 
   close(reason = failure("unavailable", "The client is closed.")) {
-    this.#ended ??= reason;
+    this.#closeReason ??= reason;
     this.#signedIn = false;
     clearTimeout(this.#reconnect);
-    for (const { reject } of this.#unanswered.values()) reject(this.#ended);
+    for (const { reject } of this.#unanswered.values()) reject(this.#closeReason);
     for (const stream of this.#subscriptions) stream.wake();
     this.#socket.close();
   }
@@ -104,9 +104,9 @@ export class Client {
     socket.onclose = ({ code, reason }) => {
       socket.onclose = socket.onerror = null;
       this.#signedIn = false;
-      if (code === REFUSED) this.close(failure("unauthorized", reason));
+      if (code === UNAUTHORIZED) this.close(failure("unauthorized", reason));
       if (code === TOO_BIG) this.close(failure("limit_exceeded", "A message was too large."));
-      if (this.#ended) return;
+      if (this.#closeReason) return;
       const pause = Math.random() * Math.min(100 * 2 ** this.#failures++, 5000);
       this.#reconnect = setTimeout(() => this.#open(), pause);
     };
@@ -126,14 +126,14 @@ export class Client {
   }
 
   #receive({ id, method, params, result, error }) {
-    if (this.#ended) return;
-    if (id === 0) this.#welcomed(error);
-    else if (method) this.#pushed(params);
-    else if (typeof id === "number") this.#answered(id, result, error);
-    else if (error) this.#pushed({ subscription: id, error });
+    if (this.#closeReason) return;
+    if (id === 0) this.#onHello(error);
+    else if (method) this.#onPush(params);
+    else if (typeof id === "number") this.#onReply(id, result, error);
+    else if (error) this.#onPush({ subscription: id, error });
   }
 
-  #welcomed(error) {
+  #onHello(error) {
     if (error?.data?.code === "unavailable") return this.#socket.close();
     if (error) return this.close(new BlackboardError(error));
     this.#signedIn = true;
@@ -142,7 +142,7 @@ export class Client {
     for (const stream of this.#subscriptions) this.#start(stream);
   }
 
-  #pushed(push) {
+  #onPush(push) {
     const stream = [...this.#subscriptions].find(({ id }) => id === push.subscription);
     if (!stream) return;
     if (push.error?.data?.code === "unavailable") return this.#socket.close();
@@ -151,7 +151,7 @@ export class Client {
     stream.wake();
   }
 
-  #answered(id, result, error) {
+  #onReply(id, result, error) {
     const call = this.#unanswered.get(id);
     if (!call) return;
     if (!error) return call.resolve(result);

@@ -65,14 +65,14 @@ async def test_the_example_observes_reads_and_subscribes(node, server, board):
     assert event == "1 observation.added my-agent dns"
 
 
-async def test_a_write_whose_reply_is_lost_lands_once(script, server, board):
+async def test_a_write_whose_reply_is_lost_is_applied_once(script, server, board):
     code = 'print(await client.write("observe", {subject: "s", attribute: "a", value: "once"}));'
     async with proxy_to(server) as proxy:
         proxy.lose_reply_with(b'"once"')
         async with script(code, url=proxy.url) as printed:
             answer = await printed()
     assert proxy.lost == 1
-    assert [said.id for said in await listed(board.observations())] == [answer["id"]]
+    assert [observation.id for observation in await listed(board.observations())] == [answer["id"]]
 
 
 async def test_a_subscription_resumes_without_a_gap_or_a_repeat(script, server, board):
@@ -108,7 +108,7 @@ async def test_a_subscription_from_now_loses_nothing_with_its_first_push(script,
     assert proxy.lost == 1
 
 
-async def test_it_outlasts_a_restart_of_the_server(script, start_daemon):
+async def test_it_reconnects_after_a_server_restart(script, start_daemon):
     daemon = start_daemon()
     code = """
         for await (const { value } of client.subscribe({ after: 0, types: ["observation.*"] })) {
@@ -128,7 +128,7 @@ async def test_it_outlasts_a_restart_of_the_server(script, start_daemon):
 @pytest.mark.parametrize(
     ("options", "code"), [({}, "invalid_input"), ({"token": "bb_unknown"}, "unauthorized")]
 )
-async def test_a_refusal_is_thrown_and_not_retried(script, options, code):
-    asking = 'await client.call("topic", {}).catch((error) => print(error.code));'
-    async with script(asking, **options) as printed:
+async def test_an_error_is_thrown_and_not_retried(script, options, code):
+    program = 'await client.call("topic", {}).catch((error) => print(error.code));'
+    async with script(program, **options) as printed:
         assert await printed() == code

@@ -40,7 +40,7 @@ def test_a_value_crosses_the_wire_unchanged(value):
 
 
 @given(st.binary() | any_text | st.text('[]{}",:\\1e-n '))
-def test_any_message_parses_or_is_refused_as_not_json(message):
+def test_any_message_parses_or_raises_value_error(message):
     try:
         decoded = wire.decode(message)
     except ValueError:
@@ -49,7 +49,7 @@ def test_any_message_parses_or_is_refused_as_not_json(message):
 
 
 @given(st.integers(100, 3000), st.sampled_from(["[", '{"k":', '["]",', '{"a":[],"\\"}":']))
-def test_what_stands_beside_very_deep_nesting_survives(depth, opening):
+def test_fields_next_to_very_deep_nesting_are_kept(depth, opening):
     closing = "]" if opening[0] == "[" else "}"
     assert wire.decode(f'{{"deep":{opening * depth}0{closing * depth},"id":7}}')["id"] == 7
 
@@ -57,17 +57,17 @@ def test_what_stands_beside_very_deep_nesting_survives(depth, opening):
 @pytest.mark.parametrize("name", sorted(OPERATIONS))
 @settings(max_examples=15)
 @given(data=st.data())
-def test_a_request_is_taken_or_refused_with_an_error_that_can_be_sent(name, data):
+def test_a_request_parses_or_raises_an_error_that_can_be_sent(name, data):
     request = OPERATIONS[name].request
     fields = st.dictionaries(st.sampled_from([*request.model_fields, "other"]), junk, max_size=5)
     try:
         assert request.parse(data.draw(fields | junk), Limits()).model_dump_json()
-    except InvalidInput as refusal:
-        assert json.loads(wire.failure(1, refusal))["error"]["message"]
+    except InvalidInput as error:
+        assert json.loads(wire.failure(1, error))["error"]["message"]
 
 
 @pytest.mark.parametrize("kind", ERRORS_BY_CODE.values())
-def test_every_error_crosses_the_wire_as_itself(kind):
+def test_every_error_keeps_its_class_on_the_wire(kind):
     error = wire.decode_error(json.loads(wire.failure(1, kind("why", field="f")))["error"])
     assert (type(error), str(error), error.details["field"]) == (kind, "why", "f")
 
@@ -93,14 +93,14 @@ def test_an_escaped_text_matches_itself_alone(text, other):
 
 
 @given(st.integers(0, 2**40), st.integers(1, 2**52), st.text())
-def test_a_cursor_reads_back_and_anything_else_is_a_cursor_or_refused(seq, epoch, text):
+def test_a_cursor_round_trips_and_other_text_parses_or_is_rejected(seq, epoch, text):
     assert parse_cursor(cursor_at(seq, epoch)) == (seq, epoch)
     with suppress(InvalidInput):
         assert text.startswith(("0", str(parse_cursor(text)[0])))
 
 
 @given(st.text())
-def test_folding_twice_changes_nothing_more(text):
+def test_folding_is_idempotent(text):
     assert fold_text(fold_text(text)) == fold_text(text)
 
 

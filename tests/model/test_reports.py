@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from blackboard.model.reports import ActionCounts, count_report, csv_row
 
 STAGES = {"qualify": {}, "send": {"qualify": ["qualified"]}}
-COURSES = [
+HISTORIES = [
     {},
     {"qualify": None},
     {"qualify": "rejected"},
@@ -19,8 +19,8 @@ COURSES = [
 @given(st.lists(st.integers(0, 500), min_size=6, max_size=6))
 def test_every_record_is_counted_once_at_each_level(counts):
     fresh, broken, rejected, due, bounced, sent = counts
-    courses = Counter({frozenset(c.items()): n for c, n in zip(COURSES, counts, strict=True)})
-    report = count_report("job", "open", STAGES, courses, ActionCounts())
+    histories = Counter({frozenset(c.items()): n for c, n in zip(HISTORIES, counts, strict=True)})
+    report = count_report("job", "open", STAGES, histories, ActionCounts())
     assert (report.records, report.remaining) == (sum(counts), fresh + due)
     assert (report.processed, report.failed) == (
         broken + rejected + bounced + sent,

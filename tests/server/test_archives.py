@@ -67,7 +67,7 @@ async def every_read(board):
     }
 
 
-async def test_a_restored_board_answers_as_the_exported_one_and_goes_on(
+async def test_a_restored_board_reads_like_the_exported_one_and_accepts_writes(
     server, board, team, agent_options, tmp_path
 ):
     await use_every_feature(board, team, agent_options)
@@ -109,7 +109,7 @@ async def test_a_restored_board_answers_as_the_exported_one_and_goes_on(
     ]
 
 
-async def test_an_export_is_of_one_moment_while_writes_go_on(server, board, tmp_path):
+async def test_an_export_is_a_consistent_snapshot_while_writes_continue(server, board, tmp_path):
     rows = [{"subject": f"s{n}", "attribute": "v", "value": "x" * n} for n in range(1500)]
     await board.observe_many(rows)
 
@@ -140,7 +140,7 @@ def altered(statement):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "error", "message"),
+    ("damage", "error", "message"),
     [
         (lambda f: f.write_bytes(f.read_bytes()[:-1]), InvalidInput, "cut or damaged"),
         (lambda f: f.write_bytes(f.read_bytes()[:9000]), InvalidInput, "cut or damaged"),
@@ -157,19 +157,19 @@ def altered(statement):
         (lambda f: f.unlink(), InvalidInput, "No such file"),
     ],
 )
-async def test_a_spoilt_file_is_refused_before_anything_is_written(
-    server, board, tmp_path, spoil, error, message
+async def test_a_damaged_file_is_rejected_before_anything_is_written(
+    server, board, tmp_path, damage, error, message
 ):
     await board.observe("s", "v", "marker")
     await board.export(file := tmp_path / "file")
-    spoil(file)
+    damage(file)
     async with server.connect(board.name + "-copy") as copy:
         with pytest.raises(error, match=message):
             await copy.restore(file)
     assert server.redis().keys(board_prefix(board.name + "-copy") + "*") == []
 
 
-async def test_what_is_forgotten_is_in_no_later_export_and_ends_one_under_way(
+async def test_forget_affects_later_exports_and_cancels_one_in_progress(
     server, board, team, tmp_path
 ):
     memory = await team["a"].remember("The code word is xylophone-7781")

@@ -16,7 +16,7 @@ async def test_every_acknowledged_observation_is_there_once_after_kills_under_lo
             number = next(numbers)
             acknowledged[number] = (await board.observe(f"s{number}", "v", number)).seq
 
-    async def under_way():
+    async def more_writes_acknowledged():
         goal = len(acknowledged) + 300
         await eventually(lambda: len(acknowledged) > goal)
 
@@ -25,20 +25,20 @@ async def test_every_acknowledged_observation_is_there_once_after_kills_under_lo
             for _ in range(16):
                 writers.start_soon(write, board)
             for fault in ("redis", "daemon", "both", "scripts"):
-                await under_way()
+                await more_writes_acknowledged()
                 if fault == "scripts":
                     daemon.redis().script_flush()
                 if fault in ("redis", "both"):
                     daemon.kill_redis()
                 if fault in ("daemon", "both"):
                     await daemon.restart()
-            await under_way()
+            await more_writes_acknowledged()
             stop.set()
         await board.settle()
         stored = await listed(board.observations())
         assert sorted((o.value, o.seq) for o in stored) == sorted(acknowledged.items())
-        heard = await take(events, len(stored))
-        assert [event.seq for event in heard] == list(range(1, len(stored) + 1))
+        received = await take(events, len(stored))
+        assert [event.seq for event in received] == list(range(1, len(stored) + 1))
     assert "Traceback" not in daemon.log.read_text()
 
 

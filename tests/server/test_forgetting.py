@@ -35,11 +35,11 @@ async def everything(board):
     return memories + [observation.value async for observation in board.observations(ended=True)]
 
 
-async def test_what_is_forgotten_is_gone_down_to_the_bytes(start_daemon):
+async def test_forgotten_data_is_gone_from_reads_redis_and_disk(start_daemon):
     daemon = start_daemon()
     async with daemon.connect("ops", "a") as board:
         await board.remember(f"an early {MARKER}", key=MARKER)
-        doomed = await board.remember(
+        target = await board.remember(
             f"Zed {MARKER} knows Ines Okafor",
             key=MARKER,
             title=MARKER,
@@ -52,19 +52,21 @@ async def test_what_is_forgotten_is_gone_down_to_the_bytes(start_daemon):
         other = await board.remember(
             "Lives in Ghent.", title="Ines Okafor", entities=["Ines Okafor"]
         )
-        said = await board.observe(MARKER, MARKER, MARKER, note=MARKER, origin=MARKER, ttl=600)
-        assert [hit.id for hit in await board.recall(MARKER)] == [doomed.id, other.id]
+        observation = await board.observe(
+            MARKER, MARKER, MARKER, note=MARKER, origin=MARKER, ttl=600
+        )
+        assert [hit.id for hit in await board.recall(MARKER)] == [target.id, other.id]
         await board.feedback(other.id, helpful=True)
         assert MARKER in str(await replay(board))
         assert MARKER.encode() in on_disk(daemon) and MARKER.encode() in in_redis(daemon)
 
-        erased = await board.forget(id=doomed.id)
+        erased = await board.forget(id=target.id)
         assert (erased.memories, erased.rewritten) == (2, True)
-        assert (await board.forget(id=said.id)).observations == 1
+        assert (await board.forget(id=observation.id)).observations == 1
 
         for mode in ("auto", "text", "graph"):
             assert await board.recall(MARKER, mode=mode) == []
-        assert await board.recall(MARKER, at=doomed.seq) == []
+        assert await board.recall(MARKER, at=target.seq) == []
         assert await everything(board) == [other.text]
         events = await replay(board)
         assert [event.seq for event in events] == list(range(1, len(events) + 1))
@@ -72,7 +74,7 @@ async def test_what_is_forgotten_is_gone_down_to_the_bytes(start_daemon):
         assert MARKER.encode() not in on_disk(daemon) + in_redis(daemon)
 
 
-async def test_the_same_text_in_another_namespace_stays_whole(team):
+async def test_the_same_text_in_another_namespace_is_kept(team):
     for name in "ab":
         await team[name].remember("Ines Okafor lives in Ghent", key="k", entities=["Ghent"])
         await team[name].observe("ines", "city", "Ghent")
@@ -117,14 +119,14 @@ async def test_a_bare_key_is_never_guessed_among_namespaces(board, team):
     assert (await board.forget(key="notes")).memories == 1
 
 
-async def test_an_old_version_can_go_alone(board):
+async def test_an_old_version_can_be_forgotten_alone(board):
     old = await board.remember("old", key="k")
     await board.remember("new", key="k")
     assert (await board.forget(id=old.id)).memories == 1
     assert await everything(board) == ["new"]
 
 
-async def test_a_resent_forget_spares_what_came_since(board):
+async def test_a_resent_forget_keeps_later_writes(board):
     await board.remember("first")
     request = Forget.of(namespace=board.source, idempotency_key="k")
     first = await board._call(request)
@@ -139,7 +141,7 @@ async def test_forget_must_name_something_that_can_be_forgotten(board, filters):
         await board.forget(**filters)
 
 
-async def test_without_waiting_the_bytes_go_soon_after(start_daemon):
+async def test_without_wait_the_files_are_rewritten_soon_after(start_daemon):
     daemon = start_daemon()
     async with daemon.connect("ops") as board:
         await board.remember(MARKER, key="k")
@@ -149,7 +151,7 @@ async def test_without_waiting_the_bytes_go_soon_after(start_daemon):
             await anyio.sleep(0.1)
 
 
-async def test_a_forgotten_namespace_takes_its_checkpoints_with_it(team, agent_options):
+async def test_forgetting_a_namespace_erases_its_checkpoints(team, agent_options):
     empty_checkpoint = pytest.importorskip("langgraph.checkpoint.base").empty_checkpoint
     from blackboard.integrations.langgraph import BlackboardSaver
 
@@ -161,7 +163,7 @@ async def test_a_forgotten_namespace_takes_its_checkpoints_with_it(team, agent_o
         assert await saver.aget_tuple(thread) is None
 
 
-async def test_forgetting_gives_back_the_room_that_was_counted(board, team):
+async def test_forgetting_restores_the_boards_size(board, team):
     await board.observe("other", "note", "x" * 5000)
     await board.settle()
     before = (await board.summary()).bytes

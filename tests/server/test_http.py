@@ -18,12 +18,14 @@ async def http(server, board):
         yield client
 
 
-SAID = {"subject": "s", "attribute": "v", "value": 2**64}
+OBSERVATION = {"subject": "s", "attribute": "v", "value": 2**64}
 
 
 async def test_a_post_is_the_same_operation_and_can_be_sent_twice(http, board):
     headers = {"Idempotency-Key": "k", "Blackboard-Name": quote("sonde-é")}
-    first, again = [(await http.post("observe", json=SAID, headers=headers)).json() for _ in "12"]
+    first, again = [
+        (await http.post("observe", json=OBSERVATION, headers=headers)).json() for _ in "12"
+    ]
     assert first == again
     assert [(o.id, o.source, o.value) for o in await listed(board.observations())] == [
         (first["id"], "sonde-é", 2**64)
@@ -32,7 +34,7 @@ async def test_a_post_is_the_same_operation_and_can_be_sent_twice(http, board):
 
 
 async def test_a_board_may_have_any_name(http, server):
-    await http.post(f"{server.url}/v1/boards/{quote('a/b c?', safe='')}/observe", json=SAID)
+    await http.post(f"{server.url}/v1/boards/{quote('a/b c?', safe='')}/observe", json=OBSERVATION)
     async with server.connect("a/b c?") as board:
         assert len(await listed(board.observations())) == 1
         await board.delete()
@@ -41,10 +43,10 @@ async def test_a_board_may_have_any_name(http, server):
 @pytest.mark.parametrize(
     ("operation", "options", "status", "code"),
     [
-        ("observe", {"json": SAID, "headers": {"Authorization": ""}}, 401, "unauthorized"),
+        ("observe", {"json": OBSERVATION, "headers": {"Authorization": ""}}, 401, "unauthorized"),
         (
             "observe",
-            {"json": SAID, "headers": {"Origin": "https://evil.example"}},
+            {"json": OBSERVATION, "headers": {"Origin": "https://evil.example"}},
             403,
             "forbidden",
         ),
@@ -57,7 +59,7 @@ async def test_a_board_may_have_any_name(http, server):
     ],
     ids=range(8),
 )
-async def test_a_refusal_has_a_status_and_a_code(http, board, operation, options, status, code):
+async def test_an_error_has_a_status_and_a_code(http, board, operation, options, status, code):
     reply = await http.post(operation, **options)
     assert (reply.status_code, reply.json()["error"]["data"]["code"]) == (status, code)
     assert (await board.summary()).seq == 0

@@ -25,7 +25,7 @@ async def recalled(board, query, **options):
 async def test_a_memory_comes_back_exactly_by_every_path(team):
     evidence = [2**64, 0.1 + 0.2, [], {}, None, "\0😀"]
     when = datetime(2024, 5, 1, tzinfo=UTC)
-    kept = await team["a"].remember(
+    stored = await team["a"].remember(
         "Drain\0 the pool 😀\n",
         title="Restart",
         kind="procedural",
@@ -35,13 +35,18 @@ async def test_a_memory_comes_back_exactly_by_every_path(team):
         evidence=evidence,
         observed_at=when,
     )
-    assert (kept.source, kept.namespace, kept.version, kept.observed_at) == ("a", "a", 1, when)
-    assert await team["b"].memory("restart", namespace="a") == kept
-    assert [memory async for memory in team["b"].memories(kind="procedural")] == [kept]
+    assert (stored.source, stored.namespace, stored.version, stored.observed_at) == (
+        "a",
+        "a",
+        1,
+        when,
+    )
+    assert await team["b"].memory("restart", namespace="a") == stored
+    assert [memory async for memory in team["b"].memories(kind="procedural")] == [stored]
     (hit,) = await team["b"].recall("drain")
-    assert (hit.id, hit.key, hit.source, hit.evidence) == (kept.id, "restart", "a", evidence)
+    assert (hit.id, hit.key, hit.source, hit.evidence) == (stored.id, "restart", "a", evidence)
     event = await anext(team["b"].subscribe("memory.added", after=0))
-    assert (event.id, event.text, event.evidence) == (kept.id, "Drain\0 the pool 😀\n", evidence)
+    assert (event.id, event.text, event.evidence) == (stored.id, "Drain\0 the pool 😀\n", evidence)
 
 
 async def test_the_same_key_replaces_and_history_keeps_the_old(team):
@@ -60,7 +65,7 @@ async def test_the_same_key_replaces_and_history_keeps_the_old(team):
     assert await team["b"].memory("port") is None
 
 
-async def test_of_racing_writers_with_if_version_one_wins(team):
+async def test_one_of_several_concurrent_writers_with_if_version_wins(team):
     outcomes = []
 
     async def write(number):
@@ -90,7 +95,7 @@ async def test_a_bulk_write_is_recalled_at_once_and_listed_in_order(team):
 
 
 @pytest.mark.parametrize(
-    ("bad", "said"),
+    ("bad", "message"),
     [
         ({"text": " "}, "text must not be empty"),
         ({"text": "x", "kind": "dream"}, "kind"),
@@ -102,10 +107,10 @@ async def test_a_bulk_write_is_recalled_at_once_and_listed_in_order(team):
     ],
     ids=lambda given: str(given)[:30],
 )
-async def test_bad_input_is_named_and_writes_nothing(team, bad, said):
-    with pytest.raises(InvalidInput, match=said) as alone:
+async def test_bad_input_is_named_and_writes_nothing(team, bad, message):
+    with pytest.raises(InvalidInput, match=message) as alone:
         await team["a"].remember(**bad)
-    with pytest.raises(InvalidInput, match=rf"memories\[300\].*{said}"):
+    with pytest.raises(InvalidInput, match=rf"memories\[300\].*{message}"):
         await team["a"].remember_many([{"text": "fine"}] * 300 + [bad])
     assert SECRET not in alone.value.message
     assert await texts(team["a"].memories()) == []
@@ -122,7 +127,7 @@ async def test_an_agent_remembers_only_in_its_own_namespaces(team):
             await team["a"].remember("x", namespace=namespace)
 
 
-async def test_what_may_not_be_read_gives_no_hit_and_no_path(team):
+async def test_an_unreadable_memory_is_in_no_hit_and_no_path(team):
     a, b = team["a"], team["b"]
     await a.remember("Directed by Ines Okafor.", title="Salt Harbour")
     link = await a.remember(
@@ -157,13 +162,13 @@ async def test_filters_by_kind_and_namespace_are_exact(team):
 async def test_a_memory_is_erased_when_its_ttl_runs_out(team):
     a = team["a"]
     await a.remember("first draft", key="k")
-    brief = await a.remember("second draft", key="k", ttl=0.05)
-    assert (await anext(a.subscribe("memory.expired", after=0))).id == brief.id
+    short_lived = await a.remember("second draft", key="k", ttl=0.05)
+    assert (await anext(a.subscribe("memory.expired", after=0))).id == short_lived.id
     assert await recalled(a, "draft") == await texts(a.memories(history=True)) == []
     assert (await a.remember("anew", key="k", if_version=0)).version == 1
 
 
-async def test_feedback_moves_a_hit_for_the_query_that_gave_it(team):
+async def test_feedback_reranks_a_hit_for_the_query_that_returned_it(team):
     a = team["a"]
     await a.remember_many([{"text": "restart the cache"}, {"text": "restart the cache slowly"}])
     first, second = await a.recall("restart cache")
@@ -175,9 +180,9 @@ async def test_feedback_moves_a_hit_for_the_query_that_gave_it(team):
     assert (await a.improve()).votes == 1
 
 
-async def test_improve_folds_duplicates_and_keeps_their_evidence(team):
+async def test_improve_merges_duplicates_and_keeps_their_evidence(team):
     a = team["a"]
-    kept = await a.remember("Ledger Service is slow", evidence=["one"])
+    stored = await a.remember("Ledger Service is slow", evidence=["one"])
     await a.remember("ledger service  is slow", evidence=["two"])
     await a.remember("Ledger Service is not slow")
     await team["b"].remember("Ledger Service is slow")
@@ -185,8 +190,8 @@ async def test_improve_folds_duplicates_and_keeps_their_evidence(team):
     assert (improved.folded, improved.linked) == (1, 1)
     assert (await a.improve()).folded == 0
     hits = {hit.id: hit for hit in await a.recall("ledger", namespace="a")}
-    assert (len(hits), hits[kept.id].evidence) == (2, ["one", "two"])
-    assert (await a.forget(id=kept.id)).memories == 2
+    assert (len(hits), hits[stored.id].evidence) == (2, ["one", "two"])
+    assert (await a.forget(id=stored.id)).memories == 2
 
 
 async def test_without_a_model_the_status_says_so(board):

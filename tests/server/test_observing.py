@@ -104,17 +104,17 @@ def nested(depth):
         pytest.param("evidence", ["e"] * 1001, id="much-evidence"),
     ],
 )
-async def test_bad_input_is_refused_by_field_and_writes_nothing(board, field, bad):
+async def test_bad_input_is_rejected_by_field_and_writes_nothing(board, field, bad):
     good = {"subject": "s", "attribute": "a", "value": 1}
-    with pytest.raises(InvalidInput, match=field) as refusal:
+    with pytest.raises(InvalidInput, match=field) as raised:
         await board.observe(**{**good, field: bad})
-    assert refusal.value.details["field"] == field
+    assert raised.value.details["field"] == field
     with pytest.raises(InvalidInput, match=rf"observations\[600\]: {field}"):
         await board.observe_many([good] * 600 + [{**good, field: bad}])
     assert (await board.observe(**good)).seq == 1
 
 
-async def test_subject_and_attribute_never_run_together(team):
+async def test_a_colon_cannot_confuse_subject_and_attribute(team):
     await team["a"].observe("a:b", "c", 1)
     await team["a"].observe("a", "b:c", 2)
     assert [o.value for o in await listed(team["b"].observations(subject="a:b"))] == [1]
@@ -143,7 +143,7 @@ async def test_lookalike_namespaces_and_boards_stay_apart(server, board):
             await other.delete()
 
 
-async def test_a_key_gives_the_first_answer_and_refuses_another_body(team):
+async def test_an_idempotency_key_returns_the_first_result_and_rejects_another_body(team):
     first = await team["a"].observe("s", "v", 1, idempotency_key="k")
     assert await team["a"].observe("s", "v", 1, idempotency_key="k") == first
     same = {"subject": "s", "attribute": "v", "value": 1, "idempotency_key": "k"}
@@ -181,7 +181,7 @@ async def test_listings_page_through_everything_in_order(team):
     assert await listed(team["b"].observations(subject="s0", attribute="a0")) == written[::6]
 
 
-async def test_at_shows_the_board_as_it_stood(team):
+async def test_at_shows_the_board_as_it_was(team):
     first = await team["a"].observe("s", "v", 1)
     between = datetime.now(UTC)
     second = await team["a"].observe("t", "v", 2)
@@ -217,24 +217,24 @@ async def test_an_observation_expires_with_an_event(team):
     assert await listed(team["a"].observations()) == []
 
 
-async def test_a_topic_takes_only_so_many_values(start_daemon):
+async def test_a_topic_has_a_limit_on_distinct_values(start_daemon):
     daemon = start_daemon(config="[limits]\ntopic_findings = 5")
     async with daemon.connect("b") as board:
         rows = [
             {"source": f"w{n}", "subject": "s", "attribute": "v", "value": n, "mark": str(n)}
             for n in range(6)
         ]
-        with pytest.raises(LimitExceeded, match=r"topic_findings.*first 5 of 6") as refusal:
+        with pytest.raises(LimitExceeded, match=r"topic_findings.*first 5 of 6") as raised:
             await board._call(ImportObservations.of(file="f", rows=rows))
-        assert refusal.value.details == {"limit": "topic_findings", "written": 5}
+        assert raised.value.details == {"limit": "topic_findings", "written": 5}
         assert (await board.observe("s", "v", 3)).value == 3
 
 
-async def test_a_full_board_and_a_fast_writer_are_refused_by_name(start_daemon):
+async def test_the_size_and_rate_limits_are_named_in_their_errors(start_daemon):
     daemon = start_daemon(config="[limits]\nboard_bytes = 100000\nwrites_per_second = 5")
     async with daemon.connect("b") as board:
         with pytest.raises(LimitExceeded, match="board_bytes"):
             await board.observe("s", "v", "x" * 100_000)
-        with pytest.raises(LimitExceeded, match="writes_per_second") as refusal:
+        with pytest.raises(LimitExceeded, match="writes_per_second") as raised:
             await board.observe_many([{"subject": "s", "attribute": "v", "value": 1}] * 50)
-        assert refusal.value.code == "rate_limited"
+        assert raised.value.code == "rate_limited"

@@ -8,7 +8,7 @@ import pytest
 
 from blackboard.server.api import OPERATIONS
 
-# Whatever would wait is told not to.
+# Operations that would block get a short timeout.
 HOOKS = """
 import schemathesis
 
@@ -24,7 +24,7 @@ def before_call(context, case, kwargs):
 
 @pytest.mark.skipif(not importlib.util.find_spec("schemathesis"), reason="no schemathesis")
 @pytest.mark.timeout(600)
-def test_every_reply_is_as_described_and_none_is_a_fault(start_daemon, tmp_path):
+def test_every_response_matches_the_schema_and_none_is_a_server_error(start_daemon, tmp_path):
     waits = {
         name: field
         for name, operation in OPERATIONS.items()

@@ -31,7 +31,7 @@ def test_the_example_config_files_are_valid():
 async def test_every_metric_is_listed(server, board):
     await board.observe("s", "a", 1)
     names = {key if isinstance(key, str) else key[0] for key in scrape(server)}
-    # These have no sample until there is an agent or a refusal.
+    # These have no sample until there is an agent or an error.
     names |= {"board_tasks", "board_agent_processes", "refusals_total"}
     assert first_cells("monitoring.md") == {n for n in names if not n.startswith("process_")}
 

@@ -1,4 +1,4 @@
-"""Every operation of the table, against every role and against another's private namespace."""
+"""Every operation, against every role and against another agent's private namespace."""
 
 import httpx
 import pytest
@@ -31,7 +31,7 @@ def test_every_operation_has_a_handler_or_belongs_to_the_websocket():
 async def test_each_role_reaches_exactly_the_operations_that_the_table_gives_it(post):
     for name, request in ROUTER.requests.items():
         for role in ROLES:
-            # A field that does not exist stops an allowed call short of any effect.
+            # A field that does not exist stops an allowed call before it has any effect.
             code = (await post(role, name, {"no_such_field": 1})).json()["error"]["data"]["code"]
             allowed = role in request.operation.permission.value
             assert code == ("invalid_input" if allowed else "forbidden"), (name, role)
@@ -61,29 +61,31 @@ def example(schema, records):
     return {"integer": 1, "number": 1, "boolean": True}.get(schema.get("type"), "x")
 
 
-def attempts(request, aims):
-    """Calls of one operation that aim at the private records by each of its fields, and by all."""
+def attempts(request, targets):
+    """Calls of one operation that target the private records by each of its fields, and by all."""
     schema = request.model_json_schema()
     fields = schema.get("properties", {})
     plain = example(schema, schema.get("$defs", {}))
-    plain |= {name: quick for name, quick in QUICK.items() if name in fields}
-    aimed = [{name: aim} for name, given in aims.items() if name in fields for aim in given]
-    together = {name: aim for each in aimed for name, aim in each.items()}
-    without_namespace = {name: aim for name, aim in together.items() if name != "namespace"}
-    return [plain | more for more in ({}, *aimed, together, without_namespace)]
+    plain |= {name: value for name, value in NO_WAIT.items() if name in fields}
+    targeted = [
+        {name: value} for name, given in targets.items() if name in fields for value in given
+    ]
+    together = {name: value for each in targeted for name, value in each.items()}
+    without_namespace = {name: value for name, value in together.items() if name != "namespace"}
+    return [plain | more for more in ({}, *targeted, together, without_namespace)]
 
 
-QUICK = {"wait": 0, "timeout": 0.01, "after": 0, "ended": True}
+NO_WAIT = {"wait": 0, "timeout": 0.01, "after": 0, "ended": True}
 
 
 @pytest.mark.parametrize("role", ["viewer", "agent", "operator"])
 async def test_no_operation_shows_or_changes_anothers_private_namespace(board, team, post, role):
-    owner, home = team["a"], "private/a"
-    said = await owner.observe("plan", "step", SECRET, note=SECRET, namespace=home)
-    kept = await owner.remember(f"The plan is {SECRET}", key="plan", namespace=home)
-    aims = {
-        "id": [kept.id, said.id],
-        "namespace": [home],
+    owner, private = team["a"], "private/a"
+    observation = await owner.observe("plan", "step", SECRET, note=SECRET, namespace=private)
+    memory_written = await owner.remember(f"The plan is {SECRET}", key="plan", namespace=private)
+    targets = {
+        "id": [memory_written.id, observation.id],
+        "namespace": [private],
         "subject": ["plan"],
         "attribute": ["step"],
         "key": ["plan"],
@@ -94,8 +96,10 @@ async def test_no_operation_shows_or_changes_anothers_private_namespace(board, t
     for name, request in ROUTER.requests.items():
         if name == "delete" or role not in request.operation.permission.value:
             continue
-        for params in attempts(request, aims):
+        for params in attempts(request, targets):
             reply = await post(role, name, params)
             assert reply.status_code != 500 and SECRET not in reply.text, (name, params, reply.text)
-    assert await listed(owner.observations(namespace=home, ended=True)) == [said]
-    assert [memory.id for memory in await listed(owner.memories(namespace=home))] == [kept.id]
+    assert await listed(owner.observations(namespace=private, ended=True)) == [observation]
+    assert [memory.id for memory in await listed(owner.memories(namespace=private))] == [
+        memory_written.id
+    ]

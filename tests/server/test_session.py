@@ -1,4 +1,4 @@
-"""The websocket as any client in any language meets it."""
+"""The websocket protocol, as a client in any language sees it."""
 
 import json
 from contextlib import asynccontextmanager
@@ -52,7 +52,9 @@ async def signed_in(server, board):
         ("source", '"someone-else"'),
     ],
 )
-async def test_the_server_refuses_bad_input_by_field_and_lives_on(server, board, field, text):
+async def test_bad_input_is_rejected_by_field_and_the_connection_stays_open(
+    server, board, field, text
+):
     good = {"subject": "s", "attribute": "a", "value": 1}
     bad = json.dumps(request("observe", 7, **{**good, field: "@"})).replace('"@"', text)
     async with signed_in(server, board.name) as socket:
@@ -79,14 +81,14 @@ async def test_json_rpc_errors_batches_and_notifications(server, board):
 @pytest.mark.parametrize(
     "first", [request("hello"), request("hello", token="wrong"), request("summary"), "{"]
 )
-async def test_no_token_no_service(server, first):
+async def test_a_connection_without_a_valid_token_is_closed(server, first):
     async with open_websocket(f"{address(server)}?token={server.token}", proxy=None) as socket:
         assert (await exchange(socket, first))["error"]["data"]["code"] == "unauthorized"
         with pytest.raises(ConnectionClosed, match="4401"):
             await socket.recv()
 
 
-async def test_a_silent_connection_is_closed_and_a_foreign_page_refused(start_daemon):
+async def test_a_silent_connection_is_closed_and_a_foreign_origin_rejected(start_daemon):
     daemon = start_daemon(
         config='[limits]\nauthenticate_seconds = 0.1\n[gateway]\norigins = ["https://ops.example"]'
     )
@@ -122,7 +124,7 @@ async def test_a_token_fixes_name_role_and_boards_and_is_stored_hashed(server, b
         assert agent.secret not in repr(redis.hgetall(TOKENS))
 
 
-async def test_an_admin_of_one_board_has_no_power_beyond_it(server, board):
+async def test_an_admin_of_one_board_manages_only_its_tokens(server, board):
     local = await board.create_token("local-admin", role="admin", boards=[board.name])
     async with server.connect(board.name, token=local.secret) as admin:
         with pytest.raises(Forbidden, match="own boards"):
@@ -145,8 +147,8 @@ async def test_an_agent_writes_only_its_own_and_what_it_was_granted(
     async with server.connect(board.name, token=token.secret) as writer:
         try:
             await writer.observe("s", "v", 1, namespace=namespace)
-        except Forbidden as refusal:
-            assert namespace in str(refusal)
+        except Forbidden as error:
+            assert namespace in str(error)
     assert [o.namespace for o in await listed(board.observations())] == [namespace] * allowed
 
 
@@ -197,12 +199,12 @@ async def test_a_cursor_that_the_log_does_not_have_is_an_error(server, board):
                 await take(subscription, 1)
 
 
-async def test_a_reader_that_stops_is_pushed_no_more_and_then_misses_nothing(server, board):
-    async with signed_in(server, board.name) as socket, board.subscribe() as brisk:
+async def test_pushes_pause_without_acknowledgements_and_resume_without_a_gap(server, board):
+    async with signed_in(server, board.name) as socket, board.subscribe() as fast_reader:
         await exchange(socket, request("subscribe", subscription="slow"))
         for number in range(60):
             await board.observe(f"s{number}", "v", number)
-            await take(brisk, 1)
+            await take(fast_reader, 1)
         pushes = [json.loads(await socket.recv()) for _ in range(2)]
         assert "result" in await exchange(socket, request("summary"))
         seqs = [event["seq"] for push in pushes for event in push["params"]["events"]]
@@ -229,7 +231,7 @@ async def test_events_can_be_read_by_request(server, board):
         assert [e["value"] for e in json.loads(await socket.recv())["result"]["events"]] == [2]
 
 
-async def test_a_board_of_a_later_format_is_refused_and_left_alone(server):
+async def test_a_board_of_a_later_format_is_rejected_and_unchanged(server):
     async with server.connect("future") as board:
         await board.observe("s", "v", 1)
         await board.settle()

@@ -45,7 +45,9 @@ async def test_forgetting_an_event_erases_the_tracebacks_of_its_tasks(server, bo
     assert "marimba" in (await board.task("task-2")).error
 
 
-async def test_a_task_that_fails_after_the_forgetting_leaves_none(server, board, worker):
+async def test_a_task_that_fails_after_its_event_is_erased_stores_no_traceback(
+    server, board, worker
+):
     started, forgotten = anyio.Event(), anyio.Event()
 
     @worker.on("observation.added")

@@ -1,4 +1,4 @@
-"""What an operator relies on: probes, metrics, logs, traces, secrets, TLS and the doctor."""
+"""What an operator relies on: probes, metrics, logs, traces, secrets, TLS and `doctor`."""
 
 import json
 import logging
@@ -16,7 +16,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from blackboard import Agent, SetupError, Unavailable, connect
 from blackboard._logs import JsonLines
 from blackboard.server import config
-from blackboard.server import daemon as daemons
+from blackboard.server import daemon as server_daemon
 from tests.redises import Redis
 from tests.scraping import scrape
 from tests.waiting import eventually
@@ -62,10 +62,10 @@ async def test_metrics_and_the_doctor_show_what_is_stuck(server, board, team, ag
     agents = await board.create_token("an-agent")
     assert [status(server, "/metrics", t) for t in (None, "x", agents.secret)] == [401, 401, 403]
 
-    code, said = await doctor(server, "--board", board.name)
+    code, output = await doctor(server, "--board", board.name)
     assert code == 0
-    assert any('"fixer" has 1 dead task' in line for line in said), said
-    assert any("1 ready task and no process" in line for line in said), said
+    assert any('"fixer" has 1 dead task' in line for line in output), output
+    assert any("1 ready task and no process" in line for line in output), output
 
 
 async def test_gateways_share_secrets_from_files_and_are_ready_only_with_redis(
@@ -86,14 +86,14 @@ async def test_gateways_share_secrets_from_files_and_are_ready_only_with_redis(
         assert scrape(one, SECRET[::-1])["board_lag_seconds", "ops"] > 0
         assert status(one, "/v1/boards/ops/events", SECRET[::-1]) == 401
 
-        code, said = await doctor(
+        code, output = await doctor(
             two, "--redis-file", tmp_path / "url", "--config", tmp_path / "typo.toml"
         )
-        problems = [line for line in said if line.startswith("problem")]
+        problems = [line for line in output if line.startswith("problem")]
         assert code == 1
         assert "Did you mean retention.seconds?" in problems[0]
         assert "--role controller" in problems[1]
-        assert any(line.startswith("ok Redis") for line in said)
+        assert any(line.startswith("ok Redis") for line in output)
 
         redis.kill()
         assert (status(one, "/healthz"), status(one, "/readyz")) == (200, 503)
@@ -125,7 +125,7 @@ async def test_a_client_reaches_a_tls_gateway_only_if_it_trusts_its_authority(
 
 
 @pytest.mark.parametrize(
-    ("option", "content", "said"),
+    ("option", "content", "message"),
     [
         ("admin_token_file", "short", "at least 24"),
         ("admin_token_file", f"{SECRET}\n{SECRET}", "one line"),
@@ -138,12 +138,14 @@ async def test_a_client_reaches_a_tls_gateway_only_if_it_trusts_its_authority(
         ("config", "[tracing]\nendpoint = 'collector'", "endpoint"),
     ],
 )
-async def test_a_bad_file_stops_the_start_and_says_why(tmp_path, option, content, said):
+async def test_a_bad_file_stops_the_start_and_says_why(tmp_path, option, content, message):
     file = tmp_path / "given"
     if content is not None:
         file.write_text(content)
-    with pytest.raises(SetupError, match=said):
-        async with daemons.serving(daemons.Options(tmp_path / "data", port=0, **{option: file})):
+    with pytest.raises(SetupError, match=message):
+        async with server_daemon.serving(
+            server_daemon.Options(tmp_path / "data", port=0, **{option: file})
+        ):
             pass
     assert not (tmp_path / "data").exists()
 
@@ -154,7 +156,7 @@ def test_a_config_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     assert config.read_settings(tmp_path / "c.toml").limits.nesting == 9
 
 
-def test_a_json_log_tells_where_an_error_arose_but_no_value_and_no_token():
+def test_a_json_log_has_an_errors_stack_but_no_value_and_no_token():
     try:
         try:
             {}["the patient's name"]
@@ -210,9 +212,9 @@ async def test_a_trace_follows_a_chain_through_a_promotion_and_a_task(collector,
         for scope in resource.scope_spans
         for span in scope.spans
     }
-    unrelated, tipping, promotion, written = (spans[seq] for seq in (1, 2, 3, 4))
+    unrelated, deciding, promotion, written = (spans[seq] for seq in (1, 2, 3, 4))
     assert (promotion.name, written.name) == ("finding.promoted", "observation.added")
-    assert unrelated.trace_id != tipping.trace_id == promotion.trace_id == written.trace_id
-    parents = [span.parent_span_id for span in (tipping, promotion, written)]
-    assert parents == [b"", tipping.span_id, promotion.span_id]
+    assert unrelated.trace_id != deciding.trace_id == promotion.trace_id == written.trace_id
+    parents = [span.parent_span_id for span in (deciding, promotion, written)]
+    assert parents == [b"", deciding.span_id, promotion.span_id]
     assert not any(text in body for body in bodies for text in (b"checkout", b"resolver"))

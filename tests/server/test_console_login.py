@@ -23,7 +23,7 @@ def redeem(address, url=None):
     )
 
 
-async def is_refused(server, secret):
+async def is_unauthorized(server, secret):
     try:
         async with server.connect("ops", token=secret):
             return False
@@ -31,7 +31,7 @@ async def is_refused(server, secret):
         return True
 
 
-async def test_of_many_who_present_one_code_one_gets_a_token(board):
+async def test_a_code_is_redeemed_only_once_under_concurrency(board):
     address, replies = await console_address(board, name="dana"), []
     async with anyio.create_task_group() as tasks:
         for _ in range(5):
@@ -47,7 +47,7 @@ async def test_an_admins_code_gives_an_operators_token(server, board):
             await browser.create_token("another")
 
 
-async def test_a_code_gives_no_more_than_its_maker_has(server, board, team):
+async def test_a_code_grants_no_more_rights_than_its_creator_has(server, board, team):
     viewer = await board.create_token("vera", role="viewer", boards=[board.name])
     async with server.connect(board.name, token=viewer.secret) as vera:
         for more in ({"role": "operator"}, {"name": "dana"}):
@@ -59,7 +59,7 @@ async def test_a_code_gives_no_more_than_its_maker_has(server, board, team):
         await console_address(team["a"])
 
 
-async def test_revoking_a_token_ends_its_codes_and_all_that_came_of_them(server, board):
+async def test_revoking_a_token_invalidates_its_codes_and_their_tokens(server, board):
     parent = await board.create_token("olga", role="operator")
     async with server.connect(board.name, token=parent.secret) as olga:
         child, unused = redeem(await console_address(olga)).json(), await console_address(olga)
@@ -68,16 +68,16 @@ async def test_revoking_a_token_ends_its_codes_and_all_that_came_of_them(server,
     await board.revoke_token(parent.id)
     assert redeem(unused).status_code == 401
     for token in (child, grandchild):
-        await eventually(lambda token=token: is_refused(server, token["secret"]))
+        await eventually(lambda token=token: is_unauthorized(server, token["secret"]))
 
 
 async def test_any_gateway_redeems_a_code_and_codes_and_tokens_expire(start_daemon):
     first = start_daemon()
-    brief = "[console]\ncode_seconds = 0.05\ntoken_seconds = 0.05"
-    second = start_daemon("--redis", first.redis_url, "--role", "gateway", config=brief)
+    short_lived = "[console]\ncode_seconds = 0.05\ntoken_seconds = 0.05"
+    second = start_daemon("--redis", first.redis_url, "--role", "gateway", config=short_lived)
     async with first.connect("ops") as board:
         token = redeem(await console_address(board, name="dana"), second.url).json()
-        await eventually(lambda: is_refused(first, token["secret"]))
+        await eventually(lambda: is_unauthorized(first, token["secret"]))
         assert "dana" not in [token.name for token in await listed(board.tokens())]
     async with second.connect("ops") as board:
         address = await console_address(board)
