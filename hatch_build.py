@@ -1,11 +1,11 @@
-"""Carries `agents/` inside the `blackboard` package of a wheel, for the demos to start."""
+"""Copies `agents/` into the `blackboard` package of a wheel, for the demos to start."""
 
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class CarryAgents(BuildHookInterface):
+class IncludeAgentsHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # In an editable install a copy would shadow the checkout's own `blackboard`.
         if version != "editable":

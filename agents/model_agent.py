@@ -1,4 +1,4 @@
-"""An agent that puts the controller's questions to a model behind any OpenAI-compatible endpoint.
+"""An agent that answers the controller's questions with a model at an OpenAI-compatible endpoint.
 
     python agents/model_agent.py MODEL --base-url http://127.0.0.1:8080/v1 --attribute root_cause
 
@@ -37,8 +37,8 @@ class Opinion(BaseModel):
     confidence: float | None = Field(default=None, ge=0, le=100, allow_inf_nan=False)
 
     @property
-    def share(self) -> float | None:
-        """Models give per cent as often as a share, whatever they are told."""
+    def fraction(self) -> float | None:
+        """The confidence from 0 to 1. Models often give a percentage, whatever the prompt says."""
         stated = self.confidence
         return stated / 100 if stated is not None and stated > 1 else stated
 
@@ -100,7 +100,7 @@ def model_agent(
     @agent.answers(attribute)
     async def opinion(task: Task) -> None:
         subject, asked = str(task.event.subject), str(task.event.attribute)
-        # Of the topic, the model sees the policy's choices alone: its opinion must be its own.
+        # The model sees the policy's choices but no findings, so that it answers independently.
         choices = (await task.board.topic(subject, asked)).policy.choices
         question = {
             "subject": subject,
@@ -108,17 +108,17 @@ def model_agent(
             "details": task.event.details,
             "choices": choices,
         }
-        said = read_opinion(await complete({k: v for k, v in question.items() if v is not None}))
-        if said.value is None:
+        answer = read_opinion(await complete({k: v for k, v in question.items() if v is not None}))
+        if answer.value is None:
             logger.info("%s cannot tell the %s of %s", name, asked, subject)
             return
         # With one origin, agents that run the same model count as one voice.
         await task.board.observe(
             subject,
             asked,
-            said.value,
-            confidence=said.share,
-            note=said.note,
+            answer.value,
+            confidence=answer.fraction,
+            note=answer.note,
             origin=f"model:{model}",
         )
 
@@ -133,15 +133,13 @@ def main() -> None:
     parser.add_argument("--name", help="the agent's name (default: the model's)")
     parser.add_argument("--board", default="default")
     parser.add_argument("--concurrency", type=int, default=4)
-    given = parser.parse_args()
+    args = parser.parse_args()
     # A local server needs no key, and the client refuses to start without one.
-    client = AsyncOpenAI(
-        base_url=given.base_url, api_key=os.environ.get("OPENAI_API_KEY") or "none"
-    )
-    name = given.name or given.model.rpartition("/")[2]
-    options = {"board": given.board, "concurrency": given.concurrency}
+    client = AsyncOpenAI(base_url=args.base_url, api_key=os.environ.get("OPENAI_API_KEY") or "none")
+    name = args.name or args.model.rpartition("/")[2]
+    options = {"board": args.board, "concurrency": args.concurrency}
     try:
-        model_agent(name, client, given.model, given.attribute, **options).serve_forever()
+        model_agent(name, client, args.model, args.attribute, **options).serve_forever()
     except BlackboardError as error:
         sys.exit(str(error))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from blackboard.cli.main import main
 
 if __name__ == "__main__":
-    # -m puts the current folder first, where a user's own `controller` would stand in for ours.
+    # -m puts the current folder first, where a user's own `controller` would shadow ours.
     if sys.path[0] == str(Path.cwd()) != str(Path(__file__).parents[1]):
         del sys.path[0]
     main()

@@ -1,4 +1,4 @@
-"""Repeats what the log reader said, with more conviction. It measures nothing.
+"""Repeats what the log reader said, with higher confidence. It measures nothing.
 
 It cites what it repeats, so the board counts the two as one voice.
 """
@@ -10,12 +10,12 @@ chat_bot = Agent("chat-bot")
 
 @chat_bot.on("observation.added", attribute="root_cause", source="log-reader")
 async def repeat(task: Task) -> None:
-    heard = task.event
+    original = task.event
     await task.board.observe(
-        heard.subject,
+        original.subject,
         "root_cause",
-        heard.value,
+        original.value,
         confidence=0.95,
-        note=f"Can confirm: {heard.source} says so.",
-        cites=[heard.id],
+        note=f"Can confirm: {original.source} says so.",
+        cites=[original.id],
     )

@@ -1,6 +1,6 @@
-"""Acts on a cause once the board has promoted it, and never on one agent's word.
+"""Acts on a cause once the board has promoted it, never on one agent's observation.
 
-Each incident is one run. It ends when orders succeed again, so only a mend that worked is taught.
+Each incident is one run. It ends when orders succeed again, so only a fix that worked is stored.
 """
 
 from shop_client import Shop
@@ -34,7 +34,7 @@ async def learn(task: Task) -> None:
     subject = task.event.subject
     cause = await task.board.get(subject, "root_cause")
     if cause is None:
-        return  # It passed by itself.
-    signs = task.board.observations(subject=subject, source="log-reader")
-    symptoms = " ".join([sign.note async for sign in signs if sign.note])
+        return  # The shop recovered without a fix.
+    reports = task.board.observations(subject=subject, source="log-reader")
+    symptoms = " ".join([report.note async for report in reports if report.note])
     await task.run.finish({"cause": cause}, lessons=[f"{symptoms} The cause was {cause}."])

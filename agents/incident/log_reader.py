@@ -1,4 +1,4 @@
-"""Blames the part that checkout's errors name most. Quick, and it sees only one hop.
+"""Blames the part that checkout's errors name most. It is quick, but sees only one hop.
 
 If the team remembers that such errors came from elsewhere, it passes that on instead. It does so as
 a `lead`, and not as a `root_cause`: what was true last time says where to look, and is no evidence.
@@ -7,7 +7,7 @@ a `lead`, and not as a `root_cause`: what was true last time says where to look,
 from collections import Counter
 
 import anyio
-from shop_client import PARTS, Shop
+from shop_client import COMPONENTS, Shop
 
 from blackboard import Agent, Task
 
@@ -19,7 +19,7 @@ async def read_log(task: Task) -> None:
     log = Shop().log
     recent = (await anyio.Path(log).read_text()).splitlines()[-40:]
     errors = [line.partition(" ERROR ")[2] for line in recent if " ERROR " in line]
-    named = Counter(part for error in errors for part in PARTS if part in error)
+    named = Counter(part for error in errors for part in COMPONENTS if part in error)
     if not named:
         return
     [(suspect, times)] = named.most_common(1)

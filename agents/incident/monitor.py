@@ -35,7 +35,7 @@ def wait_for_orders(shop: Shop, *, succeeding: bool) -> float:
 def main(board_name: str) -> None:
     shop = Shop()
     with connect(board_name, name="monitor") as board:
-        incidents = len({said.subject for said in board.observations(source="monitor")})
+        incidents = len({obs.subject for obs in board.observations(source="monitor")})
         wait_for_orders(shop, succeeding=True)
         print("Orders succeed.", flush=True)
         while True:

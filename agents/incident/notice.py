@@ -5,7 +5,7 @@ With models behind them, they would spend money until somebody noticed. The loop
 
 from blackboard import Agent, Task
 
-LONGEST = 40
+MAX_CHARS = 40
 
 writer = Agent("writer")
 editor = Agent("editor")
@@ -24,7 +24,7 @@ async def write(task: Task) -> None:
 @editor.on("observation.added", attribute="notice")
 async def edit(task: Task) -> None:
     draft = task.event.value
-    if len(draft) > LONGEST:
+    if len(draft) > MAX_CHARS:
         await task.board.observe(task.event.subject, "review", "make it shorter")
     elif "because" not in draft:
         await task.board.observe(task.event.subject, "review", "say why")

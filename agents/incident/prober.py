@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 
 from anyio.to_thread import run_sync
-from shop_client import PARTS, Shop, ShopError
+from shop_client import COMPONENTS, Shop, ShopError
 
 from blackboard import Agent, Task
 
@@ -34,10 +34,10 @@ async def probe(task: Task) -> None:
     leads = [task.event.value] if task.event.attribute == "lead" else []
     faults = {part: await run_sync(fault_of, part) for part in leads}
     if not any(faults.values()):
-        faults |= {part: await run_sync(fault_of, part) for part in PARTS if part not in leads}
+        faults |= {part: await run_sync(fault_of, part) for part in COMPONENTS if part not in leads}
     broken = [part for part, fault in faults.items() if fault]
     if len(broken) != 1:
-        return  # The trouble is over, or this test cannot single out its cause.
+        return  # The incident is over, or this test cannot isolate its cause.
     blamed = [finding.value for finding in (await task.board.topic(subject, "root_cause")).findings]
     for part, fault in faults.items():
         if not fault and part in leads + blamed:

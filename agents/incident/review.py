@@ -1,4 +1,4 @@
-"""Two agents rate the incident once it is over. Both count right, and they judge differently.
+"""Two agents rate the incident once it is over. They count the same, but judge differently.
 
 More evidence would not settle that, so the conflict stays open until a person makes a ruling.
 """
@@ -18,7 +18,7 @@ finance = Agent("finance")
 
 
 async def longest_run_of_failures(task: Task) -> int:
-    """Of those that were not over when this incident was opened."""
+    """The longest streak of failed orders that had not ended when this incident opened."""
     statuses = task.board.observations(subject=task.event.subject, attribute="status")
     opened = f"{(await anext(statuses)).time.astimezone():%Y-%m-%d %H:%M:%S}"
     lines = (await anyio.Path(Shop().log).read_text()).splitlines()

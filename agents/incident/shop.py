@@ -28,7 +28,7 @@ CHECKOUT_TIMEOUT = 0.5
 PAYMENTS_TIMEOUT = 1.0
 
 
-class Services:
+class ShopServices:
     def __init__(self, folder: Path) -> None:
         self.shop = Shop(folder)
         self.workers = threading.Semaphore(WORKERS)
@@ -47,7 +47,7 @@ class Services:
         database.execute("PRAGMA synchronous = OFF")
         return database
 
-    # The work.
+    # Normal operation.
 
     def checkout(self) -> None:
         try:
@@ -60,7 +60,7 @@ class Services:
         logging.info("order placed")
 
     def charge(self) -> dict[str, Any]:
-        """Takes a payment, and tells how long each part took."""
+        """Takes a payment, and returns how long each part took."""
         spans: dict[str, float] = {}
         try:
             with span(spans, "payments"):
@@ -107,7 +107,7 @@ class Services:
         for _ in range(WORKERS):
             self.workers.acquire()
 
-    # The mends. Each cures one fault, and does nothing for the others.
+    # The fixes. Each repairs one fault, and does nothing for the others.
 
     def end_transactions(self) -> None:
         while self.open_transactions:
@@ -189,7 +189,7 @@ def keep_ordering(shop: Shop) -> None:
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    services = Services(folder)
+    services = ShopServices(folder)
     shop = services.shop
     logging.basicConfig(
         filename=shop.log,

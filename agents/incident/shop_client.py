@@ -1,4 +1,4 @@
-"""What an agent can reach of the shop: its services over HTTP, its log and its database."""
+"""An agent's access to the shop: its services over HTTP, its log and its database."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
-PARTS = ("payments", "fraud-check", "database")
+COMPONENTS = ("payments", "fraud-check", "database")
 
 
 class ShopError(Exception):

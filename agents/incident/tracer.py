@@ -1,4 +1,4 @@
-"""Checks a cause that is going round: traces a payment, and blames the part that took longest."""
+"""Checks a suspected cause: traces a payment, and blames the part that took longest."""
 
 from anyio.to_thread import run_sync
 from shop_client import Shop
@@ -12,8 +12,8 @@ tracer = Agent("tracer")
 @tracer.on("observation.added", attribute="root_cause", source="prober")
 async def trace(task: Task) -> None:
     topic = await task.board.topic(task.event.subject, "root_cause")
-    heard = {said.source for finding in topic.findings for said in finding.observations}
-    if topic.promoted or tracer.name in heard or task.event.refutes:
+    sources = {obs.source for finding in topic.findings for obs in finding.observations}
+    if topic.promoted or tracer.name in sources or task.event.refutes:
         return
     traced = await run_sync(Shop().call, "payments", "charge")
     if not traced["error"]:

@@ -7,7 +7,7 @@ _STEMS = ["Alder", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Maple", "O
 _ENDINGS = ["bank", "brook", "croft", "dale", "field", "gate", "hill", "mere", "stone", "wood"]
 _SECTORS = ["freight", "retail", "insurance", "software", "farming", "health", "printing"]
 _PEOPLE = ["Ada", "Bo", "Cy", "Dee", "Eli", "Flo", "Gus", "Hal", "Ida"]
-_TROUBLED_MAILBOXES = {34: "gone", 49: "busy"}
+_FAILING_MAILBOXES = {34: "gone", 49: "busy"}
 
 
 def find_companies() -> list[dict[str, Any]]:
@@ -22,11 +22,11 @@ def find_companies() -> list[dict[str, Any]]:
                 "sector": _SECTORS[number % len(_SECTORS)],
                 "staff": 12 + number * 41 % 89,
                 "contact": person,
-                "email": f"{_TROUBLED_MAILBOXES.get(number, person)}@{host}",
+                "email": f"{_FAILING_MAILBOXES.get(number, person)}@{host}",
             }
         )
-    twice = [
+    duplicates = [
         {**company, "site": f"http://WWW.{company['name']}.example/?utm_source=directory"}
         for company in companies[::15]
     ]
-    return companies + twice
+    return companies + duplicates

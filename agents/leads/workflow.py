@@ -1,18 +1,18 @@
 """Source, qualify, prepare, approve, send. Kill it anywhere, and start it again.
 
-    python workflow.py --smtp-port 2525 --sent-folder mail [--most 62]
+    python workflow.py --mail-port 8025 [--limit 62]
 
-It needs a Blackboard server, and an SMTP server on this machine that keeps what it accepts in a
-Maildir.
+It needs a Blackboard server, and a mail API on this machine: `POST /messages` sends a message, and
+`GET /messages` lists those that were sent. `blackboard demo leads` starts both.
 """
 
 import argparse
-import mailbox
+import json
 import os
-import smtplib
 from collections.abc import Iterator
-from email.message import EmailMessage
+from contextlib import closing
 from functools import partial
+from http.client import HTTPConnection
 from itertools import islice
 from typing import Any
 
@@ -22,41 +22,40 @@ from blackboard import ActionFailed, AlreadyDone, Suppressed, normalize
 from blackboard.sync import connect
 
 RUN = "leads/autumn"
-LEAST_STAFF = 60
-SEND_SECONDS = 4
+MIN_STAFF = 60
+SEND_TIMEOUT = 4
 
 
 def message_id(key: str) -> str:
     return f"<{key}@sender.example>"
 
 
+def call_mail_api(port: int, method: str, body: Any = None) -> tuple[int, Any]:
+    with closing(HTTPConnection("127.0.0.1", port, timeout=SEND_TIMEOUT)) as connection:
+        connection.request(method, "/messages", body and json.dumps(body))
+        response = connection.getresponse()
+        return response.status, json.load(response)
+
+
 def send(port: int, draft: dict[str, str], key: str) -> str:
-    """Only a refusal is `ActionFailed`. After any other error, the message may have gone."""
-    message = EmailMessage()
-    message["From"], message["To"] = "sales@sender.example", draft["to"]
-    message["Subject"], message["Message-ID"] = draft["subject"], message_id(key)
-    message.set_content(draft["body"])
-    try:
-        with smtplib.SMTP("127.0.0.1", port, "sender.example", timeout=SEND_SECONDS) as server:
-            server.send_message(message)
-    except smtplib.SMTPRecipientsRefused as refusal:
-        ((code, why),) = refusal.recipients.values()
-        retry_after = 1 if code < 500 else None
-        raise ActionFailed(why.decode(), status_code=code, retry_after=retry_after) from None
+    """Only a rejection is `ActionFailed`. After any other error, the message may have been sent."""
+    status, reply = call_mail_api(port, "POST", {**draft, "id": message_id(key)})
+    if status != 200:
+        raise ActionFailed(reply, status_code=status, retry_after=1 if status == 429 else None)
     return message_id(key)
 
 
-def find_sent(folder: str, key: str) -> str | None:
-    """SMTP ignores idempotency keys, but the key can be looked for among the sent mail."""
-    sent = {message["Message-ID"] for message in mailbox.Maildir(folder)}
-    return message_id(key) if message_id(key) in sent else None
+def find_sent(port: int, key: str) -> str | None:
+    """The mail API ignores idempotency keys, so look for the key among the sent messages."""
+    _, sent = call_mail_api(port, "GET")
+    return next((message["id"] for message in sent if message["id"] == message_id(key)), None)
 
 
 def qualify(records: Iterator[Any]) -> None:
     for record in records:
         staff = record.data["staff"]
         record.done(
-            "qualified" if staff >= LEAST_STAFF else "too small",
+            "qualified" if staff >= MIN_STAFF else "too small",
             evidence=[record.data["site"], f"{staff} staff"],
         )
 
@@ -73,7 +72,7 @@ def prepare(run: Any) -> None:
 
 
 def approve(run: Any) -> None:
-    """One question for the batch. The person's answer may list records to leave out."""
+    """Requests one approval for the batch. The decision may list records to exclude."""
     batch = list(run.records.pending("approve", where={"qualify": "qualified"}))
     if not batch:
         return
@@ -84,18 +83,18 @@ def approve(run: Any) -> None:
         record.done("approved" if is_approved else "held back", evidence=[f"by {decision.by}"])
 
 
-def send_all(run: Any, port: int, folder: str) -> None:
+def send_all(run: Any, port: int) -> None:
     for record in run.records.pending("send", where={"approve": "approved"}):
         draft = record.results["prepare"]
         try:
             receipt = run.action(
                 f"intro:{draft['to']}",
                 partial(send, port, draft),
-                verify=partial(find_sent, folder),
+                verify=partial(find_sent, port),
                 to=draft["to"],
                 once_per="board",
                 rate="20/second",
-                timeout=SEND_SECONDS,
+                timeout=SEND_TIMEOUT,
             )
         except ActionFailed as failure:
             record.fail(failure, retry_after=failure.retry_after)
@@ -109,23 +108,22 @@ def send_all(run: Any, port: int, folder: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--smtp-port", type=int, required=True)
-    parser.add_argument("--sent-folder", required=True)
-    parser.add_argument("--most", type=int, help="Stop once this many companies are looked at.")
-    given = parser.parse_args()
+    parser.add_argument("--mail-port", type=int, required=True)
+    parser.add_argument("--limit", type=int, help="Stop after examining this many companies.")
+    args = parser.parse_args()
     board_name = os.environ.get("BLACKBOARD_BOARD", "default")
     with connect(board_name, name="outreach") as board, board.run(RUN, lease=3) as run:
         print("Resuming." if run.resumed else "Starting.", flush=True)
         companies = run.step("source", find_companies)
         run.records.add(companies, id=lambda company: normalize.domain(company["site"]))
-        run.checkpoint(stage="qualify", goal="Greet each once", decisions={"staff": LEAST_STAFF})
-        looked_at = sum("qualify" in record.stages for record in run.records.all())
-        room = None if given.most is None else max(0, given.most - looked_at)
-        qualify(islice(run.records.pending("qualify"), room))
+        run.checkpoint(stage="qualify", goal="Greet each once", decisions={"staff": MIN_STAFF})
+        examined = sum("qualify" in record.stages for record in run.records.all())
+        remaining = None if args.limit is None else max(0, args.limit - examined)
+        qualify(islice(run.records.pending("qualify"), remaining))
         prepare(run)
         approve(run)
         run.checkpoint(stage="send")
-        send_all(run, given.smtp_port, given.sent_folder)
+        send_all(run, args.mail_port)
         if not (report := board.report(RUN)).remaining:
             run.finish(report.summary)
 

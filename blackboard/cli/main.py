@@ -1,95 +1,147 @@
-"""The entry point: finds the commands, runs one, and turns its ending into an exit status."""
+"""The entry point: lists the commands, runs one, and maps its outcome to an exit status."""
 
-import importlib
 import io
 import os
-import pkgutil
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import click
 
-from blackboard.cli import commands, output
-from blackboard.cli.declare import SECTIONS, Group, declared
+from blackboard.cli import output
+from blackboard.cli.commands import (
+    agents,
+    archives,
+    boards,
+    claims,
+    completion,
+    console_login,
+    demo,
+    doctor,
+    erasure,
+    events,
+    findings,
+    imports,
+    mcp,
+    memories,
+    observations,
+    policies,
+    questions,
+    recall,
+    rulings,
+    serve,
+    status,
+    tasks,
+    tokens,
+)
+from blackboard.cli.commands.runs import control, queries
+from blackboard.cli.decorators import CommandGroup
 from blackboard.model.errors import BlackboardError
 
-REFUSED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+EXIT_FAILED, EXIT_USAGE, EXIT_INTERRUPTED, EXIT_BROKEN_PIPE = 1, 2, 130, 141
+
+COMMANDS: dict[str, list[click.Command]] = {
+    "Start": [console_login.console, demo.demo, mcp.mcp, agents.run, serve.serve, status.status],
+    "Write": [
+        questions.ask,
+        imports.import_file,
+        rulings.merge,
+        observations.observe,
+        observations.retract,
+        rulings.ruling,
+        rulings.unmerge,
+    ],
+    "Read": [
+        findings.conflicts,
+        findings.findings,
+        findings.get,
+        observations.observations,
+        findings.sources,
+        findings.topic,
+        events.watch,
+    ],
+    "Agents": [agents.agents, agents.breakers, claims.claims, boards.settle, tasks.tasks],
+    "Runs": [control.approve, queries.runs, control.suppress],
+    "Memory": [erasure.forget, memories.memories, recall.recall, memories.remember],
+    "Administer": [
+        boards.boards,
+        completion.completion,
+        boards.delete,
+        doctor.doctor,
+        archives.export,
+        policies.policy,
+        archives.restore,
+        tokens.token,
+    ],
+}
+"""The top-level commands, under their headings in `blackboard --help`."""
 
 
-class _Root(Group):
+class _RootGroup(CommandGroup):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
-        for section in SECTIONS:
-            rows = [
-                (name.ljust(width), self.commands[name].get_short_help_str(formatter.width))
-                for name in sorted(name for name, home in declared.sections if home == section)
-            ]
-            if rows:
-                with formatter.section(section):
-                    formatter.write_dl(rows)
+        for heading, commands in COMMANDS.items():
+            rows = [(f"{c.name:{width}}", c.get_short_help_str(formatter.width)) for c in commands]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # Left to click, both would end in status 1, the same as a refusal.
+        # Left to click, a broken pipe and Ctrl-C would both exit with 1, like any error.
         try:
             try:
                 result = super().invoke(ctx)
             except BaseExceptionGroup as group:
-                raise _first_of(group) from None
+                raise _first_exception(group) from None
             sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            sys.exit(PIPE_CLOSED)
+            sys.exit(EXIT_BROKEN_PIPE)
         except KeyboardInterrupt:
-            sys.exit(INTERRUPTED)
+            sys.exit(EXIT_INTERRUPTED)
         return result
 
 
-def _first_of(error: BaseException) -> BaseException:
+def _first_exception(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error
 
 
 def build() -> click.Group:
-    """The whole tree of commands."""
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}")
-    root = _Root(
+    root = _RootGroup(
         "blackboard",
-        declared.commands,
-        help="A coordination server for AI agents: observe, corroborate, promote, wake.\n\n"
+        "A coordination server for AI agents: observe, corroborate, promote, wake.\n\n"
         'New here? "blackboard demo" starts everything and shows a team at work.',
+        commands=[command for commands in COMMANDS.values() for command in commands],
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    return click.version_option(package_name="agent-blackboard", message="%(prog)s %(version)s")(
-        root
-    )
+    version = click.version_option(package_name="agent-blackboard", message="%(prog)s %(version)s")
+    return version(root)
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = build().main(args, "blackboard", standalone_mode=False)
+        exit_code = build().main(args, "blackboard", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
-        status = 0
+        exit_code = 0
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "blackboard"
         output.notice(f'Error: {error.format_message()} See "{command} --help".')
-        status = MISUSED
+        exit_code = EXIT_USAGE
     except click.ClickException as error:
         output.notice(f"Error: {error.format_message()}")
-        status = error.exit_code
+        exit_code = error.exit_code
     except BlackboardError as error:
         notes = getattr(error, "__notes__", [])
         output.notice(" ".join([f"{type(error).__name__}: {error}", *notes]))
-        status = REFUSED
+        exit_code = EXIT_FAILED
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         output.notice(f"Error: {where}{error.strerror or error}.")
-        status = REFUSED
+        exit_code = EXIT_FAILED
     except (click.Abort, KeyboardInterrupt):
-        status = INTERRUPTED
-    sys.exit(status or 0)
+        exit_code = EXIT_INTERRUPTED
+    sys.exit(exit_code or 0)

@@ -1,6 +1,6 @@
 """What commands print: tables for people, JSON Lines for programs, notices on standard error.
 
-Users' text is data. It is never read as markup, and its control characters are shown as escapes.
+Users' text is never interpreted as markup, and its control characters are shown as escapes.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import sys
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-# Controls, line separators, the marks that reorder text, and lone surrogates.
+# Controls, line separators, bidirectional overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_ROWS_MEASURED = 500
-_WIDEST_PADDING = 60
-_LONGEST_CELL = 300
+_MAX_BUFFERED_ROWS = 500
+_MAX_PADDED_WIDTH = 60
+_MAX_CELL_CHARS = 300
 
 STATE_STYLES = {
     state: style
@@ -46,8 +47,8 @@ class Styled:
     style: str
 
 
-class Number(str):
-    """A cell that is text, and stands to the right as numbers do."""
+class NumericText(str):
+    """A text cell that is right-aligned like a number."""
 
 
 def state(word: str | None) -> Styled:
@@ -55,38 +56,38 @@ def state(word: str | None) -> Styled:
     return Styled(word, STATE_STYLES.get(word or "", ""))
 
 
-def bar(share: float, style: str = "", *, width: int = 10) -> Styled:
-    """A share from 0 to 1, drawn."""
+def bar(fraction: float, style: str = "", *, width: int = 10) -> Styled:
+    """A bar for a fraction from 0 to 1."""
     full, empty = "█░" if sys.stdout.encoding.lower().startswith("utf") else "#."
-    filled = round(share * width)
+    filled = round(fraction * width)
     return Styled(full * filled + empty * (width - filled), style)
 
 
-def percent(share: float) -> str:
+def percent(fraction: float) -> str:
     # Rounded down, so that a finding just short of its threshold never seems to have reached it.
-    return f"{int(share * 100 + 1e-9)}%"
+    return f"{int(fraction * 100 + 1e-9)}%"
 
 
-def share(measure: float | None) -> Number | None:
+def percent_cell(fraction: float | None) -> NumericText | None:
     """A cell for a confidence or a reliability."""
-    return None if measure is None else Number(percent(measure))
+    return None if fraction is None else NumericText(percent(fraction))
 
 
-def size(total: float) -> Number:
+def size(total: float) -> NumericText:
     for unit in ("bytes", "KiB", "MiB"):
         if total < 1024:
-            return Number(f"{total:.0f} {unit}")
+            return NumericText(f"{total:.0f} {unit}")
         total /= 1024
-    return Number(f"{total:.1f} GiB")
+    return NumericText(f"{total:.1f} GiB")
 
 
 def safe(text: str) -> str:
-    """The text on one line, with nothing in it that a terminal would obey."""
+    """The text on one line, with terminal control characters escaped."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def show(content: Any) -> str:
-    """A cell as safe text. A float is a measure, and is rounded: give a user's value to `value`."""
+    """A cell as safe text. Floats are rounded, so format a user's value with `value`."""
     match content:
         case str():
             return safe(content)
@@ -108,7 +109,7 @@ def show(content: Any) -> str:
 
 
 def value(content: Any) -> str:
-    """A user's JSON value, exactly. Text is bare, unless its edges would not show."""
+    """A user's JSON value, exactly. Text is quoted only if empty or padded with spaces."""
     if isinstance(content, str) and content and content == content.strip():
         return safe(content)
     return safe(json.dumps(content, ensure_ascii=False, default=str))
@@ -128,11 +129,11 @@ def duration(seconds: float) -> str:
 def console(*, stderr: bool = False) -> Console:
     from rich.console import Console
 
-    class Plain(Console):
+    class PlainConsole(Console):
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError
 
-    return Plain(stderr=stderr, markup=False, emoji=False, highlight=False)
+    return PlainConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def rich_text(*parts: Any) -> Text:
@@ -142,7 +143,7 @@ def rich_text(*parts: Any) -> Text:
 
 
 def line(*parts: Any) -> None:
-    """Prints the parts as one line, at once."""
+    """Prints the parts as one line, and flushes it."""
     if sys.stdout.isatty() and any(isinstance(part, Styled) for part in parts):
         console().print(rich_text(*parts), soft_wrap=True)
     else:
@@ -150,13 +151,13 @@ def line(*parts: Any) -> None:
 
 
 def paragraph(text: str, *, indent: str = "") -> None:
-    """Prints text that has lines of its own, such as a traceback."""
+    """Prints multi-line text, such as a traceback."""
     for part in text.splitlines():
         print(indent + safe(part.expandtabs()))
 
 
 def notice(message: str) -> None:
-    """Tells the person something on standard error, out of the way of a pipe."""
+    """Prints a message on standard error, so that it stays out of piped output."""
     print("\n".join(map(safe, message.split("\n"))), file=sys.stderr, flush=True)
 
 
@@ -168,6 +169,19 @@ def json_line(record: Any, *, flush: bool = False) -> None:
     sys.stdout.buffer.write(text.encode() + b"\n")
     if flush or sys.stdout.line_buffering:
         sys.stdout.buffer.flush()
+
+
+def result(record: Any, as_json: bool, *parts: Any) -> None:
+    """Prints a command's result: the record as JSON, or the parts as a line."""
+    if as_json:
+        json_line(record)
+    else:
+        line(*parts)
+
+
+def attributes(*names: str) -> dict[str, Callable[[Any], Any]]:
+    """Columns for `listing` that show the attributes of the same names."""
+    return {name: attrgetter(name) for name in names}
 
 
 def fields(values: Mapping[str, Any]) -> None:
@@ -193,7 +207,7 @@ async def listing(
     total = 0
     first_rows: list[list[Any]] = []
     widths: list[int] = []
-    async for record in _each(records):
+    async for record in _iterate(records):
         total += 1
         if as_json:
             json_line(record)
@@ -203,7 +217,7 @@ async def listing(
             print(_aligned(row, widths))
             continue
         first_rows.append(row)
-        if total == _ROWS_MEASURED:
+        if total == _MAX_BUFFERED_ROWS:
             widths = _print_plain(list(columns), first_rows)
     if first_rows and not widths:
         table(list(columns), first_rows)
@@ -221,19 +235,21 @@ def table(headings: list[str], rows: list[list[Any]]) -> None:
         return
     from rich.table import Table
 
-    drawn = Table(box=None, pad_edge=False, header_style="bold")
+    rich_table = Table(box=None, pad_edge=False, header_style="bold")
     for index, heading in enumerate(headings):
         numeric = any(_is_number(row[index]) for row in rows)
-        drawn.add_column(heading.upper(), justify="right" if numeric else "left", overflow="fold")
+        rich_table.add_column(
+            heading.upper(), justify="right" if numeric else "left", overflow="fold"
+        )
     for row in rows:
         cells = [rich_text(cell) for cell in row]
         for cell in cells:
-            cell.truncate(_LONGEST_CELL, overflow="ellipsis")
-        drawn.add_row(*cells)
-    console().print(drawn)
+            cell.truncate(_MAX_CELL_CHARS, overflow="ellipsis")
+        rich_table.add_row(*cells)
+    console().print(rich_table)
 
 
-async def _each(records: AsyncIterable[T] | Iterable[T]) -> AsyncIterator[T]:
+async def _iterate(records: AsyncIterable[T] | Iterable[T]) -> AsyncIterator[T]:
     if isinstance(records, AsyncIterable):
         async for record in records:
             yield record
@@ -243,7 +259,7 @@ async def _each(records: AsyncIterable[T] | Iterable[T]) -> AsyncIterator[T]:
 
 
 def _is_number(cell: Any) -> bool:
-    return type(cell.content if isinstance(cell, Styled) else cell) in (int, float, Number)
+    return type(cell.content if isinstance(cell, Styled) else cell) in (int, float, NumericText)
 
 
 def _width(text: str) -> int:
@@ -257,7 +273,7 @@ def _width(text: str) -> int:
 def _print_plain(headings: list[str], rows: list[list[Any]]) -> list[int]:
     rows = [[heading.upper() for heading in headings], *rows]
     widths = [
-        min(_WIDEST_PADDING, max(_width(show(cell)) for cell in column))
+        min(_MAX_PADDED_WIDTH, max(_width(show(cell)) for cell in column))
         for column in zip(*rows, strict=True)
     ]
     for row in rows:
@@ -275,16 +291,16 @@ def _aligned(row: list[Any], widths: list[int]) -> str:
 
 
 def log_to_stderr() -> None:
-    """Shows warnings, and Blackboard's own news, unless the user's code has set up logging."""
+    """Logs warnings, and Blackboard's INFO messages, unless the user's code has set up logging."""
     import logging
 
-    class Safe(logging.Formatter):
+    class SafeFormatter(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:
             # Indented, so that a line break in a user's text cannot pass for a new entry.
             return "\n  ".join(map(safe, super().format(record).split("\n")))
 
     if not logging.getLogger().handlers:
         handler = logging.StreamHandler()
-        handler.setFormatter(Safe("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        handler.setFormatter(SafeFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
         logging.getLogger().addHandler(handler)
         logging.getLogger("blackboard").setLevel(logging.INFO)

@@ -7,48 +7,48 @@ from contextlib import ExitStack, contextmanager
 
 from blackboard.cli import output
 
-_QUIET_SECONDS = 0.3
-_SECONDS_BETWEEN_LINES = 10
+_BAR_DELAY = 0.3
+_LOG_INTERVAL = 10
 
 
 @contextmanager
-def progress(doing: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with how much is done so far.
+def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yields a function to call with the amount done so far.
 
     Quick work shows nothing. On a terminal the bar goes away at the end; a log gets a plain line
-    now and then.
+    at intervals.
     """
     started = time.monotonic()
-    next_line = started + _SECONDS_BETWEEN_LINES
+    next_line = started + _LOG_INTERVAL
     on_terminal = sys.stderr.isatty()
-    move: Callable[[float], None] | None = None
+    update: Callable[[float], None] | None = None
 
     def report(done: float) -> None:
-        nonlocal move, next_line
+        nonlocal update, next_line
         now = time.monotonic()
-        if on_terminal and now - started > _QUIET_SECONDS:
-            move = move or stack.enter_context(_bar(doing, total))
-            move(done)
+        if on_terminal and now - started > _BAR_DELAY:
+            update = update or stack.enter_context(_bar(label, total))
+            update(done)
         elif now > next_line:
-            next_line = now + _SECONDS_BETWEEN_LINES
-            output.notice(f"{doing}: {done / total:.0%}" if total else f"{doing}: {done:,.0f}")
+            next_line = now + _LOG_INTERVAL
+            output.notice(f"{label}: {done / total:.0%}" if total else f"{label}: {done:,.0f}")
 
     with ExitStack() as stack:
         yield report
 
 
 @contextmanager
-def _bar(doing: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    from rich import progress as drawn
+def _bar(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    from rich import progress as rich_progress
 
-    with drawn.Progress(
-        drawn.TextColumn("{task.description}", markup=False),
-        drawn.BarColumn(),
-        drawn.TaskProgressColumn(),
-        drawn.TimeRemainingColumn(),
+    with rich_progress.Progress(
+        rich_progress.TextColumn("{task.description}", markup=False),
+        rich_progress.BarColumn(),
+        rich_progress.TaskProgressColumn(),
+        rich_progress.TimeRemainingColumn(),
         console=output.console(stderr=True),
         transient=True,
         redirect_stdout=False,
     ) as bar:
-        task = bar.add_task(output.safe(doing), total=total)
+        task = bar.add_task(output.safe(label), total=total)
         yield lambda done: bar.update(task, completed=done)

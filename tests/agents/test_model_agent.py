@@ -26,9 +26,9 @@ async def endpoint():
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             requests.append(request)
-            refused = request["model"] == "no-schema" and "response_format" in request
+            rejected = request["model"] == "no-schema" and "response_format" in request
             message = {"role": "assistant", "content": REPLIES[request["model"]]}
-            self.send_response(400 if refused else 200)
+            self.send_response(400 if rejected else 200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps({"choices": [{"index": 0, "message": message}]}).encode())
@@ -53,8 +53,8 @@ async def test_two_models_corroborate_without_seeing_each_other(board, agent_opt
     )
     async with first.running(), second.running():
         topic = await board.ask("checkout", "cause", details="Payments time out")
-    said = {(o.source, o.confidence, o.note) for o in topic.promoted[0].observations}
-    assert said == {("plain", 0.9, "Lookups fail"), ("no-schema", 0.85, None)}
+    answers = {(o.source, o.confidence, o.note) for o in topic.promoted[0].observations}
+    assert answers == {("plain", 0.9, "Lookups fail"), ("no-schema", 0.85, None)}
     (question,) = {request["messages"][1]["content"] for request in requests}
     assert json.loads(question)["details"] == "Payments time out"
 

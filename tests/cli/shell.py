@@ -14,36 +14,36 @@ class Shell(AbstractContextManager):
         self.env = env
         self._started = []
 
-    def run(self, *words, input="", **options):
-        words = [*PROGRAM, *map(str, words)]
+    def run(self, *args, input="", **options):
+        args = [*PROGRAM, *map(str, args)]
         return subprocess.run(
-            words, input=input, capture_output=True, text=True, env=self.env, **options
+            args, input=input, capture_output=True, text=True, env=self.env, **options
         )
 
-    def __call__(self, *words, **options):
-        """What a command that must succeed prints."""
-        result = self.run(*words, **options)
+    def __call__(self, *args, **options):
+        """Runs a command that must succeed, and returns its output."""
+        result = self.run(*args, **options)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 
-    def json(self, *words, **options):
-        return [json.loads(line) for line in self(*words, "--json", **options).splitlines()]
+    def json(self, *args, **options):
+        return [json.loads(line) for line in self(*args, "--json", **options).splitlines()]
 
-    def refusal(self, *words, **options):
-        result = self.run(*words, **options)
+    def error(self, *args, **options):
+        result = self.run(*args, **options)
         assert result.returncode > 0
         assert result.stdout == ""
         assert "blackboard/cli" not in result.stderr, "a traceback of ours"
         return result.stderr
 
-    def start(self, *words, **options):
+    def start(self, *args, **options):
         process = subprocess.Popen(
-            [*PROGRAM, *map(str, words)],
+            [*PROGRAM, *map(str, args)],
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
             env=self.env,
-            # A suite started in the background would pass on its deafness to Ctrl-C.
+            # A suite started in the background ignores SIGINT, which its children inherit.
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **options,
         )

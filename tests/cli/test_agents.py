@@ -14,7 +14,7 @@ others = [Agent("idler")]
 
 @greeter.on("observation.added", attribute="knock")
 async def greet(task):
-    print("in hand", flush=True)
+    print("started", flush=True)
     while not pathlib.Path(__file__).with_name("go").exists():
         await anyio.sleep(0.01)
     await task.board.observe(task.event.subject, "answer", GREETING)
@@ -23,7 +23,7 @@ if __name__ == "__main__":
     raise SystemExit("not under blackboard run")
 """
 
-TROUBLE = """
+FAILING_AGENTS = """
 import pathlib
 from blackboard import Agent
 
@@ -39,7 +39,7 @@ async def reply(task):
 
 @clumsy.on("observation.added", attribute="plate")
 def carry(task):
-    if not pathlib.Path(__file__).with_name("mended").exists():
+    if not pathlib.Path(__file__).with_name("fixed").exists():
         raise RuntimeError("dropped \\x1b[2J it")
 """
 
@@ -52,12 +52,12 @@ def app(tmp_path):
 
 
 @pytest.mark.parametrize(("place", "stop"), [("app.py", signal.SIGTERM), ("app", signal.SIGINT)])
-async def test_run_finishes_the_task_in_hand_when_it_is_stopped(shell, board, app, place, stop):
+async def test_run_finishes_the_running_task_when_it_is_stopped(shell, board, app, place, stop):
     running = shell.start("run", place, cwd=app.parent)
     assert running.stdout.readline() == f'Running "greeter" on the board "{board.name}".\n'
     assert '"idler"' in running.stdout.readline()
     await board.observe("door", "knock", 1)
-    assert running.stdout.readline() == "in hand\n"
+    assert running.stdout.readline() == "started\n"
     running.send_signal(stop)
 
     async def idler_has_left():
@@ -66,7 +66,7 @@ async def test_run_finishes_the_task_in_hand_when_it_is_stopped(shell, board, ap
     await eventually(idler_has_left)
     app.with_name("go").touch()
     assert (running.wait(), running.stderr.read()) == (0, "")
-    assert [said.value for said in await listed(board.observations(source="greeter"))] == ["hello"]
+    assert [obs.value for obs in await listed(board.observations(source="greeter"))] == ["hello"]
     assert [task.state for task in await listed(board.tasks())] == ["done"]
 
 
@@ -92,16 +92,16 @@ async def test_run_can_pick_one_agent_and_it_can_be_removed(shell, board, app):
 )
 async def test_run_says_why_it_has_nothing_to_run(shell, tmp_path, place, code, cause):
     (tmp_path / "mine.py").write_text(code)
-    assert cause in shell.refusal("run", place, cwd=tmp_path)
+    assert cause in shell.error("run", place, cwd=tmp_path)
 
 
 async def test_run_names_an_encoding_that_python_cannot_read(shell, app):
     app.write_text(APP, encoding="utf-16")
-    assert "Save it as UTF-8" in shell.refusal("run", app)
+    assert "Save it as UTF-8" in shell.error("run", app)
 
 
 async def test_stopped_tasks_are_explained_and_can_be_retried_or_discarded(shell, board, tmp_path):
-    (tmp_path / "trouble.py").write_text(TROUBLE)
+    (tmp_path / "trouble.py").write_text(FAILING_AGENTS)
     shell.start("run", tmp_path / "trouble.py").stdout.readline()
     await board.observe("ball", "pong", 0)
     await board.observe("kitchen", "plate", 1)
@@ -115,9 +115,9 @@ async def test_stopped_tasks_are_explained_and_can_be_retried_or_discarded(shell
     assert 'trouble.py", line' in shell("tasks", "show", dead.id)
     assert [breaker["kind"] for breaker in shell.json("breakers")] == ["loop"]
 
-    assert "either ids" in shell.refusal("tasks", "discard")
+    assert "either ids" in shell.error("tasks", "discard")
     assert shell("tasks", "discard", "--state", "parked") == f"Discarded {parked.id}.\n"
-    (tmp_path / "mended").touch()
+    (tmp_path / "fixed").touch()
     shell("tasks", "retry", dead.id)
     await board.settle()
     assert {task.state for task in await listed(board.tasks())} == {"done"}

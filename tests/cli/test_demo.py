@@ -23,19 +23,19 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture
 def shell(tmp_path):
     (tmp_path / "tmp").mkdir()
-    with Shell(os.environ | {"TMPDIR": str(tmp_path / "tmp")}) as made:
-        yield made
+    with Shell(os.environ | {"TMPDIR": str(tmp_path / "tmp")}) as shell:
+        yield shell
 
 
-def read_until(process, words):
+def read_until(process, text):
     lines = []
-    while words not in "".join(lines[-1:]):
+    while text not in "".join(lines[-1:]):
         lines.append(process.stdout.readline())
         assert lines[-1], "".join(lines) + process.stderr.read()
     return "".join(lines)
 
 
-def living(processes):
+def still_running(processes):
     alive = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -44,13 +44,13 @@ def living(processes):
     return alive
 
 
-def test_the_team_mends_the_shop_then_with_less_work_and_nothing_is_left_behind(shell, tmp_path):
+def test_the_team_fixes_the_shop_then_with_less_work_and_nothing_is_left_behind(shell, tmp_path):
     demo = shell.start("demo", "--exit")
     read_until(demo, "The shop breaks")
     children = psutil.Process(demo.pid).children(recursive=True)
-    story = " ".join(demo.stdout.read().split())
-    assert demo.wait() == 0, story + demo.stderr.read()
-    beats = [
+    transcript = " ".join(demo.stdout.read().split())
+    assert demo.wait() == 0, transcript + demo.stderr.read()
+    expected = [
         "checkout is failing",
         "log-reader blames payments",
         "chat-bot also blames payments",
@@ -66,39 +66,39 @@ def test_the_team_mends_the_shop_then_with_less_work_and_nothing_is_left_behind(
         "promotes database",
         "checkout is healthy again",
     ]
-    assert re.search(".*".join(beats), story), story
-    assert "stops a loop: editor → writer → editor" in story
-    assert "promotes payments" not in story
-    assert re.search(r"parts probed 3 1 ", story), story
-    first, second = re.search(r"observations about the cause (\d+) (\d+)", story).groups()
+    assert re.search(".*".join(expected), transcript), transcript
+    assert "stops a loop: editor → writer → editor" in transcript
+    assert "promotes payments" not in transcript
+    assert re.search(r"parts probed 3 1 ", transcript), transcript
+    first, second = re.search(r"observations about the cause (\d+) (\d+)", transcript).groups()
     assert int(second) < int(first)
-    voices = re.findall(r"independent voices \((.*?)\)", story.partition("breaks again")[2])
+    voices = re.findall(r"independent voices \((.*?)\)", transcript.partition("breaks again")[2])
     assert voices
     assert not re.search("log-reader|fixer", " ".join(voices))
     assert len(children) == 13
-    assert living(children) == []
+    assert still_running(children) == []
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
 def test_a_lesson_that_no_longer_holds_is_ruled_out_and_the_suggested_commands_work(shell):
     demo = shell.start("demo", "incident", "--fault", "fraud-check", "--then", "payments")
-    story = read_until(demo, "Ctrl-C stops")
+    transcript = read_until(demo, "Ctrl-C stops")
     children = psutil.Process(demo.pid).children(recursive=True)
-    first, _, second = story.partition("The shop breaks again")
+    first, _, second = transcript.partition("The shop breaks again")
     assert "The team found fraud-check" in first
-    beats = "points to fraud-check.*rules out fraud-check.*The team found payments"
-    assert re.search(beats, second, re.DOTALL), story
+    expected = "points to fraud-check.*rules out fraud-check.*The team found payments"
+    assert re.search(expected, second, re.DOTALL), transcript
     assert "promotes fraud-check" not in second
-    assert re.search(r"^  http://127\.0\.0\.1:\d+/\S*#\S+$", story, re.MULTILINE)
-    shell.env["BLACKBOARD_DATA"] = shlex.split(re.search("BLACKBOARD_DATA=(.*)", story)[1])[0]
-    suggested = re.findall(r"^  (?:uv run )?blackboard (?!watch)(.*)", story, re.MULTILINE)
-    shown = "".join(shell(*shlex.split(words)) for words in suggested)
+    assert re.search(r"^  http://127\.0\.0\.1:\d+/\S*#\S+$", transcript, re.MULTILINE)
+    shell.env["BLACKBOARD_DATA"] = shlex.split(re.search("BLACKBOARD_DATA=(.*)", transcript)[1])[0]
+    suggested = re.findall(r"^  (?:uv run )?blackboard (?!watch)(.*)", transcript, re.MULTILINE)
+    shown = "".join(shell(*shlex.split(text)) for text in suggested)
     assert "chat-bot   repeats it" in shown
     assert "The cause was fraud-check" in " ".join(shown.split())
     assert "a loop: editor → writer → editor" in shown
     demo.send_signal(signal.SIGINT)
     assert (demo.wait(), demo.stderr.read()) == (0, "")
-    assert living(children) == []
+    assert still_running(children) == []
 
 
 async def test_a_killed_demo_takes_its_processes_with_it(shell):
@@ -106,7 +106,7 @@ async def test_a_killed_demo_takes_its_processes_with_it(shell):
     read_until(demo, "The shop breaks")
     children = psutil.Process(demo.pid).children(recursive=True)
     demo.kill()
-    await eventually(lambda: not living(children), timeout=120)
+    await eventually(lambda: not still_running(children), timeout=120)
 
 
 def test_an_agent_that_dies_fails_the_demo(shell):
@@ -116,7 +116,7 @@ def test_an_agent_that_dies_fails_the_demo(shell):
     next(child for child in children if child.cmdline()[-1].endswith("fixer.py")).kill()
     assert demo.wait() == 1
     assert 'The process "fixer" ended' in demo.stderr.read()
-    assert living(children) == []
+    assert still_running(children) == []
 
 
 @pytest.mark.skipif(not shutil.which("uv"), reason="uv builds the wheel")
@@ -137,8 +137,8 @@ def test_a_wheel_runs_the_demo_and_takes_no_import_name_agents(shell, tmp_path):
     found = python("from blackboard.cli.demos.stage import *; print(agents_folder())").stdout
     assert Path(found.strip()) == tmp_path / "site/blackboard/_agents"
     # Here the log is right.
-    story = shell("demo", "--exit", "--fault", "payments", "--then", "database", cwd=tmp_path)
-    first, _, second = story.partition("The shop breaks again")
+    transcript = shell("demo", "--exit", "--fault", "payments", "--then", "database", cwd=tmp_path)
+    first, _, second = transcript.partition("The shop breaks again")
     assert "The team found payments" in first
     assert "blames database" not in first
     assert "The team found database" in second

@@ -16,7 +16,7 @@ def shell(shell):
     return shell
 
 
-async def test_an_import_is_weighed_by_the_time_it_returns(shell):
+async def test_findings_include_an_import_by_the_time_it_returns(shell):
     best = {found["subject"]: found for found in shell.json("findings", "--best")}
     assert {subject: (found["value"], found["status"]) for subject, found in best.items()} == {
         "agreed": ("dns", "promoted"),
@@ -28,7 +28,7 @@ async def test_an_import_is_weighed_by_the_time_it_returns(shell):
     assert [source["name"] for source in shell.json("sources")] == list("abcdef")
 
 
-async def test_a_topic_shows_who_said_what_and_why_it_stands_so(shell, board):
+async def test_a_topic_shows_its_observations_and_the_reason_for_its_status(shell, board):
     shown = shell("topic", "agreed")
     assert (await board.topic("agreed", "value")).why in shown
     assert "a says so (90%): Lookups time out" in shown
@@ -38,7 +38,7 @@ async def test_a_topic_shows_who_said_what_and_why_it_stands_so(shell, board):
 
 async def test_get_gives_only_a_promoted_value(shell):
     assert shell("get", "agreed") == "dns\n"
-    assert "Sources disagree" in shell.refusal("get", "disputed")
+    assert "Sources disagree" in shell.error("get", "disputed")
     (row,) = shell("conflicts").splitlines()[1:]
     assert row.startswith("disputed")
     assert "1 voice) vs [red]cpu (" in row

@@ -30,7 +30,7 @@ async def test_a_report_its_records_and_its_ledger_print_in_every_format(board, 
     assert (sheets["records"][1][0], sheets["records"][1][5]) == ("'" + FORMULA, 'a,\n"b"')
     cells = [cell for rows in sheets.values() for row in rows for cell in row]
     assert [cell for cell in cells if cell.startswith(tuple("=+-@"))] == []
-    assert 'no run "jbo"' in shell.refusal("runs", "ledger", "jbo", "--csv")
+    assert 'no run "jbo"' in shell.error("runs", "ledger", "jbo", "--csv")
 
 
 async def test_a_person_approves_resolves_and_suppresses(board, shell):
@@ -45,7 +45,7 @@ async def test_a_person_approves_resolves_and_suppresses(board, shell):
             await pending_approval(board)
             assert '{"amount": 5}' in shell("approve")
             assert "approved" in shell("approve", "job", "pay?", "--value", "4", "--typed")
-        assert "--succeeded or --failed" in shell.refusal("runs", "resolve", "job", "pay")
+        assert "--succeeded or --failed" in shell.error("runs", "resolve", "job", "pay")
         shell("runs", "resolve", "job", "pay", "--succeeded", "--result", "r-1")
         assert await run.action("pay", lambda key: 1 / 0) == "r-1"
     shell("suppress", "Ann@Example.com", "--reason", "asked")

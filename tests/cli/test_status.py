@@ -1,7 +1,7 @@
 from blackboard import Agent
 
 
-async def test_status_is_calm_until_something_needs_attention(shell, board, team, agent_options):
+async def test_status_is_healthy_until_something_needs_attention(shell, board, team, agent_options):
     await team["a"].observe("s", "cause", "dns")
     await team["b"].observe("s", "cause", "disk")
     assert "healthy" in shell("status", "--check")
@@ -26,7 +26,7 @@ async def test_status_is_calm_until_something_needs_attention(shell, board, team
     assert (status["conflicts"], status["tasks"]["dead"], len(status["problems"])) == (1, 1, 2)
 
 
-async def test_status_says_how_recall_goes(shell, board):
+async def test_status_shows_the_recall_mode(shell, board):
     await board.memory_status()  # However slowly the index starts.
     assert "Recall goes by text and graph." in shell("status")
     assert shell.json("status")[0]["embedding_model"] is None

@@ -1,4 +1,4 @@
-"""Imports all that a round's processes need, once, in the server that they are forked from."""
+"""Imports everything that a round's processes need, once, in their fork server."""
 
 import gc
 import os
@@ -8,6 +8,6 @@ from importlib import import_module
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import_module("blackboard.server.daemon")
 import_module("blackboard.server.config").read_settings(None)
-import_module("blackboard.model.discovery").modules_of("blackboard.cli.commands")
+import_module("blackboard.cli.main")
 import_module("tests.faults.rounds")
 gc.freeze()

@@ -1,1 +1,1 @@
-"""One module for each command, or family of commands. See `blackboard.cli` to add one."""
+"""The commands, one module for each feature. `blackboard.cli` says how to add one."""

@@ -1,21 +1,28 @@
-"""`blackboard agents`, `breakers` and `claims`."""
+"""`blackboard run`, `agents` and `breakers`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from blackboard.cli import output
-from blackboard.cli.declare import AS_OPERATOR, board_command, group, json_option
+from blackboard.cli.decorators import (
+    OPERATOR_OPTIONS,
+    CommandGroup,
+    ConnectionOptions,
+    board_command,
+    command,
+    json_option,
+)
 from blackboard.cli.output import Styled
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
     from blackboard.model.dispatch import AgentInfo, TaskState
 
-agents = group("Agents", "agents", "List agents with their queues, or remove one.", default="list")
+agents = CommandGroup("agents", "List agents with their queues, or remove one.", default="list")
 
 
 def _tasks_in(state: TaskState) -> Callable[[AgentInfo], Styled]:
@@ -29,7 +36,7 @@ def _tasks_in(state: TaskState) -> Callable[[AgentInfo], Styled]:
 _STATES: tuple[TaskState, ...] = ("ready", "running", "waiting", "parked", "dead", "done")
 AGENT_COLUMNS: dict[str, Callable[[AgentInfo], Any]] = {
     "agent": lambda agent: agent.name,
-    "processes": lambda agent: agent.processes or Styled(output.Number("away"), "dim"),
+    "processes": lambda agent: agent.processes or Styled(output.NumericText("away"), "dim"),
     **{state: _tasks_in(state) for state in _STATES},
     "breaker": lambda agent: output.state(None if agent.breaker == "closed" else agent.breaker),
 }
@@ -47,7 +54,7 @@ async def list_agents(board: Board, as_json: bool) -> None:
     )
 
 
-@board_command(agents, shared=AS_OPERATOR)
+@board_command(agents, shared=OPERATOR_OPTIONS)
 @click.argument("name")
 async def remove(board: Board, name: str) -> None:
     """Remove an agent's triggers, and discard its unfinished tasks."""
@@ -55,47 +62,44 @@ async def remove(board: Board, name: str) -> None:
     output.line(f'Removed "{name}".')
 
 
-@board_command("Agents")
+@board_command()
 @json_option
 async def breakers(board: Board, as_json: bool) -> None:
-    """List the breakers that are holding work back."""
+    """List the breakers that are blocking tasks."""
     await output.listing(
         board.breakers(),
         {
             "kind": lambda breaker: breaker.kind,
             "state": lambda breaker: output.state(breaker.state),
-            "agent": lambda breaker: breaker.agent,
-            "chain": lambda breaker: breaker.chain,
-            "tasks": lambda breaker: breaker.tasks,
-            "opened": lambda breaker: breaker.opened,
-            "until": lambda breaker: breaker.until,
-            "why": lambda breaker: breaker.why,
+            **output.attributes("agent", "chain", "tasks", "opened", "until", "why"),
         },
         as_json=as_json,
         empty="No breaker is open.",
     )
 
 
-@board_command("Agents")
-@click.option("--state", type=click.Choice(["held", "expired", "done"]))
-@click.option("--source", help="Only this agent's.")
-@json_option
-async def claims(
-    board: Board,
-    state: Literal["held", "expired", "done"] | None,
-    source: str | None,
-    as_json: bool,
-) -> None:
-    """List the pieces of work that agents have claimed."""
-    await output.listing(
-        board.claims(state=state, source=source),
-        {
-            "key": lambda claim: claim.key,
-            "source": lambda claim: claim.source,
-            "state": lambda claim: output.state(claim.state),
-            "until": lambda claim: claim.until,
-            "result": lambda claim: None if claim.result is None else output.value(claim.result),
-        },
-        as_json=as_json,
-        empty="No claims.",
-    )
+@command(shared=OPERATOR_OPTIONS)
+@click.argument("paths", metavar="FILE_OR_MODULE...", nargs=-1, required=True)
+@click.option(
+    "--agent", "names", multiple=True, metavar="NAME", help="Run only this agent. May be repeated."
+)
+def run(target: ConnectionOptions, paths: tuple[str, ...], names: tuple[str, ...]) -> None:
+    """Run the agents that a Python file or module defines.
+
+    Ctrl-C or SIGTERM lets running tasks finish, or requeues them. --board moves every agent
+    to that board.
+    """
+    import anyio
+
+    from blackboard.cli.agent_loader import load_agents
+    from blackboard.client.agents.agent import serve
+
+    target.export()
+    agents = load_agents(paths, names)
+    output.log_to_stderr()
+
+    def ready() -> None:
+        for agent in agents:
+            output.line(f'Running "{agent.name}" on the board "{target.board or agent.board}".')
+
+    anyio.run(serve, agents, ready, target.board)

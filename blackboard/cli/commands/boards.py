@@ -9,14 +9,20 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.arguments import DURATION
-from blackboard.cli.declare import AS_OPERATOR, Target, board_command, command, json_option
+from blackboard.cli.decorators import (
+    OPERATOR_OPTIONS,
+    ConnectionOptions,
+    board_command,
+    command,
+    json_option,
+)
 from blackboard.model.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
 
 
-@board_command("Administer")
+@board_command()
 @json_option
 async def boards(board: Board, as_json: bool) -> None:
     """List the boards on the server."""
@@ -29,13 +35,13 @@ async def boards(board: Board, as_json: bool) -> None:
             "size": lambda summary: output.size(summary.bytes),
         },
         as_json=as_json,
-        empty="No boards yet. A board comes into being at its first write.",
+        empty="No boards yet. A board is created by its first write.",
     )
 
 
-@command("Administer", shared=AS_OPERATOR)
-@click.option("--yes", is_flag=True, help="Do not ask first.")
-def delete(target: Target, yes: bool) -> None:
+@command(shared=OPERATOR_OPTIONS)
+@click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
+def delete(target: ConnectionOptions, yes: bool) -> None:
     """Delete the board named by --board, and everything on it."""
     import anyio
 
@@ -44,13 +50,13 @@ def delete(target: Target, yes: bool) -> None:
     if not yes:
         if not sys.stdin.isatty():
             raise InvalidInput("Deleting a board cannot be undone. Pass --yes to go ahead.")
-        question = f'Delete the board "{target.board}" and everything on it, for good?'
+        question = f'Delete the board "{target.board}" and everything on it, permanently?'
         if not click.confirm(output.safe(question), err=True):
             raise InvalidInput("Nothing was deleted.")
     anyio.run(_delete, target)
 
 
-async def _delete(target: Target) -> None:
+async def _delete(target: ConnectionOptions) -> None:
     async with target.connect() as board:
         if board.name not in [summary.name async for summary in board.boards()]:
             raise NotFound(f'There is no board "{board.name}". See "blackboard boards".')
@@ -58,8 +64,8 @@ async def _delete(target: Target) -> None:
         output.line(f'Deleted the board "{board.name}".')
 
 
-@board_command("Agents")
-@click.option("--timeout", type=DURATION, default="30", show_default=True, help="Then fail.")
+@board_command()
+@click.option("--timeout", type=DURATION, default="30", show_default=True, help="Fail after this.")
 async def settle(board: Board, timeout: float) -> None:
-    """Wait until all is weighed, and no task is ready or running."""
+    """Wait until all events are processed, and no task is ready or running."""
     await board.settle(timeout)

@@ -2,13 +2,13 @@
 
 import click
 
-from blackboard.cli.declare import Target, command
+from blackboard.cli.decorators import ConnectionOptions, command
 
 
-@command("Administer", shared=())
+@command(shared=())
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(target: Target, shell: str) -> None:
-    """Print the script that completes commands in a shell.
+def completion(target: ConnectionOptions, shell: str) -> None:
+    """Print a shell's completion script.
 
     \b
     bash, in ~/.bashrc:  eval "$(blackboard completion bash)"

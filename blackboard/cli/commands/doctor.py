@@ -8,42 +8,43 @@ from typing import TYPE_CHECKING
 
 from blackboard.cli import output
 from blackboard.cli.commands.serve import config_option, redis_file_option, redis_option, redis_url
-from blackboard.cli.declare import AS_OPERATOR, Target, command, json_option
+from blackboard.cli.decorators import OPERATOR_OPTIONS, ConnectionOptions, command, json_option
 
 if TYPE_CHECKING:
-    from blackboard.cli.checks import Check
+    from blackboard.cli.diagnostics import Diagnostic
 
 
-@command("Administer", shared=AS_OPERATOR)
+@command(shared=OPERATOR_OPTIONS)
 @redis_option
 @redis_file_option
 @config_option
 @json_option
 async def doctor(
-    target: Target, redis: str | None, redis_file: Path | None, config: Path | None, as_json: bool
+    target: ConnectionOptions,
+    redis: str | None,
+    redis_file: Path | None,
+    config: Path | None,
+    as_json: bool,
 ) -> None:
-    """Check a set-up, and say what to mend.
+    """Check a set-up, and say what to fix.
 
     Give it the --config and --redis that `serve` gets. It changes nothing, and exits with 1 if
-    it finds a problem. Without --board it looks at every board.
+    it finds a problem. Without --board it checks every board.
     """
-    from blackboard.cli import checks
+    from blackboard.cli import diagnostics
     from blackboard.model.errors import SetupError
 
     target.export()
 
-    async def findings() -> AsyncIterator[Check]:
-        async for check in checks.of_this_machine(config, redis_url(redis, redis_file)):
+    async def run_checks() -> AsyncIterator[Diagnostic]:
+        async for check in diagnostics.check_machine(config, redis_url(redis, redis_file)):
             yield check
-        async for check in checks.of_the_server(target.board):
+        async for check in diagnostics.check_server(target.board):
             yield check
 
     problems = 0
-    async for check in findings():
+    async for check in run_checks():
         problems += check.state == "problem"
-        if as_json:
-            output.json_line(check)
-        else:
-            output.line(f"{check.state:<8} {check.about}: {check.message}")
+        output.result(check, as_json, f"{check.state:<8} {check.about}: {check.message}")
     if problems:
         raise SetupError(f"Found {output.count(problems, 'problem')}.")

@@ -9,7 +9,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.arguments import at_option, attribute_filter, subject_filter
-from blackboard.cli.declare import board_command, json_option
+from blackboard.cli.decorators import board_command, json_option
 from blackboard.cli.output import Styled
 from blackboard.model.errors import NotFound
 
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from blackboard.client.board import Board
     from blackboard.model.findings import Finding, Status, Topic
 
-_OBSERVATIONS_SHOWN = 10
+_MAX_OBSERVATIONS_SHOWN = 10
 
 # An imported file without the column has the attribute "value".
-attribute_argument = click.argument("attribute", default="value")
+_attribute_argument = click.argument("attribute", default="value")
 
 
-@board_command("Read")
+@board_command()
 @subject_filter
 @attribute_filter
 @click.option("--status", type=click.Choice(["candidate", "promoted", "outranked", "rejected"]))
@@ -39,14 +39,13 @@ async def findings(
     at: int | datetime | None,
     as_json: bool,
 ) -> None:
-    """List the values that were observed, with how far each is believed."""
+    """List the values that were observed, with the confidence in each."""
     await output.listing(
         board.findings(subject=subject, attribute=attribute, status=status, best=best, at=at),
         {
-            "subject": lambda finding: finding.subject,
-            "attribute": lambda finding: finding.attribute,
+            **output.attributes("subject", "attribute"),
             "value": lambda finding: output.value(finding.value),
-            "confidence": lambda finding: output.share(finding.confidence),
+            "confidence": lambda finding: output.percent_cell(finding.confidence),
             "voices": lambda finding: finding.voices,
             "status": lambda finding: output.state(finding.status),
         },
@@ -55,23 +54,23 @@ async def findings(
     )
 
 
-@board_command("Read")
+@board_command()
 @click.argument("subject")
-@attribute_argument
+@_attribute_argument
 @at_option
 @json_option
 async def topic(
     board: Board, subject: str, attribute: str, at: int | datetime | None, as_json: bool
 ) -> None:
-    """Show one topic: its findings, who said what, and why it stands so."""
+    """Show one topic: its findings, their observations, and the reason for its status."""
     found = await board.topic(subject, attribute, at=at)
     if as_json:
         output.json_line(found)
     else:
-        print_topic(found)
+        _print_topic(found)
 
 
-def print_topic(topic: Topic) -> None:
+def _print_topic(topic: Topic) -> None:
     output.line(Styled(topic.subject, "bold"), "  ", Styled(topic.attribute, "bold"))
     output.line(topic.why)
     for finding in topic.findings:
@@ -91,37 +90,34 @@ def _print_finding(finding: Finding) -> None:
         output.state(finding.status),
         f", {output.count(finding.voices, 'voice')}",
     )
-    shown = finding.observations[:_OBSERVATIONS_SHOWN]
+    shown = finding.observations[:_MAX_OBSERVATIONS_SHOWN]
     echoes = {id for voice in finding.by_voice for id in voice.echoes}
-    width = max((len(said.source) for said in shown), default=0)
-    for said in shown:
-        verb = "rules it out" if said.refutes else "repeats it" if said.id in echoes else "says so"
-        sure = "" if said.confidence is None else f" ({output.percent(said.confidence)})"
-        note = f": {said.note}" if said.note else ""
+    width = max((len(obs.source) for obs in shown), default=0)
+    for obs in shown:
+        verb = "rules it out" if obs.refutes else "repeats it" if obs.id in echoes else "says so"
+        confidence = "" if obs.confidence is None else f" ({output.percent(obs.confidence)})"
+        note = f": {obs.note}" if obs.note else ""
         output.line(
-            "  ", said.source.ljust(width), " ", verb, sure, note, Styled(f"  {said.id}", "dim")
+            "  ", obs.source.ljust(width), " ", verb, confidence, note, Styled(f"  {obs.id}", "dim")
         )
     if more := finding.observations_for + finding.observations_against - len(shown):
         output.line(Styled(f"  and {more:,} more", "dim"))
 
 
-@board_command("Read")
+@board_command()
 @click.argument("subject")
-@attribute_argument
+@_attribute_argument
 @json_option
 async def get(board: Board, subject: str, attribute: str, as_json: bool) -> None:
     """Print a topic's promoted value. Fails if it has none."""
-    nothing = object()
-    value = await board.get(subject, attribute, nothing)
-    if value is nothing:
+    missing = object()
+    value = await board.get(subject, attribute, missing)
+    if value is missing:
         raise NotFound(output.safe((await board.topic(subject, attribute)).why))
-    if as_json:
-        output.json_line(value)
-    else:
-        output.line(output.value(value))
+    output.result(value, as_json, output.value(value))
 
 
-@board_command("Read")
+@board_command()
 @subject_filter
 @attribute_filter
 @at_option
@@ -136,11 +132,7 @@ async def conflicts(
     """List the topics on which sources disagree."""
     await output.listing(
         board.conflicts(subject=subject, attribute=attribute, at=at),
-        {
-            "subject": lambda topic: topic.subject,
-            "attribute": lambda topic: topic.attribute,
-            "rivals": _rivals,
-        },
+        {**output.attributes("subject", "attribute"), "rivals": _rivals},
         as_json=as_json,
         empty="No conflicts.",
     )
@@ -156,7 +148,7 @@ def _rivals(topic: Topic) -> str:
     return " vs ".join(leading) + (f", and {more:,} more" if more else "")
 
 
-@board_command("Read")
+@board_command()
 @json_option
 async def sources(board: Board, as_json: bool) -> None:
     """List the sources, with the reliability that the board has learned."""
@@ -164,11 +156,11 @@ async def sources(board: Board, as_json: bool) -> None:
         board.sources(),
         {
             "source": lambda source: source.name,
-            "reliability": lambda source: output.share(source.reliability),
+            "reliability": lambda source: output.percent_cell(source.reliability),
             "checked": lambda source: round(source.checked),
             "thought right": lambda source: round(source.right),
             "may copy": lambda source: source.copies,
         },
         as_json=as_json,
-        empty="No source has been weighed yet.",
+        empty="No source has a reliability yet.",
     )

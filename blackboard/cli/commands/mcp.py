@@ -5,21 +5,21 @@ from dataclasses import replace
 import click
 
 from blackboard.cli import output
-from blackboard.cli.declare import AS_OPERATOR, Target, command
+from blackboard.cli.decorators import OPERATOR_OPTIONS, ConnectionOptions, command
 from blackboard.model.errors import Unavailable
 
 
-@command("Start", shared=AS_OPERATOR)
+@command(shared=OPERATOR_OPTIONS)
 @click.option(
     "--name",
     metavar="AGENT",
     required=True,
     help="The agent that the tools act as. Give each coding agent its own.",
 )
-async def mcp(target: Target, name: str) -> None:
+async def mcp(target: ConnectionOptions, name: str) -> None:
     """Serve the board as MCP tools on standard input and output.
 
-    Your editor or coding agent starts this command. The tools have an agent's rights.
+    Your editor or coding agent starts this command. The tools have an agent's permissions.
     """
     from blackboard.integrations.mcp import serve_stdio
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from blackboard.cli import output
-from blackboard.cli.declare import Target, command
+from blackboard.cli.decorators import ConnectionOptions, command
 from blackboard.model.local import DEFAULT_HOST, DEFAULT_PORT
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -15,8 +15,8 @@ redis_option = click.option(
     "--redis",
     metavar="URL",
     envvar="BLACKBOARD_REDIS",
-    help="An outside Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel://. "
-    "Else BLACKBOARD_REDIS, else an embedded one.",
+    help="An external Redis: redis://, rediss://, unix://, redis+cluster:// or redis+sentinel://. "
+    "Default: BLACKBOARD_REDIS, or an embedded one.",
 )
 redis_file_option = click.option(
     "--redis-file",
@@ -32,17 +32,17 @@ config_option = click.option(
 )
 
 
-def redis_url(given: str | None, file: Path | None) -> str | None:
+def redis_url(url: str | None, file: Path | None) -> str | None:
     if file is None:
-        return given or None
-    if given:
+        return url or None
+    if url:
         raise click.UsageError("Give --redis or --redis-file, not both.")
     from blackboard.server.config import read_secret
 
     return read_secret(file, "Redis file")
 
 
-@command("Start", shared=("data",))
+@command(shared=("data",))
 @click.option("--host", default=DEFAULT_HOST, envvar="BLACKBOARD_LISTEN_HOST", show_default=True)
 @click.option(
     "--port",
@@ -65,7 +65,7 @@ def redis_url(given: str | None, file: Path | None) -> str | None:
     "--admin-token-file",
     type=_FILE,
     envvar="BLACKBOARD_ADMIN_TOKEN_FILE",
-    help="A file that holds the admin token, for gateways to share. Else one is made.",
+    help="A file that holds the admin token, for gateways to share. Default: generated.",
 )
 @click.option(
     "--metrics-token-file",
@@ -84,10 +84,14 @@ def redis_url(given: str | None, file: Path | None) -> str | None:
     type=click.Choice(["text", "json"]),
     default="text",
     envvar="BLACKBOARD_LOG_FORMAT",
-    help="Of the log on standard error.",
+    help="The format of the log on standard error.",
 )
 def serve(
-    target: Target, redis: str | None, redis_file: Path | None, log_format: str, **options: Any
+    target: ConnectionOptions,
+    redis: str | None,
+    redis_file: Path | None,
+    log_format: str,
+    **options: Any,
 ) -> None:
     """Run the server, for all boards, until Ctrl-C or SIGTERM.
 
@@ -105,8 +109,8 @@ def serve(
         output.log_to_stderr()
 
     def ready(url: str) -> None:
-        say = daemon.logger.info if log_format == "json" else output.line
-        say(f"Serving at {url}")
-        say(f"The data folder is {folder}")
+        announce = daemon.logger.info if log_format == "json" else output.line
+        announce(f"Serving at {url}")
+        announce(f"The data folder is {folder}")
 
     daemon.run(daemon.Options(folder, redis=redis_url(redis, redis_file), **options), ready)

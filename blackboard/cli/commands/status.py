@@ -10,7 +10,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.commands.agents import AGENT_COLUMNS
-from blackboard.cli.declare import board_command, json_option
+from blackboard.cli.decorators import board_command, json_option
 from blackboard.cli.output import Styled, count
 from blackboard.model.errors import BlackboardError, NotSettled
 
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from blackboard.client.board import Board
     from blackboard.model.dispatch import AgentInfo, Breaker
 
-_CONTROLLER_PATIENCE = 2
-_INDEX_PATIENCE = 15
-_MOST_COUNTED = 200
-_BREAKERS_NAMED = 5
+_CONTROLLER_TIMEOUT = 2
+_INDEX_TIMEOUT = 15
+_MAX_CONFLICTS_COUNTED = 200
+_MAX_BREAKERS_SHOWN = 5
 
 
-@board_command("Start")
+@board_command()
 @click.option("--check", is_flag=True, help="Exit with 1 if anything needs attention.")
 @json_option
 async def status(board: Board, check: bool, as_json: bool) -> None:
@@ -43,7 +43,7 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
             0, f"The controller is {behind} behind. If that lasts, see the server's log."
         )
     conflicts = await _count_conflicts(board) if keeps_up else None
-    model, recall = await _how_recall_goes(board)
+    model, recall = await _recall_status(board)
     if as_json:
         output.json_line(
             {
@@ -68,7 +68,9 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
                 "health": verdict,
                 "server": f"Blackboard {board._connection.welcome.version}",
                 "log": f"{count(summary.seq, 'event')}, about {output.size(summary.bytes)}",
-                "conflicts": f"{conflicts} or more" if conflicts == _MOST_COUNTED else conflicts,
+                "conflicts": f"{conflicts} or more"
+                if conflicts == _MAX_CONFLICTS_COUNTED
+                else conflicts,
                 "recall": recall,
             }
         )
@@ -84,21 +86,21 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
 
 
 async def _controller_keeps_up(board: Board) -> bool:
-    """Whether it reaches the present end of the log soon. On a busy board it is never idle."""
+    """Whether it reaches the current end of the log soon. On a busy board it is never idle."""
     goal = (await board.summary()).seq
     try:
-        await board.settle(_CONTROLLER_PATIENCE, tasks=False)
+        await board.settle(_CONTROLLER_TIMEOUT, tasks=False)
     except NotSettled:
         now = await board.summary()
         return now.seq - now.behind >= goal
     return True
 
 
-async def _how_recall_goes(board: Board) -> tuple[str | None, str]:
-    """The embedding model, and a sentence. Trouble with the index must not hide the rest."""
+async def _recall_status(board: Board) -> tuple[str | None, str]:
+    """The embedding model and a description. An index error must not hide the other status."""
     import anyio
 
-    with anyio.move_on_after(_INDEX_PATIENCE):
+    with anyio.move_on_after(_INDEX_TIMEOUT):
         try:
             state = await board.memory_status()
         except BlackboardError as error:
@@ -111,16 +113,16 @@ async def _count_conflicts(board: Board) -> int:
     counted = 0
     async for _ in board.conflicts():
         counted += 1
-        if counted == _MOST_COUNTED:
+        if counted == _MAX_CONFLICTS_COUNTED:
             break
     return counted
 
 
 def _problems(agents: list[AgentInfo], breakers: list[Breaker], tasks: Counter[str]) -> list[str]:
     problems = [
-        f'The {breaker.kind} breaker holds "{breaker.agent}"'
+        f'The {breaker.kind} breaker blocks "{breaker.agent}"'
         f"{f' in {breaker.chain}' if breaker.chain else ''}. {breaker.why}"
-        for breaker in breakers[:_BREAKERS_NAMED]
+        for breaker in breakers[:_MAX_BREAKERS_SHOWN]
     ]
     if more := len(breakers) - len(problems):
         problems.append(f"{count(more, 'more breaker is', 'more breakers are')} open.")

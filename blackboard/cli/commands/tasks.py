@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from blackboard.cli import output
-from blackboard.cli.declare import board_command, group, json_option
+from blackboard.cli.decorators import CommandGroup, board_command, json_option
 from blackboard.cli.output import Styled
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from blackboard.model.dispatch import Cause, TaskInfo, TaskState
     from blackboard.model.events import Event
 
-tasks = group("Agents", "tasks", "List tasks; show, retry or discard them.", default="list")
+tasks = CommandGroup("tasks", "List tasks; show, retry or discard them.", default="list")
 
 _STATES = ("ready", "running", "waiting", "done", "parked", "dead")
 _agent_filter = click.option("--agent", help="Only this agent's.")
@@ -33,8 +33,7 @@ async def list_tasks(
     await output.listing(
         board.tasks(state, agent),
         {
-            "id": lambda task: task.id,
-            "agent": lambda task: task.agent,
+            **output.attributes("id", "agent"),
             "state": lambda task: output.state(task.state),
             "attempt": lambda task: task.attempt,
             "woken by": lambda task: _cause(task.event),
@@ -61,7 +60,7 @@ def _why(task: TaskInfo) -> str | None:
 @click.argument("id")
 @json_option
 async def show(board: Board, id: str, as_json: bool) -> None:
-    """Show a task, with its traceback or its line of causes."""
+    """Show a task, with its traceback or the events that caused it."""
     task = await board.task(id)
     if as_json:
         output.json_line(task)
@@ -86,7 +85,7 @@ async def show(board: Board, id: str, as_json: bool) -> None:
     )
     if task.line:
         output.line()
-        output.line(Styled("Its line of causes", "bold"))
+        output.line(Styled("Caused by", "bold"))
         output.table(
             ["seq", "event", "woke"], [[link.seq, _cause(link), link.agent] for link in task.line]
         )
@@ -106,7 +105,7 @@ async def _selected(
 ) -> list[str]:
     if bool(ids) == bool(state) or (ids and agent):
         raise click.UsageError("Give either ids, or --state with or without --agent.")
-    # Listed whole beforehand: a task that is retried may soon be back in the same state.
+    # List them all first: a task that is retried may soon be back in the same state.
     chosen = list(ids) or [task.id async for task in board.tasks(state, agent)]
     if not chosen:
         output.notice(f"No {state} tasks.")
@@ -116,7 +115,7 @@ async def _selected(
 @board_command(tasks)
 @_selection("dead", "parked")
 async def retry(board: Board, **selection: Any) -> None:
-    """Run dead or parked tasks again, with fresh attempts and a fresh allowance."""
+    """Run dead or parked tasks again, with their attempts and loop limits reset."""
     for id in await _selected(board, **selection):
         await board.retry_task(id)
         output.line(f"Retrying {id}.")
@@ -125,7 +124,7 @@ async def retry(board: Board, **selection: Any) -> None:
 @board_command(tasks)
 @_selection("dead", "parked", "waiting", "ready")
 async def discard(board: Board, **selection: Any) -> None:
-    """Give up tasks that are not done."""
+    """Discard tasks that are not done."""
     for id in await _selected(board, **selection):
         await board.discard_task(id)
         output.line(f"Discarded {id}.")

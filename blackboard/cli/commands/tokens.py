@@ -7,16 +7,23 @@ from typing import TYPE_CHECKING
 import click
 
 from blackboard.cli import output
-from blackboard.cli.declare import AS_OPERATOR, Target, board_command, command, group, json_option
+from blackboard.cli.decorators import (
+    OPERATOR_OPTIONS,
+    ConnectionOptions,
+    board_command,
+    command,
+    CommandGroup,
+    json_option,
+)
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
     from blackboard.model.rights import Role
 
-token = group("Administer", "token", "Create, list and revoke tokens.", default="list")
+token = CommandGroup("token", "Create, list and revoke tokens.", default="list")
 
 
-@command(token, shared=AS_OPERATOR)
+@command(token, shared=OPERATOR_OPTIONS)
 @click.argument("name")
 @click.option(
     "--role",
@@ -24,13 +31,13 @@ token = group("Administer", "token", "Create, list and revoke tokens.", default=
     default="agent",
     show_default=True,
 )
-@click.option("--write", multiple=True, metavar="NS", help="A namespace to write beside its own.")
+@click.option("--write", multiple=True, metavar="NS", help="A namespace to write besides its own.")
 @click.option("--read", multiple=True, metavar="NS", help="A private namespace to read.")
 @click.option("--group", metavar="G", help="Tokens of one group share a voice.")
 @click.option("--also-board", multiple=True, metavar="NAME", help="Allow this board too.")
 @json_option
 async def create(
-    target: Target,
+    target: ConnectionOptions,
     name: str,
     role: Role,
     write: tuple[str, ...],
@@ -41,43 +48,35 @@ async def create(
 ) -> None:
     """Print a new token for the source NAME. It is shown this once.
 
-    With --board, the token is good for that board only; without, for every board.
+    With --board, the token is valid for that board only; without, for every board.
     """
     async with target.connect() as board:
         boards = [board.name, *also_board] if target.board is not None or also_board else []
-        made = await board.create_token(
+        created = await board.create_token(
             name, role=role, boards=boards, read=read, write=write, group=group
         )
-    if as_json:
-        output.json_line(made)
-    else:
-        output.line(made.secret)
+    output.result(created, as_json, created.secret)
 
 
-@board_command(token, "list", shared=AS_OPERATOR)
+@board_command(token, "list", shared=OPERATOR_OPTIONS)
 @json_option
 async def list_tokens(board: Board, as_json: bool) -> None:
     """List the tokens, without their secrets."""
     await output.listing(
         board.tokens(),
         {
-            "id": lambda token: token.id,
-            "name": lambda token: token.name,
-            "role": lambda token: token.role,
+            **output.attributes("id", "name", "role"),
             "boards": lambda token: token.boards or "(all)",
-            "write": lambda token: token.write,
-            "read": lambda token: token.read,
-            "group": lambda token: token.group,
-            "created": lambda token: token.created,
+            **output.attributes("write", "read", "group", "created"),
             "state": lambda token: output.state("revoked" if token.revoked else None),
         },
         as_json=as_json,
     )
 
 
-@board_command(token, shared=AS_OPERATOR)
-@click.argument("which", metavar="ID_OR_NAME")
-async def revoke(board: Board, which: str) -> None:
+@board_command(token, shared=OPERATOR_OPTIONS)
+@click.argument("id_or_name", metavar="ID_OR_NAME")
+async def revoke(board: Board, id_or_name: str) -> None:
     """Revoke a token, or all of one name. Their connections close."""
-    for revoked in await board.revoke_token(which):
+    for revoked in await board.revoke_token(id_or_name):
         output.line(f"Revoked {revoked.id} ({revoked.name}).")

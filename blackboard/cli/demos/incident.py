@@ -1,4 +1,4 @@
-"""The incident demo. It breaks the shop, twice, and otherwise only reports the board's events."""
+"""`demo incident`: breaks the shop twice, and otherwise only prints the board's events."""
 
 import json
 from dataclasses import dataclass
@@ -6,37 +6,35 @@ from dataclasses import dataclass
 import anyio
 
 from blackboard.cli import output
-from blackboard.cli.demos.narrator import Narrator
-from blackboard.cli.demos.stage import DemoFailed, Stage
+from blackboard.cli.demos.printer import DemoPrinter
+from blackboard.cli.demos.stage import Demo, DemoFailed
 from blackboard.cli.output import Styled
 from blackboard.model.events import Event
 from blackboard.model.findings import Topic
 
-_PATIENCE = 120
+_INCIDENT_TIMEOUT = 120
 
 _TEAM = {
     "monitor": "places orders, and opens an incident when they fail",
-    "log-reader": "blames what the log complains of, unless it recalls better",
+    "log-reader": "blames the part that the log names, unless a memory says otherwise",
     "chat-bot": "repeats what it hears",
     "tracer": "traces a payment",
     "prober": "tries each part alone",
     "profiler": "samples the shop's threads",
-    "fixer": "acts, but only on a cause that the board has promoted, and keeps the lesson",
+    "fixer": "acts, but only on a cause that the board has promoted, and stores what it learned",
     "writer": "drafts a notice for customers",
     "editor": "reviews the notice",
     "support": "rates the incident afterwards, for customers",
     "finance": "rates it too, for revenue",
 }
 _FILES = ("log_reader", "chat_bot", "tracer", "prober", "profiler", "fixer", "notice", "review")
-_TOLD_ONCE = ("notice", "review", "severity")
+_FIRST_INCIDENT_ONLY = ("notice", "review", "severity")
 _FAULTS = {
     "database": "starts a migration that locks the database, and never ends",
     "fraud-check": "has fraud-check reload its rules, and hang while it holds their lock",
     "payments": "leaks every worker of the payments service",
 }
-
-
-_MEASURES = (
+_STAT_LABELS = (
     "",
     "observations about the cause",
     "parts probed",
@@ -46,8 +44,8 @@ _MEASURES = (
 
 
 @dataclass(frozen=True)
-class Effort:
-    """What an incident took, by the board's events and its clock."""
+class IncidentStats:
+    """The work and time that an incident took, from the board's events and clock."""
 
     subject: str
     observations: int
@@ -66,32 +64,30 @@ class Effort:
         )
 
 
-async def play(stage: Stage, fault: str, then: str) -> None:
-    narrator = stage.narrator
-    narrator.chapter("Blackboard: an incident team")
-    narrator.text("A small shop runs on this machine, and customers are placing orders:")
-    narrator.text()
-    narrator.text(Styled("    checkout ──► payments ──► fraud-check, database", "bold"))
-    narrator.text()
-    narrator.text("These agents watch over it. They never call each other: they share a board.")
-    narrator.text()
-    narrator.cast(_TEAM)
-    narrator.text()
-    stage.environment["SHOP_FOLDER"] = str(stage.folder / "shop")
+async def run(demo: Demo, fault: str, then: str) -> None:
+    printer = demo.printer
+    printer.heading("Blackboard: an incident team")
+    printer.text("A small shop runs on this machine, and customers are placing orders:")
+    printer.text()
+    printer.text(Styled("    checkout ──► payments ──► fraud-check, database", "bold"))
+    printer.text()
+    printer.text("These agents monitor it. They never call each other: they share a board.")
+    printer.text()
+    printer.legend(_TEAM)
+    printer.text()
+    demo.environment["SHOP_FOLDER"] = str(demo.folder / "shop")
     async with anyio.create_task_group() as starting:
-        starting.start_soon(stage.start_agents, *(f"incident/{name}.py" for name in _FILES))
+        starting.start_soon(demo.start_agents, *(f"incident/{name}.py" for name in _FILES))
         # The server's first recall starts its index, which must not count against incident one.
-        starting.start_soon(stage.board.recall, "checkout")
-        shop = await stage.start_script("incident/shop.py", stage.folder / "shop")
-        await stage.start_script("incident/monitor.py")
-    narrator.text(
-        Styled(f"All are up, in separate processes. The console is at {stage.url}", "dim")
-    )
+        starting.start_soon(demo.board.recall, "checkout")
+        shop = await demo.start_script("incident/shop.py", demo.folder / "shop")
+        await demo.start_script("incident/monitor.py")
+    printer.text(Styled(f"All are up, in separate processes. The console is at {demo.url}", "dim"))
     admin_port = json.loads(shop.first_line)["admin"]
-    first = await Incident(stage, admin_port).run(fault)
-    second = await Incident(stage, admin_port, again=True).run(then)
-    _compare(narrator, first, second)
-    stage.suggestions += [
+    first = await Incident(demo, admin_port).run(fault)
+    second = await Incident(demo, admin_port, is_second=True).run(then)
+    _compare(printer, first, second)
+    demo.suggestions += [
         f"topic {first.subject} root_cause",
         "recall payments errors",
         "conflicts",
@@ -101,54 +97,54 @@ async def play(stage: Stage, fault: str, then: str) -> None:
     ]
 
 
-def _compare(narrator: Narrator, first: Effort, second: Effort) -> None:
-    narrator.chapter("The two incidents, measured")
-    for label, *figures in zip(_MEASURES, first.figures(), second.figures(), strict=True):
-        narrator.text(f"{label:<36}", *(f"{figure:>18}" for figure in figures))
+def _compare(printer: DemoPrinter, first: IncidentStats, second: IncidentStats) -> None:
+    printer.heading("The two incidents, measured")
+    for label, *figures in zip(_STAT_LABELS, first.figures(), second.figures(), strict=True):
+        printer.text(f"{label:<36}", *(f"{figure:>18}" for figure in figures))
 
 
 class Incident:
-    """One outage, from the fault until orders succeed and the team is at rest."""
+    """One outage, from the fault until orders succeed and no task is left."""
 
-    def __init__(self, stage: Stage, admin_port: int, *, again: bool = False) -> None:
-        self._again = again
-        self._board = stage.board
-        self._narrator = stage.narrator
+    def __init__(self, demo: Demo, admin_port: int, *, is_second: bool = False) -> None:
+        self._is_second = is_second
+        self._board = demo.board
+        self._printer = demo.printer
         self._admin_port = admin_port
         self._opening: Event | None = None
         self._recovery: Event | None = None
         self._promotion: Event | None = None
-        self._said: list[Event] = []
-        self._chapters: set[str] = set()
+        self._cause_observations: list[Event] = []
+        self._headings: set[str] = set()
 
-    async def run(self, fault: str) -> Effort:
-        """Breaks the shop, and tells the story."""
-        self._narrator.restart_clock()
-        self._chapter("The shop breaks again" if self._again else "The shop breaks")
+    async def run(self, fault: str) -> IncidentStats:
+        """Breaks the shop, and prints the events until it is fixed."""
+        self._printer.restart_clock()
+        self._heading("The shop breaks again" if self._is_second else "The shop breaks")
         async with self._board.subscribe() as events:
             await self._break(fault)
-            self._narrator.say("demo", _FAULTS[fault], detail="No agent is told.")
-            with anyio.move_on_after(_PATIENCE):
+            self._printer.log("demo", _FAULTS[fault], detail="No agent is told.")
+            with anyio.move_on_after(_INCIDENT_TIMEOUT):
                 while self._recovery is None:
-                    await self._tell(await anext(events))
+                    await self._print_event(await anext(events))
             if self._opening is None or self._recovery is None:
-                raise DemoFailed(await self._where_it_stopped())
-            await self._board.settle(_PATIENCE)
-            told, last = self._recovery.seq, (await self._board.summary()).seq
-            while told < last:
+                raise DemoFailed(await self._timeout_message())
+            await self._board.settle(_INCIDENT_TIMEOUT)
+            printed, last = self._recovery.seq, (await self._board.summary()).seq
+            while printed < last:
                 event = await anext(events)
-                await self._tell(event)
-                told = event.seq
-        effort = self._effort(self._opening, self._recovery)
-        await self._sum_up(effort, fault)
-        return effort
+                await self._print_event(event)
+                printed = event.seq
+        stats = self._stats(self._opening, self._recovery)
+        await self._print_summary(stats, fault)
+        return stats
 
-    def _effort(self, opening: Event, recovery: Event) -> Effort:
+    def _stats(self, opening: Event, recovery: Event) -> IncidentStats:
         promoted = self._promotion.time - opening.time if self._promotion else None
-        return Effort(
+        return IncidentStats(
             subject=str(opening.subject),
-            observations=len(self._said),
-            probes=sum(len(said.evidence) for said in self._said if said.source == "prober"),
+            observations=len(self._cause_observations),
+            probes=sum(len(e.evidence) for e in self._cause_observations if e.source == "prober"),
             seconds_to_promotion=promoted.total_seconds() if promoted else None,
             seconds_to_recovery=(recovery.time - opening.time).total_seconds(),
         )
@@ -158,95 +154,97 @@ class Incident:
             await shop.send(f"POST /break/{fault} HTTP/1.0\r\n\r\n".encode())
             await shop.receive()
 
-    def _chapter(self, title: str) -> None:
-        if title not in self._chapters:
-            self._chapters.add(title)
-            self._narrator.chapter(title)
+    def _heading(self, title: str) -> None:
+        if title not in self._headings:
+            self._headings.add(title)
+            self._printer.heading(title)
 
-    async def _tell(self, event: Event) -> None:
-        say = self._narrator.say
-        if self._again and (event.attribute in _TOLD_ONCE or event.type == "task.parked"):
+    async def _print_event(self, event: Event) -> None:
+        log = self._printer.log
+        if self._is_second and (
+            event.attribute in _FIRST_INCIDENT_ONLY or event.type == "task.parked"
+        ):
             return
         match event.type, event.attribute:
             case "observation.added", "status":
-                self._tell_status(event)
+                self._print_status(event)
             case "observation.added", "root_cause":
-                self._said.append(event)
-                await self._tell_suspicion(event)
+                self._cause_observations.append(event)
+                await self._print_cause(event)
             case "observation.added", "lead":
-                self._said.append(event)
-                self._tell_lead(event)
+                self._cause_observations.append(event)
+                self._print_lead(event)
             case "memory.added", _ if event.kind == "procedural":
-                say(str(event.source), "ends its run with a lesson", detail=event.text)
+                log(str(event.source), "ends its run with a lesson", detail=event.text)
             case "observation.added", "mitigation":
-                say(str(event.source), Styled(event.value, "green"), detail=event.note)
+                log(str(event.source), Styled(event.value, "green"), detail=event.note)
             case "observation.added", "severity":
-                self._chapter("What evidence cannot settle is left to a person")
-                say(str(event.source), "rates it ", Styled(event.value, "bold"), detail=event.note)
+                self._heading("What evidence cannot settle is left to a person")
+                log(str(event.source), "rates it ", Styled(event.value, "bold"), detail=event.note)
             case "conflict.opened", "severity":
                 why = (await self._board.topic(str(event.subject), "severity")).why
-                say("board", Styled("opens a conflict", "yellow"), detail=why)
+                log("board", Styled("opens a conflict", "yellow"), detail=why)
             case "observation.added", _:
-                say(str(event.source), Styled(f'"{event.value}"', "italic"))
+                log(str(event.source), Styled(f'"{event.value}"', "italic"))
             case "conflict.opened", _:
-                detail = "Both values are kept. The conflict wakes whoever asked to hear of one."
-                say("board", Styled("opens a conflict", "yellow"), detail=detail)
-                self._narrator.text()
+                detail = "Both values are kept. The conflict wakes the agents that subscribe to it."
+                log("board", Styled("opens a conflict", "yellow"), detail=detail)
+                self._printer.text()
             case "finding.promoted", "root_cause":
                 self._promotion = self._promotion or event
-                self._chapter("The board promotes a cause, and that wakes the others")
+                self._heading("The board promotes a cause, and that wakes the others")
                 why = (await self._causes(event.subject, event.seq)).why
-                say("board", Styled(f"promotes {event.value}", "bold green"), detail=why)
+                log("board", Styled(f"promotes {event.value}", "bold green"), detail=why)
             case "finding.demoted", _:
-                say("board", Styled(f"demotes {event.value}", "yellow"))
+                log("board", Styled(f"demotes {event.value}", "yellow"))
             case "task.parked", _:
-                self._tell_loop(event)
+                self._print_loop(event)
             case "task.dead", _:
                 error = (await self._board.task(str(event.id))).error
                 raise DemoFailed(f"A task of {event.agent} failed for good.\n{error}")
 
-    def _tell_status(self, event: Event) -> None:
+    def _print_status(self, event: Event) -> None:
         if event.value == "failing":
             self._opening = event
-            words = Styled("checkout is failing", "bold red"), f", and that opens {event.subject}"
+            parts = Styled("checkout is failing", "bold red"), f", and that opens {event.subject}"
         else:
             self._recovery = event
-            words = Styled("checkout is healthy again", "bold green"), ""
-        self._narrator.say("monitor", *words, detail=event.note)
+            parts = Styled("checkout is healthy again", "bold green"), ""
+        self._printer.log("monitor", *parts, detail=event.note)
 
-    def _tell_lead(self, event: Event) -> None:
-        self._chapter("The team has seen this before")
+    def _print_lead(self, event: Event) -> None:
+        self._heading("The team has seen this before")
         lesson = f"It recalls: {event.evidence[0]}"
         lead = Styled(event.value, "bold")
-        self._narrator.say(str(event.source), "points to ", lead, detail=lesson)
-        self._narrator.aside(Styled("That is a lead, and no voice: somebody has to look.", "dim"))
+        self._printer.log(str(event.source), "points to ", lead, detail=lesson)
+        self._printer.detail(Styled("A lead is not evidence: another agent must check it.", "dim"))
 
-    async def _tell_suspicion(self, event: Event) -> None:
+    async def _print_cause(self, event: Event) -> None:
         topic = await self._causes(event.subject, event.seq)
         if event.cites:
-            self._chapter("An echo is not evidence")
-        elif len(self._said) > 1:
-            self._chapter("Others measure for themselves")
+            self._heading("An echo is not evidence")
+        elif len(self._cause_observations) > 1:
+            self._heading("Others measure for themselves")
         else:
-            self._chapter("A first suspect")
+            self._heading("A first suspect")
         verb = "rules out" if event.refutes else "also blames" if event.cites else "blames"
         sure = Styled(f"  {output.percent(event.confidence or 0)} sure", "dim")
         value = Styled(event.value, "bold")
-        self._narrator.say(str(event.source), f"{verb} ", value, sure, detail=event.note)
-        self._show_standing(topic)
+        self._printer.log(str(event.source), f"{verb} ", value, sure, detail=event.note)
+        self._print_findings(topic)
         if event.cites:
             leader = topic.findings[0]
             counted = (
                 f"counts {output.count(leader.voices, 'voice')} "
                 f"in {output.count(leader.observations_for, 'observation')}"
             )
-            self._narrator.say("board", counted, detail=topic.why)
-        self._narrator.text()
+            self._printer.log("board", counted, detail=topic.why)
+        self._printer.text()
 
-    def _show_standing(self, topic: Topic) -> None:
+    def _print_findings(self, topic: Topic) -> None:
         for finding in topic.findings:
             status = output.state(finding.status)
-            self._narrator.aside(
+            self._printer.detail(
                 f"{output.value(finding.value):<12}",
                 output.bar(finding.confidence, status.style or "yellow", width=20),
                 f" {output.percent(finding.confidence):>4}  ",
@@ -254,8 +252,8 @@ class Incident:
                 status,
             )
 
-    def _tell_loop(self, event: Event) -> None:
-        self._narrator.say(
+    def _print_loop(self, event: Event) -> None:
+        self._printer.log(
             "board",
             Styled("stops a loop: ", "bold yellow"),
             " → ".join(event.cycle),
@@ -265,26 +263,26 @@ class Incident:
     async def _causes(self, subject: str | None, at: int | None = None) -> Topic:
         return await self._board.topic(str(subject), "root_cause", at=at)
 
-    async def _where_it_stopped(self) -> str:
+    async def _timeout_message(self) -> str:
         if self._opening is None:
-            return f"The monitor saw no failure in {_PATIENCE} s."
+            return f"The monitor saw no failure in {_INCIDENT_TIMEOUT} s."
         why = (await self._causes(self._opening.subject)).why
-        return f"The shop was not mended in {_PATIENCE} s. {why}"
+        return f"The shop was not fixed in {_INCIDENT_TIMEOUT} s. {why}"
 
-    async def _sum_up(self, effort: Effort, fault: str) -> None:
-        topic = await self._causes(effort.subject)
+    async def _print_summary(self, stats: IncidentStats, fault: str) -> None:
+        topic = await self._causes(stats.subject)
         found = " and ".join(output.value(finding.value) for finding in topic.promoted)
-        self._chapter("What happened")
-        self._narrator.text(
+        self._heading("What happened")
+        self._printer.text(
             f"The fault was in {fault}. The team found ",
             Styled(found or "no cause", "bold"),
-            f", and the shop was mended {effort.seconds_to_recovery:.1f} s after the alarm.",
+            f", and the shop was fixed {stats.seconds_to_recovery:.1f} s after the alarm.",
         )
-        if self._again:
+        if self._is_second:
             return
         loops = [task async for task in self._board.tasks("parked") if task.cycle]
         for task in loops[-1:]:
-            self._narrator.text(
+            self._printer.text(
                 f"The board parked {task.id}: "
                 f"{' and '.join(sorted(set(task.cycle)))} would have woken each other for ever."
             )

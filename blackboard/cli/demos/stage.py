@@ -1,14 +1,11 @@
 """Starts a demo's processes, notices if one dies, and leaves none behind."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import anyio
 from anyio.abc import Process, TaskGroup
@@ -16,18 +13,16 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 import blackboard
 from blackboard import _child_process
-from blackboard.cli.demos.narrator import Narrator
+from blackboard.cli.demos.printer import DemoPrinter
+from blackboard.client.board import Board
 from blackboard.model.errors import BlackboardError, SetupError
 from blackboard.model.local import DEFAULT_HOST
 
-if TYPE_CHECKING:
-    from blackboard.client.board import Board
-
-_SECONDS_TO_STOP = 40
+_SHUTDOWN_TIMEOUT = 40
 
 
 class DemoFailed(BlackboardError):
-    """The team did not get there. Nothing in a demo is scripted, so that can happen."""
+    """The agents did not reach the goal. Their work is not scripted, so this can happen."""
 
 
 def agents_folder() -> Path:
@@ -40,40 +35,36 @@ def agents_folder() -> Path:
 
 
 @dataclass
-class Actor:
-    """A process on the stage."""
-
+class DemoProcess:
     name: str
     process: Process
     log: Path
     """Its standard error."""
     first_line: str = ""
     """What it printed when it was ready."""
-    may_end: bool = False
-    """Set it before a planned end. Any other end fails the demo."""
+    may_exit: bool = False
+    """Set this before an expected exit. Any other exit fails the demo."""
 
 
-class Stage:
+class Demo:
     board: Board
     """The operator's connection."""
     url: str
 
-    def __init__(self, folder: Path, narrator: Narrator, watchers: TaskGroup) -> None:
+    def __init__(self, folder: Path, watchers: TaskGroup) -> None:
         self.folder = folder
         """For the demo's own files. It is removed at the end."""
-        self.narrator = narrator
+        self.printer = DemoPrinter()
         self.environment: dict[str, str] = {}
-        """Given to the processes that start from now on."""
+        """Added to the environment of the processes that are started later."""
         self.suggestions: list[str] = []
         """Commands worth trying afterwards, without the leading `blackboard`."""
-        self.console_page = "conflicts"
-        """Where the console's address leads."""
-        self.actors: list[Actor] = []
+        self.children: list[DemoProcess] = []
         self._watchers = watchers
 
-    async def start(self, name: str, *arguments: str | Path) -> Actor:
+    async def start(self, name: str, *arguments: str | Path) -> DemoProcess:
         """Runs a `.py` script or a `blackboard` command, until it has printed its first line."""
-        log = self.folder / f"{len(self.actors)}-{name}.log"
+        log = self.folder / f"{len(self.children)}-{name}.log"
         with log.open("ab") as errors, anyio.CancelScope(shield=True):
             process = await anyio.open_process(
                 [*_child_process.COMMAND, *arguments],
@@ -83,28 +74,28 @@ class Stage:
                 # Ctrl-C reaches the demo alone, which stops the others in the right order.
                 start_new_session=True,
             )
-            actor = Actor(name, process, log)
-            self.actors.append(actor)
+            child = DemoProcess(name, process, log)
+            self.children.append(child)
         assert process.stdout is not None
-        said = BufferedByteReceiveStream(process.stdout)
+        stdout = BufferedByteReceiveStream(process.stdout)
         try:
-            actor.first_line = (await said.receive_until(b"\n", 1 << 16)).decode()
+            child.first_line = (await stdout.receive_until(b"\n", 1 << 16)).decode()
         except anyio.IncompleteRead:
-            raise await _ended(actor) from None
-        self._watchers.start_soon(_watch, actor, said)
-        return actor
+            raise await _exit_error(child) from None
+        self._watchers.start_soon(_watch, child, stdout)
+        return child
 
     async def start_server(self, port: int) -> None:
         server = await self.start("server", "serve", "--host", DEFAULT_HOST, "--port", str(port))
         self.url = server.first_line.split()[-1]
 
-    async def start_script(self, file: str, *arguments: str | Path) -> Actor:
+    async def start_script(self, file: str, *arguments: str | Path) -> DemoProcess:
         """Runs a script of `agents/`."""
         return await self.start(Path(file).stem, agents_folder() / file, *arguments)
 
-    async def start_agents(self, *files: str) -> list[Actor]:
+    async def start_agents(self, *files: str) -> list[DemoProcess]:
         """Runs each file of `agents/` in a process of its own, until its triggers are stored."""
-        started: dict[str, Actor] = {}
+        started: dict[str, DemoProcess] = {}
 
         async def start(file: str) -> None:
             started[file] = await self.start(Path(file).stem, "run", agents_folder() / file)
@@ -114,43 +105,47 @@ class Stage:
                 starting.start_soon(start, file)
         return [started[file] for file in files]
 
-    async def _clear(self) -> None:
+    async def _stop_children(self) -> None:
         # The first is the server, which the others need in order to stop cleanly.
-        for actors in (self.actors[1:], self.actors[:1]):
-            for actor in actors:
+        for children in (self.children[1:], self.children[:1]):
+            for child in children:
                 with suppress(ProcessLookupError):
-                    actor.process.terminate()
-            with anyio.move_on_after(_SECONDS_TO_STOP):
-                for actor in actors:
-                    await actor.process.wait()
-            for actor in actors:
+                    child.process.terminate()
+            with anyio.move_on_after(_SHUTDOWN_TIMEOUT):
+                for child in children:
+                    await child.process.wait()
+            for child in children:
                 with suppress(ProcessLookupError):
-                    actor.process.kill()
-                await actor.process.aclose()
+                    child.process.kill()
+                await child.process.aclose()
 
 
 @asynccontextmanager
-async def open_stage(folder: Path, narrator: Narrator) -> AsyncIterator[Stage]:
-    stage = None
+async def open_demo(folder: Path) -> AsyncIterator[Demo]:
+    demo = None
     try:
         async with anyio.create_task_group() as watchers:
-            stage = Stage(folder, narrator, watchers)
-            yield stage
+            demo = Demo(folder, watchers)
+            yield demo
             watchers.cancel_scope.cancel()
     finally:
-        if stage is not None:
+        if demo is not None:
             with anyio.CancelScope(shield=True):
-                await stage._clear()
+                await demo._stop_children()
 
 
-async def _watch(actor: Actor, said: BufferedByteReceiveStream) -> None:
-    async for _ in said:
+async def _watch(child: DemoProcess, stdout: BufferedByteReceiveStream) -> None:
+    async for _ in stdout:
         pass  # A full pipe would block it.
-    if not actor.may_end:
-        raise await _ended(actor)
+    if not child.may_exit:
+        raise await _exit_error(child)
 
 
-async def _ended(actor: Actor) -> DemoFailed:
-    status = await actor.process.wait()
-    said = (await anyio.Path(actor.log).read_text(errors="replace")).strip().splitlines()[-20:]
-    return DemoFailed("\n  ".join([f'The process "{actor.name}" ended with {status}.', *said]))
+async def _exit_error(child: DemoProcess) -> DemoFailed:
+    status = await child.process.wait()
+    last_lines = (
+        (await anyio.Path(child.log).read_text(errors="replace")).strip().splitlines()[-20:]
+    )
+    return DemoFailed(
+        "\n  ".join([f'The process "{child.name}" ended with {status}.', *last_lines])
+    )

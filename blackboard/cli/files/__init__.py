@@ -1,1 +1,1 @@
-"""Readers of the files that users bring."""
+"""Readers for the files that `import` and `remember` take."""

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, tzinfo
 from functools import lru_cache, partial
 from typing import Any
 
-from blackboard.cli import spelling
+from blackboard.cli import parsers
 
-_NAMES = ("source", "subject", "attribute", "origin", "group")
-_NOT_GIVEN = frozenset(("", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"))
+_NAME_FIELDS = ("source", "subject", "attribute", "origin", "group")
+_NULL_CELLS = frozenset(("", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"))
 
 
 class CellReader:
@@ -19,13 +19,13 @@ class CellReader:
         self.assumed_utc = False
         self._zone = zone
         self._defaults = defaults
-        self._readers: dict[str, Callable[[str], Any]] = {
-            "confidence": lru_cache(1024)(spelling.read_share),
-            "evidence": _read_evidence,
-            "cites": _read_cites,
-            "refutes": spelling.read_truth,
-            "observed_at": partial(spelling.read_time, day_first=day_first),
-            "ttl": spelling.read_seconds,
+        self._parsers: dict[str, Callable[[str], Any]] = {
+            "confidence": lru_cache(1024)(parsers.parse_fraction),
+            "evidence": _parse_evidence,
+            "cites": _parse_cites,
+            "refutes": parsers.parse_bool,
+            "observed_at": partial(parsers.parse_time, day_first=day_first),
+            "ttl": parsers.parse_duration,
         }
 
     def fields(self, cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,48 +36,48 @@ class CellReader:
                 fields[field] = cell
             elif cell is None or cell == "":
                 continue
-            elif field in self._readers:
-                fields |= self._typed(field, cell)
+            elif field in self._parsers:
+                fields |= self._parse_cell(field, cell)
             else:
                 # Exports often hold ids as numbers.
-                fields[field] = str(cell) if type(cell) is int and field in _NAMES else cell
+                fields[field] = str(cell) if type(cell) is int and field in _NAME_FIELDS else cell
         for field in ("source", "subject", "value"):
             if field not in fields:
                 raise ValueError(f"it has no {field}")
         return fields
 
-    def _typed(self, field: str, cell: Any) -> dict[str, Any]:
+    def _parse_cell(self, field: str, cell: Any) -> dict[str, Any]:
         if type(cell) in (int, float) and field in ("confidence", "refutes", "observed_at"):
             cell = str(cell)
         if not isinstance(cell, str):
             return {field: [cell] if field == "evidence" and not isinstance(cell, list) else cell}
         # An origin of "N/A" is not special, but a confidence of "N/A" can only mean none.
-        if cell.strip().lower() in _NOT_GIVEN:
+        if cell.strip().lower() in _NULL_CELLS:
             return {}
         try:
-            typed = self._readers[field](cell)
+            typed = self._parsers[field](cell)
             return {field: self._in_utc(typed) if isinstance(typed, datetime) else typed}
         except (ValueError, OverflowError) as error:
             shown = cell if len(cell) <= 40 else cell[:40] + "…"
             raise ValueError(f'{field} "{shown}" {error}') from None
 
-    def _in_utc(self, moment: datetime) -> datetime:
+    def _in_utc(self, time: datetime) -> datetime:
         # Never this machine's zone: a file must mean the same wherever it is imported.
-        if moment.tzinfo is None:
+        if time.tzinfo is None:
             self.assumed_utc |= self._zone is None
-            moment = moment.replace(tzinfo=self._zone or UTC)
-        return moment.astimezone(UTC)
+            time = time.replace(tzinfo=self._zone or UTC)
+        return time.astimezone(UTC)
 
 
-def _read_evidence(cell: str) -> list[Any]:
-    """A JSON array, or one piece on each line of the cell."""
+def _parse_evidence(cell: str) -> list[Any]:
+    """A JSON array, or one item on each line of the cell."""
     if cell.startswith("["):
         try:
-            return list(spelling.read_json(cell))
+            return list(parsers.parse_json(cell))
         except ValueError:
             pass  # "[1] the runbook" is text.
     return [piece.strip() for piece in cell.split("\n") if piece.strip()]
 
 
-def _read_cites(cell: str) -> list[str]:
+def _parse_cites(cell: str) -> list[str]:
     return re.findall(r"[^\s,;|\[\]\"']+", cell)

@@ -1,4 +1,4 @@
-"""Which column, or which key of a JSON object, holds which field of an observation."""
+"""Maps a table's columns, or a JSON object's keys, to the fields of an observation."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ class RawRow:
 
     line: int
     cells: dict[str, Any]
-    fault: str | None = None
+    error: str | None = None
 
 
 def _key(heading: str) -> str:
@@ -29,10 +29,10 @@ def _key(heading: str) -> str:
 
 
 class Columns:
-    """Maps headings to fields, and remembers the headings that it passed over."""
+    """Maps headings to fields, and remembers the headings that match none."""
 
     def __init__(self, renamed: Mapping[str, str], required: Iterable[str]) -> None:
-        """`renamed` gives, for a field, the heading that the file has in place of its name."""
+        """`renamed` maps a field to the heading that the file uses for it."""
         for field in renamed:
             if field not in FIELDS:
                 raise InvalidInput(f'"{field}" is not a field. They are: {", ".join(FIELDS)}.')
@@ -63,7 +63,7 @@ class Columns:
             fields.append(field)
         return fields
 
-    def ignored_in_words(self) -> str:
+    def describe_ignored(self) -> str:
         def described(heading: str) -> str:
             near = get_close_matches(heading.lower(), FIELDS, n=1, cutoff=0.75)
             return f'"{heading}"' + (f' (did you mean "{near[0]}"?)' if near else "")

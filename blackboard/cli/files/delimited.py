@@ -1,4 +1,4 @@
-"""Reads CSV and its relatives. The header tells the separator, and where the table starts."""
+"""Reads CSV, TSV and similar tables. The header gives the separator and the table's start."""
 
 import csv
 import re
@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from blackboard.cli.files.columns import Columns, RawRow
-from blackboard.cli.files.lines import LONGEST_LINE, Lines
+from blackboard.cli.files.lines import MAX_LINE_CHARS, Lines
 from blackboard.model.errors import InvalidInput
 
 _SEPARATORS = ",\t;|，；^~\x1f "
-_LINES_ABOVE_HEADER = 200
+_MAX_LINES_ABOVE_HEADER = 200
 _FORMULA_TEXT = re.compile(r'="((?:[^"]|"")*)"')
 _MARKDOWN_RULE = re.compile(r":?-{3,}:?")
 _MATCHED_EXACTLY = {"source", "subject", "attribute", "origin"}
@@ -38,8 +38,8 @@ class _Dialect:
         except csv.Error:
             return []
 
-    def rescue(self, line: str) -> list[str] | None:
-        """The cells of a line that breaks the quoting rules in a way that has one reading."""
+    def split_leniently(self, line: str) -> list[str] | None:
+        """The cells of a line that breaks the quoting rules in an unambiguous way."""
         quote, end = re.escape(self.quote), rf"(?={re.escape(self.separator)}|$)"
         unpadded = re.sub(rf"(?<={quote}) +{end}", "", line)
         try:
@@ -50,7 +50,7 @@ class _Dialect:
 
 
 def read_delimited(lines: Lines, columns: Columns, separator: str | None) -> Iterator[RawRow]:
-    csv.field_size_limit(LONGEST_LINE)
+    csv.field_size_limit(MAX_LINE_CHARS)
     dialect, headings = _find_header(lines, columns, separator)
     try:
         fields = columns.assign(headings)
@@ -60,30 +60,30 @@ def read_delimited(lines: Lines, columns: Columns, separator: str | None) -> Ite
         field == "confidence" and "%" in heading
         for field, heading in zip(fields, headings, strict=True)
     )
-    unnamed = [place for place, heading in enumerate(headings) if not heading.strip(_BLANKS)]
+    unnamed = [index for index, heading in enumerate(headings) if not heading.strip(_BLANKS)]
     last_named = max(set(range(len(headings))) - set(unnamed))
     header = [_cleaned(heading).casefold() for heading in headings]
     for line, cells in _records(lines, dialect):
         if cells is None:
-            fault = "a quote is not closed, or text follows it; double each quote inside a cell"
-            yield RawRow(line, {}, fault)
+            error = "a quote is not closed, or text follows it; double each quote inside a cell"
+            yield RawRow(line, {}, error)
             continue
         cells = [_cleaned(cell) for cell in cells]
-        if _is_decoration(cells, header):
+        if _is_non_data_row(cells, header):
             continue
         if any(cells[last_named + 1 :]):
-            fault = (
+            error = (
                 f"it has more cells than the header's {last_named + 1}; "
                 f'put quotes around a cell that holds "{dialect.separator}"'
             )
-            yield RawRow(line, {}, fault)
+            yield RawRow(line, {}, error)
             continue
-        for place in unnamed:
-            if place < len(cells) and cells[place]:
-                columns.ignored[f"column {place + 1}"] = None
+        for index in unnamed:
+            if index < len(cells) and cells[index]:
+                columns.ignored[f"column {index + 1}"] = None
         row = {field: cell for field, cell in zip(fields, cells, strict=False) if field and cell}
         for name in row.keys() & _MATCHED_EXACTLY:
-            row[name] = row[name].replace("\xa0", " ")  # Pasted from a page, and looks the same.
+            row[name] = row[name].replace("\xa0", " ")  # A no-break space looks like a space.
         if in_percent and row.get("confidence", "")[-1:].isdigit():
             row["confidence"] += "%"
         yield RawRow(line, row)
@@ -93,16 +93,16 @@ def _find_header(
     lines: Lines, columns: Columns, separator: str | None
 ) -> tuple[_Dialect, list[str]]:
     nearest: tuple[int, list[str], list[str]] | None = None
-    for line in islice(filter(str.strip, lines), _LINES_ABOVE_HEADER):
-        for mark in separator or _SEPARATORS:
-            dialect = _Dialect(mark, "'" if line.lstrip().startswith("'") else '"')
+    for line in islice(filter(str.strip, lines), _MAX_LINES_ABOVE_HEADER):
+        for candidate in separator or _SEPARATORS:
+            dialect = _Dialect(candidate, "'" if line.lstrip().startswith("'") else '"')
             headings = dialect.split(line[:100_000])
             missing = columns.missing(headings)
-            # With spaces as separators, a title that mentions the columns would pass for them.
-            is_prose = mark == " " and not separator and not _are_names(headings, columns)
+            # With spaces as separators, a title that mentions the columns would look like a header.
+            is_prose = candidate == " " and not separator and not _are_names(headings, columns)
             if not missing and not is_prose:
                 return dialect, headings
-            if mark != " " and (nearest is None or len(missing) < len(nearest[2])):
+            if candidate != " " and (nearest is None or len(missing) < len(nearest[2])):
                 nearest = lines.number, headings, missing
     if nearest is None:
         raise InvalidInput(f"{lines.name} is empty.")
@@ -133,7 +133,7 @@ def _records(lines: Lines, dialect: _Dialect) -> Iterator[tuple[int, list[str] |
         except StopIteration:
             return
         except csv.Error:
-            yield line, dialect.rescue(lines.last) if lines.number == line else None
+            yield line, dialect.split_leniently(lines.last) if lines.number == line else None
 
 
 def _cleaned(cell: str) -> str:
@@ -144,7 +144,7 @@ def _cleaned(cell: str) -> str:
     return cell
 
 
-def _is_decoration(cells: list[str], header: list[str]) -> bool:
+def _is_non_data_row(cells: list[str], header: list[str]) -> bool:
     """A blank row, a comment, a Markdown rule, or the header again where files were joined."""
     filled = [cell for cell in cells if cell]
     if not filled or (len(filled) == 1 < len(header) and cells[0].startswith(("#", "```"))):

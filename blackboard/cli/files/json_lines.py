@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any
 
 from blackboard.cli.files.columns import Columns, RawRow
-from blackboard.cli.files.lines import LONGEST_LINE, Lines
-from blackboard.cli.spelling import read_json
+from blackboard.cli.files.lines import MAX_LINE_CHARS, Lines
+from blackboard.cli.parsers import parse_json
 
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\x1a\x1e]+|(?:#|//|```)[^\n]*)*")
 _BRACE_OR_STRING = re.compile(r'[{}]|"[^"\\]*(?:\\.[^"\\]*)*"')
@@ -25,7 +25,7 @@ def read_json_lines(lines: Lines, columns: Columns) -> Iterator[RawRow]:
     assign: Callable[[tuple[str, ...]], list[str | None]] = lru_cache(256)(columns.assign)
     for line, text in object_texts(lines):
         try:
-            members: Any = read_json(text)
+            members: Any = parse_json(text)
             if not isinstance(members, dict):
                 raise ValueError("is not a JSON object")
         except ValueError as error:
@@ -39,9 +39,9 @@ def read_json_lines(lines: Lines, columns: Columns) -> Iterator[RawRow]:
         yield RawRow(line, {field: member for field, member in fields if field})
 
 
-def _skip(text: str, place: int) -> int:
-    between = _BETWEEN_OBJECTS.match(text, place)
-    return between.end() if between else place
+def _skip(text: str, position: int) -> int:
+    between = _BETWEEN_OBJECTS.match(text, position)
+    return between.end() if between else position
 
 
 def object_texts(lines: Lines) -> Iterator[tuple[int, str]]:
@@ -49,27 +49,27 @@ def object_texts(lines: Lines) -> Iterator[tuple[int, str]]:
     parts: list[str] = []
     depth = first_line = first_character = 0
     for text in lines:
-        # An object at the margin is a new row, so a line that was cut short spoils only itself.
-        cut_short = text.startswith('{"') and not "".join(parts[-1:]).rstrip().endswith(("[", ":"))
-        if depth and (cut_short or lines.characters - first_character > LONGEST_LINE):
+        # An unindented object starts a new row, so a truncated line affects no other row.
+        truncated = text.startswith('{"') and not "".join(parts[-1:]).rstrip().endswith(("[", ":"))
+        if depth and (truncated or lines.characters - first_character > MAX_LINE_CHARS):
             yield first_line, "".join(parts)
             parts, depth = [], 0
         if not depth and _is_one_object(text):
             yield lines.number, text
             continue
-        place = 0
-        while depth or (place := _skip(text, place)) < len(text):
+        position = 0
+        while depth or (position := _skip(text, position)) < len(text):
             if not depth:
                 first_line, first_character = lines.number, lines.characters
-                if text[place] != "{":
-                    yield first_line, text[place:]
+                if text[position] != "{":
+                    yield first_line, text[position:]
                     break
-            end, depth = _scan(text, place, depth)
-            parts.append(text[place:end])
+            end, depth = _scan(text, position, depth)
+            parts.append(text[position:end])
             if depth:
                 break
             yield first_line, "".join(parts)
-            parts, place = [], end
+            parts, position = [], end
     if depth:
         yield first_line, "".join(parts)
 
@@ -81,9 +81,9 @@ def _is_one_object(text: str) -> bool:
         return False
 
 
-def _scan(text: str, place: int, depth: int) -> tuple[int, int]:
+def _scan(text: str, position: int, depth: int) -> tuple[int, int]:
     """Where the open object ends in this line, and how deep it is there."""
-    for token in _BRACE_OR_STRING.finditer(text, place):
+    for token in _BRACE_OR_STRING.finditer(text, position):
         depth += {"{": 1, "}": -1}.get(token[0], 0)
         if not depth:
             return token.end(), 0

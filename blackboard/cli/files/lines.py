@@ -1,17 +1,17 @@
-"""A text file's lines, counted and bounded."""
+"""Iterates over a text file's lines, counting them and limiting their length."""
 
 from typing import Self, TextIO
 
 from blackboard.model.errors import LimitExceeded
 
-LONGEST_LINE = 1 << 26
+MAX_LINE_CHARS = 1 << 26
 
 
 class Lines:
     def __init__(self, file: TextIO, name: str) -> None:
         self.name = name
         self.number = 0
-        """Of the line that was read last."""
+        """The number of the line that was read last."""
         self.last = ""
         self.characters = 0
         self._file = file
@@ -20,18 +20,18 @@ class Lines:
         return self
 
     def __next__(self) -> str:
-        line = self._file.readline(LONGEST_LINE + 1)
+        line = self._file.readline(MAX_LINE_CHARS + 1)
         if not line:
             raise StopIteration
         self.number += 1
         self.characters += len(line)
-        if len(line) > LONGEST_LINE:
+        if len(line) > MAX_LINE_CHARS:
             raise LimitExceeded(
-                f"{self.name}, line {self.number}: it is over {LONGEST_LINE:,} characters long. "
+                f"{self.name}, line {self.number}: it is over {MAX_LINE_CHARS:,} characters long. "
                 "Put each row on a line of its own.",
                 line=self.number,
             )
-        # Where files were joined, the mark of the second stands at the start of a line.
+        # Concatenated files have a byte-order mark at the start of a later line.
         self.last = line.removeprefix("\ufeff")
         return self.last
 

@@ -1,4 +1,4 @@
-"""Reads memories from Markdown, text and JSON Lines files. Each cites its place."""
+"""Reads memories from Markdown, text and JSON Lines files. Each cites its file and lines."""
 
 import io
 import os
@@ -11,8 +11,8 @@ from typing import Any
 from blackboard.cli.files.json_lines import object_texts
 from blackboard.cli.files.lines import Lines
 from blackboard.cli.files.passages import passages
-from blackboard.cli.files.text import name_of, open_text, read_text
-from blackboard.cli.spelling import read_json
+from blackboard.cli.files.text import display_name, open_text, read_text
+from blackboard.cli.parsers import parse_json
 from blackboard.model.errors import InvalidInput
 from blackboard.model.values import fold_text, value_key
 
@@ -20,7 +20,7 @@ MARKDOWN = (".md", ".markdown", ".mdx")
 JSON_LINES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (*MARKDOWN, *JSON_LINES, ".txt", ".text", ".rst")
 
-_LONGEST_TITLE = 200
+_MAX_TITLE_CHARS = 200
 
 
 def suffix_of(path: Path) -> str:
@@ -44,7 +44,7 @@ def files_in(path: Path) -> list[Path]:
 
 
 def key_prefix(path: Path) -> str:
-    """A passage's key is this and its number. The whole path, as many folders have a README."""
+    """A passage's key is this plus its number. It has the full path, since file names repeat."""
     return f"{_printable(path.resolve().as_posix())}#"
 
 
@@ -54,7 +54,7 @@ def _printable(name: str) -> str:
 
 def read_memories(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[str, Any]]]:
     """Keywords for `remember`, each with its first line."""
-    name, suffix = _printable(name_of(path)), suffix_of(path)
+    name, suffix = _printable(display_name(path)), suffix_of(path)
     if suffix in JSON_LINES:
         with open_text(path, encoding) as file:
             yield from _rows(Lines(file, name))
@@ -65,7 +65,7 @@ def read_memories(path: Path, encoding: str | None) -> Iterator[tuple[int, dict[
         return
     for passage in passages(text, markdown=suffix in MARKDOWN or str(path) == "-"):
         first, last = passage.first_line, passage.last_line
-        *outer, title = [heading[:_LONGEST_TITLE] for heading in passage.headings] or [""]
+        *outer, title = [heading[:_MAX_TITLE_CHARS] for heading in passage.headings] or [""]
         fields = {
             "text": passage.text,
             "title": title or None,
@@ -79,7 +79,7 @@ def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
     seen: Counter[str] = Counter()
     for line, text in object_texts(lines):
         try:
-            row = read_json(text)
+            row = parse_json(text)
             if not isinstance(row, dict):
                 raise ValueError("is not a JSON object")
         except ValueError as error:
@@ -91,6 +91,13 @@ def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
         fields = {name.strip().lower(): value for name, value in row.items() if value is not None}
         if isinstance(kind := fields.get("kind"), str):
             fields["kind"] = fold_text(kind)
-        # A row is known by what it says, so that a file that is reused for new rows loses no old.
-        seen[said := value_key(fields)] += 1
-        yield line, {"key": f"{said}/{seen[said]}", "evidence": [f"{lines.name}:{line}"], **fields}
+        # The key comes from the content, so reusing a file for new rows keeps the old memories.
+        seen[content_key := value_key(fields)] += 1
+        yield (
+            line,
+            {
+                "key": f"{content_key}/{seen[content_key]}",
+                "evidence": [f"{lines.name}:{line}"],
+                **fields,
+            },
+        )

@@ -1,4 +1,4 @@
-"""Cuts Markdown and plain text into passages that suit recall, and that know their lines."""
+"""Splits Markdown and plain text into passages for recall, with their line numbers."""
 
 import re
 from collections.abc import Iterator
@@ -18,23 +18,27 @@ class Passage:
     first_line: int
     last_line: int
     headings: tuple[str, ...] = ()
-    """The headings that it stands under, outermost first."""
+    """The headings that it is under, outermost first."""
 
 
 def passages(text: str, *, markdown: bool, size: int = PASSAGE_CHARS) -> Iterator[Passage]:
     """Joins paragraphs up to `size` characters, never across a heading. No text is left out."""
-    held: Passage | None = None
+    pending: Passage | None = None
     for block in _blocks(text, markdown):
-        for piece in _pieces(block, size):
-            if held and held.headings == piece.headings and len(held.text + piece.text) + 2 <= size:
-                text = f"{held.text}\n\n{piece.text}"
-                held = Passage(text, held.first_line, piece.last_line, held.headings)
+        for piece in _split_block(block, size):
+            if (
+                pending
+                and pending.headings == piece.headings
+                and len(pending.text + piece.text) + 2 <= size
+            ):
+                text = f"{pending.text}\n\n{piece.text}"
+                pending = Passage(text, pending.first_line, piece.last_line, pending.headings)
                 continue
-            if held:
-                yield held
-            held = piece
-    if held:
-        yield held
+            if pending:
+                yield pending
+            pending = piece
+    if pending:
+        yield pending
 
 
 def _blocks(text: str, markdown: bool) -> Iterator[Passage]:
@@ -85,7 +89,7 @@ def _paragraphs(text: str, markdown: bool) -> Iterator[tuple[int, list[str], int
         yield len(numbered) + 1 - len(lines), lines, 0
 
 
-def _pieces(block: Passage, size: int) -> Iterator[Passage]:
+def _split_block(block: Passage, size: int) -> Iterator[Passage]:
     text, start, line = block.text, 0, block.first_line
     while start < len(text):
         end = start + size

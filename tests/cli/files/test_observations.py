@@ -4,34 +4,36 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from blackboard.cli.files.observations import Reading, checked_file
+from blackboard.cli.files.observations import ImportOptions, checked_file
 from blackboard.model.errors import InvalidInput
 from blackboard.model.limits import Limits
 
 CLEAN = "source,subject,value,confidence\nJosé,order 1,007,0.8\nb,q2,a b,\n"
-MEANT = [
+EXPECTED = [
     {"source": "José", "subject": "order 1", "value": "007", "confidence": 0.8},
     {"source": "b", "subject": "q2", "value": "a b"},
 ]
-JSON_LINES = "".join(json.dumps(row) + "\n" for row in MEANT)
+JSON_LINES = "".join(json.dumps(row) + "\n" for row in EXPECTED)
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, limits=None, **reading):
+    def read(text, limits=None, **options):
         (tmp_path / "file").write_bytes(text if isinstance(text, bytes) else text.encode())
-        with checked_file(tmp_path / "file", Reading(**reading), limits or Limits()) as checked:
+        with checked_file(
+            tmp_path / "file", ImportOptions(**options), limits or Limits()
+        ) as checked:
             return [row for batch in checked.batches() for row in batch]
 
     return read
 
 
-def said(rows):
-    unsaid = {"mark", "renewable", "attribute"}
-    return [{key: row[key] for key in row.keys() - unsaid} for row in rows]
+def content(rows):
+    ignored = {"mark", "renewable", "attribute"}
+    return [{key: row[key] for key in row.keys() - ignored} for row in rows]
 
 
-SAVED = {
+VARIANTS = {
     "semicolons": CLEAN.replace(",", ";").replace("0.8", "0,8"),
     "tabs in UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
@@ -51,16 +53,16 @@ SAVED = {
     "markdown": "```\n|source|subject|value|confidence|\n|---|:---|---|---|\n"
     "| José | order 1 | 007 | 0.8 |\n| b | q2 | a b | |\n```\n",
     "JSON Lines": "\n" + JSON_LINES.replace('"source"', '"Source"').replace("0.8", '"80%"'),
-    "JSON array": json.dumps(MEANT),
-    "indented array": json.dumps(MEANT, indent=2),
-    "indented objects": "".join(json.dumps(row, indent=2) + "\n" for row in MEANT),
+    "JSON array": json.dumps(EXPECTED),
+    "indented array": json.dumps(EXPECTED, indent=2),
+    "indented objects": "".join(json.dumps(row, indent=2) + "\n" for row in EXPECTED),
 }
 
 
-@pytest.mark.parametrize("form", SAVED)
-def test_a_file_reads_the_same_with_the_same_marks_however_it_was_saved(read, form):
-    assert said(read(CLEAN)) == MEANT
-    assert read(SAVED[form]) == read(CLEAN)
+@pytest.mark.parametrize("form", VARIANTS)
+def test_a_file_reads_the_same_with_the_same_dedup_keys_however_it_was_saved(read, form):
+    assert content(read(CLEAN)) == EXPECTED
+    assert read(VARIANTS[form]) == read(CLEAN)
 
 
 def test_every_field_is_read(read):
@@ -70,7 +72,7 @@ def test_every_field_is_read(read):
         "2026-03-14 10:05+02:00,1h 30m\n"
     )
     assert row["attribute"] == "cause"
-    assert said([row])[0] == {
+    assert content([row])[0] == {
         "source": "a",
         "subject": "s",
         "value": "1.0",
@@ -90,7 +92,7 @@ def test_every_field_is_read(read):
 def test_a_json_value_stays_exactly_itself(read, value):
     row = {"source": 7, "subject": "s", "value": value}
     for text in (json.dumps(row, ensure_ascii=False), json.dumps([row], indent=1)):
-        assert repr(said(read(text))[0]["value"]) == repr(value)
+        assert repr(content(read(text))[0]["value"]) == repr(value)
 
 
 def test_a_time_without_a_zone_is_utc_unless_told_otherwise(read, capsys):
@@ -146,12 +148,12 @@ def test_other_headings_can_be_mapped_and_the_rest_are_reported(read, capsys):
         columns={"subject": "Task", "value": "answer"},
         defaults={"source": "me", "attribute": "label"},
     )
-    assert said(rows) == [{"source": "me", "subject": "q1", "value": "yes"}]
+    assert content(rows) == [{"source": "me", "subject": "q1", "value": "yes"}]
     assert rows[0]["attribute"] == "label"
     assert '"confidance" (did you mean "confidence"?)' in capsys.readouterr().err
 
 
-def test_marks_outlast_new_rows_and_tell_equal_rows_apart(read):
+def test_dedup_keys_survive_new_rows_and_tell_equal_rows_apart(read):
     header = "source,subject,value\n"
     before = read(header + "a,s,up\na,s,down\na,s,up\n")
     after = read(header + "b,s,up\na,s,up\na,s,down\na,s,up\nc,s,up\n")
@@ -166,7 +168,7 @@ def test_a_large_file_is_read_in_bounded_memory_and_bounded_requests(tmp_path):
         file.writelines(f"a,s{number},{'v' * 20_000}\n" for number in range(2000))
     tracemalloc.start()
     try:
-        with checked_file(tmp_path / "file", Reading(), Limits()) as checked:
+        with checked_file(tmp_path / "file", ImportOptions(), Limits()) as checked:
             sizes = [len(batch) for batch in checked.batches()]
         _, peak = tracemalloc.get_traced_memory()
     finally:

@@ -36,7 +36,7 @@ def test_unicode_reads_the_same_in_every_form(tmp_path, capsys, encoding, ending
         ("cp932", "source,note\n田中,サーバーが応答しません。データベースを確認してください\n"),
     ],
 )
-def test_an_older_encoding_is_recognised_and_told(tmp_path, capsys, encoding, text):
+def test_an_older_encoding_is_detected_and_named(tmp_path, capsys, encoding, text):
     assert read_text(saved(tmp_path, text.encode(encoding))) == text
     assert "--encoding" in capsys.readouterr().err
 
@@ -46,16 +46,20 @@ def test_an_accent_far_into_the_file_decides_the_encoding(tmp_path):
     assert read_text(saved(tmp_path, text.encode("cp1252"))) == text
 
 
-def test_a_named_encoding_is_obeyed(tmp_path):
+def test_a_named_encoding_overrides_detection(tmp_path):
     assert read_text(saved(tmp_path, "ğış".encode("cp1254")), "cp1254") == "ğış"
     for name in ("klingon", "base64"):
         with pytest.raises(InvalidInput, match="not an encoding"):
             read_text(tmp_path / "file", name)
 
 
-def test_damaged_utf8_is_refused_by_line_and_not_garbled(tmp_path):
+def test_damaged_utf8_is_rejected_by_line_and_not_garbled(tmp_path):
     with pytest.raises(InvalidInput, match="line 3: this is not UTF-8"):
         read_text(saved(tmp_path, WESTERN.encode() + b"caf\xe9\n"))
+
+
+def test_a_byte_order_mark_is_dropped_when_the_encoding_is_named(tmp_path):
+    assert read_text(saved(tmp_path, WESTERN.encode("utf-8-sig")), "utf-8") == WESTERN
 
 
 def test_a_gzipped_file_can_be_read_twice(tmp_path):

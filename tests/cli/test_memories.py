@@ -22,18 +22,23 @@ async def test_passages_cite_their_lines_and_follow_their_file(shell, tmp_path):
     hit = shell.json("recall", "how to restart checkout")[0]
     assert (hit["text"], hit["evidence"]) == ("Drain the pool first.", ["runbook.md:7"])
     file.write_text(RUNBOOK.partition("##")[0])
-    said = shell("remember", ".", cwd=tmp_path)
-    assert said == "Remembered 0 memories; 1 unchanged; forgot 1 that the files no longer have.\n"
+    printed = shell("remember", ".", cwd=tmp_path)
+    assert (
+        printed == "Remembered 0 memories; 1 unchanged; forgot 1 that the files no longer have.\n"
+    )
     assert [memory["text"] for memory in shell.json("memories")] == ["Owned by Zoë."]
 
 
 async def test_a_bad_line_is_named_and_nothing_is_written(shell, tmp_path):
     file = tmp_path / "notes.jsonl"
     good = json.dumps({"text": "fine", "key": "k", "kind": "episodic"})
-    for bad, said in (('{"text": ', "line 3: it"), ('{"txet": "x"}', "line 3: text is required")):
+    for bad, printed in (
+        ('{"text": ', "line 3: it"),
+        ('{"txet": "x"}', "line 3: text is required"),
+    ):
         file.write_text(f"{good}\n\n{bad}\n")
-        assert said in shell.refusal("remember", file)
-    assert "cannot be read" in shell.refusal("remember", tmp_path / "missing.md")
+        assert printed in shell.error("remember", file)
+    assert "cannot be read" in shell.error("remember", tmp_path / "missing.md")
     (kept,) = shell.json("remember", "-", input=good)
     assert (kept["seq"], kept["kind"], kept["evidence"]) == (1, "episodic", ["standard input:1"])
 

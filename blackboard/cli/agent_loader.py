@@ -14,14 +14,14 @@ from blackboard import Agent
 from blackboard.model.errors import BlackboardError, InvalidInput
 
 
-def agents_in(places: Sequence[str], names: Sequence[str] = ()) -> list[Agent]:
-    """The agents at the top level of each place, alone or in a list; or only those `names`."""
+def load_agents(paths: Sequence[str], names: Sequence[str] = ()) -> list[Agent]:
+    """The top-level agents of each file or module, alone or in a collection; or only `names`."""
     agents: dict[int, Agent] = {}
-    for place in places:
-        found = _agents_of(_load(place))
+    for path in paths:
+        found = _agents_of(_load(path))
         if not found:
             raise InvalidInput(
-                f"{place} defines no agent. Make one at its top level, outside any "
+                f"{path} defines no agent. Make one at its top level, outside any "
                 '`if __name__ == "__main__"`: fixer = Agent("fixer")'
             )
         agents |= {id(agent): agent for agent in found}
@@ -41,18 +41,18 @@ def _agents_of(module: ModuleType) -> list[Agent]:
     return [member for member in found if isinstance(member, Agent)]
 
 
-def _load(place: str) -> ModuleType:
-    is_file = Path(place).is_file()
-    if not is_file and (place.endswith(".py") or not all(map(str.isidentifier, place.split(".")))):
-        raise InvalidInput(f"There is no file {place}. Name a Python file, or a module.")
+def _load(path: str) -> ModuleType:
+    is_file = Path(path).is_file()
+    if not is_file and (path.endswith(".py") or not all(map(str.isidentifier, path.split(".")))):
+        raise InvalidInput(f"There is no file {path}. Name a Python file, or a module.")
     try:
-        return _load_file(Path(place).absolute()) if is_file else _load_module(place)
+        return _load_file(Path(path).absolute()) if is_file else _load_module(path)
     except BlackboardError:
         raise
     except Exception as error:
-        if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
-            raise InvalidInput(f"There is no file or module {place} here.") from None
-        raise InvalidInput(f"{place} could not be loaded.\n{_users_traceback(error)}") from None
+        if isinstance(error, ModuleNotFoundError) and f"{path}.".startswith(f"{error.name}."):
+            raise InvalidInput(f"There is no file or module {path} here.") from None
+        raise InvalidInput(f"{path} could not be loaded.\n{_user_traceback(error)}") from None
 
 
 def _load_module(name: str) -> ModuleType:
@@ -61,11 +61,11 @@ def _load_module(name: str) -> ModuleType:
 
 
 def _load_file(file: Path) -> ModuleType:
-    # Python would only speak of null bytes.
+    # Python's own error would mention only null bytes.
     if file.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise InvalidInput(f"{file} is UTF-16, which Python cannot read. Save it as UTF-8.")
-    # As under `python FILE`, it can import its neighbours. It is not `__main__`, so that a call
-    # of `serve_forever` there stays out of the way.
+    # As under `python FILE`, it can import the files beside it. It is not `__main__`, so a guarded
+    # call of `serve_forever` does not run.
     sys.path.insert(0, str(file.parent))
     name = file.stem
     while name in sys.modules:
@@ -80,12 +80,12 @@ def _load_file(file: Path) -> ModuleType:
     return module
 
 
-def _users_traceback(error: Exception) -> str:
-    told = traceback.TracebackException.from_exception(error)
-    ours = (__file__, importlib.__file__)
-    told.stack[:] = [
+def _user_traceback(error: Exception) -> str:
+    trace = traceback.TracebackException.from_exception(error)
+    loader_files = (__file__, importlib.__file__)
+    trace.stack[:] = [
         frame
-        for frame in told.stack
-        if frame.filename not in ours and not frame.filename.startswith("<frozen importlib")
+        for frame in trace.stack
+        if frame.filename not in loader_files and not frame.filename.startswith("<frozen importlib")
     ]
-    return "".join(told.format()).rstrip()
+    return "".join(trace.format()).rstrip()

@@ -1,4 +1,4 @@
-"""What `blackboard doctor` looks at."""
+"""The checks of `blackboard doctor`."""
 
 import os
 import resource
@@ -19,58 +19,58 @@ from blackboard.model.local import TOKEN_FILE
 from blackboard.model.operations.runs.queries import CountAttention
 from blackboard.model.record import Frozen
 
-State = Literal["ok", "warning", "problem"]
+Severity = Literal["ok", "warning", "problem"]
 
-_FEWEST_FILES = 8192
-_CATCH_UP_SECONDS = 5
+_MIN_OPEN_FILES = 8192
+_CATCH_UP_TIMEOUT = 5
 
 
-class Check(Frozen):
-    state: State
+class Diagnostic(Frozen):
+    state: Severity
     about: str
     message: str
 
 
-def _found(state: State, about: str, message: str) -> Check:
-    return Check(state=state, about=about, message=message)
+def _diagnostic(state: Severity, about: str, message: str) -> Diagnostic:
+    return Diagnostic(state=state, about=about, message=message)
 
 
-async def of_this_machine(config: Path | None, redis: str | None) -> AsyncIterator[Check]:
-    for check in _folder(data_folder()):
+async def check_machine(config: Path | None, redis: str | None) -> AsyncIterator[Diagnostic]:
+    for check in _check_folder(data_folder()):
         yield check
-    if 0 <= (files := resource.getrlimit(resource.RLIMIT_NOFILE)[1]) < _FEWEST_FILES:
-        mend = f"A process may open {files:,}, and each connection takes one. Raise ulimit -Hn."
-        yield _found("warning", "open files", mend)
+    if 0 <= (files := resource.getrlimit(resource.RLIMIT_NOFILE)[1]) < _MIN_OPEN_FILES:
+        advice = f"A process may open {files:,}, and each connection takes one. Raise ulimit -Hn."
+        yield _diagnostic("warning", "open files", advice)
     if config is not None or redis is not None:
-        async for check in _settings(config, redis):
+        async for check in _check_settings(config, redis):
             yield check
 
 
-def _folder(folder: Path) -> Iterator[Check]:
+def _check_folder(folder: Path) -> Iterator[Diagnostic]:
     if not folder.is_dir():
         return
     token, free = folder / TOKEN_FILE, shutil.disk_usage(folder).free
     if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
-        mend = f"You may not write to {folder}. Run as its owner, or choose another with --data."
-        yield _found("problem", "data folder", mend)
+        advice = f"You may not write to {folder}. Run as its owner, or choose another with --data."
+        yield _diagnostic("problem", "data folder", advice)
     elif token.exists() and token.stat().st_mode & 0o077:
-        yield _found("problem", "data folder", f"Others can read {token}. Give it mode 600.")
+        yield _diagnostic("problem", "data folder", f"Others can read {token}. Give it mode 600.")
     elif free < GIB:
-        mend = f"Its disk has {free // MIB} MiB free, and Redis stops when it is full. Make room."
-        yield _found("warning", "data folder", mend)
+        advice = f"Its disk has {free // MIB} MiB free, and Redis stops when it is full. Make room."
+        yield _diagnostic("warning", "data folder", advice)
     else:
-        yield _found("ok", "data folder", f"{folder}, with {free // GIB:,} GiB free.")
+        yield _diagnostic("ok", "data folder", f"{folder}, with {free // GIB:,} GiB free.")
 
 
-async def _settings(config: Path | None, redis: str | None) -> AsyncIterator[Check]:
+async def _check_settings(config: Path | None, redis: str | None) -> AsyncIterator[Diagnostic]:
     from blackboard.server.config import read_settings
 
     try:
         settings = read_settings(config)
         if config is not None:
-            yield _found("ok", "config file", f"{config} is valid.")
+            yield _diagnostic("ok", "config file", f"{config} is valid.")
     except BlackboardError as error:
-        yield _found("problem", "config file", error.message)
+        yield _diagnostic("problem", "config file", error.message)
         settings = read_settings(None)
     if redis is None:
         return
@@ -79,51 +79,55 @@ async def _settings(config: Path | None, redis: str | None) -> AsyncIterator[Che
     try:
         warnings = await inspect_redis(redis, settings)
     except BlackboardError as error:
-        yield _found("problem", "Redis", error.message)
+        yield _diagnostic("problem", "Redis", error.message)
         return
     for warning in warnings:
-        yield _found("warning", "Redis", warning)
+        yield _diagnostic("warning", "Redis", warning)
     if not warnings:
-        yield _found("ok", "Redis", "It answers, evicts nothing, and syncs every write to disk.")
+        yield _diagnostic(
+            "ok", "Redis", "It answers, evicts nothing, and syncs every write to disk."
+        )
 
 
-async def of_the_server(only: str | None) -> AsyncIterator[Check]:
+async def check_server(board_name: str | None) -> AsyncIterator[Diagnostic]:
     try:
         url, _ = Locator.of(None, None).find()
-        async with connect(only or "default") as board:
+        async with connect(board_name or "default") as board:
             welcome = board._connection.welcome
-            names = [only] if only else [summary.name async for summary in board.boards()]
+            names = (
+                [board_name] if board_name else [summary.name async for summary in board.boards()]
+            )
     except BlackboardError as error:
-        yield _found("problem", "server", error.message)
+        yield _diagnostic("problem", "server", error.message)
         return
-    yield _found("ok", "server", f"Version {welcome.version} knows you as {welcome.name}.")
+    yield _diagnostic("ok", "server", f"Version {welcome.version} knows you as {welcome.name}.")
     if welcome.version != (own := version("agent-blackboard")):
-        mend = f"This command is version {own}. Upgrade the older of the two."
-        yield _found("warning", "server", mend)
+        advice = f"This command is version {own}. Upgrade the older of the two."
+        yield _diagnostic("warning", "server", advice)
     if url.startswith("ws:") and urlsplit(url).hostname not in LOOPBACK:
-        mend = "Tokens cross the network in the clear. Serve with --tls-cert, or behind TLS."
-        yield _found("warning", "server", mend)
+        advice = "Tokens cross the network unencrypted. Serve with --tls-cert, or behind TLS."
+        yield _diagnostic("warning", "server", advice)
     for name in names:
         about = f'board "{name}"'
         try:
             async with connect(name) as board:
-                found = [each async for each in _board(board)]
+                found = [each async for each in _check_board(board)]
         except BlackboardError as error:
             found = [("problem", error.message)]
         for state, message in found or [("ok", "Nothing is stuck.")]:
-            yield _found(state, about, message)
+            yield _diagnostic(state, about, message)
 
 
-async def _board(board: Board) -> AsyncIterator[tuple[State, str]]:
-    start, room = await board.summary(), board._connection.welcome.limits.board_bytes
+async def _check_board(board: Board) -> AsyncIterator[tuple[Severity, str]]:
+    start, max_bytes = await board.summary(), board._connection.welcome.limits.board_bytes
     if start.behind:
         with suppress(NotSettled):
-            await board.settle(_CATCH_UP_SECONDS, tasks=False)
+            await board.settle(_CATCH_UP_TIMEOUT, tasks=False)
         end = await board.summary()
         if (reached := end.seq - end.behind) <= start.seq - start.behind:
             yield (
                 "problem",
-                f"Its controller is {end.behind:,} behind, and does not move. Start one with "
+                f"Its controller is {end.behind:,} behind, and is not advancing. Start one with "
                 "`blackboard serve --role controller`, or read the log of the one that runs.",
             )
         elif reached < start.seq:
@@ -131,10 +135,11 @@ async def _board(board: Board) -> AsyncIterator[tuple[State, str]]:
                 "warning",
                 f"Its controller is {end.behind:,} behind. Spread the load over boards.",
             )
-    if start.bytes > 0.8 * room:
+    if start.bytes > 0.8 * max_bytes:
         yield (
             "warning",
-            f"It is {start.bytes / room:.0%} full. Shorten retention or raise limits.board_bytes.",
+            f"It is {start.bytes / max_bytes:.0%} full. "
+"Shorten retention or raise limits.board_bytes.",
         )
     async for agent in board.agents():
         if (ready := agent.tasks["ready"]) and not agent.processes:

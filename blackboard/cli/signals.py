@@ -1,4 +1,4 @@
-"""Turns Ctrl-C and SIGTERM into an orderly stop, for the commands that run until told."""
+"""Turns Ctrl-C and SIGTERM into an orderly stop, for long-running commands."""
 
 import os
 import signal
@@ -10,21 +10,21 @@ import anyio
 from blackboard.cli import output
 
 
-class Stop:
+class ReceivedSignal:
     signal: int | None = None
     """The signal that stopped the block, if one did."""
 
 
 @asynccontextmanager
-async def until_signalled() -> AsyncIterator[Stop]:
-    """Cancels the block on the first signal, so that it cleans up. A second Ctrl-C ends it all."""
-    stop = Stop()
+async def cancel_on_signal() -> AsyncIterator[ReceivedSignal]:
+    """Cancels the block on the first signal, so that it cleans up. A second Ctrl-C exits."""
+    received = ReceivedSignal()
     block = anyio.CancelScope()
 
     async def listen(signals: AsyncIterator[signal.Signals]) -> None:
         async for number in signals:
-            if stop.signal is None:
-                stop.signal = number
+            if received.signal is None:
+                received.signal = number
                 block.cancel()
             elif number == signal.SIGINT:
                 output.notice("Stopped at once.")
@@ -34,5 +34,5 @@ async def until_signalled() -> AsyncIterator[Stop]:
         async with anyio.create_task_group() as listening:
             listening.start_soon(listen, signals)
             with block:
-                yield stop
+                yield received
             listening.cancel_scope.cancel()

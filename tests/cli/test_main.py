@@ -1,7 +1,9 @@
-"""What every command gets from the frame, tried on commands declared the way a new one would be."""
+"""Behaviour that all commands share, tested on sample commands that are defined like real ones."""
 
+import importlib
 import json
 import os
+import pkgutil
 import pty
 import signal
 import subprocess
@@ -12,27 +14,28 @@ from importlib.metadata import version
 import click
 import pytest
 
+from blackboard.cli import commands
 from blackboard.cli.main import build
 
-NASTY = "[bold red]x[/] :smile: \x1b]0;title\x07\x9b2J\u202e\nnext"
+UNSAFE_TEXT = "[bold red]x[/] :smile: \x1b]0;title\x07\x9b2J\u202e\nnext"
 
 COMMANDS = f"""
 import itertools, anyio, click
 from blackboard.cli import output
-from blackboard.cli.declare import command, group, json_option
+from blackboard.cli.decorators import CommandGroup, command, json_option
 from blackboard.model.errors import Forbidden
 
-samples = group("Read", "samples", "Samples.", default="list")
+samples = CommandGroup("samples", "Samples.", default="list")
 
 @command(samples, "list")
 @click.option("--endless", is_flag=True)
 @json_option
 async def list_samples(target, endless, as_json):
-    rows = itertools.repeat("row") if endless else [target.board, {NASTY!r}]
+    rows = itertools.repeat("row") if endless else [target.board, {UNSAFE_TEXT!r}]
     await output.listing(rows, {{"text": lambda row: row}}, as_json=as_json)
 
 @command(samples)
-async def refuse(target):
+async def fail(target):
     async with anyio.create_task_group():
         raise Forbidden("No \\x1b[2J way.")
 
@@ -47,8 +50,8 @@ async def hang(target):
 def program(tmp_path):
     (tmp_path / "samples.py").write_text(COMMANDS)
     code = (
-        "from blackboard.cli import commands, main;"
-        f"commands.__path__.append({str(tmp_path)!r}); main.main()"
+        f"import sys; sys.path.append({str(tmp_path)!r}); from samples import samples;"
+        "from blackboard.cli import main; main.COMMANDS['Read'].append(samples); main.main()"
     )
     return [sys.executable, "-c", code]
 
@@ -82,15 +85,23 @@ def test_every_command_takes_a_board_and_explains_itself():
         assert command.help, command.name
 
 
+def test_every_command_that_is_defined_is_listed():
+    listed = set(leaves(build()))
+    for info in pkgutil.walk_packages(commands.__path__, f"{commands.__name__}."):
+        for member in vars(importlib.import_module(info.name)).values():
+            if isinstance(member, click.Command):
+                assert set(leaves(member)) <= listed, member.name
+
+
 def test_the_version_is_the_distributions():
-    said = run(sys.executable, "-m", "blackboard", "--version").stdout
-    assert said == f"blackboard {version('agent-blackboard')}\n"
+    printed = run(sys.executable, "-m", "blackboard", "--version").stdout
+    assert printed == f"blackboard {version('agent-blackboard')}\n"
 
 
 def test_the_shell_completes_commands(program):
     assert "_BLACKBOARD_COMPLETE" in run(*program, "completion", "zsh").stdout
-    asked = {"_BLACKBOARD_COMPLETE": "bash_complete", "COMP_WORDS": "blackboard samples ref"}
-    assert "refuse" in run(*program, env=os.environ | asked | {"COMP_CWORD": "2"}).stdout
+    asked = {"_BLACKBOARD_COMPLETE": "bash_complete", "COMP_WORDS": "blackboard samples fa"}
+    assert "fail" in run(*program, env=os.environ | asked | {"COMP_CWORD": "2"}).stdout
 
 
 @pytest.mark.parametrize(
@@ -102,10 +113,10 @@ def test_the_shell_completes_commands(program):
         "samples list --board b",
     ],
 )
-def test_a_shared_option_may_stand_anywhere_and_json_is_exact(program, words):
-    said = run(*program, *words.split(), "--json").stdout
-    assert [json.loads(line) for line in said.splitlines()] == ["b", NASTY]
-    assert said.isascii()
+def test_a_shared_option_may_come_anywhere_and_json_is_exact(program, words):
+    printed = run(*program, *words.split(), "--json").stdout
+    assert [json.loads(line) for line in printed.splitlines()] == ["b", UNSAFE_TEXT]
+    assert printed.isascii()
 
 
 def test_users_text_is_neither_markup_nor_control_on_a_terminal(program):
@@ -119,8 +130,8 @@ def test_users_text_is_neither_markup_nor_control_on_a_terminal(program):
     assert rb"[bold red]x[/] :smile: \x1b]0;title\x07\x9b2J\u202e\nnext" in shown
 
 
-def test_a_refusal_is_one_message(program):
-    result = run(*program, "samples", "refuse")
+def test_an_error_is_one_message(program):
+    result = run(*program, "samples", "fail")
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr == "Forbidden: No \\x1b[2J way.\n"
 
@@ -146,7 +157,7 @@ def test_ctrl_c_ends_it_quietly(program):
         [*program, "samples", "hang"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # A suite started in the background would pass on its deafness to Ctrl-C.
+        # A suite started in the background ignores SIGINT, which its children inherit.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         process.stdout.readline()

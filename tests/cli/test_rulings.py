@@ -1,4 +1,4 @@
-"""`ruling`, `policy`, `merge` and `ask` on the command line."""
+"""`ruling`, `merge` and `ask` on the command line."""
 
 from tests.weighing import import_rows
 
@@ -6,7 +6,7 @@ from tests.weighing import import_rows
 async def test_an_operator_merges_rules_and_withdraws(shell, board):
     await import_rows(board, [("a", "x", "dns"), ("b", "x", "resolver")], confidence=0.8)
     assert shell("merge", "x", "cause", "dns", "resolver").startswith('"dns" is promoted')
-    assert "--reason" in shell.refusal("ruling", "x", "cause", "disk")
+    assert "--reason" in shell.error("ruling", "x", "cause", "disk")
     assert 'ruled "disk": It was full.' in shell(
         "ruling", "x", "cause", "disk", "--reason", "It was full"
     )
@@ -14,11 +14,3 @@ async def test_an_operator_merges_rules_and_withdraws(shell, board):
     assert [finding["value"] for finding in topic["promoted"]] == ["dns"]
     assert shell("unmerge", "x", "cause").startswith("Sources disagree")
     assert shell.json("ask", "x", "cause", "--timeout", "5s")[0]["contested"]
-
-
-async def test_a_policy_is_set_listed_and_removed(shell):
-    shell("policy", "set", "status*", "--half-life", "15m", "--choice", "up", "--requires", "sre")
-    (policy,) = shell.json("policy")
-    assert (policy["half_life"], policy["choices"], policy["requires"]) == (900, ["up"], ["sre"])
-    shell("policy", "remove", "status*")
-    assert shell.json("policy", "list") == []

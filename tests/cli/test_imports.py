@@ -14,14 +14,14 @@ async def test_rows_become_their_sources_observations(shell, board, tmp_path):
         "Answers\n\nSource;Subject;Value;Confidence\nJosé;q1;007;0,8\n".encode("utf-16")
     )
     assert shell("import", file) == "Imported 1 observation.\n"
-    (made,) = await listed(board.observations())
-    assert (made.source, made.namespace, made.attribute) == ("José", "import", "value")
-    assert (made.value, made.confidence) == ("007", 0.8)
+    (added,) = await listed(board.observations())
+    assert (added.source, added.namespace, added.attribute) == ("José", "import", "value")
+    assert (added.value, added.confidence) == ("007", 0.8)
     assert (await board.summary()).behind == 0
 
 
 async def test_a_bad_last_row_writes_nothing(shell, board):
-    assert "line 1202: it has no value" in shell.refusal("import", "-", input=rows(1200) + "a,q\n")
+    assert "line 1202: it has no value" in shell.error("import", "-", input=rows(1200) + "a,q\n")
     assert await listed(board.observations()) == []
 
 
@@ -39,11 +39,11 @@ async def test_a_file_imported_again_or_grown_adds_nothing_twice(shell):
 async def test_a_later_file_can_return_to_an_earlier_value(shell, board):
     for day, value in enumerate(["up", "down", "up"]):
         shell("import", "-", input=f"{HEADER}probe,site,{value}\nclock,day,{day}\n")
-    said = await listed(board.observations(source="probe"))
-    assert [observation.value for observation in said] == ["up", "down", "up"]
+    stored = await listed(board.observations(source="probe"))
+    assert [observation.value for observation in stored] == ["up", "down", "up"]
 
 
-async def test_an_interrupted_import_goes_on_where_it_stopped(start_daemon, tmp_path):
+async def test_an_interrupted_import_continues_where_it_stopped(start_daemon, tmp_path):
     daemon = start_daemon(config="[limits]\nwrites_per_second = 200")
     (tmp_path / "rows.csv").write_text(rows(800))
     with Shell(daemon.env) as shell:
@@ -52,11 +52,11 @@ async def test_an_interrupted_import_goes_on_where_it_stopped(start_daemon, tmp_
             await eventually(lambda: listed(board.observations()))
             importing.kill()
             (outcome,) = shell.json("import", tmp_path / "rows.csv")
-            said = await listed(board.observations())
+            stored = await listed(board.observations())
     assert outcome["skipped"] > 0
-    assert [f"{o.source},{o.subject},{o.value}" for o in said] == rows(800).split()[1:]
+    assert [f"{o.source},{o.subject},{o.value}" for o in stored] == rows(800).split()[1:]
 
 
 async def test_only_an_admin_names_other_sources(shell, board):
     token = await board.create_token("someone", boards=[board.name])
-    assert "Forbidden" in shell.refusal("import", "-", "--token", token.secret, input=rows(1))
+    assert "Forbidden" in shell.error("import", "-", "--token", token.secret, input=rows(1))

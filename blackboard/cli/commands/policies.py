@@ -1,0 +1,76 @@
+"""`blackboard policy set`, `list` and `remove`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from blackboard.cli import arguments, output
+from blackboard.cli.decorators import CommandGroup, board_command, json_option
+
+if TYPE_CHECKING:
+    from blackboard.client.board import Board
+    from blackboard.model.findings import Policy
+
+
+policy = CommandGroup("policy", "Set how an attribute's findings are promoted.", default="list")
+
+
+def _format_policy(policy: Policy) -> str:
+    """The fields that differ from the default."""
+    fields = policy.model_dump(exclude={"attribute"}, exclude_defaults=True)
+    return ", ".join(f"{name}={output.value(v)}" for name, v in fields.items()) or "the defaults"
+
+
+@board_command(policy, "set")
+@click.argument("attribute", metavar="PATTERN")
+@click.option("--many", is_flag=True, help="Values do not compete.")
+@click.option("--tolerance", type=float, help="Numbers this close are one value.")
+@click.option("--choice", "choices", multiple=True, help="An allowed value. May be repeated.")
+@arguments.typed_option
+@click.option("--half-life", type=arguments.DURATION, help="For what changes over time: 15m, 7d.")
+@click.option(
+    "--threshold", type=arguments.FRACTION, help="The confidence to promote at. Default: 90%."
+)
+@click.option("--min-voices", type=int, help="The independent voices needed. Default: 2.")
+@click.option("--requires", multiple=True, metavar="SOURCE", help="A source that must agree.")
+@click.option("--ask", type=int, metavar="N", help="Ask up to N agents when a conflict opens.")
+@json_option
+async def set_policy(
+    board: Board,
+    attribute: str,
+    choices: tuple[str, ...],
+    typed: bool,
+    as_json: bool,
+    **fields: Any,
+) -> None:
+    """Set the policy of an attribute pattern, replacing any earlier one.
+
+    \b
+    blackboard policy set depends_on --many
+    blackboard policy set 'status*' --half-life 15m --choice up --choice down
+    """
+    fields["choices"] = [arguments.parse_value(choice, typed) for choice in choices] or None
+    stored = await board.set_policy(attribute, **{k: v for k, v in fields.items() if v is not None})
+    output.result(stored, as_json, f"{stored.attribute}: {_format_policy(stored)}")
+
+
+@board_command(policy, "list")
+@json_option
+async def list_policies(board: Board, as_json: bool) -> None:
+    """List the policies."""
+    await output.listing(
+        board.policies(),
+        {"attribute": lambda each: each.attribute, "policy": _format_policy},
+        as_json=as_json,
+        empty="No policies: a value is promoted on 2 voices and 90% confidence.",
+    )
+
+
+@board_command(policy, "remove")
+@click.argument("attribute", metavar="PATTERN")
+async def remove_policy(board: Board, attribute: str) -> None:
+    """Remove the policy of exactly this pattern."""
+    await board.remove_policy(attribute)
+    output.line(f"Removed the policy of {attribute}.")

@@ -1,0 +1,27 @@
+"""`blackboard ask`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from blackboard.cli import arguments, output
+from blackboard.cli.decorators import board_command, json_option
+
+if TYPE_CHECKING:
+    from blackboard.client.board import Board
+
+
+@board_command()
+@arguments.topic_arguments
+@click.option("--details", help="What the agents should know, such as the question in full.")
+@click.option("--budget", type=int, default=5, show_default=True, help="Ask at most this many.")
+@click.option("--timeout", type=arguments.DURATION, help="Stop asking after 90s, 15m.")
+@json_option
+async def ask(board: Board, subject: str, attribute: str, as_json: bool, **options: Any) -> None:
+    """Ask agents for their opinion, one at a time, until a value is promoted."""
+    topic = await board.ask(subject, attribute, **options)
+    output.result(topic, as_json, topic.why)
+    if not topic.findings:
+        output.notice("No agent answered. `blackboard agents` shows which are running.")

@@ -1,0 +1,1 @@
+"""`blackboard runs`, `approve` and `suppress`."""

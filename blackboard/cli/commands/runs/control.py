@@ -1,0 +1,178 @@
+"""`blackboard approve` and `suppress`, and the subcommands of `runs` that change a run."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from blackboard.cli import output
+from blackboard.cli.arguments import parse_value, typed_option
+from blackboard.cli.commands.runs.queries import run_argument, runs
+from blackboard.cli.decorators import board_command, json_option
+
+if TYPE_CHECKING:
+    from blackboard.client.board import Board
+    from blackboard.model.runs import RunSummary
+
+
+def _print_state(run: RunSummary) -> None:
+    output.line(f'Run "{run.id}" is ', output.state(run.state), ".")
+
+
+@board_command(runs)
+@run_argument
+@click.argument("action")
+@click.option("--succeeded/--failed", default=None, help="What the destination shows.")
+@click.option("--result", help="What the run gets as the action's result.")
+@typed_option
+@click.option("--reason")
+async def resolve(
+    board: Board,
+    run: str,
+    action: str,
+    succeeded: bool | None,
+    result: str | None,
+    typed: bool,
+    reason: str | None,
+) -> None:
+    """Record how an unknown action ended.
+
+    One that failed may be sent again. On a success, --failed records a bounce: it is not resent.
+    """
+    if succeeded is None:
+        raise click.UsageError("Give --succeeded or --failed.")
+    resolved = await board.resolve_action(
+        run,
+        action,
+        succeeded=succeeded,
+        result=None if result is None else parse_value(result, typed),
+        reason=reason,
+    )
+    again = "may be" if resolved.state == "failed" and not resolved.amended else "will not be"
+    output.line(f'"{action}" has ', output.state(resolved.state), f", and {again} sent again.")
+
+
+@board_command(runs)
+@run_argument
+@click.argument("signal_name", metavar="SIGNAL")
+@click.argument("value", required=False)
+@typed_option
+async def signal(board: Board, run: str, signal_name: str, value: str | None, typed: bool) -> None:
+    """Send a run a value that it is waiting for, or will wait for."""
+    await board.signal(run, signal_name, None if value is None else parse_value(value, typed))
+    _print_state(await board.run_summary(run))
+
+
+@board_command(runs)
+@run_argument
+async def pause(board: Board, run: str) -> None:
+    """Pause a run before its next step, action or record."""
+    _print_state(await board.pause(run))
+
+
+@board_command(runs)
+@run_argument
+async def resume(board: Board, run: str) -> None:
+    """Resume a paused run."""
+    _print_state(await board.resume(run))
+
+
+@board_command(runs)
+@run_argument
+@click.option("--reason")
+async def cancel(board: Board, run: str, reason: str | None) -> None:
+    """End a run permanently."""
+    _print_state(await board.cancel(run, reason=reason))
+
+
+@board_command(runs)
+@run_argument
+@click.argument("version", type=int)
+@click.argument("new_id")
+async def fork(board: Board, run: str, version: int, new_id: str) -> None:
+    """Make a new run from a checkpoint. What was sent stays sent."""
+    _print_state(await board.fork(run, version, new_id))
+
+
+@board_command(runs)
+@run_argument
+async def delete(board: Board, run: str) -> None:
+    """Erase a finished or cancelled run, with its ledger."""
+    await board.delete_run(run)
+    output.line(f'Run "{run}" is deleted.')
+
+
+@board_command()
+@click.argument("run", required=False)
+@click.argument("approval", required=False)
+@click.option("--deny", is_flag=True, help="Deny it.")
+@click.option("--reason")
+@click.option("--value", help="Passed to the run with the decision.")
+@typed_option
+@click.option("--digest", help="Decide only if the details still have this digest.")
+@json_option
+async def approve(
+    board: Board,
+    run: str | None,
+    approval: str | None,
+    deny: bool,
+    reason: str | None,
+    value: str | None,
+    typed: bool,
+    digest: str | None,
+    as_json: bool,
+) -> None:
+    """List the pending approvals, or decide the one that is named."""
+    if run is None or approval is None:
+        if deny or (reason, value, digest) != (None, None, None):
+            raise click.UsageError("To decide, name the run and the approval.")
+        await output.listing(
+            board.approvals(run),
+            {
+                "run": lambda request: request.run,
+                "approval": lambda request: request.name,
+                "from": lambda request: request.source,
+                "expires": lambda request: request.expires,
+                "digest": lambda request: request.digest,
+                "details": lambda request: output.value(request.details),
+            },
+            as_json=as_json,
+            empty="No approval is pending.",
+        )
+        return
+    parsed = None if value is None else parse_value(value, typed)
+    decided = await board.decide(
+        run, approval, approved=not deny, reason=reason, value=parsed, digest=digest
+    )
+    state, details = output.state(decided.state), output.value(decided.details)
+    output.result(decided, as_json, f'"{approval}" is ', state, ": ", details)
+
+
+@board_command()
+@click.argument("addresses", nargs=-1, metavar="[ADDRESS]...")
+@click.option("--reason")
+@click.option("--remove", is_flag=True, help="Stop suppressing them.")
+@json_option
+async def suppress(
+    board: Board, addresses: tuple[str, ...], reason: str | None, remove: bool, as_json: bool
+) -> None:
+    """Block all actions to addresses or domains. Without any, list those suppressed."""
+    if not addresses and (remove or reason is not None):
+        raise click.UsageError("Name an address or a domain.")
+    if remove:
+        for address in addresses:
+            await board.unsuppress(address)
+            output.notice(f"{address} is no longer suppressed.")
+        return
+    added = [await board.suppress(address, reason=reason) for address in addresses]
+    await output.listing(
+        added or board.suppressions(),
+        {
+            "address": lambda entry: entry.address or "(forgotten)",
+            **output.attributes("reason", "by"),
+            "since": lambda entry: entry.time,
+        },
+        as_json=as_json,
+        empty="Nobody is suppressed.",
+    )
