@@ -139,7 +139,7 @@ async def _check_board(board: Board) -> AsyncIterator[tuple[Severity, str]]:
         yield (
             "warning",
             f"It is {start.bytes / max_bytes:.0%} full. "
-"Shorten retention or raise limits.board_bytes.",
+            "Shorten retention or raise limits.board_bytes.",
         )
     async for agent in board.agents():
         if (ready := agent.tasks["ready"]) and not agent.processes:

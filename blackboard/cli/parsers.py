@@ -113,20 +113,21 @@ def _parse_written_time(text: str, day_first: bool | None) -> datetime:
                     "or pass --dates day-first or --dates month-first"
                 )
         month = second if day_first else first
-    if month.isdigit() and int(month) > 12:  # dateutil would swap the day and the month.
+    info = parser.parserinfo(dayfirst=month == second and len(first) < 4)
+    if month.isalpha():  # Any start of a name that fits one month only, such as "Febr".
+        names = [name for *_, name in info.MONTHS if name.upper().startswith(month)]
+        if len(names) != 1:
+            raise ValueError(_NOT_A_TIME)
+        parts[parts.index(month)] = names[0]
+    elif int(month) > 12:  # dateutil would swap the day and the month.
         raise ValueError(_NOT_A_TIME)
-    names = parser.parserinfo(dayfirst=month == second and len(first) < 4)
-    # Any start of a month's name that fits one month only, such as "Febr".
-    months = [name for *_, name in names.MONTHS if name.upper().startswith(month)]
-    date = "-".join(months[0] if part == month and len(months) == 1 else part for part in parts)
     am_pm = match["am_pm"] if int(match["hour"] or 0) <= 12 else None
-    clock = "".join(filter(None, (match["clock"], am_pm, match["offset"])))
+    written = " ".join(filter(None, ("-".join(parts), match["clock"], am_pm)))
     try:
-        parsed = parser.parse(f"{date} {clock}", names, default=datetime.min)  # noqa: DTZ901
-        parsed.utcoffset()  # Raises for an offset of a day or more.
+        local = parser.parse(written, info, ignoretz=True)
+        return datetime.fromisoformat(local.isoformat() + (match["offset"] or ""))
     except (ValueError, OverflowError):
         raise ValueError(_NOT_A_TIME) from None
-    return parsed
 
 
 def parse_timezone(name: str) -> tzinfo:

@@ -9,10 +9,10 @@ import click
 from blackboard.cli import output
 from blackboard.cli.decorators import (
     OPERATOR_OPTIONS,
+    CommandGroup,
     ConnectionOptions,
     board_command,
     command,
-    CommandGroup,
     json_option,
 )
 
