@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 SharedOption = Literal["url", "token", "data", "name"]
 ALL_OPTIONS: tuple[SharedOption, ...] = get_args(SharedOption)
-OPERATOR_OPTIONS: tuple[SharedOption, ...] = ("url", "token", "data")
+AS_OPERATOR: tuple[SharedOption, ...] = ("url", "token", "data")
 """Without `--name`, for commands that no agent may run."""
 
 _OPTION_SETTINGS: dict[str, dict[str, Any]] = {
@@ -45,8 +45,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON L
 
 
 @dataclass(frozen=True)
-class ConnectionOptions:
-    """The values of the shared options. Each is None unless it was given."""
+class Target:
+    """The server and board that the shared options name. Each field is None unless given."""
 
     board: str | None = None
     url: str | None = None
@@ -111,7 +111,7 @@ def command(
     *,
     shared: tuple[SharedOption, ...] = ALL_OPTIONS,
 ) -> Callable[[Callable[..., Any]], click.Command]:
-    """Defines a command whose body, sync or async, gets `ConnectionOptions` first.
+    """Defines a command whose body, sync or async, gets a `Target` first.
 
     It takes `--board` and the `shared` options. `name` defaults to the function's.
     """
@@ -119,9 +119,7 @@ def command(
     def decorate(body: Callable[..., Any]) -> click.Command:
         @functools.wraps(body)
         def call(**params: Any) -> None:
-            target = ConnectionOptions(
-                **{key: params.pop(f"shared_{key}") for key in ("board", *shared)}
-            )
+            target = Target(**{key: params.pop(f"shared_{key}") for key in ("board", *shared)})
             if inspect.iscoroutinefunction(body):
                 import anyio
 
@@ -148,7 +146,7 @@ def board_command(
 
     def decorate(body: Callable[..., Awaitable[None]]) -> click.Command:
         @functools.wraps(body)
-        async def connected(target: ConnectionOptions, /, **params: Any) -> None:
+        async def connected(target: Target, /, **params: Any) -> None:
             async with target.connect() as board:
                 await body(board, **params)
 

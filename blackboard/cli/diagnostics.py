@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from blackboard.cli.output import count
@@ -17,7 +17,6 @@ from blackboard.model.errors import BlackboardError, NotSettled
 from blackboard.model.limits import GIB, MIB
 from blackboard.model.local import TOKEN_FILE
 from blackboard.model.operations.runs.queries import CountAttention
-from blackboard.model.record import Frozen
 
 Severity = Literal["ok", "warning", "problem"]
 
@@ -25,25 +24,25 @@ _MIN_OPEN_FILES = 8192
 _CATCH_UP_TIMEOUT = 5
 
 
-class Diagnostic(Frozen):
+class Diagnostic(NamedTuple):
     state: Severity
     about: str
     message: str
 
 
-def _diagnostic(state: Severity, about: str, message: str) -> Diagnostic:
-    return Diagnostic(state=state, about=about, message=message)
-
-
-async def check_machine(config: Path | None, redis: str | None) -> AsyncIterator[Diagnostic]:
+async def diagnose(
+    config: Path | None, redis: str | None, board: str | None
+) -> AsyncIterator[Diagnostic]:
     for check in _check_folder(data_folder()):
         yield check
     if 0 <= (files := resource.getrlimit(resource.RLIMIT_NOFILE)[1]) < _MIN_OPEN_FILES:
         advice = f"A process may open {files:,}, and each connection takes one. Raise ulimit -Hn."
-        yield _diagnostic("warning", "open files", advice)
+        yield Diagnostic("warning", "open files", advice)
     if config is not None or redis is not None:
         async for check in _check_settings(config, redis):
             yield check
+    async for check in _check_server(board):
+        yield check
 
 
 def _check_folder(folder: Path) -> Iterator[Diagnostic]:
@@ -52,14 +51,14 @@ def _check_folder(folder: Path) -> Iterator[Diagnostic]:
     token, free = folder / TOKEN_FILE, shutil.disk_usage(folder).free
     if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
         advice = f"You may not write to {folder}. Run as its owner, or choose another with --data."
-        yield _diagnostic("problem", "data folder", advice)
+        yield Diagnostic("problem", "data folder", advice)
     elif token.exists() and token.stat().st_mode & 0o077:
-        yield _diagnostic("problem", "data folder", f"Others can read {token}. Give it mode 600.")
+        yield Diagnostic("problem", "data folder", f"Others can read {token}. Give it mode 600.")
     elif free < GIB:
         advice = f"Its disk has {free // MIB} MiB free, and Redis stops when it is full. Make room."
-        yield _diagnostic("warning", "data folder", advice)
+        yield Diagnostic("warning", "data folder", advice)
     else:
-        yield _diagnostic("ok", "data folder", f"{folder}, with {free // GIB:,} GiB free.")
+        yield Diagnostic("ok", "data folder", f"{folder}, with {free // GIB:,} GiB free.")
 
 
 async def _check_settings(config: Path | None, redis: str | None) -> AsyncIterator[Diagnostic]:
@@ -68,9 +67,9 @@ async def _check_settings(config: Path | None, redis: str | None) -> AsyncIterat
     try:
         settings = read_settings(config)
         if config is not None:
-            yield _diagnostic("ok", "config file", f"{config} is valid.")
+            yield Diagnostic("ok", "config file", f"{config} is valid.")
     except BlackboardError as error:
-        yield _diagnostic("problem", "config file", error.message)
+        yield Diagnostic("problem", "config file", error.message)
         settings = read_settings(None)
     if redis is None:
         return
@@ -79,43 +78,41 @@ async def _check_settings(config: Path | None, redis: str | None) -> AsyncIterat
     try:
         warnings = await inspect_redis(redis, settings)
     except BlackboardError as error:
-        yield _diagnostic("problem", "Redis", error.message)
+        yield Diagnostic("problem", "Redis", error.message)
         return
     for warning in warnings:
-        yield _diagnostic("warning", "Redis", warning)
+        yield Diagnostic("warning", "Redis", warning)
     if not warnings:
-        yield _diagnostic(
+        yield Diagnostic(
             "ok", "Redis", "It answers, evicts nothing, and syncs every write to disk."
         )
 
 
-async def check_server(board_name: str | None) -> AsyncIterator[Diagnostic]:
+async def _check_server(name: str | None) -> AsyncIterator[Diagnostic]:
     try:
         url, _ = Locator.of(None, None).find()
-        async with connect(board_name or "default") as board:
+        async with connect(name or "default") as board:
             welcome = board._connection.welcome
-            names = (
-                [board_name] if board_name else [summary.name async for summary in board.boards()]
-            )
+            names = [name] if name else [summary.name async for summary in board.boards()]
     except BlackboardError as error:
-        yield _diagnostic("problem", "server", error.message)
+        yield Diagnostic("problem", "server", error.message)
         return
-    yield _diagnostic("ok", "server", f"Version {welcome.version} knows you as {welcome.name}.")
+    yield Diagnostic("ok", "server", f"Version {welcome.version} knows you as {welcome.name}.")
     if welcome.version != (own := version("agent-blackboard")):
         advice = f"This command is version {own}. Upgrade the older of the two."
-        yield _diagnostic("warning", "server", advice)
+        yield Diagnostic("warning", "server", advice)
     if url.startswith("ws:") and urlsplit(url).hostname not in LOOPBACK:
         advice = "Tokens cross the network unencrypted. Serve with --tls-cert, or behind TLS."
-        yield _diagnostic("warning", "server", advice)
-    for name in names:
-        about = f'board "{name}"'
+        yield Diagnostic("warning", "server", advice)
+    for board_name in names:
+        about = f'board "{board_name}"'
         try:
-            async with connect(name) as board:
+            async with connect(board_name) as board:
                 found = [each async for each in _check_board(board)]
         except BlackboardError as error:
             found = [("problem", error.message)]
         for state, message in found or [("ok", "Nothing is stuck.")]:
-            yield _diagnostic(state, about, message)
+            yield Diagnostic(state, about, message)
 
 
 async def _check_board(board: Board) -> AsyncIterator[tuple[Severity, str]]:

@@ -198,8 +198,8 @@ async def listing(
     *,
     as_json: bool = False,
     empty: str = "",
-) -> int:
-    """Prints records as they come, as a table or as JSON Lines, and returns their number.
+) -> None:
+    """Prints records as they come, as a table or as JSON Lines.
 
     `columns` maps each heading to the function that gives its cell. A short table leaves out a
     column with nothing in it. `empty` goes to standard error if there are no records.
@@ -223,7 +223,6 @@ async def listing(
         table(list(columns), first_rows)
     if not total and empty and not as_json:
         notice(empty)
-    return total
 
 
 def table(headings: list[str], rows: list[list[Any]]) -> None:

@@ -165,6 +165,12 @@ def parse_json(text: str) -> Any:
         raise ValueError("is nested too deeply") from None
 
 
+def parse_json_object(text: str) -> dict[str, Any]:
+    if not isinstance(parsed := parse_json(text), dict):
+        raise ValueError("is not a JSON object")
+    return parsed
+
+
 def _reject_constant(name: str) -> None:
     raise ValueError(f"holds {name}, which is not JSON")
 

@@ -9,9 +9,9 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.decorators import (
-    OPERATOR_OPTIONS,
+    AS_OPERATOR,
     CommandGroup,
-    ConnectionOptions,
+    Target,
     board_command,
     command,
     json_option,
@@ -54,7 +54,7 @@ async def list_agents(board: Board, as_json: bool) -> None:
     )
 
 
-@board_command(agents, shared=OPERATOR_OPTIONS)
+@board_command(agents, shared=AS_OPERATOR)
 @click.argument("name")
 async def remove(board: Board, name: str) -> None:
     """Remove an agent's triggers, and discard its unfinished tasks."""
@@ -78,12 +78,12 @@ async def breakers(board: Board, as_json: bool) -> None:
     )
 
 
-@command(shared=OPERATOR_OPTIONS)
+@command(shared=AS_OPERATOR)
 @click.argument("paths", metavar="FILE_OR_MODULE...", nargs=-1, required=True)
 @click.option(
     "--agent", "names", multiple=True, metavar="NAME", help="Run only this agent. May be repeated."
 )
-def run(target: ConnectionOptions, paths: tuple[str, ...], names: tuple[str, ...]) -> None:
+def run(target: Target, paths: tuple[str, ...], names: tuple[str, ...]) -> None:
     """Run the agents that a Python file or module defines.
 
     Ctrl-C or SIGTERM lets running tasks finish, or requeues them. --board moves every agent

@@ -9,13 +9,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.arguments import DURATION
-from blackboard.cli.decorators import (
-    OPERATOR_OPTIONS,
-    ConnectionOptions,
-    board_command,
-    command,
-    json_option,
-)
+from blackboard.cli.decorators import AS_OPERATOR, Target, board_command, command, json_option
 from blackboard.model.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -39,9 +33,9 @@ async def boards(board: Board, as_json: bool) -> None:
     )
 
 
-@command(shared=OPERATOR_OPTIONS)
+@command(shared=AS_OPERATOR)
 @click.option("--yes", is_flag=True, help="Do not ask for confirmation.")
-def delete(target: ConnectionOptions, yes: bool) -> None:
+def delete(target: Target, yes: bool) -> None:
     """Delete the board named by --board, and everything on it."""
     import anyio
 
@@ -56,7 +50,7 @@ def delete(target: ConnectionOptions, yes: bool) -> None:
     anyio.run(_delete, target)
 
 
-async def _delete(target: ConnectionOptions) -> None:
+async def _delete(target: Target) -> None:
     async with target.connect() as board:
         if board.name not in [summary.name async for summary in board.boards()]:
             raise NotFound(f'There is no board "{board.name}". See "blackboard boards".')

@@ -2,12 +2,12 @@
 
 import click
 
-from blackboard.cli.decorators import ConnectionOptions, command
+from blackboard.cli.decorators import Target, command
 
 
 @command(shared=())
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
-def completion(target: ConnectionOptions, shell: str) -> None:
+def completion(target: Target, shell: str) -> None:
     """Print a shell's completion script.
 
     \b

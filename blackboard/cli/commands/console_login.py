@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from blackboard.cli import output
-from blackboard.cli.decorators import OPERATOR_OPTIONS, board_command
+from blackboard.cli.decorators import AS_OPERATOR, board_command
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
@@ -27,7 +27,7 @@ def _has_screen() -> bool:
     return has_desktop and sys.stdout.isatty()
 
 
-@board_command(shared=OPERATOR_OPTIONS)
+@board_command(shared=AS_OPERATOR)
 @click.argument("page", type=click.Choice(PAGES), default="conflicts", metavar="[PAGE]")
 @click.option("--as", "person", metavar="NAME", help="The name on rulings. Default: your login.")
 @click.option("--viewer", is_flag=True, help="Sign in read-only.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from blackboard.cli.decorators import CommandGroup, ConnectionOptions, command
+from blackboard.cli.decorators import CommandGroup, Target, command
 
 if TYPE_CHECKING:
     from blackboard.cli.demos.stage import Demo
@@ -22,7 +22,7 @@ def _demo_command(scenario: Callable[..., Awaitable[None]]) -> click.Command:
     """Defines `blackboard demo NAME`. The scenario gets a `Demo`, then its own options."""
 
     @functools.wraps(scenario)
-    async def run(target: ConnectionOptions, /, then_exit: bool, port: int, **options: Any) -> None:
+    async def run(target: Target, /, then_exit: bool, port: int, **options: Any) -> None:
         from blackboard.cli.demos.runner import run_demo
 
         await run_demo(functools.partial(scenario, **options), target, then_exit, port)

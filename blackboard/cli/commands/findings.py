@@ -62,7 +62,7 @@ async def findings(
 async def topic(
     board: Board, subject: str, attribute: str, at: int | datetime | None, as_json: bool
 ) -> None:
-    """Show one topic: its findings, their observations, and the reason for its status."""
+    """Show a topic's findings and observations, and explain its status."""
     found = await board.topic(subject, attribute, at=at)
     if as_json:
         output.json_line(found)

@@ -10,7 +10,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.arguments import TIMEZONE
-from blackboard.cli.decorators import OPERATOR_OPTIONS, ConnectionOptions, command, json_option
+from blackboard.cli.decorators import AS_OPERATOR, Target, command, json_option
 from blackboard.cli.progress import progress
 from blackboard.model.errors import BlackboardError, NotSettled, RateLimited
 
@@ -38,7 +38,7 @@ def _parse_separator(ctx: click.Context, param: click.Parameter, value: str | No
     return value
 
 
-@command(name="import", shared=OPERATOR_OPTIONS)
+@command(name="import", shared=AS_OPERATOR)
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @click.option("--source", help="The source for rows that have none.")
 @click.option("--attribute", help='The attribute for rows that have none. Default: "value".')
@@ -63,7 +63,7 @@ def _parse_separator(ctx: click.Context, param: click.Parameter, value: str | No
 @click.option("--dry-run", is_flag=True, help="Only check the file; with --json, print its rows.")
 @json_option
 def import_file(
-    target: ConnectionOptions,
+    target: Target,
     file: str,
     source: str | None,
     attribute: str | None,
@@ -103,14 +103,14 @@ def import_file(
     output.result({"added": added, "skipped": skipped}, as_json, message)
 
 
-async def _limits(target: ConnectionOptions) -> Limits:
+async def _limits(target: Target) -> Limits:
     async with target.connect() as board:
         # A token that may not import should fail before a large file is read.
         await _send(board, "none", [])
         return board._connection.welcome.limits
 
 
-async def _import(target: ConnectionOptions, checked: CheckedFile) -> int:
+async def _import(target: Target, checked: CheckedFile) -> int:
     added = sent = 0
     async with target.connect() as board:
         try:

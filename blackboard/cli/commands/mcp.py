@@ -5,18 +5,18 @@ from dataclasses import replace
 import click
 
 from blackboard.cli import output
-from blackboard.cli.decorators import OPERATOR_OPTIONS, ConnectionOptions, command
+from blackboard.cli.decorators import AS_OPERATOR, Target, command
 from blackboard.model.errors import Unavailable
 
 
-@command(shared=OPERATOR_OPTIONS)
+@command(shared=AS_OPERATOR)
 @click.option(
     "--name",
     metavar="AGENT",
     required=True,
     help="The agent that the tools act as. Give each coding agent its own.",
 )
-async def mcp(target: ConnectionOptions, name: str) -> None:
+async def mcp(target: Target, name: str) -> None:
     """Serve the board as MCP tools on standard input and output.
 
     Your editor or coding agent starts this command. The tools have an agent's permissions.

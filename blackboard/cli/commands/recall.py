@@ -10,7 +10,7 @@ import click
 from blackboard.cli import output
 from blackboard.cli.arguments import MEMORY_KIND, at_option
 from blackboard.cli.commands.memories import MAX_CHARS_SHOWN
-from blackboard.cli.decorators import ConnectionOptions, command, json_option
+from blackboard.cli.decorators import Target, command, json_option
 
 if TYPE_CHECKING:
     from blackboard.model.memories import Hit
@@ -30,11 +30,7 @@ if TYPE_CHECKING:
 @at_option
 @json_option
 async def recall(
-    target: ConnectionOptions,
-    query: tuple[str, ...],
-    file: Path | None,
-    as_json: bool,
-    **options: Any,
+    target: Target, query: tuple[str, ...], file: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Search memories and promoted findings."""
     if file is None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from blackboard.cli import output
-from blackboard.cli.decorators import ConnectionOptions, command
+from blackboard.cli.decorators import Target, command
 from blackboard.model.local import DEFAULT_HOST, DEFAULT_PORT
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -87,11 +87,7 @@ def redis_url(url: str | None, file: Path | None) -> str | None:
     help="The format of the log on standard error.",
 )
 def serve(
-    target: ConnectionOptions,
-    redis: str | None,
-    redis_file: Path | None,
-    log_format: str,
-    **options: Any,
+    target: Target, redis: str | None, redis_file: Path | None, log_format: str, **options: Any
 ) -> None:
     """Run the server, for all boards, until Ctrl-C or SIGTERM.
 

@@ -8,9 +8,9 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.decorators import (
-    OPERATOR_OPTIONS,
+    AS_OPERATOR,
     CommandGroup,
-    ConnectionOptions,
+    Target,
     board_command,
     command,
     json_option,
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 token = CommandGroup("token", "Create, list and revoke tokens.", default="list")
 
 
-@command(token, shared=OPERATOR_OPTIONS)
+@command(token, shared=AS_OPERATOR)
 @click.argument("name")
 @click.option(
     "--role",
@@ -37,7 +37,7 @@ token = CommandGroup("token", "Create, list and revoke tokens.", default="list")
 @click.option("--also-board", multiple=True, metavar="NAME", help="Allow this board too.")
 @json_option
 async def create(
-    target: ConnectionOptions,
+    target: Target,
     name: str,
     role: Role,
     write: tuple[str, ...],
@@ -58,7 +58,7 @@ async def create(
     output.result(created, as_json, created.secret)
 
 
-@board_command(token, "list", shared=OPERATOR_OPTIONS)
+@board_command(token, "list", shared=AS_OPERATOR)
 @json_option
 async def list_tokens(board: Board, as_json: bool) -> None:
     """List the tokens, without their secrets."""
@@ -74,7 +74,7 @@ async def list_tokens(board: Board, as_json: bool) -> None:
     )
 
 
-@board_command(token, shared=OPERATOR_OPTIONS)
+@board_command(token, shared=AS_OPERATOR)
 @click.argument("id_or_name", metavar="ID_OR_NAME")
 async def revoke(board: Board, id_or_name: str) -> None:
     """Revoke a token, or all of one name. Their connections close."""

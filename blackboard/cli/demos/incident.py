@@ -28,7 +28,7 @@ _TEAM = {
     "finance": "rates it too, for revenue",
 }
 _FILES = ("log_reader", "chat_bot", "tracer", "prober", "profiler", "fixer", "notice", "review")
-_FIRST_INCIDENT_ONLY = ("notice", "review", "severity")
+_SHOWN_ONCE = ("notice", "review", "severity")
 _FAULTS = {
     "database": "starts a migration that locks the database, and never ends",
     "fraud-check": "has fraud-check reload its rules, and hang while it holds their lock",
@@ -77,7 +77,8 @@ async def run(demo: Demo, fault: str, then: str) -> None:
     printer.text()
     demo.environment["SHOP_FOLDER"] = str(demo.folder / "shop")
     async with anyio.create_task_group() as starting:
-        starting.start_soon(demo.start_agents, *(f"incident/{name}.py" for name in _FILES))
+        for name in _FILES:
+            starting.start_soon(demo.start_agents, f"incident/{name}.py")
         # The server's first recall starts its index, which must not count against incident one.
         starting.start_soon(demo.board.recall, "checkout")
         shop = await demo.start_script("incident/shop.py", demo.folder / "shop")
@@ -161,9 +162,7 @@ class Incident:
 
     async def _print_event(self, event: Event) -> None:
         log = self._printer.log
-        if self._is_second and (
-            event.attribute in _FIRST_INCIDENT_ONLY or event.type == "task.parked"
-        ):
+        if self._is_second and (event.attribute in _SHOWN_ONCE or event.type == "task.parked"):
             return
         match event.type, event.attribute:
             case "observation.added", "status":

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import anyio
 
 from blackboard.cli import output
-from blackboard.cli.demos.mail_server import MailServer, run_mail_server
+from blackboard.cli.demos.mail_server import MailServer
 from blackboard.cli.demos.stage import Demo, DemoFailed, DemoProcess
 from blackboard.cli.output import Styled
 from blackboard.model.events import Event
@@ -34,7 +34,7 @@ async def run(demo: Demo) -> None:
         }
     )
     printer.restart_clock()
-    with run_mail_server() as mail:
+    with MailServer() as mail:
         async with background() as tasks:
             tasks.start_soon(_follow_events, demo)
             printer.heading(f"First pass: {FIRST_PASS} companies, and a crash")
@@ -94,9 +94,7 @@ async def _follow_events(demo: Demo) -> None:
         if event.type == "approval.requested":
             await _approve(demo, event)
         elif event.type == "action.unknown":
-            log(
-                "board", f"{event.name} is ", output.state("unknown"), ". It is not resent blindly."
-            )
+            log("board", f"{event.name} is ", output.state("unknown"), ". It is not resent.")
         elif event.state == "succeeded":
             log("outreach", f"Finds {event.name} among the sent mail, and records its receipt.")
 

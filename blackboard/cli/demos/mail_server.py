@@ -2,8 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import TCPServer
 from typing import Any
@@ -19,6 +19,11 @@ class MailServer(TCPServer):
         self.on_delivery: Callable[[], None] = lambda: None
         """Called in the server's thread after a delivery, before the sender gets the response."""
         self._deferred: set[str] = set()
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def __exit__(self, *exception: object) -> None:
+        self.shutdown()
+        self.server_close()
 
     def deliver(self, message: dict[str, str]) -> tuple[int, str]:
         address = message["to"]
@@ -47,13 +52,3 @@ class _MailHandler(BaseHTTPRequestHandler):
             self.send_response_only(status)
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())
-
-
-@contextmanager
-def run_mail_server() -> Iterator[MailServer]:
-    with MailServer() as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()

@@ -11,7 +11,7 @@ from pathlib import Path
 import anyio
 
 from blackboard._child_process import scratch_environment
-from blackboard.cli.decorators import ConnectionOptions
+from blackboard.cli.decorators import Target
 from blackboard.cli.demos.stage import Demo, open_demo
 from blackboard.cli.output import Styled
 from blackboard.cli.signals import cancel_on_signal
@@ -20,10 +20,7 @@ from namespaces.embedded import find_redis_server
 
 
 async def run_demo(
-    scenario: Callable[[Demo], Awaitable[None]],
-    target: ConnectionOptions,
-    then_exit: bool,
-    port: int,
+    scenario: Callable[[Demo], Awaitable[None]], target: Target, then_exit: bool, port: int
 ) -> None:
     environment = scratch_environment()
     os.environ.clear()

@@ -93,17 +93,9 @@ class Demo:
         """Runs a script of `agents/`."""
         return await self.start(Path(file).stem, agents_folder() / file, *arguments)
 
-    async def start_agents(self, *files: str) -> list[DemoProcess]:
-        """Runs each file of `agents/` in a process of its own, until its triggers are stored."""
-        started: dict[str, DemoProcess] = {}
-
-        async def start(file: str) -> None:
-            started[file] = await self.start(Path(file).stem, "run", agents_folder() / file)
-
-        async with anyio.create_task_group() as starting:
-            for file in files:
-                starting.start_soon(start, file)
-        return [started[file] for file in files]
+    async def start_agents(self, file: str) -> None:
+        """Runs the agents of a file of `agents/`, and waits until their triggers are stored."""
+        await self.start(Path(file).stem, "run", agents_folder() / file)
 
     async def _stop_children(self) -> None:
         # The first is the server, which the others need in order to stop cleanly.
@@ -143,9 +135,6 @@ async def _watch(child: DemoProcess, stdout: BufferedByteReceiveStream) -> None:
 
 async def _exit_error(child: DemoProcess) -> DemoFailed:
     status = await child.process.wait()
-    last_lines = (
-        (await anyio.Path(child.log).read_text(errors="replace")).strip().splitlines()[-20:]
-    )
-    return DemoFailed(
-        "\n  ".join([f'The process "{child.name}" ended with {status}.', *last_lines])
-    )
+    stderr = await anyio.Path(child.log).read_text(errors="replace")
+    summary = f'The process "{child.name}" ended with {status}.'
+    return DemoFailed("\n  ".join([summary, *stderr.strip().splitlines()[-20:]]))

@@ -5,11 +5,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import Any
 
 from blackboard.cli.files.columns import Columns, RawRow
 from blackboard.cli.files.lines import MAX_LINE_CHARS, Lines
-from blackboard.cli.parsers import parse_json
+from blackboard.cli.parsers import parse_json_object
 
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\x1a\x1e]+|(?:#|//|```)[^\n]*)*")
 _BRACE_OR_STRING = re.compile(r'[{}]|"[^"\\]*(?:\\.[^"\\]*)*"')
@@ -25,9 +24,7 @@ def read_json_lines(lines: Lines, columns: Columns) -> Iterator[RawRow]:
     assign: Callable[[tuple[str, ...]], list[str | None]] = lru_cache(256)(columns.assign)
     for line, text in object_texts(lines):
         try:
-            members: Any = parse_json(text)
-            if not isinstance(members, dict):
-                raise ValueError("is not a JSON object")
+            members = parse_json_object(text)
         except ValueError as error:
             yield RawRow(line, {}, f"it {error}")
             continue

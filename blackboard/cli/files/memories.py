@@ -12,7 +12,7 @@ from blackboard.cli.files.json_lines import object_texts
 from blackboard.cli.files.lines import Lines
 from blackboard.cli.files.passages import passages
 from blackboard.cli.files.text import display_name, open_text, read_text
-from blackboard.cli.parsers import parse_json
+from blackboard.cli.parsers import parse_json_object
 from blackboard.model.errors import InvalidInput
 from blackboard.model.values import fold_text, value_key
 
@@ -79,9 +79,7 @@ def _rows(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
     seen: Counter[str] = Counter()
     for line, text in object_texts(lines):
         try:
-            row = parse_json(text)
-            if not isinstance(row, dict):
-                raise ValueError("is not a JSON object")
+            row = parse_json_object(text)
         except ValueError as error:
             raise InvalidInput(
                 f"{lines.name}, line {line}: it {error}. Each line is an object such as "

@@ -43,13 +43,13 @@ def display_name(path: str | os.PathLike[str]) -> str:
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     """The whole text, with every kind of line ending as `\\n`. Raises as `open_text` does."""
-    with open_text(path, encoding, newline=None) as file:
+    with open_text(path, encoding) as file:
         return file.read().removeprefix("\ufeff")
 
 
 @contextmanager
 def open_text(
-    path: str | os.PathLike[str], encoding: str | None = None, *, newline: str | None = None
+    path: str | os.PathLike[str], encoding: str | None = None
 ) -> Iterator[io.TextIOWrapper]:
     """Opens a file, gzipped or not, in bounded memory. It can be read again after `seek(0)`.
 
@@ -66,7 +66,7 @@ def open_text(
             cause = getattr(error, "strerror", None) or error
             raise InvalidInput(f"{name} cannot be read: {cause}.") from None
         raw.seek(0)
-        yield stack.enter_context(io.TextIOWrapper(raw, encoding, newline=newline))
+        yield stack.enter_context(io.TextIOWrapper(raw, encoding))
 
 
 def _seekable(path: str | os.PathLike[str], stack: ExitStack) -> Any:
