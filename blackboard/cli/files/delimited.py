@@ -65,18 +65,18 @@ def read_delimited(lines: Lines, columns: Columns, separator: str | None) -> Ite
     header = [_cleaned(heading).casefold() for heading in headings]
     for line, cells in _records(lines, dialect):
         if cells is None:
-            error = "a quote is not closed, or text follows it; double each quote inside a cell"
-            yield RawRow(line, {}, error)
+            problem = "a quote is not closed, or text follows it; double each quote inside a cell"
+            yield RawRow(line, {}, problem)
             continue
         cells = [_cleaned(cell) for cell in cells]
         if _is_non_data_row(cells, header):
             continue
         if any(cells[last_named + 1 :]):
-            error = (
+            problem = (
                 f"it has more cells than the header's {last_named + 1}; "
                 f'put quotes around a cell that holds "{dialect.separator}"'
             )
-            yield RawRow(line, {}, error)
+            yield RawRow(line, {}, problem)
             continue
         for index in unnamed:
             if index < len(cells) and cells[index]:
