@@ -14,7 +14,7 @@ from playwright.async_api import async_playwright
 
 from benchmarks.measuring import Row, fresh_daemon, table
 from blackboard.client.console import console_address
-from tests.console.browsing import DESK, launch
+from tests.console.browser import DESKTOP, launch
 
 # Resolves in the frame after the element first has other text than it had. The page's own clock
 # counts from the start of navigation, and leaves out the driver's round trips.
@@ -29,34 +29,34 @@ window.changed = (selector) => new Promise((resolve) => {
     });
     observer.observe(document, {childList: true, subtree: true, characterData: true});
 });
-window.shown = changed(".rival, .empty");
+window.shown = changed(".finding, .empty");
 """
-TURN = """async (selector) => {
-    const turned = changed(selector), began = performance.now();
+NEXT_PAGE = """async (selector) => {
+    const updated = changed(selector), began = performance.now();
     document.querySelector("[aria-label='Next page']").click();
-    return await turned - began;
+    return await updated - began;
 }"""
 FIRST_ROWS = {"conflicts": ".conflict strong", "topics": "td a", "sources": "td strong"}
 
 
 async def first_page(browser, board):
     """A browser with nothing cached opens a sign-in link."""
-    page = await (await browser.new_context(viewport=DESK)).new_page()
+    page = await (await browser.new_context(viewport=DESKTOP)).new_page()
     await page.add_init_script(WATCH)
     await page.goto(await console_address(board))
     return page, await page.evaluate("shown")
 
 
-async def turns(page, name, most):
+async def paging_times(page, name, max_pages):
     await page.get_by_role("navigation", name="Pages").get_by_text(name.title()).click()
     await page.wait_for_selector(FIRST_ROWS[name])
     times = []
-    while len(times) < most and await page.locator("[aria-label='Next page']:enabled").count():
-        times.append(await page.evaluate(TURN, FIRST_ROWS[name]))
+    while len(times) < max_pages and await page.locator("[aria-label='Next page']:enabled").count():
+        times.append(await page.evaluate(NEXT_PAGE, FIRST_ROWS[name]))
     return times
 
 
-def spread(times):
+def summarize(times):
     return f"median {statistics.median(times):,.0f} ms, worst {max(times):,.0f} ms"
 
 
@@ -67,18 +67,25 @@ async def measure(daemon, rounds):
         daemon.connect("empty") as empty,
     ):
         await large.settle(600)
-        browser, ours, bare = await launch(playwright), [], []
+        browser, large_times, empty_times = await launch(playwright), [], []
         for _ in range(rounds):
-            for board, times in ((empty, bare), (large, ours)):
-                page, taken = await first_page(browser, board)
-                times.append(taken)
+            for board, times in ((empty, empty_times), (large, large_times)):
+                page, elapsed = await first_page(browser, board)
+                times.append(elapsed)
                 await page.context.close()
-        ratio = f"{statistics.median(ours) / statistics.median(bare):.2f} ×"
-        rows = [Row("The first conflict is shown", spread(ours), f"empty: {spread(bare)}", ratio)]
+        ratio = f"{statistics.median(large_times) / statistics.median(empty_times):.2f} ×"
+        rows = [
+            Row(
+                "The first conflict is shown",
+                summarize(large_times),
+                f"empty: {summarize(empty_times)}",
+                ratio,
+            )
+        ]
         page, _ = await first_page(browser, large)
         for name in FIRST_ROWS:
-            if times := await turns(page, name, 4 * rounds):
-                rows.append(Row(f"The next page of {name}", spread(times)))
+            if times := await paging_times(page, name, 4 * rounds):
+                rows.append(Row(f"The next page of {name}", summarize(times)))
         await page.get_by_role("navigation", name="Pages").get_by_text("Topics").click()
         await page.wait_for_selector("td a")
         began = time.perf_counter()
@@ -93,11 +100,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file")
     parser.add_argument("--rounds", type=int, default=5)
-    given = parser.parse_args()
+    options = parser.parse_args()
     with fresh_daemon() as daemon:
-        command = [sys.executable, "-m", "blackboard", "import", given.file, "--board", "large"]
+        command = [sys.executable, "-m", "blackboard", "import", options.file, "--board", "large"]
         subprocess.run(command, env=daemon.env, check=True)
-        print(table(anyio.run(measure, daemon, given.rounds)))
+        print(table(anyio.run(measure, daemon, options.rounds)))
 
 
 if __name__ == "__main__":

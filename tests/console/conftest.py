@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.async_api import async_playwright
 
-from tests.console.browsing import DESK, Person, find_chromium, launch
+from tests.console.browser import DESKTOP, ConsoleUser, find_chromium, launch
 
 
 @pytest.fixture(scope="module")
@@ -15,25 +15,25 @@ async def browser():
 
 
 @pytest.fixture
-async def newcomer(browser):
-    """`await newcomer()` opens a fresh browser. No page of it may fail, or call another site."""
-    people = []
+async def new_user(browser):
+    """`await new_user()` opens a fresh browser. No page of it may fail, or call another site."""
+    users = []
 
-    async def arrive(**options):
-        context = await browser.new_context(viewport=DESK, reduced_motion="reduce", **options)
-        people.append(Person(await context.new_page()))
-        return people[-1]
+    async def open_browser(**options):
+        context = await browser.new_context(viewport=DESKTOP, reduced_motion="reduce", **options)
+        users.append(ConsoleUser(await context.new_page()))
+        return users[-1]
 
-    yield arrive
-    for person in people:
-        await person.page.context.close()
-        assert person.faults == []
-        assert len({urlsplit(address).netloc for address in person.addresses}) == 1
+    yield open_browser
+    for user in users:
+        await user.page.context.close()
+        assert user.errors == []
+        assert len({urlsplit(address).netloc for address in user.addresses}) == 1
 
 
 @pytest.fixture
-async def dana(newcomer, board):
+async def dana(new_user, board):
     """An operator, signed in to the test's board and looking at its conflicts."""
-    person = await newcomer()
-    await person.sign_in(board)
-    return person
+    user = await new_user()
+    await user.sign_in(board)
+    return user

@@ -6,14 +6,14 @@ from playwright.async_api import expect
 
 from blackboard import Forbidden, Unauthorized
 from blackboard.client.console import console_address
-from tests.console.browsing import Person
+from tests.console.browser import ConsoleUser
 
 STORED_TOKEN = "localStorage.getItem('blackboard.token')"
 
 
-async def test_a_link_signs_one_browser_in_and_leaves_no_code_behind(newcomer, server, board):
+async def test_a_link_signs_one_browser_in_and_leaves_no_code_behind(new_user, server, board):
     address = await console_address(board, "agents")
-    first, second = await newcomer(), await newcomer()
+    first, second = await new_user(), await new_user()
     await first.page.goto(address)
     await first.sees("No agent has registered")
     assert "code" not in first.page.url.rpartition("/")[2]
@@ -25,16 +25,16 @@ async def test_a_link_signs_one_browser_in_and_leaves_no_code_behind(newcomer, s
     await second.page.goto(address)
     await second.sees("already used", "blackboard console")
 
-    another_tab = Person(await first.page.context.new_page())
+    another_tab = ConsoleUser(await first.page.context.new_page())
     await another_tab.page.goto(first.page.url)
     await another_tab.sees("No agent has registered")
 
 
-async def test_a_viewer_can_look_and_not_act(newcomer, server, board, team):
+async def test_a_viewer_is_read_only(new_user, server, board, team):
     for source in "ab":
         await team[source].observe("checkout", "root_cause", f"cause {source}")
     token = await board.create_token("vera", role="viewer", boards=[board.name])
-    vera = await newcomer()
+    vera = await new_user()
     await vera.page.goto(server.url)
     await vera.page.get_by_label("Token").fill(token.secret)
     await vera.press("Sign in")
@@ -65,8 +65,8 @@ async def test_signing_out_ends_the_token(dana, server, board):
             pass
 
 
-async def test_it_says_when_the_server_is_gone_and_catches_up_by_itself(newcomer, start_daemon):
-    daemon, dana = start_daemon(), await newcomer()
+async def test_it_says_when_the_server_is_gone_and_catches_up_by_itself(new_user, start_daemon):
+    daemon, dana = start_daemon(), await new_user()
 
     async def disagree(board, subject):
         for source in "ab":
@@ -91,8 +91,8 @@ async def test_it_says_when_the_server_is_gone_and_catches_up_by_itself(newcomer
     await dana.sees("elsewhere", "1 open")
 
 
-async def test_a_hello_that_comes_too_late_does_not_sign_the_person_out(newcomer, start_daemon):
-    daemon, dana = start_daemon(config="limits.authenticate_seconds = 2"), await newcomer()
+async def test_a_hello_that_comes_too_late_does_not_sign_the_user_out(new_user, start_daemon):
+    daemon, dana = start_daemon(config="limits.authenticate_seconds = 2"), await new_user()
     # As in a tab that was frozen just as it connected, the first hello never reaches the server.
     await dana.page.add_init_script("""
         const send = WebSocket.prototype.send;

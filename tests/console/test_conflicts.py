@@ -10,9 +10,9 @@ TOPIC = ("checkout", "root_cause")
 
 
 async def disagree(team, first="dns", second="disk", subject="checkout"):
-    said = await team["a"].observe(subject, "root_cause", first, confidence=0.8)
+    observed = await team["a"].observe(subject, "root_cause", first, confidence=0.8)
     await team["b"].observe(subject, "root_cause", second, confidence=0.7)
-    return said
+    return observed
 
 
 async def test_a_conflict_appears_live_with_its_voices_and_echoes(dana, team):
@@ -21,9 +21,9 @@ async def test_a_conflict_appears_live_with_its_voices_and_echoes(dana, team):
     await team["c"].observe(*TOPIC, "dns", cites=[first.id], note="So I heard")
     await team["d"].observe(*TOPIC, "disk", refutes=True, note="Half empty")
 
-    await expect(dana.rival("dns").locator(".echo")).to_contain_text("So I heard")
-    await expect(dana.rival("dns")).to_contain_text("1 voice1 echo")
-    await expect(dana.rival("disk").locator(".refutes")).to_contain_text("Half empty")
+    await expect(dana.finding("dns").locator(".echo")).to_contain_text("So I heard")
+    await expect(dana.finding("dns")).to_contain_text("1 voice1 echo")
+    await expect(dana.finding("disk").locator(".refutes")).to_contain_text("Half empty")
     await dana.sees('"dns" needs 1 more independent voice')
     await expect(dana.page).to_have_title(f"(1) Conflicts · {dana.board} · Blackboard")
 
@@ -36,7 +36,7 @@ async def test_a_ruling_needs_a_reason_wakes_an_agent_and_can_be_withdrawn(
     await disagree(team)
     await dana.page.reload()
     async with fixer.running():
-        await dana.press("Rule for this", dana.rival("disk"))
+        await dana.press("Rule for this", dana.finding("disk"))
         await dana.dialog.get_by_label("Reason").fill("  ")
         await dana.press("Rule", dana.dialog)
         await expect(dana.dialog.get_by_role("alert")).to_contain_text("must not be empty")
@@ -54,9 +54,9 @@ async def test_a_ruling_needs_a_reason_wakes_an_agent_and_can_be_withdrawn(
     assert (topic.ruling, topic.promoted) == (None, [])
 
 
-async def test_a_person_is_told_first_if_the_topic_changed_while_they_read(dana, board, team):
+async def test_the_user_is_warned_if_the_topic_changed_while_they_read(dana, board, team):
     await disagree(team)
-    await dana.press("Rule for this", dana.rival("disk"))
+    await dana.press("Rule for this", dana.finding("disk"))
     await dana.dialog.get_by_label("Reason").fill("It looks full")
     await team["c"].observe(*TOPIC, "disk", refutes=True)
 
@@ -67,8 +67,8 @@ async def test_a_person_is_told_first_if_the_topic_changed_while_they_read(dana,
     assert (await board.topic(*TOPIC)).ruling.reason == "It looks full"
 
 
-async def test_a_change_that_crosses_a_ruling_on_the_wire_stops_it(newcomer, board, team):
-    dana, held, sent = await newcomer(), [], anyio.Event()
+async def test_a_ruling_is_rejected_if_a_change_arrives_just_before_it(new_user, board, team):
+    dana, held, sent = await new_user(), [], anyio.Event()
 
     def relay(socket):
         server = socket.connect_to_server()
@@ -85,7 +85,7 @@ async def test_a_change_that_crosses_a_ruling_on_the_wire_stops_it(newcomer, boa
     await dana.page.route_web_socket("**/v1/ws", relay)
     await disagree(team)
     await dana.sign_in(board)
-    await dana.press("Rule for this", dana.rival("disk"))
+    await dana.press("Rule for this", dana.finding("disk"))
     await dana.dialog.get_by_label("Reason").fill("It looks full")
     await dana.press("Rule", dana.dialog)
     await sent.wait()
@@ -109,13 +109,13 @@ async def test_a_ruling_names_exactly_the_value_shown(dana, board, team):
     await dana.open("conflicts", subject="checkout", attribute="root_cause")
     await dana.page.reload()
     for text, value in shown.items():
-        await dana.press("Rule for this", dana.rival(text))
+        await dana.press("Rule for this", dana.finding(text))
         await dana.confirm("Rule", "This one")
         topic = await board.topic(*TOPIC)
         assert len(topic.findings) == len(shown)
         ruled = topic.ruling.value
         assert (ruled, type(ruled)) == (value, type(value))
-        await expect(dana.rival(text)).to_contain_text("ruled")
+        await expect(dana.finding(text)).to_contain_text("ruled")
     await dana.sees("9007199254740993", "1.0,", "0.30000000000000004")
 
 
@@ -129,7 +129,7 @@ async def test_differences_are_marked_in_objects_and_long_texts(dana, team):
     await expect(dana.main.locator("mark")).to_have_text(["not"])
 
 
-async def test_a_merge_joins_two_wordings_and_an_unmerge_parts_them(dana, board, team):
+async def test_a_merge_joins_two_wordings_and_an_unmerge_separates_them(dana, board, team):
     await disagree(team, "the disk is full", "disk full")
     await dana.press("Merge wordings")
     for wording in ("the disk is full", "disk full"):
@@ -159,7 +159,7 @@ async def test_asking_tells_who_was_asked_or_that_nobody_could_be(dana, team, ag
     async with prober.running():
         await dana.press("Ask for another opinion")
         await dana.confirm("Ask")
-        await expect(dana.rival("dns")).to_contain_text("Lookups time out")
+        await expect(dana.finding("dns")).to_contain_text("Lookups time out")
         await dana.sees("Asked prober")
 
 
@@ -169,12 +169,12 @@ async def test_the_slider_shows_a_past_moment_whose_link_can_be_shared(dana, tea
     await dana.main.get_by_role("slider").press("Home")
     await dana.sees("As it was")
     await dana.page.reload()
-    await expect(dana.rival("dns")).to_be_visible()
-    await expect(dana.rival("disk")).to_have_count(0)
+    await expect(dana.finding("dns")).to_be_visible()
+    await expect(dana.finding("disk")).to_have_count(0)
     await expect(dana.main.get_by_role("button", name="Rule")).to_have_count(0)
 
     await dana.press("Back to now")
-    await expect(dana.rival("disk").get_by_role("button", name="Rule")).to_be_enabled()
+    await expect(dana.finding("disk").get_by_role("button", name="Rule")).to_be_enabled()
 
 
 async def test_rows_do_not_move_under_the_pointer(dana, board, team):
@@ -187,9 +187,9 @@ async def test_rows_do_not_move_under_the_pointer(dana, board, team):
 
     await board.make_ruling("second", "root_cause", "dns", reason="Seen")
     await disagree(team, subject="third")
-    await expect(dana.main.locator(".conflict.gone")).to_contain_text("second")
+    await expect(dana.main.locator(".conflict.removed")).to_contain_text("second")
     await expect(subjects).to_have_text(["second", "first", "third"])
-    await dana.look_away()
+    await dana.move_pointer_away()
     await expect(subjects).to_have_text(["third", "first"])
 
 

@@ -7,11 +7,11 @@ from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 from blackboard import ActionUnknown, Agent
-from tests.console.browsing import DESK, PHONE
-from tests.console.scene import INCIDENT, RUN, scene
+from tests.console.browser import DESKTOP, PHONE
+from tests.console.sample_board import INCIDENT, RUN, sample_board
 from tests.waiting import eventually, listed
 
-# Each page, and words that show it to be whole.
+# Each page, and texts that show it has fully loaded.
 PAGES = [
     ("conflicts", INCIDENT, ["Ruled out by", "payments/config"]),
     ("topic", INCIDENT, ["Confidence over time", "Ruled out by"]),
@@ -28,14 +28,14 @@ OVERFLOW = """Math.max(...[...document.querySelectorAll("html, main, dialog, .sp
     .map(each => each.scrollWidth - each.clientWidth))"""
 # Every rule once; then those that a theme or a width can break.
 VIEWS = [
-    ("light", DESK, {}),
-    ("dark", DESK, {"runOnly": ["color-contrast", "link-in-text-block"]}),
+    ("light", DESKTOP, {}),
+    ("dark", DESKTOP, {"runOnly": ["color-contrast", "link-in-text-block"]}),
     ("light", PHONE, {"runOnly": ["button-name", "link-name", "scrollable-region-focusable"]}),
 ]
 
 
-async def faults_of(person, where):
-    page, faults = person.page, []
+async def axe_violations(user, where):
+    page, violations = user.page, []
     await expect(page.get_by_role("progressbar")).to_have_count(0)
     assert "NaN" not in await page.inner_text("body"), where
     if not await page.evaluate("'axe' in window"):
@@ -48,39 +48,39 @@ async def faults_of(person, where):
             "async options => (await axe.run(options)).violations",
             {"resultTypes": ["violations"], **options},
         )
-        faults += [(where, scheme, f["id"], node["html"]) for f in found for node in f["nodes"]]
+        violations += [(where, scheme, f["id"], node["html"]) for f in found for node in f["nodes"]]
         assert await page.evaluate(OVERFLOW) == 0, f"{where} is wider than {screen}"
-    return faults
+    return violations
 
 
 @pytest.mark.timeout(600)
-async def test_axe_finds_no_fault_in_either_theme_or_on_a_phone(
-    newcomer, server, board, agent_options
+async def test_axe_finds_no_violation_in_either_theme_or_on_a_phone(
+    new_user, server, board, agent_options
 ):
-    dana = await newcomer()
+    dana = await new_user()
     await dana.page.goto(server.url)
     await dana.sees("Sign in")
-    faults = await faults_of(dana, "signing in")
+    violations = await axe_violations(dana, "signing in")
     await dana.sign_in(board)
     await dana.sees("No open conflicts")
-    faults += await faults_of(dana, "no conflicts")
-    async with scene(board, agent_options):
-        for page, params, words in PAGES:
+    violations += await axe_violations(dana, "no conflicts")
+    async with sample_board(board, agent_options):
+        for page, params, texts in PAGES:
             await dana.open(page, **params)
-            await dana.sees(*words)
-            faults += await faults_of(dana, page)
+            await dana.sees(*texts)
+            violations += await axe_violations(dana, page)
         await dana.open("conflicts", **INCIDENT)
         await dana.press("Make a ruling")
         await expect(dana.dialog).to_be_visible()
-        faults += await faults_of(dana, "ruling")
-    assert faults == []
+        violations += await axe_violations(dana, "ruling")
+    assert violations == []
 
 
 def markup(field):
     return f"<img src=x onerror=alert(1)><b>{field}&amp;${{1}}"
 
 
-async def test_markup_in_every_text_field_is_shown_as_text(newcomer, server, board, agent_options):
+async def test_markup_in_every_text_field_is_shown_as_text(new_user, server, board, agent_options):
     m = markup
     topic = {"subject": m("subject"), "attribute": m("attribute")}
     agent = Agent(m("agent"), attempts=1, **agent_options)
@@ -109,7 +109,7 @@ async def test_markup_in_every_text_field_is_shown_as_text(newcomer, server, boa
             await run.approval(m("approval"), {m("label"): m("details")}, timeout=0.01)
             await run.finish(m("result"), lessons=[m("lesson")])
 
-    dana = await newcomer()
+    dana = await new_user()
     await dana.sign_in(board, name=m("person"))
     await expect(dana.page.get_by_role("complementary")).to_contain_text(m("person"))
     of_topic = "subject attribute value note origin evidence source reason"

@@ -1,4 +1,4 @@
-"""What waits for a person: approvals, unknown actions and stopped tasks. And forgetting."""
+"""Acting on approvals, unknown actions, stopped tasks, runs and memories."""
 
 import pytest
 from playwright.async_api import expect
@@ -25,7 +25,7 @@ async def test_deciding_an_approval_resumes_its_run(dana, team, agent_options, v
         (decision,) = await eventually(lambda: decisions)
     assert (decision.approved, decision.by) == (verb == "Approve", "dana")
     assert (decision.reason, decision.value) == ("Traffic is low", 2**64 + 1)
-    await dana.look_away()
+    await dana.move_pointer_away()
     await dana.sees("Nothing waits for you")
 
 
@@ -78,7 +78,7 @@ async def test_a_parked_chain_is_drawn_released_and_discarded(dana, board, team,
 
         (parked,) = await listed(board.tasks(state="parked"))
         await dana.open("task", id=parked.id)
-        await dana.sees("Where it stands")
+        await dana.sees("Status")
         await dana.press("Discard")
         await dana.confirm("Discard")
         assert await listed(board.tasks(state="parked")) == []

@@ -1,28 +1,28 @@
 // Agents with their queues, the breakers that hold work back, and tasks.
 
-import { tasksIn } from "../link/attention.js";
-import { useAll, usePaged } from "../link/queries.js";
+import { tasksIn } from "../api/inbox-counts.js";
+import { useAll, usePaged } from "../api/queries.js";
 import { Cause, TaskCard } from "../tasks/card.js";
 import { Choices, Search, choicesOf } from "../ui/controls.js";
 import { count, duration, number } from "../ui/format.js";
 import { html } from "../ui/html.js";
+import { Badge, Notice, State, Time, toneOf } from "../ui/indicators.js";
 import { Cards, Empty, NoMatch, Page, Section, Table } from "../ui/layout.js";
-import { Badge, Notice, State, Time, toneOf } from "../ui/marks.js";
 import { href } from "../ui/route.js";
 
 const STATES = "ready running waiting parked dead done";
 
-function wakesOn({ triggers }) {
-  const words = triggers.map(({ schedule, conditions }) => {
+function describeTriggers({ triggers }) {
+  const caption = triggers.map(({ schedule, conditions }) => {
     if (schedule) return schedule.cron ?? `every ${duration(schedule.interval)}`;
     return conditions
       .map(({ type, attribute }) => (attribute ? `${type} (${attribute})` : type))
       .join(" and ");
   });
-  return [...new Set(words)].join(", ");
+  return [...new Set(caption)].join(", ");
 }
 
-function Presence({ processes, breaker }) {
+function AgentState({ processes, breaker }) {
   if (breaker === "open") return html`<${State} state="breaker open" tone="bad" />`;
   if (breaker === "half_open") return html`<${State} state="probing" tone="warn" />`;
   if (!processes) return html`<${State} state="away" />`;
@@ -34,9 +34,9 @@ const AGENT_COLUMNS = [
     title: "Agent",
     cell: (agent) =>
       html`<a class="row-link" href=${href("agents", { agent: agent.name })}>${agent.name}</a>
-        <p class="about roomy">${wakesOn(agent)}</p>`,
+        <p class="muted hide-on-phone">${describeTriggers(agent)}</p>`,
   },
-  { title: "State", cell: Presence },
+  { title: "State", cell: AgentState },
   ...choicesOf(STATES)
     .slice(1)
     .map(([state, title]) => ({
@@ -44,7 +44,7 @@ const AGENT_COLUMNS = [
       label: title,
       kind: "amount",
       cell({ tasks }) {
-        if (!tasks[state]) return html`<span class="about none">0</span>`;
+        if (!tasks[state]) return html`<span class="muted none">0</span>`;
         const stopped = state === "parked" || state === "dead";
         return stopped
           ? html`<${Badge} tone=${toneOf(state)}>${number(tasks[state])}<//>`
@@ -61,15 +61,14 @@ const TASK_COLUMNS = [
   },
   {
     title: "Agent",
-    cell: ({ agent, handler }) => html`${agent}<span class="about roomy"> · ${handler}</span>`,
+    cell: ({ agent, handler }) =>
+      html`${agent}<span class="muted hide-on-phone"> · ${handler}</span>`,
   },
   { title: "State", cell: ({ state }) => html`<${State} state=${state} />` },
-  { title: "Woken by", kind: "roomy", cell: Cause },
-  { title: "Attempts", kind: "amount roomy", cell: ({ attempt }) => attempt },
+  { title: "Woken by", kind: "hide-on-phone", cell: Cause },
+  { title: "Attempts", kind: "amount hide-on-phone", cell: ({ attempt }) => attempt },
   { title: "Updated", kind: "amount", cell: ({ updated }) => html`<${Time} time=${updated} />` },
 ];
-
-const idOf = ({ id }) => id;
 
 export function Agents({ params }) {
   const { q = "", agent, state } = params;
@@ -89,8 +88,8 @@ export function Agents({ params }) {
   return html`
     <${Page}
       title=${agent ?? "Agents"}
-      about=${!agent && "Who is woken by what, and how their queues stand. An agent that is away keeps its tasks."}
-      back=${agent && { to: href("agents"), words: "Agents" }}
+      description=${!agent && "Each agent's triggers and queues. An agent that is away keeps its tasks."}
+      back=${agent && { to: href("agents"), caption: "Agents" }}
       tools=${!agent && html`<${Search} label="Search agents" />`}
     >
       <${Table}
@@ -107,9 +106,9 @@ export function Agents({ params }) {
           <${Section}
             title="Parked chains"
             total=${total("parked")}
-            about="Release one to give it a fresh allowance."
+            description="Release one to give it a new budget."
           >
-            <${Cards} query=${parked} keyOf=${idOf}>
+            <${Cards} query=${parked}>
               ${(task) => html`<${TaskCard} task=${task} />`}
             <//>
           <//>
@@ -118,16 +117,15 @@ export function Agents({ params }) {
       ${
         agents.data?.length > 0 &&
         html`
-          <${Section} title="Tasks" about="Oldest first.">
+          <${Section} title="Tasks" description="Oldest first.">
             <${Choices}
               param="state"
               label="State"
-              choices=${choicesOf(STATES).map(([each, words]) => [each, words, total(each)])}
+              choices=${choicesOf(STATES).map(([each, caption]) => [each, caption, total(each)])}
             />
             <${Table}
               label="Tasks"
               query=${tasks}
-              keyOf=${idOf}
               columns=${TASK_COLUMNS}
               empty=${html`
                 <${Empty} icon="inbox" title="No ${state ?? ""} tasks">
@@ -142,12 +140,12 @@ export function Agents({ params }) {
   `;
 }
 
-const MOST_BREAKERS = 5;
+const MAX_BREAKERS = 5;
 
 function Breakers({ breakers }) {
   if (!breakers.length) return null;
   return html`<${Section} title="Open breakers" total=${breakers.length}>
-    ${breakers.slice(0, MOST_BREAKERS).map(
+    ${breakers.slice(0, MAX_BREAKERS).map(
       ({ kind, agent, why, tasks, opened, until, state }) =>
         html`<${Notice} tone=${kind === "failure" ? "bad" : "warn"} icon=${kind === "loop" ? "repeat" : undefined}>
           <strong>The ${kind} breaker holds ${count(tasks, "task")} of ${agent}.</strong> ${why}
@@ -157,6 +155,6 @@ function Breakers({ breakers }) {
           </p>
         <//>`,
     )}
-    ${breakers.length > MOST_BREAKERS && html`<p class="about">And ${number(breakers.length - MOST_BREAKERS)} more. Their parked tasks are below.</p>`}
+    ${breakers.length > MAX_BREAKERS && html`<p class="muted">And ${number(breakers.length - MAX_BREAKERS)} more. Their parked tasks are below.</p>`}
   <//>`;
 }

@@ -1,36 +1,36 @@
-// The home page: open conflicts on one side, the chosen one's rivals on the other.
+// The home page: open conflicts on one side, the selected one's findings on the other.
 
-import { useAttention } from "../link/attention.js";
-import { patternOf, usePaged, useQuery } from "../link/queries.js";
+import { useInboxCounts } from "../api/inbox-counts.js";
+import { patternOf, usePaged, useQuery } from "../api/queries.js";
 import { Leaders } from "../topic/leaders.js";
-import { Standing, TopicPanel, topicKey } from "../topic/panel.js";
-import { nameOf } from "../topic/ruling.js";
+import { TopicPanel, TopicState, topicKey } from "../topic/panel.js";
+import { topicParams } from "../topic/ruling.js";
 import { CopyLink, Pager, Search } from "../ui/controls.js";
 import { count, number } from "../ui/format.js";
 import { classes, html, useRef } from "../ui/html.js";
+import { Badge, Icon, Time } from "../ui/indicators.js";
 import { Back, Empty, Loaded, NoMatch, Page } from "../ui/layout.js";
-import { Badge, Icon, Time } from "../ui/marks.js";
 import { href, topicHref } from "../ui/route.js";
-import { useSteady } from "../ui/steady.js";
+import { useStableList } from "../ui/stable-list.js";
 
 const PAGE_SIZE = 20;
 
 export function Conflicts({ params }) {
   const filter = { subject: patternOf(params.q), attribute: patternOf(params.of) };
   const query = usePaged("conflicts", filter, PAGE_SIZE);
-  const { conflicts, total } = useAttention();
-  const { rows, hold } = useSteady(query.data ?? [], topicKey, query.stale);
-  // The first conflict opens by itself, and then stays open while others come and go.
+  const { conflicts, total } = useInboxCounts();
+  const { rows, pointerHandlers } = useStableList(query.data ?? [], topicKey, query.stale);
+  // The first conflict opens automatically, and stays open while the list changes.
   const opened = useRef({});
   const scope = JSON.stringify([filter, query.pager.number]);
   if (!query.stale && rows.length && (opened.current.scope !== scope || !opened.current.topic)) {
     opened.current = { scope, topic: rows[0].item };
   }
-  const named = Boolean(params.subject && params.attribute);
-  const chosen = named ? params : opened.current.topic;
+  const hasSelection = Boolean(params.subject && params.attribute);
+  const chosen = hasSelection ? params : opened.current.topic;
   const filtered = Boolean(filter.subject || filter.attribute);
   const isClear = query.data?.length === 0 && !filtered && !chosen && !query.pager.back;
-  const linkTo = (topic) => href("conflicts", { ...params, ...nameOf(topic) });
+  const linkTo = (topic) => href("conflicts", { ...params, ...topicParams(topic) });
   const listed = chosen && query.data?.find((topic) => topicKey(topic) === topicKey(chosen));
   const tools = html`
     <${Search} label="Search subjects" />
@@ -40,29 +40,29 @@ export function Conflicts({ params }) {
     <${Page}
       wide
       title="Conflicts"
-      beside=${conflicts > 0 && html`<${Badge} tone="warn">${number(conflicts)} open<//>`}
+      badge=${conflicts > 0 && html`<${Badge} tone="warn">${number(conflicts)} open<//>`}
       tools=${!isClear && tools}
     >
       ${
         isClear
-          ? html`<${AllClear} waiting=${total} />`
+          ? html`<${NoConflicts} waiting=${total} />`
           : html`
-              <div class=${classes("split", named && "named")}>
+              <div class=${classes("split", hasSelection && "has-selection")}>
                 <section class="split-list" aria-label="Open conflicts">
                   <div
                     class="split-rows"
                     key=${opened.current.scope}
                     aria-busy=${query.stale}
-                    ...${hold}
+                    ...${pointerHandlers}
                   >
                     <${Loaded} query=${query}>
                       ${() =>
                         rows.map(
-                          ({ key, item, gone }) => html`
+                          ({ key, item, removed }) => html`
                             <${Row}
                               key=${key}
                               topic=${item}
-                              gone=${gone}
+                              removed=${removed}
                               to=${linkTo(item)}
                               current=${chosen && key === topicKey(chosen)}
                             />
@@ -88,7 +88,7 @@ export function Conflicts({ params }) {
                   html`
                     <${Detail}
                       key=${topicKey(chosen)}
-                      name=${nameOf(chosen)}
+                      name=${topicParams(chosen)}
                       listed=${listed}
                       link=${linkTo(chosen)}
                       back=${linkTo({})}
@@ -102,7 +102,7 @@ export function Conflicts({ params }) {
   `;
 }
 
-function AllClear({ waiting }) {
+function NoConflicts({ waiting }) {
   return html`<${Empty} icon="circle-check" tone="good" title="No open conflicts" command="blackboard demo">
     ${waiting > 0 && html`But <a href=${href("inbox")}>the inbox has ${count(waiting, "item")}</a> for you. `}
     When agents disagree, the rivals appear here at once. What is settled is
@@ -110,22 +110,22 @@ function AllClear({ waiting }) {
   <//>`;
 }
 
-function Row({ topic, to, current, gone }) {
+function Row({ topic, to, current, removed }) {
   return html`
     <a
-      class=${classes("conflict row-link", gone && "gone")}
+      class=${classes("conflict row-link", removed && "removed")}
       href=${to}
       aria-current=${current ? "true" : undefined}
       data-opens-beside
     >
       <span class="conflict-line">
-        <strong class="clip">${topic.subject}</strong>
-        <span class="about end">
-          ${gone ? "left the list" : topic.updated && html`<${Time} time=${topic.updated} />`}
+        <strong class="truncate">${topic.subject}</strong>
+        <span class="muted end">
+          ${removed ? "left the list" : topic.updated && html`<${Time} time=${topic.updated} />`}
         </span>
       </span>
-      <span class="conflict-line about">
-        <span class="clip">${topic.attribute}</span>
+      <span class="conflict-line muted">
+        <span class="truncate">${topic.attribute}</span>
         ${
           topic.ruling
             ? html`<span class="end challenged">ruling challenged</span>`
@@ -143,14 +143,14 @@ function Detail({ name, listed, link, back }) {
   const topic = query.data ?? listed;
   return html`
     <section class="split-detail" aria-label="The chosen topic" tabindex="0">
-      <span class="on-narrow"><${Back} to=${back} words="All conflicts" /></span>
+      <span class="on-narrow"><${Back} to=${back} caption="All conflicts" /></span>
       <header class="detail-head">
         <div>
           <div class="row">
             <h2>${name.subject}</h2>
-            ${topic && html`<${Standing} topic=${topic} />`}
+            ${topic && html`<${TopicState} topic=${topic} />`}
           </div>
-          <p class="about">${name.attribute}</p>
+          <p class="muted">${name.attribute}</p>
         </div>
         <div class="row end">
           <a class="button" href=${topicHref(name)}>

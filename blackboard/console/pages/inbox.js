@@ -1,36 +1,36 @@
-// All that waits for a person.
+// The items that need an operator.
 
-import { useAttention } from "../link/attention.js";
-import { usePaged } from "../link/queries.js";
-import { UnknownCard } from "../runs/action.js";
+import { useInboxCounts } from "../api/inbox-counts.js";
+import { usePaged } from "../api/queries.js";
+import { UnknownActionCard } from "../runs/action.js";
 import { ApprovalCard, runKey } from "../runs/approval.js";
 import { TaskCard } from "../tasks/card.js";
 import { Leaders } from "../topic/leaders.js";
 import { topicKey } from "../topic/panel.js";
-import { nameOf } from "../topic/ruling.js";
+import { topicParams } from "../topic/ruling.js";
 import { Pager } from "../ui/controls.js";
 import { number } from "../ui/format.js";
 import { classes, html } from "../ui/html.js";
+import { Badge, Icon, Time } from "../ui/indicators.js";
 import { Empty, Loaded, Page } from "../ui/layout.js";
-import { Badge, Icon, Time } from "../ui/marks.js";
 import { href } from "../ui/route.js";
-import { useSteady } from "../ui/steady.js";
+import { renderRows, useStableList } from "../ui/stable-list.js";
 
 const PAGE_SIZE = 5;
 
 function ConflictCard({ topic }) {
   return html`
     <article class="card item">
-      <span class="emblem warn"><${Icon} name="split" /></span>
+      <span class="icon-badge warn"><${Icon} name="split" /></span>
       <div class="item-name">
         <div class="row">
           <h3>${topic.subject} · ${topic.attribute}</h3>
-          <span class="about"><${Time} time=${topic.updated} /></span>
+          <span class="muted"><${Time} time=${topic.updated} /></span>
         </div>
         <${Leaders} topic=${topic} />
       </div>
       <div class="row item-actions">
-        <a class="button row-link" href=${href("conflicts", nameOf(topic))}>
+        <a class="button row-link" href=${href("conflicts", topicParams(topic))}>
           Inspect
           <${Icon} name="arrow-right" />
         </a>
@@ -58,7 +58,7 @@ const KINDS = [
     title: "Unknown actions",
     listing: ["actions", { state: "unknown" }],
     keyOf: runKey,
-    card: (action) => html`<${UnknownCard} action=${action} />`,
+    card: (action) => html`<${UnknownActionCard} action=${action} />`,
   },
   {
     kind: "conflicts",
@@ -72,40 +72,38 @@ const KINDS = [
 ];
 
 export function Inbox({ params }) {
-  const attention = useAttention();
+  const inbox = useInboxCounts();
   const only = KINDS.find(({ kind }) => kind === params.kind);
   return html`
     <${Page}
       title="Inbox"
-      about="All that waits for a person. What holds a run up comes first."
-      beside=${
-        attention.total > 0 && html`<${Badge} tone="warn">${number(attention.total)} waiting<//>`
-      }
+      description="Everything that needs a person. Items that block a run come first."
+      badge=${inbox.total > 0 && html`<${Badge} tone="warn">${number(inbox.total)} waiting<//>`}
     >
       <nav class="tiles" aria-label="Kinds">
         ${KINDS.map(
           ({ kind, title, tone = "warn" }) => html`
             <a
-              class=${classes("tile", attention[kind] > 0 && tone)}
+              class=${classes("tile", inbox[kind] > 0 && tone)}
               href=${href("inbox", { kind: only?.kind === kind ? null : kind })}
               aria-current=${only?.kind === kind ? "true" : undefined}
             >
               <span class="tile-label">${title}</span>
               <span class="tile-amount">
-                ${attention[kind] === undefined ? "–" : number(attention[kind])}
+                ${inbox[kind] === undefined ? "–" : number(inbox[kind])}
               </span>
             </a>
           `,
         )}
       </nav>
-      <${Waiting} key=${only?.kind} kinds=${only ? [only] : KINDS} />
+      <${InboxList} key=${only?.kind} kinds=${only ? [only] : KINDS} />
     <//>
   `;
 }
 
 /** One list for all kinds, so that a change in one does not move another under the pointer. */
-function Waiting({ kinds }) {
-  const attention = useAttention();
+function InboxList({ kinds }) {
+  const inbox = useInboxCounts();
   const alone = kinds.length === 1;
   const queries = kinds.map(({ listing }) => usePaged(...listing, alone ? 20 : PAGE_SIZE));
   const items = kinds.flatMap(({ kind, title, keyOf, card }, at) => {
@@ -115,13 +113,13 @@ function Waiting({ kinds }) {
       <h2>${title}</h2>
       ${
         !alone &&
-        attention[kind] > listed.length &&
-        html`<a class="end" href=${href("inbox", { kind })}>See all ${number(attention[kind])}</a>`
+        inbox[kind] > listed.length &&
+        html`<a class="end" href=${href("inbox", { kind })}>See all ${number(inbox[kind])}</a>`
       }
     </div>`;
     return [[kind, heading], ...listed.map((item) => [kind + keyOf(item), card(item)])];
   });
-  const { rows, hold } = useSteady(
+  const { rows, pointerHandlers } = useStableList(
     items,
     ([key]) => key,
     queries.some(({ stale }) => stale),
@@ -131,12 +129,8 @@ function Waiting({ kinds }) {
   return html`
     <${Loaded} query=${{ error, data: settled ? rows : undefined }}>
       ${() => html`
-        <div class="stack close" ...${hold}>
-          ${rows.map(
-            ({ key, item, gone }) => html`
-              <div key=${key} class=${classes(gone && "gone")} inert=${gone}>${item[1]}</div>
-            `,
-          )}
+        <div class="stack compact" ...${pointerHandlers}>
+          ${renderRows(rows, ([, content]) => content)}
         </div>
         ${alone && html`<${Pager} pager=${queries[0].pager} />`}
         ${

@@ -1,46 +1,45 @@
 // What the team knows across runs: search it, browse it, and forget.
 
-import { usePaged, useQuery } from "../link/queries.js";
-import { Act, Choices, Search, choicesOf } from "../ui/controls.js";
+import { usePaged, useQuery } from "../api/queries.js";
+import { Choices, Search, WriteButton, choicesOf } from "../ui/controls.js";
 import { FormDialog, openDialog } from "../ui/dialog.js";
 import { count, number, percent } from "../ui/format.js";
 import { html } from "../ui/html.js";
+import { Badge, Icon, State, Time } from "../ui/indicators.js";
 import { Cards, Empty, Page } from "../ui/layout.js";
-import { Badge, Icon, State, Time } from "../ui/marks.js";
 import { topicHref } from "../ui/route.js";
-import { Evidence, Prose, brief } from "../ui/value.js";
+import { Evidence, Prose, shortText } from "../ui/value.js";
 
-const HITS = 20;
+const PAGE_SIZE = 20;
 const KINDS = choicesOf("semantic episodic procedural");
 const ICONS = { semantic: "brain", episodic: "rotate-ccw-clock", procedural: "lightbulb" };
 
-const idOf = ({ id }) => id;
-const draw = (memory) => html`<${MemoryCard} memory=${memory} />`;
+const renderCard = (memory) => html`<${MemoryCard} memory=${memory} />`;
 
 export function Memory({ params: { q, kind } }) {
   const status = useQuery("memory_status").data;
   return html`<${Page}
     title="Memory"
-    about="What the team knows across runs. A search gives what an agent would recall."
-    beside=${status?.memories > 0 && html`<${Badge}>${number(status.memories)} kept<//>`}
+    description="What the team knows across runs. A search gives what an agent would recall."
+    badge=${status?.memories > 0 && html`<${Badge}>${number(status.memories)} kept<//>`}
   >
     <div class="row grow"><${Search} label="Ask in your own words" /></div>
     <${Choices} param="kind" label="Kind" choices=${KINDS} />
-    ${q?.trim() ? html`<${Hits} words=${q} kind=${kind} />` : html`<${Kept} kind=${kind} />`}
-    ${status && html`<p class="about">${status.note}</p>`}
+    ${q?.trim() ? html`<${SearchResults} words=${q} kind=${kind} />` : html`<${MemoryList} kind=${kind} />`}
+    ${status && html`<p class="muted">${status.note}</p>`}
   <//>`;
 }
 
-function Hits({ words, kind }) {
-  const query = useQuery("recall", { query: words, kind, k: HITS });
+function SearchResults({ words, kind }) {
+  const query = useQuery("recall", { query: words, kind, k: PAGE_SIZE });
   const empty = html`
     <${Empty} icon="search" title="Nothing was recalled">Try other words, or another kind.<//>
   `;
-  return html`<${Cards} query=${query} keyOf=${idOf} empty=${empty}>${draw}<//>`;
+  return html`<${Cards} query=${query} empty=${empty}>${renderCard}<//>`;
 }
 
-function Kept({ kind }) {
-  const query = usePaged("memories", { kind }, HITS);
+function MemoryList({ kind }) {
+  const query = usePaged("memories", { kind }, PAGE_SIZE);
   const empty = html`
     <${Empty}
       icon="brain"
@@ -50,7 +49,7 @@ function Kept({ kind }) {
       Agents add them with remember, and when a run finishes. Add one yourself:
     <//>
   `;
-  return html`<${Cards} query=${query} keyOf=${idOf} empty=${empty}>${draw}<//>`;
+  return html`<${Cards} query=${query} empty=${empty}>${renderCard}<//>`;
 }
 
 function ForgetDialog({ memory }) {
@@ -68,7 +67,7 @@ function ForgetDialog({ memory }) {
 
 function Path({ path }) {
   return html`
-    <p class="row tight about path">
+    <p class="row tight muted path">
       <span>Found by way of</span>
       ${path.map(
         ({ id, key, title, entity, relation }, at) => html`
@@ -93,14 +92,14 @@ function MemoryCard({ memory }) {
   const { path = [], rivals = [], entities = [] } = memory;
   const isFinding = Boolean(subject);
   return html`<article class="card item">
-    <span class="emblem info"><${Icon} name=${isFinding ? "layers" : ICONS[kind]} /></span>
+    <span class="icon-badge info"><${Icon} name=${isFinding ? "layers" : ICONS[kind]} /></span>
     <div class="item-name">
       <div class="row">
         <h2>${isFinding ? `${subject} · ${attribute}` : (title ?? key ?? id)}</h2>
         <${Badge}>${isFinding ? `finding, ${percent(memory.confidence)}` : kind}<//>
         ${memory.contested && html`<${State} state="contested" />`}
       </div>
-      <p class="about">
+      <p class="muted">
         From ${source}${namespace !== source && ` in ${namespace}`} · <${Time} time=${observed_at} />
         ${title && key && ` · key ${key}`}
       </p>
@@ -109,17 +108,17 @@ function MemoryCard({ memory }) {
       ${
         isFinding
           ? html`<a class="button" href=${topicHref(memory)}>Open topic</a>`
-          : html`<${Act} kind="quiet" icon="trash" onClick=${() => openDialog(ForgetDialog, { memory })}>Forget<//>`
+          : html`<${WriteButton} kind="quiet" icon="trash" onClick=${() => openDialog(ForgetDialog, { memory })}>Forget<//>`
       }
     </div>
-    <div class="stack close item-body">
+    <div class="stack compact item-body">
       <${Prose} text=${text} kind="value" />
       ${
         rivals.length > 0 &&
-        html`<p class="about">Rivals: ${rivals.map((each) => `${brief(each.value)} (${percent(each.confidence)})`).join(", ")}</p>`
+        html`<p class="muted">Rivals: ${rivals.map((each) => `${shortText(each.value)} (${percent(each.confidence)})`).join(", ")}</p>`
       }
       ${path.length > 0 && html`<${Path} path=${path} />`}
-      ${entities.length > 0 && html`<p class="about">Names ${entities.join(", ")}</p>`}
+      ${entities.length > 0 && html`<p class="muted">Names ${entities.join(", ")}</p>`}
       <${Evidence} items=${memory.evidence} />
     </div>
   </article>`;

@@ -1,32 +1,32 @@
 // One run: what it waits for, its report, its timeline, its ledger and its checkpoints.
 
-import { usePaged, useQuery, useSession } from "../link/queries.js";
-import { LEDGER_COLUMNS, UnknownCard } from "../runs/action.js";
+import { usePaged, useQuery, useSession } from "../api/queries.js";
+import { LEDGER_COLUMNS, UnknownActionCard } from "../runs/action.js";
 import { ApprovalCard, runKey } from "../runs/approval.js";
+import { Funnel, Timeline } from "../runs/charts.js";
 import { Checkpoints } from "../runs/checkpoints.js";
-import { Funnel, Timeline } from "../runs/pictures.js";
-import { Act, Choices, CopyLink, Pager, choicesOf } from "../ui/controls.js";
+import { Choices, CopyLink, Pager, WriteButton, choicesOf } from "../ui/controls.js";
 import { FormDialog, ReasonField, openDialog, reasonOf } from "../ui/dialog.js";
 import { clock, number } from "../ui/format.js";
 import { html } from "../ui/html.js";
-import { Cards, Empty, Facts, Loaded, Page, Section, Table } from "../ui/layout.js";
-import { Notice, State, Time } from "../ui/marks.js";
+import { Notice, State, Time } from "../ui/indicators.js";
+import { Cards, Empty, FieldList, Loaded, Page, Section, Table } from "../ui/layout.js";
 import { href } from "../ui/route.js";
-import { announce } from "../ui/toasts.js";
+import { toastResult } from "../ui/toasts.js";
 import { Details, Prose } from "../ui/value.js";
 
-const MOST_DRAWN = 200;
+const MAX_TIMELINE_ITEMS = 200;
 
 export function Run({ params }) {
   const query = useQuery("run_summary", { run: params.id });
   const run = query.data;
   return html`<${Page}
     title=${params.id ?? "Run"}
-    back=${{ to: href("runs"), words: "Runs" }}
-    beside=${run && html`<${State} state=${run.state} />`}
-    tools=${html`${run && html`<${Steering} run=${run} />`}<${CopyLink} />`}
+    back=${{ to: href("runs"), caption: "Runs" }}
+    badge=${run && html`<${State} state=${run.state} />`}
+    tools=${html`${run && html`<${RunControls} run=${run} />`}<${CopyLink} />`}
   >
-    <${Loaded} query=${query}>${() => html`<${Standing} run=${run} ledger=${params.ledger} />`}<//>
+    <${Loaded} query=${query}>${() => html`<${RunDetails} run=${run} ledger=${params.ledger} />`}<//>
   <//>`;
 }
 
@@ -37,40 +37,40 @@ function CancelDialog({ run }) {
   }
   return html`
     <${FormDialog} title="Cancel ${run}" verb="Cancel the run" kind="danger" submit=${submit}>
-      <p>The run ends for good. What it has already sent stays sent.</p>
+      <p>The run ends permanently. What it has already sent stays sent.</p>
       <${ReasonField} />
     <//>
   `;
 }
 
-function Steering({ run: { id: run, state } }) {
+function RunControls({ run: { id: run, state } }) {
   const { connection } = useSession();
   if (state === "finished" || state === "cancelled") return null;
-  const send = (method, done) => () => announce(connection.write(method, { run }), done);
+  const send = (method, done) => () => toastResult(connection.write(method, { run }), done);
   return html`
     ${
       state === "paused"
         ? html`
-            <${Act} kind="primary" icon="play" onClick=${send("resume", "Run resumed.")}>Resume<//>
+            <${WriteButton} kind="primary" icon="play" onClick=${send("resume", "Run resumed.")}>Resume<//>
           `
         : html`
-            <${Act} icon="pause" onClick=${send("pause", "The run pauses before its next step.")}>
+            <${WriteButton} icon="pause" onClick=${send("pause", "The run pauses before its next step.")}>
               Pause
             <//>
           `
     }
-    <${Act} icon="ban" onClick=${() => openDialog(CancelDialog, { run })}>Cancel<//>
+    <${WriteButton} icon="ban" onClick=${() => openDialog(CancelDialog, { run })}>Cancel<//>
   `;
 }
 
-function Standing({ run, ledger: state }) {
+function RunDetails({ run, ledger: state }) {
   const of = { run: run.id };
   const report = useQuery("report", of);
-  const approvals = usePaged("approvals", { ...of, state: null }, MOST_DRAWN);
+  const approvals = usePaged("approvals", { ...of, state: null }, MAX_TIMELINE_ITEMS);
   const pending = usePaged("approvals", of, 5);
   const unknown = usePaged("actions", { ...of, state: "unknown" }, 5);
   const ledger = usePaged("actions", { ...of, state }, 10);
-  const drawn = usePaged("actions", of, MOST_DRAWN).data ?? [];
+  const timelineActions = usePaged("actions", of, MAX_TIMELINE_ITEMS).data ?? [];
   const checkpoints = usePaged("checkpoints", { ...of, newest_first: true }, 20);
   const earlier = (approvals.data ?? []).filter((each) => each.state !== "pending");
   const approvalCard = (approval) => html`<${ApprovalCard} approval=${approval} />`;
@@ -83,7 +83,7 @@ function Standing({ run, ledger: state }) {
         <${Section} title="Waiting for a person">
           <${Cards} query=${pending} keyOf=${runKey}>${approvalCard}<//>
           <${Cards} query=${unknown} keyOf=${runKey}>
-            ${(action) => html`<${UnknownCard} action=${action} />`}
+            ${(action) => html`<${UnknownActionCard} action=${action} />`}
           <//>
         <//>
       `
@@ -95,7 +95,7 @@ function Standing({ run, ledger: state }) {
           <section class="card">
             <div class="section-head">
               <h2>Report</h2>
-              <p class="about">${report.data.summary}</p>
+              <p class="muted">${report.data.summary}</p>
             </div>
             <${Funnel} report=${report.data} />
           </section>
@@ -105,13 +105,13 @@ function Standing({ run, ledger: state }) {
         <div class="section-head">
           <h2>Timeline</h2>
           ${
-            run.actions > MOST_DRAWN &&
-            html`<p class="about">With the first ${number(drawn.length)} actions</p>`
+            run.actions > MAX_TIMELINE_ITEMS &&
+            html`<p class="muted">With the first ${number(timelineActions.length)} actions</p>`
           }
         </div>
         <${Timeline}
           run=${run}
-          actions=${drawn}
+          actions=${timelineActions}
           approvals=${approvals.data ?? []}
           checkpoints=${checkpoints.data ?? []}
         />
@@ -120,11 +120,11 @@ function Standing({ run, ledger: state }) {
     ${
       run.actions > 0 &&
       html`
-        <${Section} title="Ledger" total=${run.actions} about="Every effect on the outside world.">
+        <${Section} title="Ledger" total=${run.actions} description="Every effect on the outside world.">
           <${Choices}
             param="ledger"
             label="State of the action"
-            choices=${choicesOf("succeeded failed unknown running").map(([each, words]) => [each, words, counts[each]])}
+            choices=${choicesOf("succeeded failed unknown running").map(([each, caption]) => [each, caption, counts[each]])}
           />
           <${Table}
             label="Ledger"
@@ -141,7 +141,7 @@ function Standing({ run, ledger: state }) {
     ${
       checkpoints.data?.length > 0 &&
       html`
-        <${Section} title="Checkpoints" about="What differs from the version before is marked.">
+        <${Section} title="Checkpoints" description="What differs from the version before is marked.">
           <div class="card"><${Checkpoints} checkpoints=${checkpoints.data} /></div>
           <${Pager} pager=${checkpoints.pager} />
         <//>
@@ -161,9 +161,9 @@ function Standing({ run, ledger: state }) {
 function Summary({ run }) {
   const link = (page, id) => id && html`<a href=${href(page, { id })}>${id}</a>`;
   return html`
-    <div class="card stack close">
-      <${Facts}
-        facts=${[
+    <div class="card stack compact">
+      <${FieldList}
+        fields=${[
           [run.held ? "Held by" : "Last held by", run.source],
           ["Stage", run.stage],
           ["Waits for", run.waiting_for],

@@ -1,19 +1,19 @@
 // Runs, newest first.
 
-import { useAttention } from "../link/attention.js";
-import { patternOf, usePaged } from "../link/queries.js";
+import { useInboxCounts } from "../api/inbox-counts.js";
+import { patternOf, usePaged } from "../api/queries.js";
 import { Choices, Search, choicesOf } from "../ui/controls.js";
 import { count, number } from "../ui/format.js";
 import { html } from "../ui/html.js";
+import { Notice, State, Time } from "../ui/indicators.js";
 import { Empty, NoMatch, Page, Table } from "../ui/layout.js";
-import { Notice, State, Time } from "../ui/marks.js";
 import { href } from "../ui/route.js";
 
 const STATES = choicesOf("running waiting paused open failed finished cancelled");
 
 const amount = (title, field) => ({
   title,
-  kind: "amount roomy",
+  kind: "amount hide-on-phone",
   cell: (run) => number(run[field]),
 });
 
@@ -21,16 +21,16 @@ const COLUMNS = [
   {
     title: "Run",
     cell: ({ id, source }) =>
-      html`<a class="row-link" href=${href("run", { id })}>${id}</a><p class="about">${source}</p>`,
+      html`<a class="row-link" href=${href("run", { id })}>${id}</a><p class="muted">${source}</p>`,
   },
   { title: "State", cell: ({ state }) => html`<${State} state=${state} />` },
   {
     title: "Stage",
-    kind: "roomy",
+    kind: "hide-on-phone",
     cell: ({ stage, waiting_for }) =>
       html`
       ${stage ?? (!waiting_for && "–")}${
-        waiting_for && html`<p class="about">waits for ${waiting_for}</p>`
+        waiting_for && html`<p class="muted">waits for ${waiting_for}</p>`
       }
     `,
   },
@@ -42,7 +42,7 @@ const COLUMNS = [
 
 export function Runs({ params: { q, state } }) {
   const query = usePaged("runs", { id: patternOf(q), state });
-  const { approvals, unknown } = useAttention();
+  const { approvals, unknown } = useInboxCounts();
   const waiting = [
     approvals > 0 && count(approvals, "approval"),
     unknown > 0 && count(unknown, "unknown action"),
@@ -55,7 +55,7 @@ export function Runs({ params: { q, state } }) {
   return html`
     <${Page}
       title="Runs"
-      about="Where each job stands."
+      description="The state of each job."
       tools=${html`<${Search} label="Search runs" />`}
     >
       ${
@@ -74,7 +74,6 @@ export function Runs({ params: { q, state } }) {
       <${Table}
         label="Runs"
         query=${query}
-        keyOf=${({ id }) => id}
         columns=${COLUMNS}
         empty=${q || state ? html`<${NoMatch} />` : none}
       />

@@ -1,15 +1,15 @@
 // What the board has learned about each source.
 
-import { useAll } from "../link/queries.js";
+import { useAll } from "../api/queries.js";
 import { Choices, Search } from "../ui/controls.js";
 import { number } from "../ui/format.js";
 import { html, useState } from "../ui/html.js";
+import { Badge, Icon, Meter } from "../ui/indicators.js";
 import { Empty, NoMatch, Page, Table } from "../ui/layout.js";
-import { Badge, Icon, Meter } from "../ui/marks.js";
 import { setParams } from "../ui/route.js";
 
 const PAGE_SIZE = 25;
-const MOST_NAMED = 4;
+const MAX_NAMES = 4;
 
 const ORDERS = new Map([
   ["name", (a, b) => a.name.localeCompare(b.name)],
@@ -18,15 +18,15 @@ const ORDERS = new Map([
 ]);
 
 function Copies({ copies }) {
-  if (!copies.length) return html`<span class="about none">none</span>`;
+  if (!copies.length) return html`<span class="muted none">none</span>`;
   return html`
     <span class="row tight">
       ${copies
-        .slice(0, MOST_NAMED)
+        .slice(0, MAX_NAMES)
         .map((name) => html`<${Badge} tone="warn" icon="copy">${name}<//>`)}
       ${
-        copies.length > MOST_NAMED &&
-        html`<span class="about">and ${number(copies.length - MOST_NAMED)} more</span>`
+        copies.length > MAX_NAMES &&
+        html`<span class="muted">and ${number(copies.length - MAX_NAMES)} more</span>`
       }
     </span>
   `;
@@ -36,25 +36,25 @@ export function Sources({ params }) {
   const { q = "", show, sort = "-reliability" } = params;
   const query = useAll("sources");
   const view = JSON.stringify([q, show, sort]);
-  const [place, setPlace] = useState({ view, page: 0 });
-  const page = place.view === view ? place.page : 0;
+  const [position, setPosition] = useState({ view, page: 0 });
+  const page = position.view === view ? position.page : 0;
   const [by, sign] = sort.startsWith("-") ? [sort.slice(1), -1] : [sort, 1];
   const order = ORDERS.get(by) ?? ORDERS.get("name");
   const copying = query.data?.filter(({ copies }) => copies.length);
   const found = (show ? copying : query.data)
     ?.filter(({ name }) => name.toLowerCase().includes(q.trim().toLowerCase()))
     .sort((a, b) => sign * order(a, b));
-  const turn = (to) => () => setPlace({ view, page: to });
+  const goToPage = (to) => () => setPosition({ view, page: to });
   const pager = {
     number: page + 1,
-    back: page > 0 ? turn(page - 1) : null,
-    forward: found?.length > (page + 1) * PAGE_SIZE ? turn(page + 1) : null,
+    back: page > 0 ? goToPage(page - 1) : null,
+    forward: found?.length > (page + 1) * PAGE_SIZE ? goToPage(page + 1) : null,
   };
-  const sortable = (key, words) => ({
+  const sortable = (key, caption) => ({
     sort: by === key ? (sign > 0 ? "ascending" : "descending") : undefined,
     title: html`
       <button type="button" onClick=${() => setParams({ sort: sort === key ? `-${key}` : key })}>
-        ${words}${by === key && html`<${Icon} name=${sign > 0 ? "arrow-up" : "arrow-down"} />`}
+        ${caption}${by === key && html`<${Icon} name=${sign > 0 ? "arrow-up" : "arrow-down"} />`}
       </button>
     `,
   });
@@ -69,18 +69,18 @@ export function Sources({ params }) {
       kind: "nowrap",
       cell: ({ right, checked }) =>
         checked < 0.5
-          ? html`<span class="about">not checked yet</span>`
-          : html`${number(right)} <span class="about">right of</span> ${number(checked)}`,
+          ? html`<span class="muted">not checked yet</span>`
+          : html`${number(right)} <span class="muted">right of</span> ${number(checked)}`,
     },
     { title: "Suspected copying", label: "Suspected of copying", cell: Copies },
   ];
-  const none = html`<${Empty} icon="radio-tower" title="No source was weighed yet">
+  const none = html`<${Empty} icon="radio-tower" title="No sources yet">
     A source appears once it observes something in an open namespace.
   <//>`;
   return html`
     <${Page}
       title="Sources"
-      about="Reliability is learned from agreement and from rulings. Sources that share too many mistakes count as one voice."
+      description="Reliability is learned from agreement and from rulings. Sources that share too many mistakes count as one voice."
       tools=${html`<${Search} label="Search sources" />`}
     >
       <${Choices}

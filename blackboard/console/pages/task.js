@@ -1,12 +1,12 @@
 // One task.
 
-import { useQuery } from "../link/queries.js";
+import { useQuery } from "../api/queries.js";
 import { TaskCard } from "../tasks/card.js";
 import { CopyLink } from "../ui/controls.js";
 import { fullTime } from "../ui/format.js";
 import { html } from "../ui/html.js";
-import { Facts, Loaded, Page, Section } from "../ui/layout.js";
-import { Time } from "../ui/marks.js";
+import { Time } from "../ui/indicators.js";
+import { FieldList, Loaded, Page, Section } from "../ui/layout.js";
 import { go, href } from "../ui/route.js";
 import { Details } from "../ui/value.js";
 
@@ -23,14 +23,14 @@ export function Task({ params: { id } }) {
   return html`
     <${Page}
       title=${id ?? "Task"}
-      back=${{ to: href("agents"), words: "Agents" }}
+      back=${{ to: href("agents"), caption: "Agents" }}
       tools=${html`<${CopyLink} />`}
     >
       <${Loaded} query=${query}>
         ${(task) => html`
           <div class="card">
-            <${Facts}
-              facts=${[
+            <${FieldList}
+              fields=${[
                 ["Agent", html`<a href=${href("agents", { agent: task.agent })}>${task.agent}</a>`],
                 ["Chain", task.chain],
                 ["Depth", task.depth],
@@ -40,8 +40,8 @@ export function Task({ params: { id } }) {
               ]}
             />
           </div>
-          <${Section} title="Where it stands">
-            <${TaskCard} task=${task} open onGone=${() => go(href("agents"))} />
+          <${Section} title="Status">
+            <${TaskCard} task=${task} open onDiscard=${() => go(href("agents"))} />
           <//>
           ${
             task.event &&

@@ -1,14 +1,14 @@
 // Every topic with its leading value, or every finding of one status.
 
-import { stringify } from "../link/exact.js";
-import { patternOf, usePaged } from "../link/queries.js";
+import { stringify } from "../api/json.js";
+import { patternOf, usePaged } from "../api/queries.js";
 import { Choices, Search, choicesOf } from "../ui/controls.js";
 import { number } from "../ui/format.js";
 import { html } from "../ui/html.js";
+import { Meter, State } from "../ui/indicators.js";
 import { Empty, NoMatch, Page, Table } from "../ui/layout.js";
-import { Meter, State } from "../ui/marks.js";
 import { topicHref } from "../ui/route.js";
-import { Brief } from "../ui/value.js";
+import { ShortValue } from "../ui/value.js";
 
 const STATUSES = [["", "Leaders"], ...choicesOf("promoted candidate outranked rejected").slice(1)];
 
@@ -17,9 +17,13 @@ const COLUMNS = [
     title: "Topic",
     cell: (finding) =>
       html`<a class="row-link" href=${topicHref(finding)}>${finding.subject}</a>
-        <p class="about">${finding.attribute}</p>`,
+        <p class="muted">${finding.attribute}</p>`,
   },
-  { title: "Value", kind: "own-line", cell: ({ value }) => html`<${Brief} value=${value} />` },
+  {
+    title: "Value",
+    kind: "own-line",
+    cell: ({ value }) => html`<${ShortValue} value=${value} />`,
+  },
   {
     title: "Status",
     cell: ({ status, ruled }) =>
@@ -29,7 +33,7 @@ const COLUMNS = [
     title: "Confidence",
     cell: ({ confidence }) => html`<${Meter} share=${confidence} label="Confidence" />`,
   },
-  { title: "Voices", kind: "amount roomy", cell: ({ voices }) => number(voices) },
+  { title: "Voices", kind: "amount hide-on-phone", cell: ({ voices }) => number(voices) },
 ];
 
 export function Topics({ params }) {
@@ -48,7 +52,7 @@ export function Topics({ params }) {
   return html`
     <${Page}
       title="Topics"
-      about="What the board holds on each subject and attribute. Losing values are kept."
+      description="What the board holds on each subject and attribute. Losing values are kept."
       tools=${html`
         <${Search} label="Search subjects" />
         <${Search} param="of" label="Attribute" />

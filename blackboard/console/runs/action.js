@@ -1,13 +1,13 @@
-// An effect on the outside world, and resolving one whose outcome nobody knows.
+// A run's actions, and the dialog that resolves one whose outcome is unknown.
 
-import { Act, Button } from "../ui/controls.js";
+import { Button, WriteButton } from "../ui/controls.js";
 import { Dialog, FormDialog, ReasonField, openDialog, reasonOf } from "../ui/dialog.js";
 import { clock, count } from "../ui/format.js";
 import { html, useState } from "../ui/html.js";
-import { Facts } from "../ui/layout.js";
-import { Badge, Icon, Notice, State, Time } from "../ui/marks.js";
+import { Badge, Icon, Notice, State, Time } from "../ui/indicators.js";
+import { FieldList } from "../ui/layout.js";
 import { href } from "../ui/route.js";
-import { Brief, Prose, Value } from "../ui/value.js";
+import { Prose, ShortValue, Value } from "../ui/value.js";
 import { JsonField, jsonOf } from "./json-field.js";
 
 const OUTCOMES = [
@@ -15,8 +15,8 @@ const OUTCOMES = [
   [false, "It did not happen", "It is recorded as failed, and the run may send it again."],
 ];
 
-function ActionFacts({ action: { to, key } }) {
-  return html`<${Facts} facts=${[
+function ActionFields({ action: { to, key } }) {
+  return html`<${FieldList} fields=${[
     ["To", to],
     ["Idempotency key", html`<span class="mono">${key}</span>`],
   ]} />`;
@@ -26,12 +26,12 @@ function ResolveDialog({ action }) {
   const { run, name } = action;
   const [succeeded, setSucceeded] = useState(null);
   async function submit(fields, connection) {
-    const told = {
+    const resolution = {
       succeeded,
       reason: reasonOf(fields),
       result: jsonOf(fields.result, "The result"),
     };
-    await connection.write("resolve_action", { run, name, ...told });
+    await connection.write("resolve_action", { run, name, ...resolution });
     return `Resolved as ${succeeded ? "succeeded" : "failed"}.`;
   }
   return html`
@@ -44,11 +44,11 @@ function ResolveDialog({ action }) {
       <p>
         Look at the destination first. If you say it did not happen and it did, it may happen twice.
       </p>
-      <${ActionFacts} action=${action} />
+      <${ActionFields} action=${action} />
       <fieldset class="options">
         <legend>What you found</legend>
         ${OUTCOMES.map(
-          ([outcome, words, then]) => html`
+          ([outcome, caption, effect]) => html`
             <label class="option">
               <input
                 type="radio"
@@ -57,8 +57,8 @@ function ResolveDialog({ action }) {
                 onChange=${() => setSucceeded(outcome)}
               />
               <span>
-                <strong>${words}</strong>
-                <span class="about block">${then}</span>
+                <strong>${caption}</strong>
+                <span class="muted block">${effect}</span>
               </span>
             </label>
           `,
@@ -75,25 +75,25 @@ function ResolveDialog({ action }) {
 
 function Resolve({ action, kind }) {
   return html`
-    <${Act} kind=${kind} onClick=${() => openDialog(ResolveDialog, { action })}>Resolve<//>
+    <${WriteButton} kind=${kind} onClick=${() => openDialog(ResolveDialog, { action })}>Resolve<//>
   `;
 }
 
-export function UnknownCard({ action }) {
+export function UnknownActionCard({ action }) {
   const { run, name, error, attempts, updated } = action;
   return html`<article class="card item">
-    <span class="emblem warn"><${Icon} name="circle-question-mark" /></span>
+    <span class="icon-badge warn"><${Icon} name="circle-question-mark" /></span>
     <div class="item-name">
       <div class="row"><h3>${name}</h3><${State} state="unknown" /></div>
-      <p class="about">
+      <p class="muted">
         ${count(attempts, "attempt")} in <a class="row-link" href=${href("run", { id: run })}>${run}</a>
         ${" · "}<${Time} time=${updated} />
       </p>
     </div>
     <div class="row item-actions"><${Resolve} action=${action} kind="primary" /></div>
-    <div class="stack close item-body">
+    <div class="stack compact item-body">
       ${error && html`<${Prose} text=${error} />`}
-      <${ActionFacts} action=${action} />
+      <${ActionFields} action=${action} />
     </div>
   </article>`;
 }
@@ -105,10 +105,10 @@ function AttemptsDialog({ action }) {
         ${
           action.duplicated &&
           html`
-            <${Notice} tone="bad">Two attempts brought a receipt, so it may have happened twice.<//>
+            <${Notice} tone="bad">Two attempts returned a receipt, so it may have happened twice.<//>
           `
         }
-        <${ActionFacts} action=${action} />
+        <${ActionFields} action=${action} />
         ${action.result !== null && html`<${Value} value=${action.result} />`}
         <ol class="events">
           ${action.history.map(
@@ -120,7 +120,7 @@ function AttemptsDialog({ action }) {
                   ${late && html`<${Badge} tone="warn">late receipt<//>`}
                   ${status_code !== null && html`<${Badge}>status ${status_code}<//>`}
                 </div>
-                <p class="about">
+                <p class="muted">
                   ${source} at ${clock(started)}${settled_by && ` · settled by ${settled_by}`}
                 </p>
                 ${error && html`<${Prose} text=${error} />`}
@@ -139,7 +139,7 @@ export const LEDGER_COLUMNS = [
     cell: ({ name, to }) =>
       html`
       <strong>${name}</strong>
-      ${to && !name.includes(to) && html`<p class="about">to ${to}</p>`}
+      ${to && !name.includes(to) && html`<p class="muted">to ${to}</p>`}
     `,
   },
   {
@@ -153,14 +153,14 @@ export const LEDGER_COLUMNS = [
   },
   {
     title: "Result or error",
-    kind: "roomy",
+    kind: "hide-on-phone",
     cell: ({ state, result, error, retry_at }) =>
-      html`<${Brief} value=${state === "succeeded" ? result : (error ?? "–")} />
-        ${retry_at && html`<p class="about">retry <${Time} time=${retry_at} /></p>`}`,
+      html`<${ShortValue} value=${state === "succeeded" ? result : (error ?? "–")} />
+        ${retry_at && html`<p class="muted">retry <${Time} time=${retry_at} /></p>`}`,
   },
   {
     title: "Updated",
-    kind: "amount roomy",
+    kind: "amount hide-on-phone",
     cell: ({ updated }) => html`<${Time} time=${updated} />`,
   },
   {

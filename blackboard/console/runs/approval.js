@@ -1,9 +1,9 @@
-// A question that a run put to a person.
+// An approval that a run has requested.
 
-import { Act } from "../ui/controls.js";
+import { WriteButton } from "../ui/controls.js";
 import { FormDialog, ReasonField, openDialog, reasonOf } from "../ui/dialog.js";
 import { html } from "../ui/html.js";
-import { Icon, State, Time, toneOf } from "../ui/marks.js";
+import { Icon, State, Time, toneOf } from "../ui/indicators.js";
 import { href } from "../ui/route.js";
 import { Details, Prose } from "../ui/value.js";
 import { JsonField, jsonOf } from "./json-field.js";
@@ -15,12 +15,12 @@ function DecideDialog({ approval: { run, name, details, digest }, approved }) {
     // The digest binds the decision to the details shown here.
     const answer = { approved, reason: reasonOf(fields), value: jsonOf(fields.value, "The value") };
     await connection.write("decide", { run, name, digest, ...answer });
-    return `${approved ? "Approved" : "Denied"}. The run goes on.`;
+    return `${approved ? "Approved" : "Denied"}. The run continues.`;
   }
   const verb = approved ? "Approve" : "Deny";
   const kind = approved ? "primary" : "danger";
   return html`<${FormDialog} title="${verb}: ${name}" verb=${verb} kind=${kind} submit=${submit}>
-    <p class="about">Run <strong>${run}</strong></p>
+    <p class="muted">Run <strong>${run}</strong></p>
     ${details !== null && html`<${Details} value=${details} />`}
     <${ReasonField} />
     <${JsonField} name="value" label="A value for the run (optional)" />
@@ -32,10 +32,10 @@ export function ApprovalCard({ approval }) {
   const decide = (approved) => () => openDialog(DecideDialog, { approval, approved });
   const pending = state === "pending";
   return html`<article class="card item">
-    <span class="emblem ${toneOf(state)}"><${Icon} name="shield-check" /></span>
+    <span class="icon-badge ${toneOf(state)}"><${Icon} name="shield-check" /></span>
     <div class="item-name">
       <div class="row"><h3>${name}</h3><${State} state=${state} /></div>
-      <p class="about">
+      <p class="muted">
         ${source} asked <${Time} time=${requested} /> in <a class="row-link" href=${href("run", { id: run })}>${run}</a>
         ${pending && expires && html` · expires <${Time} time=${expires} />`}
         ${decision?.by && ` · ${state} by ${decision.by}`}
@@ -44,11 +44,11 @@ export function ApprovalCard({ approval }) {
     ${
       pending &&
       html`<div class="row item-actions">
-      <${Act} kind="primary" icon="check" onClick=${decide(true)}>Approve<//>
-      <${Act} icon="x" onClick=${decide(false)}>Deny<//>
+      <${WriteButton} kind="primary" icon="check" onClick=${decide(true)}>Approve<//>
+      <${WriteButton} icon="x" onClick=${decide(false)}>Deny<//>
     </div>`
     }
-    <div class="stack close item-body">
+    <div class="stack compact item-body">
       ${details !== null && html`<${Details} value=${details} />`}
       ${decision?.reason && html`<${Prose} text=${decision.reason} />`}
     </div>

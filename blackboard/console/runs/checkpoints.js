@@ -1,15 +1,15 @@
 // A run's checkpoints, newest first, each with what it changed marked.
 
-import { isContainer } from "../link/exact.js";
+import { isContainer } from "../api/json.js";
 import { html } from "../ui/html.js";
-import { Badge, Notice, Time } from "../ui/marks.js";
-import { Brief, Value } from "../ui/value.js";
+import { Badge, Notice, Time } from "../ui/indicators.js";
+import { ShortValue, Value } from "../ui/value.js";
 
-const FACTS = ["goal", "plan", "state", "decisions", "constraints", "pending"];
+const FIELDS = ["goal", "plan", "state", "decisions", "constraints", "pending"];
 
-function factsOf(checkpoint) {
-  const isEmpty = (fact) => fact === null || (isContainer(fact) && !Object.keys(fact).length);
-  const given = FACTS.filter((name) => !isEmpty(checkpoint[name]));
+function fieldsOf(checkpoint) {
+  const isEmpty = (field) => field === null || (isContainer(field) && !Object.keys(field).length);
+  const given = FIELDS.filter((name) => !isEmpty(checkpoint[name]));
   return Object.fromEntries(given.map((name) => [name, checkpoint[name]]));
 }
 
@@ -23,18 +23,18 @@ export function Checkpoints({ checkpoints }) {
           <summary>
             <strong>Version ${version}</strong>
             ${stage && html`<${Badge}>${stage}<//>`}
-            <span class="about end"><${Time} time=${time} /></span>
+            <span class="muted end"><${Time} time=${time} /></span>
           </summary>
-          <div class="stack close">
-            <${Value} value=${factsOf(checkpoint)} against=${before && factsOf(before)} />
+          <div class="stack compact">
+            <${Value} value=${fieldsOf(checkpoint)} against=${before && fieldsOf(before)} />
             ${revisions.map(
               ({ decision, was, reason }) =>
                 html`<${Notice} tone="warn">
-                  The decision <strong>${decision}</strong> was <${Brief} value=${was} />, and was
+                  The decision <strong>${decision}</strong> was <${ShortValue} value=${was} />, and was
                   revised: ${reason}
                 <//>`,
             )}
-            ${invariants.length > 0 && html`<p class="about">Invariants that held: ${invariants.join(", ")}</p>`}
+            ${invariants.length > 0 && html`<p class="muted">Invariants that held: ${invariants.join(", ")}</p>`}
           </div>
         </details>
       </li>`;

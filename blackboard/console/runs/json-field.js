@@ -1,6 +1,6 @@
-// An optional value that a person types for a run.
+// A form field for an optional JSON value.
 
-import { parseValue } from "../link/exact.js";
+import { parseValue } from "../api/json.js";
 import { Field } from "../ui/dialog.js";
 import { html } from "../ui/html.js";
 

@@ -1,8 +1,8 @@
-// Decides between signing in and the console, and owns the connection.
+// Shows the sign-in page or the console, and owns the connection.
 
-import { Connection } from "../link/connection.js";
-import { Session } from "../link/queries.js";
-import { forgetToken, redeem, token } from "../link/signing.js";
+import { forgetToken, redeemCode, token } from "../api/auth.js";
+import { Connection } from "../api/connection.js";
+import { Session } from "../api/queries.js";
 import { html, useEffect, useLayoutEffect, useMemo, useState } from "../ui/html.js";
 import { route, setParams } from "../ui/route.js";
 import { Toasts, toast } from "../ui/toasts.js";
@@ -17,7 +17,7 @@ export function App() {
   useLayoutEffect(() => {
     if (!params.code) return;
     setRedeeming(true);
-    redeem(params.code)
+    redeemCode(params.code)
       .catch(({ message }) =>
         token.get()
           ? toast("That sign-in link no longer works. You are still signed in as before.", "info")
@@ -38,9 +38,9 @@ export function App() {
   `;
 }
 
-function whyBarred({ status, welcome }) {
+function disabledReasonOf({ status, welcome }) {
   if (status !== "live") return "The console is not connected, so it cannot act.";
-  if (welcome.role === "viewer") return "A viewer can look and not act. Sign in as an operator.";
+  if (welcome.role === "viewer") return "A viewer has read-only access. Sign in as an operator.";
   return null;
 }
 
@@ -51,23 +51,28 @@ function Connected({ secret, board, signOut }) {
     connection.addEventListener("status", () => setStatus(connection.status));
     return () => connection.close();
   }, []);
-  const ended = connection.refusal?.code === "unauthorized";
+  const ended = connection.fatalError?.code === "unauthorized";
   useEffect(() => {
     if (ended && token.get() === secret) signOut("Your sign-in has ended, or was revoked.");
   }, [ended]);
   const session = useMemo(
-    () => ({ connection, status, welcome: connection.welcome, barred: whyBarred(connection) }),
+    () => ({
+      connection,
+      status,
+      welcome: connection.welcome,
+      disabledReason: disabledReasonOf(connection),
+    }),
     [status],
   );
   async function leave() {
-    // The token goes from this browser even if the server cannot be told.
-    const told = connection.call("sign_out").catch(() => {});
-    if (status === "live") await told;
+    // The token is removed from this browser even if the server is unreachable.
+    const sent = connection.call("sign_out").catch(() => {});
+    if (status === "live") await sent;
     signOut(null);
   }
   if (ended) return null;
   if (status === "refused") {
-    return html`<${BoardRefused} refusal=${connection.refusal} signOut=${leave} />`;
+    return html`<${BoardRefused} fatalError=${connection.fatalError} signOut=${leave} />`;
   }
   return html`<${Session.Provider} value=${session}><${Frame} signOut=${leave} /><//>`;
 }

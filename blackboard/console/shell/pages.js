@@ -1,4 +1,4 @@
-// Every page. Those with an icon are in the sidebar; `under` names the entry that another is under.
+// Every page. Those with an icon are in the sidebar; the others name their `parent` entry.
 
 import { Agents } from "../pages/agents.js";
 import { Conflicts } from "../pages/conflicts.js";
@@ -19,9 +19,9 @@ export const PAGES = new Map([
   ["agents", { view: Agents, title: "Agents", icon: "bot", key: "a" }],
   ["runs", { view: Runs, title: "Runs", icon: "workflow", key: "r" }],
   ["memory", { view: Memory, title: "Memory", icon: "brain", key: "m" }],
-  ["topic", { view: Topic, under: "topics" }],
-  ["task", { view: Task, under: "agents" }],
-  ["run", { view: Run, under: "runs" }],
+  ["topic", { view: Topic, parent: "topics" }],
+  ["task", { view: Task, parent: "agents" }],
+  ["run", { view: Run, parent: "runs" }],
 ]);
 
 export const MENU = [...PAGES].filter(([, page]) => page.icon);

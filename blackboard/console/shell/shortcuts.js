@@ -1,4 +1,4 @@
-// The keyboard. Pages take part by marking elements: `.row-link`, or `data-key="r"`.
+// Keyboard shortcuts. Pages opt in by marking elements: `.row-link`, or `data-key="r"`.
 
 import { Dialog, openDialog } from "../ui/dialog.js";
 import { html, useEffect } from "../ui/html.js";
@@ -51,7 +51,7 @@ export function ShortcutsDialog() {
     ["Rule on the topic", "r"],
     ["Merge wordings", "m"],
     ["Ask for another opinion", "a"],
-    ["Send a dialog", "Ctrl", "Enter"],
+    ["Submit a dialog", "Ctrl", "Enter"],
     ["This list", "?"],
     ...MENU.map(([, { title, key }]) => [`Go to ${title}`, "g", key]),
   ];

@@ -1,27 +1,26 @@
-// The board switcher, the menu, and who is signed in. At a phone's width it is a bar that opens.
+// The board switcher, the menu and the signed-in user. On a phone it collapses into a bar.
 
-import { useAttention } from "../link/attention.js";
-import { readPage, useSession } from "../link/queries.js";
+import { useInboxCounts } from "../api/inbox-counts.js";
+import { readPage, useSession } from "../api/queries.js";
 import { Button } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
-import { number } from "../ui/format.js";
 import { classes, html, useEffect, useState } from "../ui/html.js";
-import { Icon } from "../ui/marks.js";
+import { Icon, Total } from "../ui/indicators.js";
 import { go, href, route } from "../ui/route.js";
 import { MENU, PAGES } from "./pages.js";
 import { ShortcutsDialog } from "./shortcuts.js";
 import { theme, toggleTheme } from "./theme.js";
 
-const STATUS_WORDS = { connecting: "Connecting", live: "Live", lost: "Offline" };
+const STATUS_LABELS = { connecting: "Connecting", live: "Live", lost: "Offline" };
 
 export function Sidebar({ signOut }) {
   const { page } = route.use();
   const { status, welcome } = useSession();
-  const attention = useAttention();
+  const inbox = useInboxCounts();
   const [open, setOpen] = useState(false);
   useEffect(() => setOpen(false), [page]);
-  const current = PAGES.get(page)?.under ?? page;
-  const counts = { inbox: attention.total, conflicts: attention.conflicts };
+  const current = PAGES.get(page)?.parent ?? page;
+  const counts = { inbox: inbox.total, conflicts: inbox.conflicts };
   const dark = theme.use() === "dark";
   return html`
     <aside class=${classes("sidebar", open && "open")} aria-label="Console">
@@ -30,17 +29,14 @@ export function Sidebar({ signOut }) {
           <img src="logo.svg" alt="" width="24" height="24" />
           Blackboard
         </a>
-        <span class="pulse ${status}" role="status">${STATUS_WORDS[status]}</span>
+        <span class="connection-status ${status}" role="status">${STATUS_LABELS[status]}</span>
         <a
           class="button quiet on-phone"
           href=${href("inbox")}
-          aria-label="Inbox, ${attention.total ?? 0} waiting"
+          aria-label="Inbox, ${inbox.total ?? 0} waiting"
         >
           <${Icon} name="inbox" />
-          ${
-            attention.total > 0 &&
-            html`<span class="total urgent">${number(attention.total)}</span>`
-          }
+          <${Total} amount=${inbox.total} urgent />
         </a>
         <${Button}
           kind="quiet on-phone"
@@ -58,24 +54,17 @@ export function Sidebar({ signOut }) {
               <a href=${href(name)} aria-current=${name === current ? "page" : undefined}>
                 <${Icon} name=${icon} />
                 ${title}
-                ${
-                  counts[name] > 0 &&
-                  html`
-                    <span class=${classes("total", name === "inbox" && "urgent")}>
-                      ${number(counts[name])}
-                    </span>
-                  `
-                }
+                <${Total} amount=${counts[name]} urgent=${name === "inbox"} />
               </a>
             `,
           )}
         </nav>
-        <div class="person">
-          <span class="emblem plain">
+        <div class="user">
+          <span class="icon-badge plain">
             <${Icon} name=${welcome?.role === "viewer" ? "eye" : "user"} />
           </span>
-          <span class="person-name">
-            <strong class="clip">${welcome?.name}</strong>
+          <span class="user-name">
+            <strong class="truncate">${welcome?.name}</strong>
             <span>${welcome?.role === "viewer" ? "viewer, read only" : welcome?.role}</span>
           </span>
         </div>
@@ -101,8 +90,8 @@ export function Sidebar({ signOut }) {
 
 function BoardSwitcher({ page }) {
   const { board } = route.use();
-  // Listing costs the server a read for each board, so it is done when someone reaches for it.
-  const [wanted, setWanted] = useState(0);
+  // Listing costs the server a read for each board, so it refreshes only on hover or focus.
+  const [refreshCount, setRefreshCount] = useState(0);
   const { connection } = useSession();
   const [listed, setListed] = useState([]);
   useEffect(() => {
@@ -110,8 +99,8 @@ function BoardSwitcher({ page }) {
       ({ items }) => setListed(items.map(({ name }) => name)),
       () => {},
     );
-  }, [wanted]);
-  const refresh = () => setWanted(wanted + 1);
+  }, [refreshCount]);
+  const refresh = () => setRefreshCount(refreshCount + 1);
   return html`
     <label class="switcher" onPointerEnter=${refresh}>
       <span>Board</span>

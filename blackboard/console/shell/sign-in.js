@@ -1,15 +1,15 @@
-// What is shown before there is a connection to a board.
+// The pages shown before there is a connection to a board.
 
-import { exchange } from "../link/signing.js";
+import { signInWithToken } from "../api/auth.js";
 import { Button } from "../ui/controls.js";
 import { Field } from "../ui/dialog.js";
 import { html, useEffect, useState } from "../ui/html.js";
-import { Notice } from "../ui/marks.js";
+import { Notice } from "../ui/indicators.js";
 import { go, href, route } from "../ui/route.js";
 
-function Gate({ title, children }) {
+function SignInCard({ title, children }) {
   useEffect(() => void (document.title = `${title} · Blackboard`), [title]);
-  return html`<main class="gate">
+  return html`<main class="sign-in">
     <div class="card">
       <img src="logo.svg" alt="" width="40" height="40" />
       <h1>${title}</h1>
@@ -35,11 +35,13 @@ export function SignIn({ problem }) {
     const { secret, board } = fieldsOf(event);
     if (board !== route.get().board) go(href("conflicts", {}, board));
     setState({ busy: true });
-    await exchange(secret.trim(), board).catch(({ message }) => setState({ error: message }));
+    await signInWithToken(secret.trim(), board).catch(({ message }) =>
+      setState({ error: message }),
+    );
   }
-  return html`<${Gate} title="Sign in to Blackboard">
+  return html`<${SignInCard} title="Sign in to Blackboard">
     ${(error ?? problem) && html`<${Notice} tone="warn" role="alert">${error ?? problem}<//>`}
-    <p class="about">Run this in a terminal. It gives you a link that signs you in.</p>
+    <p class="muted">Run this in a terminal. It gives you a link that signs you in.</p>
     <code class="command">blackboard console</code>
     <p class="divider">or use a token</p>
     <form class="stack" onSubmit=${onSubmit}>
@@ -52,10 +54,10 @@ export function SignIn({ problem }) {
   <//>`;
 }
 
-export function BoardRefused({ refusal, signOut }) {
+export function BoardRefused({ fatalError, signOut }) {
   const onSubmit = (event) => go(href("conflicts", {}, fieldsOf(event).board));
-  return html`<${Gate} title="This board cannot be opened">
-    <${Notice} tone="warn" role="alert">${refusal.message}<//>
+  return html`<${SignInCard} title="This board cannot be opened">
+    <${Notice} tone="warn" role="alert">${fatalError.message}<//>
     <form class="stack" onSubmit=${onSubmit}>
       <${BoardField} />
       <${Button} type="submit" kind="primary">Open<//>

@@ -1,4 +1,4 @@
-// Light or dark: the system's choice, until the person makes one.
+// The light or dark theme. It follows the system until the user chooses one.
 
 import { createStore } from "../ui/store.js";
 

@@ -1,20 +1,20 @@
-// One task, and what a person can do with a stopped one.
+// One task, with buttons to retry or discard it.
 
-import { useSession } from "../link/queries.js";
-import { Act } from "../ui/controls.js";
+import { useSession } from "../api/queries.js";
+import { WriteButton } from "../ui/controls.js";
 import { FormDialog, openDialog } from "../ui/dialog.js";
 import { count } from "../ui/format.js";
 import { html } from "../ui/html.js";
-import { Icon, State, Time, toneOf } from "../ui/marks.js";
+import { Icon, State, Time, toneOf } from "../ui/indicators.js";
 import { href, topicHref } from "../ui/route.js";
-import { announce } from "../ui/toasts.js";
+import { toastResult } from "../ui/toasts.js";
 import { Prose } from "../ui/value.js";
 import { Chain } from "./chain.js";
 
 const ICONS = { parked: "repeat", dead: "skull" };
 
 export function Cause({ event }) {
-  if (!event) return html`<span class="about">an event that is trimmed or private</span>`;
+  if (!event) return html`<span class="muted">an event that is trimmed or private</span>`;
   const { type, subject, attribute } = event;
   return html`
     <span class="mono">${type}</span>
@@ -27,10 +27,10 @@ export function Cause({ event }) {
   `;
 }
 
-function DiscardDialog({ task, onGone }) {
+function DiscardDialog({ task, onDiscard }) {
   async function submit(_, connection) {
     await connection.write("discard_task", { id: task.id });
-    onGone?.();
+    onDiscard?.();
     return `Discarded ${task.id}.`;
   }
   return html`<${FormDialog} title="Discard ${task.id}" verb="Discard" kind="danger" submit=${submit}>
@@ -38,38 +38,41 @@ function DiscardDialog({ task, onGone }) {
   <//>`;
 }
 
-export function TaskCard({ task, open, onGone }) {
+export function TaskCard({ task, open, onDiscard }) {
   const { connection } = useSession();
   const { id, agent, handler, state, reason, error, attempt, updated } = task;
   const parked = state === "parked";
   const retry = () =>
-    announce(connection.write("retry_task", { id }), `${parked ? "Released" : "Retrying"} ${id}.`);
+    toastResult(
+      connection.write("retry_task", { id }),
+      `${parked ? "Released" : "Retrying"} ${id}.`,
+    );
   return html`<article class="card item">
-    <span class="emblem ${toneOf(state)}"><${Icon} name=${ICONS[state] ?? "bot"} /></span>
+    <span class="icon-badge ${toneOf(state)}"><${Icon} name=${ICONS[state] ?? "bot"} /></span>
     <div class="item-name">
       <div class="row">
         <h3><a class="row-link" href=${href("task", { id })}>${agent} · ${handler}</a></h3>
         <${State} state=${state} />
       </div>
-      <p class="about">${id} · ${attempt > 0 && `${count(attempt, "attempt")} · `}<${Time} time=${updated} /></p>
+      <p class="muted">${id} · ${attempt > 0 && `${count(attempt, "attempt")} · `}<${Time} time=${updated} /></p>
     </div>
     <div class="row item-actions">
       ${
         (parked || state === "dead" || task.due) &&
-        html`<${Act} kind="primary" icon="play" onClick=${retry}>${parked ? "Release" : "Retry"}<//>`
+        html`<${WriteButton} kind="primary" icon="play" onClick=${retry}>${parked ? "Release" : "Retry"}<//>`
       }
       ${
         state !== "done" &&
-        html`<${Act} icon="trash" onClick=${() => openDialog(DiscardDialog, { task, onGone })}>Discard<//>`
+        html`<${WriteButton} icon="trash" onClick=${() => openDialog(DiscardDialog, { task, onDiscard })}>Discard<//>`
       }
     </div>
-    <div class="stack close item-body">
+    <div class="stack compact item-body">
       <p>${reason && `${reason} `}Woken by <${Cause} event=${task.event} />.</p>
       ${task.line.length > 0 && html`<${Chain} task=${task} open=${open} />`}
       ${
         error &&
         html`<details open=${open}>
-        <summary><span class="mono fault">${error.trim().split("\n").at(-1).slice(0, 300)}</span></summary>
+        <summary><span class="mono error-text">${error.trim().split("\n").at(-1).slice(0, 300)}</span></summary>
         <${Prose} text=${error} kind="value json" />
       </details>`
       }

@@ -2,14 +2,14 @@
 
 import { count, number } from "../ui/format.js";
 import { classes, html } from "../ui/html.js";
-import { Icon } from "../ui/marks.js";
+import { Icon } from "../ui/indicators.js";
 
 const ENDS_SHOWN = 3;
 
 function Node({ agent, note, parked }) {
   return html`<span class=${classes("node", parked && "parked")}>
     <${Icon} name="bot" />
-    <span><strong>${agent}</strong><span class="about">${note}</span></span>
+    <span><strong>${agent}</strong><span class="muted">${note}</span></span>
   </span>`;
 }
 
@@ -44,7 +44,7 @@ function Line({ task: { line } }) {
   );
   const skipped = nodes.length - ENDS_SHOWN;
   if (skipped > 1)
-    nodes.splice(1, skipped, html`<span class="about nowrap">${number(skipped)} more</span>`);
+    nodes.splice(1, skipped, html`<span class="muted nowrap">${number(skipped)} more</span>`);
   return html`<div class="nodes">${joined(nodes)}</div>`;
 }
 

@@ -3,13 +3,13 @@
 
 import { clock, percent } from "../ui/format.js";
 import { html, useLayoutEffect, useRef, useState } from "../ui/html.js";
-import { series } from "../ui/marks.js";
-import { Brief } from "../ui/value.js";
+import { series } from "../ui/indicators.js";
+import { ShortValue } from "../ui/value.js";
 
 const HEIGHT = 190;
-const EDGE = { left: 44, right: 12, top: 10, bottom: 24 };
+const MARGIN = { left: 44, right: 12, top: 10, bottom: 24 };
 const LABEL_WIDTH = 130;
-const MOST_DOTS = 40;
+const MAX_DOTS = 40;
 
 /** The moments at which any value moved, oldest first. */
 export function momentsOf(trends) {
@@ -43,15 +43,15 @@ export function Chart({ trends, threshold, at, onPick }) {
           0,
           moments.findLastIndex(({ seq }) => seq <= at),
         );
-  const read = Math.min(hovered ?? picked, now);
-  const span = Math.max(1, width - EDGE.left - EDGE.right);
-  const x = (step) => EDGE.left + (span * step) / now;
-  const y = (share) => EDGE.top + (HEIGHT - EDGE.top - EDGE.bottom) * (1 - share);
+  const activeStep = Math.min(hovered ?? picked, now);
+  const span = Math.max(1, width - MARGIN.left - MARGIN.right);
+  const x = (step) => MARGIN.left + (span * step) / now;
+  const y = (share) => MARGIN.top + (HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - share);
   const when = (step) => (step === now ? "Now" : clock(moments[step].time));
   const pointAt = ({ points }, step) => points.findLast(({ seq }) => steps.get(seq) <= step);
   const pick = (step) => onPick(moments[step]?.seq ?? null);
   function stepUnder({ clientX, currentTarget }) {
-    const share = (clientX - currentTarget.getBoundingClientRect().left - EDGE.left) / span;
+    const share = (clientX - currentTarget.getBoundingClientRect().left - MARGIN.left) / span;
     return Math.max(0, Math.min(now, Math.round(share * now)));
   }
   const every = Math.ceil(now / Math.max(1, Math.floor(span / LABEL_WIDTH)));
@@ -79,7 +79,7 @@ export function Chart({ trends, threshold, at, onPick }) {
         ${[0, 0.25, 0.5, 0.75, 1].map(
           (share) => html`
             <line class="grid" x1=${x(0)} x2=${x(now)} y1=${y(share)} y2=${y(share)} />
-            <text x=${EDGE.left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>
+            <text x=${MARGIN.left - 8} y=${y(share) + 4} text-anchor="end">${percent(share)}</text>
           `,
         )}
         ${labelled.map(
@@ -91,14 +91,14 @@ export function Chart({ trends, threshold, at, onPick }) {
         )}
         <text x=${x(now)} y=${HEIGHT - 6} text-anchor="end">Now</text>
         <line class="threshold" x1=${x(0)} x2=${x(now)} y1=${y(threshold)} y2=${y(threshold)} />
-        <line class="cursor" x1=${x(read)} x2=${x(read)} y1=${y(1)} y2=${y(0)} />
+        <line class="cursor" x1=${x(activeStep)} x2=${x(activeStep)} y1=${y(1)} y2=${y(0)} />
         ${trends.map((trend, index) => {
-          const point = pointAt(trend, read);
+          const point = pointAt(trend, activeStep);
           return html`
             <g class=${series(index)}>
               ${trend.points.length > 0 && html`<path class="trend" d=${line(trend)} />`}
               ${
-                now <= MOST_DOTS &&
+                now <= MAX_DOTS &&
                 trend.points.map(
                   ({ seq, confidence }) => html`
                     <circle class="dot" cx=${x(steps.get(seq))} cy=${y(confidence)} r="2.5" />
@@ -107,7 +107,7 @@ export function Chart({ trends, threshold, at, onPick }) {
               }
               ${
                 point &&
-                html`<circle class="dot read" cx=${x(read)} cy=${y(point.confidence)} r="5" />`
+                html`<circle class="dot active" cx=${x(activeStep)} cy=${y(point.confidence)} r="5" />`
               }
             </g>
           `;
@@ -123,13 +123,13 @@ export function Chart({ trends, threshold, at, onPick }) {
         onInput=${({ target }) => pick(Number(target.value))}
       />
       <ul class="legend">
-        <li><strong>${when(read)}</strong></li>
+        <li><strong>${when(activeStep)}</strong></li>
         ${trends.map((trend, index) => {
-          const point = pointAt(trend, read);
+          const point = pointAt(trend, activeStep);
           return html`
             <li class=${series(index)}>
               <span class="swatch" />
-              <${Brief} value=${trend.value} most=${32} />
+              <${ShortValue} value=${trend.value} maxLength=${32} />
               <strong>${point ? percent(point.confidence) : "–"}</strong>
             </li>
           `;

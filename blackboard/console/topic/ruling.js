@@ -1,42 +1,42 @@
 // Making and withdrawing a ruling.
 
-import { stringify } from "../link/exact.js";
-import { useQuery } from "../link/queries.js";
+import { stringify } from "../api/json.js";
+import { useQuery } from "../api/queries.js";
 import { Button } from "../ui/controls.js";
 import { FormDialog, ReasonField, reasonOf } from "../ui/dialog.js";
 import { count, percent } from "../ui/format.js";
 import { html, useState } from "../ui/html.js";
-import { Notice } from "../ui/marks.js";
-import { Brief, Value, brief } from "../ui/value.js";
+import { Notice } from "../ui/indicators.js";
+import { ShortValue, Value, shortText } from "../ui/value.js";
 
-const MOST_LISTED = 3;
+const MAX_LISTED = 3;
 
-export const nameOf = ({ subject, attribute }) => ({ subject, attribute });
+export const topicParams = ({ subject, attribute }) => ({ subject, attribute });
 
 export function TopicName({ topic }) {
-  return html`<p class="about"><strong>${topic.subject}</strong> · ${topic.attribute}</p>`;
+  return html`<p class="muted"><strong>${topic.subject}</strong> · ${topic.attribute}</p>`;
 }
 
-/** Says what was written to the topic after the version `seen`. */
+/** Lists what was written to the topic after the version `seen`. */
 export function Changes({ topic, seen, onSeen, role }) {
   const added = topic.findings.flatMap((each) => each.observations).filter(({ seq }) => seq > seen);
   const lines = added.map(
     ({ source, refutes, value }) =>
-      `${source} ${refutes ? "ruled out" : "observed"} ${brief(value)}`,
+      `${source} ${refutes ? "ruled out" : "observed"} ${shortText(value)}`,
   );
   if (topic.ruling?.seq > seen) {
-    lines.unshift(`${topic.ruling.by} ruled ${brief(topic.ruling.value)}`);
+    lines.unshift(`${topic.ruling.by} ruled ${shortText(topic.ruling.value)}`);
   }
-  const read = html`
+  const dismiss = html`
     <${Button} kind="small" onClick=${() => onSeen(topic.version)}>I have read it<//>
   `;
   return html`
-    <${Notice} tone="warn" role=${role} action=${read}>
+    <${Notice} tone="warn" role=${role} action=${dismiss}>
       <strong>This topic changed while you were reading.</strong>
-      ${lines.slice(0, MOST_LISTED).map((line) => html`<p>${line}</p>`)}
+      ${lines.slice(0, MAX_LISTED).map((line) => html`<p>${line}</p>`)}
       ${
-        lines.length > MOST_LISTED &&
-        html`<p>and ${count(lines.length - MOST_LISTED, "more change")}</p>`
+        lines.length > MAX_LISTED &&
+        html`<p>and ${count(lines.length - MAX_LISTED, "more change")}</p>`
       }
       ${!lines.length && html`<p>${topic.why}</p>`}
     <//>
@@ -48,14 +48,14 @@ export function Option({ finding, against, ...input }) {
     <label class="option">
       <input ...${input} />
       <${Value} value=${finding.value} against=${against} />
-      <span class="about end">
+      <span class="muted end">
         ${percent(finding.confidence)} · ${count(finding.voices, "voice")}
       </span>
     </label>
   `;
 }
 
-/** The findings in the order first shown. Later ones join at the end, so that none moves. */
+/** The findings in the order first shown. Later ones are added at the end, so that none moves. */
 function inFirstOrder(first, latest) {
   const byValue = (topic) => topic.findings.map((each) => [stringify(each.value), each]);
   const now = new Map(byValue(latest));
@@ -63,7 +63,7 @@ function inFirstOrder(first, latest) {
 }
 
 export function RulingDialog({ topic: first, chosen, seen: seenFirst, onSeen }) {
-  const topic = useQuery("topic", nameOf(first)).data ?? first;
+  const topic = useQuery("topic", topicParams(first)).data ?? first;
   const [seen, setSeen] = useState(seenFirst);
   const [picked, setPicked] = useState(chosen ? stringify(chosen.value) : null);
   const options = inFirstOrder(first, topic);
@@ -74,14 +74,19 @@ export function RulingDialog({ topic: first, chosen, seen: seenFirst, onSeen }) 
     onSeen(version);
   }
   async function submit({ reason }, connection) {
-    const asked = { ...nameOf(topic), value: finding.value, reason, if_version: topic.version };
+    const params = {
+      ...topicParams(topic),
+      value: finding.value,
+      reason,
+      if_version: topic.version,
+    };
     try {
-      acknowledge((await connection.write("make_ruling", asked)).seq);
+      acknowledge((await connection.write("make_ruling", params)).seq);
     } catch (error) {
       if (error.code !== "version_mismatch") throw error;
       throw new Error("Nothing was ruled, because the topic changed just as you sent it.");
     }
-    return `Ruled for ${brief(finding.value)}.`;
+    return `Ruled for ${shortText(finding.value)}.`;
   }
   return html`
     <${FormDialog}
@@ -122,14 +127,14 @@ export function RulingDialog({ topic: first, chosen, seen: seenFirst, onSeen }) 
 
 export function WithdrawDialog({ topic, onOwnWrite }) {
   async function submit(fields, connection) {
-    await connection.write("withdraw_ruling", { ...nameOf(topic), reason: reasonOf(fields) });
-    onOwnWrite(await connection.call("topic", nameOf(topic)));
+    await connection.write("withdraw_ruling", { ...topicParams(topic), reason: reasonOf(fields) });
+    onOwnWrite(await connection.call("topic", topicParams(topic)));
     return "Ruling withdrawn.";
   }
   return html`<${FormDialog} title="Withdraw the ruling" verb="Withdraw" kind="danger" submit=${submit}>
     <${TopicName} topic=${topic} />
     <p>
-      ${topic.ruling.by} ruled <strong><${Brief} value=${topic.ruling.value} /></strong>.
+      ${topic.ruling.by} ruled <strong><${ShortValue} value=${topic.ruling.value} /></strong>.
       ${" The topic goes back to its evidence. What agents did on the ruling is not undone."}
     </p>
     <${ReasonField} />

@@ -1,12 +1,12 @@
 // Buttons, search boxes, filters and pagers.
 
-import { useSession } from "../link/queries.js";
+import { useSession } from "../api/queries.js";
 import { classes, html, useEffect, useRef } from "./html.js";
-import { Icon } from "./marks.js";
+import { Icon, Total } from "./indicators.js";
 import { href, route, setParams } from "./route.js";
 import { toast } from "./toasts.js";
 
-const TYPING_MS = 250;
+const DEBOUNCE_MS = 250;
 
 export function Button({ kind, icon, label, children, ...rest }) {
   return html`<button
@@ -20,10 +20,10 @@ export function Button({ kind, icon, label, children, ...rest }) {
   </button>`;
 }
 
-/** A button that changes the board. It is off, and says why, when the person cannot. */
-export function Act(props) {
-  const { barred } = useSession();
-  return html`<${Button} ...${props} ...${barred && { disabled: true, title: barred }} />`;
+/** A button that changes the board. If the user cannot write, it is disabled and says why. */
+export function WriteButton(props) {
+  const { disabledReason } = useSession();
+  return html`<${Button} ...${props} ...${disabledReason && { disabled: true, title: disabledReason }} />`;
 }
 
 export function CopyLink({ to }) {
@@ -39,7 +39,7 @@ export function CopyLink({ to }) {
   return html`<${Button} icon="link" label="Copy link" onClick=${copy} />`;
 }
 
-/** Edits one parameter of the address. */
+/** Edits one URL parameter. */
 export function Search({ param = "q", label }) {
   const given = route.use().params[param] ?? "";
   const input = useRef();
@@ -55,7 +55,7 @@ export function Search({ param = "q", label }) {
   }
   function onInput() {
     clearTimeout(timer.current);
-    timer.current = setTimeout(apply, TYPING_MS);
+    timer.current = setTimeout(apply, DEBOUNCE_MS);
   }
   function onKeyDown({ key }) {
     if (key === "Enter") apply();
@@ -77,17 +77,17 @@ export function Search({ param = "q", label }) {
   </label>`;
 }
 
-/** Links that set one parameter. Each choice is `[value, words, count]`; "" is the default. */
+/** Links that set one parameter. Each choice is `[value, caption, count]`; "" is the default. */
 export function Choices({ param, label, choices }) {
   const { page, params } = route.use();
   return html`<nav class="choices" aria-label=${label}>
     ${choices.map(
-      ([value, words, total]) =>
+      ([value, caption, total]) =>
         html`<a
           href=${href(page, { ...params, [param]: value })}
           aria-current=${(params[param] ?? "") === value ? "true" : undefined}
         >
-          ${words}${total > 0 && html`<span class="total">${total.toLocaleString("en-US")}</span>`}
+          ${caption}<${Total} amount=${total} />
         </a>`,
     )}
   </nav>`;

@@ -1,9 +1,9 @@
-// Dialogs live above the page, so that one outlasts the row that opened it.
+// Dialogs render outside the page, so that one outlives the row that opened it.
 
-import { useSession } from "../link/queries.js";
-import { Act, Button } from "./controls.js";
+import { useSession } from "../api/queries.js";
+import { Button, WriteButton } from "./controls.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "./html.js";
-import { Notice } from "./marks.js";
+import { Notice } from "./indicators.js";
 import { route } from "./route.js";
 import { createStore } from "./store.js";
 import { toast } from "./toasts.js";
@@ -35,13 +35,13 @@ export function Dialog({ title, children }) {
 
 const close = (event) => event.target.closest("dialog").close();
 
-/** `submit(fields, connection)` gives the words for its success. What it throws is shown here. */
+/** `submit(fields, connection)` returns a success message. Its errors show in the dialog. */
 export function FormDialog({ title, verb, kind = "primary", ready = true, submit, children }) {
-  const { connection, barred } = useSession();
+  const { connection, disabledReason } = useSession();
   const [{ busy, error }, setState] = useState({});
   async function onSubmit(event) {
     event.preventDefault();
-    if (busy || !ready || barred) return;
+    if (busy || !ready || disabledReason) return;
     setState({ busy: true });
     try {
       toast(await submit(Object.fromEntries(new FormData(event.target)), connection));
@@ -58,11 +58,11 @@ export function FormDialog({ title, verb, kind = "primary", ready = true, submit
       <div class="dialog-body">
         ${children}
         ${error && html`<${Notice} tone="bad" role="alert">${error.message}<//>`}
-        ${barred && html`<${Notice} tone="warn">${barred}<//>`}
+        ${disabledReason && html`<${Notice} tone="warn">${disabledReason}<//>`}
       </div>
       <div class="dialog-foot">
         <${Button} onClick=${close}>Go back<//>
-        <${Act} type="submit" kind=${kind} disabled=${busy || !ready}>${verb}<//>
+        <${WriteButton} type="submit" kind=${kind} disabled=${busy || !ready}>${verb}<//>
       </div>
     </form>
   <//>`;

@@ -1,4 +1,4 @@
-// Numbers and times, in words.
+// Formats numbers and times.
 
 export const number = (amount) => Math.round(amount).toLocaleString("en-US");
 
@@ -41,4 +41,5 @@ export function clock(time) {
 
 export const fullTime = (time) => FULL.format(new Date(time));
 
-export const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+export const truncate = (text, maxLength) =>
+  text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;

@@ -1,21 +1,23 @@
-// The frames that pages are made of.
+// Layout components: pages, sections, tables and card lists.
 
 import { Pager } from "./controls.js";
 import { classes, html, useEffect } from "./html.js";
-import { Icon, Notice } from "./marks.js";
-import { useSteady } from "./steady.js";
+import { Icon, Notice, Total } from "./indicators.js";
+import { renderRows, useStableList } from "./stable-list.js";
 import { createStore } from "./store.js";
+
+const idOf = ({ id }) => id;
 
 export const pageTitle = createStore("");
 
-export function Page({ title, name = title, about, back, beside, tools, wide, children }) {
+export function Page({ title, name = title, description, back, badge, tools, wide, children }) {
   useEffect(() => pageTitle.set(name), [name]);
   return html`<div class=${classes("page", wide && "wide")}>
     <header class="page-head">
       <div class="page-name">
         ${back && html`<${Back} ...${back} />`}
-        <div class="row"><h1>${title}</h1>${beside}</div>
-        ${about && html`<p class="about">${about}</p>`}
+        <div class="row"><h1>${title}</h1>${badge}</div>
+        ${description && html`<p class="muted">${description}</p>`}
       </div>
       ${tools && html`<div class="row">${tools}</div>`}
     </header>
@@ -23,18 +25,16 @@ export function Page({ title, name = title, about, back, beside, tools, wide, ch
   </div>`;
 }
 
-export function Back({ to, words }) {
-  return html`<a class="back" href=${to}><${Icon} name="chevron-left" />${words}</a>`;
+export function Back({ to, caption }) {
+  return html`<a class="back" href=${to}><${Icon} name="chevron-left" />${caption}</a>`;
 }
 
-export function Section({ title, total, about, tools, children }) {
+export function Section({ title, total, description, tools, children }) {
   return html`
     <section class="section">
       <div class="section-head">
-        <h2>
-          ${title}${total > 0 && html`<span class="total">${total.toLocaleString("en-US")}</span>`}
-        </h2>
-        ${about && html`<p class="about">${about}</p>`}
+        <h2>${title}<${Total} amount=${total} /></h2>
+        ${description && html`<p class="muted">${description}</p>`}
         ${tools && html`<div class="row end">${tools}</div>`}
       </div>
       ${children}
@@ -44,7 +44,7 @@ export function Section({ title, total, about, tools, children }) {
 
 export function Empty({ icon, tone = "plain", title, command, children }) {
   return html`<div class="empty">
-    <span class="emblem ${tone}"><${Icon} name=${icon} /></span>
+    <span class="icon-badge ${tone}"><${Icon} name=${icon} /></span>
     <p class="empty-title">${title}</p>
     <p>${children}</p>
     ${command && html`<code class="command">${command}</code>`}
@@ -74,8 +74,8 @@ export function Loaded({ query: { data, error }, children }) {
  * Each column is `{title, cell, kind, label}`. A link of the class `row-link` covers its whole row.
  * On a phone, rows become cards without headings, and a cell is named by its `label`.
  */
-export function Table({ label, query, keyOf, columns, empty }) {
-  const { rows, hold } = useSteady(query.data ?? [], keyOf, query.stale);
+export function Table({ label, query, keyOf = idOf, columns, empty }) {
+  const { rows, pointerHandlers } = useStableList(query.data ?? [], keyOf, query.stale);
   const table = html`
     <div class="scroller" tabindex="0" role="group" aria-label=${label}>
       <table aria-label=${label}>
@@ -88,10 +88,10 @@ export function Table({ label, query, keyOf, columns, empty }) {
             )}
           </tr>
         </thead>
-        <tbody ...${hold}>
+        <tbody ...${pointerHandlers}>
           ${rows.map(
-            ({ key, item, gone }) => html`
-              <tr key=${key} class=${classes(gone && "gone")} inert=${gone}>
+            ({ key, item, removed }) => html`
+              <tr key=${key} class=${classes(removed && "removed")} inert=${removed}>
                 ${columns.map(
                   ({ cell, kind, label }) => html`
                     <td class=${kind} data-label=${label}>${cell(item)}</td>
@@ -112,18 +112,14 @@ export function Table({ label, query, keyOf, columns, empty }) {
   <//>`;
 }
 
-/** A listing as cards. Its child draws one. */
-export function Cards({ query, keyOf, empty, children }) {
-  const { rows, hold } = useSteady(query.data ?? [], keyOf, query.stale);
+/** A listing as cards. Its child renders one card. */
+export function Cards({ query, keyOf = idOf, empty, children }) {
+  const { rows, pointerHandlers } = useStableList(query.data ?? [], keyOf, query.stale);
   return html`
     <${Loaded} query=${query}>
       ${() => html`
-        <div class="stack" ...${hold}>
-          ${rows.map(
-            ({ key, item, gone }) => html`
-              <div key=${key} class=${classes(gone && "gone")} inert=${gone}>${children(item)}</div>
-            `,
-          )}
+        <div class="stack" ...${pointerHandlers}>
+          ${renderRows(rows, children)}
           ${!rows.length && empty && html`<div class="card flush">${empty}</div>`}
         </div>
         ${query.pager && html`<${Pager} pager=${query.pager} />`}
@@ -132,10 +128,10 @@ export function Cards({ query, keyOf, empty, children }) {
   `;
 }
 
-/** Pairs of a name and what to show. A pair with nothing to show is left out. */
-export function Facts({ facts }) {
-  return html`<dl class="facts">
-    ${facts
+/** A list of `[name, content]` pairs. Pairs with no content are left out. */
+export function FieldList({ fields }) {
+  return html`<dl class="fields">
+    ${fields
       .filter(([, shown]) => shown || shown === 0)
       .map(([name, shown]) => html`<div><dt>${name}</dt><dd>${shown}</dd></div>`)}
   </dl>`;

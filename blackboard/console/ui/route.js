@@ -1,4 +1,4 @@
-// The address: `#/BOARD/PAGE?params`. All that a page shows is in it, so that it can be shared.
+// Routing: `#/BOARD/PAGE?params`. The URL holds a page's whole state, so that it can be shared.
 
 import { createStore } from "./store.js";
 
@@ -36,7 +36,7 @@ export function go(address) {
   location.hash = address;
 }
 
-/** Changes this page's parameters, without a step in the browser's history. */
+/** Changes this page's parameters, without adding a history entry. */
 export function setParams(changes) {
   const { page, params } = route.get();
   history.replaceState(null, "", href(page, { ...params, ...changes }));

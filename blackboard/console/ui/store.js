@@ -1,21 +1,21 @@
 import { useLayoutEffect, useState } from "./html.js";
 
-/** One value that lives outside any component. `use()` reads it in one, and follows it. */
+/** A value outside any component. `use()` reads it in a component, and re-renders on change. */
 export function createStore(value) {
-  const followers = new Set();
+  const listeners = new Set();
   return {
     get: () => value,
     set(next) {
       value = next;
-      for (const follow of followers) follow({});
+      for (const notify of listeners) notify({});
     },
     use() {
-      const [, follow] = useState();
-      const read = value;
+      const [, notify] = useState();
+      const rendered = value;
       useLayoutEffect(() => {
-        followers.add(follow);
-        if (read !== value) follow({});
-        return () => followers.delete(follow);
+        listeners.add(notify);
+        if (rendered !== value) notify({});
+        return () => listeners.delete(notify);
       }, []);
       return value;
     },

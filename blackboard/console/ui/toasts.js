@@ -1,21 +1,21 @@
-// Brief word of what an action did.
+// Short notifications that report the result of an action.
 
 import { html } from "./html.js";
-import { Notice } from "./marks.js";
+import { Notice } from "./indicators.js";
 import { createStore } from "./store.js";
 
-const SHOWN_MS = { good: 4000, info: 12000, bad: 12000 };
+const DURATION_MS = { good: 4000, info: 12000, bad: 12000 };
 
 const toasts = createStore([]);
 
 export function toast(text, tone = "good") {
   const shown = { text, tone };
   toasts.set([...toasts.get().slice(-2), shown]);
-  setTimeout(() => toasts.set(toasts.get().filter((each) => each !== shown)), SHOWN_MS[tone]);
+  setTimeout(() => toasts.set(toasts.get().filter((each) => each !== shown)), DURATION_MS[tone]);
 }
 
-/** Tells how a write ended, for one that needs no dialog. */
-export function announce(write, done) {
+/** Reports the result of a write that has no dialog. */
+export function toastResult(write, done) {
   write.then(
     () => toast(done),
     (error) => toast(error.message, "bad"),

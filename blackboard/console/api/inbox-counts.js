@@ -1,17 +1,17 @@
-// Counts all that waits for a person.
+// Counts the items that need an operator.
 
 import { createContext, useContext } from "../ui/html.js";
 import { readPage, useLive } from "./queries.js";
 
-export const Attention = createContext({});
+export const InboxCounts = createContext({});
 
-/** `conflicts`, `approvals`, `unknown`, `parked`, `dead` and their `total`, once they are known. */
-export const useAttention = () => useContext(Attention);
+/** `conflicts`, `approvals`, `unknown`, `parked`, `dead` and their `total`, once loaded. */
+export const useInboxCounts = () => useContext(InboxCounts);
 
 export const tasksIn = (agents, state) =>
   agents.reduce((sum, agent) => sum + (agent.tasks[state] ?? 0), 0);
 
-export function useCountedAttention() {
+export function useInboxCountsQuery() {
   const conflicts = useLive((connection) => connection.call("count_conflicts")).data;
   const others = useLive(async (connection) => {
     const [runs, agents] = await Promise.all([

@@ -1,4 +1,4 @@
-"""A real Chromium, and a person who uses the console in it."""
+"""Drives the console in a real Chromium."""
 
 import shutil
 from urllib.parse import quote, urlencode
@@ -7,11 +7,11 @@ from playwright.async_api import expect
 
 from blackboard.client.console import console_address
 
-PATIENCE_MS = 60_000
-DESK = {"width": 1440, "height": 900}
+TIMEOUT_MS = 60_000
+DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
 
-expect.set_options(timeout=PATIENCE_MS)
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 def find_chromium():
@@ -27,35 +27,35 @@ async def launch(playwright):
     )
 
 
-class Person:
-    """One browser tab. It notes each address that is asked for, and each fault of the page."""
+class ConsoleUser:
+    """One browser tab. It records every URL requested, and every error on the page."""
 
     def __init__(self, page):
         self.page = page
         self.main = page.get_by_role("main")
         self.dialog = page.get_by_role("dialog")
         self.addresses = []
-        self.faults = []
-        page.set_default_timeout(PATIENCE_MS)
+        self.errors = []
+        page.set_default_timeout(TIMEOUT_MS)
         page.on("request", lambda request: self.addresses.append(request.url))
         page.on("websocket", lambda socket: self.addresses.append(socket.url))
-        page.on("pageerror", lambda error: self.faults.append(error.stack or error.message))
+        page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
         page.on("console", self._logged)
 
     def _logged(self, message):
-        # A refused sign-in and a stopped server are logged by the browser, and are no fault.
+        # A refused sign-in and a stopped server are logged by the browser, and are expected.
         expected = ("WebSocket", "status of 401")
-        if message.type == "error" and not any(words in message.text for words in expected):
-            self.faults.append(message.text)
+        if message.type == "error" and not any(text in message.text for text in expected):
+            self.errors.append(message.text)
 
     async def sign_in(self, board, name="dana", role=None):
         self.board = board.name
         await self.page.goto(await console_address(board, name=name, role=role))
         await self.sees_status("Live")
 
-    async def sees_status(self, words):
+    async def sees_status(self, text):
         await expect(self.page.get_by_role("complementary").get_by_role("status")).to_have_text(
-            words
+            text
         )
 
     async def open(self, page, **params):
@@ -75,10 +75,10 @@ class Person:
         await self.press(verb, self.dialog)
         await expect(self.dialog).to_have_count(0)
 
-    async def look_away(self):
-        """Takes the pointer off whatever list it is holding still."""
+    async def move_pointer_away(self):
+        """Lets a hovered list update its order again."""
         await self.page.mouse.move(1, 1)
 
-    def rival(self, value):
-        named = self.page.locator(".rival-value", has_text=value)
+    def finding(self, value):
+        named = self.page.locator(".finding-value", has_text=value)
         return self.main.get_by_role("article").filter(has=named)

@@ -1,21 +1,21 @@
 // One finding: its value, its confidence, and its evidence grouped by voice.
 
-import { Act } from "../ui/controls.js";
+import { WriteButton } from "../ui/controls.js";
 import { count, number, percent } from "../ui/format.js";
 import { classes, html, useState } from "../ui/html.js";
-import { Badge, Bar, Icon, State, Time, series } from "../ui/marks.js";
+import { Badge, Bar, Icon, State, Time, series } from "../ui/indicators.js";
 import { href } from "../ui/route.js";
 import { Evidence, Prose, Value } from "../ui/value.js";
 
-const FOLDED = 4;
+const MAX_COLLAPSED = 4;
 
-const SHARED = {
+const SHARED_REASONS = {
   origin: "same origin",
   group: "replicas of one model",
   copying: "they copy each other",
 };
 
-export function Rival({ topic, finding, against, colour, gone, seen, onRule }) {
+export function FindingCard({ topic, finding, against, colour, removed, seen, onRule }) {
   const byId = new Map(finding.observations.map((each) => [each.id, each]));
   const voices = (refutes) => finding.by_voice.filter((voice) => voice.refutes === refutes);
   const echoes = voices(false).reduce((sum, voice) => sum + voice.echoes.length, 0);
@@ -23,17 +23,17 @@ export function Rival({ topic, finding, against, colour, gone, seen, onRule }) {
     finding.observations_for + finding.observations_against - finding.observations.length;
   return html`
     <article
-      class=${classes("card rival", series(colour), finding.status, gone && "gone")}
-      inert=${gone}
+      class=${classes("card finding", series(colour), finding.status, removed && "removed")}
+      inert=${removed}
     >
-      <div class="rival-value">
+      <div class="finding-value">
         <${Value} value=${finding.value} against=${against} />
         <${State}
           state=${finding.ruled ? "ruled" : finding.status}
           tone=${finding.ruled ? "good" : undefined}
         />
       </div>
-      <div class="rival-standing">
+      <div class="finding-confidence">
         <div class="row">
           <span class="confidence">${percent(finding.confidence)}</span>
           <span class="row tight end">
@@ -52,31 +52,34 @@ export function Rival({ topic, finding, against, colour, gone, seen, onRule }) {
             }
           </span>
         </div>
-        <${Bar} share=${finding.confidence} mark=${topic.policy.threshold} label="Confidence" />
+        <${Bar} share=${finding.confidence} threshold=${topic.policy.threshold} label="Confidence" />
       </div>
-      <div class="rival-evidence">
+      <div class="finding-evidence">
         <${Voices} title="Backed by" voices=${voices(false)} byId=${byId} seen=${seen} />
         <${Voices} title="Ruled out by" voices=${voices(true)} byId=${byId} seen=${seen} />
-        ${!finding.observations_for && html`<p class="about">No agent backs this value.</p>`}
-        ${unlisted > 0 && html`<p class="about">And ${count(unlisted, "more observation")}.</p>`}
+        ${!finding.observations_for && html`<p class="muted">No agent backs this value.</p>`}
+        ${unlisted > 0 && html`<p class="muted">And ${count(unlisted, "more observation")}.</p>`}
       </div>
-      <div class="rival-foot">
+      <div class="finding-foot">
         ${
-          onRule && !finding.ruled && html`<${Act} icon="gavel" onClick=${onRule}>Rule for this<//>`
+          onRule &&
+          !finding.ruled &&
+          html`<${WriteButton} icon="gavel" onClick=${onRule}>Rule for this<//>`
         }
       </div>
     </article>
   `;
 }
 
-function Folded({ items, children }) {
-  const [whole, setWhole] = useState(false);
-  const shown = whole || items.length <= FOLDED + 1 ? items : items.slice(0, FOLDED);
+function Collapsible({ items, children }) {
+  const [expanded, setExpanded] = useState(false);
+  const shown =
+    expanded || items.length <= MAX_COLLAPSED + 1 ? items : items.slice(0, MAX_COLLAPSED);
   return html`
     ${shown.map(children)}
     ${
       shown.length < items.length &&
-      html`<button type="button" class="more" onClick=${() => setWhole(true)}>
+      html`<button type="button" class="more" onClick=${() => setExpanded(true)}>
       Show ${number(items.length - shown.length)} more
     </button>`
     }
@@ -88,7 +91,7 @@ function Voices({ title, voices, byId, seen }) {
   return html`
     <div class="voices">
       <p class="eyebrow">${title}</p>
-      <${Folded} items=${voices}>
+      <${Collapsible} items=${voices}>
         ${(voice) => html`
           <${Voice} key=${voice.observations[0]} voice=${voice} byId=${byId} seen=${seen} />
         `}
@@ -102,7 +105,7 @@ function Voice({ voice, byId, seen }) {
   const all = voice.observations.map((id) => byId.get(id)).filter(Boolean);
   const firstHand = all.filter(({ id }) => !echoes.has(id));
   const origins = [...new Set(all.map(({ origin }) => origin).filter(Boolean))].join(", ");
-  const reasons = voice.shared.map((kind) => SHARED[kind]).filter(Boolean);
+  const reasons = voice.shared.map((kind) => SHARED_REASONS[kind]).filter(Boolean);
   return html`
     <div class=${classes("voice", voice.refutes && "refutes")}>
       ${
@@ -115,9 +118,9 @@ function Voice({ voice, byId, seen }) {
           </p>
         `
       }
-      <${Folded} items=${[...firstHand, ...all.filter(({ id }) => echoes.has(id))]}>
+      <${Collapsible} items=${[...firstHand, ...all.filter(({ id }) => echoes.has(id))]}>
         ${(each) => html`
-          <${Say}
+          <${Observation}
             key=${each.id}
             observation=${each}
             echo=${echoes.has(each.id)}
@@ -125,17 +128,17 @@ function Voice({ voice, byId, seen }) {
           />
         `}
       <//>
-      ${origins && html`<p class="about clip" title=${origins}>Origin: ${origins}</p>`}
+      ${origins && html`<p class="muted truncate" title=${origins}>Origin: ${origins}</p>`}
     </div>
   `;
 }
 
-function Say({ observation, echo, isNew }) {
+function Observation({ observation, echo, isNew }) {
   const { source, confidence, observed_at, note, evidence } = observation;
-  return html`<div class=${classes("say", echo && "echo")}>
-    <div class="say-head">
+  return html`<div class=${classes("observation", echo && "echo")}>
+    <div class="observation-head">
       ${echo && html`<${Icon} name="corner-down-right" />`}
-      <a class="say-source" href=${href("sources", { q: source })}>${source}</a>
+      <a class="observation-source" href=${href("sources", { q: source })}>${source}</a>
       ${isNew && html`<${Badge} tone="info">new<//>`}
       ${
         echo

@@ -1,10 +1,10 @@
-// Merging wordings, and parting them again.
+// Dialogs to merge and unmerge wordings.
 
-import { stringify } from "../link/exact.js";
+import { stringify } from "../api/json.js";
 import { Field, FormDialog } from "../ui/dialog.js";
 import { html, useState } from "../ui/html.js";
-import { brief } from "../ui/value.js";
-import { Option, TopicName, nameOf } from "./ruling.js";
+import { shortText } from "../ui/value.js";
+import { Option, TopicName, topicParams } from "./ruling.js";
 
 export function MergeDialog({ topic, suggested = [], onOwnWrite }) {
   const [keys, setKeys] = useState(suggested.map(stringify));
@@ -17,8 +17,8 @@ export function MergeDialog({ topic, suggested = [], onOwnWrite }) {
   async function submit({ into }, connection) {
     const values = picked.map((finding) => finding.value);
     const shown = topic.findings[into].value;
-    onOwnWrite(await connection.write("merge", { ...nameOf(topic), values, into: shown }));
-    return `Merged into ${brief(shown)}.`;
+    onOwnWrite(await connection.write("merge", { ...topicParams(topic), values, into: shown }));
+    return `Merged into ${shortText(shown)}.`;
   }
   return html`
     <${FormDialog} title="Merge wordings" verb="Merge" ready=${picked.length > 1} submit=${submit}>
@@ -47,7 +47,7 @@ export function MergeDialog({ topic, suggested = [], onOwnWrite }) {
           ${topic.findings.map(
             (finding, index) =>
               isPicked(finding) &&
-              html`<option key=${index} value=${index}>${brief(finding.value)}</option>`,
+              html`<option key=${index} value=${index}>${shortText(finding.value)}</option>`,
           )}
         </select>
       <//>
@@ -57,11 +57,11 @@ export function MergeDialog({ topic, suggested = [], onOwnWrite }) {
 
 export function UnmergeDialog({ topic, merge, onOwnWrite }) {
   async function submit(_, connection) {
-    onOwnWrite(await connection.write("unmerge", { ...nameOf(topic), values: merge.values }));
-    return "The wordings are apart again.";
+    onOwnWrite(await connection.write("unmerge", { ...topicParams(topic), values: merge.values }));
+    return "The wordings are separate again.";
   }
   return html`<${FormDialog} title="Unmerge wordings" verb="Unmerge" submit=${submit}>
     <${TopicName} topic=${topic} />
-    <p>Each wording counts by itself again. A promotion that rested on the merge is undone.</p>
+    <p>Each wording counts by itself again. A promotion that depended on the merge is undone.</p>
   <//>`;
 }

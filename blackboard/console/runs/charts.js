@@ -1,8 +1,8 @@
 // A run's funnel and its timeline.
 
-import { clock, cut, duration, number } from "../ui/format.js";
+import { clock, duration, number, truncate } from "../ui/format.js";
 import { html } from "../ui/html.js";
-import { series, toneOf } from "../ui/marks.js";
+import { series, toneOf } from "../ui/indicators.js";
 
 export function Funnel({ report }) {
   const widest = Math.max(1, report.records, ...report.stages.map(({ entered }) => entered));
@@ -15,9 +15,9 @@ export function Funnel({ report }) {
         // Where later stages take only some outcomes, the others have dropped out, and are grey.
         const parts = Object.entries(outcomes)
           .sort(([a], [b]) => onward.includes(b) - onward.includes(a))
-          .map(([words, amount], index) => {
-            const dropped = onward.length > 0 && !onward.includes(words);
-            return [words, amount, dropped ? "series-rest" : series([0, 2, 3, 1, 4][index])];
+          .map(([caption, amount], index) => {
+            const dropped = onward.length > 0 && !onward.includes(caption);
+            return [caption, amount, dropped ? "series-rest" : series([0, 2, 3, 1, 4][index])];
           })
           .concat([
             ["failed", failed, "bad"],
@@ -28,7 +28,7 @@ export function Funnel({ report }) {
           <li>
             <div class="row">
               <strong>${name}</strong>
-              <span class="about end">${number(entered)} entered</span>
+              <span class="muted end">${number(entered)} entered</span>
             </div>
             <div class="funnel-bar" aria-hidden="true">
               ${parts.map(
@@ -39,10 +39,10 @@ export function Funnel({ report }) {
             </div>
             <ul class="legend">
               ${parts.map(
-                ([words, amount, colour]) => html`
+                ([caption, amount, colour]) => html`
                   <li class=${colour}>
                     <span class="swatch" />
-                    ${words}
+                    ${caption}
                     <strong>${number(amount)}</strong>
                   </li>
                 `,
@@ -56,7 +56,7 @@ export function Funnel({ report }) {
 }
 
 const ENDED = ["finished", "cancelled", "failed"];
-const MOST_STAGES = 8;
+const MAX_STAGES = 8;
 
 function lanesOf({ checkpoints, approvals, actions }, end) {
   const stages = new Map();
@@ -64,17 +64,17 @@ function lanesOf({ checkpoints, approvals, actions }, end) {
   oldestFirst.forEach(({ stage, version, time }, at) => {
     const name = stage ?? "no stage";
     const until = oldestFirst[at + 1]?.time ?? end;
-    const span = { words: `Checkpoint ${version}`, from: time, until, tone: "series-0" };
+    const span = { caption: `Checkpoint ${version}`, from: time, until, tone: "series-0" };
     stages.set(name, [...(stages.get(name) ?? []), span]);
   });
   const spanOf = ({ name, state }, from, until) => ({
-    words: `${name}: ${state}`,
+    caption: `${name}: ${state}`,
     from,
     until,
     tone: toneOf(state),
   });
   return [
-    ...[...stages].slice(-MOST_STAGES),
+    ...[...stages].slice(-MAX_STAGES),
     ["Approvals", approvals.map((each) => spanOf(each, each.requested, each.decided ?? end))],
     [
       "Actions",
@@ -85,7 +85,7 @@ function lanesOf({ checkpoints, approvals, actions }, end) {
   ].filter(([, spans]) => spans.length);
 }
 
-/** A time's place on the axis. An hour's wait would otherwise squeeze a second's work to a line. */
+/** Maps times to the axis, shortening long gaps so that short spans stay visible. */
 function scaleOf(times) {
   const moments = [...new Set(times.map((time) => +new Date(time)))].sort((a, b) => a - b);
   const gaps = moments.slice(1).map((moment, at) => moment - moments[at]);
@@ -110,7 +110,7 @@ export function Timeline({ run, ...records }) {
   ];
   const end = Math.max(start + 1, waits ? Date.now() : 0, ...times.map(Date.parse));
   const whole = {
-    words: run.state,
+    caption: run.state,
     from: start,
     until: end,
     tone: ENDED.includes(run.state) ? toneOf(run.state) : "series-rest",
@@ -123,17 +123,17 @@ export function Timeline({ run, ...records }) {
     <div class="timeline">
       ${lanes.map(
         ([name, spans]) => html`
-          <span class="clip" title=${name}>${name}</span>
+          <span class="truncate" title=${name}>${name}</span>
           <div
             class="lane"
             role="img"
-            aria-label=${cut(spans.map(({ words }) => words).join("; "), 300)}
+            aria-label=${truncate(spans.map(({ caption }) => caption).join("; "), 300)}
           >
             ${spans.map(
-              ({ words, from, until, tone }) => html`
+              ({ caption, from, until, tone }) => html`
                 <span
                   class=${tone}
-                  title="${words}, at ${clock(from)}, for ${duration(Math.max(0, new Date(until) - new Date(from)) / 1000)}"
+                  title="${caption}, at ${clock(from)}, for ${duration(Math.max(0, new Date(until) - new Date(from)) / 1000)}"
                   style=${{ left: `${share(from) * 100}%`, width: `${(share(until) - share(from)) * 100}%` }}
                 />
               `,
@@ -141,7 +141,7 @@ export function Timeline({ run, ...records }) {
           </div>
         `,
       )}
-      <div class="axis about">
+      <div class="axis muted">
         <span>${clock(start)}</span>
         <span>${duration((end - start) / 1000)}${shortened && ", long pauses shortened"}</span>
         <span>${waits ? "Now" : clock(end)}</span>

@@ -1,7 +1,7 @@
-// Gets and keeps the browser's own token. No other token is ever stored.
+// Obtains and stores the browser's own token. No other token is ever stored.
 
 import { createStore } from "../ui/store.js";
-import { Connection, Refusal } from "./connection.js";
+import { Connection, ServerError } from "./connection.js";
 
 const KEY = "blackboard.token";
 
@@ -9,20 +9,21 @@ export const token = createStore(localStorage.getItem(KEY));
 
 addEventListener("storage", () => token.set(localStorage.getItem(KEY)));
 
-export async function redeem(code) {
+export async function redeemCode(code) {
   const headers = { Authorization: `Bearer ${encodeURIComponent(code)}` };
   const response = await fetch("sign-in", { method: "POST", headers }).catch(() => null);
   const body = await response?.json().catch(() => null);
-  if (!body?.secret) throw new Refusal(body?.error ?? { message: "The server did not answer." });
+  if (!body?.secret)
+    throw new ServerError(body?.error ?? { message: "The server did not answer." });
   localStorage.setItem(KEY, body.secret);
   token.set(body.secret);
 }
 
 /** Uses a pasted token once, to get a code. */
-export async function exchange(pasted, board) {
+export async function signInWithToken(pasted, board) {
   const connection = new Connection(pasted, board);
   try {
-    await redeem((await connection.call("create_sign_in_code")).code);
+    await redeemCode((await connection.call("create_sign_in_code")).code);
   } finally {
     connection.close();
   }

@@ -1,29 +1,29 @@
-// One websocket to one board. It mends itself, and calls wait for that.
+// A websocket to one board. It reconnects automatically, and queues calls meanwhile.
 
-import { parseMessage, randomId, stringify } from "./exact.js";
+import { parseMessage, randomId, stringify } from "./json.js";
 
 const CLOSE_UNAUTHORIZED = 4401;
-const LONGEST_BACKOFF_MS = 3000;
-const PING_MS = 4000;
-const SILENCE_MS = 15000;
-const PATIENCE_MS = 60000;
-const FLOOD_EVENTS = 50;
-const FLOOD_PAUSE_MS = 1000;
+const MAX_BACKOFF_MS = 3000;
+const PING_INTERVAL_MS = 4000;
+const PING_TIMEOUT_MS = 15000;
+const CALL_TIMEOUT_MS = 60000;
+const BURST_EVENTS = 50;
+const RESUBSCRIBE_DELAY_MS = 1000;
 
-/** What the server refused, with its stable `code`. */
-export class Refusal extends Error {
+/** An error from the server, with its stable `code`. */
+export class ServerError extends Error {
   constructor({ message, data }) {
     super(message);
     this.code = data?.code;
   }
 }
 
-/** Fires `status` when that changes, and `change`, with any events, when the board may have. */
+/** Emits `status` when the status changes, and `change` (with events) when the board may have. */
 export class Connection extends EventTarget {
   /** One of connecting, live, lost, refused. */
   status = "connecting";
   welcome = null;
-  refusal = null;
+  fatalError = null;
   lostAt = null;
   liveSince = 0;
 
@@ -32,8 +32,8 @@ export class Connection extends EventTarget {
   #calls = new Map();
   #lastId = 0;
   #failures = 0;
-  #askedAt = null;
-  #pinger = setInterval(() => this.#ping(), PING_MS);
+  #pingSentAt = null;
+  #pinger = setInterval(() => this.#ping(), PING_INTERVAL_MS);
   #retry;
 
   constructor(token, board) {
@@ -45,7 +45,7 @@ export class Connection extends EventTarget {
 
   call(method, params = {}) {
     return new Promise((resolve, reject) => {
-      if (this.refusal) return reject(this.refusal);
+      if (this.fatalError) return reject(this.fatalError);
       const id = ++this.#lastId;
       const text = stringify({ jsonrpc: "2.0", id, method, params });
       this.#calls.set(id, { text, resolve, reject, since: Date.now() });
@@ -53,32 +53,32 @@ export class Connection extends EventTarget {
     });
   }
 
-  /** The key makes it safe to send again after a reconnect. */
+  /** The idempotency key makes it safe to resend after a reconnect. */
   async write(method, params) {
     try {
       return await this.call(method, { ...params, idempotency_key: randomId() });
     } finally {
-      this.#changed();
+      this.#emitChange();
     }
   }
 
   close() {
     clearInterval(this.#pinger);
     clearTimeout(this.#retry);
-    this.#drop();
+    this.#closeSocket();
   }
 
   #open() {
     const address = new URL("../v1/ws", location.href);
     address.protocol = address.protocol.replace("http", "ws");
     this.#socket = new WebSocket(address);
-    this.#askedAt = Date.now();
+    this.#pingSentAt = Date.now();
     this.#socket.onopen = () =>
       this.#send("hello", { token: this.#token, board: this.board }, "hello");
     this.#socket.onmessage = ({ data }) => this.#receive(parseMessage(data));
     this.#socket.onclose = ({ code }) => {
-      if (code !== CLOSE_UNAUTHORIZED) return this.#lose();
-      this.#refuse({ message: "The token has ended.", data: { code: "unauthorized" } });
+      if (code !== CLOSE_UNAUTHORIZED) return this.#reconnect();
+      this.#fail({ message: "The token has ended.", data: { code: "unauthorized" } });
     };
   }
 
@@ -88,102 +88,102 @@ export class Connection extends EventTarget {
   }
 
   #receive({ id, method, params, result, error }) {
-    this.#askedAt = null;
-    // A frozen tab's hello comes too late. That says nothing against the token.
-    if (error?.data?.limit === "authenticate_seconds") return this.#lose();
-    if (id === "hello") return this.#greeted(result, error);
-    if (method === "events") return this.#heard(params);
+    this.#pingSentAt = null;
+    // A frozen tab sends its hello too late, which does not mean that the token is bad.
+    if (error?.data?.limit === "authenticate_seconds") return this.#reconnect();
+    if (id === "hello") return this.#onHello(result, error);
+    if (method === "events") return this.#onEvents(params);
     if (method === "ended" || (id === "subscribe" && error)) return this.#subscribeLater();
-    if (id === "subscribe") return this.#changed();
+    if (id === "subscribe") return this.#emitChange();
     const call = this.#calls.get(id);
     this.#calls.delete(id);
-    if (error) call?.reject(new Refusal(error));
+    if (error) call?.reject(new ServerError(error));
     else call?.resolve(result);
   }
 
-  #greeted(welcome, error) {
-    if (error) return error.data?.code === "unavailable" ? this.#lose() : this.#refuse(error);
+  #onHello(welcome, error) {
+    if (error) return error.data?.code === "unavailable" ? this.#reconnect() : this.#fail(error);
     this.welcome = welcome;
     this.#failures = 0;
     this.lostAt = null;
     this.liveSince = performance.now();
-    this.#giveUpOldCalls();
+    this.#expireOldCalls();
     this.#subscribe();
     for (const { text } of this.#calls.values()) this.#socket.send(text);
-    this.#become("live");
+    this.#setStatus("live");
   }
 
-  // Pages read state and events only tell them when, so a subscription always starts from now.
+  // Events only tell pages to reload their state, so a subscription always starts from now.
   #subscribe() {
     this.#send("subscribe", { subscription: randomId() }, "subscribe");
   }
 
   #subscribeLater() {
     clearTimeout(this.#retry);
-    this.#retry = setTimeout(() => this.#subscribe(), FLOOD_PAUSE_MS);
+    this.#retry = setTimeout(() => this.#subscribe(), RESUBSCRIBE_DELAY_MS);
   }
 
-  #heard({ subscription, events }) {
-    if (events.length < FLOOD_EVENTS) {
+  #onEvents({ subscription, events }) {
+    if (events.length < BURST_EVENTS) {
       this.#send("acknowledge", { subscription });
     } else {
       // An import would otherwise stream every row to every open console.
       this.#send("unsubscribe", { subscription });
       this.#subscribeLater();
     }
-    if (events.length) this.#changed(events);
+    if (events.length) this.#emitChange(events);
   }
 
-  // A browser is not told when a network dies in silence.
+  // A browser gets no close event when the network fails silently.
   #ping() {
-    if (this.#askedAt !== null) {
-      if (Date.now() - this.#askedAt > SILENCE_MS) this.#lose();
+    if (this.#pingSentAt !== null) {
+      if (Date.now() - this.#pingSentAt > PING_TIMEOUT_MS) this.#reconnect();
     } else if (this.status === "live") {
-      this.#askedAt = Date.now();
+      this.#pingSentAt = Date.now();
       this.#send("summary", {}, "ping");
     }
   }
 
-  #lose() {
-    this.#drop();
+  #reconnect() {
+    this.#closeSocket();
     this.lostAt ??= new Date();
-    this.#giveUpOldCalls();
-    const backoff = Math.min(LONGEST_BACKOFF_MS, 200 * 2 ** this.#failures++);
+    this.#expireOldCalls();
+    const backoff = Math.min(MAX_BACKOFF_MS, 200 * 2 ** this.#failures++);
     clearTimeout(this.#retry);
     this.#retry = setTimeout(() => this.#open(), backoff * (0.5 + Math.random() / 2));
-    this.#become("lost");
+    this.#setStatus("lost");
   }
 
-  #giveUpOldCalls() {
+  #expireOldCalls() {
     for (const [id, call] of this.#calls) {
-      // The server forgets a write's key in time, and the person's decision grows old too.
-      if (Date.now() - call.since < PATIENCE_MS) continue;
+      // The server expires idempotency keys, and an old decision may no longer be wanted.
+      if (Date.now() - call.since < CALL_TIMEOUT_MS) continue;
       this.#calls.delete(id);
-      const message = "The connection was lost before an answer came. Look before you try again.";
-      call.reject(new Refusal({ message, data: { code: "unavailable" } }));
+      const message = "The connection was lost before a reply came. Check before you try again.";
+      call.reject(new ServerError({ message, data: { code: "unavailable" } }));
     }
   }
 
-  #refuse(error) {
+  #fail(error) {
     this.close();
-    this.refusal = new Refusal(error);
-    for (const call of this.#calls.values()) call.reject(this.refusal);
+    this.fatalError = new ServerError(error);
+    for (const call of this.#calls.values()) call.reject(this.fatalError);
     this.#calls.clear();
-    this.#become("refused");
+    this.#setStatus("refused");
   }
 
-  #drop() {
-    this.#askedAt = null;
+  #closeSocket() {
+    this.#pingSentAt = null;
     this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
     this.#socket.close();
   }
 
-  #become(status) {
+  #setStatus(status) {
     this.status = status;
     this.dispatchEvent(new Event("status"));
   }
 
-  #changed(events = []) {
+  #emitChange(events = []) {
     this.dispatchEvent(new CustomEvent("change", { detail: events }));
   }
 }

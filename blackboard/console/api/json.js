@@ -19,24 +19,24 @@ export function randomId() {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-// No agent can know it, so no text of theirs is taken for a marked number.
-const MARK = randomId();
+// Random, so that no agent's string can be mistaken for a quoted number.
+const NUMBER_PREFIX = randomId();
 
-function read(text) {
-  const marked = text.replace(STRING_OR_NUMBER, (token) =>
-    token[0] === '"' || String(Number(token)) === token ? token : `"${MARK}${token}"`,
+function parseQuotingNumbers(text) {
+  const quoted = text.replace(STRING_OR_NUMBER, (token) =>
+    token[0] === '"' || String(Number(token)) === token ? token : `"${NUMBER_PREFIX}${token}"`,
   );
-  return JSON.parse(marked);
+  return JSON.parse(quoted);
 }
 
-function unmark(part, inValue) {
-  if (typeof part === "string" && part.startsWith(MARK)) {
-    const digits = part.slice(MARK.length);
+function restoreNumbers(part, inValue) {
+  if (typeof part === "string" && part.startsWith(NUMBER_PREFIX)) {
+    const digits = part.slice(NUMBER_PREFIX.length);
     return inValue ? new ExactNumber(digits) : Number(digits);
   }
   if (isContainer(part)) {
     for (const key of Object.keys(part)) {
-      part[key] = unmark(part[key], inValue || VALUE_FIELDS.has(key));
+      part[key] = restoreNumbers(part[key], inValue || VALUE_FIELDS.has(key));
     }
   }
   return part;
@@ -44,14 +44,14 @@ function unmark(part, inValue) {
 
 export function parseMessage(text) {
   // JSON-RPC's own `result` is not an agent's.
-  const { result, ...rest } = read(text);
-  return { ...unmark(rest, false), result: unmark(result, false) };
+  const { result, ...rest } = parseQuotingNumbers(text);
+  return { ...restoreNumbers(rest, false), result: restoreNumbers(result, false) };
 }
 
-/** Reads JSON that a person typed. Throws `SyntaxError`. */
+/** Parses JSON that the user typed. Throws `SyntaxError`. */
 export function parseValue(text) {
   JSON.parse(text);
-  return unmark(read(text), true);
+  return restoreNumbers(parseQuotingNumbers(text), true);
 }
 
 export function isContainer(value) {

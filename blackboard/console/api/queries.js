@@ -1,23 +1,23 @@
-// Reads that keep themselves current.
+// Query hooks that refresh on events and by polling.
 
 import { createContext, useContext, useEffect, useState } from "../ui/html.js";
-import { stringify } from "./exact.js";
+import { stringify } from "./json.js";
 
 // Queues, leases and the like change without an event.
-const POLL_MS = 2500;
-const HIDDEN_POLL_MS = 20000;
-const LEAST_REST_MS = 200;
-const LONGEST_REST_MS = 20000;
-const LONGEST_PAGE = 500;
+const POLL_INTERVAL_MS = 2500;
+const HIDDEN_POLL_INTERVAL_MS = 20000;
+const MIN_DELAY_MS = 200;
+const MAX_DELAY_MS = 20000;
+const MAX_PAGE_SIZE = 500;
 
 export const Session = createContext(null);
 
-/** `connection`, `welcome`, `status`, and `barred`: why the person cannot act now, if so. */
+/** Returns `connection`, `welcome`, `status`, and `disabledReason` if the user cannot write. */
 export const useSession = () => useContext(Session);
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-function keepCurrent(connection, load, report) {
+function poll(connection, load, report) {
   const stop = new AbortController();
   let wake = () => {};
   connection.addEventListener("change", () => wake(), { signal: stop.signal });
@@ -25,29 +25,32 @@ function keepCurrent(connection, load, report) {
   (async () => {
     while (!stop.signal.aborted) {
       const woken = new Promise((resolve) => (wake = resolve));
-      const began = performance.now();
+      const started = performance.now();
       const outcome = await load(connection, stop.signal).then(
         (data) => ({ data, error: null }),
         (error) => ({ error }),
       );
       if (!stop.signal.aborted) report(outcome);
       // A read that is slow for the server is made less often.
-      const taken = performance.now() - Math.max(began, connection.liveSince);
-      await sleep(Math.min(LONGEST_REST_MS, Math.max(LEAST_REST_MS, 2 * taken)));
-      await Promise.race([woken, sleep(document.hidden ? HIDDEN_POLL_MS : POLL_MS)]);
+      const elapsed = performance.now() - Math.max(started, connection.liveSince);
+      await sleep(Math.min(MAX_DELAY_MS, Math.max(MIN_DELAY_MS, 2 * elapsed)));
+      await Promise.race([
+        woken,
+        sleep(document.hidden ? HIDDEN_POLL_INTERVAL_MS : POLL_INTERVAL_MS),
+      ]);
     }
   })();
   return () => stop.abort();
 }
 
-/** Gives `data` and `error`. When `inputs` change, the old data stays, `stale`, until the new comes. */
+/** Returns `data` and `error`. After `inputs` change, the old data is `stale` until replaced. */
 export function useLive(load, inputs = []) {
   const { connection } = useSession();
   const key = stringify(inputs);
   const [state, setState] = useState({});
   useEffect(
     () =>
-      keepCurrent(connection, load, (outcome) =>
+      poll(connection, load, (outcome) =>
         setState((old) => ({ data: old.key === key ? old.data : undefined, ...outcome, key })),
       ),
     [connection, key],
@@ -64,18 +67,18 @@ export function useQuery(method, params = {}) {
 export async function readPage(connection, method, params, size, signal) {
   const items = [];
   let next = params.page;
-  let limit = Math.min(size, LONGEST_PAGE);
+  let limit = Math.min(size, MAX_PAGE_SIZE);
   do {
     const page = await connection.call(method, { ...params, page: next, limit });
     items.push(...page.items);
     // Where matches are rare, larger pages let the server look further in each round trip.
-    if (!page.items.length) limit = LONGEST_PAGE;
+    if (!page.items.length) limit = MAX_PAGE_SIZE;
     next = page.next;
   } while (next && items.length < size && !signal?.aborted);
   return { items, next };
 }
 
-/** A whole listing, for those that are bounded by the size of a team. */
+/** A whole listing. Use it only for short ones, such as agents or sources. */
 export function useAll(method, params = {}) {
   return useLive(
     async (connection, signal) =>
@@ -84,22 +87,22 @@ export function useAll(method, params = {}) {
   );
 }
 
-/** One page of a listing as `data`, with `pager` to move by. */
+/** One page of a listing as `data`, with a `pager` for navigation. */
 export function usePaged(method, params = {}, size = 25) {
   const filter = stringify([method, params]);
-  const [place, setPlace] = useState({ filter, trail: [] });
-  const trail = place.filter === filter ? place.trail : [];
-  const page = trail.at(-1);
+  const [position, setPosition] = useState({ filter, cursors: [] });
+  const cursors = position.filter === filter ? position.cursors : [];
+  const page = cursors.at(-1);
   const query = useLive(
     (connection, signal) => readPage(connection, method, { ...params, page }, size, signal),
     [filter, page ?? null],
   );
-  const go = (to) => () => query.stale || setPlace({ filter, trail: to });
+  const go = (to) => () => query.stale || setPosition({ filter, cursors: to });
   const next = query.data?.next;
   const pager = {
-    number: trail.length + 1,
-    back: trail.length ? go(trail.slice(0, -1)) : null,
-    forward: next ? go([...trail, next]) : null,
+    number: cursors.length + 1,
+    back: cursors.length ? go(cursors.slice(0, -1)) : null,
+    forward: next ? go([...cursors, next]) : null,
   };
   return { ...query, data: query.data?.items, pager };
 }

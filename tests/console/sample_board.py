@@ -10,7 +10,7 @@ RUN = "notices/inc-42"
 
 
 @asynccontextmanager
-async def scene(board, options):
+async def sample_board(board, options):
     """Fills the board, and keeps its agents running for the length of the block."""
     async with AsyncExitStack() as stack:
         sources = {}
@@ -36,14 +36,14 @@ async def scene(board, options):
 
 
 async def _incident(source):
-    async def say(name, value, confidence, note, **more):
-        speaker = await source(name)
-        return await speaker.observe(
+    async def observe(name, value, confidence, note, **more):
+        client = await source(name)
+        return await client.observe(
             **INCIDENT, value=value, confidence=confidence, note=note, **more
         )
 
     dns, pool = "DNS timeouts", "Database pool exhausted"
-    first = await say(
+    first = await observe(
         "dns-probe",
         dns,
         0.85,
@@ -51,7 +51,7 @@ async def _incident(source):
         evidence=["https://grafana.example/d/dns-latency"],
     )
     slow_log = {"origin": "postgres slow log"}
-    await say(
+    await observe(
         "db-watch",
         pool,
         0.7,
@@ -59,10 +59,10 @@ async def _incident(source):
         evidence=["https://grafana.example/d/pg-pool"],
         **slow_log,
     )
-    await say("release-bot", "Bad deploy", 0.6, "Release 2026.52.1 went out at 02:05.")
-    await say("summarizer", dns, 0.9, "The probe points to DNS.", cites=[first.id])
-    await say("log-reader", pool, 0.65, "Queries wait 4 s for a connection.", **slow_log)
-    await say(
+    await observe("release-bot", "Bad deploy", 0.6, "Release 2026.52.1 went out at 02:05.")
+    await observe("summarizer", dns, 0.9, "The probe points to DNS.", cites=[first.id])
+    await observe("log-reader", pool, 0.65, "Queries wait 4 s for a connection.", **slow_log)
+    await observe(
         "canary",
         "Bad deploy",
         0.9,
@@ -75,7 +75,7 @@ async def _incident(source):
 async def _other_topics(board, source):
     limits = {"service": "payments", "replicas": 6, "pool": {"size": 200, "timeout_s": 5}}
     impact = "About {} of card payments in {} have failed since 02:14 UTC."
-    says = [
+    observations = [
         ("payments/config", "desired_state", "db-watch", limits),
         ("payments/config", "desired_state", "release-bot", {**limits, "replicas": 12}),
         ("checkout/inc-42", "impact", "log-reader", impact.format("12%", "the EU")),
@@ -89,7 +89,7 @@ async def _other_topics(board, source):
         ("cdn/inc-35", "root_cause", "dns-probe", "Origin unreachable"),
         ("cdn/inc-35", "root_cause", "release-bot", "Cache purge"),
     ]
-    for subject, attribute, name, value in says:
+    for subject, attribute, name, value in observations:
         await (await source(name)).observe(subject, attribute, value, confidence=0.8)
     reason = "The provider confirmed an outage at the origin."
     await board.make_ruling("cdn/inc-35", "root_cause", "Origin unreachable", reason=reason)

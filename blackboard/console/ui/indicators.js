@@ -1,7 +1,7 @@
-// Small things that only show: icons, badges, bars, times, notices.
+// Display-only components: icons, badges, bars, times and notices.
 
 import icons from "../vendor/lucide/icons.js";
-import { fullTime, percent, relative } from "./format.js";
+import { fullTime, number, percent, relative } from "./format.js";
 import { classes, h, html } from "./html.js";
 import { createStore } from "./store.js";
 
@@ -27,15 +27,22 @@ export function Badge({ tone = "plain", icon, title, children }) {
   </span>`;
 }
 
+/** A count beside a heading or a link. Zero is not shown. */
+export function Total({ amount, urgent }) {
+  return (
+    amount > 0 && html`<span class=${classes("total", urgent && "urgent")}>${number(amount)}</span>`
+  );
+}
+
 export function State({ state, tone = toneOf(state) }) {
   return html`<span class="badge state ${tone}">${state.replace("_", " ")}</span>`;
 }
 
-/** A share as a bar, in the colour of the series around it. `mark` is a threshold to show. */
-export function Bar({ share, mark, label }) {
+/** A share as a bar, in the colour of the enclosing series, with an optional threshold. */
+export function Bar({ share, threshold, label }) {
   return html`<span class="bar" role="img" aria-label="${label}: ${percent(share)}">
     <span class="bar-fill" style=${{ width: `${share * 100}%` }} />
-    ${mark !== undefined && html`<span class="bar-mark" style=${{ left: `${mark * 100}%` }} />`}
+    ${threshold !== undefined && html`<span class="bar-threshold" style=${{ left: `${threshold * 100}%` }} />`}
   </span>`;
 }
 
