@@ -19,7 +19,7 @@ _SEQ_AT = Script("events/seq_at")
 _MAX_FETCH = 200
 
 EventFields = dict[str, Any]
-"""The fields that an event takes from the record that it is observation_seq."""
+"""The fields that an event takes from the record that it is about."""
 
 
 class LogEntry(NamedTuple):

@@ -6,7 +6,7 @@
 -- include: write memories revisions
 -- flags: allow-oom
 
-return write_once(function(header)
+return write_once(function()
   local count, topics, seqs = 0, {}, {}
   for _, row in ipairs(cjson.decode(ARGV[2])) do
     local number, subject, attribute, value, dedup_key = unpack(row)

@@ -1,7 +1,7 @@
 -- The start of every script: the board's metadata, the clock, errors and notifications.
 -- keys: meta
 
-local exit_hooks, signals, meta, cached_now = {}, {}, nil, nil
+local exit_hooks, signals, cached_meta, cached_now = {}, {}, nil, nil
 
 -- Formats an integer. Lua would print a large one with an exponent, and cjson would round it.
 local function int(number)
@@ -26,18 +26,18 @@ end
 
 -- The board's metadata. `created` is 0 if the board does not exist.
 local function board()
-  if not meta then
+  if not cached_meta then
     local fields = redis.call('HMGET', K.meta, 'format', 'created', 'seq', 'time', 'skew', 'bytes')
     if fields[1] and fields[1] ~= FORMAT then
       raise('unsupported_format', 'This board is stored in format ' .. fields[1]
         .. ', and this release reads format ' .. FORMAT .. '. Upgrade the server.')
     end
-    meta = {}
+    cached_meta = {}
     for index, name in ipairs({ 'created', 'seq', 'time', 'skew', 'bytes' }) do
-      meta[name] = tonumber(fields[index + 1]) or 0
+      cached_meta[name] = tonumber(fields[index + 1]) or 0
     end
   end
-  return meta
+  return cached_meta
 end
 
 -- Microseconds since 1970. Constant during a script, and never before the log's last entry.

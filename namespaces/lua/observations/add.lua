@@ -1,7 +1,7 @@
 -- Adds the observations of many requests. An error in one request does not affect the others.
--- ARGV: a JSON array of [write header, rows], and the limit on a topic's findings. A row is
---   [record, subject id, attribute id, value key or '' if private, options?]. Its options are {
---   ttl?, mark?, file?, renewable?, key?, body? }; `mark` is the dedup key.
+-- ARGV: a JSON array of [write header, rows], and the limit on a topic's findings.
+--   A row is [record, subject id, attribute id, value key or '' if private, options?].
+--   Its options are { ttl?, mark?, file?, renewable?, key?, body? }; `mark` is the dedup key.
 -- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
 --   wrote, its error or '' }. A negative seq is an observation that the board already had.
 -- keys: observations observation_blocks observations_by_subject standing marks

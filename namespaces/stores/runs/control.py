@@ -26,14 +26,9 @@ async def set_state(
     reason: str | None = None,
     keep: float = 0,
 ) -> None:
+    reason = truncate_error(reason)
     await items.run_script(
-        board,
-        _SET_STATE,
-        header,
-        run=run,
-        how=how,
-        reason=truncate_error(reason),
-        keep=micros(keep),
+        board, _SET_STATE, header, run=run, how=how, reason=reason, keep=micros(keep)
     )
 
 

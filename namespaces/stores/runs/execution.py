@@ -40,9 +40,7 @@ def optional_micros(seconds: float | None) -> int | None:
 
 
 def truncate_error(error: str | None) -> str | None:
-    return (
-        error if error is None or len(error) <= _MAX_ERROR_CHARS else error[:_MAX_ERROR_CHARS] + "…"
-    )
+    return error[:_MAX_ERROR_CHARS] + "…" if error and len(error) > _MAX_ERROR_CHARS else error
 
 
 def _canonical(value: Any) -> bytes:
@@ -148,8 +146,8 @@ def _revisions(request: ops.SaveCheckpoint, committed: dict[str, Any]) -> list[R
         if name not in request.revise:
             raise DecisionChanged(
                 f'Run "{request.run}" has committed the decision "{name}" as '
-                f"{json.dumps(was):.200}. "
-                f'Keep it, or change it on purpose with revise={{"{name}": "the reason"}}.',
+                f"{json.dumps(was):.200}. Keep it, or change it on purpose with "
+                f'revise={{"{name}": "the reason"}}.',
                 decision=name,
             )
         revisions.append(Revision(decision=name, was=was, reason=request.revise[name]))
@@ -163,7 +161,7 @@ async def save_checkpoint(
     limits: Limits,
     max_checkpoints: int,
 ) -> Checkpoint:
-    """The comparison here cannot race: the script accepts only the version after that one."""
+    """Checks decisions against the previous checkpoint; the script checks that it is the last."""
     facts = {name: getattr(request, name) for name in ops.Facts.model_fields}
     content = to_json(facts)
     if len(content) > limits.value_bytes:
@@ -260,15 +258,15 @@ async def ask_approval(
 async def wait(
     board: BoardStore, header: WriteHeader, request: ops.WaitSignal | ops.Sleep
 ) -> ops.WaitAnswer:
+    seconds: float | None
     if isinstance(request, ops.Sleep):
-        fields = {"kind": "sleep", "turn": 1, "timeout": optional_micros(request.duration)}
+        kind, turn, seconds = "sleep", 1, request.duration
     else:
-        fields = {
-            "kind": "signal",
-            "turn": request.turn,
-            "timeout": optional_micros(request.timeout),
-        }
-    reply = await as_holder(board, _WAIT, header, request, name=request.name, **fields)
+        kind, turn, seconds = "signal", request.turn, request.timeout
+    timeout = optional_micros(seconds)
+    reply = await as_holder(
+        board, _WAIT, header, request, name=request.name, kind=kind, turn=turn, timeout=timeout
+    )
     return ops.WaitAnswer(**{**reply, "value": decoding.value(reply, "value")})
 
 

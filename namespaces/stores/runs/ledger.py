@@ -23,6 +23,7 @@ async def begin(
     board: BoardStore, header: WriteHeader, request: ops.BeginAction
 ) -> ops.ActionAnswer:
     recipients = [] if request.to is None else suppressions.covering(request.to)
+    once_per_board = request.once_per == "board"
     reply = await as_holder(
         board,
         _BEGIN,
@@ -32,9 +33,7 @@ async def begin(
         attempt=request.attempt,
         to=request.to,
         recipients=recipients,
-        dedup_key=digest(to_json([request.name, *recipients[:1]]), 24)
-        if request.once_per == "board"
-        else None,
+        dedup_key=digest(to_json([request.name, *recipients[:1]]), 24) if once_per_board else None,
         seed=items.name_key(board.name),
         idempotent=request.idempotent,
         verifies=request.verifies,
