@@ -78,12 +78,10 @@ class TopicCache:
             topic = TopicState(attribute, rules, version, (vote for vote, _ in votes))
             if commands:
                 topic.overrides = Overrides(commands)
-            if rules.policy.tolerance is not None:
+            if (tolerance := rules.policy.tolerance) is not None:
                 records = await findings.records(self._board, (row.ref for row in version.rows))
                 numbers = {seq: number_in(record.value) for seq, record in records.items()}
-                topic.anchors = anchors_of(
-                    version, rules.policy.tolerance, numbers, topic.overrides
-                )
+                topic.anchors = anchors_of(version, tolerance, numbers, topic.overrides)
             if totals is not None:
                 newest, scores = from_json(totals)
                 topic.totals = RunningTotals(TopicScores(**scores), newest)

@@ -3,9 +3,9 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
-from blackboard.model.findings import Finding, Merge, Policy, Ruling, Topic, Voice
+from blackboard.model.findings import Finding, Merge, Policy, Ruling, Topic
 from blackboard.model.observations import observation_id
 from blackboard.model.record import from_micros
 from blackboard.model.topics import voices
@@ -40,6 +40,15 @@ class _TopicRead:
     overrides: Overrides
     shown: list[list[int]] = field(default_factory=list)
     """The seqs of the votes to show, in one list for each value."""
+
+
+class _Evidence(NamedTuple):
+    """What one read has fetched for all its topics, by seq."""
+
+    records: Mapping[int, ValueRecord]
+    observations: Mapping[int, StoredObservation]
+    votes: Mapping[int, Vote]
+    alias: Alias
 
 
 async def records(board: BoardStore, seqs: Iterable[int]) -> dict[int, ValueRecord]:
@@ -80,20 +89,18 @@ async def read(
     lists = [seqs for topic in reads.values() for seqs in topic.shown]
     wanted = [seq for seq in chain.from_iterable(zip_longest(*lists)) if seq]
     fetched, _ = await observations.fetch_some(board, wanted, _MAX_EVIDENCE_BYTES)
-    evidence = {stored.seq: stored.as_of(cursor) for stored in fetched}
+    shown = {stored.seq: stored.as_of(cursor) for stored in fetched}
     refs = {
         row.ref
         for each in reads.values()
         for row in (each.rows if each.policy.tolerance is None else each.version.rows)
     }
-    by_ref = {**await records(board, refs - evidence.keys()), **evidence}
+    by_ref = {**await records(board, refs - shown.keys()), **shown}
     echoes = await topics.echoes(board, fetched)
     votes = {stored.seq: topics.vote_of(stored, echoes.get(stored.seq)) for stored in fetched}
     alias = await aliases({stored.source for stored in fetched}) if aliases else str
-    built = {
-        id: _topic(topic, by_ref, evidence, votes, alias, explained=choose is None)
-        for id, topic in reads.items()
-    }
+    evidence = _Evidence(by_ref, shown, votes, alias)
+    built = {id: _topic(topic, evidence, explained=choose is None) for id, topic in reads.items()}
     return {id: topic for id, topic in built.items() if topic is not None}
 
 
@@ -107,15 +114,8 @@ def _sample(topic: _TopicRead, current: Iterable[tuple[int, str]]) -> list[list[
     return [s if len(s) <= MAX_SHOWN else s[:half] + s[-half:] for s in by_key.values()]
 
 
-def _topic(
-    topic: _TopicRead,
-    by_ref: Mapping[int, ValueRecord],
-    evidence: Mapping[int, StoredObservation],
-    votes: Mapping[int, Vote],
-    alias: Alias,
-    *,
-    explained: bool,
-) -> Topic | None:
+def _topic(topic: _TopicRead, evidence: _Evidence, *, explained: bool) -> Topic | None:
+    by_ref, votes = evidence.records, evidence.votes
     version, policy, overrides, anchors = topic.version, topic.policy, topic.overrides, None
     if policy.tolerance is not None:
         numbers = {r.ref: number_in(by_ref[r.ref].value) for r in version.rows if r.ref in by_ref}
@@ -123,18 +123,17 @@ def _topic(
     by_finding: dict[str, list[Vote]] = {}
     for seq in sorted(seq for seqs in topic.shown for seq in seqs if seq in votes):
         vote = votes[seq]
-        by_finding.setdefault(finding_key(vote.key, vote.number, overrides, anchors), []).append(
-            vote
-        )
+        key = finding_key(vote.key, vote.number, overrides, anchors)
+        by_finding.setdefault(key, []).append(vote)
     ruled = rulings_of(overrides, anchors, policy.many)
 
     findings = []
     for row in topic.rows:
         shown = by_finding.get(row.key, [])[:MAX_SHOWN]
         # If the first spelling was erased, a surviving observation replaces it.
-        record = by_ref.get(row.ref) or (evidence[shown[0].seq] if shown else None)
+        record = by_ref.get(row.ref) or (by_ref[shown[0].seq] if shown else None)
         if record is not None:
-            findings.append(_finding(row, record, shown, evidence, alias, row.key in ruled))
+            findings.append(_finding(row, record, shown, evidence, row.key in ruled))
     if not findings:
         return None
     by_seq = {command.seq: command for command in topic.commands}
@@ -156,12 +155,7 @@ def _topic(
 
 
 def _finding(
-    row: FindingState,
-    record: ValueRecord,
-    shown: Sequence[Vote],
-    evidence: Mapping[int, StoredObservation],
-    alias: Alias,
-    ruled: bool,
+    row: FindingState, record: ValueRecord, shown: Sequence[Vote], evidence: _Evidence, ruled: bool
 ) -> Finding:
     sides = ([vote for vote in shown if vote.refutes is refutes] for refutes in (False, True))
     fields = {
@@ -174,49 +168,41 @@ def _finding(
         "voices_against": row.voices_against,
         "observations_for": row.votes_for,
         "observations_against": row.votes_against,
-        "observations": [evidence[vote.seq].fields() for vote in shown],
-        "by_voice": [voice for side in sides for voice in _voices(side, evidence, alias)],
+        "observations": [evidence.observations[vote.seq].fields() for vote in shown],
+        "by_voice": [voice for side in sides for voice in _voices(side, evidence)],
         "ruled": ruled,
     }
     return Finding.model_validate(fields)
 
 
-def _voices(
-    side: Sequence[Vote], evidence: Mapping[int, StoredObservation], alias: Alias
-) -> list[Any]:
-    if voices.are_independent(side, alias):
+def _voices(side: Sequence[Vote], evidence: _Evidence) -> list[dict[str, Any]]:
+    if voices.are_independent(side, evidence.alias):
         return [
             {"sources": [s.source], "observations": [observation_id(s.seq)], "refutes": s.refutes}
             for s in side
         ]
-    return [_voice(voice, evidence, alias) for voice in voices.voices_of(side, alias)]
+    return [_voice(voice, evidence) for voice in voices.voices_of(side, evidence.alias)]
 
 
-def _voice(
-    voice: voices.VoiceGroup, evidence: Mapping[int, StoredObservation], alias: Alias
-) -> Voice:
+def _voice(voice: voices.VoiceGroup, evidence: _Evidence) -> dict[str, Any]:
     votes = voice.members + voice.echoes
     sources = list(dict.fromkeys(vote.source for vote in votes))
-    stored = [evidence[vote.seq] for vote in votes]
+    stored = [evidence.observations[vote.seq] for vote in votes]
     shared = {
         "origin": _has_duplicates(one.origin for one in stored),
         "group": _has_duplicates(one.group for one in stored),
         "cites": len(votes) > 1 and any(map(topics.is_echo, stored)),
         "restates": len(votes) > 1 and any(one.restates for one in stored),
-        "copying": _has_duplicates(map(alias, sources)),
+        "copying": _has_duplicates(map(evidence.alias, sources)),
     }
-    echoes = voice.echoes + [
-        vote for vote in voice.members if vote.provenance is Provenance.REPEATED
-    ]
-    return Voice.model_validate(
-        {
-            "sources": sources,
-            "observations": [observation_id(vote.seq) for vote in votes],
-            "echoes": [observation_id(vote.seq) for vote in echoes],
-            "shared": [kind for kind, holds in shared.items() if holds],
-            "refutes": votes[0].refutes,
-        }
-    )
+    echoes = voice.echoes + [v for v in voice.members if v.provenance is Provenance.REPEATED]
+    return {
+        "sources": sources,
+        "observations": [observation_id(vote.seq) for vote in votes],
+        "echoes": [observation_id(vote.seq) for vote in echoes],
+        "shared": [kind for kind, holds in shared.items() if holds],
+        "refutes": votes[0].refutes,
+    }
 
 
 def _has_duplicates(names: Iterable[str | None]) -> bool:

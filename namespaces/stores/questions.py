@@ -15,12 +15,7 @@ def _pair(attribute: str, first: str, second: str) -> str:
 
 
 async def save_verdict(
-    board: BoardStore,
-    header: WriteHeader,
-    attribute: str,
-    first: str,
-    second: str,
-    same: bool,
+    board: BoardStore, header: WriteHeader, attribute: str, first: str, second: str, same: bool
 ) -> None:
     await board.run(_SAVE_VERDICT, encoded(header), _pair(attribute, first, second), int(same))
 

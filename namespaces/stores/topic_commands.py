@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from blackboard.model.operations.findings import OnTopic
 from blackboard.model.topics.commands import COMMAND_EVENTS, CommandKind, TopicCommand
 from blackboard.model.values import subject_id, topic_id
 from namespaces.board_store import BoardStore
@@ -26,9 +27,8 @@ _ERASE = Script("topics/erase_directives")
 async def add(
     board: BoardStore,
     header: WriteHeader,
+    topic: OnTopic,
     kind: CommandKind,
-    subject: str,
-    attribute: str,
     value: Any = None,
     *,
     values: Sequence[Any] = (),
@@ -45,8 +45,8 @@ async def add(
         _ADD,
         encoded(header),
         COMMAND_EVENTS[kind],
-        topic_id(subject, attribute),
-        to_json([kind, header["source"], subject, attribute, value, values, reason]),
+        topic_id(topic.subject, topic.attribute),
+        to_json([kind, header["source"], topic.subject, topic.attribute, value, values, reason]),
         to_json(data) if data else "",
         "" if if_number is None else if_number,
         not_found or "",

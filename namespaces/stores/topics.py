@@ -98,12 +98,7 @@ async def _range(
 
 
 async def scan(
-    board: BoardStore,
-    after: str = "",
-    *,
-    prefix: str = "",
-    at: int | None = None,
-    count: int = 200,
+    board: BoardStore, after: str = "", *, prefix: str = "", at: int | None = None, count: int = 200
 ) -> tuple[dict[str, TopicVersion], str | None]:
     """Some topics whose ids start with `prefix` and follow `after`, and the next `after`."""
     low, high = starting_with(prefix)

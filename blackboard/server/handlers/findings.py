@@ -116,9 +116,8 @@ async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
     positions = await topics.conflicts(call.board, before, request.limit + 1)
     scanned = list(positions)[: request.limit]
     stored, _ = await topics.load(call.board, scanned)
-    ids, last_scanned = await _select_page(
-        call, request, None, {id: k.version for id, k in stored.items()}
-    )
+    versions = {id: topic.version for id, topic in stored.items()}
+    ids, last_scanned = await _select_page(call, request, None, versions)
     last_scanned = last_scanned or (scanned[-1] if len(positions) > len(scanned) else None)
     found = (await _read(call, ids, None)).values()
     return Page[Topic](
@@ -192,9 +191,8 @@ async def _select_page(
         and (rows := choose(version) if choose else version.rows if version.contested else ())
     }
     # The leaders' records tell how large values are, and name the topics for the patterns.
-    leaders, scanned = await observations.fetch_some(
-        call.board, [r[0].ref for r in chosen.values()]
-    )
+    refs = [rows[0].ref for rows in chosen.values()]
+    leaders, scanned = await observations.fetch_some(call.board, refs)
     unwanted = {stored.seq for stored in leaders if not _is_wanted(request, stored)}
     ids: list[str] = []
     count, shown, last_scanned = 0, 0, None
@@ -246,24 +244,18 @@ async def trends(call: Call, request: ReadTrends) -> list[Trend]:
     for row in leaders:
         if len(refs) < _MAX_TRENDS:
             refs.setdefault(row.key, row.ref)
-    points: dict[str, list[Point]] = {key: [] for key in refs}
+    records = await findings.records(call.board, refs.values())
+    lines: dict[str, list[Point]] = {key: [] for key, ref in refs.items() if ref in records}
     for version in versions:
         rows = {row.key: row for row in version.rows}
-        for key, line in points.items():
+        for key, line in lines.items():
             if key in rows or (line and line[-1].confidence):
-                row = rows.get(key) or FindingState(key, 0, 0.0, REJECTED)
-                line.append(
-                    Point(
-                        seq=version.seq,
-                        time=from_micros(version.time),
-                        confidence=row.confidence,
-                        status=STATUSES[row.status],
-                        voices=row.voices,
-                    )
-                )
-    records = await findings.records(call.board, refs.values())
-    return [
-        Trend(value=records[ref].value, points=points[key])
-        for key, ref in refs.items()
-        if ref in records
-    ]
+                line.append(_point(version, rows.get(key) or FindingState(key, 0, 0.0, REJECTED)))
+    return [Trend(value=records[refs[key]].value, points=line) for key, line in lines.items()]
+
+
+def _point(version: TopicVersion, row: FindingState) -> Point:
+    time, status = from_micros(version.time), STATUSES[row.status]
+    return Point(
+        seq=version.seq, time=time, confidence=row.confidence, status=status, voices=row.voices
+    )

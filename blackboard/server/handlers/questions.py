@@ -24,16 +24,9 @@ _MAX_COMPARED = 20
 @router.handles(Ask)
 async def ask(call: Call, request: Ask) -> Topic:
     subject, attribute = request.subject, request.attribute
+    header = call.write_header(request)
     data = {"budget": request.budget, "timeout": request.timeout}
-    seq = await topic_commands.add(
-        call.board,
-        call.write_header(request),
-        "ask",
-        subject,
-        attribute,
-        request.details,
-        data=data,
-    )
+    seq = await topic_commands.add(call.board, header, request, "ask", request.details, data=data)
 
     async def is_closed() -> bool | None:
         return not await topics.is_asked(call.board, topic_id(subject, attribute)) or None
@@ -71,9 +64,8 @@ async def comparisons(call: Call, request: ReadComparisons) -> list[Comparison]:
     others = [row for row in version.rows if row is not own and row.key not in overrides.unmerged]
     others = others[:_MAX_COMPARED]
     records = await findings.records(call.board, (row.ref for row in others))
-    verdicts = await questions.verdicts(
-        call.board, request.attribute, own.key, [r.key for r in others]
-    )
+    keys = [row.key for row in others]
+    verdicts = await questions.verdicts(call.board, request.attribute, own.key, keys)
     return [
         Comparison(value=records[row.ref].value, same=same)
         for row, same in zip(others, verdicts, strict=True)
@@ -97,6 +89,4 @@ async def judge(call: Call, request: Judge) -> None:
         # Keeping a promoted wording spares its readers a demotion and a second promotion.
         shown = min(rows, key=lambda row: (row.status != PROMOTED, row.ref))
         for into in (await findings.records(board, [shown.ref])).values():
-            await topic_commands.add(
-                board, header, "merge", request.subject, request.attribute, into.value, values=pair
-            )
+            await topic_commands.add(board, header, request, "merge", into.value, values=pair)

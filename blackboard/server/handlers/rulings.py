@@ -43,15 +43,9 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
         version, _ = await current_state(call, request)
         # The script raises the error, since a ruling that is resent has itself changed the version.
         number = version.number if version.written == request.if_version else -1
+    header = call.write_header(request)
     seq = await topic_commands.add(
-        call.board,
-        call.write_header(request),
-        "rule",
-        request.subject,
-        request.attribute,
-        request.value,
-        reason=request.reason,
-        if_number=number,
+        call.board, header, request, "rule", request.value, reason=request.reason, if_number=number
     )
     command = (await topic_commands.fetch(call.board, [seq])).get(seq)
     if command is None:
@@ -63,45 +57,34 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
 async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
     _, overrides = await current_state(call, request)
     active = await topic_commands.fetch(call.board, [ruled.seq for ruled in overrides.rulings[-1:]])
+    header, value = call.write_header(request), next((r.value for r in active.values()), None)
+    not_found = None if active else "No ruling is active on this topic, so none was withdrawn."
     await topic_commands.add(
-        call.board,
-        call.write_header(request),
-        "withdraw",
-        request.subject,
-        request.attribute,
-        next((ruling.value for ruling in active.values()), None),
-        reason=request.reason,
-        not_found=None if active else "No ruling is active on this topic, so none was withdrawn.",
+        call.board, header, request, "withdraw", value, reason=request.reason, not_found=not_found
     )
 
 
 @router.handles(MergeValues)
 async def merge(call: Call, request: MergeValues) -> Topic:
-    subject, attribute, header = request.subject, request.attribute, call.write_header(request)
+    header = call.write_header(request)
     if {value_key(value) for value in request.values} == {value_key(request.into)}:
         raise InvalidInput("values must hold a wording other than into.", field="values")
     await topic_commands.add(
-        call.board, header, "merge", subject, attribute, request.into, values=request.values
+        call.board, header, request, "merge", request.into, values=request.values
     )
     await call.caught_up()
-    return await topic_of(call, subject, attribute)
+    return await topic_of(call, request.subject, request.attribute)
 
 
 @router.handles(UnmergeValues)
 async def unmerge(call: Call, request: UnmergeValues) -> Topic:
-    subject, attribute, header = request.subject, request.attribute, call.write_header(request)
+    header = call.write_header(request)
     _, overrides = await current_state(call, request)
     not_found = None
     if not overrides.merges or any(value_key(v) not in overrides.merges for v in request.values):
         not_found = "That is not merged on this topic. The topic's `merges` lists what is."
     await topic_commands.add(
-        call.board,
-        header,
-        "unmerge",
-        subject,
-        attribute,
-        values=request.values,
-        not_found=not_found,
+        call.board, header, request, "unmerge", values=request.values, not_found=not_found
     )
     await call.caught_up()
-    return await topic_of(call, subject, attribute)
+    return await topic_of(call, request.subject, request.attribute)

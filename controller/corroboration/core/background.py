@@ -37,10 +37,8 @@ class BackgroundWork:
 
     @property
     def is_refit_due(self) -> bool:
-        growth = self.samples - self.fitted
-        return bool(self.erased) or growth >= max(
-            MIN_REFIT_SAMPLES, _MIN_REFIT_GROWTH * self.fitted
-        )
+        needed = max(MIN_REFIT_SAMPLES, _MIN_REFIT_GROWTH * self.fitted)
+        return bool(self.erased) or self.samples - self.fitted >= needed
 
     def describe(self) -> str | None:
         if self.reweighing is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Self
 
@@ -49,31 +50,23 @@ class Policies:
     def __init__(self, rules: Iterable[Rules] = (), configured: Iterable[Rules] = ()) -> None:
         self._configured = {each.policy.attribute: each for each in configured}
         self._by_pattern = self._configured | {each.policy.attribute: each for each in rules}
-        self._by_attribute: dict[str, Rules] = {}
+        self.rules = lru_cache(_MAX_CACHED_ATTRIBUTES)(self._most_specific)
 
     def __iter__(self) -> Iterator[Policy]:
         return (self._by_pattern[pattern].policy for pattern in sorted(self._by_pattern))
 
     def set(self, rules: Rules) -> None:
         self._by_pattern[rules.policy.attribute] = rules
-        self._by_attribute.clear()
+        self.rules.cache_clear()
 
     def remove(self, pattern: str) -> None:
         self._by_pattern.pop(pattern, None)
         self._by_pattern = self._configured | self._by_pattern
-        self._by_attribute.clear()
+        self.rules.cache_clear()
 
-    def rules(self, attribute: str) -> Rules:
-        rules = self._by_attribute.get(attribute)
-        if rules is None:
-            if len(self._by_attribute) >= _MAX_CACHED_ATTRIBUTES:
-                self._by_attribute.clear()
-            rules = self._by_attribute[attribute] = max(
-                (each for pattern, each in self._by_pattern.items() if matcher(pattern)(attribute)),
-                key=_specificity,
-                default=DEFAULT_RULES,
-            )
-        return rules
+    def _most_specific(self, attribute: str) -> Rules:
+        matching = (r for pattern, r in self._by_pattern.items() if matcher(pattern)(attribute))
+        return max(matching, key=_specificity, default=DEFAULT_RULES)
 
 
 def _specificity(rules: Rules) -> tuple[int, int, int]:

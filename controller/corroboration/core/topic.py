@@ -264,9 +264,7 @@ class TopicState:
             if (row.status == PROMOTED) != (row.key in promoted) and row.voices != row.votes_for:
                 return None
         if len(rows) > _MAX_EXACT_ROWS:
-            rows = [
-                old[r.key] if r.key in old and _is_unchanged(r, old[r.key]) else r for r in rows
-            ]
+            rows = [old[r.key] if _is_unchanged(r, old.get(r.key)) else r for r in rows]
             rows.sort(key=sort_key)
         return rows, challenges
 
@@ -291,9 +289,10 @@ class TopicState:
             self.anchors.retain(row.key for row in rows)
 
 
-def _is_unchanged(new: FindingState, old: FindingState) -> bool:
+def _is_unchanged(new: FindingState, old: FindingState | None) -> bool:
     return (
-        abs(new.confidence - old.confidence) < _MIN_CONFIDENCE_CHANGE
+        old is not None
+        and abs(new.confidence - old.confidence) < _MIN_CONFIDENCE_CHANGE
         and (new.key, new.ref, new.status) == (old.key, old.ref, old.status)
         and (new.voices, new.voices_against) == (old.voices, old.voices_against)
         and (new.votes_for, new.votes_against) == (old.votes_for, old.votes_against)

@@ -25,7 +25,7 @@ class TopicEvent(NamedTuple):
 
 @dataclass(slots=True)
 class TopicChanges:
-    """What one turn has decided. In the last five, an index's member has a score; None removes."""
+    """What one turn has decided."""
 
     topics: dict[str, TopicState] = field(default_factory=dict)
     had_totals: set[str] = field(default_factory=set)
@@ -33,8 +33,9 @@ class TopicChanges:
     events: list[TopicEvent] = field(default_factory=list)
     new_rivals: list[tuple[str, int]] = field(default_factory=list)
     """The topic and seq of each observation that added a finding beside another."""
-    echoes: dict[int, str | None] = field(default_factory=dict)
     added_votes: int = 0
+    # Changes to stored indexes: a member's new record or score, or None to remove it.
+    echoes: dict[int, str | None] = field(default_factory=dict)
     current_votes: dict[tuple[str, str, int], int | None] = field(default_factory=dict)
     """By topic, value key and seq."""
     superseded: dict[str, int | None] = field(default_factory=dict)

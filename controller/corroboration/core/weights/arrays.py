@@ -8,10 +8,9 @@ from controller.corroboration.core.weights.training_set import TrainingSet
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 
-def total(index: Ints, amounts: Floats | Flags, size: int = 0) -> Floats:
+def total(index: Ints, amounts: Floats | NDArray[np.bool_], size: int = 0) -> Floats:
     """The sum of the amounts at each index."""
     return np.bincount(index, amounts, size).astype(np.float64, copy=False)
 
@@ -63,9 +62,7 @@ class VoteArrays:
         odds = np.log(confidence / (1 - confidence))
         self.source_stated = total(self.source, stated * self.factor, self.sources)
         self.source_odds = total(self.source, odds * self.factor, self.sources)
-        usual = (self.source_odds + priors.USUAL_STATED * priors.USUAL_STATED_VOTES) / (
-            self.source_stated + priors.USUAL_STATED_VOTES
-        )
+        usual = (self.source_odds + priors.STATED_ODDS) / (self.source_stated + priors.STATED_VOTES)
         self.shift: Floats = stated * priors.STATED_SLOPE * (odds - usual[self.source])
 
     def with_rulings(self, belief: Floats) -> Floats:

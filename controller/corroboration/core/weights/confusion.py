@@ -50,9 +50,7 @@ class ConfusionModel:
             counts = np.stack([total(self._row, p[self._topic] * factor, rows) for p in truth], 1)
             tables = _tables(counts.reshape(-1, count, count))
             columns = np.ascontiguousarray(tables.reshape(-1, count).T)
-            score = np.stack(
-                [total(self._topic, given[self._row] * effective) for given in columns]
-            )
+            score = np.stack([total(self._topic, p[self._row] * effective) for p in columns])
             score += shift + frequency[:, None]
             before, truth = truth, np.exp(score - score.max(axis=0))
             truth /= truth.sum(axis=0)
@@ -68,9 +66,8 @@ def confusion_models(data: VoteArrays) -> Iterator[ConfusionModel]:
     topics = np.bincount(data.topic_attribute)
     by_attribute = np.argsort(data.attribute, kind="stable")
     edges = np.searchsorted(data.attribute[by_attribute], np.arange(len(topics) + 1))
-    use, use_attribute, use_value = group(
-        data.topic_attribute[data.finding_topic], data.finding_value
-    )
+    finding_attribute = data.topic_attribute[data.finding_topic]
+    use, use_attribute, use_value = group(finding_attribute, data.finding_value)
     use_votes = np.bincount(use[data.finding])
     use_edges = np.searchsorted(use_attribute, np.arange(len(topics) + 1))
     for attribute in np.argsort(-topics, kind="stable")[:_MAX_ATTRIBUTES].tolist():
@@ -93,17 +90,14 @@ def _tables(counts: Floats) -> Floats:
     right = np.eye(count)
     votes = counts.sum(axis=(1, 2), keepdims=True)
     hits = (counts * right).sum(axis=(1, 2), keepdims=True)
-    reliability = (
-        (hits + priors.RELIABILITY * priors.RELIABILITY_VOTES) / (votes + priors.RELIABILITY_VOTES)
-    ).clip(priors.MIN_RELIABILITY, priors.MAX_RELIABILITY)
+    reliability = (hits + priors.RIGHT_VOTES) / (votes + priors.VOTES)
+    reliability = reliability.clip(priors.MIN_RELIABILITY, priors.MAX_RELIABILITY)
     # Every source has about the same weight in the pooled table, however often it votes.
     pooled = (counts / (votes + _POOL_PRIOR_VOTES)).sum(axis=0) + 0.1
     pooled /= pooled.sum(axis=0)
     usual = np.trace(pooled) / count
     expected = pooled * np.where(right, reliability / usual, (1 - reliability) / (1 - usual))
     expected /= expected.sum(axis=1, keepdims=True)
-    tables: Floats = np.log(
-        (counts + _TABLE_PRIOR_VOTES * expected)
-        / (counts.sum(axis=1, keepdims=True) + _TABLE_PRIOR_VOTES)
-    )
+    smoothed = counts + _TABLE_PRIOR_VOTES * expected
+    tables: Floats = np.log(smoothed / (counts.sum(axis=1, keepdims=True) + _TABLE_PRIOR_VOTES))
     return tables

@@ -3,15 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from controller.corroboration.core.weights.arrays import (
-    Flags,
-    Floats,
-    Ints,
-    VoteArrays,
-    group,
-    total,
-)
+from controller.corroboration.core.weights.arrays import Floats, Ints, VoteArrays, group, total
 
 _MIN_SHARED_TOPICS = 5
 _MAX_PAIRS = 2_000_000
@@ -70,7 +64,7 @@ class VotePairs:
     def __len__(self) -> int:
         return len(self._pair)
 
-    def agreement(self, ones: Flags, others: Flags) -> float:
+    def agreement(self, ones: NDArray[np.bool_], others: NDArray[np.bool_]) -> float:
         """How often a source of one set agrees with one of the other."""
         across = ones[self._low] & others[self._high] | ones[self._high] & others[self._low]
         met = across[self._pair]
@@ -167,7 +161,6 @@ class VotePairs:
         labels = np.array(label, dtype=np.int64)
         inside = labels[low] == labels[high]
         cluster = labels[low[inside]]
-        closeness = total(cluster, hits[inside], sources) / (
-            total(cluster, chances[inside], sources) + smoothing
-        )
+        cluster_hits = total(cluster, hits[inside], sources)
+        closeness = cluster_hits / (total(cluster, chances[inside], sources) + smoothing)
         return labels, closeness.clip(0, 1)[labels]

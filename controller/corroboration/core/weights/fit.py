@@ -17,8 +17,7 @@ from controller.corroboration.core.weights.reliability import TrackRecords, trac
 from controller.corroboration.core.weights.training_set import TrainingSet
 
 _TABLE_SHARE = 0.55
-"""Confusion tables help with biased sources and hurt with correlated errors, so they are blended.
-"""
+"""Confusion tables help with biased sources and hurt with correlated errors, hence a blend."""
 _FREQUENCY_SHARE = 0.75
 _MIN_COPIER_CLOSENESS = 0.6
 """A looser cluster is discounted, but its members are not called copiers and keep their voices."""
@@ -42,39 +41,29 @@ def refit(training: TrainingSet) -> dict[str, Record]:
     tables = [model.fit(belief, clusters.effective) for model in models]
     learned = track_records(data, belief, clusters.effective, data.factor)
 
-    sources, attributes, values = map(
-        list, (training.sources, training.attributes, training.values)
-    )
+    sources, attributes = list(training.sources), list(training.attributes)
+    values = list(training.values)
+    votes, right = data.profile_votes, learned.profile_right
     profiles: dict[int, Record] = {
-        profile: {
-            "says": float(data.profile_votes[profile]),
-            "right": float(learned.profile_right[profile]),
-        }
-        for profile in np.flatnonzero(data.profile_votes >= priors.MIN_RECORD_VOTES).tolist()
+        profile: {"says": float(votes[profile]), "right": float(right[profile])}
+        for profile in np.flatnonzero(votes >= priors.MIN_RECORD_VOTES).tolist()
     }
     records = _source_records(data, learned, clusters, sources)
-    for index in np.flatnonzero(
-        np.bincount(data.topic_attribute) >= _MIN_ATTRIBUTE_TOPICS
-    ).tolist():
-        records[attribute_key(attributes[index])] = {
-            "ways": float(learned.attribute_wrong_values[index])
-        }
+    topics = np.bincount(data.topic_attribute)
+    for index in np.flatnonzero(topics >= _MIN_ATTRIBUTE_TOPICS).tolist():
+        records[attribute_key(attributes[index])] = {"ways": float(learned.wrong_values[index])}
     for model, (frequency, table) in zip(models, tables, strict=True):
         records[attribute_key(attributes[model.attribute])].update(
             values=[values[value] for value in model.values.tolist()],
             frequency=(_FREQUENCY_SHARE * (frequency + np.log(len(frequency)))).round(4).tolist(),
         )
-        for profile, rows in zip(
-            model.profiles.tolist(), _biases(model, table, learned), strict=True
-        ):
+        biases = _biases(model, table, learned)
+        for profile, rows in zip(model.profiles.tolist(), biases, strict=True):
             if profile in profiles:
                 profiles[profile]["bias"] = rows.tolist()
     for profile, record in profiles.items():
-        source, attribute = (
-            sources[data.profile_source[profile]],
-            attributes[data.profile_attribute[profile]],
-        )
-        records[profile_key(source, attribute)] = record
+        source, attribute = data.profile_source[profile], data.profile_attribute[profile]
+        records[profile_key(sources[source], attributes[attribute])] = record
     return records
 
 

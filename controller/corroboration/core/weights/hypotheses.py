@@ -50,9 +50,8 @@ def best_hypothesis(data: VoteArrays, pairs: VotePairs) -> Hypothesis:
     if data.finding_has_ruling.any():
         # Reliability from ruled topics alone, which lets a few rulings overturn a wrong majority.
         ruled = data.finding_has_ruling[data.finding] * data.factor
-        records = track_records(
-            data, data.finding_is_ruled.astype(np.float64), plain.effective, ruled
-        )
+        truth = data.finding_is_ruled.astype(np.float64)
+        records = track_records(data, truth, plain.effective, ruled)
         start = data.with_rulings(infer_belief(data, records, plain.effective))
         rival = _refine(data, pairs, start, plain)
         if _rulings_predicted(data, rival) >= _rulings_predicted(data, best) + _MIN_RULINGS_LEAD:
@@ -84,8 +83,7 @@ def _is_better(
     best_voices = len(np.unique(identity[best_share > _MIN_SUPPORT]))
     rival_voices = len(np.unique(identity[rival_share > _MIN_SUPPORT]))
     if best_voices <= 1 and rival_voices >= 1:
-        # Were the lone voice simply right, its opponents would agree with it more than with
-        # each other.
+        # If the one voice were right, its opponents would agree with it more than among themselves.
         opponents = rival_share > (_MIN_SUPPORT if rival_voices > 1 else best_share)
         among = pairs.agreement(opponents, opponents)
         across = pairs.agreement(opponents, best_share > _MIN_SUPPORT)
@@ -96,9 +94,8 @@ def _is_better(
     # A loose majority that shares stale values also wins this vote narrowly, against good
     # sources that agree. So the more a rival would change, the more it must win by.
     needed = min(_MIN_RATIO + _RATIO_PER_DISPUTED * float(disputed.mean()), _MAX_RATIO)
-    return rival_voices >= 2 and bool(
-        effective[for_rival].sum() >= needed * effective[for_best].sum()
-    )
+    wins = effective[for_rival].sum() >= needed * effective[for_best].sum()
+    return rival_voices >= 2 and bool(wins)
 
 
 def _rulings_predicted(data: VoteArrays, hypothesis: Hypothesis) -> int:

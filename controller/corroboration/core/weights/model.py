@@ -41,8 +41,7 @@ class _Rating(NamedTuple):
     closeness: float
     votes: float
     alone: tuple[float, float] | None
-    """For a topic's only vote: the lift to its weight, and `wrong_values`. None if it needs scores.
-    """
+    """For a topic's only vote: the lift to its weight, and `wrong_values`. None with biases."""
 
 
 @dataclass(slots=True)
@@ -220,13 +219,12 @@ class Weights:
         """Right votes and all votes, including those of the prior."""
         record = self._records.get(source_key(source), _NEW_SOURCE)
         profile = None if attribute is None else self._records.get(profile_key(source, attribute))
-        assumed = priors.RELIABILITY * priors.RELIABILITY_VOTES
         if profile is None:
-            return record["right"] + assumed, record["says"] + priors.RELIABILITY_VOTES
+            return record["right"] + priors.RIGHT_VOTES, record["says"] + priors.VOTES
         elsewhere = max(record["says"] - profile["says"], 0.0)
         right = min(max(record["right"] - profile["right"], 0.0), elsewhere)
-        carried = priors.RELIABILITY_VOTES + min(elsewhere, priors.MAX_CARRIED_VOTES)
-        expected = (right + assumed) / (elsewhere + priors.RELIABILITY_VOTES)
+        carried = priors.VOTES + min(elsewhere, priors.MAX_CARRIED_VOTES)
+        expected = (right + priors.RIGHT_VOTES) / (elsewhere + priors.VOTES)
         return profile["right"] + carried * expected, profile["says"] + carried
 
     def _rating(self, source: str, attribute: str) -> _Rating:
@@ -238,7 +236,7 @@ class Weights:
             # New sources are all equal. They share one cache entry, so that they evict no others.
             return self._rating("", attribute)
         learned = self._attribute_record(attribute)
-        rows = self._records.get(profile_key(source, attribute), _EMPTY).get("bias")
+        profile = self._records.get(profile_key(source, attribute), _EMPTY)
         reliability = self.reliability(source, attribute)
         odds = math.log(reliability / (1 - reliability))
         wrong_values = learned.get("ways", priors.WRONG_VALUES)
@@ -250,13 +248,12 @@ class Weights:
         rating = _Rating(
             odds,
             odds + math.log(wrong_values),
-            (record["odds"] + priors.USUAL_STATED * priors.USUAL_STATED_VOTES)
-            / (record["stated"] + priors.USUAL_STATED_VOTES),
+            (record["odds"] + priors.STATED_ODDS) / (record["stated"] + priors.STATED_VOTES),
             has_record,
-            dict(zip(learned["values"], rows, strict=True)) if rows else {},
+            dict(zip(learned["values"], profile["bias"], strict=True)) if "bias" in profile else {},
             record.get("bloc", source),
             record.get("closeness", 0.0),
-            self._records.get(profile_key(source, attribute), record)["says"],
+            (profile or record)["says"],
             alone,
         )
         if cached is None or len(cached) >= _MAX_CACHED_ATTRIBUTES:
@@ -329,10 +326,7 @@ def _shifted(weight: float, confidence: float | None, rating: _Rating) -> float:
 
 @lru_cache(maxsize=256)
 def _stated_odds(confidence: float) -> float:
-    if confidence > priors.MAX_STATED:
-        confidence = priors.MAX_STATED
-    elif confidence < priors.MIN_STATED:
-        confidence = priors.MIN_STATED
+    confidence = min(max(confidence, priors.MIN_STATED), priors.MAX_STATED)
     return math.log(confidence / (1 - confidence))
 
 

@@ -3,8 +3,9 @@
 import math
 
 RELIABILITY = 0.8
-RELIABILITY_VOTES = 4.0
+VOTES = 4.0
 """How many votes the prior reliability counts for."""
+RIGHT_VOTES = RELIABILITY * VOTES
 MIN_RELIABILITY, MAX_RELIABILITY = 0.02, 0.95
 MAX_CARRIED_VOTES = 12.0
 """The most that a source's record on other attributes counts for on one attribute."""
@@ -17,9 +18,9 @@ MIN_WEIGHT = 0.1
 """Support never counts against a value, however poor its source."""
 
 MIN_STATED, MAX_STATED = 0.05, 0.95
-USUAL_STATED = math.log(4)
-"""The log odds of the confidence that a new source is assumed to state on average: 0.8."""
-USUAL_STATED_VOTES = 5.0
+STATED_VOTES = 5.0
+STATED_ODDS = math.log(4) * STATED_VOTES
+"""The summed log odds of that many assumed votes, each with a stated confidence of 0.8."""
 STATED_SLOPE = 0.5
 
 MIN_TRAINING_MASS = 1.001

@@ -35,7 +35,8 @@ class TrackRecords:
     source_right: Floats
     profile_right: Floats
     profile_weight: Floats
-    attribute_wrong_values: Floats
+    wrong_values: Floats
+    """For each attribute."""
 
 
 def track_records(
@@ -50,13 +51,11 @@ def track_records(
     own = profile_votes >= priors.MIN_RECORD_VOTES
     votes, right = profile_votes * own, profile_right * own
     elsewhere = source_votes[data.profile_source] - votes
-    expected = (
-        source_right[data.profile_source] - right + priors.RELIABILITY * priors.RELIABILITY_VOTES
-    ) / (elsewhere + priors.RELIABILITY_VOTES)
-    carried = priors.RELIABILITY_VOTES + np.minimum(elsewhere, priors.MAX_CARRIED_VOTES)
-    reliability = ((right + carried * expected) / (votes + carried)).clip(
-        priors.MIN_RELIABILITY, priors.MAX_RELIABILITY
-    )
+    right_elsewhere = source_right[data.profile_source] - right
+    expected = (right_elsewhere + priors.RIGHT_VOTES) / (elsewhere + priors.VOTES)
+    carried = priors.VOTES + np.minimum(elsewhere, priors.MAX_CARRIED_VOTES)
+    reliability = (right + carried * expected) / (votes + carried)
+    reliability = reliability.clip(priors.MIN_RELIABILITY, priors.MAX_RELIABILITY)
     wrong_values = _wrong_values(data, belief, effective)
     weight = np.log(wrong_values[data.profile_attribute] * reliability / (1 - reliability))
     return TrackRecords(source_right, profile_right, weight, wrong_values)
@@ -68,9 +67,7 @@ def infer_belief(data: VoteArrays, records: TrackRecords, effective: Floats) -> 
     score = total(data.finding, weight * effective)
     top = np.maximum.reduceat(score, data.topic_start)
     odds = np.exp(score - top[data.finding_topic])
-    unobserved = np.maximum(
-        records.attribute_wrong_values[data.topic_attribute] + 1 - data.topic_findings, 0
-    )
+    unobserved = np.maximum(records.wrong_values[data.topic_attribute] + 1 - data.topic_findings, 0)
     whole = total(data.finding_topic, odds) + unobserved * np.exp(-top)
     belief: Floats = odds / whole[data.finding_topic]
     return belief
