@@ -9,8 +9,8 @@ import pytest
 @pytest.fixture(scope="session")
 def blackboard_sandbox() -> Iterator[Callable[..., Any]]:
     """`blackboard.testing.sandbox`, on one server for the session, emptied after each block."""
-    from blackboard.testing.box import Opening
-    from blackboard.testing.server import started
+    from blackboard.testing._sandbox import SandboxContext
+    from blackboard.testing.server import start_server
 
-    with started() as server:
-        yield lambda *agents, board=None: Opening(agents, board, "", server)
+    with start_server() as server:
+        yield lambda *agents, board=None: SandboxContext(agents, board, "", server)

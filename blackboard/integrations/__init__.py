@@ -1,1 +1,1 @@
-"""Adapters for other tools. Each needs its own extra, and stands on the public client."""
+"""Adapters for other tools. Each needs its own extra, and uses the public client."""

@@ -1,4 +1,4 @@
-"""What a user is told when an adapter's package is missing."""
+"""The error for an adapter whose package is not installed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ class MissingExtra(SetupError, ImportError):
 
 @contextmanager
 def extra(name: str) -> Iterator[None]:
-    """Put an adapter's imports in this block."""
+    """Turns an `ImportError` in the block into `MissingExtra`, with the command to install it."""
     try:
         yield
     except ImportError as error:

@@ -1,7 +1,7 @@
 """A connection for frameworks that build their storage with a plain constructor.
 
 Such an object is called from any thread and any event loop, and is seldom closed. So its
-connection lives on a thread of its own, opens on first use, and ends with its owner.
+connection runs in a blocking portal, opens on first use, and closes when its owner is collected.
 """
 
 import asyncio
@@ -11,120 +11,110 @@ import threading
 import weakref
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from contextlib import AsyncExitStack
-from typing import Any, Self, TypeVar
+from contextlib import AbstractAsyncContextManager, ExitStack
+from functools import partial
+from queue import SimpleQueue
+from typing import Self, TypeVar
+
+import anyio
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from blackboard import Board, connect
 
-if sys.platform == "win32":
-    from asyncio import new_event_loop
-else:
-    from uvloop import new_event_loop
-
 T = TypeVar("T")
-Work = Callable[[Board], Awaitable[T]]
+BoardCall = Callable[[Board], Awaitable[T]]
 
 
-class _Thread:
-    """An event loop, and the connection that is kept on it."""
+class _PortalOwner(threading.Thread):
+    """Holds a portal and its connection open until `stop`.
 
-    def __init__(self, arguments: dict[str, Any]) -> None:
-        self.pid = os.getpid()
-        self.has_ended = False
-        self._loop = new_event_loop()
-        self._stopping = asyncio.Event()
-        self._board: asyncio.Future[Board] = self._loop.create_future()
-        self._working: set[asyncio.Task[Any]] = set()
-        self._thread = threading.Thread(
-            target=self._run, args=(arguments,), name="blackboard-connection", daemon=True
-        )
-        self._thread.start()
+    Leaving a portal waits for its thread, so a finalizer cannot do it: a finalizer may run on
+    that very thread, or in a forked child, where the thread does not exist.
+    """
 
-    def _run(self, arguments: dict[str, Any]) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._keep(arguments))
+    def __init__(self, connection: AbstractAsyncContextManager[Board]) -> None:
+        super().__init__(name="blackboard-connection", daemon=True)
+        self._pid = os.getpid()
+        self._connection = connection
+        self._portal: Future[BlockingPortal] = Future()
+        self._board: Future[Board] = Future()
+        self._stop_requests: SimpleQueue[None] = SimpleQueue()
+        self.stop = partial(self._stop_requests.put, None)
+        self.start()
 
-    async def _keep(self, arguments: dict[str, Any]) -> None:
-        async with AsyncExitStack() as stack:
+    def run(self) -> None:
+        options = {"use_uvloop": sys.platform != "win32"}
+        with ExitStack() as stack:
             try:
-                self._board.set_result(await stack.enter_async_context(connect(**arguments)))
+                portal = stack.enter_context(start_blocking_portal("asyncio", options))
+                self._portal.set_result(portal)
+                connection = portal.wrap_async_context_manager(self._connection)
+                self._board.set_result(stack.enter_context(connection))
             except Exception as error:
                 self._board.set_exception(error)
-                self.has_ended = True
-            # After a failure too it waits for its owner, who may still be handing it work.
-            await self._stopping.wait()
-        if self._working:
-            await asyncio.wait(self._working)
+                if not self._portal.done():
+                    self._portal.set_exception(error)
+            # It waits after a failure too, since a caller may be about to submit.
+            self._stop_requests.get()
 
-    def submit(self, work: Work[T]) -> Future[T]:
-        outcome: Future[T] = Future()
-        self._loop.call_soon_threadsafe(self._begin, work, outcome)
-        return outcome
+    @property
+    def is_usable(self) -> bool:
+        return self._pid == os.getpid() and not (self._board.done() and self._board.exception())
 
-    def _begin(self, work: Work[T], outcome: Future[T]) -> None:
-        if outcome.set_running_or_notify_cancel():
-            self._working.add(task := self._loop.create_task(self._do(work, outcome)))
-            task.add_done_callback(self._working.discard)
+    def submit(self, call: BoardCall[T]) -> Future[T]:
+        return self._portal.result().start_task_soon(self._call, call)
 
-    async def _do(self, work: Work[T], outcome: Future[T]) -> None:
-        try:
-            outcome.set_result(await work(await self._board))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    def stop(self) -> None:
-        if self.pid == os.getpid():
-            self._loop.call_soon_threadsafe(self._stopping.set)
-
-    def join(self) -> None:
-        if self.pid == os.getpid():
-            self._thread.join()
+    async def _call(self, call: BoardCall[T]) -> T:
+        # A call may make several writes, so it finishes even if its caller is cancelled.
+        with anyio.CancelScope(shield=True):
+            if not self._board.done():
+                await asyncio.wrap_future(self._board)
+            return await call(self._board.result())
 
 
 class SharedConnection:
-    """Runs `work(board)` for sync and async callers. Copies of its owner share it."""
+    """Runs `call(board)` for sync and async callers."""
 
     def __init__(self, board: str, name: str | None, url: str | None, token: str | None) -> None:
-        self._arguments = {"board": board, "name": name, "url": url, "token": token}
+        self._connect = partial(connect, board, name=name, url=url, token=token)
         self._lock = threading.Lock()
-        self._thread: _Thread | None = None
+        self._owner: _PortalOwner | None = None
         self._stop: Callable[[], object] = lambda: None
 
-    def submit(self, work: Work[T]) -> Future[T]:
+    def submit(self, call: BoardCall[T]) -> Future[T]:
         with self._lock:
-            thread = self._thread
-            # A first connect that failed is tried again, and a forked child has no thread.
-            if thread is None or thread.has_ended or thread.pid != os.getpid():
+            # A failed connect is tried again, and a forked child needs a portal of its own.
+            if self._owner is None or not self._owner.is_usable:
                 self._stop()
-                thread = self._thread = _Thread(self._arguments)
-                self._stop = weakref.finalize(self, thread.stop)
-            return thread.submit(work)
+                self._owner = _PortalOwner(self._connect())
+                self._stop = weakref.finalize(self, self._owner.stop)
+            return self._owner.submit(call)
 
-    def run(self, work: Work[T]) -> T:
-        return self.submit(work).result()
+    def run(self, call: BoardCall[T]) -> T:
+        return self.submit(call).result()
 
-    def arun(self, work: Work[T]) -> Awaitable[T]:
-        return asyncio.wrap_future(self.submit(work))
+    def arun(self, call: BoardCall[T]) -> Awaitable[T]:
+        return asyncio.wrap_future(self.submit(call))
 
     def close(self) -> None:
         with self._lock:
-            thread, self._thread = self._thread, None
+            owner, self._owner = self._owner, None
             self._stop()
-        if thread is not None:
-            thread.join()
+        if owner is not None:
+            owner.join()
 
 
-class Connected:
+class ConnectedAdapter:
     """An adapter that owns a connection. Closing it is optional, and later use reconnects."""
 
-    _board: SharedConnection
+    _connection: SharedConnection
 
     def close(self) -> None:
-        """Closes the connection. Calls that are under way raise `Unavailable`."""
-        self._board.close()
+        """Closes the connection. Calls in flight raise `Unavailable`."""
+        self._connection.close()
 
     def __deepcopy__(self, memo: object) -> Self:
-        """Frameworks copy whole crews and graphs. The state is on the board, so a copy is this."""
+        """Frameworks copy whole crews and graphs. The state is on the board, so copies share it."""
         return self
 
     def __enter__(self) -> Self:

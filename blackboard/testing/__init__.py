@@ -1,6 +1,6 @@
-"""Test your own agents against a real server, with a clock that you move and crashes you place."""
+"""Test your agents against a real server, with a controllable clock and injected crashes."""
 
-from blackboard.testing.box import Sandbox, TasksStopped, sandbox
+from blackboard.testing._sandbox import Sandbox, TasksStopped, sandbox
 from blackboard.testing.crashes import Crashed
 
 __all__ = ["Crashed", "Sandbox", "TasksStopped", "sandbox"]

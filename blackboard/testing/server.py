@@ -1,4 +1,4 @@
-"""A server of a test's own, as a child process on a temporary folder."""
+"""Runs a server for a test, as a child process on a temporary folder."""
 
 import subprocess
 import tempfile
@@ -12,17 +12,17 @@ from blackboard import _child_process
 from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, TOKEN_FILE
 
-_STOP_SECONDS = 60
+_SHUTDOWN_TIMEOUT = 60
 
 
-class Server(NamedTuple):
+class SandboxServer(NamedTuple):
     url: str
     token: str
 
 
 @contextmanager
-def started(config: str = "") -> Iterator[Server]:
-    """`config` is more TOML for its config file. Raises `SetupError` with the server's words."""
+def start_server(config: str = "") -> Iterator[SandboxServer]:
+    """`config` is extra TOML for its config file. Raises `SetupError` with the server's output."""
     with tempfile.TemporaryDirectory(prefix="blackboard-") as temporary:
         folder = Path(temporary)
         data, log, settings = folder / "data", folder / "log", folder / "config.toml"
@@ -41,13 +41,15 @@ def started(config: str = "") -> Iterator[Server]:
             try:
                 while not (data / ADDRESS_FILE).exists():
                     if child.poll() is not None:
-                        said = log.read_text(errors="replace").strip()
-                        raise SetupError(f"The sandbox's server did not start. {said}")
+                        reason = log.read_text(errors="replace").strip()
+                        raise SetupError(f"The sandbox's server did not start. {reason}")
                     time.sleep(0.01)
-                yield Server(*((data / f).read_text().strip() for f in (ADDRESS_FILE, TOKEN_FILE)))
+                yield SandboxServer(
+                    *((data / f).read_text().strip() for f in (ADDRESS_FILE, TOKEN_FILE))
+                )
             finally:
                 child.terminate()
                 try:
-                    child.wait(_STOP_SECONDS)
+                    child.wait(_SHUTDOWN_TIMEOUT)
                 except subprocess.TimeoutExpired:
                     child.kill()

@@ -12,16 +12,16 @@ from blackboard import Board, InvalidInput, Memory, NotFound, VersionMismatch, W
 
 ROOT = "/memories"
 
-_AROUND_AN_EDIT = 2
-_LISTED_LEVELS = 2
+_CONTEXT_LINES = 2
+_MAX_DEPTH = 2
 
 
-def checked(path: str) -> str:
-    """The path in its one spelling. No disk is touched, but a later export may be unpacked."""
+def normalize_path(path: str) -> str:
+    """Rejects paths outside the root. No disk is touched, but an export may be unpacked to one."""
     parts = [part for part in path.split("/") if part not in ("", ".")]
     decoded = path
-    while (plainer := unicodedata.normalize("NFKC", unquote(decoded))) != decoded:
-        decoded = plainer
+    while (unescaped := unicodedata.normalize("NFKC", unquote(decoded))) != decoded:
+        decoded = unescaped
     if (
         not path.startswith("/")
         or parts[:1] != [ROOT[1:]]
@@ -36,8 +36,8 @@ def checked(path: str) -> str:
 
 
 def _content(memory: Memory) -> str:
-    marked = memory.evidence[0] if memory.evidence else None
-    return marked.get("blank", memory.text) if isinstance(marked, dict) else memory.text
+    evidence = memory.evidence[0] if memory.evidence else None
+    return evidence.get("blank", memory.text) if isinstance(evidence, dict) else memory.text
 
 
 def _numbered(lines: list[str], first: int, last: int) -> str:
@@ -45,32 +45,31 @@ def _numbered(lines: list[str], first: int, last: int) -> str:
     return "\n".join(f"{number:>6}\t{line}" for number, line in shown)
 
 
-def _missing(path: str) -> NotFound:
+def _not_found(path: str) -> NotFound:
     return NotFound(f"The path {path} does not exist. View {ROOT} to see what does.")
 
 
-class Files:
-    """A method for each of the tool's commands. It gives the text that the model reads."""
+class MemoryFiles:
+    """One method for each of the tool's commands. Each returns the text that the model reads."""
 
     def __init__(self, board: Board, namespace: str) -> None:
         self._board = board
         self._namespace = namespace
 
-    async def _all(self) -> dict[str, Memory]:
+    async def _files(self) -> dict[str, Memory]:
         found = self._board.memories(namespace=self._namespace)
         return {m.key: m async for m in found if m.key and m.key.startswith(ROOT + "/")}
 
-    def _version(self, path: str, content: str, after: int) -> dict[str, Any]:
+    def _memory_fields(self, path: str, content: str, version: int) -> dict[str, Any]:
         # A memory's text cannot be blank.
-        said = {"text": content} if content.strip() else {"text": "(empty)"}
-        evidence = [] if content.strip() else [{"blank": content}]
-        place = {"namespace": self._namespace, "key": path, "if_version": after}
-        return {**said, **place, "evidence": evidence}
+        text, evidence = (content, []) if content.strip() else ("(empty)", [{"blank": content}])
+        address = {"namespace": self._namespace, "key": path, "if_version": version}
+        return {"text": text, "evidence": evidence, **address}
 
     async def view(self, path: str, view_range: list[int] | None = None) -> str:
-        path = checked(path)
+        path = normalize_path(path)
         if (file := await self._board.memory(path, namespace=self._namespace)) is None:
-            return _listing(path, await self._all())
+            return _listing(path, await self._files())
         lines = _content(file).split("\n")
         first, last = view_range if view_range and len(view_range) == 2 else (1, -1)
         first, last = max(first, 1), len(lines) if last == -1 else last
@@ -79,21 +78,21 @@ class Files:
         return f"Here's the content of {path} with line numbers:\n{_numbered(lines, first, last)}"
 
     async def create(self, path: str, file_text: str) -> str:
-        _require_free(path := checked(path), await self._all())
+        _require_free(path := normalize_path(path), await self._files())
         try:
-            await self._board.remember(**self._version(path, file_text, 0))
+            await self._board.remember(**self._memory_fields(path, file_text, 0))
         except VersionMismatch:
-            raise _taken(path) from None
+            raise _already_exists(path) from None
         return f"File created successfully at: {path}"
 
     async def _edit(self, path: str, change: Callable[[str], str]) -> tuple[str, str]:
-        """The content before and after. If another writer came between, it starts again."""
+        """Returns the content before and after the change. Retries after a concurrent write."""
         while True:
             if (file := await self._board.memory(path, namespace=self._namespace)) is None:
-                raise _missing(path)
+                raise _not_found(path)
             changed = change(_content(file))
             with suppress(VersionMismatch):
-                await self._board.remember(**self._version(path, changed, file.version))
+                await self._board.remember(**self._memory_fields(path, changed, file.version))
                 return _content(file), changed
 
     async def str_replace(self, path: str, old_str: str, new_str: str = "") -> str:
@@ -111,10 +110,10 @@ class Files:
                 )
             return content.replace(old_str, new_str)
 
-        before, after = await self._edit(checked(path), replaced)
+        before, after = await self._edit(normalize_path(path), replaced)
         first = before.count("\n", 0, before.find(old_str)) + 1
-        last = first + new_str.count("\n") + _AROUND_AN_EDIT
-        around = _numbered(after.split("\n"), max(first - _AROUND_AN_EDIT, 1), last)
+        last = first + new_str.count("\n") + _CONTEXT_LINES
+        around = _numbered(after.split("\n"), max(first - _CONTEXT_LINES, 1), last)
         return f"The memory file has been edited. The change, with line numbers:\n{around}"
 
     async def insert(self, path: str, insert_line: int, insert_text: str) -> str:
@@ -125,29 +124,33 @@ class Files:
             lines.insert(insert_line, insert_text.removesuffix("\n"))
             return "\n".join(lines) + "\n"
 
-        await self._edit(checked(path), inserted)
+        await self._edit(normalize_path(path), inserted)
         return f"The file {path} has been edited."
 
     async def delete(self, path: str) -> str:
-        await self._erase(_at_or_under(_below_root(path), await self._all()))
+        await self._erase(_at_or_under(_below_root(path), await self._files()))
         return f"Successfully deleted {path}"
 
     async def rename(self, old_path: str, new_path: str) -> str:
-        old, new, files = _below_root(old_path), checked(new_path), await self._all()
+        old, new, files = (
+            _below_root(old_path),
+            normalize_path(new_path),
+            await self._files(),
+        )
         moved = _at_or_under(old, files)
         _require_free(new, files)
         if new.startswith(old + "/"):
             raise InvalidInput(f"{old} cannot be moved into itself.")
         # The copies come first, so that a crash in between loses nothing.
         await self._board.remember_many(
-            self._version(new + path.removeprefix(old), _content(file), 0)
+            self._memory_fields(new + path.removeprefix(old), _content(file), 0)
             for path, file in moved.items()
         )
         await self._erase(moved)
         return f"Successfully renamed {old_path} to {new_path}"
 
     async def clear(self) -> str:
-        await self._erase(await self._all())
+        await self._erase(await self._files())
         return "All memory cleared"
 
     async def _erase(self, files: dict[str, Memory]) -> None:
@@ -156,7 +159,7 @@ class Files:
 
 
 def _below_root(path: str) -> str:
-    if (path := checked(path)) == ROOT:
+    if (path := normalize_path(path)) == ROOT:
         raise InvalidInput(f"{ROOT} itself cannot be deleted or renamed. Name what is in it.")
     return path
 
@@ -164,17 +167,17 @@ def _below_root(path: str) -> str:
 def _at_or_under(path: str, files: dict[str, Memory]) -> dict[str, Memory]:
     found = {name: file for name, file in files.items() if (name + "/").startswith(path + "/")}
     if not found and path != ROOT:
-        raise _missing(path)
+        raise _not_found(path)
     return found
 
 
-def _taken(path: str) -> WrongState:
+def _already_exists(path: str) -> WrongState:
     return WrongState(f"The path {path} already exists. Edit it, delete it, or choose another.")
 
 
 def _require_free(path: str, files: dict[str, Memory]) -> None:
     if path == ROOT or any((name + "/").startswith(path + "/") for name in files):
-        raise _taken(path)
+        raise _already_exists(path)
     if file := next((name for name in files if path.startswith(name + "/")), None):
         raise WrongState(f"{file} is a file, so nothing can be put under it.")
 
@@ -184,7 +187,7 @@ def _listing(path: str, files: dict[str, Memory]) -> str:
     for name, file in _at_or_under(path, files).items():
         parts, size = name.removeprefix(path).split("/"), len(_content(file).encode())
         sizes[path] += size
-        for end in range(2, min(len(parts), _LISTED_LEVELS + 1) + 1):
+        for end in range(2, min(len(parts), _MAX_DEPTH + 1) + 1):
             if parts[end - 1].startswith("."):
                 break
             sizes[path + "/".join(parts[:end]) + ("/" if end < len(parts) else "")] += size
@@ -192,5 +195,5 @@ def _listing(path: str, files: dict[str, Memory]) -> str:
         f"{size}B\t{name}" if size < 1024 else f"{size / 1024:.1f}K\t{name}"
         for name, size in sorted(sizes.items())
     )
-    heading = f"Files and directories up to {_LISTED_LEVELS} levels deep in {path}, without hidden:"
+    heading = f"Files and directories up to {_MAX_DEPTH} levels deep in {path}, without hidden:"
     return "\n".join([heading, *rows])

@@ -1,4 +1,4 @@
-"""The SDK's two memory tool classes. Each command is the method of `Files` with its name."""
+"""The SDK's two memory tool classes. A command runs the `MemoryFiles` method of the same name."""
 
 from typing import Any
 
@@ -8,12 +8,12 @@ from anthropic.types.beta import BetaCacheControlEphemeralParam
 from pydantic import ValidationError
 
 from blackboard import BlackboardError, Board
-from blackboard.integrations.anthropic.files import Files
-from blackboard.integrations.shared_connection import Connected, SharedConnection, Work
+from blackboard.integrations.anthropic.files import MemoryFiles
+from blackboard.integrations.shared_connection import BoardCall, ConnectedAdapter, SharedConnection
 from blackboard.model.operations.base import input_error
 
 
-class _OnBoard(Connected):
+class _MemoryToolBase(ConnectedAdapter):
     def __init__(
         self,
         board: str = "default",
@@ -26,23 +26,23 @@ class _OnBoard(Connected):
     ) -> None:
         options: dict[str, Any] = {"cache_control": cache_control}
         super().__init__(**options)
-        self._board = SharedConnection(board, name, url, token)
+        self._connection = SharedConnection(board, name, url, token)
         self._namespace = namespace
 
-    def _work(self, command: Any) -> Work[str]:
-        """Carries out a command; None clears everything."""
+    def _call_for(self, command: Any) -> BoardCall[str]:
+        """Returns the call that executes a command, or that deletes all files if it is None."""
 
-        async def on(board: Board) -> str:
-            files = Files(board, self._namespace or f"private/{board.source}/memories")
+        async def call(board: Board) -> str:
+            files = MemoryFiles(board, self._namespace or f"private/{board.source}/memories")
             try:
                 if command is None:
                     return await files.clear()
-                answer: str = await getattr(files, command.command)(**_arguments(command))
+                result: str = await getattr(files, command.command)(**_arguments(command))
             except BlackboardError as error:
                 raise ToolError(str(error)) from error
-            return answer
+            return result
 
-        return on
+        return call
 
 
 def _arguments(command: Any) -> dict[str, Any]:
@@ -58,30 +58,39 @@ def _arguments(command: Any) -> dict[str, Any]:
     return fields
 
 
-class BlackboardMemoryTool(_OnBoard, BetaAbstractMemoryTool):
-    """Claude's memory tool, for the tool runner of `Anthropic`.
+class BlackboardMemoryTool(_MemoryToolBase, BetaAbstractMemoryTool):
+    """Claude's memory tool, for the tool runner of `Anthropic`. Each file is a memory.
 
-    `board`, `name`, `url` and `token` are as for `connect`. Each file is a memory in `namespace`,
-    by default `private/NAME/memories`. A command that fails raises `ToolError`, which the runner
-    shows to the model.
+    A command returns the text for the model. One that fails raises `ToolError`, which the runner
+    shows to the model. The tool connects on first use, and may then raise the errors of `connect`.
+
+    Args:
+        board: The board's name.
+        name: The source to act as, as for `connect`.
+        url: The server's address, as for `connect`.
+        token: The access token, as for `connect`.
+        namespace: Where the files are stored. The default is `private/NAME/memories`.
+        cache_control: As for the SDK's own tool.
     """
 
-    def _carry_out(self, command: Any) -> str:
-        return self._board.run(self._work(command))
+    def _execute(self, command: Any) -> str:
+        return self._connection.run(self._call_for(command))
 
-    view = create = str_replace = insert = delete = rename = _carry_out
+    view = create = str_replace = insert = delete = rename = _execute
 
     def clear_all_memory(self) -> str:
-        return self._carry_out(None)
+        """Erases every file, with its history, and returns a confirmation."""
+        return self._execute(None)
 
 
-class AsyncBlackboardMemoryTool(_OnBoard, BetaAsyncAbstractMemoryTool):
+class AsyncBlackboardMemoryTool(_MemoryToolBase, BetaAsyncAbstractMemoryTool):
     """`BlackboardMemoryTool`, for the tool runner of `AsyncAnthropic`."""
 
-    async def _carry_out(self, command: Any) -> str:
-        return await self._board.arun(self._work(command))
+    async def _execute(self, command: Any) -> str:
+        return await self._connection.arun(self._call_for(command))
 
-    view = create = str_replace = insert = delete = rename = _carry_out
+    view = create = str_replace = insert = delete = rename = _execute
 
     async def clear_all_memory(self) -> str:
-        return await self._carry_out(None)
+        """Erases every file, with its history, and returns a confirmation."""
+        return await self._execute(None)

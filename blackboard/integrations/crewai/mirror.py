@@ -17,13 +17,13 @@ from blackboard.model.operations.events import ReadEvents
 _FLOAT = np.dtype("<f4")
 
 
-class Entry(NamedTuple):
+class CachedRecord(NamedTuple):
     record: MemoryRecord
     """Without its embedding."""
     vector: NDArray[np.float32]
 
-    def whole(self) -> MemoryRecord:
-        """A copy that the caller may change."""
+    def to_record(self) -> MemoryRecord:
+        """Returns a copy, with its embedding, that the caller may change."""
         embedding = self.vector.tolist() or None
         return self.record.model_copy(update={"embedding": embedding}, deep=True)
 
@@ -36,24 +36,24 @@ def as_memory(record: MemoryRecord, namespace: str) -> dict[str, Any]:
         "text": "(empty)" if is_blank else record.content,
         "namespace": namespace,
         "key": record.id,
-        # Not base64, in which chance can spell what looks like a credential.
+        # Not base64, which may by chance contain something that looks like a credential.
         "evidence": [{"record": fields, "vector": vector.tobytes().hex()}],
     }
 
 
-class Mirror:
+class RecordMirror:
     """Follows the board's log, so that it sees what other processes write and forget."""
 
     def __init__(self, board: Board, namespace: str) -> None:
         self.board = board
         self.namespace = namespace
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, CachedRecord] = {}
         self._cursor: str | None = None
-        self._reading = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
-    async def entries(self) -> list[Entry]:
-        async with self._reading:
-            if self._cursor is None or not await self._followed():
+    async def entries(self) -> list[CachedRecord]:
+        async with self._lock:
+            if self._cursor is None or not await self._apply_new_events():
                 await self._load()
             return list(self._entries.values())
 
@@ -61,11 +61,11 @@ class Mirror:
         self._cursor, self._entries = None, {}
         start = (await self.board._call(ReadEvents())).cursor
         async for memory in self.board.memories(namespace=self.namespace):
-            self._enter(memory)
+            self._add(memory)
         self._cursor = start
 
-    async def _followed(self) -> bool:
-        """False if more than additions has happened, and all must be read again."""
+    async def _apply_new_events(self) -> bool:
+        """Returns False if anything but additions has happened, so that all must be reloaded."""
         head = (await self.board.summary()).seq
         while True:
             try:
@@ -77,14 +77,14 @@ class Mirror:
                     continue
                 if event.type != "memory.added" or event.erased:
                     return False
-                self._enter(event)
+                self._add(event)
             is_stuck, self._cursor = found.cursor == self._cursor, found.cursor
             if is_stuck or int(found.cursor.partition("@")[0]) >= head:
                 return True
 
-    def _enter(self, memory: Memory | Event) -> None:
+    def _add(self, memory: Memory | Event) -> None:
         stored = memory.evidence[0] if memory.evidence else None
         if isinstance(stored, dict) and stored.keys() >= {"record", "vector"}:
             record = MemoryRecord.model_validate({"content": memory.text, **stored["record"]})
             vector = np.frombuffer(bytes.fromhex(stored["vector"]), _FLOAT)
-            self._entries[record.id] = Entry(record, vector)
+            self._entries[record.id] = CachedRecord(record, vector)

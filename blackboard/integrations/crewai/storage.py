@@ -13,13 +13,13 @@ from crewai.memory.storage.backend import EmbeddingDimensionMismatchError
 from crewai.memory.types import MemoryRecord, ScopeInfo
 
 from blackboard import Board
-from blackboard.integrations.crewai.mirror import Entry, Mirror, as_memory
-from blackboard.integrations.shared_connection import Connected, SharedConnection, Work
+from blackboard.integrations.crewai.mirror import CachedRecord, RecordMirror, as_memory
+from blackboard.integrations.shared_connection import BoardCall, ConnectedAdapter, SharedConnection
 
 T = TypeVar("T")
-Found = list[tuple[MemoryRecord, float]]
+ScoredRecords = list[tuple[MemoryRecord, float]]
 
-_AT_ONCE = 32
+_DELETE_BATCH = 32
 
 
 def _parts(scope: str | None) -> list[str]:
@@ -32,7 +32,7 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 @dataclass
-class _Filter:
+class _RecordFilter:
     """A record must meet every part that is given."""
 
     scope: str | None = None
@@ -41,15 +41,15 @@ class _Filter:
     ids: Iterable[str] | None = None
     older_than: datetime | None = None
 
-    async def among(self, mirror: Mirror) -> list[Entry]:
+    async def select(self, mirror: RecordMirror) -> list[CachedRecord]:
         scope, ids = _parts(self.scope), None if self.ids is None else set(self.ids)
         return [
             entry
             for entry in await mirror.entries()
-            if (ids is None or entry.record.id in ids) and self._passes(entry.record, scope)
+            if (ids is None or entry.record.id in ids) and self._matches(entry.record, scope)
         ]
 
-    def _passes(self, record: MemoryRecord, scope: list[str]) -> bool:
+    def _matches(self, record: MemoryRecord, scope: list[str]) -> bool:
         return (
             (not scope or _parts(record.scope)[: len(scope)] == scope)
             and (not self.categories or not set(self.categories).isdisjoint(record.categories))
@@ -58,45 +58,53 @@ class _Filter:
         )
 
 
-def _require_one_size(sizes: Iterable[int]) -> None:
+def _require_same_dimensions(sizes: Iterable[int]) -> None:
     first, *others = dict.fromkeys(filter(None, sizes)) or [0]
     if others:
         raise EmbeddingDimensionMismatchError(first, others[0])
 
 
-async def _save(records: list[MemoryRecord], mirror: Mirror) -> None:
+async def _save(records: list[MemoryRecord], mirror: RecordMirror) -> None:
     stored = [len(entry.vector) for entry in await mirror.entries()]
     new = [len(record.embedding) for record in records if record.embedding is not None]
-    _require_one_size(stored + new)
+    _require_same_dimensions(stored + new)
     await mirror.board.remember_many(as_memory(record, mirror.namespace) for record in records)
 
 
 async def _search(
-    query: list[float], wanted: _Filter, limit: int, least: float, mirror: Mirror
-) -> Found:
-    if not (entries := [entry for entry in await wanted.among(mirror) if len(entry.vector)]):
+    query: list[float], filter: _RecordFilter, limit: int, min_score: float, mirror: RecordMirror
+) -> ScoredRecords:
+    if not (entries := [entry for entry in await filter.select(mirror) if len(entry.vector)]):
         return []
-    _require_one_size([*(len(entry.vector) for entry in entries), len(query)])
+    _require_same_dimensions([*(len(entry.vector) for entry in entries), len(query)])
     # The scale of CrewAI's own storage, which its thresholds and weights were chosen for.
-    gaps = np.stack([entry.vector for entry in entries]) - np.asarray(query, np.float32)
-    scores = 1 / (1 + np.einsum("ij,ij->i", gaps, gaps))
+    differences = np.stack([entry.vector for entry in entries]) - np.asarray(query, np.float32)
+    scores = 1 / (1 + np.einsum("ij,ij->i", differences, differences))
     best = np.argsort(-scores, kind="stable")[: max(limit, 0)]
-    return [(entries[at].whole(), float(scores[at])) for at in best if scores[at] >= least]
+    return [(entries[at].to_record(), float(scores[at])) for at in best if scores[at] >= min_score]
 
 
-async def _delete(wanted: _Filter, mirror: Mirror) -> int:
-    ids = [entry.record.id for entry in await wanted.among(mirror)]
+async def _delete(filter: _RecordFilter, mirror: RecordMirror) -> int:
+    ids = [entry.record.id for entry in await filter.select(mirror)]
     forget = partial(mirror.board.forget, namespace=mirror.namespace, wait=False)
-    for start in range(0, len(ids), _AT_ONCE):
-        await asyncio.gather(*(forget(key=id) for id in ids[start : start + _AT_ONCE]))
+    for start in range(0, len(ids), _DELETE_BATCH):
+        await asyncio.gather(*(forget(key=id) for id in ids[start : start + _DELETE_BATCH]))
     return len(ids)
 
 
-class BlackboardStorage(Connected):
-    """Keeps a crew's memory on a board: `Memory(storage=BlackboardStorage())`.
+class BlackboardStorage(ConnectedAdapter):
+    """Stores a crew's memory on a board: `Memory(storage=BlackboardStorage())`.
 
-    `board`, `name`, `url` and `token` are as for `connect`. Records are memories in `namespace`,
-    by default `private/NAME/crewai`. Processes that use one namespace see each other's changes.
+    Its methods are those of CrewAI's `StorageBackend`. Processes that use one namespace see each
+    other's changes. Vectors of different sizes raise `EmbeddingDimensionMismatchError`. The
+    storage connects on first use, so any method may raise the errors of `connect`.
+
+    Args:
+        board: The board's name.
+        name: The source to act as, as for `connect`.
+        url: The server's address, as for `connect`.
+        token: The access token, as for `connect`.
+        namespace: Where the records are stored. The default is `private/NAME/crewai`.
     """
 
     def __init__(
@@ -108,26 +116,28 @@ class BlackboardStorage(Connected):
         token: str | None = None,
         namespace: str | None = None,
     ) -> None:
-        self._board = SharedConnection(board, name, url, token)
+        self._connection = SharedConnection(board, name, url, token)
         self._namespace = namespace
-        self._mirror: Mirror | None = None
+        self._mirror: RecordMirror | None = None
 
-    def _work(self, work: Callable[[Mirror], Awaitable[T]]) -> Work[T]:
-        def on(board: Board) -> Awaitable[T]:
+    def _with_mirror(self, call: Callable[[RecordMirror], Awaitable[T]]) -> BoardCall[T]:
+        def run(board: Board) -> Awaitable[T]:
             if self._mirror is None or self._mirror.board is not board:
-                self._mirror = Mirror(board, self._namespace or f"private/{board.source}/crewai")
-            return work(self._mirror)
+                self._mirror = RecordMirror(
+                    board, self._namespace or f"private/{board.source}/crewai"
+                )
+            return call(self._mirror)
 
-        return on
+        return run
 
-    def _entries(self, wanted: _Filter) -> list[Entry]:
-        return self._board.run(self._work(wanted.among))
+    def _entries(self, filter: _RecordFilter) -> list[CachedRecord]:
+        return self._connection.run(self._with_mirror(filter.select))
 
     def save(self, records: list[MemoryRecord]) -> None:
-        self._board.run(self._work(partial(_save, records)))
+        self._connection.run(self._with_mirror(partial(_save, records)))
 
     async def asave(self, records: list[MemoryRecord]) -> None:
-        await self._board.arun(self._work(partial(_save, records)))
+        await self._connection.arun(self._with_mirror(partial(_save, records)))
 
     def update(self, record: MemoryRecord) -> None:
         self.save([record])
@@ -140,12 +150,12 @@ class BlackboardStorage(Connected):
         metadata_filter: dict[str, Any] | None = None,
         limit: int = 10,
         min_score: float = 0.0,
-    ) -> Found:
-        wanted = _Filter(scope_prefix, categories, metadata_filter)
-        work = partial(_search, query_embedding, wanted, limit, min_score)
-        return self._board.run(self._work(work))
+    ) -> ScoredRecords:
+        filter = _RecordFilter(scope_prefix, categories, metadata_filter)
+        call = partial(_search, query_embedding, filter, limit, min_score)
+        return self._connection.run(self._with_mirror(call))
 
-    async def asearch(self, *arguments: Any, **keywords: Any) -> Found:
+    async def asearch(self, *arguments: Any, **keywords: Any) -> ScoredRecords:
         """As `search`."""
         return await asyncio.to_thread(self.search, *arguments, **keywords)
 
@@ -157,9 +167,20 @@ class BlackboardStorage(Connected):
         older_than: datetime | None = None,
         metadata_filter: dict[str, Any] | None = None,
     ) -> int:
-        """Erases the records that meet all the filters. An empty `record_ids` erases none."""
-        wanted = _Filter(scope_prefix, categories, metadata_filter, record_ids, older_than)
-        return self._board.run(self._work(partial(_delete, wanted)))
+        """Erases the records that match all the given filters.
+
+        Args:
+            scope_prefix: Only in this scope and those under it.
+            categories: Only with one of these categories.
+            record_ids: Only with these ids. An empty list matches nothing.
+            older_than: Only those created before this time. A naive time is UTC.
+            metadata_filter: Only with these metadata values.
+
+        Returns:
+            The number of records erased.
+        """
+        filter = _RecordFilter(scope_prefix, categories, metadata_filter, record_ids, older_than)
+        return self._connection.run(self._with_mirror(partial(_delete, filter)))
 
     async def adelete(self, *arguments: Any, **keywords: Any) -> int:
         """As `delete`."""
@@ -169,17 +190,19 @@ class BlackboardStorage(Connected):
         self.delete(scope_prefix)
 
     def get_record(self, record_id: str) -> MemoryRecord | None:
-        return next((entry.whole() for entry in self._entries(_Filter(ids=[record_id]))), None)
+        return next(
+            (entry.to_record() for entry in self._entries(_RecordFilter(ids=[record_id]))), None
+        )
 
     def list_records(
         self, scope_prefix: str | None = None, limit: int = 200, offset: int = 0
     ) -> list[MemoryRecord]:
-        entries = self._entries(_Filter(scope_prefix))
+        entries = self._entries(_RecordFilter(scope_prefix))
         entries.sort(key=lambda entry: _in_utc(entry.record.created_at), reverse=True)
-        return [entry.whole() for entry in entries[offset:][: max(limit, 0)]]
+        return [entry.to_record() for entry in entries[offset:][: max(limit, 0)]]
 
     def get_scope_info(self, scope: str) -> ScopeInfo:
-        records, depth = [e.record for e in self._entries(_Filter(scope))], len(_parts(scope))
+        records, depth = [e.record for e in self._entries(_RecordFilter(scope))], len(_parts(scope))
         times = [record.created_at for record in records]
         below = (parts for record in records if len(parts := _parts(record.scope)) > depth)
         return ScopeInfo(
@@ -195,8 +218,8 @@ class BlackboardStorage(Connected):
         return self.get_scope_info(parent).child_scopes
 
     def list_categories(self, scope_prefix: str | None = None) -> dict[str, int]:
-        entries = self._entries(_Filter(scope_prefix))
+        entries = self._entries(_RecordFilter(scope_prefix))
         return dict(Counter(name for entry in entries for name in entry.record.categories))
 
     def count(self, scope_prefix: str | None = None) -> int:
-        return len(self._entries(_Filter(scope_prefix)))
+        return len(self._entries(_RecordFilter(scope_prefix)))

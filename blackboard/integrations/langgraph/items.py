@@ -25,15 +25,15 @@ from langgraph.store.base import (
 
 from blackboard import Blobs, Board, Hit, Memory, VersionMismatch
 from blackboard.integrations.langgraph import filters
-from blackboard.integrations.langgraph.layout import key, words
+from blackboard.integrations.langgraph.layout import key, split_key
 
 Labels = tuple[str, ...]
 
-_LONGEST_NAMESPACE = 200
-_MOST_HITS = 1000
+_MAX_NAMESPACE_CHARS = 200
+_MAX_HITS = 1000
 _UNINDEXED = "(not indexed)"
-_REFRESH_SHARE = 0.1
-"""A read renews an item once this much of its life has passed, since renewing writes a version."""
+_REFRESH_FRACTION = 0.1
+"""A read renews an item only after this much of its TTL, because renewing writes a version."""
 
 
 def _lines(value: Any, label: str = "") -> Iterator[str]:
@@ -47,13 +47,13 @@ def _lines(value: Any, label: str = "") -> Iterator[str]:
         yield f"{label}: {value}"
 
 
-def _stored(memory: Memory | Hit) -> dict[str, Any] | None:
+def _stored_item(memory: Memory | Hit) -> dict[str, Any] | None:
     """The item in a memory; None for a memory that something else put in our namespaces."""
     found = memory.evidence[0] if memory.evidence else None
     return found if isinstance(found, dict) and found.keys() >= {"labels", "value"} else None
 
 
-def _fields(memory: Memory | Hit) -> dict[str, Any]:
+def _item_fields(memory: Memory | Hit) -> dict[str, Any]:
     stored = memory.evidence[0]
     return {
         "namespace": tuple(stored["labels"]),
@@ -64,7 +64,7 @@ def _fields(memory: Memory | Hit) -> dict[str, Any]:
     }
 
 
-class Items:
+class ItemStore:
     def __init__(self, board: Board, root: str) -> None:
         self._board = board
         self._root = root
@@ -72,24 +72,24 @@ class Items:
 
     def _namespace(self, labels: Labels) -> str:
         name = "/".join([self._root, *(quote(label, safe="@: ") for label in labels)])
-        if len(name) <= _LONGEST_NAMESPACE:
+        if len(name) <= _MAX_NAMESPACE_CHARS:
             return name
         return f"{self._root}/#{sha256(name.encode()).hexdigest()[:32]}"
 
     async def _memory(self, labels: Labels, key: str) -> Memory | None:
         memory = await self._board.memory(key, namespace=self._namespace(labels))
-        return memory if memory and _stored(memory) else None
+        return memory if memory and _stored_item(memory) else None
 
     async def get(self, op: GetOp) -> Item | None:
         if (memory := await self._memory(op.namespace, op.key)) is None:
             return None
         if op.refresh_ttl:
             await self._refresh(memory)
-        return Item(**_fields(memory))
+        return Item(**_item_fields(memory))
 
     async def _refresh(self, memory: Memory | Hit) -> None:
         ttl, age = memory.evidence[0].get("ttl"), datetime.now(UTC) - memory.observed_at
-        if not ttl or age.total_seconds() < ttl * _REFRESH_SHARE:
+        if not ttl or age.total_seconds() < ttl * _REFRESH_FRACTION:
             return
         current = await self._board.memory(str(memory.key), namespace=memory.namespace)
         if current is not None and current.id == memory.id:
@@ -130,71 +130,78 @@ class Items:
         await self._board.forget(key=name, namespace=self._namespace(labels), wait=False)
         if not await self._is_in_use(labels):
             await self._directory.delete(key(*labels))
-            # A put may have come between the look and the deletion.
+            # A put may have come between the check and the deletion.
             if await self._is_in_use(labels):
                 await self._directory.put({key(*labels): b""})
 
     async def _is_in_use(self, labels: Labels) -> bool:
         return bool(await anext(self._board.memories(namespace=self._namespace(labels)), None))
 
-    async def _under(self, prefix: Labels) -> list[Labels]:
-        return [tuple(words(name)) async for name in self._directory.keys(key(*prefix))]
+    async def _list_labels(self, prefix: Labels) -> list[Labels]:
+        return [tuple(split_key(name)) async for name in self._directory.keys(key(*prefix))]
 
     async def namespaces(self, op: ListNamespacesOp) -> list[Labels]:
         found: list[Labels] = []
-        for labels in sorted(await self._under(())):
+        for labels in sorted(await self._list_labels(())):
             if len(found) >= op.offset + op.limit:
                 break
             if (
                 labels[: op.max_depth] not in found[-1:]
-                and all(filters.matches(labels, each) for each in op.match_conditions or ())
+                and all(
+                    filters.matches_namespace(labels, item) for item in op.match_conditions or ()
+                )
                 and await self._is_in_use(labels)
             ):
                 found.append(labels[: op.max_depth])
         return found[op.offset :]
 
     async def search(self, op: SearchOp) -> list[SearchItem]:
-        """What recall finds for the query, best first; then the other items, newest first."""
-        names = [self._namespace(labels) for labels in await self._under(op.namespace_prefix)]
-        wanted = op.offset + op.limit
+        """Returns the query's hits, best first, and then the other items, newest first."""
+        names = [self._namespace(labels) for labels in await self._list_labels(op.namespace_prefix)]
+        count = op.offset + op.limit
         found: list[Memory | Hit] = []
         if names and op.query and op.query.strip():
-            found += await self._hits(op, names, wanted)
-        if len(found) < wanted:
-            seen = {(each.namespace, each.key) for each in found}
+            found += await self._hits(op, names, count)
+        if len(found) < count:
+            seen = {(item.namespace, item.key) for item in found}
             rest = [
                 memory
                 for name in names
                 async for memory in self._board.memories(namespace=name)
-                if (name, memory.key) not in seen and _passes(memory, op)
+                if (name, memory.key) not in seen and _matches(memory, op)
             ]
             found += sorted(rest, key=lambda memory: memory.evidence[0]["updated"], reverse=True)
-        found = found[op.offset : wanted]
+        found = found[op.offset : count]
         if op.refresh_ttl:
             await asyncio.gather(*map(self._refresh, found))
-        return [SearchItem(**_fields(each), score=getattr(each, "score", None)) for each in found]
+        return [
+            SearchItem(**_item_fields(item), score=getattr(item, "score", None)) for item in found
+        ]
 
-    async def _hits(self, op: SearchOp, names: list[str], wanted: int) -> list[Hit]:
-        """Scores compare only within one answer, so several namespaces are searched as one."""
-        within, k = set(names), max(wanted * 2, 20)
+    async def _hits(self, op: SearchOp, names: list[str], count: int) -> list[Hit]:
+        """Scores compare only within one recall, so several namespaces are searched as one."""
+        within, k = set(names), max(count * 2, 20)
         while True:
-            k = min(k, _MOST_HITS)
+            k = min(k, _MAX_HITS)
             only = names[0] if len(names) == 1 else None
             hits = await self._board.recall(str(op.query), k=k, namespace=only)
-            ours = [
+            matching = [
                 hit
                 for hit in hits
-                if hit.namespace in within and _passes(hit, op) and hit.evidence[0]["indexed"]
+                if hit.namespace in within and _matches(hit, op) and hit.evidence[0]["indexed"]
             ]
-            if len(ours) >= wanted or len(hits) < k or (k == _MOST_HITS and only):
-                return ours
-            if k == _MOST_HITS:
-                # The rest of the board crowds ours out.
-                seen = {hit.id for hit in ours}
-                more = [hit for name in names for hit in await self._hits(op, [name], wanted)]
-                return ours + sorted((h for h in more if h.id not in seen), key=lambda h: -h.score)
+            if len(matching) >= count or len(hits) < k or (k == _MAX_HITS and only):
+                return matching
+            if k == _MAX_HITS:
+                # Hits from other namespaces filled the results, so search each of ours alone.
+                seen = {hit.id for hit in matching}
+                more = [hit for name in names for hit in await self._hits(op, [name], count)]
+                return matching + sorted(
+                    (h for h in more if h.id not in seen), key=lambda h: -h.score
+                )
             k *= 8
 
 
-def _passes(memory: Memory | Hit, op: SearchOp) -> bool:
-    return (stored := _stored(memory)) is not None and filters.passes(stored["value"], op.filter)
+def _matches(memory: Memory | Hit, op: SearchOp) -> bool:
+    stored = _stored_item(memory)
+    return stored is not None and filters.matches_filter(stored["value"], op.filter)

@@ -1,4 +1,4 @@
-"""How a graph's threads lie in blobs. A key is a list of words, so a prefix is a subtree.
+"""The blob keys and formats of checkpoints. A key is a list of parts, so a prefix is a subtree.
 
 | Key | Holds |
 |---|---|
@@ -7,7 +7,7 @@
 | `v THREAD NS CHANNEL VERSION` | a larger value, shared by checkpoints until it changes |
 | `r RUN THREAD`, `t THREAD RUN` | nothing: which runs have written to which threads |
 
-Read backwards, a thread gives its newest checkpoint first, then that one's writes.
+A reverse scan of a thread returns its newest checkpoint first, then that checkpoint's writes.
 """
 
 import json
@@ -22,20 +22,20 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from blackboard import InvalidInput
 
-HEAD = "~"
-_SMALL_TEXT = 256
+CHECKPOINT = "~"
+_MAX_INLINE_CHARS = 256
 
 
-def key(*words: object) -> str:
-    """Each word ends with a space, so a key's prefixes are the keys of its first words."""
-    return "".join(str(word).replace("%", "%25").replace(" ", "%20") + " " for word in words)
+def key(*parts: object) -> str:
+    """Each part ends with a space, so the key of the first parts is a prefix of the whole key."""
+    return "".join(str(part).replace("%", "%25").replace(" ", "%20") + " " for part in parts)
 
 
-def words(key: str) -> list[str]:
-    return [unquote(word) for word in key.split(" ")[:-1]]
+def split_key(key: str) -> list[str]:
+    return [unquote(part) for part in key.split(" ")[:-1]]
 
 
-class Place(NamedTuple):
+class CheckpointRef(NamedTuple):
     """A checkpoint's address. Without an id it is the newest of its thread and namespace."""
 
     thread: str
@@ -43,7 +43,7 @@ class Place(NamedTuple):
     id: str | None
 
     @classmethod
-    def of(cls, config: RunnableConfig) -> "Place":
+    def of(cls, config: RunnableConfig) -> "CheckpointRef":
         given = config.get("configurable", {})
         if given.get("thread_id") is None:
             raise InvalidInput(
@@ -53,12 +53,12 @@ class Place(NamedTuple):
         thread, ns = str(given["thread_id"]), given.get("checkpoint_ns") or ""
         return cls(thread, ns, given.get("checkpoint_id") or None)
 
-    def at(self, id: str | None) -> "Place":
-        return Place(self.thread, self.ns, id)
+    def at(self, id: str | None) -> "CheckpointRef":
+        return CheckpointRef(self.thread, self.ns, id)
 
     @property
     def prefix(self) -> str:
-        return key("c", *(self if self.id else self[:2]))
+        return key("c", self.thread, self.ns) + (key(self.id) if self.id else "")
 
     @property
     def config(self) -> RunnableConfig:
@@ -66,114 +66,114 @@ class Place(NamedTuple):
         return {"configurable": fields}
 
 
-def run_marks(thread: str, run: object) -> list[str]:
+def run_index_keys(thread: str, run: object) -> list[str]:
     return [key("r", run, thread), key("t", thread, run)]
 
 
-def _packed(serde: SerializerProtocol, label: Any, values: Iterable[Any]) -> bytes:
-    """A line of JSON with the label and the values' types and lengths, then their bytes."""
+def _pack(serde: SerializerProtocol, header: Any, values: Iterable[Any]) -> bytes:
+    """A line of JSON with the header and the values' types and lengths, then their bytes."""
     typed = [serde.dumps_typed(value) for value in values]
-    line = json.dumps([label, [(kind, len(data)) for kind, data in typed]]).encode()
+    line = json.dumps([header, [(kind, len(data)) for kind, data in typed]]).encode()
     return b"".join([line, b"\n", *(data for _, data in typed)])
 
 
-def _unpacked(blob: bytes) -> tuple[Any, list[tuple[str, bytes]]]:
+def _unpack(blob: bytes) -> tuple[Any, list[tuple[str, bytes]]]:
     start = blob.index(b"\n") + 1
-    label, shapes = json.loads(blob[:start])
-    return label, [(kind, blob[start : (start := start + length)]) for kind, length in shapes]
+    header, shapes = json.loads(blob[:start])
+    return header, [(kind, blob[start : (start := start + length)]) for kind, length in shapes]
 
 
 def value_blob(serde: SerializerProtocol, value: Any) -> bytes:
-    return _packed(serde, None, [value])
+    return _pack(serde, None, [value])
 
 
 def read_value(serde: SerializerProtocol, blob: bytes) -> Any:
-    return serde.loads_typed(_unpacked(blob)[1][0])
+    return serde.loads_typed(_unpack(blob)[1][0])
 
 
 def _is_small(value: Any) -> bool:
     if type(value) is str:
-        return len(value) <= _SMALL_TEXT
+        return len(value) <= _MAX_INLINE_CHARS
     return value is None or type(value) in (bool, int, float)
 
 
-class Change(NamedTuple):
-    """What storing a checkpoint or a task's writes comes to."""
+class BlobWrite(NamedTuple):
+    """The blobs to write for a checkpoint, or for a task's writes."""
 
     blobs: dict[str, bytes]
     unchanged: dict[str, Any]
-    """The values that it counts on being stored already."""
+    """Values that should be stored already, by key."""
     if_absent: list[str]
 
 
 def checkpoint_change(
     serde: SerializerProtocol,
-    parent: Place,
+    parent: CheckpointRef,
     checkpoint: Checkpoint,
     metadata: CheckpointMetadata,
     changed: Iterable[str],
-) -> Change:
-    change, small, apart = Change({}, {}, []), {}, {}
+) -> BlobWrite:
+    change, inline, separate = BlobWrite({}, {}, []), {}, {}
     versions = checkpoint["channel_versions"]
     for channel, value in checkpoint["channel_values"].items():
         if channel not in versions or _is_small(value):
-            small[channel] = value
+            inline[channel] = value
             continue
-        apart[channel] = versions[channel]
+        separate[channel] = versions[channel]
         name = key("v", parent.thread, parent.ns, channel, versions[channel])
         if channel in changed or parent.id is None:
             change.blobs[name] = value_blob(serde, value)
         else:
             change.unchanged[name] = value
-    change.blobs[parent.at(checkpoint["id"]).prefix + key(HEAD)] = _packed(
-        serde, [parent.id, apart], [metadata, {**checkpoint, "channel_values": small}]
+    change.blobs[parent.at(checkpoint["id"]).prefix + key(CHECKPOINT)] = _pack(
+        serde, [parent.id, separate], [metadata, {**checkpoint, "channel_values": inline}]
     )
     if run := metadata.get("run_id"):
-        change.blobs.update(dict.fromkeys(run_marks(parent.thread, run), b""))
+        change.blobs.update(dict.fromkeys(run_index_keys(parent.thread, run), b""))
     return change
 
 
 def writes_change(
     serde: SerializerProtocol,
-    place: Place,
+    ref: CheckpointRef,
     writes: Sequence[tuple[str, Any]],
     task: str,
     path: str,
-) -> Change:
-    """Ordinary writes share a blob, so that any number land together, and the first try stands."""
-    if place.id is None:
+) -> BlobWrite:
+    """Ordinary writes share a blob, so they are stored atomically. A retry does not replace it."""
+    if ref.id is None:
         raise InvalidInput("Writes need a checkpoint_id in their config.", field="checkpoint_id")
-    start, blobs = place.prefix + key("w", task), {}
+    start, blobs = ref.prefix + key("w", task), {}
     numbered, values = [], []
     for index, (channel, value) in enumerate(writes):
         if special := WRITES_IDX_MAP.get(channel):
-            blobs[start + key(special)] = _packed(serde, [path, [(special, channel)]], [value])
+            blobs[start + key(special)] = _pack(serde, [path, [(special, channel)]], [value])
         else:
             numbered.append((index, channel))
             values.append(value)
     if not values:
-        return Change(blobs, {}, [])
+        return BlobWrite(blobs, {}, [])
     name = start + key(f"{len(writes):09}")
-    blobs[name] = _packed(serde, [path, numbered], values)
-    return Change(blobs, {}, [name])
+    blobs[name] = _pack(serde, [path, numbered], values)
+    return BlobWrite(blobs, {}, [name])
 
 
 @dataclass
-class Saved:
+class StoredCheckpoint:
     """A checkpoint as it was read, without its larger values. Parts are decoded on demand."""
 
     serde: SerializerProtocol
-    place: Place
+    ref: CheckpointRef
     blobs: dict[str, bytes]
-    """Its own and its writes', by key."""
+    """The blobs of the checkpoint and of its writes, by key."""
 
     def __post_init__(self) -> None:
-        head = self.blobs[self.place.prefix + key(HEAD)]
-        (parent, apart), (self._metadata, self._checkpoint) = _unpacked(head)
+        head = self.blobs[self.ref.prefix + key(CHECKPOINT)]
+        (parent, separate), (self._metadata, self._checkpoint) = _unpack(head)
         self.parent: str | None = parent
         self.value_keys = {
-            channel: key("v", self.place.thread, self.place.ns, channel, version)
-            for channel, version in apart.items()
+            channel: key("v", self.ref.thread, self.ref.ns, channel, version)
+            for channel, version in separate.items()
         }
 
     def metadata(self) -> Any:
@@ -183,16 +183,16 @@ class Saved:
         return self.serde.loads_typed(self._checkpoint)
 
     def channels(self) -> set[str]:
-        """Those that have a value."""
+        """The channels that have a value."""
         return {*self.value_keys, *self.checkpoint()["channel_values"]}
 
     def writes(self) -> Iterator[tuple[str, str, Any]]:
         """Task, channel and value, in the order in which a graph applies them."""
         found: dict[tuple[str, int], tuple[str, str, tuple[str, bytes]]] = {}
         for name, blob in sorted(self.blobs.items()):
-            kind, *rest = words(name)[4:]
-            if kind != HEAD:
-                (path, numbered), values = _unpacked(blob)
+            kind, *rest = split_key(name)[4:]
+            if kind != CHECKPOINT:
+                (path, numbered), values = _unpack(blob)
                 for (index, channel), value in zip(numbered, values, strict=True):
                     found.setdefault((rest[0], index), (path, channel, value))
         for task, index in sorted(found, key=lambda write: (found[write][0], *write)):

@@ -1,4 +1,4 @@
-"""LangGraph's checkpointer. Each call is made once as work on `Threads`, and has two faces."""
+"""LangGraph's checkpointer. The sync and async form of each method share one `StoreCall`."""
 
 import asyncio
 import itertools
@@ -21,20 +21,33 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from blackboard import Blobs, Board, InvalidInput
-from blackboard.integrations.langgraph import carpool
-from blackboard.integrations.langgraph.layout import Place, checkpoint_change, writes_change
-from blackboard.integrations.langgraph.threads import Threads
-from blackboard.integrations.shared_connection import Connected, SharedConnection, Work
+from blackboard.integrations.langgraph import write_batcher
+from blackboard.integrations.langgraph.checkpoints import CheckpointStore
+from blackboard.integrations.langgraph.layout import (
+    CheckpointRef,
+    checkpoint_change,
+    writes_change,
+)
+from blackboard.integrations.shared_connection import ConnectedAdapter, SharedConnection
 
 T = TypeVar("T")
+StoreCall = Callable[[CheckpointStore], Awaitable[T]]
 
 
-class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
-    """Keeps a graph's checkpoints on a board, for `invoke` and `ainvoke` alike.
+class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
+    """Stores a graph's checkpoints on a board, for both `invoke` and `ainvoke`.
 
-    `board`, `name`, `url` and `token` are as for `connect`; it connects on first use. Threads are
-    kept in `namespace`, by default `private/NAME/langgraph`. A call returns once its change is on
-    disk. A checkpoint past `limits.graph_checkpoint_bytes` raises `LimitExceeded`.
+    Its methods are those of LangGraph's `BaseCheckpointSaver`. A write returns once it is on
+    disk, and raises `LimitExceeded` past `limits.graph_checkpoint_bytes`. The saver connects on
+    first use, so any method may raise the errors of `connect`.
+
+    Args:
+        board: The board's name.
+        name: The source to act as, as for `connect`.
+        url: The server's address, as for `connect`.
+        token: The access token, as for `connect`.
+        namespace: Where the threads are stored. The default is `private/NAME/langgraph`.
+        serde: LangGraph's serializer, such as its `EncryptedSerializer`.
     """
 
     def __init__(
@@ -48,52 +61,53 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         serde: SerializerProtocol | None = None,
     ) -> None:
         super().__init__(serde=serde)
-        self._board = SharedConnection(board, name, url, token)
+        self._connection = SharedConnection(board, name, url, token)
         self._namespace = namespace
-        self._carpool = carpool.Carpool()
+        self._batcher = write_batcher.WriteBatcher()
 
-    def _work(self, work: Callable[[Threads], Awaitable[T]]) -> Work[T]:
-        def on(board: Board) -> Awaitable[T]:
+    def _submit(self, call: StoreCall[T]) -> Future[T]:
+        def with_store(board: Board) -> Awaitable[T]:
             namespace = self._namespace or f"private/{board.source}/langgraph"
-            return work(Threads(Blobs(board, namespace), self.serde))
+            return call(CheckpointStore(Blobs(board, namespace), self.serde))
 
-        return on
+        return self._connection.submit(with_store)
+
+    def _run(self, call: StoreCall[T]) -> T:
+        return self._submit(call).result()
+
+    def _arun(self, call: StoreCall[T]) -> Awaitable[T]:
+        return asyncio.wrap_future(self._submit(call))
 
     def get_next_version(self, current: str | int | float | None, channel: None = None) -> str:
         # The random part keeps apart the values of two forks from one checkpoint.
         number = int(str(current or 0).partition(".")[0]) + 1
         return f"{number:032}.{os.urandom(8).hex()}"
 
-    def _get(self, config: RunnableConfig) -> Work[CheckpointTuple | None]:
-        return self._work(lambda threads: threads.get(Place.of(config)))
-
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return self._board.run(self._get(config))
+        return self._run(lambda store: store.get(CheckpointRef.of(config)))
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self._board.arun(self._get(config))
+        return await self._arun(lambda store: store.get(CheckpointRef.of(config)))
 
-    def _next_of(
+    def _pager(
         self,
         config: RunnableConfig | None,
         filter: dict[str, Any] | None,
         before: RunnableConfig | None,
-    ) -> Work[CheckpointTuple | None]:
-        """Work that gives one more checkpoint of a listing each time it is run."""
+    ) -> StoreCall[CheckpointTuple | None]:
+        """Returns a call that fetches the listing's next checkpoint each time it is run."""
         given = (config or {}).get("configurable", {})
-        place = Place.of(config) if config and given.get("thread_id") is not None else None
+        ref = CheckpointRef.of(config) if config and given.get("thread_id") is not None else None
         found: AsyncIterator[CheckpointTuple] | None = None
 
-        async def step(threads: Threads) -> CheckpointTuple | None:
+        async def fetch_next(store: CheckpointStore) -> CheckpointTuple | None:
             nonlocal found
             if found is None:
                 last = get_checkpoint_id(before) if before else None
-                found = threads.search(
-                    place, given.get("checkpoint_ns") is None, filter or {}, last
-                )
+                found = store.search(ref, given.get("checkpoint_ns") is None, filter or {}, last)
             return await anext(found, None)
 
-        return self._work(step)
+        return fetch_next
 
     def list(
         self,
@@ -103,9 +117,9 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         before: RunnableConfig | None = None,
         limit: int | None = None,
     ) -> Iterator[CheckpointTuple]:
-        step = self._next_of(config, filter, before)
+        fetch_next = self._pager(config, filter, before)
         for _ in itertools.count() if limit is None else range(limit):
-            if (found := self._board.run(step)) is None:
+            if (found := self._run(fetch_next)) is None:
                 return
             yield found
 
@@ -117,17 +131,17 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         before: RunnableConfig | None = None,
         limit: int | None = None,
     ) -> AsyncIterator[CheckpointTuple]:
-        step = self._next_of(config, filter, before)
+        fetch_next = self._pager(config, filter, before)
         for _ in itertools.count() if limit is None else range(limit):
-            if (found := await self._board.arun(step)) is None:
+            if (found := await self._arun(fetch_next)) is None:
                 return
             yield found
 
-    def _depart(self, driver: carpool.Rider) -> Future[None]:
-        if riders := self._carpool.leave_with(driver):
-            trip = self._board.submit(self._work(lambda threads: carpool.store(threads, riders)))
-            trip.add_done_callback(partial(carpool.strand, riders))
-        return driver.stored
+    def _flush(self, write: write_batcher.PendingWrite) -> Future[None]:
+        if batch := self._batcher.take_batch(write):
+            request = self._submit(partial(write_batcher.store_batch, batch))
+            request.add_done_callback(partial(write_batcher.propagate_failure, batch))
+        return write.stored
 
     def _put(
         self,
@@ -137,8 +151,10 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         changed: ChannelVersions,
     ) -> Future[None]:
         metadata = get_checkpoint_metadata(config, metadata)
-        change = checkpoint_change(self.serde, Place.of(config), checkpoint, metadata, changed)
-        return self._depart(self._carpool.join(change))
+        change = checkpoint_change(
+            self.serde, CheckpointRef.of(config), checkpoint, metadata, changed
+        )
+        return self._flush(self._batcher.add(change))
 
     def put(
         self,
@@ -148,7 +164,7 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         self._put(config, checkpoint, metadata, new_versions).result()
-        return Place.of(config).at(checkpoint["id"]).config
+        return CheckpointRef.of(config).at(checkpoint["id"]).config
 
     async def aput(
         self,
@@ -158,7 +174,7 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
         await asyncio.wrap_future(self._put(config, checkpoint, metadata, new_versions))
-        return Place.of(config).at(checkpoint["id"]).config
+        return CheckpointRef.of(config).at(checkpoint["id"]).config
 
     def put_writes(
         self,
@@ -167,12 +183,12 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        change = writes_change(self.serde, Place.of(config), writes, task_id, task_path)
-        rider = self._carpool.join(change)
+        change = writes_change(self.serde, CheckpointRef.of(config), writes, task_id, task_path)
+        write = self._batcher.add(change)
         try:
-            rider.stored.result(carpool.WAIT_SECONDS)
+            write.stored.result(write_batcher.FLUSH_DELAY)
         except TimeoutError:
-            self._depart(rider).result()
+            self._flush(write).result()
 
     async def aput_writes(
         self,
@@ -181,38 +197,37 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        change = writes_change(self.serde, Place.of(config), writes, task_id, task_path)
-        rider = self._carpool.join(change)
-        timer = asyncio.get_running_loop().call_later(carpool.WAIT_SECONDS, self._depart, rider)
-        await asyncio.wrap_future(rider.stored)
+        change = writes_change(self.serde, CheckpointRef.of(config), writes, task_id, task_path)
+        write = self._batcher.add(change)
+        timer = asyncio.get_running_loop().call_later(write_batcher.FLUSH_DELAY, self._flush, write)
+        await asyncio.wrap_future(write.stored)
         timer.cancel()
-
-    def _history(self, config: RunnableConfig, channels: Sequence[str]) -> Work[dict[str, Any]]:
-        return self._work(lambda threads: threads.channel_history(Place.of(config), channels))
 
     def get_delta_channel_history(
         self, *, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, Any]:
-        return self._board.run(self._history(config, channels))
+        ref = CheckpointRef.of(config)
+        return self._run(lambda store: store.channel_history(ref, channels))
 
     async def aget_delta_channel_history(
         self, *, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, Any]:
-        return await self._board.arun(self._history(config, channels))
+        ref = CheckpointRef.of(config)
+        return await self._arun(lambda store: store.channel_history(ref, channels))
 
-    def _prune(self, thread_ids: Sequence[str], strategy: str) -> Work[None]:
+    def _prune(self, thread_ids: Sequence[str], strategy: str) -> StoreCall[None]:
         ids = _ids(thread_ids)
         if strategy == "delete":
-            return self._work(lambda threads: threads.delete(ids))
+            return lambda store: store.delete(ids)
         if strategy == "keep_latest":
-            return self._work(lambda threads: threads.keep_latest(ids))
+            return lambda store: store.keep_latest(ids)
         raise InvalidInput('strategy must be "keep_latest" or "delete".', field="strategy")
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        self._board.run(self._prune(thread_ids, strategy))
+        self._run(self._prune(thread_ids, strategy))
 
     async def aprune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        await self._board.arun(self._prune(thread_ids, strategy))
+        await self._arun(self._prune(thread_ids, strategy))
 
     def delete_thread(self, thread_id: str) -> None:
         self.prune([thread_id], strategy="delete")
@@ -221,21 +236,18 @@ class BlackboardSaver(Connected, BaseCheckpointSaver[str]):
         await self.aprune([thread_id], strategy="delete")
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:
-        self._board.run(self._work(lambda threads: threads.delete_runs(_ids(run_ids))))
+        self._run(lambda store: store.delete_runs(_ids(run_ids)))
 
     async def adelete_for_runs(self, run_ids: Sequence[str]) -> None:
-        await self._board.arun(self._work(lambda threads: threads.delete_runs(_ids(run_ids))))
-
-    def _copy(self, source: str, target: str) -> Work[None]:
-        return self._work(lambda threads: threads.copy(source, target))
+        await self._arun(lambda store: store.delete_runs(_ids(run_ids)))
 
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
-        self._board.run(self._copy(source_thread_id, target_thread_id))
+        self._run(lambda store: store.copy(source_thread_id, target_thread_id))
 
     async def acopy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
-        await self._board.arun(self._copy(source_thread_id, target_thread_id))
+        await self._arun(lambda store: store.copy(source_thread_id, target_thread_id))
 
 
 def _ids(given: Sequence[object]) -> set[str]:
-    """One string stands for itself, not for its letters."""
+    """A bare string is one id, not a sequence of characters."""
     return {given} if isinstance(given, str) else set(map(str, given))

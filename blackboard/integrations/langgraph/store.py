@@ -15,16 +15,25 @@ from langgraph.store.base import (
 )
 
 from blackboard import Board, InvalidInput
-from blackboard.integrations.langgraph.items import Items
-from blackboard.integrations.shared_connection import Connected, SharedConnection
+from blackboard.integrations.langgraph.items import ItemStore
+from blackboard.integrations.shared_connection import ConnectedAdapter, SharedConnection
 
 
-class BlackboardStore(Connected, BaseStore):
-    """Keeps a graph's long-term items as memories. `search(query=...)` is the board's recall.
+class BlackboardStore(ConnectedAdapter, BaseStore):
+    """Stores a graph's long-term items as memories. `search(query=...)` is the board's recall.
 
-    `board`, `name`, `url` and `token` are as for `connect`. Items are kept under `namespace`, by
-    default `private/NAME/store`. `fields` are the paths in a value that are searched; by default
-    all of it. Values are JSON. A batch is carried out in order.
+    Its methods are those of LangGraph's `BaseStore`. A batch runs in order. A value that is not
+    JSON, or an unknown filter operator, raises `InvalidInput`. The store connects on first use,
+    so any method may raise the errors of `connect`.
+
+    Args:
+        board: The board's name.
+        name: The source to act as, as for `connect`.
+        url: The server's address, as for `connect`.
+        token: The access token, as for `connect`.
+        namespace: The root of the items' namespaces. The default is `private/NAME/store`.
+        fields: The paths in a value that are searched. The default is the whole value.
+        ttl: LangGraph's expiry settings, in minutes.
     """
 
     supports_ttl = True
@@ -40,22 +49,22 @@ class BlackboardStore(Connected, BaseStore):
         fields: Sequence[str] | None = None,
         ttl: TTLConfig | None = None,
     ) -> None:
-        self._board = SharedConnection(board, name, url, token)
+        self._connection = SharedConnection(board, name, url, token)
         self._namespace = namespace
         self._fields = [fields] if isinstance(fields, str) else fields
         self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        return self._board.run(partial(self._carry_out, list(ops)))
+        return self._connection.run(partial(self._execute_batch, list(ops)))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        return await self._board.arun(partial(self._carry_out, list(ops)))
+        return await self._connection.arun(partial(self._execute_batch, list(ops)))
 
-    async def _carry_out(self, ops: list[Op], board: Board) -> list[Result]:
-        items = Items(board, self._namespace or f"private/{board.source}/store")
-        return [await self._one(items, op) for op in ops]
+    async def _execute_batch(self, ops: list[Op], board: Board) -> list[Result]:
+        items = ItemStore(board, self._namespace or f"private/{board.source}/store")
+        return [await self._execute(items, op) for op in ops]
 
-    async def _one(self, items: Items, op: Op) -> Result:
+    async def _execute(self, items: ItemStore, op: Op) -> Result:
         if isinstance(op, GetOp):
             return await items.get(op)
         if isinstance(op, SearchOp):

@@ -220,7 +220,7 @@ async def test_a_forked_worker_gets_a_connection_of_its_own(saver):
 
 
 async def test_writes_that_travel_together_fail_alone(saver, monkeypatch):
-    monkeypatch.setattr("blackboard.integrations.langgraph.carpool.WAIT_SECONDS", 3600)
+    monkeypatch.setattr("blackboard.integrations.langgraph.write_batcher.FLUSH_DELAY", 3600)
     config = saver.put(generate_config("t"), generate_checkpoint(), {}, {})
     good, bad, checkpoint = await asyncio.gather(
         saver.aput_writes(config, [("log", "kept")], "good"),

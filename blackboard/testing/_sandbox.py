@@ -26,15 +26,19 @@ from blackboard.model.errors import BlackboardError, InvalidInput, NotSettled
 from blackboard.model.operations.boards import Settle
 from blackboard.model.operations.sandbox import AdvanceClock
 from blackboard.model.scopes import background
-from blackboard.testing.crashes import Process
-from blackboard.testing.server import Server, started
+from blackboard.testing.crashes import CrashableConnection
+from blackboard.testing.server import SandboxServer, start_server
 
-_LOOK_SECONDS = 0.05
-_MARGIN_SECONDS = 0.001
+_POLL_INTERVAL = 0.05
+_CLOCK_MARGIN = 0.001
 
 
 class TasksStopped(BlackboardError, AssertionError):
-    """`Sandbox.settle` found dead or parked tasks. They are in `tasks`."""
+    """`Sandbox.settle` found dead or parked tasks.
+
+    Attributes:
+        tasks: Those tasks. The message has the first one's reason and traceback.
+    """
 
     def __init__(self, tasks: list[TaskInfo]) -> None:
         first = tasks[0]
@@ -47,20 +51,33 @@ class TasksStopped(BlackboardError, AssertionError):
 
 
 class Sandbox(Handle):
-    """A board on a server of its own. `board` is the operator's connection to it."""
+    """A board on a server of its own. `sandbox` creates it.
 
-    def __init__(self, server: Server, board: Board, tasks: TaskGroup) -> None:
+    Attributes:
+        board: The operator's connection to the board.
+        url: The server's address.
+        token: The admin token.
+    """
+
+    def __init__(self, server: SandboxServer, board: Board, tasks: TaskGroup) -> None:
         self.url, self.token = server
         self.board = board
         self._tasks = tasks
-        self._armed: list[str] = []
-        self._agents: dict[Agent, Process] = {}
+        self._crash_after: list[str] = []
+        self._agents: dict[Agent, CrashableConnection] = {}
         self._recovering = 0
         self._crashes = 0
 
-    def connect(self, name: str | None = None) -> "Connecting":
-        """A connection as the agent `name`, or as the operator: for `async with`, or `await`."""
-        return Connecting(self._connected(name), self._tasks)
+    def connect(self, name: str | None = None) -> "SandboxConnection":
+        """Connects to the sandbox's board.
+
+        Args:
+            name: The agent to connect as. The default is the operator.
+
+        Returns:
+            A `Board` for `async with`. If awaited instead, it stays open as long as the sandbox.
+        """
+        return SandboxConnection(self._connected(name), self._tasks)
 
     @asynccontextmanager
     async def _connected(self, name: str | None) -> AsyncIterator[Board]:
@@ -68,89 +85,108 @@ class Sandbox(Handle):
             ended = anyio.Event()
 
             def on_crash() -> None:
-                self._note_crash()
+                self._count_crash()
                 self._tasks.start_soon(recover)
 
             async def recover() -> None:
-                await self._outlive(process)
+                await self._expire_leases(connection)
                 self._recovering -= 1
                 ended.set()
 
-            process = Process(board, self._armed, on_crash)
+            connection = CrashableConnection(board, self._crash_after, on_crash)
             try:
                 yield board
             finally:
-                if process.lapse is not None:
+                if connection.lease_expiry is not None:
                     await ended.wait()
 
     async def _keep_running(self, agent: Agent, task_status: TaskStatus[None]) -> None:
-        process: Process | None = None
+        connection: CrashableConnection | None = None
         while True:
-            with anyio.CancelScope() as life:
+            with anyio.CancelScope() as scope:
                 running = agent.running(board=self.board.name, url=self.url, token=self.token)
                 async with running as board:
-                    if process is None:
+                    if connection is None:
                         task_status.started()
                     else:
                         self._recovering -= 1
-                    on_crash = partial(self._kill, agent, life)
-                    process = self._agents[agent] = Process(board, self._armed, on_crash)
+                    on_crash = partial(self._kill, agent, scope)
+                    connection = self._agents[agent] = CrashableConnection(
+                        board, self._crash_after, on_crash
+                    )
                     await anyio.sleep_forever()
-            assert process is not None
-            await self._outlive(process)
+            assert connection is not None
+            await self._expire_leases(connection)
 
-    def _kill(self, agent: Agent, life: anyio.CancelScope) -> None:
-        self._note_crash()
+    def _kill(self, agent: Agent, scope: anyio.CancelScope) -> None:
+        self._count_crash()
         del self._agents[agent]
-        life.cancel()
+        scope.cancel()
 
-    def _note_crash(self) -> None:
+    def _count_crash(self) -> None:
         self._recovering += 1
         self._crashes += 1
 
-    async def _outlive(self, process: Process) -> None:
-        assert process.lapse is not None
-        await self.board._call(process.lapse)
-        await self.advance(process.doubt_seconds + _MARGIN_SECONDS)
+    async def _expire_leases(self, connection: CrashableConnection) -> None:
+        assert connection.lease_expiry is not None
+        await self.board._call(connection.lease_expiry)
+        await self.advance(connection.action_timeout + _CLOCK_MARGIN)
 
     def crash(self, *, after_action: str | None = None) -> Awaitable[None]:
-        """Kills whoever next does this action: after its function, before its receipt is stored.
+        """Crashes agents as `kill -9` would. Awaiting the call is optional.
 
-        Without `after_action`, it kills every agent now. The dead one's leases lapse, and the clock
-        passes its actions' time-outs. An agent is then started again; on a connection from
-        `connect`, the action raises `Crashed`. Awaiting the call is optional.
+        The victim's leases expire, and the clock moves past its actions' time-outs. An agent is
+        then restarted. On a connection from `connect`, the action raises `Crashed`.
+
+        Args:
+            after_action: Crash whoever next runs this action, after its function and before its
+                receipt is stored. The default is to crash every agent now.
         """
         if after_action is not None:
-            self._armed.append(after_action)
+            self._crash_after.append(after_action)
         else:
-            for process in list(self._agents.values()):
-                process.crash()
+            for connection in list(self._agents.values()):
+                connection.crash()
         return Done()
 
     async def advance(self, duration: float | timedelta) -> datetime:
-        """Moves the board's clock forward in one jump, and gives its new time.
+        """Moves the board's clock forward in one jump, and fires the timers that are due.
 
-        It returns once the timers that came due have fired; `settle` waits for the tasks that they
-        woke. Claims run out. The leases of running tasks and held runs do not.
+        Claims expire, but the leases of running tasks and held runs do not. Call `settle` to wait
+        for the tasks that the timers created.
+
+        Args:
+            duration: How far to move, in seconds or as a `timedelta`.
+
+        Returns:
+            The board's new time.
+
+        Raises:
+            InvalidInput: The duration is negative.
         """
         now = await self.board._call(AdvanceClock.of(seconds=duration))
         await self.board._call(Settle(tasks=False))
         return now
 
     async def settle(self, timeout: float | timedelta = 30) -> None:
-        """Waits until nothing is left to do, moving the clock past the pauses between retries.
+        """Waits until no task is ready or running, moving the clock past retry delays.
 
-        Raises `TasksStopped` if a task is dead or parked, and `NotSettled` after `timeout`.
+        Args:
+            timeout: How long to wait in real time, in seconds or as a `timedelta`.
+
+        Raises:
+            TasksStopped: A task is dead or parked.
+            NotSettled: Work remains after `timeout`.
         """
         deadline = anyio.current_time() + Settle.of(timeout=timeout).timeout
         while True:
             crashes = self._crashes
             try:
-                await self.board.settle(_LOOK_SECONDS)
+                await self.board.settle(_POLL_INTERVAL)
                 if not self._recovering and crashes == self._crashes:
                     return await self._require_none_stopped()
             except NotSettled:
-                await self._skip_pauses()
+                await self._skip_backoff()
             if anyio.current_time() > deadline:
                 await self._require_none_stopped()
                 return await self.board.settle(0)
@@ -161,32 +197,32 @@ class Sandbox(Handle):
         if stopped:
             raise TasksStopped(stopped)
 
-    async def _skip_pauses(self) -> None:
+    async def _skip_backoff(self) -> None:
         if await anext(self.board.tasks("running"), None):
             return
-        held = {b.agent: b.until async for b in self.board.breakers() if b.kind == "failure"}
-        pauses = [held.get(task.agent) or task.due async for task in self.board.tasks("ready")]
-        if pauses and all(pauses):
-            pause = min(filter(None, pauses)) - await self.advance(0)
-            await self.advance(max(pause.total_seconds(), 0) + _MARGIN_SECONDS)
+        until = {b.agent: b.until async for b in self.board.breakers() if b.kind == "failure"}
+        due = [until.get(task.agent) or task.due async for task in self.board.tasks("ready")]
+        if due and all(due):
+            delay = min(filter(None, due)) - await self.advance(0)
+            await self.advance(max(delay.total_seconds(), 0) + _CLOCK_MARGIN)
 
 
-class Connecting:
+class SandboxConnection:
     """A connection that lasts for an `async with` block, or if awaited, as long as the sandbox."""
 
-    def __init__(self, opening: AbstractAsyncContextManager[Board], tasks: TaskGroup) -> None:
-        self._opening = opening
+    def __init__(self, context: AbstractAsyncContextManager[Board], tasks: TaskGroup) -> None:
+        self._context = context
         self._tasks = tasks
 
     async def __aenter__(self) -> Board:
-        return await self._opening.__aenter__()
+        return await self._context.__aenter__()
 
     async def __aexit__(self, *exception: Any) -> bool | None:
-        return await self._opening.__aexit__(*exception)
+        return await self._context.__aexit__(*exception)
 
     def __await__(self) -> Generator[Any, None, Board]:
         async def hold(task_status: TaskStatus[Board]) -> None:
-            async with self._opening as board:
+            async with self._context as board:
                 task_status.started(board)
                 await anyio.sleep_forever()
 
@@ -195,30 +231,30 @@ class Connecting:
 
 
 @contextmanager
-def _found_by_default(server: Server) -> Iterator[None]:
+def _default_server(server: SandboxServer) -> Iterator[None]:
     """Code under test that calls `connect()` itself must reach the sandbox, not a real server."""
-    wanted = {"BLACKBOARD_URL": server.url, "BLACKBOARD_TOKEN": server.token}
-    before = {name: os.environ[name] for name in wanted if name in os.environ}
-    os.environ.update(wanted)
+    variables = {"BLACKBOARD_URL": server.url, "BLACKBOARD_TOKEN": server.token}
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
     try:
         yield
     finally:
-        for name in wanted:
+        for name in variables:
             os.environ.pop(name, None)
         os.environ.update(before)
 
 
 @asynccontextmanager
-async def _own_server(config: str) -> AsyncIterator[Server]:
+async def _own_server(config: str) -> AsyncIterator[SandboxServer]:
     stack = ExitStack()
     try:
-        yield await anyio.to_thread.run_sync(stack.enter_context, started(config))
+        yield await anyio.to_thread.run_sync(stack.enter_context, start_server(config))
     finally:
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(stack.close)
 
 
-async def _delete_boards(server: Server, operator: Board) -> None:
+async def _delete_boards(server: SandboxServer, operator: Board) -> None:
     with anyio.CancelScope(shield=True):
         for name in [summary.name async for summary in operator.boards()]:
             async with connect(name, url=server.url, token=server.token) as board:
@@ -226,12 +262,12 @@ async def _delete_boards(server: Server, operator: Board) -> None:
 
 
 @asynccontextmanager
-async def _opened(
-    agents: Sequence[Agent], name: str, config: str, shared: Server | None
+async def _open_sandbox(
+    agents: Sequence[Agent], name: str, config: str, shared: SandboxServer | None
 ) -> AsyncIterator[Sandbox]:
     async with AsyncExitStack() as stack:
         server = shared or await stack.enter_async_context(_own_server(config))
-        stack.enter_context(_found_by_default(server))
+        stack.enter_context(_default_server(server))
         board = await stack.enter_async_context(connect(name, url=server.url, token=server.token))
         if shared:
             stack.push_async_callback(_delete_boards, server, board)
@@ -242,24 +278,35 @@ async def _opened(
         yield box
 
 
-class Opening(EitherWith[Sandbox]):
+class SandboxContext(EitherWith[Sandbox]):
     """A sandbox, for `async with`; or for `with`, and then nothing in it is awaited."""
 
     def __init__(
-        self, agents: Sequence[Agent], board: str | None, config: str, shared: Server | None
+        self, agents: Sequence[Agent], board: str | None, config: str, shared: SandboxServer | None
     ) -> None:
         if not all(isinstance(agent, Agent) for agent in agents):
             raise InvalidInput(
                 "A sandbox takes agents, one by one: sandbox(*team).", field="agents"
             )
         name = board or (agents[0].board if agents else "default")
-        super().__init__(_opened(agents, name, config, shared))
+        super().__init__(_open_sandbox(agents, name, config, shared))
 
 
-def sandbox(*agents: Agent, board: str | None = None, config: str = "") -> Opening:
-    """Starts a fresh server, and runs the agents against it, whatever server they name.
+def sandbox(*agents: Agent, board: str | None = None, config: str = "") -> SandboxContext:
+    """Starts a fresh server and runs agents against it, whatever server they name.
 
-    They all work on one board: `board`, else the first agent's. `config` is TOML for the server's
-    config file. Inside the block, `connect()` finds the sandbox. Raises `SetupError`.
+    Inside the block, `connect()` finds the sandbox.
+
+    Args:
+        *agents: The agents to run. They all work on one board.
+        board: That board's name. The default is the first agent's board, else `default`.
+        config: TOML for the server's config file.
+
+    Returns:
+        A context manager for a `Sandbox`. Use `async with`, or `with` and no `await`.
+
+    Raises:
+        InvalidInput: One of `agents` is not an `Agent`.
+        SetupError: The server did not start.
     """
-    return Opening(agents, board, config, None)
+    return SandboxContext(agents, board, config, None)

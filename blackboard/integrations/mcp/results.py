@@ -1,0 +1,123 @@
+"""Formats records as tool results: only what a model acts on, in few tokens."""
+
+import json
+from collections.abc import AsyncIterator, Callable
+from typing import Any, TypeVar
+
+from blackboard import ClaimInfo, Event, Finding, Hit, Topic
+
+T = TypeVar("T")
+ToolResult = dict[str, Any]
+
+_MAX_VALUE_CHARS = 500
+_MAX_TEXT_CHARS = 2000
+_MAX_FINDINGS = 5
+_MAX_NOTES = 3
+
+
+def as_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def truncate(value: Any, limit: int = _MAX_VALUE_CHARS) -> Any:
+    text = value if isinstance(value, str) else as_text(value)
+    return (
+        value if len(text) <= limit else f"{text[:limit]}… [{len(text) - limit:,} more characters]"
+    )
+
+
+def compact(**fields: Any) -> ToolResult:
+    """Drops the fields that are None, False or an empty list."""
+    return {name: v for name, v in fields.items() if v is not None and v is not False and v != []}
+
+
+async def first_page(
+    name: str, items: AsyncIterator[T], limit: int, render: Callable[[T], ToolResult]
+) -> ToolResult:
+    """Returns the first `limit` items under `name`, with a note if there are more."""
+    found: list[ToolResult] = []
+    async for item in items:
+        if len(found) == limit:
+            return {name: found, "more": "There are more. Narrow the filters, or raise limit."}
+        found.append(render(item))
+    return {name: found}
+
+
+def _summary(finding: Finding) -> ToolResult:
+    supporting = [each for each in finding.observations if not each.refutes]
+    return {"value": truncate(finding.value)} | compact(
+        status=finding.status,
+        confidence=round(finding.confidence, 2),
+        voices=finding.voices,
+        sources=sorted({each.source for each in supporting})[:10],
+        ruled_out_by=sorted({each.source for each in finding.observations if each.refutes})[:10],
+    )
+
+
+def finding(found: Finding) -> ToolResult:
+    return {"subject": found.subject, "attribute": found.attribute} | _summary(found)
+
+
+def _with_notes(found: Finding) -> ToolResult:
+    notes = [
+        compact(
+            id=each.id,
+            source=each.source,
+            refutes=each.refutes,
+            note=truncate(each.note),
+            evidence=truncate(each.evidence),
+        )
+        for each in found.observations[-_MAX_NOTES:]
+    ]
+    return _summary(found) | compact(observations=notes)
+
+
+def topic(found: Topic, render: Callable[[Finding], ToolResult] = _with_notes) -> ToolResult:
+    return {
+        "subject": found.subject,
+        "attribute": found.attribute,
+        "why": truncate(found.why),
+        "contested": found.contested,
+        "findings": [render(each) for each in found.findings[:_MAX_FINDINGS]],
+    } | compact(more_findings=len(found.findings[_MAX_FINDINGS:]) or None)
+
+
+def conflict(found: Topic) -> ToolResult:
+    return topic(found, _summary)
+
+
+def claim(found: ClaimInfo) -> ToolResult:
+    until = found.until and found.until.isoformat(timespec="seconds")
+    return compact(
+        key=found.key,
+        state=found.state,
+        source=found.source,
+        until=until,
+        result=truncate(found.result),
+    )
+
+
+def hit(found: Hit) -> ToolResult:
+    return compact(
+        id=found.id,
+        key=found.key,
+        title=found.title,
+        text=truncate(found.text, _MAX_TEXT_CHARS),
+        source=found.source,
+        date=found.observed_at.date().isoformat(),
+        evidence=truncate(found.evidence),
+        contested=found.contested,
+        rivals=[truncate(rival.value) for rival in found.rivals[:_MAX_FINDINGS]],
+    )
+
+
+def event(found: Event) -> ToolResult:
+    fields = compact(
+        type=found.type,
+        id=found.id,
+        source=found.source,
+        subject=found.subject,
+        attribute=found.attribute,
+        **{name: truncate(found.more(name)) for name in ("refutes", "note", "text", "run", "name")},
+    )
+    return fields if found.value is None else fields | {"value": truncate(found.value)}
