@@ -37,7 +37,7 @@ class State(TypedDict, total=False):
     messages: Annotated[list[str], operator.add]
 
 
-def compiled(saver, kind, face):
+def compiled(saver, kind, method):
     def step(state):
         return {"count": state["count"] + 1} | ({"messages": ["m" * 200]} if kind == "chat" else {})
 
@@ -48,23 +48,23 @@ def compiled(saver, kind, face):
         async def awaited(state):
             return function(state)
 
-        return awaited if face == "ainvoke" else function
+        return awaited if method == "ainvoke" else function
 
     builder = StateGraph(State).add_node("step", as_async(step)).add_edge(START, "step")
     return builder.add_conditional_edges("step", as_async(route)).compile(checkpointer=saver)
 
 
-async def steps_a_second(saver, kind, face, durability):
-    graph = compiled(saver, kind, face)
+async def steps_per_second(saver, kind, method, durability):
+    graph = compiled(saver, kind, method)
     config = {"configurable": {"thread_id": uuid.uuid4().hex}, "recursion_limit": STEPS + 1}
     start = {"count": 0} | ({"document": "d" * 100_000} if kind == "document" else {})
-    began = time.perf_counter()
-    if face == "invoke":
+    started = time.perf_counter()
+    if method == "invoke":
         graph.invoke(start, config, durability=durability)
-        elapsed, state = time.perf_counter() - began, graph.get_state(config)
+        elapsed, state = time.perf_counter() - started, graph.get_state(config)
     else:
         await graph.ainvoke(start, config, durability=durability)
-        elapsed, state = time.perf_counter() - began, await graph.aget_state(config)
+        elapsed, state = time.perf_counter() - started, await graph.aget_state(config)
     assert state.values["count"] == STEPS
     return STEPS / elapsed
 
@@ -100,14 +100,14 @@ async def main(options):
         print(f"Steps a second, the median of {options.rounds} rounds\n")
         print("| Graph | Call |", " | ".join(found), "|\n|" + "---|" * (len(found) + 2))
         for kind in options.graphs:
-            for at, face in enumerate(("invoke", "ainvoke")):
+            for at, method in enumerate(("invoke", "ainvoke")):
                 rates = {name: [] for name in found}
                 for _ in range(options.rounds):
-                    for name, faces in found.items():
-                        rate = await steps_a_second(faces[at], kind, face, options.durability)
+                    for name, pair in found.items():
+                        rate = await steps_per_second(pair[at], kind, method, options.durability)
                         rates[name].append(rate)
                 medians = (f"{statistics.median(rates[name]):,.0f}" for name in found)
-                print(f"| {kind} | `{face}` |", " | ".join(medians), "|", flush=True)
+                print(f"| {kind} | `{method}` |", " | ".join(medians), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -40,9 +40,9 @@ def read(folder, name):
 def copies(passages, count):
     for number, memory in enumerate(itertools.islice(itertools.cycle(passages), count)):
         copy = number // len(passages)
-        ending = rf"\g<0>x{chr(97 + copy % 26)}" if copy else r"\g<0>"
+        replacement = rf"\g<0>x{chr(97 + copy % 26)}" if copy else r"\g<0>"
         yield {
-            field: re.sub(r"(?<= )[A-Z][a-z]{5,}", ending, memory[field])
+            field: re.sub(r"(?<= )[A-Z][a-z]{5,}", replacement, memory[field])
             for field in ("title", "text")
             if field in memory
         } | {"key": str(number)}
@@ -59,15 +59,15 @@ def indexer(daemon):
     return next(child for child in children if "blackboard.recall.service" in child.cmdline())
 
 
-async def scale(given):
-    queries = [row["query"] for row in read(given.folder, "queries.jsonl")]
-    memories = list(copies(read(given.folder, "memories.jsonl"), given.memories))
+async def scale(options):
+    queries = [row["query"] for row in read(options.folder, "queries.jsonl")]
+    memories = list(copies(read(options.folder, "memories.jsonl"), options.memories))
     with embedding_endpoint(384) as endpoint:
         env = {"BLACKBOARD_EMBEDDINGS": "hashed", "BLACKBOARD_EMBEDDINGS_URL": endpoint.url}
         with fresh_daemon(env=env) as daemon:
             async with daemon.connect("scale", "reader") as board:
-                took = await timed(board.remember_many(memories))
-                print(f"remember_many: {len(memories) / took * 1000:,.0f} memories a second")
+                elapsed = await timed(board.remember_many(memories))
+                print(f"remember_many: {len(memories) / elapsed * 1000:,.0f} memories a second")
                 while (await board.memory_status()).unembedded:
                     await anyio.sleep(2)
                 embed = open_embedder("hashed", url=endpoint.url).embed
@@ -83,30 +83,32 @@ async def scale(given):
                     print(f"Redis: {client.info('memory')['used_memory'] / 1e6:.0f} MB")
                 endpoint.texts.clear()
                 await daemon.restart()
-                took = await timed(board.recall(queries[0]))
+                elapsed = await timed(board.recall(queries[0]))
                 again = len(endpoint.texts) - 1 + (await board.memory_status()).unembedded
-                print(f"after kill -9: first recall in {took / 1000:.0f} s, {again} embedded again")
+                print(
+                    f"after kill -9: first recall in {elapsed / 1000:.0f} s, {again} embedded again"
+                )
 
 
-def bulk(url, token, folder, name, began):
+def bulk(url, token, folder, name, started):
     async def write():
         memories = list(copies(read(folder, "memories.jsonl"), 3000))
         async with connect("load", name=name, url=url, token=token) as board:
-            began.set()
-            took = await timed(board.remember_many(memories))
-            print(f"remember_many: {len(memories) / took * 1000:,.0f} memories a second")
+            started.set()
+            elapsed = await timed(board.remember_many(memories))
+            print(f"remember_many: {len(memories) / elapsed * 1000:,.0f} memories a second")
 
     anyio.run(write)
 
 
-async def observe_while(board, going_on):
+async def observe_while(board, keep_going):
     times = []
-    while going_on():
+    while keep_going():
         times.append(await timed(board.observe(f"host-{len(times) % 500}", "status", "up")))
     return np.percentile(times, [50, 99])
 
 
-async def observe(given):
+async def observe(options):
     spawn = multiprocessing.get_context("spawn")
     for model in ("none", "auto") * 2:
         with fresh_daemon(env={"BLACKBOARD_EMBEDDINGS": model}) as daemon:
@@ -114,11 +116,11 @@ async def observe(given):
                 for seconds in (1, 5):  # The first second warms up.
                     end = time.monotonic() + seconds
                     quiet = await observe_while(board, lambda end=end: time.monotonic() < end)
-                began = spawn.Event()
-                arguments = (daemon.url, daemon.token, given.folder, "writer", began)
+                started = spawn.Event()
+                arguments = (daemon.url, daemon.token, options.folder, "writer", started)
                 writer = spawn.Process(target=bulk, args=arguments)
                 writer.start()
-                began.wait(120)
+                started.wait(120)
                 while await board.memory("0", namespace="writer") is None:
                     await anyio.sleep(0.01)
                 busy = await observe_while(board, writer.is_alive)
@@ -133,8 +135,8 @@ def main():
     parser.add_argument("what", choices=["scale", "observe"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--memories", type=int, default=100_000)
-    given = parser.parse_args()
-    anyio.run({"scale": scale, "observe": observe}[given.what], given)
+    options = parser.parse_args()
+    anyio.run({"scale": scale, "observe": observe}[options.what], options)
 
 
 if __name__ == "__main__":

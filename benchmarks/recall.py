@@ -15,7 +15,7 @@ from statistics import mean
 
 import anyio
 import bm25s
-import Stemmer
+import snowballstemmer
 from langgraph.store.memory import InMemoryStore
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # So that it also runs as a script.
@@ -36,7 +36,7 @@ def passage(memory):
 
 def by_bm25(memories, queries):
     def tokenize(texts):
-        stemmer = Stemmer.Stemmer("english")
+        stemmer = snowballstemmer.stemmer("english")
         return bm25s.tokenize(texts, stopwords="en", stemmer=stemmer, show_progress=False)
 
     index = bm25s.BM25(k1=1.2, b=0.75)
@@ -72,11 +72,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default=DEFAULT_MODEL)
-    given = parser.parse_args()
-    sets = sorted(file.parent for file in given.folder.rglob("queries.jsonl"))
+    options = parser.parse_args()
+    sets = sorted(file.parent for file in options.folder.rglob("queries.jsonl"))
     if not sets:
-        sys.exit(f"There is no queries.jsonl in or under {given.folder}.")
-    embedder = open_embedder(given.model)
+        sys.exit(f"There is no queries.jsonl in or under {options.folder}.")
+    embedder = open_embedder(options.model)
     print("| Set | Memories | Queries | BM25 | LangGraph's store | No model | Blackboard |")
     print("|---|---|---|---|---|---|---|")
     for folder in sets:
@@ -87,7 +87,7 @@ def main():
             by_bm25(memories, queries),
             by_langgraph(memories, queries, embedder),
             anyio.run(by_server, memories, queries, "none"),
-            anyio.run(by_server, memories, queries, given.model),
+            anyio.run(by_server, memories, queries, options.model),
         ):
             shares = [len(r.intersection(f)) / len(r) for r, f in zip(relevant, found, strict=True)]
             cells.append(f"{100 * mean(shares):.1f}")

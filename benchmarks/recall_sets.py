@@ -15,7 +15,7 @@ from pathlib import Path
 SYLLABLES = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
 
 # For each kind of thing: what it is, how it names the next thing, and how a question asks for that.
-LADDER = [
+LEVELS = [
     ("film", "It was directed by {}.", "the director of {}"),
     ("filmmaker", "She studied at {}.", "the school where {} studied"),
     ("school", "Its campus is in {}.", "the town with the campus of {}"),
@@ -49,30 +49,32 @@ def name(rng):
 
 
 def chains(each=200, questions=100, seed=0, titles=True):
-    """Questions name only the first thing of a chain; every thing also names a stranger."""
+    """Questions name only the first thing of a chain; each thing also names a distractor."""
     rng = random.Random(seed)
-    things = [[name(rng) for _ in range(each)] for _ in LADDER]
-    memories, onward = [], {}
-    for rung, (kind, link, _) in enumerate(LADDER):
-        for thing in things[rung]:
+    things = [[name(rng) for _ in range(each)] for _ in LEVELS]
+    memories, next_of = [], {}
+    for level, (kind, link, _) in enumerate(LEVELS):
+        for thing in things[level]:
             sentences = [f"{thing} is a {kind} that dates from {rng.randrange(1800, 2000)}."]
             if link:
-                onward[thing] = rng.choice(things[rung + 1])
-                sentences.append(link.format(onward[thing]))
-            aside = rng.choice(rng.choice(things))
-            sentences.insert(rng.randint(1, 2), f"A newspaper once compared this with {aside}.")
+                next_of[thing] = rng.choice(things[level + 1])
+                sentences.append(link.format(next_of[thing]))
+            distractor = rng.choice(rng.choice(things))
+            sentences.insert(
+                rng.randint(1, 2), f"A newspaper once compared this with {distractor}."
+            )
             memories.append({"key": thing, "text": " ".join(sentences)})
             if titles:
                 memories[-1]["title"] = thing
     queries = []
     for number in range(questions):
         hops = 3 + number % 2
-        start = rng.randrange(len(LADDER) - hops + 1)
+        start = rng.randrange(len(LEVELS) - hops + 1)
         chain = [rng.choice(things[start])]
         phrase = chain[0]
-        for _, _, asking in LADDER[start : start + hops - 1]:
-            phrase = asking.format(phrase)
-            chain.append(onward[chain[-1]])
+        for _, _, template in LEVELS[start : start + hops - 1]:
+            phrase = template.format(phrase)
+            chain.append(next_of[chain[-1]])
         queries.append({"query": f"How old is {phrase}?", "relevant": chain})
     rng.shuffle(memories)
     return memories, queries
@@ -111,8 +113,8 @@ def conversation(sessions=30, seed=0):
 
 
 def main(folder):
-    made = {"chains": chains(), "untitled": chains(titles=False), "conversation": conversation()}
-    for label, parts in made.items():
+    sets = {"chains": chains(), "untitled": chains(titles=False), "conversation": conversation()}
+    for label, parts in sets.items():
         (folder / label).mkdir(parents=True, exist_ok=True)
         for file, rows in zip(("memories.jsonl", "queries.jsonl"), parts, strict=True):
             (folder / label / file).write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -69,7 +69,8 @@ class _PortalOwner(threading.Thread):
         with anyio.CancelScope(shield=True):
             if not self._board.done():
                 await asyncio.wrap_future(self._board)
-            return await call(self._board.result())
+            result = await call(self._board.result())
+        return result  # noqa: RET504 - mypy assumes that the scope may swallow a return.
 
 
 class SharedConnection:

@@ -1,4 +1,4 @@
-"""Arrays with one row for each slot of the index, and what is done to them all."""
+"""Helpers for columns: arrays with one row for each slot (position of an entry) of the index."""
 
 from typing import Any, TypeVar, cast
 
@@ -12,8 +12,8 @@ Mask = NDArray[np.bool_]
 _Column = TypeVar("_Column", bound=NDArray[Any])
 
 
-def with_room(column: _Column, slot: int, fill: float = 0) -> _Column:
-    """The column itself if it has a row for `slot`, else a longer copy."""
+def grow(column: _Column, slot: int, fill: float = 0) -> _Column:
+    """Returns the column if it has a row for `slot`, else a longer copy."""
     if slot < len(column):
         return column
     rows = max(slot + 1, 64, len(column) * 3 // 2)
@@ -24,20 +24,20 @@ def with_room(column: _Column, slot: int, fill: float = 0) -> _Column:
     return cast(_Column, longer)
 
 
-def best(scores: Floats, count: int) -> Slots:
+def top_slots(scores: Floats, count: int) -> Slots:
     """The slots of the highest positive scores, best first."""
-    # Partitioning is slow, above all on runs of zeros. The best of a sample bound it from below.
+    # Partitioning is slow, above all on runs of zeros, so a sample first gives a lower bound.
     sample = scores[::8]
     sample = sample[sample > 0]
-    least = np.partition(sample, -count)[-count] if len(sample) > count else 0
-    slots = np.flatnonzero(scores >= least if least else scores > 0)
+    cutoff = np.partition(sample, -count)[-count] if len(sample) > count else 0
+    slots = np.flatnonzero(scores >= cutoff if cutoff else scores > 0)
     if len(slots) > count:
         kept = scores[slots]
         slots = slots[kept >= np.partition(kept, -count)[-count]]
     return slots[np.argsort(-scores[slots], kind="stable")[:count]]
 
 
-def scaled(scores: Floats) -> Floats:
-    """The scores as shares of the highest."""
+def normalize(scores: Floats) -> Floats:
+    """Divides the scores by the highest."""
     highest = scores.max(initial=0)
     return scores / highest if highest > 0 else scores

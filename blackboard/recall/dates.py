@@ -1,4 +1,4 @@
-"""Reads the dates that a query names, to match them with when things were observed."""
+"""Parses the dates in a query, to match them with the times of entries."""
 
 import re
 from typing import NamedTuple
@@ -24,16 +24,16 @@ _DATE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _ASKS_WHEN = re.compile(r"^\W*when\b|\b(?:how long|(?:what|which) (?:year|month|day|date))\b", re.I)
-_TELLS_WHEN = re.compile(
+_MENTIONS_TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|years|months|the other day"
     rf"|(?:last|next|this) (?:night|week|weekend|month|year|summer|winter|spring|fall)|{_YEAR}"
     rf"|{'|'.join(_DAYS)})\b",
     re.IGNORECASE,
 )
-_TOLD_WITHIN_DAYS = 10
+_DECAY_DAYS = 10
 
 
-class Period(NamedTuple):
+class DatePeriod(NamedTuple):
     year: int | None
     month: int | None
     day: int | None
@@ -43,42 +43,44 @@ def asks_when(query: str) -> bool:
     return _ASKS_WHEN.search(query) is not None
 
 
-def tells_when(text: str) -> bool:
-    return _TELLS_WHEN.search(text) is not None
+def mentions_time(text: str) -> bool:
+    return _MENTIONS_TIME.search(text) is not None
 
 
-def periods(query: str) -> list[Period]:
+def periods(query: str) -> list[DatePeriod]:
     found = []
     for date in _DATE.finditer(query):
         if date["iso"]:
             year, month, *rest = map(int, date["iso"].split("-"))
-            found.append(Period(year, month, rest[0] if rest else None))
+            found.append(DatePeriod(year, month, rest[0] if rest else None))
         elif date["alone"]:
-            found.append(Period(int(date["alone"]), None, None))
+            found.append(DatePeriod(int(date["alone"]), None, None))
         else:
             day, named = date["before"] or date["after"], date["month"].lower()
             # Alone, "may" and "march" are verbs and "Jan" is a person, unless it is "in May".
-            lead = query[: date.start()].lower().endswith(("in ", "of ", "during ", "last "))
-            if day or date["year"] or lead:
+            has_preposition = (
+                query[: date.start()].lower().endswith(("in ", "of ", "during ", "last "))
+            )
+            if day or date["year"] or has_preposition:
                 month = 1 + [name[:3] for name in _MONTHS].index(named[:3])
                 given = int(date["year"]) if date["year"] else None
-                found.append(Period(given, month, int(day) if day else None))
+                found.append(DatePeriod(given, month, int(day) if day else None))
     return found[:4]
 
 
-def closeness(wanted: list[Period], times: NDArray[np.float64]) -> Floats:
-    """1 for a time within a period. It fades over the next days, as news is told a bit late."""
-    days, back = np.unique(np.floor(times / 86400).astype(np.int64), return_inverse=True)
+def closeness(periods: list[DatePeriod], times: NDArray[np.float64]) -> Floats:
+    """1 for a time within a period. It decays over the next days, as events are reported late."""
+    days, inverse = np.unique(np.floor(times / 86400).astype(np.int64), return_inverse=True)
     years = days.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
     close = np.zeros(len(days))
-    for year, month, day in wanted:
+    for year, month, day in periods:
         first = ((years if year is None else np.array(year)) - 1970) * 12 + (month or 1) - 1
         start, end = _first_day(first), _first_day(first + (1 if month else 12)) - 1
         if day:
             start = end = start + day - 1
-        late = np.clip(0.8 * (1 - (days - end) / _TOLD_WITHIN_DAYS), 0, 1)
+        late = np.clip(0.8 * (1 - (days - end) / _DECAY_DAYS), 0, 1)
         close = np.maximum(close, np.where(days < start, 0, np.where(days <= end, 1, late)))
-    return np.asarray(close[back], np.float32)
+    return np.asarray(close[inverse], np.float32)
 
 
 def _first_day(months: NDArray[np.int64]) -> NDArray[np.int64]:

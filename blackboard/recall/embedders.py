@@ -19,8 +19,8 @@ from blackboard.recall.columns import Floats
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 256
-_MAX_CHARACTERS = 4000
-_SHORT_CHARACTERS = 100
+_MAX_CHARS = 4000
+_MIN_SPLIT_CHARS = 100
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 
 
@@ -72,9 +72,7 @@ class LocalEmbedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         try:
-            tokenizer: Any = Tokenizer.from_file(str(vocabulary))
-            # From tokenizers 1.0 on, only a compiled tokenizer encodes.
-            self._tokenizer = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+            self._tokenizer = Tokenizer.from_file(str(vocabulary)).compile()
             self._session = onnxruntime.InferenceSession(
                 str(weights), options, providers=["CPUExecutionProvider"]
             )
@@ -83,7 +81,7 @@ class LocalEmbedder:
                 f'The embedding model "{model}" cannot be loaded ({error}). '
                 f"Fetch {weights.name} and {vocabulary.name} again."
             ) from error
-        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+        self._inputs = [node.name for node in self._session.get_inputs()]
         self.name = model
         with weights.open("rb") as file:
             self.fingerprint = hashlib.file_digest(file, "sha256").hexdigest()[:16]
@@ -91,10 +89,10 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> Floats:
         # One text a run: a quantised model scales by the whole batch, so in a batch a text's
         # vector would depend on its neighbours. With no padding it is no slower.
-        return _unit(np.array([self._embed_one(text) for text in texts], np.float32))
+        return _unit_length(np.array([self._embed_one(text) for text in texts], np.float32))
 
     def _embed_one(self, text: str) -> Any:
-        encoding = self._tokenizer.encode(text[:_MAX_CHARACTERS])
+        encoding = self._tokenizer.encode(text[:_MAX_CHARS])
         kept = [t for t, real in zip(encoding.ids, encoding.attention_mask, strict=True) if real]
         if len(kept) > _MAX_TOKENS:
             kept = kept[: _MAX_TOKENS - 1] + kept[-1:]
@@ -112,13 +110,13 @@ def _locate(model: str) -> tuple[Path, Path]:
         weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
         if weights is None or not (folder / "tokenizer.json").is_file():
             raise SetupError(
-                f"The folder {folder} is no embedding model: it needs tokenizer.json and one of "
-                f"{', '.join(_WEIGHTS)}."
+                f"The folder {folder} is not an embedding model: it needs tokenizer.json and one "
+                f"of {', '.join(_WEIGHTS)}."
             )
         return weights, folder / "tokenizer.json"
     from huggingface_hub import hf_hub_download
 
-    problem: Exception | None = None
+    last_error: Exception | None = None
     # The cache comes first, so that a restart needs no network and gets the same weights.
     for cached in (True, False):
         for name in _WEIGHTS:
@@ -126,13 +124,13 @@ def _locate(model: str) -> tuple[Path, Path]:
                 found = hf_hub_download(model, name, local_files_only=cached)
                 vocabulary = hf_hub_download(model, "tokenizer.json", local_files_only=cached)
             except Exception as error:  # Its errors differ by release and by HTTP library.
-                problem = error
+                last_error = error
             else:
                 return Path(found), Path(vocabulary)
     raise SetupError(
         f'The embedding model "{model}" is not a folder, and Hugging Face gave no ONNX weights '
-        f"for it ({type(problem).__name__}). Check the name and the network, or name a folder."
-    ) from problem
+        f"for it ({type(last_error).__name__}). Check the name and the network, or name a folder."
+    ) from last_error
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -159,19 +157,18 @@ class EndpointEmbedder:
 
     def embed(self, texts: Sequence[str]) -> Floats:
         try:
-            vectors = np.array(self._fetch([text[:_MAX_CHARACTERS] for text in texts]), np.float32)
+            vectors = np.array(self._fetch([text[:_MAX_CHARS] for text in texts]), np.float32)
         except (OSError, HTTPException) as error:
             raise Unavailable(
                 f"The embedding endpoint {self._url} failed ({error}). "
                 "Check its address, its key and the model's name."
             ) from error
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise self._strange_reply() from error
-        if vectors.ndim != 2 or len(vectors) != len(texts):
-            raise self._strange_reply()
-        if not vectors.size or not np.isfinite(vectors).all():
-            raise self._strange_reply()
-        return _unit(vectors)
+            raise self._malformed_reply() from error
+        has_one_row_each = vectors.ndim == 2 and len(vectors) == len(texts)
+        if not (has_one_row_each and vectors.size and np.isfinite(vectors).all()):
+            raise self._malformed_reply()
+        return _unit_length(vectors)
 
     def _fetch(self, texts: list[str]) -> list[Any]:
         body = json.dumps({"model": self.name, "input": texts}).encode()
@@ -182,20 +179,20 @@ class EndpointEmbedder:
         except HTTPError as error:
             error.close()
             # Endpoints differ in how much they take, and one long text must not stall the rest.
-            if error.code not in (400, 413, 422) or sum(map(len, texts)) < _SHORT_CHARACTERS:
+            if error.code not in (400, 413, 422) or sum(map(len, texts)) < _MIN_SPLIT_CHARS:
                 raise
             if half := len(texts) // 2:
                 return self._fetch(texts[:half]) + self._fetch(texts[half:])
             return self._fetch([texts[0][: len(texts[0]) // 2]])
         return [row["embedding"] for row in rows]
 
-    def _strange_reply(self) -> Unavailable:
+    def _malformed_reply(self) -> Unavailable:
         return Unavailable(
             f"The embedding endpoint {self._url} did not answer with one vector for each text. "
             "Check that it follows OpenAI's embeddings API."
         )
 
 
-def _unit(vectors: Floats) -> Floats:
+def _unit_length(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)

@@ -1,4 +1,4 @@
-"""What goes into the index, and what comes out."""
+"""The index's inputs and results."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ Mode = Literal["auto", "text", "vector", "graph"]
 
 @dataclass(frozen=True, slots=True)
 class IndexEntry:
-    """One version of a memory, or a promoted finding. Times are seconds since the epoch."""
+    """A memory's version or a finding. Exports store these fields. Times are Unix seconds."""
 
     id: str
     text: str
@@ -44,11 +44,11 @@ class Query:
     kind: str | None = None
     """Narrows the hits. A path may still lead through other kinds."""
     may_read: Callable[[str], bool] | None = None
-    """The namespaces to search. The others count for nothing: no hit, path or statistic."""
+    """The namespaces to search. The others affect no hit, path or statistic."""
     at_seq: int | None = None
     at_time: float | None = None
     now: float = 0
-    """What has expired by now is left out, whatever the moment asked for."""
+    """Entries that have expired by this time are excluded, even from a query about the past."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Searching what an export holds, with no server."""
+"""Searches the contents of an export, with no server."""
 
 import time
 from base64 import b64decode
@@ -14,26 +14,26 @@ from blackboard.model.operations.recall import Recall
 from blackboard.model.scopes import background
 from blackboard.model.settings import RecallSettings
 from blackboard.recall.entry import IndexEntry, Query
-from blackboard.recall.feedback import Vote
+from blackboard.recall.feedback import FeedbackVote
 from blackboard.recall.index import Index
+from blackboard.recall.service.embedding_model import TAG_BYTES, EmbeddingModel
 from blackboard.recall.service.messages import MAX_QUERY_CHARS
-from blackboard.recall.service.model import TAG_BYTES, Model
 
 
 async def search(records: Iterable[Recallable], request: Recall) -> list[Hit]:
     """The file's vectors are used if they were made by the model that is installed here."""
-    kept, model = list(records), Model(RecallSettings())
-    if request.mode in ("auto", "vector") and any(record.vector for record in kept):
+    recallable, model = list(records), EmbeddingModel(RecallSettings())
+    if request.mode in ("auto", "vector") and any(record.vector for record in recallable):
         async with background() as tasks:
             tasks.start_soon(model.load)
-            await model.loaded()
+            await model.wait_loaded()
     index, entries, has_vectors = Index(), TypeAdapter(IndexEntry), False
-    for record in kept:
+    for record in recallable:
         entry, stored = entries.validate_python(record.entry), b64decode(record.vector or "")
-        fits = model.embedder is not None and stored.startswith(model.tag(entry.passage))
-        has_vectors |= fits
-        index.add(entry, stored[TAG_BYTES:] if fits else None)
-        index.set_votes(entry.id, list(map(Vote.decode, record.votes)))
+        is_usable = model.embedder is not None and stored.startswith(model.tag(entry.passage))
+        has_vectors |= is_usable
+        index.add(entry, stored[TAG_BYTES:] if is_usable else None)
+        index.set_votes(entry.id, list(map(FeedbackVote.decode, record.votes)))
     query = Query(
         request.query[:MAX_QUERY_CHARS],
         k=request.k,
@@ -50,7 +50,7 @@ async def search(records: Iterable[Recallable], request: Recall) -> list[Hit]:
             'mode="vector" needs the file to hold vectors, and the model that made them: '
             "install the extra `embeddings`, and name that model in BLACKBOARD_EMBEDDINGS."
         )
-    hits = {record.hit.id: record.hit for record in kept}
+    hits = {record.hit.id: record.hit for record in recallable}
     return [
         hits[match.id].model_copy(
             update={

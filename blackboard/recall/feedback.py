@@ -8,17 +8,17 @@ import numpy as np
 
 from blackboard.recall.columns import Floats, Mask
 from blackboard.recall.entry import Query
+from blackboard.recall.tokenizer import terms
 from blackboard.recall.vectors import unpack
-from blackboard.recall.words import terms
 
 _WEIGHT = 0.2
-_ALIKE_VECTORS = 0.8
-_ALIKE_TERMS = 0.5
+_MIN_COSINE = 0.8
+_MIN_JACCARD = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Vote:
-    """It holds no text of its query, which may quote something that is later forgotten."""
+class FeedbackVote:
+    """It holds hashes, not the query's text, which may quote something that is later erased."""
 
     helpful: bool
     digest: frozenset[int]
@@ -31,7 +31,7 @@ class Vote:
         return f"{int(self.helpful)} {terms} {self.model} {b64encode(self.vector or b'').decode()}"
 
     @classmethod
-    def decode(cls, text: str) -> "Vote":
+    def decode(cls, text: str) -> "FeedbackVote":
         helpful, terms, model, vector = text.split(" ")
         numbers = frozenset(map(int, terms.split(","))) if terms else frozenset()
         return cls(helpful == "1", numbers, b64decode(vector) or None, model)
@@ -41,21 +41,23 @@ def digest(query: str) -> frozenset[int]:
     return frozenset(zlib.crc32(term.encode()) for term in terms(query)[:64])
 
 
-def apply_votes(votes: dict[int, list[Vote]], scores: Floats, query: Query, wanted: Mask) -> None:
-    asked = digest(query.text)
-    for slot, cast in votes.items():
-        if wanted[slot] and scores[slot] > 0:
-            net = sum(_likeness(vote, asked, query) * (1 if vote.helpful else -1) for vote in cast)
+def apply_votes(
+    votes: dict[int, list[FeedbackVote]], scores: Floats, query: Query, eligible: Mask
+) -> None:
+    hashes = digest(query.text)
+    for slot, slot_votes in votes.items():
+        if eligible[slot] and scores[slot] > 0:
+            net = sum(_similarity(v, hashes, query) * (1 if v.helpful else -1) for v in slot_votes)
             scores[slot] = max(scores[slot] + _WEIGHT * max(-1, min(net, 1)), 0.1 * scores[slot])
 
 
-def _likeness(vote: Vote, asked: frozenset[int], query: Query) -> float:
-    if vote.digest.isdisjoint(asked):
+def _similarity(vote: FeedbackVote, hashes: frozenset[int], query: Query) -> float:
+    if vote.digest.isdisjoint(hashes):
         return 0
-    shared = len(vote.digest & asked) / len(vote.digest | asked)
-    likeness = (shared - _ALIKE_TERMS) / (1 - _ALIKE_TERMS)
+    jaccard = len(vote.digest & hashes) / len(vote.digest | hashes)
+    similarity = (jaccard - _MIN_JACCARD) / (1 - _MIN_JACCARD)
     comparable = vote.vector if vote.model == query.model else None
     if comparable and query.vector is not None and len(comparable) == len(query.vector):
         cosine = float(np.dot(unpack(comparable), query.vector))
-        likeness = max(likeness, (cosine - _ALIKE_VECTORS) / (1 - _ALIKE_VECTORS))
-    return max(likeness, 0)
+        similarity = max(similarity, (cosine - _MIN_COSINE) / (1 - _MIN_COSINE))
+    return max(similarity, 0)

@@ -1,4 +1,4 @@
-"""How a topic reads when it is recalled: its promoted finding, or the leader of its conflict."""
+"""Turns a topic into an index entry and a hit: its promoted finding, or its conflict's leader."""
 
 import json
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ from blackboard.model.rights import SHARED
 from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion
 from blackboard.recall.entry import IndexEntry
 
-_MOST_PROMOTED = 100
-_MOST_RIVALS = 10
-_MOST_NOTES = 3
-_MOST_EVIDENCE = 20
-_SHOWN_CHARACTERS = 500
-_NAME_CHARACTERS = 100
+_MAX_PROMOTED = 100
+_MAX_RIVALS = 10
+_MAX_NOTES = 3
+_MAX_EVIDENCE = 20
+_MAX_VALUE_CHARS = 500
+_MAX_NAME_CHARS = 100
 
 
 def is_recallable(version: TopicVersion) -> bool:
@@ -23,34 +23,30 @@ def is_recallable(version: TopicVersion) -> bool:
 
 
 def rows_to_read(version: TopicVersion) -> Sequence[FindingState]:
-    promoted = sum(row.status == PROMOTED for row in version.rows[:_MOST_PROMOTED])
-    return version.rows[: max(promoted, 1) + _MOST_RIVALS]
+    promoted = sum(row.status == PROMOTED for row in version.rows[:_MAX_PROMOTED])
+    return version.rows[: max(promoted, 1) + _MAX_RIVALS]
 
 
-def _shown(value: Any) -> str:
+def _format(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
+    return text if len(text) <= _MAX_VALUE_CHARS else text[:_MAX_VALUE_CHARS] + "…"
 
 
-def _sentence(topic: Topic, findings: Sequence[Finding]) -> str:
-    values = ", ".join(_shown(finding.value) for finding in findings)
+def _describe(topic: Topic, findings: Sequence[Finding]) -> str:
+    values = ", ".join(_format(finding.value) for finding in findings)
     notes = (o.note for finding in findings for o in finding.observations if not o.refutes)
-    told = list(dict.fromkeys(_shown(note) for note in notes if note))[:_MOST_NOTES]
-    return "\n".join([f"{topic.subject} {topic.attribute}: {values}", *told])
+    distinct = list(dict.fromkeys(_format(note) for note in notes if note))[:_MAX_NOTES]
+    return "\n".join([f"{topic.subject} {topic.attribute}: {values}", *distinct])
 
 
 def entry_for(id: str, topic: Topic) -> IndexEntry:
-    """It has the losing values too: who asks about one should learn what was found instead."""
-    names = [
-        f.value
-        for f in topic.promoted
-        if isinstance(f.value, str) and len(f.value) <= _NAME_CHARACTERS
-    ]
+    """Losing values are indexed too, so that a query for one returns what was found instead."""
+    values = (finding.value for finding in topic.promoted)
+    names = [value for value in values if isinstance(value, str) and len(value) <= _MAX_NAME_CHARS]
+    findings = topic.promoted if topic.policy.many and topic.promoted else topic.findings
     return IndexEntry(
         FINDING_PREFIX + id,
-        _sentence(
-            topic, topic.promoted if topic.policy.many and topic.promoted else topic.findings
-        ),
+        _describe(topic, findings),
         topic.subject,
         namespace=SHARED,
         relations=tuple((topic.subject, topic.attribute, name) for name in names),
@@ -64,10 +60,10 @@ def hit_for(id: str, topic: Topic) -> Hit | None:
     leading = topic.promoted or topic.findings[:1]
     others = [] if topic.policy.many else topic.findings[len(leading) :]
     rivals = sorted(others, key=lambda finding: -finding.confidence)
-    text = _sentence(topic, leading)
+    text = _describe(topic, leading)
     if topic.contested:
         # Often only the text reaches a prompt, and it must not read as settled.
-        ranked = ", ".join(f"{_shown(f.value)} ({f.confidence:.0%})" for f in [*leading, *rivals])
+        ranked = ", ".join(f"{_format(f.value)} ({f.confidence:.0%})" for f in [*leading, *rivals])
         text += f"\nThis is contested: {ranked}."
     support = [o.id for finding in leading for o in finding.observations if not o.refutes]
     return Hit(
@@ -77,7 +73,7 @@ def hit_for(id: str, topic: Topic) -> Hit | None:
         score=0,
         namespace=SHARED,
         source="controller",
-        evidence=support[:_MOST_EVIDENCE],
+        evidence=support[:_MAX_EVIDENCE],
         observed_at=topic.updated,
         subject=topic.subject,
         attribute=topic.attribute,

@@ -1,4 +1,4 @@
-"""Which entries name which entities, and so which entries lead to which."""
+"""The entity graph: which entries name which entities, and so link to each other."""
 
 import math
 from collections import Counter
@@ -10,27 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackboard.recall.columns import Mask, Slots
+from blackboard.recall.entities import Mention, entity_name, mentions, title_names
 from blackboard.recall.entry import IndexEntry
-from blackboard.recall.names import Mention, mentions, name_of, title_names
 from blackboard.recall.postings import Postings
-from blackboard.recall.words import STOP_WORDS, Token, terms
+from blackboard.recall.tokenizer import STOP_WORDS, TextToken, terms
 
-_LONGEST_NAME = 12
-_RARE = 50
+_MAX_NAME_WORDS = 12
+_MAX_RARE_POSTINGS = 50
 
 
-class Role(IntEnum):
+class EntityRole(IntEnum):
     """What an entity is to an entry."""
 
     MENTION = 1
-    GIVEN = 2
+    EXPLICIT = 2
     SUBJECT = 3
     """The subject of one of its relations, or the short form of its title."""
     TITLE = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Holders:
+class EntityPostings:
     """The visible entries that have an entity."""
 
     slots: Slots
@@ -43,16 +43,16 @@ class Holders:
         return len(self.slots) > 0 and self.specificity > 0.4
 
 
-def stated(entry: IndexEntry) -> Iterator[tuple[str, Role, str | None]]:
+def explicit_entities(entry: IndexEntry) -> Iterator[tuple[str, EntityRole, str | None]]:
     """The entities that the writer gave, each with its role and the relation that leads to it."""
     for entity in entry.entities:
-        yield entity, Role.GIVEN, None
+        yield entity, EntityRole.EXPLICIT, None
     for subject, predicate, target in entry.relations:
-        yield target, Role.GIVEN, predicate
-        yield subject, Role.SUBJECT, predicate
+        yield target, EntityRole.EXPLICIT, predicate
+        yield subject, EntityRole.SUBJECT, predicate
 
 
-def subject_of(entry: IndexEntry, text: Sequence[Token]) -> str | None:
+def subject_of(entry: IndexEntry, text: Sequence[TextToken]) -> str | None:
     """What an entry with no title is about: the name that it opens with."""
     if entry.title or entry.thread is not None:
         return None
@@ -62,125 +62,125 @@ def subject_of(entry: IndexEntry, text: Sequence[Token]) -> str | None:
     return None
 
 
-def _is_described(rest: Sequence[Token]) -> bool:
+def _is_described(rest: Sequence[TextToken]) -> bool:
     """Any first word has a capital, so one word alone is a name only in "Redis is ..."."""
-    return bool(rest) and rest[0].written in ("is", "was", "has", "(")
+    return bool(rest) and rest[0].raw in ("is", "was", "has", "(")
 
 
-def _roles(entry: IndexEntry, text: Sequence[Token]) -> dict[str, int]:
+def _roles(entry: IndexEntry, text: Sequence[TextToken]) -> dict[str, int]:
     # A single word needs no posting of its own: the text index has it.
-    roles: dict[str, int] = {m.name: Role.MENTION for m in mentions(text) if " " in m.name}
-    if opening := subject_of(entry, text):
-        roles[opening] = Role.SUBJECT
-    for entity, role, _ in stated(entry):
-        name = name_of(entity)
+    roles: dict[str, int] = {m.name: EntityRole.MENTION for m in mentions(text) if " " in m.name}
+    if subject := subject_of(entry, text):
+        roles[subject] = EntityRole.SUBJECT
+    for entity, role, _ in explicit_entities(entry):
+        name = entity_name(entity)
         roles[name] = max(role, roles.get(name, 0))
     if entry.title:
         full, short = title_names(entry.title)
-        roles[short] = Role.SUBJECT
-        roles[full] = Role.TITLE
+        roles[short] = EntityRole.SUBJECT
+        roles[full] = EntityRole.TITLE
     roles.pop("", None)
     return roles
 
 
-def _openings(roles: dict[str, int]) -> Iterator[str]:
-    """The first two words of each name that was given rather than found."""
-    return (" ".join(name.split()[:2]) for name, role in roles.items() if role > Role.MENTION)
+def _prefixes(roles: dict[str, int]) -> Iterator[str]:
+    """The first two words of each name that is explicit, not detected in the text."""
+    return (" ".join(name.split()[:2]) for name, role in roles.items() if role > EntityRole.MENTION)
 
 
-class Graph:
+class EntityGraph:
     def __init__(self, words: Postings) -> None:
         self._words = words
         self._names = Postings()
-        self._openings: Counter[str] = Counter()
+        self._prefixes: Counter[str] = Counter()
 
     def count_shared(self, visible: Mask) -> int:
         """How many entities link two or more of the visible entries."""
         return self._names.count_shared(visible)
 
-    def add(self, slot: int, entry: IndexEntry, text: Sequence[Token]) -> None:
+    def add(self, slot: int, entry: IndexEntry, text: Sequence[TextToken]) -> None:
         roles = _roles(entry, text)
         self._names.add(slot, roles)
-        for opening in _openings(roles):
-            self._openings[opening] += 1
+        for prefix in _prefixes(roles):
+            self._prefixes[prefix] += 1
 
-    def remove(self, slot: int, entry: IndexEntry, text: Sequence[Token]) -> None:
+    def remove(self, slot: int, entry: IndexEntry, text: Sequence[TextToken]) -> None:
         roles = _roles(entry, text)
         self._names.remove(slot, roles)
-        for opening in _openings(roles):
-            self._openings[opening] -= 1
-            if not self._openings[opening]:
-                del self._openings[opening]
+        for prefix in _prefixes(roles):
+            self._prefixes[prefix] -= 1
+            if not self._prefixes[prefix]:
+                del self._prefixes[prefix]
 
-    def view(self, visible: Mask) -> "View":
-        return View(self._words, self._names, self._openings.keys(), visible)
+    def view(self, visible: Mask) -> "GraphView":
+        return GraphView(self._words, self._names, self._prefixes.keys(), visible)
 
 
-def is_cased(text: Sequence[Token]) -> bool:
-    """Whether its writer gives names capitals."""
+def uses_capitals(text: Sequence[TextToken]) -> bool:
+    """Whether the text capitalises names."""
     return any(token.capital and token.terms for token in text[1:])
 
 
-def looks_named(span: Sequence[Token]) -> bool:
+def looks_like_name(span: Sequence[TextToken]) -> bool:
     return any(token.capital or token.identifier for token in span)
 
 
-class View:
+class GraphView:
     """The graph as one query may see it."""
 
-    def __init__(self, words: Postings, names: Postings, openings: Set[str], visible: Mask) -> None:
-        self._words, self._names, self._openings, self._visible = words, names, openings, visible
+    def __init__(self, words: Postings, names: Postings, prefixes: Set[str], visible: Mask) -> None:
+        self._words, self._names, self._prefixes, self._visible = words, names, prefixes, visible
         # A small index says little about how common a name is, so it counts as a larger one.
         self._size = max(int(np.count_nonzero(visible)), 200) + 1
-        self._holders: dict[str, Holders] = {}
+        self._cache: dict[str, EntityPostings] = {}
 
-    def given_in(self, text: Sequence[Token]) -> Iterator[Mention]:
-        """The titles and given entities that occur in a text, in any case. The longest wins."""
-        places = [at for at, token in enumerate(text) if token.folded]
-        words = [text[at].folded for at in places]
+    def explicit_in(self, text: Sequence[TextToken]) -> Iterator[Mention]:
+        """The titles and explicit entities in a text, ignoring case. The longest match wins."""
+        positions = [i for i, token in enumerate(text) if token.folded]
+        words = [text[i].folded for i in positions]
         reached = 0
         for first, word in enumerate(words):
             if " " in word:
-                longer = " ".join(word.split()[:2]) in self._openings
+                longer = " ".join(word.split()[:2]) in self._prefixes
             else:
                 following = words[first + 1].partition(" ")[0] if first + 1 < len(words) else ""
-                longer = f"{word} {following}" in self._openings
-            if not longer and word not in self._openings:
+                longer = f"{word} {following}" in self._prefixes
+            if not longer and word not in self._prefixes:
                 continue
-            furthest = min(first + (_LONGEST_NAME if longer else 1), len(words))
+            furthest = min(first + (_MAX_NAME_WORDS if longer else 1), len(words))
             shortest = first + 1 if word in STOP_WORDS else first
             for last in range(furthest, max(shortest, reached), -1):
                 name = " ".join(words[first:last])
-                if name in self._names and self._is_given(name):
-                    yield Mention(name, places[first], places[last - 1] + 1)
+                if name in self._names and self._is_explicit(name):
+                    yield Mention(name, positions[first], positions[last - 1] + 1)
                     reached = last
                     break
 
-    def _is_given(self, name: str) -> bool:
-        return self._names.has_above(name, Role.MENTION.value, self._visible)
+    def _is_explicit(self, name: str) -> bool:
+        return self._names.has_above(name, EntityRole.MENTION.value, self._visible)
 
-    def found_in(self, text: Sequence[Token]) -> list[Mention]:
-        """The entities that a text's spelling shows. With no capitals, any rare word may be one."""
+    def detected_in(self, text: Sequence[TextToken]) -> list[Mention]:
+        """The entities detected by spelling. With no capitals, any rare word may be one."""
         found = list(mentions(text))
-        if not is_cased(text):
+        if not uses_capitals(text):
             found += [
-                Mention(token.folded, at, at + 1)
-                for at, token in enumerate(text[:200])
+                Mention(token.folded, i, i + 1)
+                for i, token in enumerate(text[:200])
                 if len(token.terms) == 1
                 and token.folded.isalpha()
-                and len(self.holders(token.folded).slots) <= _RARE
+                and len(self.postings_of(token.folded).slots) <= _MAX_RARE_POSTINGS
             ]
         return found
 
-    def holders(self, name: str) -> Holders:
-        if name not in self._holders:
+    def postings_of(self, name: str) -> EntityPostings:
+        if name not in self._cache:
             slots, roles = self._names.find(name, self._visible)
             if " " not in name and (term := terms(name)):
                 plain = self._words.find(term[0], self._visible)[0]
                 if len(slots):
                     plain = plain[~np.isin(plain, slots, kind="table")]
                 slots = np.concatenate([slots, plain])
-                roles = np.concatenate([roles, np.full(len(plain), Role.MENTION.value)])
+                roles = np.concatenate([roles, np.full(len(plain), EntityRole.MENTION.value)])
             specificity = math.log(self._size / max(len(slots), 2)) / math.log(self._size / 2)
-            self._holders[name] = Holders(slots, roles, specificity)
-        return self._holders[name]
+            self._cache[name] = EntityPostings(slots, roles, specificity)
+        return self._cache[name]

@@ -7,37 +7,43 @@ from itertools import islice
 import numpy as np
 
 from blackboard.recall import dates
-from blackboard.recall.columns import Floats, Mask, best, scaled, with_room
+from blackboard.recall.bm25 import TermScores, TextIndex
+from blackboard.recall.columns import Floats, Mask, grow, normalize, top_slots
+from blackboard.recall.conversations import ConversationIndex
+from blackboard.recall.entities import Mention
 from blackboard.recall.entry import IndexEntry, IndexStats, Query, SearchMatch
-from blackboard.recall.feedback import Vote, apply_votes
-from blackboard.recall.graph import Graph, Role, View, is_cased, looks_named
-from blackboard.recall.hops import Question, Walk
-from blackboard.recall.names import Mention
-from blackboard.recall.text import TermScores, TextIndex
-from blackboard.recall.threads import Threads
+from blackboard.recall.feedback import FeedbackVote, apply_votes
+from blackboard.recall.graph import (
+    EntityGraph,
+    EntityRole,
+    GraphView,
+    looks_like_name,
+    uses_capitals,
+)
+from blackboard.recall.hops import GraphWalk, ParsedQuery
+from blackboard.recall.tokenizer import TextToken, terms, tokens
 from blackboard.recall.vectors import VectorIndex
-from blackboard.recall.words import Token, terms, tokens
 
-_TITLE_NAMED = 0.45
-_DATE_NAMED = 0.33
+_TITLE_BONUS = 0.45
+_DATE_BONUS = 0.33
 _DATE_SHORTLIST = 10_000
 _MAX_ENTITIES = 32
 _TEXT_SHORTLIST = 300
 
 
-class _Labels:
+class _CategoryColumn:
     """A column of names that repeat, such as kinds, kept as numbers."""
 
     def __init__(self) -> None:
         self.codes: dict[str, int] = {}
         self.column = np.zeros(0, np.intp)
 
-    def set(self, slot: int, label: str) -> None:
-        self.column = with_room(self.column, slot)
-        self.column[slot] = self.codes.setdefault(label, len(self.codes))
+    def set(self, slot: int, name: str) -> None:
+        self.column = grow(self.column, slot)
+        self.column[slot] = self.codes.setdefault(name, len(self.codes))
 
 
-class _Spans:
+class _ValidityColumn:
     """When each slot was current, by `seq` or by time. A free slot never was."""
 
     def __init__(self) -> None:
@@ -45,16 +51,16 @@ class _Spans:
         self.end = np.zeros(0, np.float64)
 
     def open(self, slot: int, start: float) -> None:
-        self.start, self.end = with_room(self.start, slot), with_room(self.end, slot)
+        self.start, self.end = grow(self.start, slot), grow(self.end, slot)
         self.start[slot], self.end[slot] = start, math.inf
 
     def current(self, moment: float, size: int) -> Mask:
         return (self.start[:size] <= moment) & (moment < self.end[:size])
 
 
-def _terms(entry: IndexEntry, text: list[Token]) -> list[str]:
-    beside = [entry.title or "", *entry.entities, *(p for r in entry.relations for p in r)]
-    return [term for token in text for term in token.terms] + terms("\n".join(beside))
+def _terms(entry: IndexEntry, text: list[TextToken]) -> list[str]:
+    fields = [entry.title or "", *entry.entities, *(p for r in entry.relations for p in r)]
+    return [term for token in text for term in token.terms] + terms("\n".join(fields))
 
 
 class Index:
@@ -66,11 +72,11 @@ class Index:
         self._free: list[int] = []
         self._text = TextIndex()
         self._vectors = VectorIndex()
-        self._graph = Graph(self._text.postings)
-        self._threads = Threads()
-        self._votes: dict[int, list[Vote]] = {}
-        self._kinds, self._namespaces = _Labels(), _Labels()
-        self._seqs, self._times = _Spans(), _Spans()
+        self._graph = EntityGraph(self._text.postings)
+        self._conversations = ConversationIndex()
+        self._votes: dict[int, list[FeedbackVote]] = {}
+        self._kinds, self._namespaces = _CategoryColumn(), _CategoryColumn()
+        self._seqs, self._times = _ValidityColumn(), _ValidityColumn()
         self._observed = np.zeros(0, np.float64)
         self._expires = np.zeros(0, np.float64)
 
@@ -87,22 +93,22 @@ class Index:
         return self._entries[self._slots[id]] if id in self._slots else None
 
     def add(self, entry: IndexEntry, vector: bytes | None = None) -> None:
-        """Adds an entry, in place of any with its id. `vector` comes from `vectors.pack`."""
+        """Adds an entry, replacing any with its id. `vector` comes from `vectors.pack`."""
         self.remove(entry.id)
         slot = self._slots[entry.id] = self._free.pop() if self._free else len(self._entries)
         self._entries[slot] = entry
         text = tokens(entry.text)
         self._text.add(slot, _terms(entry, text))
         self._graph.add(slot, entry, text)
-        self._threads.add(slot, entry)
+        self._conversations.add(slot, entry)
         self._vectors.reserve(slot)
         self._kinds.set(slot, entry.kind)
         self._namespaces.set(slot, entry.namespace)
         self._seqs.open(slot, entry.seq)
         self._times.open(slot, entry.time)
-        self._observed = with_room(self._observed, slot)
+        self._observed = grow(self._observed, slot)
         self._observed[slot] = math.nan if entry.observed_at is None else entry.observed_at
-        self._expires = with_room(self._expires, slot)
+        self._expires = grow(self._expires, slot)
         self._expires[slot] = math.inf if entry.expires_at is None else entry.expires_at
         if vector:
             self._vectors.set(slot, vector)
@@ -111,7 +117,7 @@ class Index:
         if id in self._slots:
             self._vectors.set(self._slots[id], vector)
 
-    def set_votes(self, id: str, votes: list[Vote]) -> None:
+    def set_votes(self, id: str, votes: list[FeedbackVote]) -> None:
         if id in self._slots and votes:
             self._votes[self._slots[id]] = votes
 
@@ -120,7 +126,7 @@ class Index:
         slot = self._slots.get(id)
         if slot is not None:
             self._seqs.end[slot], self._times.end[slot] = seq, time
-            self._threads.remove(slot, self._entries[slot])
+            self._conversations.remove(slot, self._entries[slot])
 
     def remove(self, id: str) -> None:
         slot = self._slots.pop(id, None)
@@ -130,18 +136,18 @@ class Index:
         text = tokens(entry.text)
         self._text.remove(slot, _terms(entry, text))
         self._graph.remove(slot, entry, text)
-        self._threads.remove(slot, entry)
+        self._conversations.remove(slot, entry)
         self._vectors.remove(slot)
         self._votes.pop(slot, None)
         self._seqs.end[slot] = self._times.end[slot] = -math.inf
         self._free.append(slot)
 
-    def census(self, query: Query) -> IndexStats:
+    def stats(self, query: Query) -> IndexStats:
         """Counts among the entries that the query may see."""
         visible = self._visible(query)
         return IndexStats(
             entries=int(np.count_nonzero(visible)),
-            unembedded=int(np.count_nonzero(visible & ~self._vectors.held(len(visible)))),
+            unembedded=int(np.count_nonzero(visible & ~self._vectors.has_vector(len(visible)))),
             votes=sum(len(votes) for slot, votes in self._votes.items() if visible[slot]),
         )
 
@@ -149,24 +155,24 @@ class Index:
         return self._graph.count_shared(self._visible(query))
 
     def search(self, query: Query) -> list[SearchMatch]:
-        """The best `k` matches, best first. Scores compare only within one answer."""
-        visible = wanted = self._visible(query)
+        """The best `k` matches, best first. Scores compare only within one search."""
+        visible = eligible = self._visible(query)
         if query.kind is not None:
             kinds = self._kinds.column[: len(visible)]
-            wanted = visible & (kinds == self._kinds.codes.get(query.kind, -1))
-        if not wanted.any():
+            eligible = visible & (kinds == self._kinds.codes.get(query.kind, -1))
+        if not eligible.any():
             return []
         vector = query.vector
         if vector is not None and (query.mode == "text" or not self._vectors.fits(len(vector))):
             vector = None
-        scores, walk = self._score(query, vector, visible, wanted)
+        scores, walk = self._score(query, vector, visible, eligible)
         if self._votes:
-            apply_votes(self._votes, scores, query, wanted)
+            apply_votes(self._votes, scores, query, eligible)
         return [
             SearchMatch(
                 self._entries[slot].id, float(scores[slot]), walk.path(slot) if walk else ()
             )
-            for slot in best(scores * wanted, query.k).tolist()
+            for slot in top_slots(scores * eligible, query.k).tolist()
         ]
 
     def _visible(self, query: Query) -> Mask:
@@ -184,76 +190,78 @@ class Index:
         return visible
 
     def _score(
-        self, query: Query, vector: Floats | None, visible: Mask, wanted: Mask
-    ) -> tuple[Floats, Walk | None]:
-        nothing = np.zeros(len(visible), np.float32)
+        self, query: Query, vector: Floats | None, visible: Mask, eligible: Mask
+    ) -> tuple[Floats, GraphWalk | None]:
+        zeros = np.zeros(len(visible), np.float32)
         if query.mode == "vector":
             if vector is None:
-                return nothing, None
-            return self._vectors.nearest(vector, wanted, np.zeros(0, np.intp)), None
-        asked = tokens(query.text)
-        found = self._text.score([term for token in asked for term in token.terms], visible)
+                return zeros, None
+            return self._vectors.nearest(vector, eligible, np.zeros(0, np.intp)), None
+        text = tokens(query.text)
+        found = self._text.score([term for token in text for term in token.terms], visible)
         if query.mode == "text":
-            return scaled(found.scores.sum(axis=0)), None
+            return normalize(found.scores.sum(axis=0)), None
         view = self._graph.view(visible)
-        given = list(islice(view.given_in(asked), _MAX_ENTITIES))
-        names = {mention.name for mention in given + view.found_in(asked)[:_MAX_ENTITIES]}
+        explicit = list(islice(view.explicit_in(text), _MAX_ENTITIES))
+        names = {mention.name for mention in explicit + view.detected_in(text)[:_MAX_ENTITIES]}
         if query.mode == "graph":
-            scores = _naming(names, view, found)
+            scores = _entity_scores(names, view, found)
         else:
-            scores = self._matching(found, vector, visible, wanted)
+            scores = self._hybrid_scores(found, vector, visible, eligible)
         if not scores.any():
             return scores, None
-        scores += _about(asked, given, view, len(scores))
-        if self._threads:
-            self._threads.rescore(scores, query.text, visible)
+        scores += _title_bonus(text, explicit, view, len(scores))
+        if self._conversations:
+            self._conversations.rescore(scores, query.text, visible)
         if periods := dates.periods(query.text):
-            self._favour_dates(scores, periods)
-        specific = any(view.holders(name).is_specific for name in names)
-        question = Question(found, vector, names, specific)
-        turns = self._threads.turns(len(visible))
-        walk = Walk(question, scores, self._entries, view, self._vectors, turns)
+            self._boost_dates(scores, periods)
+        specific = any(view.postings_of(name).is_specific for name in names)
+        parsed = ParsedQuery(found, vector, names, specific)
+        turns = self._conversations.turns(len(visible))
+        walk = GraphWalk(parsed, scores, self._entries, view, self._vectors, turns)
         walk.run()
         return scores, walk
 
-    def _matching(
-        self, found: TermScores, vector: Floats | None, visible: Mask, wanted: Mask
+    def _hybrid_scores(
+        self, found: TermScores, vector: Floats | None, visible: Mask, eligible: Mask
     ) -> Floats:
-        if self._threads:
-            words = scaled(self._threads.spread(found, visible))
+        if self._conversations:
+            lexical = normalize(self._conversations.context_bm25(found, visible))
         else:
-            words = scaled(found.scores.sum(axis=0))
+            lexical = normalize(found.scores.sum(axis=0))
         if vector is None:
-            return words
-        cosines = self._vectors.nearest(vector, wanted, best(words, _TEXT_SHORTLIST))
-        if self._threads:
-            self._threads.carry(cosines, wanted)
-        # An entry that still waits for its vector is judged by its words alone.
-        meaning = np.where(self._vectors.held(len(visible)), scaled(cosines), words)
-        return np.asarray((words + meaning) / 2, np.float32)
+            return lexical
+        cosines = self._vectors.nearest(vector, eligible, top_slots(lexical, _TEXT_SHORTLIST))
+        if self._conversations:
+            self._conversations.spread_cosines(cosines, eligible)
+        # An entry that still waits for its vector is scored by BM25 alone.
+        semantic = np.where(self._vectors.has_vector(len(visible)), normalize(cosines), lexical)
+        return np.asarray((lexical + semantic) / 2, np.float32)
 
-    def _favour_dates(self, scores: Floats, periods: list[dates.Period]) -> None:
-        slots = best(scores, _DATE_SHORTLIST)
+    def _boost_dates(self, scores: Floats, periods: list[dates.DatePeriod]) -> None:
+        slots = top_slots(scores, _DATE_SHORTLIST)
         slots = slots[~np.isnan(self._observed[slots])]
-        scores[slots] += _DATE_NAMED * dates.closeness(periods, self._observed[slots])
+        scores[slots] += _DATE_BONUS * dates.closeness(periods, self._observed[slots])
 
 
-def _naming(names: set[str], view: View, found: TermScores) -> Floats:
-    """Scores for the entries that have the entities. Words only settle their order."""
+def _entity_scores(names: set[str], view: GraphView, found: TermScores) -> Floats:
+    """Scores for the entries that have the entities. BM25 only adjusts their order."""
     scores = np.zeros(found.scores.shape[1], np.float32)
     for name in sorted(names):
-        held = view.holders(name)
-        scores[held.slots] += held.specificity
-    return scaled(np.asarray(scores * (1 + scaled(found.scores.sum(axis=0))), np.float32))
+        postings = view.postings_of(name)
+        scores[postings.slots] += postings.specificity
+    return normalize(np.asarray(scores * (1 + normalize(found.scores.sum(axis=0))), np.float32))
 
 
-def _about(asked: list[Token], given: list[Mention], view: View, size: int) -> Floats:
+def _title_bonus(
+    text: list[TextToken], explicit: list[Mention], view: GraphView, size: int
+) -> Floats:
     """A bonus for the entries that are about something that the query names."""
     bonus = np.zeros(size, np.float32)
-    for mention in given:
-        held = view.holders(mention.name)
-        meant = looks_named(asked[mention.start : mention.end]) or not is_cased(asked)
-        share = min(1, held.specificity / 0.6) * (1 if meant else 0.3)
-        slots = held.slots[held.roles >= Role.SUBJECT]
-        bonus[slots] = np.maximum(bonus[slots], _TITLE_NAMED * share)
+    for mention in explicit:
+        postings = view.postings_of(mention.name)
+        is_name = looks_like_name(text[mention.start : mention.end]) or not uses_capitals(text)
+        share = min(1, postings.specificity / 0.6) * (1 if is_name else 0.3)
+        slots = postings.slots[postings.roles >= EntityRole.SUBJECT]
+        bonus[slots] = np.maximum(bonus[slots], _TITLE_BONUS * share)
     return bonus

@@ -1,4 +1,4 @@
-"""For each word or name, the slots that have it."""
+"""An inverted index: for each term or entity, the slots that have it."""
 
 from array import array
 from bisect import bisect_left, insort
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from blackboard.recall.columns import Mask, Slots
 
 _EMPTY = array("I")
-_SHORT = 100
+_MAX_LOOP_LENGTH = 100
 """Up to this many postings, a plain loop is quicker than a call of numpy."""
 
 
@@ -64,6 +64,6 @@ class Postings:
     def has_above(self, key: str, number: int, visible: Mask) -> bool:
         """Whether a visible slot has the key with a number above this one."""
         postings = self._lists.get(key, _EMPTY)
-        if len(postings) > _SHORT:
+        if len(postings) > _MAX_LOOP_LENGTH:
             return bool((self.find(key, visible)[1] > number).any())
         return any(posting & 255 > number and visible[posting >> 8] for posting in postings)

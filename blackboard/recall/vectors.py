@@ -1,11 +1,11 @@
-"""Vectors at one byte a dimension, and their cosines with a query."""
+"""Vectors quantised to one byte a dimension, and their cosines with a query."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blackboard.recall.columns import Floats, Mask, Slots, with_room
+from blackboard.recall.columns import Floats, Mask, Slots, grow
 
-_EXACT_UP_TO = 10_000
+_MAX_EXACT_SEARCH = 10_000
 _SHORTLIST = 1_600
 
 
@@ -33,9 +33,9 @@ class VectorIndex:
         """One over each row's length; 0 for a slot with no vector."""
 
     def reserve(self, slot: int) -> None:
-        self._rows = with_room(self._rows, slot)
-        self._signs = with_room(self._signs, slot)
-        self._scales = with_room(self._scales, slot)
+        self._rows = grow(self._rows, slot)
+        self._signs = grow(self._signs, slot)
+        self._scales = grow(self._scales, slot)
 
     def fits(self, dimensions: int) -> bool:
         return self._rows.shape[1] == dimensions
@@ -55,7 +55,7 @@ class VectorIndex:
     def remove(self, slot: int) -> None:
         self._rows[slot] = self._signs[slot] = self._scales[slot] = 0
 
-    def held(self, size: int) -> Mask:
+    def has_vector(self, size: int) -> Mask:
         return self._scales[:size] > 0
 
     def get(self, slot: int) -> Floats:
@@ -65,21 +65,21 @@ class VectorIndex:
         return np.asarray(self._rows[slots].astype(np.float32) @ query * self._scales[slots])
 
     def nearest(self, query: Floats, visible: Mask, also: Slots) -> Floats:
-        """Each slot's cosine, kept above 0; 0 for those that were not looked at.
+        """Each slot's cosine, kept above 0; 0 for the slots that were not compared.
 
         Reading every row of a large index takes too long. There, only `also` and the rows whose
         signs agree most with the query's are read.
         """
         size = len(visible)
-        held = visible & self.held(size)
-        slots = np.flatnonzero(held)
-        if len(slots) > _EXACT_UP_TO:
-            differing = np.zeros(size, np.uint16)
+        usable = visible & self.has_vector(size)
+        slots = np.flatnonzero(usable)
+        if len(slots) > _MAX_EXACT_SEARCH:
+            hamming = np.zeros(size, np.uint16)
             for column, word in enumerate(_signs(query)):
-                differing += np.bitwise_count(self._signs[:size, column] ^ word)
-            sample = np.sort(differing[slots[::16]], kind="stable")
-            close = np.flatnonzero(held & (differing <= sample[_SHORTLIST // 16]))
-            slots = np.concatenate([close, also[held[also]]])
+                hamming += np.bitwise_count(self._signs[:size, column] ^ word)
+            sample = np.sort(hamming[slots[::16]], kind="stable")
+            close = np.flatnonzero(usable & (hamming <= sample[_SHORTLIST // 16]))
+            slots = np.concatenate([close, also[usable[also]]])
         cosines = np.zeros(size, np.float32)
         cosines[slots] = np.maximum(self.cosines(query, slots), 1e-4)
         return cosines

@@ -111,9 +111,8 @@ class Sandbox(Handle):
                     else:
                         self._recovering -= 1
                     on_crash = partial(self._kill, agent, scope)
-                    connection = self._agents[agent] = CrashableConnection(
-                        board, self._crash_after, on_crash
-                    )
+                    connection = CrashableConnection(board, self._crash_after, on_crash)
+                    self._agents[agent] = connection
                     await anyio.sleep_forever()
             assert connection is not None
             await self._expire_leases(connection)

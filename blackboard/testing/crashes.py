@@ -55,9 +55,8 @@ class CrashableConnection:
 
     def crash(self) -> None:
         held = [kept.renewal for kept in list(heartbeat_of(self._connection)._kept)]
-        self.lease_expiry = Renew(
-            leases=[each.model_copy(update={"seconds": _SHORTEST_LEASE}) for each in held]
-        )
+        expiring = [lease.model_copy(update={"seconds": _SHORTEST_LEASE}) for lease in held]
+        self.lease_expiry = Renew(leases=expiring)
         self.action_timeout = max(self._timeouts.values(), default=0.0)
         self._connection.end(Unavailable("The sandbox has crashed this connection."))
         self._on_crash()

@@ -44,9 +44,8 @@ def start_server(config: str = "") -> Iterator[SandboxServer]:
                         reason = log.read_text(errors="replace").strip()
                         raise SetupError(f"The sandbox's server did not start. {reason}")
                     time.sleep(0.01)
-                yield SandboxServer(
-                    *((data / f).read_text().strip() for f in (ADDRESS_FILE, TOKEN_FILE))
-                )
+                url, token = ((data / f).read_text().strip() for f in (ADDRESS_FILE, TOKEN_FILE))
+                yield SandboxServer(url, token)
             finally:
                 child.terminate()
                 try:

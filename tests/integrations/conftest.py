@@ -1,4 +1,4 @@
-"""No framework phones home from a test."""
+"""Turns off the frameworks' telemetry."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The frameworks are heavy, so a plain `uv run pytest` goes without them."""
+"""Optional packages are heavy or lack wheels, so a plain `uv run pytest` runs without them."""
 
 import importlib
 import importlib.util
@@ -8,7 +8,10 @@ import pytest
 
 
 def needs(module, how="uv sync --group integrations"):
-    """Skips the calling file unless the module is installed. With the variable set, it fails."""
+    """Skips the calling file or test if the module is missing.
+
+    If `BLACKBOARD_TEST_REQUIRE` lists the module, a missing one fails instead.
+    """
     top = module.partition(".")[0]
     if top in os.environ.get("BLACKBOARD_TEST_REQUIRE", "").split(","):
         importlib.import_module(module)

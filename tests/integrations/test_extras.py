@@ -25,8 +25,8 @@ def test_a_missing_extra_names_its_install_command(without_frameworks):
                 print(error.code, error)"""
     extras = ["anthropic", "crewai", "langgraph", "mcp"]
     command = [sys.executable, "-c", code, *extras]
-    said = subprocess.check_output(command, env=without_frameworks, text=True).splitlines()
-    for name, line in zip(extras, said, strict=True):
+    lines = subprocess.check_output(command, env=without_frameworks, text=True).splitlines()
+    for name, line in zip(extras, lines, strict=True):
         assert line.startswith("setup_error")
         assert f'pip install ".[{name}]"' in line
 
@@ -36,11 +36,11 @@ def test_without_its_extra_the_daemon_serves_and_mcp_says_what_to_install(
 ):
     daemon = start_daemon(env=without_frameworks)
     headers = {"Authorization": f"Bearer {daemon.token}"}
-    answer = httpx.post(f"{daemon.url}/mcp", json={}, headers=headers, timeout=60)
-    assert answer.status_code == 501
-    assert 'pip install ".[mcp]"' in answer.json()["error"]["message"]
+    response = httpx.post(f"{daemon.url}/mcp", json={}, headers=headers, timeout=60)
+    assert response.status_code == 501
+    assert 'pip install ".[mcp]"' in response.json()["error"]["message"]
     command = [sys.executable, "-m", "blackboard", "mcp", "--name", "a"]
-    ended = subprocess.run(command, env=without_frameworks, capture_output=True, text=True)
-    assert ended.returncode == 1
-    assert 'pip install ".[mcp]"' in ended.stderr
-    assert "Traceback" not in ended.stderr
+    result = subprocess.run(command, env=without_frameworks, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert 'pip install ".[mcp]"' in result.stderr
+    assert "Traceback" not in result.stderr

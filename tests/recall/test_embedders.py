@@ -6,18 +6,24 @@ import pytest
 from blackboard.model.errors import SetupError, Unavailable
 from blackboard.recall import embedders
 from blackboard.recall.embedders import open_embedder
+from tests.integrations.needs import needs
 from tests.recall.endpoint import embedding_endpoint, vector_of
 
 
 @pytest.fixture(scope="module")
-def model():
+def onnxruntime():
+    needs("onnxruntime", how="uv sync --extra embeddings")
+
+
+@pytest.fixture(scope="module")
+def model(onnxruntime):
     try:
         return open_embedder(embedders.DEFAULT_MODEL)
     except SetupError as error:
-        pytest.skip(f"the embedding model cannot be had: {error}")
+        pytest.skip(f"the embedding model is not available: {error}")
 
 
-def test_the_local_model_knows_meaning(model):
+def test_the_local_model_embeds_similar_meanings_closely(model):
     asked, near, far = model.embed(["a sick dog", "the puppy is ill", "tax law " * 5000])
     assert asked @ near > 0.5 > 0.2 > asked @ far
 
@@ -30,7 +36,7 @@ def test_a_model_in_a_folder_is_the_same_model(model, tmp_path):
     assert np.array_equal(copy.embed(["one", "two words"])[:1], model.embed(["one"]))
 
 
-def test_a_folder_that_is_no_model_is_explained(tmp_path):
+def test_a_folder_without_a_valid_model_is_explained(onnxruntime, tmp_path):
     with pytest.raises(SetupError, match=r"needs tokenizer\.json"):
         open_embedder(str(tmp_path))
     (tmp_path / "model.onnx").write_text("cut short")
@@ -47,7 +53,7 @@ def test_an_endpoint_gets_the_key_and_its_rows_are_put_in_order():
 
 
 @pytest.mark.parametrize(
-    ("reply", "said"),
+    ("reply", "message"),
     [
         ((500, ""), "500"),
         ((302, ""), "302"),
@@ -57,8 +63,8 @@ def test_an_endpoint_gets_the_key_and_its_rows_are_put_in_order():
         ((200, '{"data": [{"embedding": [NaN]}]}'), "one vector for each"),
     ],
 )
-def test_a_failing_endpoint_is_named(reply, said):
-    with embedding_endpoint() as endpoint, pytest.raises(Unavailable, match=said):
+def test_a_failing_endpoint_is_named(reply, message):
+    with embedding_endpoint() as endpoint, pytest.raises(Unavailable, match=message):
         endpoint.reply = reply
         open_embedder("m", url=endpoint.url).embed(["car"])
 

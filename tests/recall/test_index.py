@@ -8,7 +8,7 @@ import pytest
 from benchmarks import recall_sets
 from blackboard.recall import dates
 from blackboard.recall.entry import HopLink, IndexEntry, Query
-from blackboard.recall.feedback import Vote, digest
+from blackboard.recall.feedback import FeedbackVote, digest
 from blackboard.recall.index import Index
 from blackboard.recall.vectors import pack
 
@@ -87,32 +87,35 @@ def test_an_unreadable_entry_gives_no_hit_no_path_and_no_change_of_score():
 
 @pytest.mark.parametrize("titles", [True, False])
 def test_chains_of_three_and_four_hops_are_followed(titles):
-    made = recall_sets.chains(each=100, questions=40, seed=1, titles=titles)
-    assert recall_at_5(*made, "auto") >= 0.75
-    assert recall_at_5(*made, "text") < 0.4
+    dataset = recall_sets.chains(each=100, questions=40, seed=1, titles=titles)
+    assert recall_at_5(*dataset, "auto") >= 0.75
+    assert recall_at_5(*dataset, "text") < 0.4
 
 
 def test_a_turn_is_found_by_its_neighbours_speaker_and_date():
-    made = recall_sets.conversation(seed=1)
-    assert recall_at_5(*made, "auto") >= 0.95
-    assert recall_at_5(*made, "text") < 0.4
+    dataset = recall_sets.conversation(seed=1)
+    assert recall_at_5(*dataset, "auto") >= 0.95
+    assert recall_at_5(*dataset, "text") < 0.4
 
 
-def test_any_history_of_changes_answers_as_a_fresh_index_does():
+def test_an_index_after_many_changes_ranks_like_a_fresh_one():
     rng = random.Random(5)
-    (facts, asked), (turns, told) = recall_sets.chains(15, 10), recall_sets.conversation(4)
+    (facts, fact_queries), (turns, turn_queries) = (
+        recall_sets.chains(15, 10),
+        recall_sets.conversation(4),
+    )
     entries = list(entries_of(facts + turns))
-    index, held = Index(), {}
+    index, current = Index(), {}
     for _ in range(800):
         entry = rng.choice(entries)
         if rng.random() < 0.35:
             index.remove(entry.id)
-            held.pop(entry.id, None)
+            current.pop(entry.id, None)
         else:
             index.add(entry)
-            held[entry.id] = entry
-    fresh = index_of(*held.values())
-    for question in asked + told:
+            current[entry.id] = entry
+    fresh = index_of(*current.values())
+    for question in fact_queries + turn_queries:
         query = Query(question["query"], k=3)
         expected = [match.score for match in fresh.search(query)]
         assert [match.score for match in index.search(query)] == pytest.approx(expected, abs=1e-4)
@@ -151,7 +154,7 @@ def test_words_match_across_spellings_and_scripts(text, query):
     "odd", ["", "the", "?!", "_", "__ __", "\0", "😀", "A " * 5000, "2024-19-39"]
 )
 @pytest.mark.parametrize("mode", ["auto", "text", "vector", "graph"])
-def test_odd_text_harms_nothing(odd, mode):
+def test_unusual_text_can_be_added_searched_and_removed(odd, mode):
     index = index_of(FILM, IndexEntry("odd", odd, odd, entities=(odd,), thread=odd, observed_at=0))
     index.add(IndexEntry("plain", odd))
     assert "film" not in ids(index, odd, mode=mode)
@@ -171,12 +174,12 @@ def test_a_large_index_finds_the_nearest_vectors():
         assert ids(index, "", vector=near / np.linalg.norm(near), mode="vector")[0] == str(number)
 
 
-def test_a_vote_counts_only_for_like_queries():
+def test_a_vote_counts_only_for_similar_queries():
     index = index_of(
         IndexEntry("a", "restart the cache"), IndexEntry("b", "restart the cache slowly")
     )
     assert ids(index, "restart cache") == ["a", "b"]
-    index.set_votes("a", [Vote(False, digest("restart cache"))])
+    index.set_votes("a", [FeedbackVote(False, digest("restart cache"))])
     assert ids(index, "how to restart the cache") == ["b", "a"]
     assert ids(index, "cache size limits") == ["a", "b"]
 

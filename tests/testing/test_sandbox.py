@@ -15,7 +15,7 @@ from tests.waiting import eventually, listed
 DAY = timedelta(days=1)
 
 
-def woken_by_orders(handler, **options):
+def order_agent(handler, **options):
     agent = Agent("clerk", board="shop", url="http://127.0.0.1:1", **options)
     agent.on("observation.added", attribute="order")(handler)
     return agent
@@ -26,7 +26,7 @@ async def order(box, subject="o-1"):
         await web.observe(subject, "order", 30)
 
 
-async def test_a_sandbox_is_a_fresh_server_that_goes_with_its_block(monkeypatch):
+async def test_a_sandbox_is_a_fresh_server_that_stops_with_its_block(monkeypatch):
     monkeypatch.setenv("BLACKBOARD_URL", "http://127.0.0.1:1")
     monkeypatch.setenv("BLACKBOARD_REDIS", "redis://127.0.0.1:1")
 
@@ -34,7 +34,7 @@ async def test_a_sandbox_is_a_fresh_server_that_goes_with_its_block(monkeypatch)
         await task.board.observe(task.event.subject, "state", "confirmed")
 
     before = set(psutil.Process().children(recursive=True))
-    async with sandbox(woken_by_orders(confirm), config="limits.name_chars = 99") as box:
+    async with sandbox(order_agent(confirm), config="limits.name_chars = 99") as box:
         started = set(psutil.Process().children(recursive=True)) - before
         await order(box)
         await box.settle()
@@ -65,14 +65,14 @@ async def test_a_real_servers_clock_cannot_be_moved(board):
         await board._call(AdvanceClock(seconds=1))
 
 
-async def test_settle_skips_the_pauses_of_retries_and_shows_the_failure(blackboard_sandbox):
+async def test_settle_skips_retry_delays_and_shows_the_failure(blackboard_sandbox):
     attempts = []
 
     def fail(task):
         attempts.append(task.attempt)
         raise KeyError("no such customer")
 
-    async with blackboard_sandbox(woken_by_orders(fail, backoff=3600)) as box:
+    async with blackboard_sandbox(order_agent(fail, backoff=3600)) as box:
         await order(box)
         with pytest.raises(TasksStopped, match=r"(?s)clerk.*dead.*no such customer"):
             await box.settle()
@@ -101,7 +101,7 @@ async def test_advance_fires_sleeps_schedules_and_expiry(blackboard_sandbox):
         await task.run.sleep("pause", 3 * DAY)
         happened.append("reminded")
 
-    agent = woken_by_orders(remind)
+    agent = order_agent(remind)
     agent.every(DAY * 2.5)(lambda task: happened.append("tick"))
     async with blackboard_sandbox(agent) as box:
         web = await box.connect("web")
@@ -126,7 +126,7 @@ async def test_a_running_task_and_a_held_run_survive_advance(blackboard_sandbox)
         began.append(task.id)
         await task.run.step("wait", go.wait)
 
-    async with blackboard_sandbox(woken_by_orders(slow, concurrency=2)) as box:
+    async with blackboard_sandbox(order_agent(slow, concurrency=2)) as box:
         await order(box)
         await eventually(lambda: began)
         async with box.connect("script") as script, script.run("job") as run:
@@ -167,7 +167,7 @@ async def test_a_crash_after_an_action_is_recovered_by_verify(blackboard_sandbox
     def plain(task):
         receipts.append(charge(task.run))
 
-    async with blackboard_sandbox(woken_by_orders(awaiting if is_async else plain)) as box:
+    async with blackboard_sandbox(order_agent(awaiting if is_async else plain)) as box:
         box.crash(after_action="charge")
         await order(box)
         await box.settle()
@@ -180,7 +180,7 @@ async def test_a_crash_shows_an_action_that_nothing_can_verify(blackboard_sandbo
     async def charge(task):
         await task.run.action("charge", charges.append)
 
-    async with blackboard_sandbox(woken_by_orders(charge)) as box:
+    async with blackboard_sandbox(order_agent(charge)) as box:
         await box.crash(after_action="charge")
         await order(box)
         with pytest.raises(TasksStopped, match="ActionUnknown"):
@@ -189,7 +189,7 @@ async def test_a_crash_shows_an_action_that_nothing_can_verify(blackboard_sandbo
     assert len(charges) == 1
 
 
-async def test_a_script_crashes_too(blackboard_sandbox):
+async def test_a_plain_connection_can_crash(blackboard_sandbox):
     charges = []
 
     async def script(box):
@@ -205,7 +205,7 @@ async def test_a_script_crashes_too(blackboard_sandbox):
     assert len(charges) == 1
 
 
-async def test_a_crash_now_keeps_finished_steps(blackboard_sandbox):
+async def test_an_immediate_crash_keeps_finished_steps(blackboard_sandbox):
     steps = []
 
     async def work(task):
@@ -214,7 +214,7 @@ async def test_a_crash_now_keeps_finished_steps(blackboard_sandbox):
         if steps.count("second") == 1:
             await anyio.sleep_forever()
 
-    async with blackboard_sandbox(woken_by_orders(work)) as box:
+    async with blackboard_sandbox(order_agent(work)) as box:
         await order(box)
         await eventually(lambda: "second" in steps)
         box.crash()
@@ -225,7 +225,7 @@ async def test_a_crash_now_keeps_finished_steps(blackboard_sandbox):
 def test_each_block_of_the_fixture_starts_empty_and_works_without_await(blackboard_sandbox):
     seen = []
     for _ in range(2):
-        with blackboard_sandbox(woken_by_orders(lambda task: seen.append(task.event))) as box:
+        with blackboard_sandbox(order_agent(lambda task: seen.append(task.event))) as box:
             box.connect("web").observe("o-1", "order", 30)
             box.settle()
             assert len(list(box.board.observations())) == 1

@@ -123,9 +123,8 @@ class BlackboardStorage(ConnectedAdapter):
     def _with_mirror(self, call: Callable[[RecordMirror], Awaitable[T]]) -> BoardCall[T]:
         def run(board: Board) -> Awaitable[T]:
             if self._mirror is None or self._mirror.board is not board:
-                self._mirror = RecordMirror(
-                    board, self._namespace or f"private/{board.source}/crewai"
-                )
+                namespace = self._namespace or f"private/{board.source}/crewai"
+                self._mirror = RecordMirror(board, namespace)
             return call(self._mirror)
 
         return run
@@ -190,9 +189,8 @@ class BlackboardStorage(ConnectedAdapter):
         self.delete(scope_prefix)
 
     def get_record(self, record_id: str) -> MemoryRecord | None:
-        return next(
-            (entry.to_record() for entry in self._entries(_RecordFilter(ids=[record_id]))), None
-        )
+        entries = self._entries(_RecordFilter(ids=[record_id]))
+        return entries[0].to_record() if entries else None
 
     def list_records(
         self, scope_prefix: str | None = None, limit: int = 200, offset: int = 0

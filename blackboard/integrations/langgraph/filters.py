@@ -16,19 +16,19 @@ _ORDERINGS = {
 }
 
 
-def matches_filter(value: dict[str, Any], expected: dict[str, Any] | None) -> bool:
-    return all(_matches_value(value.get(field), part) for field, part in (expected or {}).items())
+def matches_filter(value: dict[str, Any], wanted: dict[str, Any] | None) -> bool:
+    return all(_matches_value(value.get(field), part) for field, part in (wanted or {}).items())
 
 
-def _matches_value(value: Any, expected: Any) -> bool:
-    if isinstance(expected, dict):
-        if any(field.startswith("$") for field in expected):
-            return all(_compare(value, name, other) for name, other in expected.items())
-        return isinstance(value, dict) and matches_filter(value, expected)
-    if isinstance(expected, list | tuple):
-        same_length = isinstance(value, list) and len(value) == len(expected)
-        return same_length and all(map(_matches_value, value, expected))
-    return bool(value == expected)
+def _matches_value(value: Any, wanted: Any) -> bool:
+    if isinstance(wanted, dict):
+        if any(field.startswith("$") for field in wanted):
+            return all(_compare(value, name, other) for name, other in wanted.items())
+        return isinstance(value, dict) and matches_filter(value, wanted)
+    if isinstance(wanted, list | tuple):
+        same_length = isinstance(value, list) and len(value) == len(wanted)
+        return same_length and all(map(_matches_value, value, wanted))
+    return bool(value == wanted)
 
 
 def _compare(value: Any, name: str, other: Any) -> bool:
@@ -48,6 +48,4 @@ def matches_namespace(labels: tuple[str, ...], condition: MatchCondition) -> boo
     if (offset := len(labels) - len(condition.path)) < 0:
         return False
     end = labels[offset:] if condition.match_type == "suffix" else labels
-    return all(
-        expected in ("*", label) for expected, label in zip(condition.path, end, strict=False)
-    )
+    return all(wanted in ("*", label) for wanted, label in zip(condition.path, end, strict=False))

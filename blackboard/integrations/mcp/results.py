@@ -21,9 +21,8 @@ def as_text(value: Any) -> str:
 
 def truncate(value: Any, limit: int = _MAX_VALUE_CHARS) -> Any:
     text = value if isinstance(value, str) else as_text(value)
-    return (
-        value if len(text) <= limit else f"{text[:limit]}… [{len(text) - limit:,} more characters]"
-    )
+    excess = len(text) - limit
+    return f"{text[:limit]}… [{excess:,} more characters]" if excess > 0 else value
 
 
 def compact(**fields: Any) -> ToolResult:

@@ -2,5 +2,5 @@
 
 Indexing and embedding take seconds of CPU, and the gateway and the controller must not wait for
 them. The gateway starts `python -m blackboard.recall.service` on first use, and talks to it in
-`messages` over its standard input and output. It holds nothing that Redis cannot give it again.
+`messages` over its standard input and output. Its state can be rebuilt from Redis.
 """

@@ -13,8 +13,8 @@ import anyio
 
 from blackboard._logs import log_as_json
 from blackboard.model.scopes import background
+from blackboard.recall.service.handler import IndexRequestHandler
 from blackboard.recall.service.messages import IndexerOptions, IndexRequest
-from blackboard.recall.service.worker import Worker
 from namespaces.redis.client import open_redis
 
 
@@ -26,8 +26,8 @@ def _read_lines(deliver: Callable[[bytes], object]) -> None:
 
 
 async def _serve() -> None:
-    # Whatever a library prints must not get among the answers.
-    answers = os.fdopen(os.dup(1), "wb")
+    # Whatever a library prints must not mix with the replies.
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     lines: asyncio.Queue[bytes] = asyncio.Queue()
     loop = asyncio.get_running_loop()
@@ -36,23 +36,26 @@ async def _serve() -> None:
         args=(lambda line: loop.call_soon_threadsafe(lines.put_nowait, line),),
         daemon=True,
     ).start()
-    start = IndexerOptions.model_validate_json(await lines.get())
-    if start.json_logs:
+    options = IndexerOptions.model_validate_json(await lines.get())
+    if options.json_logs:
         log_as_json()
 
-    async def answer(order: IndexRequest) -> None:
-        said = await worker.answer(order)
-        if order.number:
+    async def respond(request: IndexRequest) -> None:
+        reply = await handler.handle(request)
+        if request.number:
             try:
-                answers.write(said.model_dump_json().encode() + b"\n")
-                answers.flush()
+                replies.write(reply.model_dump_json().encode() + b"\n")
+                replies.flush()
             except BrokenPipeError:
                 os._exit(0)
 
-    async with open_redis(start.redis_url, start.redis_settings) as redis, background() as tasks:
-        worker = Worker(redis, start.settings, tasks)
+    async with (
+        open_redis(options.redis_url, options.redis_settings) as redis,
+        background() as tasks,
+    ):
+        handler = IndexRequestHandler(redis, options.settings, tasks)
         while True:
-            tasks.start_soon(answer, IndexRequest.model_validate_json(await lines.get()))
+            tasks.start_soon(respond, IndexRequest.model_validate_json(await lines.get()))
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""One board's index, kept in step with Redis."""
+"""Keeps one board's index up to date with Redis."""
 
 import logging
 import time
@@ -10,11 +10,11 @@ from blackboard.model.errors import BlackboardError
 from blackboard.model.memories import memory_id
 from blackboard.model.scopes import background
 from blackboard.recall.entry import IndexEntry
-from blackboard.recall.feedback import Vote
+from blackboard.recall.feedback import FeedbackVote
 from blackboard.recall.index import Index
-from blackboard.recall.service.backlog import Backlog, entry_id
-from blackboard.recall.service.model import Model
-from blackboard.recall.service.topics import Topics
+from blackboard.recall.service.backlog import EmbeddingBacklog, entry_id
+from blackboard.recall.service.embedding_model import EmbeddingModel
+from blackboard.recall.service.topic_follower import TopicFollower
 from namespaces.board_store import BoardStore
 from namespaces.stores import memories, recall
 from namespaces.stores.memories import StoredMemory
@@ -22,11 +22,11 @@ from namespaces.stores.recall import Changes
 
 logger = logging.getLogger("blackboard.recall")
 
-_SLICE = 32
+_READ_BATCH = 32
 """Memories read at once: few, as Redis serves nobody else meanwhile."""
-_OTHERS_WRITES_SECONDS = 0.25
-_IDLE_SECONDS = 24 * 3600
-_EMPTY_IDLE_SECONDS = 60
+_CATCH_UP_TIMEOUT = 0.25
+_IDLE_TIMEOUT = 24 * 3600
+_EMPTY_IDLE_TIMEOUT = 60
 
 
 def entry_of(memory: StoredMemory) -> IndexEntry:
@@ -48,95 +48,94 @@ def entry_of(memory: StoredMemory) -> IndexEntry:
     )
 
 
-class Follower:
-    def __init__(self, board: BoardStore, model: Model) -> None:
+class BoardFollower:
+    def __init__(self, board: BoardStore, model: EmbeddingModel) -> None:
         self._board = board
-        self._stepping = anyio.Lock()
+        self._lock = anyio.Lock()
         self.index = Index()
-        self.backlog = Backlog(board, self.index, model)
-        self.used = time.monotonic()
+        self.backlog = EmbeddingBacklog(board, self.index, model)
+        self.last_used = time.monotonic()
         self.now = 0.0
-        """The board's clock at the last look."""
-        self._start_again(0)
+        """The board's clock at the last read."""
+        self._reset(0)
 
-    def _start_again(self, created: int) -> None:
+    def _reset(self, created: int) -> None:
         self.index = Index()
         self.backlog.clear(self.index)
-        self._topics = Topics(self._board, self.index, self.backlog)
+        self._topics = TopicFollower(self._board, self.index, self.backlog)
         self._created = created
         self._change = 0
         self._erasure: int | None = None
-        self._filled_at = 0
-        """The change at which the index has all that the board had when it began to fill."""
+        self._initial_change = 0
+        """The board's last change when indexing began. Every recall waits for at least this."""
 
     async def follow(self) -> None:
         """Keeps up until the board goes unused for a day, or for a minute if it is empty."""
         async with background() as tasks:
-            tasks.start_soon(self._keep_doing, self.backlog.work)
-            tasks.start_soon(self._keep_doing, self._keep_up)
+            tasks.start_soon(self._repeat, self.backlog.embed_batch)
+            tasks.start_soon(self._repeat, self._follow_changes)
             while True:
-                await anyio.sleep(_EMPTY_IDLE_SECONDS)
-                idle = time.monotonic() - self.used
-                if idle > (_IDLE_SECONDS if len(self.index) else _EMPTY_IDLE_SECONDS):
+                await anyio.sleep(_EMPTY_IDLE_TIMEOUT)
+                idle = time.monotonic() - self.last_used
+                if idle > (_IDLE_TIMEOUT if len(self.index) else _EMPTY_IDLE_TIMEOUT):
                     return
 
-    async def _keep_doing(self, work: Callable[[], Awaitable[None]]) -> None:
+    async def _repeat(self, work: Callable[[], Awaitable[None]]) -> None:
         while True:
             try:
                 await work()
             except BlackboardError:
-                await anyio.sleep(0.5)  # Redis is away or full; a recall would say so.
+                await anyio.sleep(0.5)  # Redis is down or full, which a recall reports.
             except Exception:
-                logger.exception("Indexing failed on board %r, and goes on", self._board.name)
+                logger.exception("Indexing failed on board %r; retrying", self._board.name)
                 await anyio.sleep(5)
 
-    async def _keep_up(self) -> None:
+    async def _follow_changes(self) -> None:
         with self._board.watch("memories") as watch:
             while True:
                 changes = await self._step()
                 if self._change >= changes.last:
-                    await self._reach(changes)
+                    await self._follow_topics(changes)
                     await watch.wait()
 
     async def catch_up(self, source: str, *, findings: bool, past: bool) -> None:
         """Returns once the index has the source's own writes; it waits briefly for others'."""
-        patience_ends = time.monotonic() + _OTHERS_WRITES_SECONDS
+        deadline = time.monotonic() + _CATCH_UP_TIMEOUT
         start = await self._step(source)
         while self._change < start.last and self._created == start.created:
-            needed = max(start.last_by_source, self._filled_at)
-            if self._change >= needed and time.monotonic() > patience_ends:
+            needed = max(start.last_by_source, self._initial_change)
+            if self._change >= needed and time.monotonic() > deadline:
                 break
             if (await self._step()).last < start.last:
                 break  # A failover has lost what we were waiting for.
         if findings:
-            self._topics.want(past=past)
-            await self._reach(start)
+            self._topics.enable(past=past)
+            await self._follow_topics(start)
 
-    async def _reach(self, goal: Changes) -> None:
+    async def _follow_topics(self, goal: Changes) -> None:
         head, created = goal.head, goal.created
         while not self._topics.has_reached(head) and self._created == created:
-            async with self._stepping:
+            async with self._lock:
                 if not self._topics.has_reached(head) and self._created == created:
                     await self._topics.step(head)
 
     async def _step(self, source: str = "") -> Changes:
-        async with self._stepping:
+        async with self._lock:
             while self._is_stale(changes := await self._read_changes(source)):
-                self._start_again(changes.created)
+                self._reset(changes.created)
             if self._erasure is None:
-                self._filled_at = changes.last
+                self._initial_change = changes.last
             self.now = changes.now / 1e6
             self._remove([memory_id(seq) for seq in changes.erased])
             self._erasure = changes.last
             if changes.changed:
                 await self._read([id for id, _ in changes.changed])
-            self._change = (
-                changes.changed[-1][1] if len(changes.changed) == _SLICE else changes.last
-            )
+            is_partial = len(changes.changed) == _READ_BATCH
+            self._change = changes.changed[-1][1] if is_partial else changes.last
             return changes
 
     async def _read_changes(self, source: str) -> Changes:
-        return await recall.changes(self._board, self._change, self._erasure, _SLICE, source)
+        return await recall.changes(self._board, self._change, self._erasure, _READ_BATCH, source)
 
     def _is_stale(self, changes: Changes) -> bool:
         """Whether the board was deleted or restored, or erased more than it has tombstones for."""
@@ -145,7 +144,7 @@ class Follower:
         return self._erasure is not None and not changes.floor <= self._erasure <= changes.last
 
     def _remove(self, ids: list[str]) -> None:
-        self.backlog.strike(ids)
+        self.backlog.discard(ids)
         for id in ids:
             self.index.remove(id)
 
@@ -161,6 +160,6 @@ class Follower:
             if memory.ending is not None:
                 self.index.retire(entry.id, memory.ending.seq, memory.ending.time / 1e6)
             current.append((memory.source, entry))
-        await self.backlog.enter(current)
+        await self.backlog.add(current)
         for id, votes in zip(ids, await recall.votes(self._board, ids), strict=True):
-            self.index.set_votes(entry_id(id), list(map(Vote.decode, votes)))
+            self.index.set_votes(entry_id(id), list(map(FeedbackVote.decode, votes)))

@@ -1,4 +1,4 @@
-"""What a gateway and its indexing process say to each other, a line of JSON at a time."""
+"""The messages between a gateway and its indexing process, one line of JSON each."""
 
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ from blackboard.model.settings import RecallSettings, RedisSettings
 
 MAX_LINE_BYTES = 1 << 26
 MAX_QUERY_CHARS = 4000
-"""Characters. The rest of a query plays no part."""
+"""The rest of a query is ignored."""
 
 
 class IndexerOptions(BaseModel):
@@ -24,7 +24,7 @@ class IndexerOptions(BaseModel):
 
 class IndexRequest(BaseModel):
     number: int = 0
-    """0 wants no answer."""
+    """Matches a reply to its request. 0 asks for no reply."""
     work: Literal["follow", "search", "vote", "status", "links"]
     board: str
     rights: Rights

@@ -30,7 +30,7 @@ def do(tool, command, path=None, **fields):
     return tool.call({"command": command, **({"path": path} if path else {}), **fields})
 
 
-async def test_every_command_ends_as_with_the_sdks_own_files(tool, tmp_path):
+async def test_every_command_behaves_like_the_sdks_file_system_tool(tool, tmp_path):
     script = [
         ("create", NOTES, {"file_text": "one\ntwo\r\ntwo 😀\n"}),
         ("create", NOTES, {"file_text": "again"}),
@@ -106,7 +106,7 @@ async def test_a_malformed_command_names_its_field(tool):
         do(tool, "insert", NOTES, insert_line="top", insert_text="x")
 
 
-async def test_edits_at_once_are_all_kept(tool):
+async def test_concurrent_edits_are_all_kept(tool):
     do(tool, "create", NOTES, file_text="")
     with ThreadPoolExecutor(8) as pool:
         list(

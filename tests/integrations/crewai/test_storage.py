@@ -53,24 +53,27 @@ def storage(agent_options):
         yield storage
 
 
-async def test_crewais_memory_gives_what_it_gives_on_its_own_storage(storage, tmp_path):
-    def story(memory):
-        def recalled(query, **how):
-            found = memory.recall(query, depth="shallow", **how)
+async def test_crewais_memory_behaves_as_on_its_own_storage(storage, tmp_path):
+    def scenario(memory):
+        def recalled(query, **options):
+            found = memory.recall(query, depth="shallow", **options)
             return [(match.record.content, round(match.score, 3)) for match in found]
 
-        told = [recalled("billing database"), recalled("weekly deploys", scope="/infra", limit=1)]
-        told += [recalled("reports", categories=["style"]), memory.list_categories()]
-        told += [memory.list_scopes("/"), memory.list_scopes("/infra"), memory.tree()]
+        results = [
+            recalled("billing database"),
+            recalled("weekly deploys", scope="/infra", limit=1),
+        ]
+        results += [recalled("reports", categories=["style"]), memory.list_categories()]
+        results += [memory.list_scopes("/"), memory.list_scopes("/infra"), memory.tree()]
         newest = memory.list_records()[0]
         memory.update(newest.id, content="Ann prefers daily calls")
-        told += [recalled("daily calls", limit=1), memory.forget(categories=["storage"])]
-        return [*told, [record.content for record in memory.list_records()]]
+        results += [recalled("daily calls", limit=1), memory.forget(categories=["storage"])]
+        return [*results, [record.content for record in memory.list_records()]]
 
     assert isinstance(storage, StorageBackend)
-    ours = story(filled(storage))
+    ours = scenario(filled(storage))
     assert ours[0][0][0] == "The billing database is Postgres"
-    assert ours == story(filled(LanceDBStorage(path=tmp_path / "lance")))
+    assert ours == scenario(filled(LanceDBStorage(path=tmp_path / "lance")))
 
 
 async def test_another_process_sees_saves_and_what_an_operator_forgets(
@@ -86,7 +89,7 @@ async def test_another_process_sees_saves_and_what_an_operator_forgets(
         assert other.count() == 0
 
 
-async def test_a_record_comes_back_whole(storage):
+async def test_a_record_is_returned_unchanged(storage):
     records = [
         MemoryRecord(content="a\0😀", metadata={"n": 2**64}, embedding=[0.5, -2], private=True),
         MemoryRecord(content=" ", source="ann"),
@@ -100,7 +103,7 @@ async def test_a_record_comes_back_whole(storage):
         storage.search([1.0])
 
 
-async def test_deleting_takes_only_what_meets_every_filter(storage, board):
+async def test_delete_erases_only_what_matches_every_filter(storage, board):
     now = datetime.now(UTC)
     old = now.replace(tzinfo=None) - timedelta(days=9)
     scopes = ["/", "/team", "/team/a", "/team-b"]

@@ -51,7 +51,7 @@ def chain(saver, *nodes, state=State):
     return StateGraph(state).add_sequence(named).add_edge(START, "n0").compile(checkpointer=saver)
 
 
-def say(word):
+def append(word):
     return lambda state: {"log": [word]}
 
 
@@ -70,9 +70,9 @@ async def test_an_interrupt_survives_sigkill_of_the_graph_and_the_server(start_d
     daemon = start_daemon()
     command = [sys.executable, Path(__file__).with_name("graph_process.py"), "mail"]
     with subprocess.Popen(command, env=daemon.env, stdout=subprocess.PIPE, text=True) as first:
-        said = [first.stdout.readline() for _ in range(2)]
+        lines = [first.stdout.readline() for _ in range(2)]
         first.kill()
-    assert said == ["drafting\n", "send it?\n"]
+    assert lines == ["drafting\n", "send it?\n"]
     daemon.kill()
     daemon.kill_redis()
     daemon.start()
@@ -81,9 +81,9 @@ async def test_an_interrupt_survives_sigkill_of_the_graph_and_the_server(start_d
 
 
 async def test_subgraphs_forks_and_history_match_langgraphs_own_saver(saver):
-    async def story(saver):
-        inner = chain(None, say("inner"), lambda state: {"log": [interrupt("?")]})
-        graph, config = chain(saver, say("a"), inner, say("z")), thread("t 1%20")
+    async def scenario(saver):
+        inner = chain(None, append("inner"), lambda state: {"log": [interrupt("?")]})
+        graph, config = chain(saver, append("a"), inner, append("z")), thread("t 1%20")
         await graph.ainvoke({"log": []}, config)
         graph.invoke(Command(resume="yes"), config)
         early = list(graph.get_state_history(config))[2]
@@ -94,12 +94,12 @@ async def test_subgraphs_forks_and_history_match_langgraphs_own_saver(saver):
             sorted((t.metadata["step"], len(t.pending_writes)) for t in saver.list(config)),
         )
 
-    assert await story(saver) == await story(InMemorySaver())
+    assert await scenario(saver) == await scenario(InMemorySaver())
 
 
-async def test_a_large_state_goes_in_parts_and_is_stored_once(saver, board):
+async def test_a_large_state_is_sent_in_parts_and_stored_once(saver, board):
     document = random.Random(1).randbytes(31 * MIB)
-    graph = chain(saver, lambda state: {"document": document}, *map(say, "abcd"))
+    graph = chain(saver, lambda state: {"document": document}, *map(append, "abcd"))
     graph.invoke({"log": []}, thread("big"))
     assert graph.get_state(thread("big")).values["document"] == document
     # Once as the node's write, once as the channel's value.
@@ -124,9 +124,9 @@ async def test_a_task_may_make_thousands_of_writes(saver):
     assert saver.get_tuple(config).pending_writes == [("task", *write) for write in writes]
 
 
-async def test_threads_with_like_names_are_apart(saver):
+async def test_threads_with_similar_names_are_separate(saver):
     names = ["a", "a b", "a%20b", "a ", "a*", "a:b", "é\0", "", 7]
-    graph = chain(saver, say("x"))
+    graph = chain(saver, append("x"))
     for name in names:
         graph.invoke({"log": [name]}, thread(name))
     saver.delete_thread("a")
@@ -135,7 +135,7 @@ async def test_threads_with_like_names_are_apart(saver):
 
 
 async def test_pruning_keeps_what_the_latest_needs_and_frees_the_rest(saver, board):
-    graph = chain(saver, lambda state: {"document": b"kept"}, *map(say, "abcdef"))
+    graph = chain(saver, lambda state: {"document": b"kept"}, *map(append, "abcdef"))
     expected = graph.invoke({"log": []}, thread("t"), durability="sync")
     saver.prune(["t"])
     assert graph.get_state(thread("t")).values == expected
@@ -145,14 +145,14 @@ async def test_pruning_keeps_what_the_latest_needs_and_frees_the_rest(saver, boa
 
 
 @pytest.mark.parametrize("frequency", [4, 1000])
-async def test_a_delta_channel_outlives_pruning_and_copying(saver, frequency):
+async def test_a_delta_channel_survives_pruning_and_copying(saver, frequency):
     def extend(log, writes):
         return [*log, *(word for write in writes for word in write)]
 
     class Deltas(TypedDict):
         log: Annotated[list, DeltaChannel(extend, snapshot_frequency=frequency)]
 
-    graph = chain(saver, *map(say, "abcde"), state=Deltas)
+    graph = chain(saver, *map(append, "abcde"), state=Deltas)
     graph.invoke({"log": ["0"]}, thread("t"))
     await graph.ainvoke({"log": ["1"]}, thread("t"))
     saver.prune(["t"])
@@ -161,7 +161,7 @@ async def test_a_delta_channel_outlives_pruning_and_copying(saver, frequency):
     assert "".join(graph.invoke({"log": ["2"]}, thread("copy"))["log"]) == "0abcde1abcde2abcde"
 
 
-async def test_a_checkpoint_is_whole_even_if_its_parent_was_deleted_meanwhile(saver):
+async def test_a_checkpoint_is_complete_even_if_its_parent_was_deleted(saver):
     state = {"channel_values": {"x": [1]}, "channel_versions": {"x": 1}}
     parent = saver.put(generate_config("t"), generate_checkpoint(**state), {}, {"x": 1})
     saver.delete_thread("t")
@@ -170,7 +170,7 @@ async def test_a_checkpoint_is_whole_even_if_its_parent_was_deleted_meanwhile(sa
 
 
 async def test_deleting_runs_and_threads_leaves_nothing(saver, board):
-    graph = chain(saver, say("x"))
+    graph = chain(saver, append("x"))
     for name in "ab":
         graph.invoke({"log": []}, {**thread(name), "metadata": {"run_id": f"run-{name}"}})
     saver.copy_thread("a", "copy")
@@ -181,7 +181,7 @@ async def test_deleting_runs_and_threads_leaves_nothing(saver, board):
 
 
 async def test_threads_are_private_unless_a_namespace_is_granted(saver, agent_options):
-    chain(saver, say("x")).invoke({"log": []}, thread("t"))
+    chain(saver, append("x")).invoke({"log": []}, thread("t"))
     with BlackboardSaver(**agent_options, name="other") as other:
         assert other.get_tuple(thread("t")) is None
     theirs = BlackboardSaver(**agent_options, name="other", namespace="private/graph/langgraph")
@@ -219,7 +219,7 @@ async def test_a_forked_worker_gets_a_connection_of_its_own(saver):
     assert saver.get(thread("t"))["id"] == "child"
 
 
-async def test_writes_that_travel_together_fail_alone(saver, monkeypatch):
+async def test_a_bad_write_does_not_fail_the_rest_of_its_batch(saver, monkeypatch):
     monkeypatch.setattr("blackboard.integrations.langgraph.write_batcher.FLUSH_DELAY", 3600)
     config = saver.put(generate_config("t"), generate_checkpoint(), {}, {})
     good, bad, checkpoint = await asyncio.gather(

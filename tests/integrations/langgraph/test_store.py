@@ -35,11 +35,11 @@ async def test_it_answers_as_langgraphs_own_store_does(store):
     def contents(items):
         return sorted((item.namespace, item.key, item.value["n"]) for item in items if item)
 
-    chance, peer, kept = random.Random(3), InMemoryStore(), set()
+    rng, peer, kept = random.Random(3), InMemoryStore(), set()
     for _ in range(60):
-        labels, key, n = chance.choice(NAMESPACES), chance.choice("ab"), chance.randrange(4)
-        prefix, wanted = labels[: chance.randrange(3)], chance.choice(FILTERS)
-        is_deleted = chance.random() < 0.3
+        labels, key, n = rng.choice(NAMESPACES), rng.choice("ab"), rng.randrange(4)
+        prefix, wanted = labels[: rng.randrange(3)], rng.choice(FILTERS)
+        is_deleted = rng.random() < 0.3
         (kept.discard if is_deleted else kept.add)((labels, key))
         answers = []
         for each in (store, peer):
@@ -54,8 +54,8 @@ async def test_it_answers_as_langgraphs_own_store_does(store):
     peer = InMemoryStore()
     for labels, key in kept:
         peer.put(labels, key, {})
-    for how in ({}, {"prefix": ("u", "*")}, {"suffix": ("1",)}, {"max_depth": 1, "offset": 1}):
-        assert store.list_namespaces(**how) == peer.list_namespaces(**how)
+    for options in ({}, {"prefix": ("u", "*")}, {"suffix": ("1",)}, {"max_depth": 1, "offset": 1}):
+        assert store.list_namespaces(**options) == peer.list_namespaces(**options)
 
 
 async def test_a_value_comes_back_exactly_and_keeps_its_creation_time(store):

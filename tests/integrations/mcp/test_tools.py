@@ -23,7 +23,7 @@ TOPIC = {"subject": "tests/test_auth.py", "attribute": "root_cause"}
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
 
-class Tools:
+class ToolCaller:
     def __init__(self, client):
         self.client = client
 
@@ -33,7 +33,7 @@ class Tools:
         assert json.loads(result.content[0].text) == result.structured_content
         return result.structured_content
 
-    async def refusal(self, tool, /, **arguments):
+    async def error(self, tool, /, **arguments):
         result = await self.client.call_tool(tool, arguments)
         assert result.is_error
         return result.content[0].text
@@ -43,7 +43,7 @@ class Tools:
 async def on_stdio(env, *arguments):
     command = ["-m", "blackboard", "mcp", *arguments]
     async with Client(StdioServerParameters(command=sys.executable, args=command, env=env)) as c:
-        yield Tools(c)
+        yield ToolCaller(c)
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def on_http(server, board):
         async with httpx2.AsyncClient(headers=headers, timeout=60) as http:
             transport = streamable_http_client(f"{server.url}/mcp/{board.name}", http_client=http)
             async with Client(transport, mode=mode) as client:
-                yield Tools(client)
+                yield ToolCaller(client)
 
     return opened
 
@@ -68,7 +68,7 @@ async def test_two_coding_agents_share_findings_and_claims(server, board, on_htt
         mine = await claude("claim", keys=["auth.py", "db.py"])
         assert (await cursor("claim", keys=["auth.py", "db.py"]))["key"] == "db.py"
         assert (await cursor("claim", keys=["auth.py"]))["key"] is None
-        assert "LeaseLost" in await cursor.refusal("update_claim", **mine, action="done")
+        assert "LeaseLost" in await cursor.error("update_claim", **mine, action="done")
         await claude("update_claim", **mine, action="renew")
         await claude("update_claim", **mine, action="done", result="fixed")
         assert (await cursor("claims", state="done"))["claims"] == [
@@ -82,8 +82,8 @@ async def test_two_coding_agents_share_findings_and_claims(server, board, on_htt
             TOPIC["subject"]
         ]
         await cursor("observe", **TOPIC, value="Clock skew", confidence=0.8)
-        heard = await claude("subscribe", types=["finding.promoted"], after=start)
-        assert [event["value"] for event in heard["events"]] == ["clock skew"]
+        received = await claude("subscribe", types=["finding.promoted"], after=start)
+        assert [event["value"] for event in received["events"]] == ["clock skew"]
         best = (await cursor("topic", **TOPIC))["findings"][0]
         assert (best["status"], best["sources"]) == ("promoted", ["claude", "cursor"])
         assert best["observations"][0]["note"] == "exp is past"
@@ -122,8 +122,8 @@ async def test_memory_is_kept_found_and_erased_and_long_text_is_clipped(on_http)
         assert len(hit["text"]) < 2100
         assert hit["text"].endswith("more characters]")
         await b("feedback", id=hit["id"], helpful=True)
-        assert "Forbidden" in await b.refusal("forget", id=hit["id"])
-        assert "InvalidInput" in await a.refusal("forget", namespace="a")
+        assert "Forbidden" in await b.error("forget", id=hit["id"])
+        assert "InvalidInput" in await a.error("forget", namespace="a")
         assert (await a("forget", key="setup"))["memories"] == 1
         assert (await b("recall", query="migrations"))["hits"] == []
 
@@ -136,11 +136,11 @@ async def test_a_later_session_reads_the_checkpoint(on_http):
     async with on_http("a") as tools:
         last = await tools("checkpoint", run="port")
         assert (last["goal"], last["stage"], last["pending"]) == ("Port auth", "tests", ["login"])
-        changed = await tools.refusal("checkpoint", run="port", decisions={"db": "mysql"})
+        changed = await tools.error("checkpoint", run="port", decisions={"db": "mysql"})
         assert "DecisionChanged" in changed
 
 
-async def test_ask_brings_a_standing_agents_opinion(on_http, agent_options):
+async def test_ask_returns_a_registered_agents_opinion(on_http, agent_options):
     expert = Agent("expert", **agent_options)
 
     @expert.answers("root_cause")
@@ -154,7 +154,7 @@ async def test_ask_brings_a_standing_agents_opinion(on_http, agent_options):
 
 async def test_subscribe_waits_and_misses_nothing(on_http, team):
     async with on_http("listener") as tools:
-        answer, heard = await tools("subscribe", timeout=0.01), []
+        answer, received = await tools("subscribe", timeout=0.01), []
 
         async def write():
             for number in range(7):
@@ -162,21 +162,21 @@ async def test_subscribe_waits_and_misses_nothing(on_http, team):
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(write)
-            while len(heard) < 7:
+            while len(received) < 7:
                 answer = await tools("subscribe", source="a", after=answer["cursor"], limit=3)
-                heard += [event["value"] for event in answer["events"]]
-    assert heard == list(range(7))
+                received += [event["value"] for event in answer["events"]]
+    assert received == list(range(7))
 
 
-async def test_bad_calls_name_their_fault_and_rights_are_an_agents(on_http, board):
+async def test_bad_calls_are_explained_and_tools_have_only_an_agents_rights(on_http, board):
     async with on_http() as tools:
-        assert "confidence" in await tools.refusal("observe", **TOPIC, value=1, confidence=1.5)
-        assert "subjet" in await tools.refusal("findings", subjet="x")
-        assert "observe" in await tools.refusal("look")
-        assert "Forbidden" in await tools.refusal("remember", text="x", namespace="other")
+        assert "confidence" in await tools.error("observe", **TOPIC, value=1, confidence=1.5)
+        assert "subjet" in await tools.error("findings", subjet="x")
+        assert "observe" in await tools.error("look")
+        assert "Forbidden" in await tools.error("remember", text="x", namespace="other")
     viewer = await board.create_token("guest", role="viewer")
     async with on_http(token=viewer.secret) as tools:
-        assert "Forbidden" in await tools.refusal("observe", **TOPIC, value=1)
+        assert "Forbidden" in await tools.error("observe", **TOPIC, value=1)
         assert await tools("findings") == {"findings": []}
 
 
@@ -198,16 +198,16 @@ async def test_http_checks_the_token_the_board_and_the_origin(server, board):
     assert status() == 401
 
 
-async def test_stdio_outlasts_a_server_that_is_not_there_yet(server, board, tmp_path):
+async def test_stdio_may_start_before_the_server(server, board, tmp_path):
     data = tmp_path / "data"
     async with on_stdio({}, "--name", "a", "--board", board.name, "--data", str(data)) as tools:
-        assert "blackboard serve" in await tools.refusal("findings")
+        assert "blackboard serve" in await tools.error("findings")
         data.symlink_to(server.folder)
         assert await tools("findings") == {"findings": []}
 
 
 def test_stdio_refuses_a_wrong_token_at_once(server):
     command = [sys.executable, "-m", "blackboard", "mcp", "--name", "a", "--token", "bb_wrong"]
-    ended = subprocess.run(command, env=server.env, capture_output=True, text=True, input="")
-    assert (ended.returncode, ended.stdout) == (1, "")
-    assert ended.stderr.startswith("Unauthorized")
+    result = subprocess.run(command, env=server.env, capture_output=True, text=True, input="")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert result.stderr.startswith("Unauthorized")

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from blackboard.model.errors import SetupError
+from tests.integrations.needs import needs
 from tests.recall.endpoint import embedding_endpoint
 
 
@@ -70,9 +71,9 @@ async def test_a_restart_embeds_nothing_again_and_another_model_embeds_all(daemo
 async def test_a_memory_forgotten_while_it_is_embedded_never_appears(daemon, endpoint):
     async with daemon.connect("ops", "a") as board:
         endpoint.open.clear()
-        doomed = await board.remember("the car")
+        erased = await board.remember("the car")
         await until(lambda: "the car" in endpoint.texts)
-        await board.forget(id=doomed.id)
+        await board.forget(id=erased.id)
         kept = await board.remember("the doctor")
         endpoint.open.set()
         assert [hit.id for hit in await board.recall("automobile car")] == [kept.id]
@@ -81,7 +82,7 @@ async def test_a_memory_forgotten_while_it_is_embedded_never_appears(daemon, end
         assert client.hkeys(key) == [str(kept.seq).encode()]
 
 
-async def test_recall_goes_on_by_text_while_the_endpoint_is_down(daemon, endpoint):
+async def test_recall_falls_back_to_text_while_the_endpoint_is_down(daemon, endpoint):
     async with daemon.connect("ops", "a") as board:
         endpoint.reply = (503, "")
         await board.remember("the car")
@@ -96,10 +97,11 @@ async def test_recall_goes_on_by_text_while_the_endpoint_is_down(daemon, endpoin
 
 
 async def test_a_model_that_cannot_be_loaded_is_explained(start_daemon, tmp_path):
+    needs("onnxruntime", how="uv sync --extra embeddings")
     async with start_daemon(env={"BLACKBOARD_EMBEDDINGS": str(tmp_path)}).connect("ops") as board:
         await board.remember("the car")
         assert len(await board.recall("car")) == 1
-        assert "is no embedding model" in (await board.memory_status()).note
+        assert "is not an embedding model" in (await board.memory_status()).note
 
 
 async def test_the_indexing_process_logs_as_json_when_the_daemon_does(start_daemon, tmp_path):

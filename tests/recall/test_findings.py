@@ -3,8 +3,10 @@ from tests.server.test_forgetting import MARKER, in_redis, on_disk, replay
 
 async def agree(team, names, value, subject="checkout/inc-42", **options):
     for name in names:
-        said = await team[name].observe(subject, "root_cause", value, confidence=0.9, **options)
-    return said
+        observation = await team[name].observe(
+            subject, "root_cause", value, confidence=0.9, **options
+        )
+    return observation
 
 
 async def test_a_finding_is_recalled_once_promoted_and_until_demoted(team):
@@ -34,11 +36,11 @@ async def test_a_contested_finding_comes_with_its_rivals_ranked(team):
 async def test_a_path_leads_through_a_finding(team):
     await agree(team, "ab", "stale resolver")
     await team["b"].remember("Flush it on each node.", title="Stale resolver", kind="procedural")
-    finding, fix = await team["b"].recall("How was checkout/inc-42 mended?")
+    finding, fix = await team["b"].recall("How was checkout/inc-42 fixed?")
     assert [(hop.id, hop.relation) for hop in fix.path] == [(finding.id, "root_cause")]
 
 
-async def test_what_rested_on_a_forgotten_observation_is_weighed_again(board, team):
+async def test_forgetting_an_observation_demotes_the_finding_it_supported(board, team):
     await agree(team, "a", "dns", note=MARKER)
     await agree(team, "b", "dns")
     assert len(await team["b"].recall(MARKER)) == 1
@@ -49,7 +51,7 @@ async def test_what_rested_on_a_forgotten_observation_is_weighed_again(board, te
     assert "finding.demoted" in [event.type for event in await replay(board)]
 
 
-async def test_a_forgotten_subject_takes_its_rulings_with_it(start_daemon):
+async def test_forgetting_a_subject_erases_its_rulings(start_daemon):
     daemon = start_daemon()
     async with daemon.connect("ops") as board:
         await board.observe(MARKER, "plan", f"{MARKER} gold")

@@ -14,7 +14,7 @@ _TOKEN = re.compile(rf"{_LETTER}+(?:[-./'’]{_LETTER}+)*|[^\w\s]|\n")
 _PART = re.compile(rf"[{_UNSPACED}]+|[^-./'’_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _CLITIC = re.compile(r"(?:['’](?:s|m|d|re|ve|ll)|n['’]t)$")
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,30}m")
+_ANSI_COLOR = re.compile(r"\x1b\[[0-9;]{0,30}m")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _STOP_WORDS = """
@@ -27,7 +27,7 @@ _STOP_WORDS = """
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-# A question asks "did she buy", and its answer says "bought": no stemmer joins those.
+# A question asks "did she buy", and its answer says "bought": no stemmer matches those.
 _IRREGULAR = """
     became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring
     built:build came:come caught:catch children:child chose:choose chosen:choose drank:drink
@@ -40,11 +40,11 @@ _IRREGULAR = """
     thought:think threw:throw thrown:throw told:tell took:take went:go woke:wake women:woman
     won:win wore:wear written:write wrote:write
 """
-_PLAIN_FORM = dict(pair.split(":") for pair in _IRREGULAR.split())
+_BASE_FORM = dict(pair.split(":") for pair in _IRREGULAR.split())
 
 
-class Token(NamedTuple):
-    written: str
+class TextToken(NamedTuple):
+    raw: str
     folded: str
     """Its parts without case, accents or a possessive ending. Empty for punctuation."""
     terms: tuple[str, ...]
@@ -53,9 +53,9 @@ class Token(NamedTuple):
     """Whether it looks like `payments-db`, `inc-42` or `api.example.com`."""
 
 
-def tokens(text: str) -> list[Token]:
+def tokens(text: str) -> list[TextToken]:
     if "\x1b" in text:
-        text = _COLOUR.sub("", text)  # In a pasted log, it would stick to the next word.
+        text = _ANSI_COLOR.sub("", text)  # In a log, a code would join the next word.
     return list(map(_token, _TOKEN.findall(text)))
 
 
@@ -64,23 +64,23 @@ def terms(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=50_000)
-def _token(written: str) -> Token:
-    plain = written.casefold()
+def _token(raw: str) -> TextToken:
+    plain = raw.casefold()
     if not plain.isascii():
-        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", written))
+        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", raw))
         plain = unicodedata.normalize("NFC", bare).casefold()
-    if len(written) == 1 and not written.isalnum():
-        return Token(written, "", (), False, False)
+    if len(raw) == 1 and not raw.isalnum():
+        return TextToken(raw, "", (), False, False)
     parts = _PART.findall(_CLITIC.sub("", plain))
     found: list[str] = []
     for part in parts:
         if _IS_UNSPACED(part):
-            # These scripts do not mark where a word ends, so pairs of characters stand in.
+            # These scripts do not mark where a word ends, so character bigrams are the terms.
             found.extend(part[i : i + 2] for i in range(max(1, len(part) - 1)))
         elif part not in STOP_WORDS:
-            found.append(_stem(_PLAIN_FORM.get(part, part)))
+            found.append(_stem(_BASE_FORM.get(part, part)))
     identifier = len(parts) > 1 and len(plain) > 4 and "'" not in plain and "’" not in plain
-    return Token(written, " ".join(parts), tuple(found), written[0].isupper(), identifier)
+    return TextToken(raw, " ".join(parts), tuple(found), raw[0].isupper(), identifier)
 
 
 def _stem(word: str) -> str:
