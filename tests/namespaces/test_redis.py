@@ -259,12 +259,47 @@ async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_pa
                 await durability.inspect(client)
 
 
-async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(tmp_path, start_daemon):
+@pytest.fixture
+def tls(tmp_path):
+    """The authority's file, and the config lines that make a Redis accept TLS only."""
     authority, ca, pem = trustme.CA(), tmp_path / "ca.pem", tmp_path / "redis.pem"
     authority.cert_pem.write_to_path(ca)
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
     lines = ["port 0", "tls-port {port}", "tls-auth-clients no", f"tls-cert-file {pem}"]
-    lines += [f"tls-key-file {pem}", "requirepass root", "user limited on >pw +ping +info"]
+    return ca, [*lines, f"tls-key-file {pem}"]
+
+
+async def test_sentinel_discovery_works_with_tls_and_the_documented_acl_rule(tmp_path, tls):
+    ca, lines = tls
+    with Redis(tmp_path / "primary", *lines, ssl_ca_certs=str(ca)) as primary:
+        lines += ["tls-replication yes", f"tls-ca-cert-file {ca}"]
+        lines += [
+            f"sentinel monitor b 127.0.0.1 {primary.port} 1",
+            "user u on >p +sentinel|masters",
+        ]
+        with Redis(tmp_path / "sentinel", *lines, sentinel=True, ssl_ca_certs=str(ca)) as sentinel:
+            options = f"ssl_ca_certs={ca}&sentinel_username=u&sentinel_password=p"
+            async with open_redis(f"rediss+sentinel://{sentinel.address}/b?{options}") as client:
+                assert await durability.inspect(client) == []
+                assert client.topology.primaries == [primary.address]
+
+
+async def test_cluster_discovery_works_with_tls_and_the_documented_acl_rules(tmp_path, tls):
+    ca, lines = tls
+    lines += ["cluster-enabled yes", f"cluster-port {free_port()}", "tls-cluster yes"]
+    lines += [f"tls-ca-cert-file {ca}", f"user u on >p {durability.ACL_RULES}"]
+    with Redis(tmp_path / "redis", *lines, ssl_ca_certs=str(ca)) as node:
+        node("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+        async with open_redis(f"rediss+cluster://u:p@{node.address}?ssl_ca_certs={ca}") as client:
+            await eventually(lambda: can_read(client))
+            assert client.topology.primaries == [node.address]
+
+
+async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(
+    tmp_path, tls, start_daemon
+):
+    ca, lines = tls
+    lines += ["requirepass root", "user limited on >pw +ping +info"]
     lines += [f"user board on >p@ss/word {durability.ACL_RULES}"]
     with Redis(tmp_path / "redis", *lines, password="root", ssl_ca_certs=str(ca)) as redis:
         url = f"rediss://board:p%40ss%2Fword@{redis.address}?ssl_ca_certs={ca}"
