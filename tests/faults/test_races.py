@@ -57,9 +57,8 @@ async def test_an_applied_write_is_not_rejected_when_its_resend_finds_redis_full
         assert results == [stored]
     else:
         assert isinstance(results[0], Unavailable)
-        assert "out of memory" in str(results[0]) and "may or may not have landed" in str(
-            results[0]
-        )
+        assert "out of memory" in str(results[0])
+        assert "may or may not have landed" in str(results[0])
 
 
 async def observe(board, value):
