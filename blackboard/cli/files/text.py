@@ -137,14 +137,16 @@ def _sample(raw: IO[bytes]) -> bytearray:
     reported by line, and does not make the whole file look like another encoding.
     """
     raw.seek(0)
+    keep_ascii = b"\0" in raw.readline(_BLOCK_BYTES) + raw.read(1)  # As in UTF-16 and UTF-32.
+    raw.seek(0)
     sample, high_bytes = bytearray(), 0
     for line in iter(partial(raw.readline, _BLOCK_BYTES), b""):
-        if not line.isascii() or b"\0" in line:
+        if keep_ascii or not line.isascii():
             sample += line
             high_bytes += len(line) - len(line.decode("ascii", "ignore"))
             if high_bytes >= _SAMPLE_HIGH_BYTES or len(sample) >= _MAX_SAMPLE_BYTES:
                 break
-    return sample
+    return sample + raw.read(-len(sample) % 4)  # chardet needs whole UTF-32 code units.
 
 
 def _first_undecodable_line(raw: IO[bytes], encoding: str) -> int | None:

@@ -41,6 +41,17 @@ def test_an_older_encoding_is_detected_and_named(tmp_path, capsys, encoding, tex
     assert "--encoding" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("row", ["plain,row\n", "上下,服务器没有响应\n"])
+def test_a_file_longer_than_the_sample_keeps_its_encoding(tmp_path, encoding, row):
+    text = "source,note\n" + row * 9000
+    assert read_text(saved(tmp_path, text.encode(encoding))) == text
+
+
+def test_a_stray_nul_does_not_make_a_file_binary(tmp_path):
+    assert read_text(saved(tmp_path, b"source,note\na,b\0\n")) == "source,note\na,b\0\n"
+
+
 def test_an_accent_far_into_the_file_decides_the_encoding(tmp_path):
     text = "plain,row\n" * 300_000 + "José,x\n"
     assert read_text(saved(tmp_path, text.encode("cp1252"))) == text
