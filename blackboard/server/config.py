@@ -60,8 +60,9 @@ def check_certificate(certificate: Path | None, key: Path | None) -> None:
 def _read_text(file: Path, label: str) -> str:
     try:
         data = file.expanduser().read_bytes()
+        # Only Unicode encodings, strictly: a guessed code page could silently change a secret.
         return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise SetupError(f"The {label} {file} cannot be read: {error.strerror}.") from None
     except UnicodeError:
-        raise SetupError(f"The {label} {file} is not text. Save it as UTF-8.") from None
+        raise SetupError(f"The {label} {file} is not Unicode text. Save it as UTF-8.") from None
