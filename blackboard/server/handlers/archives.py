@@ -6,18 +6,7 @@ from dataclasses import asdict, replace
 
 from blackboard.model.errors import InvalidInput, UnsupportedFormat
 from blackboard.model.memories import FINDING_PREFIX
-from blackboard.model.operations.archives import (
-    BeginExport,
-    BeginRestore,
-    EndTransfer,
-    ExportRecallable,
-    ExportRows,
-    FinishRestore,
-    Recallable,
-    RestoreRows,
-    Snapshot,
-    StoredRow,
-)
+from blackboard.model.operations import archives as ops
 from blackboard.model.record import Page
 from blackboard.recall.entry import IndexEntry
 from blackboard.recall.findings import entry_for, is_recallable, rows_to_read
@@ -37,23 +26,23 @@ def _base64(data: bytes) -> str:
     return b64encode(data).decode()
 
 
-@router.handles(BeginExport)
-async def begin_export(call: Call, request: BeginExport) -> Snapshot:
+@router.handles(ops.BeginExport)
+async def begin_export(call: Call, request: ops.BeginExport) -> ops.Snapshot:
     # Wait briefly for the controller, so that the file's findings follow from its observations.
     await call.reached((await boards.progress(call.board)).head, 5)
     return await archives.take(call.board, request.transfer)
 
 
-@router.handles(ExportRows)
-async def export_rows(call: Call, request: ExportRows) -> Page[StoredRow]:
+@router.handles(ops.ExportRows)
+async def export_rows(call: Call, request: ops.ExportRows) -> Page[ops.StoredRow]:
     await archives.renew(call.board, request.transfer)
     rows, next_page = await archives.rows(call.board, request.part, request.page)
     await archives.renew(call.board, request.transfer)
-    return Page[StoredRow](items=[(_base64(a), _base64(b)) for a, b in rows], next=next_page)
+    return Page[ops.StoredRow](items=[(_base64(a), _base64(b)) for a, b in rows], next=next_page)
 
 
-@router.handles(ExportRecallable)
-async def export_recallable(call: Call, request: ExportRecallable) -> Page[Recallable]:
+@router.handles(ops.ExportRecallable)
+async def export_recallable(call: Call, request: ops.ExportRecallable) -> Page[ops.Recallable]:
     await archives.renew(call.board, request.transfer)
     snapshot = call.board.snapshot()
     entries, next_page = await _entries(snapshot, request.page or "0")
@@ -63,7 +52,7 @@ async def export_recallable(call: Call, request: ExportRecallable) -> Page[Recal
     vectors, votes = await recall.vectors(snapshot, ids), await recall.votes(snapshot, ids)
     await archives.renew(call.board, request.transfer)
     items = [
-        Recallable(
+        ops.Recallable(
             hit=hits[entry.id],
             entry=asdict(entry),
             vector=_base64(vector or b"") or None,
@@ -71,7 +60,7 @@ async def export_recallable(call: Call, request: ExportRecallable) -> Page[Recal
         )
         for entry, vector, entry_votes in zip(entries, vectors, votes, strict=True)
     ]
-    return Page[Recallable](items=items, next=next_page)
+    return Page[ops.Recallable](items=items, next=next_page)
 
 
 async def _entries(snapshot: BoardStore, page: str) -> tuple[list[IndexEntry], str | None]:
@@ -85,13 +74,13 @@ async def _entries(snapshot: BoardStore, page: str) -> tuple[list[IndexEntry], s
     return [entry_for(id, topic) for id, topic in read.items()], last and FINDING_PREFIX + last
 
 
-@router.handles(EndTransfer)
-async def end_transfer(call: Call, request: EndTransfer) -> None:
+@router.handles(ops.EndTransfer)
+async def end_transfer(call: Call, request: ops.EndTransfer) -> None:
     await archives.drop(call.board, request.transfer)
 
 
-@router.handles(BeginRestore)
-async def begin_restore(call: Call, request: BeginRestore) -> None:
+@router.handles(ops.BeginRestore)
+async def begin_restore(call: Call, request: ops.BeginRestore) -> None:
     if request.format != FORMAT:
         raise UnsupportedFormat(
             f"The file holds a board in format {request.format}, and this server reads format "
@@ -102,8 +91,8 @@ async def begin_restore(call: Call, request: BeginRestore) -> None:
     )
 
 
-@router.handles(RestoreRows)
-async def restore_rows(call: Call, request: RestoreRows) -> None:
+@router.handles(ops.RestoreRows)
+async def restore_rows(call: Call, request: ops.RestoreRows) -> None:
     try:
         rows = [(b64decode(field), b64decode(value)) for field, value in request.rows]
     except binascii.Error:
@@ -114,8 +103,8 @@ async def restore_rows(call: Call, request: RestoreRows) -> None:
     )
 
 
-@router.handles(FinishRestore)
-async def finish_restore(call: Call, request: FinishRestore) -> None:
+@router.handles(ops.FinishRestore)
+async def finish_restore(call: Call, request: ops.FinishRestore) -> None:
     await archives.install(
         call.board, call.write_header(request), request.transfer, request.replace
     )

@@ -1,14 +1,6 @@
 """Reading and writing blobs, subject to their namespace's rights."""
 
-from blackboard.model.operations.blobs import (
-    DeleteBlobs,
-    GetBlobs,
-    ListBlobs,
-    PutBlobPart,
-    PutBlobs,
-    ReadBlobPart,
-    StoredBlob,
-)
+from blackboard.model.operations import blobs as ops
 from blackboard.model.record import Page
 from blackboard.server.context import Call
 from blackboard.server.router import Router
@@ -17,8 +9,8 @@ from namespaces.stores import blobs
 router = Router()
 
 
-@router.handles(PutBlobs)
-async def put(call: Call, request: PutBlobs) -> None:
+@router.handles(ops.PutBlobs)
+async def put(call: Call, request: ops.PutBlobs) -> None:
     call.rights.require_write(request.namespace)
     # The bytes go into the request's digest as they are: encoding them again costs far more.
     metadata = request.model_dump_json(exclude={"in_task": True, "blobs": {"__all__": {"data"}}})
@@ -26,8 +18,8 @@ async def put(call: Call, request: PutBlobs) -> None:
     await blobs.put(call.board, call.write_header(request, b"".join(body)), request)
 
 
-@router.handles(PutBlobPart)
-async def put_part(call: Call, request: PutBlobPart) -> None:
+@router.handles(ops.PutBlobPart)
+async def put_part(call: Call, request: ops.PutBlobPart) -> None:
     call.rights.require_write(request.namespace)
     write_header = call.write_header(
         request, f"{request.upload} {request.part} ".encode() + request.data
@@ -35,27 +27,27 @@ async def put_part(call: Call, request: PutBlobPart) -> None:
     await blobs.put_part(call.board, write_header, request, call.limits.graph_checkpoint_bytes)
 
 
-@router.handles(DeleteBlobs)
-async def delete(call: Call, request: DeleteBlobs) -> None:
+@router.handles(ops.DeleteBlobs)
+async def delete(call: Call, request: ops.DeleteBlobs) -> None:
     call.rights.require_write(request.namespace)
     await blobs.delete(
         call.board, call.write_header(request), request.namespace, request.prefix or ""
     )
 
 
-@router.handles(GetBlobs)
-async def get(call: Call, request: GetBlobs) -> list[StoredBlob | None]:
+@router.handles(ops.GetBlobs)
+async def get(call: Call, request: ops.GetBlobs) -> list[ops.StoredBlob | None]:
     call.rights.require_read(request.namespace)
     return await blobs.get(call.board, request)
 
 
-@router.handles(ReadBlobPart)
-async def get_part(call: Call, request: ReadBlobPart) -> bytes | None:
+@router.handles(ops.ReadBlobPart)
+async def get_part(call: Call, request: ops.ReadBlobPart) -> bytes | None:
     call.rights.require_read(request.namespace)
     return await blobs.get_part(call.board, request)
 
 
-@router.handles(ListBlobs)
-async def page(call: Call, request: ListBlobs) -> Page[StoredBlob]:
+@router.handles(ops.ListBlobs)
+async def page(call: Call, request: ops.ListBlobs) -> Page[ops.StoredBlob]:
     call.rights.require_read(request.namespace)
     return await blobs.page(call.board, request)

@@ -1,13 +1,7 @@
 """Whole boards: listing, settling and deleting them."""
 
 from blackboard.model.errors import NotSettled
-from blackboard.model.operations.boards import (
-    BoardSummary,
-    DeleteBoard,
-    ListBoards,
-    ReadSummary,
-    Settle,
-)
+from blackboard.model.operations import boards as ops
 from blackboard.model.record import Page
 from blackboard.server.auth import may_use
 from blackboard.server.context import Call
@@ -19,9 +13,9 @@ from namespaces.stores.boards import Progress
 router = Router()
 
 
-async def _summary(board: BoardStore) -> BoardSummary:
+async def _summary(board: BoardStore) -> ops.BoardSummary:
     progress = await boards.progress(board)
-    return BoardSummary(
+    return ops.BoardSummary(
         name=board.name,
         seq=progress.head,
         behind=progress.head - progress.cursor,
@@ -29,27 +23,27 @@ async def _summary(board: BoardStore) -> BoardSummary:
     )
 
 
-@router.handles(ReadSummary)
-async def summary(call: Call, request: ReadSummary) -> BoardSummary:
+@router.handles(ops.ReadSummary)
+async def summary(call: Call, request: ops.ReadSummary) -> ops.BoardSummary:
     return await _summary(call.board)
 
 
-@router.handles(ListBoards)
-async def list_boards(call: Call, request: ListBoards) -> Page[BoardSummary]:
+@router.handles(ops.ListBoards)
+async def list_boards(call: Call, request: ops.ListBoards) -> Page[ops.BoardSummary]:
     redis = call.services.redis
     names = [
         name
         for name in await boards.names(redis)
         if name > (request.page or "") and may_use(call.caller.token, name)
     ]
-    return Page[BoardSummary](
+    return Page[ops.BoardSummary](
         items=[await _summary(BoardStore(redis, name)) for name in names[: request.limit]],
         next=names[request.limit - 1] if len(names) > request.limit else None,
     )
 
 
-@router.handles(Settle)
-async def settle(call: Call, request: Settle) -> None:
+@router.handles(ops.Settle)
+async def settle(call: Call, request: ops.Settle) -> None:
     waiting_for: list[str] = []
 
     async def check() -> bool | None:
@@ -90,6 +84,6 @@ async def _pending_agent_work(board: BoardStore) -> list[str]:
     return reasons
 
 
-@router.handles(DeleteBoard)
-async def delete(call: Call, request: DeleteBoard) -> None:
+@router.handles(ops.DeleteBoard)
+async def delete(call: Call, request: ops.DeleteBoard) -> None:
     await boards.delete(call.board)

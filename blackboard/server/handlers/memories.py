@@ -7,15 +7,8 @@ from typing import Any
 from pydantic_core import to_json
 
 from blackboard.model.memories import Improved, Memory
+from blackboard.model.operations import memories as ops
 from blackboard.model.operations.base import Write
-from blackboard.model.operations.memories import (
-    Improve,
-    ListMemories,
-    NewMemory,
-    ReadMemory,
-    Remember,
-    RememberMany,
-)
 from blackboard.model.record import Page
 from blackboard.model.values import digest, fold_text
 from blackboard.recall.service.messages import IndexRequest
@@ -31,7 +24,7 @@ router = Router()
 _MAX_SCANS_PER_PAGE = 50
 
 
-def _prepare(call: Call, new: NewMemory, prefix: str = "") -> PreparedMemory:
+def _prepare(call: Call, new: ops.NewMemory, prefix: str = "") -> PreparedMemory:
     namespace = new.namespace or call.rights.name
     call.rights.require_write(namespace)
     new.refuse_credentials(call.rights.name, prefix)
@@ -45,19 +38,19 @@ async def _add(call: Call, request: Write[Any], prepared: Sequence[PreparedMemor
     return [memory.public() for memory in stored]
 
 
-@router.handles(Remember)
-async def remember(call: Call, request: Remember) -> Memory:
+@router.handles(ops.Remember)
+async def remember(call: Call, request: ops.Remember) -> Memory:
     return (await _add(call, request, [_prepare(call, request)]))[0]
 
 
-@router.handles(RememberMany)
-async def remember_many(call: Call, request: RememberMany) -> list[Memory]:
+@router.handles(ops.RememberMany)
+async def remember_many(call: Call, request: ops.RememberMany) -> list[Memory]:
     prepared = [_prepare(call, new, f"memories[{i}].") for i, new in enumerate(request.memories)]
     return await _add(call, request, prepared) if prepared else []
 
 
-@router.handles(ReadMemory)
-async def read_memory(call: Call, request: ReadMemory) -> Memory | None:
+@router.handles(ops.ReadMemory)
+async def read_memory(call: Call, request: ops.ReadMemory) -> Memory | None:
     namespace = request.namespace or call.rights.name
     call.rights.require_read(namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
@@ -65,8 +58,8 @@ async def read_memory(call: Call, request: ReadMemory) -> Memory | None:
     return None if found is None else found._replace(ending=None).public()
 
 
-@router.handles(ListMemories)
-async def list_memories(call: Call, request: ListMemories) -> Page[Memory]:
+@router.handles(ops.ListMemories)
+async def list_memories(call: Call, request: ops.ListMemories) -> Page[Memory]:
     call.rights.require_read(request.namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
     after: int | None = number_in(request.page or "0", field="page")
@@ -103,8 +96,8 @@ def _dedup_key(memory: StoredMemory) -> str | None:
     return digest(json.dumps([memory.namespace, content], sort_keys=True).encode(), 24)
 
 
-@router.handles(Improve)
-async def improve(call: Call, request: Improve) -> Improved:
+@router.handles(ops.Improve)
+async def improve(call: Call, request: ops.Improve) -> Improved:
     async def merge(write_header: WriteHeader) -> list[int]:
         first_seqs: dict[str, int] = {}
         folded = 0

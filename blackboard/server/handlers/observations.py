@@ -6,17 +6,8 @@ from typing import Any
 
 from blackboard.model.errors import Forbidden, NotFound
 from blackboard.model.observations import Observation, observation_seq
+from blackboard.model.operations import observations as ops
 from blackboard.model.operations.base import Write
-from blackboard.model.operations.observations import (
-    Imported,
-    ImportObservations,
-    ImportRow,
-    ListObservations,
-    NewObservation,
-    Observe,
-    ObserveMany,
-    Retract,
-)
 from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
@@ -33,7 +24,7 @@ router = Router()
 _MAX_SCANS_PER_PAGE = 50
 
 
-def _prepare(call: Call, request: Write[Any], new: NewObservation) -> PreparedObservation:
+def _prepare(call: Call, request: Write[Any], new: ops.NewObservation) -> PreparedObservation:
     rights = call.rights
     namespace = new.namespace or rights.name
     rights.require_write(namespace)
@@ -51,14 +42,14 @@ def _submit(
     return call.services.observation_batcher.submit(call.board, write_header, rows, to_result)
 
 
-@router.handles(Observe)
-def observe(call: Call, request: Observe) -> Awaitable[Observation]:
+@router.handles(ops.Observe)
+def observe(call: Call, request: ops.Observe) -> Awaitable[Observation]:
     rows = [_prepare(call, request, request)]
     return _submit(call, request, rows, lambda stored, _: stored[0].public())
 
 
-@router.handles(ObserveMany)
-def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation]]:
+@router.handles(ops.ObserveMany)
+def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observation]]:
     rows = [_prepare(call, request, new) for new in request.observations]
     for row, new in zip(rows, request.observations, strict=True):
         if new.idempotency_key is not None:
@@ -67,19 +58,19 @@ def observe_many(call: Call, request: ObserveMany) -> Awaitable[list[Observation
     return _submit(call, request, rows, lambda stored, _: [s.public() for s in stored])
 
 
-@router.handles(ImportObservations)
-def import_observations(call: Call, request: ImportObservations) -> Awaitable[Imported]:
+@router.handles(ops.ImportObservations)
+def import_observations(call: Call, request: ops.ImportObservations) -> Awaitable[ops.Imported]:
     file = digest(request.file.encode(), 8)
     rows = [_prepare_import(row, file) for row in request.rows]
     return _submit(
         call,
         request,
         rows,
-        lambda stored, skipped: Imported(added=len(stored) - skipped, skipped=skipped),
+        lambda stored, skipped: ops.Imported(added=len(stored) - skipped, skipped=skipped),
     )
 
 
-def _prepare_import(given: ImportRow, file: str) -> PreparedObservation:
+def _prepare_import(given: ops.ImportRow, file: str) -> PreparedObservation:
     row = observations.prepare(
         given, given.source, IMPORT, group=given.group, mark=digest(given.mark.encode(), 16)
     )
@@ -96,8 +87,8 @@ async def _fetch_readable(call: Call, id: str) -> StoredObservation:
     return stored
 
 
-@router.handles(Retract)
-async def retract(call: Call, request: Retract) -> Observation:
+@router.handles(ops.Retract)
+async def retract(call: Call, request: ops.Retract) -> Observation:
     stored, rights = await _fetch_readable(call, request.id), call.rights
     is_own = stored.source == rights.name and stored.namespace != IMPORT
     if not (is_own or rights.has(Permission.OPERATE)):
@@ -109,8 +100,8 @@ async def retract(call: Call, request: Retract) -> Observation:
     return (await _fetch_readable(call, request.id)).public()
 
 
-@router.handles(ListObservations)
-async def list_observations(call: Call, request: ListObservations) -> Page[Observation]:
+@router.handles(ops.ListObservations)
+async def list_observations(call: Call, request: ops.ListObservations) -> Page[Observation]:
     call.rights.require_read(request.namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
     after: int | None = number_in(request.page or "0", field="page")
@@ -135,7 +126,7 @@ async def list_observations(call: Call, request: ListObservations) -> Page[Obser
     )
 
 
-def _is_wanted(call: Call, request: ListObservations, stored: StoredObservation) -> bool:
+def _is_wanted(call: Call, request: ops.ListObservations, stored: StoredObservation) -> bool:
     return (
         (request.ended or stored.ended is None)
         and request.namespace in (None, stored.namespace)
