@@ -16,6 +16,7 @@ class Statement(Input):
     attribute: Name
     value: Value
     confidence: Share | None = None
+    """From 0 to 1."""
     note: Text | None = None
     """The reasoning. It is stored and shown, but not used to match values."""
     evidence: Items[Value] = Field(default_factory=list)
@@ -27,6 +28,7 @@ class Statement(Input):
     """The source has ruled this value out."""
     observed_at: Time | None = None
     ttl: Duration | None = None
+    """It expires after this long."""
 
 
 class NewObservation(Statement):

@@ -16,6 +16,7 @@ class Recall(Request[list[Hit]]):
     query: NonBlankText
     k: int = Field(default=10, strict=True, ge=1, le=1000)
     mode: Mode = "auto"
+    """The kind of search. `auto` combines all that are available."""
     kind: Kind | None = None
     namespace: Name | None = None
     """Findings are in `shared`."""

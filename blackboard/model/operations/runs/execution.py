@@ -86,6 +86,8 @@ class WatchRun(Request[None]):
 
 
 class StepAnswer(Answer):
+    """If `done`, the step's stored result. Otherwise the caller may run it, unless delayed."""
+
     done: bool = False
     result: Any = None
 
@@ -126,6 +128,8 @@ class SaveCheckpoint(Write[Checkpoint], Held, Facts):
 
 
 class NewRecord(Input):
+    """An item to add to a run. Its aliases are other ids of the same item."""
+
     id: Subject
     aliases: Items[Subject] = Field(default_factory=list)
     data: Value = None
@@ -139,6 +143,8 @@ class AddRecords(Write[Added], Held):
 
 
 class PendingPage(Answer):
+    """One page of the records that are due for a stage."""
+
     items: list[StoredRecord] = Field(default_factory=list)
     after: int | None = None
     """Pass it as `after` to get the next page. Null on the last page."""
@@ -156,6 +162,8 @@ class PendingRecords(Write[PendingPage], Held):
 
 
 class SavedRecord(Frozen):
+    """The stored result of the stage, and whether the run is paused."""
+
     stage: StageResult
     paused: bool
 
@@ -175,6 +183,8 @@ class SaveRecord(Write[SavedRecord], Held):
 
 
 class ActionAnswer(Answer):
+    """Whether an attempt may start, or how the action has ended."""
+
     verdict: Literal["go", "succeeded", "failed", "unknown"] | None = None
     """`go` means that the intent is stored and the attempt may start. Else, the action's state."""
     seconds: float | None = None
@@ -229,6 +239,8 @@ class VerifyAction(Write[Action], Held):
 
 
 class ApprovalAnswer(Answer):
+    """The decision on an approval request, once there is one."""
+
     decision: Decision | None = None
 
 
@@ -242,6 +254,8 @@ class AskApproval(Write[ApprovalAnswer], Held):
 
 
 class WaitAnswer(Answer):
+    """The result of a wait: the signal's value, or that the time has run out."""
+
     expired: bool = False
     value: Any = None
 
