@@ -27,7 +27,7 @@ BENCHMARKS = {
     "resume": "run_speed resume",
     "records": "run_speed records",
     "savers": "langgraph_savers --rounds 3",
-    "weighing": "weighing_scale",
+    "weighing": "corroboration_scale",
     "large_board": "large_board",
     "starting": "startup",
     "recall": "memory_load scale {recall}",

@@ -21,7 +21,7 @@ import anyio
 
 from benchmarks import accuracy_peers as peers
 from benchmarks.accuracy_questions import BUDGET, replay
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 
 CLONES = 10
 HEADINGS = [

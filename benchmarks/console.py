@@ -12,8 +12,8 @@ import time
 import anyio
 from playwright.async_api import async_playwright
 
-from benchmarks.measuring import Row, fresh_daemon, table
-from blackboard.client.console import console_address
+from benchmarks.common import Row, fresh_daemon, table
+from blackboard.client.calls.console_login import console_address
 from tests.console.browser import DESKTOP, launch
 
 # Resolves in the frame after the element first has other text than it had. The page's own clock

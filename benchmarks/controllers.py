@@ -14,12 +14,12 @@ from contextlib import ExitStack
 
 import psutil
 
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import open_redis
-from tests.redises import Redis
-from tests.scraping import scrape
-from tests.waiting import eventually
+from tests.metrics import scrape
+from tests.redis_servers import Redis
+from tests.waits import eventually
 
 BUSY_BOARDS = 8
 IDLE_SECONDS = 60

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 
-from benchmarks.measuring import Row, fresh_daemon, percentiles, rates, table
+from benchmarks.common import Row, fresh_daemon, percentiles, rates, table
 from benchmarks.writes import concurrently
 from blackboard import Agent
 

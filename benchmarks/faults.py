@@ -17,10 +17,10 @@ from pathlib import Path
 
 import anyio
 
-from tests.faults.altering import EDITS
 from tests.faults.checker import violations
 from tests.faults.injection import plan
 from tests.faults.rounds import run_round
+from tests.faults.safeguards import EDITS
 from tests.faults.stack import TOPOLOGIES
 
 

@@ -10,7 +10,7 @@ import statistics
 import time
 from contextlib import AsyncExitStack
 
-from benchmarks.measuring import Row, fresh_daemon, table
+from benchmarks.common import Row, fresh_daemon, table
 from benchmarks.writes import SOURCES, in_bulk, statements
 
 PROBES = 1000

@@ -17,7 +17,7 @@ import httpx
 import psutil
 import websockets
 
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 from blackboard import BlackboardError, RateLimited
 from blackboard.model import wire
 from blackboard.model.limits import MIB

@@ -26,7 +26,7 @@ import anyio
 import numpy as np
 import psutil
 
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 from blackboard import connect
 from blackboard.recall.embedders import open_embedder
 from tests.recall.endpoint import embedding_endpoint

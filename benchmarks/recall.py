@@ -20,7 +20,7 @@ from langgraph.store.memory import InMemoryStore
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # So that it also runs as a script.
 
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 from blackboard.recall.embedders import DEFAULT_MODEL, open_embedder
 
 K = 5

@@ -23,7 +23,7 @@ from pathlib import Path
 
 import anyio
 
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 from blackboard import ActionFailed, LeaseLost, connect
 from blackboard.client import runs
 
@@ -100,7 +100,7 @@ async def run_worker(board, options, id, file, lines, intent_first):
     context = multiprocessing.get_context("forkserver")
     # Each worker would otherwise import these again, and with them whatever started this process.
     context.set_forkserver_preload(
-        ["blackboard._public", "benchmarks.measuring", "anyio._backends._asyncio", "pytest"]
+        ["blackboard._public", "benchmarks.common", "anyio._backends._asyncio", "pytest"]
     )
     process = context.Process(target=worker_main, args=(options, id, file, lines, intent_first))
     process.start()

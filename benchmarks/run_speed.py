@@ -29,7 +29,7 @@ from anyio.from_thread import start_blocking_portal
 
 import blackboard
 import blackboard.sync
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 
 
 def add_one(number: int) -> int:

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.measuring import Row, fresh_daemon, table
+from benchmarks.common import Row, fresh_daemon, table
 from benchmarks.writes import WRITERS, concurrently, statements
 from namespaces.embedded import embedded_redis
 

@@ -19,7 +19,7 @@ from contextlib import AsyncExitStack
 
 import psutil
 
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 from blackboard import Agent
 from namespaces.redis.keys import board_prefix
 

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 
-from benchmarks.measuring import Row, fresh_daemon, table
+from benchmarks.common import Row, fresh_daemon, table
 
 
 def seconds_to_run(*arguments):

@@ -14,7 +14,7 @@ import psutil
 import websockets
 from pydantic_core import from_json, to_json
 
-from benchmarks.measuring import fresh_daemon
+from benchmarks.common import fresh_daemon
 from blackboard.model import wire
 
 _SOCKET_OPTIONS = {"proxy": None, "compression": None, "ping_interval": None, "open_timeout": None}

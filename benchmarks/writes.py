@@ -15,7 +15,7 @@ from contextlib import AsyncExitStack
 
 import redis.asyncio
 
-from benchmarks.measuring import Row, fresh_daemon, percentiles, rates, table
+from benchmarks.common import Row, fresh_daemon, percentiles, rates, table
 
 WRITERS = 64
 SOURCES = 5

@@ -14,13 +14,13 @@ from typing import Any, Literal, Self
 
 import blackboard
 from blackboard.client.archive import Exported
-from blackboard.client.blocking import SyncHandle, documented_by, enter_sync
 from blackboard.client.calls.archives import ProgressCallback
 from blackboard.client.context.prompt import Context
 from blackboard.client.context.tokens import TokenCounter, estimate_tokens
 from blackboard.client.runs.actions import Rate
 from blackboard.client.runs.checkpoints import InvariantCheck
 from blackboard.client.runs.records import FieldGetter
+from blackboard.client.sync_bridge import SyncHandle, documented_by, enter_sync
 from blackboard.model.dispatch import AgentInfo, Breaker, ClaimInfo, TaskInfo, TaskState
 from blackboard.model.events import Event
 from blackboard.model.findings import Finding, Policy, Ruling, Source, Status, Topic, Trend

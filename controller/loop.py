@@ -16,7 +16,7 @@ from namespaces.board_store import BoardStore
 from namespaces.stores import commits, leases
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.leases import Lease
-from namespaces.stores.timers import firing_for
+from namespaces.stores.timers import action_for
 
 LEASE_TIMEOUT = 3.0
 _BATCH_DELAY = 0.005
@@ -151,6 +151,6 @@ def _is_burst(turn: Turn) -> bool:
 async def _fire_timers(board: BoardStore, turn: Turn) -> None:
     """Fires the timers that have an action of their own, and leaves the rest for the stages."""
     for kind in {timer.kind for timer in turn.timers}:
-        if fire := firing_for(kind):
+        if fire := action_for(kind):
             await fire(board, [timer.id for timer in turn.timers if timer.kind == kind])
             turn.timers = [timer for timer in turn.timers if timer.kind != kind]

@@ -105,7 +105,7 @@ class Supervisor:
             while True:
                 turn = await commits.read_turn(board)
                 if notified or turn.has_input or turn.busy or turn.revisions != revisions:
-                    if await leases.take(board, lease, by_force=force):
+                    if await leases.take(board, lease, force=force):
                         retrier.breaker.reset()
                         controller = Controller(board, lease, self._settings, self.stats)
                         if idle := await controller.run(linger=notified):

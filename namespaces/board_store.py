@@ -10,6 +10,7 @@ from namespaces.redis.connection import Argument
 from namespaces.redis.keys import BOARDS, NOTIFICATIONS, board_prefix
 from namespaces.redis.notifications import Watch
 from namespaces.redis.scripts import Script, board_keys
+from namespaces.stores.replies import pairs
 
 T = TypeVar("T")
 
@@ -80,7 +81,7 @@ class BoardStore:
             cursor, flat = await self.read(
                 command, key, cursor or 0, "MATCH", match, "COUNT", count
             )
-            yield dict(zip(flat[::2], flat[1::2], strict=True))
+            yield dict(pairs(flat))
 
     async def create(self) -> None:
         # The list of boards is in another slot. Adding the name before and after covers both a

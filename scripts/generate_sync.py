@@ -35,7 +35,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Self
 
 import blackboard
-from blackboard.client.blocking import SyncHandle, documented_by, enter_sync
+from blackboard.client.sync_bridge import SyncHandle, documented_by, enter_sync
 '''
 SUBSCRIPTION_PROTOCOLS = """\
 def __iter__(self) -> Self:
@@ -135,7 +135,11 @@ class SyncModule:
 
     def method(self, node: Function, module: ModuleType) -> str:
         decorators = [ast.unparse(each) for each in node.decorator_list]
-        returns = self.code(node.returns, module) if ast.unparse(node.returns) != "Done" else "None"
+        returns = (
+            self.code(node.returns, module)
+            if ast.unparse(node.returns) != "NothingToAwait"
+            else "None"
+        )
         if "asynccontextmanager" in decorators:
             returns = returns.replace("Iterator", "AbstractContextManager")
         if "property" in decorators:

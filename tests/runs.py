@@ -1,6 +1,6 @@
 """What tests of runs have in common."""
 
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 
 class Destination:

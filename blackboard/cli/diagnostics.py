@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from blackboard.cli.output import count
 from blackboard.client.board import Board, connect
-from blackboard.client.locate import LOOPBACK, Locator, data_folder
+from blackboard.client.locator import LOOPBACK, Locator, data_folder
 from blackboard.model.errors import BlackboardError, NotSettled
 from blackboard.model.limits import GIB, MIB
 from blackboard.model.local import TOKEN_FILE

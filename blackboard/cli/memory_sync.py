@@ -86,7 +86,7 @@ def _validated_memories(
                 merged[name] = value
         try:
             new = NewMemory.parse(merged, limits)
-            new.refuse_credentials(board.source)
+            new.reject_credentials(board.source)
         except InvalidInput as error:
             message = f"{display_name(file)}, line {line}: {error.message} Nothing was written."
             raise type(error)(message, line=line, **error.details) from None

@@ -22,7 +22,7 @@ from blackboard.client.calls.runs.queries import RunQueryCalls
 from blackboard.client.calls.tasks import TaskCalls
 from blackboard.client.calls.tokens import TokenCalls
 from blackboard.client.connection import open_connection
-from blackboard.client.locate import Locator
+from blackboard.client.locator import Locator
 
 
 class Board(

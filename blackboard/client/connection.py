@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 import anyio
 from pydantic_core import from_json
 
-from blackboard.client.locate import Locator
+from blackboard.client.locator import Locator
 from blackboard.client.websocket import Disconnected, WebSocket
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, RateLimited, Unauthorized, Unavailable
@@ -22,7 +22,7 @@ from blackboard.model.scopes import background
 
 R = TypeVar("R")
 
-PATIENCE = 60.0
+RECONNECT_TIMEOUT = 60.0
 """How long a call waits for a server, or its Redis, that is unreachable."""
 SHUTDOWN_TIMEOUT = 3
 """How long a last call may take while the client shuts down."""
@@ -104,7 +104,7 @@ class Connection:
                 raise error
             # A long poll may be old without having failed, so count from its first failure.
             since = since or (time.time() if request.operation.waits else pending.since)
-            if time.time() - since > PATIENCE:
+            if time.time() - since > RECONNECT_TIMEOUT:
                 raise error
             await anyio.sleep(delay := min(delay * 2 + 0.02, 0.5))
 
@@ -274,7 +274,7 @@ class Connection:
             except Unavailable as error:
                 for pending in list(self._pending.values()):
                     waited = time.time() - max(lost_at, pending.since)
-                    if pending.on_reply is None and waited > PATIENCE:
+                    if pending.on_reply is None and waited > RECONNECT_TIMEOUT:
                         self._give_up(pending, error.message)
                 self._outbox.clear()
             await anyio.sleep(random.uniform(0.5, 1) * (delay := min(delay * 2, 1)))

@@ -16,7 +16,7 @@ class Handle:
     """An object with async methods. The sync API wraps these, and returns other values as is."""
 
 
-class Done:
+class NothingToAwait:
     """The result of a call that has nothing to wait for. Awaiting it is allowed, and optional."""
 
     def __await__(self) -> Generator[None, None, None]:

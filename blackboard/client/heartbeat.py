@@ -35,7 +35,7 @@ class Heartbeat:
     def __init__(self, connection: Connection) -> None:
         self._target = connection.locator, connection.hello.board, connection.hello.name
         self._lock = threading.Lock()
-        self._kept: set[KeptLease] = set()
+        self._leases: set[KeptLease] = set()
         self._is_running = False
         self._sleeps_until = 0.0
         self._wake_early = threading.Event()
@@ -48,7 +48,7 @@ class Heartbeat:
         renewal = Renewal(kind=kind, id=id, token=token, seconds=seconds)
         kept = KeptLease(renewal, time.monotonic() + seconds / 3)
         with self._lock:
-            self._kept.add(kept)
+            self._leases.add(kept)
             if not self._is_running:
                 self._is_running = True
                 threading.Thread(target=self._run, name="blackboard-heartbeat", daemon=True).start()
@@ -58,7 +58,7 @@ class Heartbeat:
             yield kept
         finally:
             with self._lock:
-                self._kept.discard(kept)
+                self._leases.discard(kept)
 
     def _run(self) -> None:
         while self._next_due() is not None:
@@ -90,14 +90,14 @@ class Heartbeat:
             with self._lock:
                 self._wake_early.clear()
                 now = time.monotonic()
-                if not self._kept and was_idle:
+                if not self._leases and was_idle:
                     self._is_running = False
                     return None
-                was_idle = not self._kept
-                soonest = min((kept.due for kept in self._kept), default=now + _IDLE_TIMEOUT)
+                was_idle = not self._leases
+                soonest = min((kept.due for kept in self._leases), default=now + _IDLE_TIMEOUT)
                 if soonest <= now:
                     # Include those that are nearly due, so that many leases cost few calls.
-                    return [k for k in self._kept if k.due - k.renewal.seconds / 6 <= now]
+                    return [k for k in self._leases if k.due - k.renewal.seconds / 6 <= now]
                 self._sleeps_until = min(soonest, now + _IDLE_TIMEOUT)
             self._wake_early.wait(self._sleeps_until - now)
 

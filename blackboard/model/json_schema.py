@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import ModelSchema
 
 
-class WithDocstrings(GenerateJsonSchema):
+class DocstringSchemaGenerator(GenerateJsonSchema):
     def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
         json_schema = super().model_schema(schema)
         for name, field in json_schema.get("properties", {}).items():

@@ -7,14 +7,14 @@ from functools import lru_cache
 _STAR = re.compile(r"(?<!\\)\*")
 
 
-def pieces(pattern: str) -> list[str]:
+def literal_parts(pattern: str) -> list[str]:
     """The literal text between the stars."""
     return [piece.replace("\\*", "*") for piece in _STAR.split(pattern)]
 
 
 def literal(pattern: str) -> str | None:
     """The one text that the pattern matches, or None when it has a star."""
-    parts = pieces(pattern)
+    parts = literal_parts(pattern)
     return parts[0] if len(parts) == 1 else None
 
 
@@ -26,7 +26,7 @@ def escape(text: str) -> str:
 @lru_cache(maxsize=4096)
 def matcher(pattern: str) -> Callable[[str], bool]:
     """Returns a predicate. It never backtracks, so no pattern can stall the server."""
-    first, *rest = pieces(pattern)
+    first, *rest = literal_parts(pattern)
     if not rest:
         return lambda text: text == first
     *middle, last = rest

@@ -12,7 +12,7 @@ from blackboard.model.record import Frozen
 from blackboard.model.runs import RunState
 
 Where = Mapping[str, list[str]]
-Course = frozenset[tuple[str, str | None]]
+StageHistory = frozenset[tuple[str, str | None]]
 """A record's outcome at each stage that it has been through, or None where it failed."""
 
 
@@ -104,12 +104,12 @@ def _format_counts(counts: Iterable[tuple[str, int]]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts)
 
 
-def _is_due(stage: str, where: Where, history: Course) -> bool:
+def _is_due(stage: str, where: Where, history: StageHistory) -> bool:
     outcomes = dict(history)
     return stage not in outcomes and all(outcomes.get(s) in allowed for s, allowed in where.items())
 
 
-def _count_stage(name: str, where: Where, histories: Counter[Course]) -> StageCount:
+def _count_stage(name: str, where: Where, histories: Counter[StageHistory]) -> StageCount:
     outcomes: Counter[str | None] = Counter()
     for history, count in histories.items():
         outcomes.update({outcome: count for stage, outcome in history if stage == name})
@@ -132,11 +132,11 @@ def _funnel(stages: list[StageCount]) -> Iterable[tuple[str, int]]:
             yield outcome, stage.outcomes.get(outcome, 0)
 
 
-def count_report(
+def build_report(
     run: str,
     state: RunState,
     stages: Mapping[str, Where],
-    histories: Counter[Course],
+    histories: Counter[StageHistory],
     actions: ActionCounts,
 ) -> Report:
     """Builds a report. `histories` counts the records that have each set of stage outcomes."""

@@ -39,7 +39,7 @@ def _describe(topic: Topic, findings: Sequence[Finding]) -> str:
     return "\n".join([f"{topic.subject} {topic.attribute}: {values}", *distinct])
 
 
-def entry_for(id: str, topic: Topic) -> IndexEntry:
+def entry_for_topic(id: str, topic: Topic) -> IndexEntry:
     """Losing values are indexed too, so that a query for one returns what was found instead."""
     values = (finding.value for finding in topic.promoted)
     names = [value for value in values if isinstance(value, str) and len(value) <= _MAX_NAME_CHARS]
@@ -53,7 +53,7 @@ def entry_for(id: str, topic: Topic) -> IndexEntry:
     )
 
 
-def hit_for(id: str, topic: Topic) -> Hit | None:
+def hit_for_topic(id: str, topic: Topic) -> Hit | None:
     """None unless the topic is promoted or contested."""
     if not (topic.promoted or topic.contested) or topic.updated is None:
         return None

@@ -36,7 +36,7 @@ async def identify(redis: RedisClient, secret: str | None, name: str | None = No
     """Returns the caller that this secret belongs to. An admin may act as the agent `name`."""
     if not secret:
         raise Unauthorized("A token is needed. Send it as `Authorization: Bearer TOKEN`.")
-    (token,) = await tokens.find(redis, [tokens.hashed(secret)])
+    (token,) = await tokens.find(redis, [tokens.hash_secret(secret)])
     if token is None:
         raise Unauthorized(
             "This server does not know the token. Check that it is whole and from this server, "
@@ -80,7 +80,7 @@ def origin_allowed(origin: str | None, host: str | None, allowed: list[str]) -> 
 async def ensure_admin(redis: RedisClient, file: Path, configured: str | None) -> None:
     """Makes sure that the file holds a valid admin token: the configured one, if there is one."""
     if configured is not None:
-        (known,) = await tokens.find(redis, [tokens.hashed(configured)])
+        (known,) = await tokens.find(redis, [tokens.hash_secret(configured)])
         if known is not None and (known.revoked or known.role != "admin"):
             state = "was revoked" if known.revoked else "is not an admin's"
             raise SetupError(f"The token in --admin-token-file {state}. Put a new one there.")
@@ -90,7 +90,7 @@ async def ensure_admin(redis: RedisClient, file: Path, configured: str | None) -
         if not secret:
             secret = SECRET_PREFIX + secrets.token_urlsafe(32)
             _write_secret(file, secret)
-        hash = tokens.hashed(secret)
+        hash = tokens.hash_secret(secret)
         admin = Token(
             id=tokens.id_of(hash),
             name=OPERATOR,
@@ -125,7 +125,7 @@ class Revocations:
 
     @contextmanager
     def watch(self, caller: Caller, on_revoked: Callable[[], None]) -> Iterator[None]:
-        hash = tokens.hashed(caller.secret)
+        hash = tokens.hash_secret(caller.secret)
         self._watched.setdefault(hash, set()).add(on_revoked)
         try:
             yield

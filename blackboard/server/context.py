@@ -16,7 +16,7 @@ from blackboard.server.progress import controller_reaches
 from blackboard.server.services import Services
 from namespaces.board_store import BoardStore
 from namespaces.stores import boards, log
-from namespaces.stores.writes import WriteHeader, body_digest, resend_key
+from namespaces.stores.writes import WriteHeader, body_digest, idempotency_key
 
 T = TypeVar("T")
 
@@ -44,14 +44,14 @@ class Call:
     def write_header(self, request: Write[Any], body: bytes | None = None) -> WriteHeader:
         """Builds the header for `write.lua`. `body`, if given, identifies the request."""
         source = self.caller.rights.name
-        write_header = WriteHeader(source=source, room=self.services.limits.board_bytes)
+        write_header = WriteHeader(source=source, max_bytes=self.services.limits.board_bytes)
         if request.idempotency_key is not None:
             if body is None:
                 body = request.model_dump_json(exclude={"in_task"}).encode()
-            write_header["key"] = resend_key(source, request.idempotency_key)
+            write_header["key"] = idempotency_key(source, request.idempotency_key)
             write_header["body"] = body_digest(request.operation.name.encode() + body)
         if request.in_task is not None:
-            write_header["task"] = str(number_in(request.in_task.id, "task", field="in_task.id"))
+            write_header["task"] = str(parse_id(request.in_task.id, "task", field="in_task.id"))
             write_header["lease"] = request.in_task.lease
         return write_header
 
@@ -91,7 +91,7 @@ def _behind_error(what: str) -> ControllerBehind:
     )
 
 
-def number_in(text: str, kind: str = "", *, field: str) -> int:
+def parse_id(text: str, kind: str = "", *, field: str) -> int:
     """Returns the number in an id such as `task-12`, or in a page token that is a bare number."""
     match = re.fullmatch(rf"(?:{kind}-)?([0-9]{{1,14}})", text)
     if match is None:
@@ -100,8 +100,8 @@ def number_in(text: str, kind: str = "", *, field: str) -> int:
     return int(match[1])
 
 
-def page_of(items: list[T], request: Listing[Any]) -> Page[T]:
+def paginate(items: list[T], request: Listing[Any]) -> Page[T]:
     """Returns the requested page of a short list that is already in memory."""
-    start = number_in(request.page or "0", field="page")
+    start = parse_id(request.page or "0", field="page")
     end = start + request.limit
     return Page(items=items[start:end], next=str(end) if end < len(items) else None)

@@ -107,7 +107,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
             embedded = await stack.enter_async_context(embedded_redis(folder))
             redis_url = embedded.url
         else:
-            stack.enter_context(data_folder.held(folder))
+            stack.enter_context(data_folder.locked(folder))
         listener = stack.enter_context(web.listen(options.host, options.port))
         redis = await stack.enter_async_context(open_redis(redis_url, settings.redis))
         if embedded is None:

@@ -78,7 +78,7 @@ async def _read_page(
 ) -> _EventPage:
     page = await log.read(board, seq, count)
     _require_no_gap(page, epoch)
-    loaded = zip(await events.describe(board, page.entries), page.entries, strict=True)
+    loaded = zip(await events.from_entries(board, page.entries), page.entries, strict=True)
     start = LogPosition(page.after, page.after_time or epoch or 0, page.erasures)
     return _EventPage(start, [LoggedEvent(event, entry.time) for event, entry in loaded], page.head)
 

@@ -75,7 +75,7 @@ class ObservationBatcher:
                 _fail(write, error)
             return
         for write, added in zip(batch, outcomes, strict=True):
-            if added.refusal or added.resent or min(added.seqs, default=0) < 0:
+            if added.error or added.resent or min(added.seqs, default=0) < 0:
                 self._jobs.start(self._finish_special_case, write, added)
             elif not write.result.done():
                 write.result.set_result(write.to_result(_to_stored(write.rows, added), 0))
@@ -88,8 +88,8 @@ class ObservationBatcher:
         """Handles the rare cases: an error, or rows that the board already had (a negative seq)."""
         try:
             added = await self._retry_while_topic_is_full(write, added)
-            if added.refusal is not None:
-                raise self._to_client_error(added.refusal, len(added.seqs), len(write.rows))
+            if added.error is not None:
+                raise self._to_client_error(added.error, len(added.seqs), len(write.rows))
             older = [abs(s) for at, s in enumerate(added.seqs) if s < 0 or at < added.resent]
             found = await observations.fetch(write.board, older)
             stored = [found.get(sent.seq, sent) for sent in _to_stored(write.rows, added)]
@@ -102,7 +102,7 @@ class ObservationBatcher:
 
     async def _retry_while_topic_is_full(self, write: _PendingWrite, added: AddResult) -> AddResult:
         """A replaced value frees its place in the topic once the controller has processed that."""
-        while isinstance(added.refusal, TopicFull):
+        while isinstance(added.error, TopicFull):
             head = (await boards.progress(write.board)).head
             await controller_reaches(write.board, head, _FULL_TOPIC_TIMEOUT)
             written = len(added.seqs)
@@ -134,7 +134,7 @@ def _take_batch(queue: deque[_PendingWrite]) -> list[_PendingWrite]:
 
 def _to_stored(rows: list[PreparedObservation], added: AddResult) -> list[StoredObservation]:
     return [
-        observations.decode(abs(seq), (added.time, 0, row.said))
+        observations.decode(abs(seq), (added.time, 0, row.content))
         for row, seq in zip(rows, added.seqs, strict=True)
     ]
 

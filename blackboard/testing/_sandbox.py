@@ -18,9 +18,9 @@ import anyio.to_thread
 from anyio.abc import TaskGroup, TaskStatus
 
 from blackboard.client.agents.agent import Agent
-from blackboard.client.blocking import EitherWith
 from blackboard.client.board import Board, connect
-from blackboard.client.handles import Done, Handle
+from blackboard.client.handles import Handle, NothingToAwait
+from blackboard.client.sync_bridge import DualContextManager
 from blackboard.model.dispatch import TaskInfo
 from blackboard.model.errors import BlackboardError, InvalidInput, NotSettled
 from blackboard.model.operations.boards import Settle
@@ -146,7 +146,7 @@ class Sandbox(Handle):
         else:
             for connection in list(self._agents.values()):
                 connection.crash()
-        return Done()
+        return NothingToAwait()
 
     async def advance(self, duration: float | timedelta) -> datetime:
         """Moves the board's clock forward in one jump, and fires the timers that are due.
@@ -277,7 +277,7 @@ async def _open_sandbox(
         yield box
 
 
-class SandboxContext(EitherWith[Sandbox]):
+class SandboxContext(DualContextManager[Sandbox]):
     """A sandbox, for `async with`; or for `with`, and then nothing in it is awaited."""
 
     def __init__(

@@ -54,7 +54,7 @@ class CrashableConnection:
         return await self._send(request, task)
 
     def crash(self) -> None:
-        held = [kept.renewal for kept in list(heartbeat_of(self._connection)._kept)]
+        held = [kept.renewal for kept in list(heartbeat_of(self._connection)._leases)]
         expiring = [lease.model_copy(update={"seconds": _SHORTEST_LEASE}) for lease in held]
         self.lease_expiry = Renew(leases=expiring)
         self.action_timeout = max(self._timeouts.values(), default=0.0)

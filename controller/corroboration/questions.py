@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from pydantic_core import from_json, to_json
 
+from blackboard.model.dispatch_records import StoredAgent
 from blackboard.model.patterns import matches
 from blackboard.model.settings import CorroborationSettings
 from controller.corroboration.core.questions import Question
@@ -12,7 +13,6 @@ from controller.corroboration.core.weights import Weights
 from controller.corroboration.topic_cache import TopicCache
 from namespaces.board_store import BoardStore
 from namespaces.stores import agents
-from namespaces.stores.agents import StoredAgent
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.log import LogEntry
 

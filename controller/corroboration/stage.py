@@ -34,7 +34,7 @@ _EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, ASKED}
 _WORK = TypeAdapter(BackgroundWork)
 _MAX_CACHED_ATTRIBUTES = 10_000
 _MEMBER_BYTES = 110
-"""What Redis takes for a member of a sorted set, beside its text. As in `versions.lua`."""
+"""What Redis takes for a member of a sorted set, beside its text. As in `compact_versions.lua`."""
 
 
 class Corroboration:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pydantic_core import from_json
 
 from blackboard.model.findings import Policy
-from blackboard.model.topics.versions import DIRECTED, MANY
+from blackboard.model.topics.versions import HAS_COMMANDS, MANY
 from blackboard.model.topics.votes import number_in
 from blackboard.model.topics.wordings import Overrides, anchors_of
 from controller.corroboration.core.policies import Rules
@@ -67,7 +67,7 @@ class TopicCache:
         for id, (version, current, totals) in stored.items():
             votes = [found[seq] for seq, _ in current if seq in found]
             commands = []
-            if version.flags & DIRECTED:
+            if version.flags & HAS_COMMANDS:
                 commands = await topic_commands.of_topic(self._board, id, cursor)
             # A topic with no records left has no attribute until the next write names it.
             attribute = votes[0][1] if votes else commands[0].attribute if commands else ""

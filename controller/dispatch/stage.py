@@ -87,7 +87,7 @@ class DispatchStage:
         entries = [entry for entry in turn.entries if self._triggers.listens_for(entry.type)]
         if not entries:
             return []
-        described = await events.describe(self._board, entries)
+        described = await events.from_entries(self._board, entries)
         candidates = [
             (entry, event, matches)
             for entry, event in zip(entries, described, strict=True)

@@ -19,7 +19,7 @@ _BLOCK_SIZE = 1 << 16
 
 
 @contextmanager
-def held(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Creates the folder, makes it private, and locks it against other daemons."""
     with ExitStack() as stack:
         try:

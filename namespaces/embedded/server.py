@@ -88,7 +88,7 @@ class EmbeddedRedis:
             if self._stopping.is_set():
                 return
             try:
-                self._resources.enter_context(data_folder.held(self.folder))
+                self._resources.enter_context(data_folder.locked(self.folder))
                 data_folder.check_compatible(self.folder, self.program)
                 self._socket = self._resources.enter_context(data_folder.socket_path(self.folder))
                 self._launch()

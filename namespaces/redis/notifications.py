@@ -16,7 +16,7 @@ from namespaces.redis.keys import NOTIFICATIONS
 from namespaces.redis.topology import Topology
 from namespaces.redis.urls import Node
 
-LOOK_AGAIN_SECONDS = 1.0
+POLL_INTERVAL = 1.0
 
 
 class Watch:
@@ -30,9 +30,9 @@ class Watch:
         self._notified |= notified
         self._woken.set()
 
-    async def wait(self, seconds: float = LOOK_AGAIN_SECONDS) -> bool:
+    async def wait(self, seconds: float = POLL_INTERVAL) -> bool:
         """Waits for a notification, for `seconds` and at most a second. True if one came."""
-        return await self.sleep(min(seconds, LOOK_AGAIN_SECONDS))
+        return await self.sleep(min(seconds, POLL_INTERVAL))
 
     async def sleep(self, seconds: float) -> bool:
         """Like `wait`, but uncapped: a lost notification delays the caller by all of `seconds`."""

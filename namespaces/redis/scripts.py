@@ -6,7 +6,7 @@ A script's header declares what it needs:
     -- include: write timers           files of `lua/lib/`, with their own keys and includes
     -- flags: no-writes                Redis's script flags, and our own `any-format`
 
-Its body runs as a function, after `lib/frame.lua`.
+Its body runs as a function, after `lib/prelude.lua`.
 """
 
 import re
@@ -33,7 +33,7 @@ def _declared(name: str, section: str) -> list[str]:
 def _with_includes(name: str) -> list[str]:
     """Returns the files that `name` needs, in dependency order, and then `name`."""
     needed = [f for lib in _declared(name, "include") for f in _with_includes(f"lib/{lib}")]
-    return list(dict.fromkeys(["lib/frame", *needed, name]))
+    return list(dict.fromkeys(["lib/prelude", *needed, name]))
 
 
 class Script:
@@ -60,10 +60,10 @@ class Script:
             [
                 "#!lua flags=" + ",".join(flag for flag in self.flags if flag != "any-format"),
                 f"local K, DECLARED = {{ {keys} }}, {len(self.keys)}",
-                f"local FORMAT, NOTICES = '{FORMAT}', '{NOTIFICATIONS}'",
+                f"local FORMAT, NOTIFICATIONS = '{FORMAT}', '{NOTIFICATIONS}'",
                 f"local ANY_FORMAT = {str('any-format' in self.flags).lower()}",
                 *libraries,
-                f"return run(function()\n{body}\nend)",
+                f"return run_script(function()\n{body}\nend)",
             ]
         )
 

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 from blackboard.model.errors import WrongState
 from blackboard.model.rights import IMPORT
 from blackboard.model.settings import RetentionSettings
-from blackboard.model.topics.versions import DIRECTED
+from blackboard.model.topics.versions import HAS_COMMANDS
 from blackboard.model.values import attribute_id, subject_id
 from namespaces.board_store import BoardStore
 from namespaces.redis.connection import Argument
@@ -101,7 +101,7 @@ async def _compact_topics(cutoff: Cutoff, obsolete: set[int]) -> None:
         arguments: list[Argument] = []
         for id, version in versions.items():
             obsolete.difference_update(row.ref for row in version.rows)
-            is_empty = not version.rows and not version.flags & DIRECTED
+            is_empty = not version.rows and not version.flags & HAS_COMMANDS
             if is_empty or version.number - version.depth > 1:
                 arguments += id, int(is_empty)
         while arguments:

@@ -16,8 +16,7 @@ from typing import Literal, NamedTuple, get_args
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch import TaskState
-from blackboard.model.dispatch_records import FailureBreaker
-from blackboard.model.dispatch_records import StoredAgent as StoredAgent
+from blackboard.model.dispatch_records import FailureBreaker, StoredAgent
 from blackboard.model.rights import Rights
 from blackboard.model.settings import DispatchSettings
 from blackboard.model.triggers import AgentSpec
@@ -27,8 +26,8 @@ from namespaces.stores.writes import WriteHeader, encoded
 
 _REGISTER = Script("agents/register")
 _REMOVE = Script("agents/remove")
-_LEAVE = Script("agents/leave")
-_STATUSES = Script("agents/standings")
+_LEAVE = Script("agents/remove_worker")
+_STATUSES = Script("agents/read_statuses")
 
 
 class AgentStatus(NamedTuple):

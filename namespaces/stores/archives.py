@@ -44,7 +44,7 @@ async def _run_with_all_keys(
     return await board.run(script, *arguments, other_keys=keys)
 
 
-async def take(board: BoardStore, token: str) -> Snapshot:
+async def create_snapshot(board: BoardStore, token: str) -> Snapshot:
     seq, *found = await _run_with_all_keys(board, _CREATE, token)
     parts = [
         Part(name=name, kind=kind.decode(), rows=rows)
@@ -109,7 +109,7 @@ async def begin_restore(board: BoardStore, header: WriteHeader, token: str, repl
     await _run_with_all_keys(board, _BEGIN_RESTORE, encoded(header), token, int(replace))
 
 
-async def fill(
+async def add_rows(
     board: BoardStore, header: WriteHeader, token: str, part: str, kind: str, rows: Sequence[Row]
 ) -> None:
     flat = chain.from_iterable(rows)
@@ -117,6 +117,6 @@ async def fill(
     await board.run(_ADD_ROWS, encoded(header), token, kind, *flat, other_keys=[key])
 
 
-async def install(board: BoardStore, header: WriteHeader, token: str, replace: bool) -> None:
+async def finish_restore(board: BoardStore, header: WriteHeader, token: str, replace: bool) -> None:
     await _run_with_all_keys(board, _FINISH_RESTORE, encoded(header), token, int(replace))
     await board.create()

@@ -20,7 +20,7 @@ from namespaces.stores.leases import micros, new_token
 from namespaces.stores.writes import WriteHeader, encoded
 
 _TAKE = Script("claims/take")
-_CHANGE = Script("claims/change")
+_CHANGE = Script("claims/update")
 _LIST = Script("claims/list")
 
 _PREFIX = "claim-"

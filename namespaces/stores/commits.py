@@ -11,6 +11,7 @@ from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores import log
 from namespaces.stores.log import LogEntry
+from namespaces.stores.replies import pairs
 from namespaces.stores.timers import Timer
 
 _READ_TURN = Script("controller/read_turn")
@@ -64,10 +65,10 @@ async def read_turn(board: BoardStore) -> Turn:
         _READ_TURN, _MAX_ENTRIES, 4 * PAGE_BYTES, _MAX_TIMERS
     )
     timers = []
-    for member, score in zip(due[::2], due[1::2], strict=True):
+    for member, score in pairs(due):
         kind, _, id = member.decode().partition(" ")
         timers.append(Timer(kind, id, int(float(score))))
-    counts = {k.decode(): int(v) for k, v in zip(revisions[::2], revisions[1::2], strict=True)}
+    counts = {k.decode(): int(v) for k, v in pairs(revisions)}
     outcomes = [
         TaskOutcome(task, agent, [int(seq) for seq in seqs.split()], *rest)
         for task, agent, seqs, *rest in map(from_json, ended)

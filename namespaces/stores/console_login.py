@@ -31,7 +31,7 @@ class _BrowserLogin(Frozen):
 
 
 def _code_key(code: str) -> str:
-    return f"{TOKENS}:code:{tokens.hashed(code)}"
+    return f"{TOKENS}:code:{tokens.hash_secret(code)}"
 
 
 async def _now(redis: RedisClient) -> float:
@@ -44,7 +44,7 @@ async def add_code(redis: RedisClient, code: str, grant: LoginGrant, seconds: fl
     await redis.call("SET", _code_key(code), grant.model_dump_json(), "PX", ttl_millis)
 
 
-async def take_code(redis: RedisClient, code: str) -> LoginGrant | None:
+async def redeem_code(redis: RedisClient, code: str) -> LoginGrant | None:
     """Redeems a code. Only one caller gets the grant, even across gateways."""
     stored = await redis.call("GETDEL", _code_key(code))
     if stored is None:
@@ -63,7 +63,7 @@ async def add_token(
     await redis.call("HSET", _BROWSERS, hash, login.model_dump_json())
 
 
-async def end_token(redis: RedisClient, hash: str) -> None:
+async def remove_token(redis: RedisClient, hash: str) -> None:
     """Removes a browser's token, which closes its connections. Any other token stays."""
     if await redis.call("HEXISTS", _BROWSERS, hash):
         await redis.call("HDEL", TOKENS, hash)
@@ -71,14 +71,14 @@ async def end_token(redis: RedisClient, hash: str) -> None:
         await redis.call("PUBLISH", NOTIFICATIONS, TOKENS)
 
 
-async def end_expired(redis: RedisClient) -> None:
+async def remove_expired(redis: RedisClient) -> None:
     """Removes the browser tokens that have expired, or whose parent was revoked or removed."""
     stored, now = await redis.call("HGETALL", _BROWSERS), await _now(redis)
     logins = {hash: _BrowserLogin.model_validate_json(login) for hash, login in pairs(stored)}
     parents = await tokens.find(redis, [login.parent for login in logins.values()])
     for (hash, login), parent in zip(logins.items(), parents, strict=True):
         if login.until <= now or not _is_valid(parent):
-            await end_token(redis, hash.decode())
+            await remove_token(redis, hash.decode())
 
 
 def _is_valid(token: Token | None) -> bool:

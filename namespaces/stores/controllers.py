@@ -9,7 +9,7 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros
 
 _PREFIX = "bb:{controllers}:"
-_HEARTBEAT = Script("controller/attend")
+_HEARTBEAT = Script("controller/heartbeat")
 
 
 async def heartbeat(redis: RedisClient, id: str, seconds: float) -> list[str]:

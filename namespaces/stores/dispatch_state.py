@@ -15,7 +15,7 @@ from pydantic_core import to_json
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 
-_READ = Script("agents/dispatch_state")
+_READ = Script("tasks/read_dispatch_state")
 
 # The storage format calls an event buffer a "gathering".
 BUFFERS = "gatherings"

@@ -70,7 +70,7 @@ async def erase_tracebacks(board: BoardStore, numbers: Sequence[int] | None = No
     for start in range(0, len(numbers), 200):
         batch = await tasks.fetch(board, numbers[start : start + 200])
         seqs = (seq for task in batch for seq in tasks.seqs_of(task))
-        erased = {event.seq async for event in events.pick(board, seqs) if is_erased(event)}
+        erased = {event.seq async for event in events.fetch(board, seqs) if is_erased(event)}
         if affected := [
             task["number"] for task in batch if erased.intersection(tasks.seqs_of(task))
         ]:

@@ -10,7 +10,7 @@ from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.runs import events as run_events
 
 
-async def describe(board: BoardStore, entries: Sequence[LogEntry]) -> list[Event]:
+async def from_entries(board: BoardStore, entries: Sequence[LogEntry]) -> list[Event]:
     """Returns the event for each entry, loading the records of each family in one batch."""
     families: dict[str, list[LogEntry]] = {}
     for entry in entries:
@@ -22,10 +22,10 @@ async def describe(board: BoardStore, entries: Sequence[LogEntry]) -> list[Event
     return [_event(entry, fields[entry.seq]) for entry in entries]
 
 
-async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[Event]:
+async def fetch(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[Event]:
     """Yields the events with these seqs that are still in the log, oldest first."""
-    async for entries in log.pick(board, seqs):
-        for event in await describe(board, entries):
+    async for entries in log.fetch(board, seqs):
+        for event in await from_entries(board, entries):
             yield event
 
 

@@ -11,7 +11,7 @@ from blackboard.model.record import from_micros
 from blackboard.model.topics import voices
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.similar import similar_pairs
-from blackboard.model.topics.versions import DIRECTED, STATUSES, FindingState, TopicVersion
+from blackboard.model.topics.versions import HAS_COMMANDS, STATUSES, FindingState, TopicVersion
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.votes import Provenance, Vote, number_in
 from blackboard.model.topics.why import explain
@@ -77,7 +77,7 @@ async def read(
     reads = {}
     for id, (version, current, _) in stored_topics.items():
         policy = policy_by_seq.get(version.policy, _DEFAULT_POLICY)
-        has_commands = version.flags & DIRECTED
+        has_commands = version.flags & HAS_COMMANDS
         commands = await topic_commands.of_topic(board, id, cursor) if has_commands else []
         if at is not None:
             current = [(s.seq, s.key) for s in await topics.replay(board, id, at, policy.many)]

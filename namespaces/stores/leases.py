@@ -32,8 +32,8 @@ def _arguments(lease: Lease) -> tuple[str, str, str, int]:
     return lease.kind, lease.id, lease.token, micros(lease.seconds)
 
 
-async def take(board: BoardStore, lease: Lease, *, by_force: bool = False) -> bool:
-    return bool(await board.run(_TAKE, *_arguments(lease), int(by_force)))
+async def take(board: BoardStore, lease: Lease, *, force: bool = False) -> bool:
+    return bool(await board.run(_TAKE, *_arguments(lease), int(force)))
 
 
 async def renew(board: BoardStore, leases: Sequence[Lease]) -> list[bool]:

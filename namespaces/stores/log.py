@@ -72,7 +72,7 @@ async def read(board: BoardStore, after: int | None, count: int = 500) -> LogPag
     return LogPage(start, time, first, head, created, erasures, decode(entries))
 
 
-async def pick(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[list[LogEntry]]:
+async def fetch(board: BoardStore, seqs: Iterable[int]) -> AsyncIterator[list[LogEntry]]:
     """Yields pages of the entries with these seqs that are still in the log, oldest first."""
     wanted, done = sorted(set(seqs)), 0
     while batch := wanted[done : done + _MAX_FETCH]:

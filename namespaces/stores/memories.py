@@ -256,7 +256,7 @@ async def vote(
     await board.run(_VOTE, encoded(header), on, kind, vote_key, value)
 
 
-async def in_steps(
+async def write_in_steps(
     board: BoardStore, header: WriteHeader, work: Callable[[WriteHeader], Awaitable[Sequence[int]]]
 ) -> list[int]:
     """Runs a write that takes many scripts, once for each idempotency key. Returns its counts.

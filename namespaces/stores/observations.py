@@ -188,7 +188,7 @@ class TopicFull(Exception):
 class PreparedObservation(NamedTuple):
     """One observation, ready for the script."""
 
-    said: list[Any]
+    content: list[Any]
     """The content, before it was encoded as `record`."""
     record: bytes
     subject: str
@@ -205,7 +205,7 @@ class AddResult(NamedTuple):
     """One for each row that is done; negative if the board already had that observation."""
     resent: int
     """How many of them an earlier try wrote."""
-    refusal: Exception | None
+    error: Exception | None
     """Why the other rows were not written."""
 
 
@@ -275,7 +275,7 @@ async def add(
         AddResult(time, list(map(int, seqs.split())), resent, _decode_error(error))
         for seqs, resent, error in results
     ]
-    if any(isinstance(outcome.refusal, NoBoard) for outcome in added):
+    if any(isinstance(outcome.error, NoBoard) for outcome in added):
         await board.create()
         return await add(board, requests, max_findings)
     return added

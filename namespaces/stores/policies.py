@@ -14,7 +14,7 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
-_SET_POLICY = Script("topics/set_policy")
+_SET_POLICY = Script("policies/set")
 
 
 async def set_policy(

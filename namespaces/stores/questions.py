@@ -7,7 +7,7 @@ from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores.writes import WriteHeader, encoded
 
-_SAVE_VERDICT = Script("topics/keep_verdict")
+_SAVE_VERDICT = Script("questions/save_verdict")
 
 
 def _pair(attribute: str, first: str, second: str) -> str:

@@ -30,7 +30,7 @@ from namespaces.stores.log import LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
 _TAKE = Script("tasks/take")
-_END = Script("tasks/end")
+_END = Script("tasks/end_attempt")
 _RETRY = Script("tasks/retry")
 _DISCARD = Script("tasks/discard")
 

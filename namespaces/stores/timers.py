@@ -36,6 +36,6 @@ _ACTIONS: dict[str, TimerAction] = {
 }
 
 
-def firing_for(kind: str) -> TimerAction | None:
+def action_for(kind: str) -> TimerAction | None:
     """Returns None for a kind of timer that the controller's stages handle."""
     return _ACTIONS.get(kind)

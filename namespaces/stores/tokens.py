@@ -9,7 +9,7 @@ from namespaces.redis.keys import NOTIFICATIONS, TOKENS
 from namespaces.stores.replies import pairs
 
 
-def hashed(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     return sha256(secret.encode(errors="replace")).hexdigest()
 
 

@@ -20,8 +20,8 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
-_ADD = Script("topics/direct")
-_ERASE = Script("topics/erase_directives")
+_ADD = Script("rulings/add_command")
+_ERASE = Script("erasure/erase_topic_commands")
 
 
 async def add(

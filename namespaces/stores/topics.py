@@ -29,12 +29,13 @@ from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
 from namespaces.stores import observations
 from namespaces.stores.observations import StoredObservation
+from namespaces.stores.replies import pairs
 
-_LOAD = Script("topics/load")
-_SCAN = Script("topics/scan")
-_HISTORY = Script("topics/history")
-_CONFLICTS = Script("topics/conflicts")
-_RESUME = Script("topics/resume")
+_LOAD = Script("findings/load_topics")
+_SCAN = Script("findings/scan_topics")
+_HISTORY = Script("findings/read_history")
+_CONFLICTS = Script("findings/list_conflicts")
+_RESUME = Script("findings/read_controller_state")
 
 _PAGE_SIZE = 500
 _SEQ_START = TOPIC_ID_CHARS + VALUE_KEY_CHARS
@@ -59,10 +60,7 @@ def vote_member(topic: str, key: str, seq: int) -> str:
 
 async def resume(board: BoardStore) -> CorroborationState:
     work, policies, questions = await board.run(_RESUME)
-    by_topic = {
-        topic.decode(): question
-        for topic, question in zip(questions[::2], questions[1::2], strict=True)
-    }
+    by_topic = {topic.decode(): question for topic, question in pairs(questions)}
     return CorroborationState(work, [int(seq) for seq in policies], by_topic)
 
 
@@ -122,9 +120,7 @@ async def history(board: BoardStore, topic: str, max_versions: int) -> list[Topi
 async def conflicts(board: BoardStore, before: int | None, count: int) -> dict[str, int]:
     """Contested topics with their positions, newest first."""
     found = await board.run(_CONFLICTS, "+inf" if before is None else f"({before}", count)
-    return {
-        id.decode(): int(position) for id, position in zip(found[::2], found[1::2], strict=True)
-    }
+    return {id.decode(): int(position) for id, position in pairs(found)}
 
 
 async def count_conflicts(board: BoardStore) -> int:

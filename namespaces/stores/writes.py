@@ -9,10 +9,10 @@ from blackboard.model.values import digest
 
 class WriteHeader(TypedDict):
     source: str
-    room: int
+    max_bytes: int
     """The limit on the board's bytes."""
     key: NotRequired[str]
-    """The idempotency key, from `resend_key`."""
+    """The idempotency key, from `idempotency_key`."""
     body: NotRequired[str]
     """A digest of the request, to detect a key that is reused for another request."""
     task: NotRequired[str]
@@ -20,7 +20,7 @@ class WriteHeader(TypedDict):
     lease: NotRequired[str]
 
 
-def resend_key(source: str, key: str) -> str:
+def idempotency_key(source: str, key: str) -> str:
     """Scopes an idempotency key to its source, and hashes it, since it may hold user content."""
     return digest(f"{source}/{key}".encode(), 20)
 

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 APP = """
 import anyio, pathlib

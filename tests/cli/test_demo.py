@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from tests.cli.shell import Shell
-from tests.waiting import eventually
+from tests.waits import eventually
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,5 +1,5 @@
 from tests.cli.shell import Shell
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 HEADER = "source,subject,value\n"
 

@@ -1,6 +1,6 @@
 import json
 
-from tests.waiting import listed
+from tests.waits import listed
 
 
 async def test_observe_passes_on_every_field(shell, board):

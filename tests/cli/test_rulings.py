@@ -1,6 +1,6 @@
 """`ruling`, `merge` and `ask` on the command line."""
 
-from tests.weighing import import_rows
+from tests.topics import import_rows
 
 
 async def test_an_operator_merges_rules_and_withdraws(shell, board):

@@ -7,7 +7,7 @@ import pytest
 
 from blackboard import Agent, Forbidden, InvalidInput, LeaseLost, NotSettled, WrongState
 from blackboard.client.agents.suspension import Suspended
-from tests.waiting import eventually, listed, take
+from tests.waits import eventually, listed, take
 
 
 @pytest.fixture

@@ -20,10 +20,10 @@ from blackboard import (
     connect,
 )
 from blackboard.client import connection
-from blackboard.client.locate import Locator, websocket_url
+from blackboard.client.locator import Locator, websocket_url
 from blackboard.client.websocket import WebSocket
 from tests.proxy import proxy_to
-from tests.waiting import eventually, listed, take
+from tests.waits import eventually, listed, take
 
 
 def rows(numbers):
@@ -87,7 +87,7 @@ async def test_a_subscriber_that_drops_gets_what_it_missed_once_and_in_order(ser
 
 
 async def test_a_call_gives_up_on_a_server_that_stays_unreachable(server, board, monkeypatch):
-    monkeypatch.setattr(connection, "PATIENCE", 0.2)
+    monkeypatch.setattr(connection, "RECONNECT_TIMEOUT", 0.2)
     async with (
         proxy_to(server) as proxy,
         connect(board.name, url=proxy.url, token=server.token) as far,
@@ -97,7 +97,7 @@ async def test_a_call_gives_up_on_a_server_that_stays_unreachable(server, board,
         with pytest.raises(Unavailable, match="may or may not have landed"):
             await far.observe("s", "v", 1)
         proxy.refusing = False
-        monkeypatch.setattr(connection, "PATIENCE", 60)
+        monkeypatch.setattr(connection, "RECONNECT_TIMEOUT", 60)
         assert (await far.observe("s", "v", 2)).value == 2
 
 
@@ -225,7 +225,7 @@ async def test_a_call_that_has_waited_long_outlasts_a_restart_of_redis(start_dae
         os.kill(daemon.redis_pid, signal.SIGSTOP)
         tasks.start_soon(partial(board.settle, timeout=600))
         (sent,) = await eventually(lambda: list(board._connection._pending.values()))
-        sent.since -= 2 * connection.PATIENCE
+        sent.since -= 2 * connection.RECONNECT_TIMEOUT
         # This error needs no Redis, and shows that the gateway has read the call before it.
         with pytest.raises(InvalidInput):
             await board.task("none")

@@ -8,7 +8,7 @@ import textwrap
 import anyio
 import pytest
 
-from tests.waiting import listed
+from tests.waits import listed
 
 PRELUDE = """
 import asyncio, signal, sys, time

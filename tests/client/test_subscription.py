@@ -1,4 +1,4 @@
-from tests.waiting import eventually, take
+from tests.waits import eventually, take
 
 
 async def test_abandoned_subscriptions_do_not_count_against_the_limit(board):

@@ -12,7 +12,7 @@ import yaml
 
 from blackboard import connect
 from tests.compose.local_compose import COMPOSE, LocalCompose
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 FILES = ["compose.yaml", "ha.yaml"]
 

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 from playwright.async_api import expect
 
-from blackboard.client.console import console_address
+from blackboard.client.calls.console_login import console_address
 
 TIMEOUT_MS = 60_000
 DESKTOP = {"width": 1440, "height": 900}

@@ -3,7 +3,7 @@
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from blackboard import ActionFailed, ActionUnknown, Agent, connect
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 INCIDENT = {"subject": "checkout/inc-42", "attribute": "root_cause"}
 RUN = "notices/inc-42"

@@ -5,7 +5,7 @@ import pytest
 from playwright.async_api import expect
 
 from blackboard import Forbidden, Unauthorized
-from blackboard.client.console import console_address
+from blackboard.client.calls.console_login import console_address
 from tests.console.browser import ConsoleUser
 
 STORED_TOKEN = "localStorage.getItem('blackboard.token')"

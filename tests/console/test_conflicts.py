@@ -4,7 +4,7 @@ import anyio
 from playwright.async_api import expect
 
 from blackboard import Agent
-from tests.waiting import eventually
+from tests.waits import eventually
 
 TOPIC = ("checkout", "root_cause")
 

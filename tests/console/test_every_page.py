@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from blackboard import ActionUnknown, Agent
 from tests.console.browser import DESKTOP, PHONE
 from tests.console.sample_board import INCIDENT, RUN, sample_board
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 # Each page, and texts that show it has fully loaded.
 PAGES = [

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from blackboard import ActionUnknown, Agent
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 
 @pytest.mark.parametrize("verb", ["Approve", "Deny"])

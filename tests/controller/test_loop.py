@@ -7,13 +7,13 @@ from blackboard import Agent, connect
 from blackboard.model.local import TOKEN_FILE
 from blackboard.server import daemon
 from namespaces.redis import notifications
-from tests.waiting import take
+from tests.waits import take
 
 
 @pytest.fixture
 async def options(tmp_path, monkeypatch):
     """Connection options for an in-process daemon that never polls."""
-    monkeypatch.setattr(notifications, "LOOK_AGAIN_SECONDS", 3600)
+    monkeypatch.setattr(notifications, "POLL_INTERVAL", 3600)
     async with daemon.serving(daemon.Options(tmp_path / "data", port=0)) as url:
         token = (tmp_path / "data" / TOKEN_FILE).read_text().strip()
         yield {"board": "ops", "url": url, "token": token}

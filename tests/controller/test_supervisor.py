@@ -7,8 +7,8 @@ import pytest
 import redis
 
 from namespaces.redis.keys import board_prefix
-from tests.scraping import scrape
-from tests.waiting import eventually, take
+from tests.metrics import scrape
+from tests.waits import eventually, take
 
 
 async def promote(gateway, name, subject):

@@ -11,7 +11,7 @@ import pytest
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from tests.proxy import proxy_to
-from tests.waiting import listed
+from tests.waits import listed
 
 CLIENT = Path(__file__).parents[2] / "docs/examples/client.mjs"
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")

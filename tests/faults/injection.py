@@ -14,9 +14,9 @@ from namespaces.redis.keys import board_prefix
 from tests.faults.history import PROGRESS
 from tests.faults.load import LogReader, Writers
 from tests.faults.stack import BOARD, TOPOLOGIES, FaultStack
-from tests.redises import Cluster, until
-from tests.scraping import scrape
-from tests.waiting import eventually
+from tests.metrics import scrape
+from tests.redis_servers import Cluster, until
+from tests.waits import eventually
 
 RECOVERY_TIMEOUT = 150
 _ACKNOWLEDGEMENT = b'"result":[{"id":"obs-'

@@ -9,7 +9,7 @@ import anyio
 
 from blackboard import CursorLost, Forbidden, LimitExceeded, NotFound, Unavailable
 from tests.faults.history import CAUSE, JOB, TAGS, LoggedEvent, Received, WriteCall
-from tests.waiting import eventually
+from tests.waits import eventually
 
 _WRITE_INTERVAL = 0.2
 _SHORT_TIMEOUT = 0.3

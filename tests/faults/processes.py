@@ -8,11 +8,11 @@ import sys
 import anyio
 
 from blackboard.cli.main import main
-from tests.faults.altering import leave_out
-from tests.redises import free_port
+from tests.faults.safeguards import leave_out
+from tests.redis_servers import free_port
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["tests.faults.preloading", "pytest"])
+_FORKS.set_forkserver_preload(["tests.faults.preload", "pytest"])
 
 
 def _run_with_log(log, function, *arguments):

@@ -24,7 +24,7 @@ from tests.faults.history import (
 from tests.faults.injection import FAULTS, RECOVERY_TIMEOUT, FaultContext
 from tests.faults.load import LogReader, Writers
 from tests.faults.stack import running_stack
-from tests.waiting import eventually, listed, take
+from tests.waits import eventually, listed, take
 
 _SOURCES = ["ann", "bob", "cyd", "dee"]
 _TRACEBACK = re.compile(r"^Traceback .*\n(?:[ |].*\n)*.*", re.MULTILINE)

@@ -14,7 +14,7 @@ from tests.faults.history import Journal
 from tests.faults.processes import DaemonProcess, ForkedProcess
 from tests.faults.worker import work
 from tests.proxy import Proxy
-from tests.redises import Cluster, Redis, Sentinels, until
+from tests.redis_servers import Cluster, Redis, Sentinels, until
 
 BOARD = "faults"
 TOPOLOGIES = {
@@ -152,7 +152,7 @@ class FaultStack:
 
 @asynccontextmanager
 async def running_stack(folder, topology, without=None):
-    """`without` names a safeguard to leave out: one of `altering.EDITS`, or replica waiting."""
+    """`without` names a safeguard to leave out: one of `safeguards.EDITS`, or replica waiting."""
     async with AsyncExitStack() as exit_stack:
         redis = exit_stack.enter_context(TOPOLOGIES[topology](folder / "redis"))
         stack = FaultStack(folder, redis, exit_stack)

@@ -13,8 +13,8 @@ from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
 from namespaces.stores import boards, commits, leases, observations
 from tests.proxy import proxy_to
-from tests.redises import Redis, until
-from tests.waiting import eventually, listed
+from tests.redis_servers import Redis, until
+from tests.waits import eventually, listed
 
 
 @pytest.mark.parametrize("recovers", [True, False])
@@ -50,7 +50,7 @@ async def test_an_applied_write_is_not_rejected_when_its_resend_finds_redis_full
             if recovers:
                 redis("CONFIG", "SET", "maxmemory", 0)
             else:
-                monkeypatch.setattr(connection, "PATIENCE", 0)
+                monkeypatch.setattr(connection, "RECONNECT_TIMEOUT", 0)
             await answered.wait()
             (stored,) = await listed(proxied.observations())
     if recovers:
@@ -63,7 +63,7 @@ async def test_an_applied_write_is_not_rejected_when_its_resend_finds_redis_full
 
 async def observe(board, value):
     row = observations.prepare(Statement(subject="s", attribute="a", value=value), "w", "w")
-    await observations.add(board, [({"source": "w", "room": 10**9}, [row])], 10)
+    await observations.add(board, [({"source": "w", "max_bytes": 10**9}, [row])], 10)
 
 
 async def end_a_task(board, number):

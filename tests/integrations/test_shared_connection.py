@@ -7,7 +7,7 @@ import pytest
 
 from blackboard import Unavailable
 from blackboard.integrations.shared_connection import SharedConnection
-from tests.waiting import eventually
+from tests.waits import eventually
 
 NEVER_CLOSED = """
 import os

@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blackboard.model.reports import ActionCounts, count_report, csv_row
+from blackboard.model.reports import ActionCounts, build_report, csv_row
 
 STAGES = {"qualify": {}, "send": {"qualify": ["qualified"]}}
 HISTORIES = [
@@ -20,7 +20,7 @@ HISTORIES = [
 def test_every_record_is_counted_once_at_each_level(counts):
     fresh, broken, rejected, due, bounced, sent = counts
     histories = Counter({frozenset(c.items()): n for c, n in zip(HISTORIES, counts, strict=True)})
-    report = count_report("job", "open", STAGES, histories, ActionCounts())
+    report = build_report("job", "open", STAGES, histories, ActionCounts())
     assert (report.records, report.remaining) == (sum(counts), fresh + due)
     assert (report.processed, report.failed) == (
         broken + rejected + bounced + sent,

@@ -7,7 +7,7 @@ from blackboard import Agent
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import open_redis
 from namespaces.stores import log, recall
-from tests.waiting import listed, take
+from tests.waits import listed, take
 
 LARGE = "a few words " * 50_000
 
@@ -20,7 +20,7 @@ async def store(server, board):
 
 async def test_entries_fetched_by_seq_come_a_page_at_a_time(board, store):
     seqs = [(await board.observe(f"s{n}", "a", LARGE)).seq for n in range(5)]
-    pages = await listed(log.pick(store, [*range(1000, 1300), *reversed(seqs)]))
+    pages = await listed(log.fetch(store, [*range(1000, 1300), *reversed(seqs)]))
     assert [[entry.seq for entry in page] for page in pages] == [seqs[:2], seqs[2:4], seqs[4:]]
 
 

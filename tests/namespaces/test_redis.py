@@ -19,8 +19,8 @@ from namespaces.redis import durability, pipelining, urls
 from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
 from namespaces.stores import boards, observations
-from tests.redises import Cluster, Redis, Sentinels, free_port, until
-from tests.waiting import eventually, listed, take
+from tests.redis_servers import Cluster, Redis, Sentinels, free_port, until
+from tests.waits import eventually, listed, take
 
 WAIT_FOR_A_REPLICA = "[redis]\nwait_for_replicas = 1\n"
 
@@ -227,7 +227,7 @@ async def test_error_replies_do_not_open_the_breaker(redis_url):
 
 async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_path):
     statement = Statement(subject="s", attribute="a", value=1)
-    write_header = {"source": "w", "room": 10**9, "key": "k", "body": "b"}
+    write_header = {"source": "w", "max_bytes": 10**9, "key": "k", "body": "b"}
     write = [(write_header, [observations.prepare(statement, "w", "w")])]
     short_wait = RedisSettings(wait_for_replicas=1, replica_timeout=0.1)
     long_wait = RedisSettings(wait_for_replicas=1, replica_timeout=60)

@@ -12,9 +12,9 @@ from namespaces.redis.keys import board_prefix
 from namespaces.redis.scripts import Script
 from namespaces.retention import cutoff, sweep_if_due
 from namespaces.stores import boards, commits
-from tests.redises import Redis
-from tests.waiting import eventually, listed, take
-from tests.weighing import import_rows, standing
+from tests.redis_servers import Redis
+from tests.topics import findings_summary, import_rows
+from tests.waits import eventually, listed, take
 
 _LENGTH = {b"hash": "HLEN", b"zset": "ZCARD", b"stream": "XLEN", b"list": "LLEN"}
 
@@ -84,7 +84,7 @@ async def test_a_board_under_steady_load_with_ttls_returns_to_the_same_size(star
             await round_of_work(number)
             await eventually(is_swept)
             assert (await board.summary()).bytes < 12_000
-        assert await standing(board, "gauge", "load") == [(0, "candidate", 1)]
+        assert await findings_summary(board, "gauge", "load") == [(0, "candidate", 1)]
     assert "Traceback" not in daemon.log.read_text()
 
 
@@ -163,7 +163,7 @@ async def test_an_emptied_topic_can_be_observed_again(server, board, team, sweep
     assert "versions" not in sizes(server, board.name)
     for name in "ab":
         await team[name].observe("checkout", "cause", "dns", confidence=0.9)
-    assert await standing(board) == [("dns", "promoted", 2)]
+    assert await findings_summary(board) == [("dns", "promoted", 2)]
 
 
 async def test_closed_questions_and_the_dedup_keys_of_replaced_rows_are_deleted(
@@ -180,7 +180,7 @@ async def test_closed_questions_and_the_dedup_keys_of_replaced_rows_are_deleted(
     after = sizes(server, board.name)
     assert (before["marks"], before["directives"]) == (3, 1)
     assert (after["marks"], after.get("directives")) == (1, None)
-    assert await standing(board) == [("disk", "candidate", 1)]
+    assert await findings_summary(board) == [("disk", "candidate", 1)]
 
 
 async def test_a_swept_board_can_be_exported_and_restored(board, team, sweep, tmp_path):
@@ -190,7 +190,7 @@ async def test_a_swept_board_can_be_exported_and_restored(board, team, sweep, tm
     await board.export(tmp_path / "board.db")
     await board.restore(tmp_path / "board.db", replace=True)
     await team["b"].observe("checkout", "cause", "dns", confidence=0.9)
-    assert [(value, voices) for value, _, voices in await standing(board)] == [("dns", 2)]
+    assert [(value, voices) for value, _, voices in await findings_summary(board)] == [("dns", 2)]
     with pytest.raises(HistoryTrimmed):
         await board.topic("checkout", "cause", at=1)
 

@@ -4,7 +4,7 @@ from blackboard.model.settings import RecallSettings
 from blackboard.recall.service import embedding_model
 from blackboard.recall.service.embedding_model import EmbeddingModel
 from tests.recall.endpoint import embedding_endpoint, vector_of
-from tests.waiting import eventually
+from tests.waits import eventually
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from tests.server.test_forgetting import MARKER, in_redis, on_disk, replay
+from tests.server.test_erasure import MARKER, in_redis, on_disk, replay
 
 
 async def agree(team, names, value, subject="checkout/inc-42", **options):

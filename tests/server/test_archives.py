@@ -19,7 +19,7 @@ from blackboard import (
 )
 from blackboard.model.operations.archives import BeginExport, ExportRows
 from namespaces.redis.keys import board_prefix
-from tests.waiting import listed, take
+from tests.waits import listed, take
 
 
 async def use_every_feature(board, team, options):

@@ -7,9 +7,9 @@ import httpx
 import pytest
 
 from blackboard import Forbidden, Unauthorized
-from blackboard.client.console import console_address
+from blackboard.client.calls.console_login import console_address
 from tests.cli.shell import Shell
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 
 def redeem(address, url=None):

@@ -5,7 +5,7 @@ import itertools
 import anyio
 import psutil
 
-from tests.waiting import eventually, listed, take
+from tests.waits import eventually, listed, take
 
 
 async def test_every_acknowledged_observation_is_there_once_after_kills_under_load(start_daemon):

@@ -17,9 +17,9 @@ from blackboard import Agent, SetupError, Unavailable, connect
 from blackboard._logs import JsonLines
 from blackboard.server import config
 from blackboard.server import daemon as server_daemon
-from tests.redises import Redis
-from tests.scraping import scrape
-from tests.waiting import eventually
+from tests.metrics import scrape
+from tests.redis_servers import Redis
+from tests.waits import eventually
 
 SECRET = "0123456789abcdef" * 2
 

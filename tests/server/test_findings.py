@@ -8,7 +8,7 @@ import pytest
 
 from blackboard import Agent, InvalidInput, connect
 from blackboard.model.operations.findings import CountConflicts, ListConflicts, ListFindings
-from tests.weighing import events_of, import_rows, listed, standing
+from tests.topics import events_of, findings_summary, import_rows, listed
 
 
 async def test_two_independent_voices_promote_a_value(board, team):
@@ -40,7 +40,7 @@ async def test_rivals_are_kept_and_attributed_and_open_a_conflict(board, team):
 
     for name in "cde":
         await team[name].observe("checkout", "cause", "dns", confidence=0.9)
-    assert await standing(board) == [("dns", "promoted", 4), ("disk", "outranked", 1)]
+    assert await findings_summary(board) == [("dns", "promoted", 4), ("disk", "outranked", 1)]
     assert await listed(board.conflicts()) == []
     kinds = [event.type for event in await events_of(board, "conflict.*")]
     assert kinds == ["conflict.opened", "conflict.resolved"]
@@ -51,13 +51,13 @@ async def test_a_hundred_echoes_are_one_voice(board, team):
     await import_rows(
         board, [(f"echo-{n}", "checkout", "dns") for n in range(100)], cites=[first.id]
     )
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
     topic = await board.topic("checkout", "cause")
     (voice,) = topic.findings[0].by_voice
     assert (len(voice.echoes), voice.shared) == (100, ["cites"])
     assert "100 more observations add no voice: echoes" in topic.why
     await team["b"].observe("checkout", "cause", "dns", confidence=0.9)
-    assert await standing(board) == [("dns", "promoted", 2)]
+    assert await findings_summary(board) == [("dns", "promoted", 2)]
 
 
 async def test_an_echo_stays_one_when_its_source_observes_again(board, team):
@@ -66,21 +66,21 @@ async def test_an_echo_stays_one_when_its_source_observes_again(board, team):
     await team["c"].observe("checkout", "cause", "dns", cites=[second.id])
     await team["a"].observe("checkout", "lookups", "slower")
     await team["a"].observe("checkout", "cause", "dns")
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
 
 
 async def test_citing_a_memory_shares_its_authors_voice(board, team):
     memory = await team["a"].remember("The cause was DNS")
     await team["a"].observe("checkout", "cause", "dns")
     await team["b"].observe("checkout", "cause", "dns", cites=[memory.id])
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
 
 
 async def test_one_agent_repeating_itself_is_one_voice(board, team):
     await team["a"].observe_many(
         [{"subject": "checkout", "attribute": "cause", "value": "dns"}] * 100
     )
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
     assert len((await board.topic("checkout", "cause")).findings[0].observations) == 1
 
 
@@ -89,7 +89,7 @@ async def test_tokens_of_one_group_are_one_voice(server, board):
         token = await board.create_token(f"{name}-{board.name}", group="model")
         async with connect(board.name, url=server.url, token=token.secret) as replica:
             await replica.observe("checkout", "cause", "dns", confidence=0.95)
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
 
 
 async def test_spellings_of_one_value_are_promoted_once_with_two_controllers(start_daemon):
@@ -102,7 +102,7 @@ async def test_spellings_of_one_value_are_promoted_once_with_two_controllers(sta
         async with anyio.create_task_group() as tasks:
             for agent, spelling in zip(agents[1:], spellings[1:], strict=True):
                 tasks.start_soon(agent.observe, "checkout", "cause", spelling)
-        assert await standing(board) == [("DNS", "promoted", 5)]
+        assert await findings_summary(board) == [("DNS", "promoted", 5)]
         assert len(await events_of(board, "finding.*")) == 1
         await stack.aclose()
 
@@ -120,7 +120,7 @@ async def test_a_promotion_falls_with_one_of_its_two_observations(board, team, e
         ("finding.promoted", "dns"),
         ("finding.demoted", "dns"),
     ]
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
     then = await board.topic("checkout", "cause", at=second.seq)
     assert [(o.source, o.ended) for o in then.promoted[0].observations] == [
         ("a", None),
@@ -138,14 +138,14 @@ async def test_a_task_that_restates_its_promotion_adds_no_voice(board, team, age
     async with parrot.running():
         for name in "ab":
             await team[name].observe("checkout", "cause", "dns", confidence=0.8)
-        assert await standing(board) == [("dns", "promoted", 2)]
+        assert await findings_summary(board) == [("dns", "promoted", 2)]
     assert (await board.topic("checkout", "cause")).findings[0].observations_for == 3
 
 
 async def test_private_observations_are_never_weighed_or_shown(board, team):
     await team["a"].observe("checkout", "cause", "dns")
     last = await team["b"].observe("checkout", "cause", "dns", namespace="private/b")
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
     then = await team["c"].topic("checkout", "cause", at=last.seq)
     assert [o.source for o in then.findings[0].observations] == ["a"]
 
@@ -214,7 +214,7 @@ async def test_conflicts_are_listed_newest_first_at_any_page_size(board):
 
 async def test_a_large_topic_shows_some_evidence_and_complete_counts(board):
     await import_rows(board, [(f"s{n}", "checkout", "dns" if n else "disk") for n in range(1200)])
-    assert await standing(board) == [("dns", "promoted", 1199), ("disk", "outranked", 1)]
+    assert await findings_summary(board) == [("dns", "promoted", 1199), ("disk", "outranked", 1)]
     dns, disk = (await board.topic("checkout", "cause")).findings
     assert (dns.observations_for, len(dns.observations), len(disk.observations)) == (1199, 200, 1)
     assert (dns.observations[0].source, dns.observations[-1].source) == ("s1", "s1199")
@@ -222,14 +222,14 @@ async def test_a_large_topic_shows_some_evidence_and_complete_counts(board):
 
 async def test_what_is_learned_later_reranks_an_old_topic(board):
     await import_rows(board, [("sloppy", "checkout", "disk"), ("good", "checkout", "dns")])
-    assert (await standing(board))[0][0] == "disk"
+    assert (await findings_summary(board))[0][0] == "disk"
     samples = [
         (source, f"t{t}", f"wrong-{t}" if source == "sloppy" else f"right-{t}")
         for t in range(40)
         for source in ("good", "fair", "fine", "sloppy")
     ]
     await import_rows(board, samples)
-    assert (await standing(board))[0][0] == "dns"
+    assert (await findings_summary(board))[0][0] == "dns"
     reliability = {source.name: source.reliability async for source in board.sources()}
     assert reliability["sloppy"] < 0.3 < 0.9 < reliability["good"]
 
@@ -240,7 +240,7 @@ async def test_forgetting_a_source_reweighs_what_rested_on_it(board, team):
     await team["a"].observe("only-a", "cause", "secret")
     await board.settle()
     await board.forget(source="a")
-    assert await standing(board) == [("dns", "candidate", 1)]
+    assert await findings_summary(board) == [("dns", "candidate", 1)]
     assert [source.name async for source in board.sources()] == ["b"]
     assert [finding.value async for finding in board.findings()] == ["dns"]
     assert await board.get("checkout", "cause", at=last.seq) == "dns"

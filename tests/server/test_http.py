@@ -5,7 +5,7 @@ import anyio
 import httpx
 import pytest
 
-from tests.waiting import listed
+from tests.waits import listed
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from blackboard import InvalidInput, NotFound, SetupError
 from blackboard.model.settings import Settings
-from tests.weighing import events_of, import_rows, listed, standing
+from tests.topics import events_of, findings_summary, import_rows, listed
 
 TOPIC = ("checkout", "cause")
 
@@ -66,13 +66,13 @@ async def test_the_config_file_sets_policies_that_a_board_can_replace(start_daem
         assert await board.get(*TOPIC) == ["db", "cache"]
         assert (await board.topic(*TOPIC)).policy == (await listed(board.policies()))[0]
         await board.set_policy("c*")
-        assert await standing(board) == [("cache", "candidate", 1)]
+        assert await findings_summary(board) == [("cache", "candidate", 1)]
         await board.remove_policy("c*")
         assert await board.get(*TOPIC) == ["db", "cache"]
         daemon.folder.with_suffix(".toml").write_text("")
         await daemon.restart()
         await board.observe("other", "topic", 1)
-        assert await standing(board) == [("cache", "candidate", 1)]
+        assert await findings_summary(board) == [("cache", "candidate", 1)]
 
 
 def test_a_bad_policy_in_the_config_file_is_named():

@@ -7,7 +7,7 @@ import pytest
 
 from blackboard import Agent, Forbidden
 from blackboard.model.operations.questions import Judge
-from tests.weighing import import_rows, standing
+from tests.topics import findings_summary, import_rows
 
 TOPIC = ("checkout", "cause")
 
@@ -106,7 +106,7 @@ async def test_a_policy_asks_when_a_conflict_opens(board, team, experts):
     async with experts(c="dns", d="dns", e="dns") as asked:
         await team["a"].observe(*TOPIC, "dns", confidence=0.6)
         await team["b"].observe(*TOPIC, "disk", confidence=0.6)
-        assert (await standing(board))[0][::2] == ("dns", 3)
+        assert (await findings_summary(board))[0][::2] == ("dns", 3)
     assert [event.value for _, event in asked] == [None, None]
 
 
@@ -123,13 +123,15 @@ async def test_a_judge_merges_wordings_and_is_not_asked_twice(board, team, agent
             for name, value in [("a", "dns"), ("b", "a dns failure"), ("c", "disk")]:
                 await team[name].observe(subject, "cause", value, confidence=0.8)
                 await board.settle()
-            voices = [(value, voices) for value, _, voices in await standing(board, subject)]
+            voices = [
+                (value, voices) for value, _, voices in await findings_summary(board, subject)
+            ]
             assert voices == [("dns", 2), ("disk", 1)]
         assert calls == [{"dns", "a dns failure"}, {"dns", "disk"}]
 
         await board.unmerge("first", "cause")
         await team["d"].observe("first", "cause", "dns again")
-        assert len(await standing(board, "first")) == 4
+        assert len(await findings_summary(board, "first")) == 4
 
 
 async def test_only_a_declared_judge_gives_verdicts(team):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from blackboard.model import settings
 from namespaces.redis.durability import ACL_RULES
-from tests.scraping import scrape
+from tests.metrics import scrape
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -5,7 +5,7 @@ import pytest
 
 from blackboard.model.operations.base import Write
 from blackboard.server.api import OPERATIONS, ROUTER
-from tests.waiting import listed
+from tests.waits import listed
 
 ROLES = ("viewer", "agent", "operator", "admin")
 SECRET = "zebra-quartz-4417"

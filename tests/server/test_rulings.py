@@ -5,7 +5,7 @@ import pytest
 
 from blackboard import Forbidden, NotFound, VersionMismatch
 from blackboard.model.operations.rulings import MakeRuling, WithdrawRuling
-from tests.weighing import events_of, import_rows, standing
+from tests.topics import events_of, findings_summary, import_rows
 
 TOPIC = ("checkout", "cause")
 
@@ -15,7 +15,7 @@ async def test_a_ruling_holds_against_later_evidence_until_it_is_withdrawn(board
         await team[name].observe(*TOPIC, "disk", confidence=0.9)
     await board.settle()
     ruling = await board.make_ruling(*TOPIC, "dns", reason="Seen in the resolver's log")
-    assert await standing(board) == [("dns", "promoted", 0), ("disk", "rejected", 2)]
+    assert await findings_summary(board) == [("dns", "promoted", 0), ("disk", "rejected", 2)]
     topic = await board.topic(*TOPIC)
     assert (topic.ruling, topic.contested) == (ruling, False)
 
@@ -25,7 +25,7 @@ async def test_a_ruling_holds_against_later_evidence_until_it_is_withdrawn(board
     assert "1 later observation goes against it" in topic.why
 
     await board.withdraw_ruling(*TOPIC)
-    assert await standing(board) == [("disk", "promoted", 3)]
+    assert await findings_summary(board) == [("disk", "promoted", 3)]
     assert (await board.topic(*TOPIC, at=ruling.seq)).ruling == ruling
     seen = [(e.type, e.value) for e in await events_of(board, "ruling.*", "finding.*")]
     assert seen[-7:] == [
@@ -48,7 +48,7 @@ async def test_rulings_update_reliability_against_the_majority(board):
     )
     for t in range(11):
         await board.make_ruling(f"t{t}", "cause", f"right-{t}", reason="Checked")
-    assert (await standing(board, "t11"))[0][0] == "right-11"
+    assert (await findings_summary(board, "t11"))[0][0] == "right-11"
 
 
 async def test_of_two_rulings_on_one_version_one_is_refused(server, board, team):
@@ -103,7 +103,7 @@ async def test_two_wordings_are_similar_and_one_finding_once_merged(board, team)
     assert [(f.value, f.voices, len(f.observations)) for f in merged.promoted] == [("dns", 2, 2)]
     assert sorted(merged.merges[0].values) == [first, second]
     await team["c"].observe(*TOPIC, second.upper())
-    assert await standing(board) == [("dns", "promoted", 3)]
+    assert await findings_summary(board) == [("dns", "promoted", 3)]
     unmerged = await board.unmerge(*TOPIC)
     assert ([f.voices for f in unmerged.findings], unmerged.merges) == ([2, 1], [])
     with pytest.raises(NotFound, match="not merged"):

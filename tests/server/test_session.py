@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from blackboard import CursorLost, Forbidden, InvalidInput, Unauthorized, UnsupportedFormat
 from namespaces.redis.keys import TOKENS, board_prefix
-from tests.waiting import listed, take
+from tests.waits import listed, take
 
 
 def request(method, id=1, **params):

@@ -10,7 +10,7 @@ import pytest
 from blackboard import ActionUnknown, Agent, Forbidden, NotSettled, SetupError, connect
 from blackboard.model.operations.sandbox import AdvanceClock
 from blackboard.testing import Crashed, TasksStopped, sandbox
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 DAY = timedelta(days=1)
 

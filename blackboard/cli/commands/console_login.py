@@ -43,7 +43,7 @@ async def console(
     import threading
     import webbrowser
 
-    from blackboard.client.console import console_address
+    from blackboard.client.calls.console_login import console_address
 
     role: Literal["viewer"] | None = "viewer" if viewer else None
     if not no_browser and _has_screen():

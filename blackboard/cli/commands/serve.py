@@ -94,7 +94,7 @@ def serve(
     Commands and agents on this machine find it, and its admin token, in the data folder.
     """
     from blackboard._logs import log_as_json
-    from blackboard.client.locate import data_folder
+    from blackboard.client.locator import data_folder
     from blackboard.server import daemon
 
     target.export()

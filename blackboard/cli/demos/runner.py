@@ -15,7 +15,7 @@ from blackboard.cli.decorators import Target
 from blackboard.cli.demos.stage import Demo, open_demo
 from blackboard.cli.output import Styled
 from blackboard.cli.signals import cancel_on_signal
-from blackboard.client.console import console_address
+from blackboard.client.calls.console_login import console_address
 from namespaces.embedded import find_redis_server
 
 

@@ -12,10 +12,10 @@ from pydantic import Field
 
 from blackboard.client.agents.questions import QuestionDecorators
 from blackboard.client.agents.worker import TaskWorker
-from blackboard.client.blocking import EitherWith
 from blackboard.client.board import Board
 from blackboard.client.connection import open_connection
-from blackboard.client.locate import Locator
+from blackboard.client.locator import Locator
+from blackboard.client.sync_bridge import DualContextManager
 from blackboard.model.fields import Duration, Name, Seconds
 from blackboard.model.operations.agents import RegisterAgent
 from blackboard.model.operations.base import Input
@@ -95,7 +95,7 @@ class Agent(QuestionDecorators):
 
     def running(
         self, *, board: str | None = None, url: str | None = None, token: str | None = None
-    ) -> EitherWith[Board]:
+    ) -> DualContextManager[Board]:
         """Runs the agent for the length of an `async with` or `with` block.
 
         The block starts once the triggers are stored. When it ends, running tasks get `grace` to
@@ -113,7 +113,7 @@ class Agent(QuestionDecorators):
             BlackboardError: As `connect` does, on entering the block.
         """
         locator = Locator.of(url or self._url, token or self._token)
-        return EitherWith(self._work(locator, board or self.board))
+        return DualContextManager(self._work(locator, board or self.board))
 
     @asynccontextmanager
     async def _work(self, locator: Locator, board: str) -> AsyncIterator[Board]:

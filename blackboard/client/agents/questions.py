@@ -5,7 +5,7 @@ from functools import wraps
 
 from blackboard.client.agents.task import RunId, Task
 from blackboard.client.agents.triggers import F, TriggerDecorators
-from blackboard.client.blocking import call_user
+from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.questions import Judge, ReadComparisons
 

@@ -19,10 +19,10 @@ from anyio.from_thread import BlockingPortal
 from blackboard.client.agents.suspension import Suspended
 from blackboard.client.agents.task import Task
 from blackboard.client.agents.triggers import TaskHandler
-from blackboard.client.blocking import in_thread, to_sync
 from blackboard.client.board import Board
 from blackboard.client.connection import SHUTDOWN_TIMEOUT, Connection
 from blackboard.client.heartbeat import KeptLease, heartbeat_of
+from blackboard.client.sync_bridge import in_thread, to_sync
 from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
 from blackboard.model.events import is_erased
 from blackboard.model.operations.agents import Leave

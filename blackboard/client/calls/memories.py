@@ -140,7 +140,7 @@ class MemoryCalls(Calls):
         for index, fields in enumerate(memories):
             try:
                 new = NewMemory.parse(fields, welcome.limits)
-                new.refuse_credentials(welcome.name)
+                new.reject_credentials(welcome.name)
             except InvalidInput as error:
                 message = f"memories[{index}]: {error.message}"
                 raise type(error)(message, index=index, **error.details) from None

@@ -12,13 +12,13 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from blackboard.client.blocking import call_user
 from blackboard.client.context.tokens import (
     TokenCounter,
     estimate_tokens,
     truncate,
     truncate_tokens,
 )
+from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import InvalidInput, LimitExceeded, NotFound
 
 ChatMessage = dict[str, Any]

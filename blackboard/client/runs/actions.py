@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from blackboard.client.blocking import call_user
 from blackboard.client.runs.attempts import ActionAttempt
 from blackboard.client.runs.lease import RunLease, describe_error
 from blackboard.client.runs.results import ResultCodec, to_json_value
+from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import ActionFailed, ActionUnknown, InvalidInput
 from blackboard.model.operations.runs.execution import ActionAnswer, BeginAction, VerifyAction
 from blackboard.model.runs import Action

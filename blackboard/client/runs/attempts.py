@@ -11,9 +11,9 @@ import anyio
 import anyio.from_thread
 import anyio.lowlevel
 
-from blackboard.client.blocking import call_user
 from blackboard.client.runs.lease import RunLease, describe_error
 from blackboard.client.runs.results import ResultCodec, to_json_value
+from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import ActionFailed, BlackboardError, InvalidInput
 from blackboard.model.fields import MAX_SECONDS
 from blackboard.model.operations.runs.execution import BeginAction, EndAction

@@ -9,7 +9,7 @@ import anyio
 
 from blackboard.client.runs.lease import RunLease, describe_error
 from blackboard.model.errors import InvalidInput, InvariantBroken
-from blackboard.model.operations.runs.execution import Facts, SaveCheckpoint
+from blackboard.model.operations.runs.execution import CheckpointFields, SaveCheckpoint
 from blackboard.model.runs import Checkpoint
 
 InvariantCheck = Callable[[Checkpoint], object]
@@ -55,7 +55,7 @@ class CheckpointWriter:
         ) from cause
 
     async def save(self, fields: dict[str, Any], revise: Mapping[str, str]) -> Checkpoint:
-        given, lease = Facts.parse(fields), self._lease
+        given, lease = CheckpointFields.parse(fields), self._lease
         await lease.acquire()
         async with self._saving:
             last = self._last()
@@ -63,7 +63,7 @@ class CheckpointWriter:
                 return last.model_copy(deep=True)
             facts = {
                 name: getattr(given if last is None or name in fields else last, name)
-                for name in Facts.model_fields
+                for name in CheckpointFields.model_fields
             }
             facts["decisions"] = {**(last.decisions if last else {}), **given.decisions}
             facts["invariants"] = list(self._invariants)

@@ -14,8 +14,8 @@ from blackboard.client.heartbeat import heartbeat_of
 from blackboard.model.errors import BlackboardError, LeaseLost, RunBusy, RunCancelled
 from blackboard.model.operations.base import Request, TaskLease
 from blackboard.model.operations.runs.execution import (
-    Answer,
     Delay,
+    DelayableResult,
     ReleaseRun,
     Taken,
     TakeRun,
@@ -25,7 +25,7 @@ from blackboard.model.operations.runs.execution import (
 logger = logging.getLogger("blackboard.client")
 
 R = TypeVar("R")
-A = TypeVar("A", bound=Answer)
+A = TypeVar("A", bound=DelayableResult)
 
 _MAX_WATCH_WAIT = 30.0
 _MAX_INLINE_WAIT = 1.0

@@ -6,17 +6,17 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, Literal
 
-from blackboard.client.blocking import call_user
 from blackboard.client.context.prompt import Context
 from blackboard.client.context.run_memory import load_context, remember_outcome
 from blackboard.client.context.tokens import TokenCounter, estimate_tokens
-from blackboard.client.handles import Done, Handle, PageIterator
+from blackboard.client.handles import Handle, NothingToAwait, PageIterator
 from blackboard.client.runs.actions import ActionCall, ActionRunner, Rate, interval_of
 from blackboard.client.runs.checkpoints import CheckpointWriter, InvariantCheck
 from blackboard.client.runs.lease import RunLease
 from blackboard.client.runs.records import Record, Records
 from blackboard.client.runs.results import ResultCodec
 from blackboard.client.runs.steps import StepRunner
+from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import InvalidInput
 from blackboard.model.events import Event
 from blackboard.model.operations.events import ReadEvents
@@ -173,7 +173,7 @@ class Run(Handle):
         """
         return await self._checkpoints.save(fields, revise or {})
 
-    def invariant(self, name: str, check: InvariantCheck) -> Done:
+    def invariant(self, name: str, check: InvariantCheck) -> NothingToAwait:
         """Checks a condition on the last checkpoint now, and on each new one before it is saved.
 
         Args:
@@ -188,7 +188,7 @@ class Run(Handle):
             InvariantBroken: If the last checkpoint breaks it.
         """
         self._checkpoints.add_invariant(name, check)
-        return Done()
+        return NothingToAwait()
 
     def history(self) -> AsyncIterator[Checkpoint]:
         """Lists the checkpoints that the run has kept.
@@ -351,7 +351,9 @@ class Run(Handle):
         answer: execution.WaitAnswer = await self._lease.poll(request)
         return default if answer.expired else answer.value
 
-    def _request_factory(self, kind: type[execution.Held], **fields: Any) -> Callable[[], Any]:
+    def _request_factory(
+        self, kind: type[execution.LeasedRunFields], **fields: Any
+    ) -> Callable[[], Any]:
         return lambda: kind.of(**self._lease.fields, **fields)
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from blackboard import BlackboardError, Board, UnknownOperation
 from blackboard.integrations.mcp.results import as_text
 from blackboard.integrations.mcp.tools import TOOLS
-from blackboard.model.json_schema import WithDocstrings
+from blackboard.model.json_schema import DocstringSchemaGenerator
 
 BoardFactory = Callable[[], AbstractAsyncContextManager[Board]]
 
@@ -46,7 +46,9 @@ def _tool_definitions() -> list[types.Tool]:
         types.Tool(
             name=name,
             description=" ".join(inspect.cleandoc(tool.__doc__ or "").split()),
-            input_schema=_simplify_schema(tool.model_json_schema(schema_generator=WithDocstrings)),
+            input_schema=_simplify_schema(
+                tool.model_json_schema(schema_generator=DocstringSchemaGenerator)
+            ),
             annotations=types.ToolAnnotations(
                 read_only_hint=effect == "reads",
                 destructive_hint=effect == "erases",

@@ -94,7 +94,7 @@ class NewMemory(Input):
             raise field_error("has if_version but no key; only a key has versions")
         return self
 
-    def refuse_credentials(self, source: str, prefix: str = "") -> None:
+    def reject_credentials(self, source: str, prefix: str = "") -> None:
         """Raises `InvalidInput` if it would put a credential where every agent can read it."""
         namespace = self.namespace or source
         if is_private(namespace):

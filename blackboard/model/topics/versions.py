@@ -16,7 +16,7 @@ PROMOTED, CANDIDATE, OUTRANKED, REJECTED = range(4)
 STATUSES: tuple[Status, ...] = ("promoted", "candidate", "outranked", "rejected")
 _REMOVED = 255
 
-CONTESTED, DIRECTED, MANY = 1, 2, 4
+CONTESTED, HAS_COMMANDS, MANY = 1, 2, 4
 """Flags: the topic is contested, has rulings or merges, is under a `many` policy."""
 
 _BODY_START = TOPIC_ID_CHARS + 22

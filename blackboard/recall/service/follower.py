@@ -29,7 +29,7 @@ _IDLE_TIMEOUT = 24 * 3600
 _EMPTY_IDLE_TIMEOUT = 60
 
 
-def entry_of(memory: StoredMemory) -> IndexEntry:
+def entry_for_memory(memory: StoredMemory) -> IndexEntry:
     body, expires = memory.body, memory.expires
     dated = "observed_at" in body or "thread" in body or body.get("kind") == "episodic"
     return IndexEntry(
@@ -154,7 +154,7 @@ class BoardFollower:
         self._remove([memory_id(seq) for seq in seqs if seq not in found])
         current = []
         for memory in found.values():
-            entry = entry_of(memory)
+            entry = entry_for_memory(memory)
             if self.index.get(entry.id) != entry:
                 self.index.add(entry)
             if memory.ending is not None:

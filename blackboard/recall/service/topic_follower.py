@@ -9,7 +9,7 @@ from blackboard.model.memories import FINDING_PREFIX
 from blackboard.model.rights import SHARED
 from blackboard.model.values import TOPIC_ID_CHARS, topic_id
 from blackboard.recall.feedback import FeedbackVote
-from blackboard.recall.findings import entry_for, is_recallable, rows_to_read
+from blackboard.recall.findings import entry_for_topic, is_recallable, rows_to_read
 from blackboard.recall.index import Index
 from blackboard.recall.service.backlog import EmbeddingBacklog
 from namespaces.board_store import BoardStore
@@ -86,7 +86,7 @@ class TopicFollower:
             if topic is None or not (is_current or self._past):
                 self._index.remove(FINDING_PREFIX + id)
                 continue
-            self._index.add(entry := entry_for(id, topic))
+            self._index.add(entry := entry_for_topic(id, topic))
             self._index.set_votes(entry.id, list(map(FeedbackVote.decode, votes)))
             if is_current:
                 current.append((SHARED, entry))

@@ -12,7 +12,7 @@ from blackboard.model.operations.agents import (
     RemoveAgent,
 )
 from blackboard.model.record import Page, from_micros
-from blackboard.server.context import Call, page_of
+from blackboard.server.context import Call, paginate
 from blackboard.server.handlers.tasks import reason_text
 from blackboard.server.router import Router
 from namespaces.stores import agents, tasks
@@ -22,7 +22,7 @@ router = Router()
 
 @router.handles(ListAgents)
 async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
-    names = page_of(await agents.names(call.board), request)
+    names = paginate(await agents.names(call.board), request)
     statuses = await agents.statuses(call.board, names.items)
     return Page[AgentInfo](
         items=[
@@ -78,7 +78,7 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
         )
         for stored in await tasks.chain_breakers(call.board)
     ]
-    page = page_of(breakers, request)
+    page = paginate(breakers, request)
     return Page[Breaker](items=page.items, next=page.next)
 
 

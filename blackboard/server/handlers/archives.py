@@ -9,10 +9,10 @@ from blackboard.model.memories import FINDING_PREFIX
 from blackboard.model.operations import archives as ops
 from blackboard.model.record import Page
 from blackboard.recall.entry import IndexEntry
-from blackboard.recall.findings import entry_for, is_recallable, rows_to_read
+from blackboard.recall.findings import entry_for_topic, is_recallable, rows_to_read
 from blackboard.recall.service.backlog import stored_id
-from blackboard.recall.service.follower import entry_of
-from blackboard.server.context import Call, number_in
+from blackboard.recall.service.follower import entry_for_memory
+from blackboard.server.context import Call, parse_id
 from blackboard.server.handlers.recall import current_hits
 from blackboard.server.router import Router
 from namespaces.board_store import BoardStore
@@ -30,7 +30,7 @@ def _base64(data: bytes) -> str:
 async def begin_export(call: Call, request: ops.BeginExport) -> ops.Snapshot:
     # Wait briefly for the controller, so that the file's findings follow from its observations.
     await call.reached((await boards.progress(call.board)).head, 5)
-    return await archives.take(call.board, request.transfer)
+    return await archives.create_snapshot(call.board, request.transfer)
 
 
 @router.handles(ops.ExportRows)
@@ -66,12 +66,14 @@ async def export_recallable(call: Call, request: ops.ExportRecallable) -> Page[o
 async def _entries(snapshot: BoardStore, page: str) -> tuple[list[IndexEntry], str | None]:
     """Returns a page of index entries and the next page's token. Memories come before topics."""
     if not page.startswith(FINDING_PREFIX):
-        found, seq = await memories.scan(snapshot, number_in(page, field="page"))
-        return list(map(entry_of, found)), FINDING_PREFIX if seq is None else str(seq)
+        found, seq = await memories.scan(snapshot, parse_id(page, field="page"))
+        return list(map(entry_for_memory, found)), FINDING_PREFIX if seq is None else str(seq)
     versions, last = await topics.scan(snapshot, page.removeprefix(FINDING_PREFIX))
     ids = [id for id, version in versions.items() if is_recallable(version)]
     read = await findings.read(snapshot, ids, choose=rows_to_read) if ids else {}
-    return [entry_for(id, topic) for id, topic in read.items()], last and FINDING_PREFIX + last
+    return [
+        entry_for_topic(id, topic) for id, topic in read.items()
+    ], last and FINDING_PREFIX + last
 
 
 @router.handles(ops.EndTransfer)
@@ -98,13 +100,13 @@ async def restore_rows(call: Call, request: ops.RestoreRows) -> None:
     except binascii.Error:
         raise InvalidInput("rows must be pairs in base64.", field="rows") from None
     write_header = call.write_header(request)
-    await archives.fill(
+    await archives.add_rows(
         call.board, write_header, request.transfer, request.part, request.kind, rows
     )
 
 
 @router.handles(ops.FinishRestore)
 async def finish_restore(call: Call, request: ops.FinishRestore) -> None:
-    await archives.install(
+    await archives.finish_restore(
         call.board, call.write_header(request), request.transfer, request.replace
     )

@@ -30,7 +30,7 @@ async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCo
             "Leave the name out, or use an admin's token."
         )
     grant = console_login.LoginGrant(
-        parent=tokens.hashed(call.caller.secret),
+        parent=tokens.hash_secret(call.caller.secret),
         token=own.model_copy(update={"name": request.name or own.name, "role": role}),
     )
     code = secrets.token_urlsafe(24)
@@ -41,18 +41,18 @@ async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCo
 
 @router.handles(SignOut)
 async def sign_out(call: Call, request: SignOut) -> None:
-    await console_login.end_token(call.services.redis, tokens.hashed(call.caller.secret))
+    await console_login.remove_token(call.services.redis, tokens.hash_secret(call.caller.secret))
 
 
 async def redeem(services: Services, code: str) -> NewToken:
     """Exchanges a code for a new token. Raises `Unauthorized`."""
-    grant = await console_login.take_code(services.redis, code)
+    grant = await console_login.redeem_code(services.redis, code)
     if grant is None:
         raise Unauthorized(
             "This sign-in link was already used, or has expired. Get another: blackboard console."
         )
     secret = SECRET_PREFIX + secrets.token_urlsafe(32)
-    hash = tokens.hashed(secret)
+    hash = tokens.hash_secret(secret)
     token = grant.token.model_copy(update={"id": tokens.id_of(hash), "created": datetime.now(UTC)})
     seconds = services.settings.console.token_seconds
     await console_login.add_token(services.redis, hash, token, grant.parent, seconds)
@@ -64,5 +64,5 @@ async def end_expired_tokens(redis: RedisClient) -> None:
     with redis.notifications.watch([TOKENS]) as watch:
         while True:
             with suppress(Unavailable):
-                await console_login.end_expired(redis)
+                await console_login.remove_expired(redis)
             await watch.wait()

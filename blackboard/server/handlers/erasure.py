@@ -50,7 +50,7 @@ async def forget(call: Call, request: Forget) -> Forgotten:
             "For a memory's key, pass key.",
             field="id",
         )
-    erased = await memories.in_steps(
+    erased = await memories.write_in_steps(
         call.board,
         call.write_header(request),
         lambda write_header: _erase(call, request, write_header),

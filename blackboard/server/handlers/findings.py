@@ -22,7 +22,7 @@ from blackboard.model.topics.versions import MANY, REJECTED, STATUSES, FindingSt
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import explain
 from blackboard.model.values import attribute_id, subject_id, topic_id
-from blackboard.server.context import Call, number_in
+from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.weights import Weights
@@ -110,7 +110,7 @@ async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
     if request.at is not None or (request.subject and literal(request.subject)):
         items, next_page = await _page(call, request, None, lambda topic: [topic] * topic.contested)
         return Page[Topic](items=items, next=next_page)
-    before = number_in(request.page, field="page") if request.page else None
+    before = parse_id(request.page, field="page") if request.page else None
     if before is None:
         await call.caught_up()
     positions = await topics.conflicts(call.board, before, request.limit + 1)

@@ -12,7 +12,7 @@ from blackboard.model.operations.base import Write
 from blackboard.model.record import Page
 from blackboard.model.values import digest, fold_text
 from blackboard.recall.service.messages import IndexRequest
-from blackboard.server.context import Call, number_in
+from blackboard.server.context import Call, parse_id
 from blackboard.server.handlers.erasure import may_change
 from blackboard.server.router import Router
 from namespaces.stores import boards, log, memories
@@ -27,7 +27,7 @@ _MAX_SCANS_PER_PAGE = 50
 def _prepare(call: Call, new: ops.NewMemory, prefix: str = "") -> PreparedMemory:
     namespace = new.namespace or call.rights.name
     call.rights.require_write(namespace)
-    new.refuse_credentials(call.rights.name, prefix)
+    new.reject_credentials(call.rights.name, prefix)
     return memories.prepare(new, call.rights.name, namespace)
 
 
@@ -62,7 +62,7 @@ async def read_memory(call: Call, request: ops.ReadMemory) -> Memory | None:
 async def list_memories(call: Call, request: ops.ListMemories) -> Page[Memory]:
     call.rights.require_read(request.namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
-    after: int | None = number_in(request.page or "0", field="page")
+    after: int | None = parse_id(request.page or "0", field="page")
     wanted: list[StoredMemory] = []
     for _ in range(_MAX_SCANS_PER_PAGE):
         if after is None or wanted:
@@ -112,7 +112,7 @@ async def improve(call: Call, request: ops.Improve) -> Improved:
             folded += await memories.merge_duplicates(call.board, write_header, into)
         return [folded]
 
-    (folded,) = await memories.in_steps(call.board, call.write_header(request), merge)
+    (folded,) = await memories.write_in_steps(call.board, call.write_header(request), merge)
     index_request = IndexRequest(
         work="links", board=call.board.name, rights=call.rights, mode="text"
     )

@@ -12,12 +12,12 @@ from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.values import digest
-from blackboard.server.context import Call, number_in
+from blackboard.server.context import Call, parse_id
 from blackboard.server.observation_batcher import ToResult
 from blackboard.server.router import Router
 from namespaces.stores import log, observations
 from namespaces.stores.observations import PreparedObservation, StoredObservation
-from namespaces.stores.writes import body_digest, resend_key
+from namespaces.stores.writes import body_digest, idempotency_key
 
 router = Router()
 
@@ -53,7 +53,7 @@ def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observa
     rows = [_prepare(call, request, new) for new in request.observations]
     for row, new in zip(rows, request.observations, strict=True):
         if new.idempotency_key is not None:
-            row.options["key"] = resend_key(call.rights.name, new.idempotency_key)
+            row.options["key"] = idempotency_key(call.rights.name, new.idempotency_key)
             row.options["body"] = body_digest(b"observe" + row.record)
     return _submit(call, request, rows, lambda stored, _: [s.public() for s in stored])
 
@@ -104,7 +104,7 @@ async def retract(call: Call, request: ops.Retract) -> Observation:
 async def list_observations(call: Call, request: ops.ListObservations) -> Page[Observation]:
     call.rights.require_read(request.namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
-    after: int | None = number_in(request.page or "0", field="page")
+    after: int | None = parse_id(request.page or "0", field="page")
     subject = request.subject and literal(request.subject)
     attribute = request.attribute and literal(request.attribute)
     wanted: list[StoredObservation] = []

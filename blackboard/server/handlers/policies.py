@@ -3,7 +3,7 @@
 from blackboard.model.findings import Policy
 from blackboard.model.operations.policies import ListPolicies, PolicyFields, RemovePolicy, SetPolicy
 from blackboard.model.record import Page
-from blackboard.server.context import Call, page_of
+from blackboard.server.context import Call, paginate
 from blackboard.server.handlers.findings import policies_of
 from blackboard.server.router import Router
 from controller.corroboration.core.background import REWEIGHING
@@ -40,4 +40,4 @@ async def remove_policy(call: Call, request: RemovePolicy) -> None:
 
 @router.handles(ListPolicies)
 async def list_policies(call: Call, request: ListPolicies) -> Page[Policy]:
-    return page_of(list(await policies_of(call)), request)
+    return paginate(list(await policies_of(call)), request)

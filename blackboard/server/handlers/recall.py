@@ -8,7 +8,7 @@ from blackboard.model.operations.recall import Feedback, ReadMemoryStatus, Recal
 from blackboard.model.record import from_micros
 from blackboard.model.rights import SHARED
 from blackboard.model.values import TOPIC_ID_CHARS, digest, fold_text
-from blackboard.recall.findings import hit_for, rows_to_read
+from blackboard.recall.findings import hit_for_topic, rows_to_read
 from blackboard.recall.service.messages import MAX_QUERY_CHARS, IndexRequest
 from blackboard.server.context import Call
 from blackboard.server.router import Router
@@ -48,7 +48,7 @@ async def current_hits(call: Call, ids: set[str], at: int | None) -> dict[str, H
     topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
     if topic_ids := [id for id in topic_ids if len(id) == TOPIC_ID_CHARS and id.isascii()]:
         topics = await findings.read(call.board, topic_ids, at, choose=rows_to_read)
-        hits += filter(None, (hit_for(id, topic) for id, topic in topics.items()))
+        hits += filter(None, (hit_for_topic(id, topic) for id, topic in topics.items()))
     return {hit.id: hit for hit in hits}
 
 

@@ -22,7 +22,7 @@ from blackboard.model.operations.tasks import (
     TakeTasks,
 )
 from blackboard.model.record import Page, from_micros
-from blackboard.server.context import Call, number_in
+from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
 from namespaces.stores import erasure, events, leases, tasks
@@ -51,7 +51,7 @@ def reason_text(why: str, cycle: Sequence[str]) -> str:
 
 
 def _task_number(id: str) -> int:
-    return number_in(id, "task", field="id")
+    return parse_id(id, "task", field="id")
 
 
 async def _describe(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
@@ -61,7 +61,7 @@ async def _describe(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
     seqs.update(step.seq for task in stored if "breaker" in task for step in causes_of(task))
     visible = {
         event.seq: event
-        async for event in events.pick(call.board, seqs)
+        async for event in events.fetch(call.board, seqs)
         if call.rights.may_read(event.namespace)
     }
     for task in stored:
@@ -105,7 +105,7 @@ def _cause(step: ChainStep, event: Event | None) -> Cause:
 @router.handles(ListTasks)
 async def list_tasks(call: Call, request: ListTasks) -> Page[TaskInfo]:
     agent, _, position = (request.page or "0").rpartition("/")
-    after, limit = number_in(position, field="page"), min(request.limit, 200)
+    after, limit = parse_id(position, field="page"), min(request.limit, 200)
     if request.state is None:
         found = [("", number) for number in await tasks.numbers_after(call.board, after, limit)]
     else:
@@ -165,7 +165,7 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
     # This worker's token may have fewer grants than the token that stored the trigger.
     visible = {
         event.seq: event
-        for event in await events.describe(call.board, list(entries.values()))
+        for event in await events.from_entries(call.board, list(entries.values()))
         if call.rights.may_read(event.namespace)
     }
     assignments = [

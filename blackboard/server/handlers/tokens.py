@@ -9,7 +9,7 @@ from blackboard.model.errors import Forbidden, KeyReused, NotFound
 from blackboard.model.operations.tokens import CreateToken, ListTokens, NewToken, RevokeToken
 from blackboard.model.record import Page
 from blackboard.model.rights import SECRET_PREFIX, Token
-from blackboard.server.context import Call, page_of
+from blackboard.server.context import Call, paginate
 from blackboard.server.router import Router
 from namespaces.stores import tokens
 
@@ -33,7 +33,7 @@ async def create_token(call: Call, request: CreateToken) -> NewToken:
     key = request.idempotency_key or secrets.token_hex(32)
     derived = hmac.digest(call.caller.secret.encode(), key.encode(), "sha256")
     secret = SECRET_PREFIX + urlsafe_b64encode(derived).decode().rstrip("=")
-    hash, requested = tokens.hashed(secret), request.model_dump(include=_REQUESTED_FIELDS)
+    hash, requested = tokens.hash_secret(secret), request.model_dump(include=_REQUESTED_FIELDS)
     new = Token(id=tokens.id_of(hash), created=datetime.now(UTC), **requested)
     stored = await tokens.add(call.services.redis, hash, new)
     if stored.model_dump(include=_REQUESTED_FIELDS) != requested:
@@ -48,13 +48,13 @@ async def _manageable_tokens(call: Call) -> dict[str, Token]:
 
 @router.handles(ListTokens)
 async def list_tokens(call: Call, request: ListTokens) -> Page[Token]:
-    page = page_of(list((await _manageable_tokens(call)).values()), request)
+    page = paginate(list((await _manageable_tokens(call)).values()), request)
     return Page[Token](items=page.items, next=page.next)
 
 
 @router.handles(RevokeToken)
 async def revoke_token(call: Call, request: RevokeToken) -> list[Token]:
-    given_hash = tokens.hashed(request.token)
+    given_hash = tokens.hash_secret(request.token)
     matching = {
         hash: token
         for hash, token in (await _manageable_tokens(call)).items()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from blackboard.model.json_schema import WithDocstrings
+from blackboard.model.json_schema import DocstringSchemaGenerator
 from blackboard.model.operations.base import Operation
 from blackboard.server.api import OPERATIONS
 
@@ -26,7 +26,7 @@ def describe_all() -> tuple[list[OperationSchemas], dict[str, Schema]]:
         [(operation.name, "validation", TypeAdapter(operation.request)) for operation in table]
         + [(operation.name, "serialization", operation.result) for operation in table],
         ref_template="#/components/schemas/{model}",
-        schema_generator=WithDocstrings,
+        schema_generator=DocstringSchemaGenerator,
     )
     return [
         OperationSchemas(

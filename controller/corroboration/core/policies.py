@@ -8,7 +8,7 @@ from typing import Self
 
 from blackboard.model.fields import MAX_SEQ
 from blackboard.model.findings import Policy
-from blackboard.model.patterns import matcher, pieces
+from blackboard.model.patterns import literal_parts, matcher
 from blackboard.model.values import value_key
 
 _MAX_CACHED_ATTRIBUTES = 4096
@@ -70,5 +70,5 @@ class Policies:
 
 
 def _specificity(rules: Rules) -> tuple[int, int, int]:
-    parts = pieces(rules.policy.attribute)
+    parts = literal_parts(rules.policy.attribute)
     return sum(map(len, parts)), -len(parts), rules.seq

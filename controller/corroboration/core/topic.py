@@ -7,8 +7,8 @@ from zlib import crc32
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.versions import (
     CONTESTED,
-    DIRECTED,
     EMPTY_VERSION,
+    HAS_COMMANDS,
     MANY,
     PROMOTED,
     FindingState,
@@ -280,7 +280,9 @@ class TopicState:
     def _advance(self, result: _Result, at: LogPoint, written: int) -> None:
         (rows, challenges), old, policy = result, self.version, self.rules.policy
         flags = CONTESTED if challenges or is_contested(rows, policy) else 0
-        flags |= (MANY if policy.many else 0) | (0 if self.overrides is NO_OVERRIDES else DIRECTED)
+        flags |= (MANY if policy.many else 0) | (
+            0 if self.overrides is NO_OVERRIDES else HAS_COMMANDS
+        )
         seq, number, depth = max(at.seq, old.seq), old.number + 1, depth_after(old, rows)
         self.version = TopicVersion(
             seq, number, depth, at.time, written, self.rules.seq, flags, challenges, rows

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from blackboard.model.topics.commands import TopicCommand
-from blackboard.model.topics.versions import DIRECTED, FindingState, TopicVersion, encode
+from blackboard.model.topics.versions import HAS_COMMANDS, FindingState, TopicVersion, encode
 from blackboard.model.topics.votes import Vote
 from controller.corroboration.core.background import MIN_REFIT_SAMPLES, BackgroundWork
 from controller.corroboration.core.policies import Policies, Rules
@@ -144,7 +144,7 @@ class TopicUpdater:
         if new is old:
             return
         changes.versions.append(encode(id, new, old))
-        if new.flags & DIRECTED or topic.rules.policy.min_voices == 1:
+        if new.flags & HAS_COMMANDS or topic.rules.policy.min_voices == 1:
             changes.training_samples[id] = 0
         for type, row in events_between(old, new):
             if type == "ruling.challenged":

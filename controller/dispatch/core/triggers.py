@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from blackboard.model.dispatch_records import StoredAgent
 from blackboard.model.events import Event, is_erased, types_matching
-from blackboard.model.patterns import pieces
+from blackboard.model.patterns import literal_parts
 from blackboard.model.triggers import Condition, Trigger
 from blackboard.model.values import digest, value_key
 
@@ -99,7 +99,7 @@ def _terms(condition: Condition) -> Iterator[tuple[_Selector, str]]:
     """Yields selectors, each with the text that it selects in any event meeting the condition."""
     for field in ("subject", "attribute", "source", "namespace"):
         if (pattern := getattr(condition, field)) is not None:
-            first, *rest = pieces(pattern)
+            first, *rest = literal_parts(pattern)
             if not rest:
                 yield _Selector(field), first
                 continue

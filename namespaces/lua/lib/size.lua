@@ -17,9 +17,9 @@ end
 
 -- Raises unless `bytes` more fit under the limit in the write header.
 local function require_space(header, bytes)
-  if board().bytes + bytes > header.room then
+  if board().bytes + bytes > header.max_bytes then
     raise('limit_exceeded', 'The board is full: it holds about ' .. int(board().bytes)
-      .. ' bytes, and the limit is ' .. int(header.room) .. '. Forget or delete what is not needed,'
+      .. ' bytes, and the limit is ' .. int(header.max_bytes) .. '. Forget or delete what is not needed,'
       .. " or raise limits.board_bytes in the server's config file.", { limit = 'board_bytes' })
   end
 end

@@ -1,5 +1,5 @@
 -- What every caller's write goes through: idempotency keys, fencing by the task's lease, and the
--- causal chain. The write header is { source, room, key?, body?, task?, lease? }; see
+-- causal chain. The write header is { source, max_bytes, key?, body?, task?, lease? }; see
 -- stores/writes.py.
 -- keys: replies old_replies writers
 -- include: log lease size

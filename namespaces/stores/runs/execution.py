@@ -8,7 +8,7 @@ from pydantic_core import from_json, to_json
 from blackboard.model.errors import DecisionChanged, RunBusy
 from blackboard.model.limits import Limits
 from blackboard.model.operations.runs import execution as ops
-from blackboard.model.operations.runs.execution import Held
+from blackboard.model.operations.runs.execution import LeasedRunFields
 from blackboard.model.runs import Added, Checkpoint, Revision
 from blackboard.model.values import digest
 from namespaces.board_store import PAGE_BYTES, BoardStore
@@ -51,7 +51,7 @@ async def as_holder(
     board: BoardStore,
     script: Script,
     header: WriteHeader,
-    held: Held,
+    held: LeasedRunFields,
     content: bytes = b"",
     /,
     **fields: Any,
@@ -162,7 +162,7 @@ async def save_checkpoint(
     max_checkpoints: int,
 ) -> Checkpoint:
     """Checks decisions against the previous checkpoint; the script checks that it is the last."""
-    facts = {name: getattr(request, name) for name in ops.Facts.model_fields}
+    facts = {name: getattr(request, name) for name in ops.CheckpointFields.model_fields}
     content = to_json(facts)
     if len(content) > limits.value_bytes:
         raise limits.exceeded("value_bytes", f"The checkpoint takes {len(content):,} bytes as JSON")

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic_core import from_json
 
 from blackboard.model.errors import NotFound
-from blackboard.model.reports import ActionCounts, Course, Report, count_report
+from blackboard.model.reports import ActionCounts, Report, StageHistory, build_report
 from blackboard.model.runs import Action, ActionState, RunSummary, StoredRecord
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.scripts import Script
@@ -63,7 +63,7 @@ async def action(board: BoardStore, run: str, name: str) -> Action:
 async def report(board: BoardStore, run: str) -> Report:
     """Counts in batches, so that Redis is never blocked for long. Each record is counted once."""
     key = (await header(board, run))["key"]
-    histories: Counter[Course] = Counter()
+    histories: Counter[StageHistory] = Counter()
     after = None
     while True:
         batch, after = await items.page(board, "items", key + "o", after, _REPORT_BATCH_SIZE)
@@ -78,8 +78,8 @@ async def report(board: BoardStore, run: str) -> Report:
         for state in (*get_args(ActionState), "duplicated")
     }
     wheres = {s["name"]: {k: list(v) for k, v in s["where"].items()} for s in stages}
-    return count_report(run, decoding.run_state(found), wheres, histories, ActionCounts(**actions))
+    return build_report(run, decoding.run_state(found), wheres, histories, ActionCounts(**actions))
 
 
-def _history(stored: dict[str, Any]) -> Course:
+def _history(stored: dict[str, Any]) -> StageHistory:
     return frozenset((stage, result.get("outcome")) for stage, result in stored.items())

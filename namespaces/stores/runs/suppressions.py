@@ -46,7 +46,7 @@ async def add(
         )
         stored = await board.read("HGET", "suppressions", _hash(normalized))
         # On a resend, it may have been removed since the first try. It is safer to add it again.
-        header = WriteHeader(source=header["source"], room=header["room"])
+        header = WriteHeader(source=header["source"], max_bytes=header["max_bytes"])
     return decoding.suppression(from_json(stored))
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import blackboard.sync
 from blackboard import Unauthorized
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 
 @pytest.mark.parametrize("is_plain", [False, True])

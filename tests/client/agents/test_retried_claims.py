@@ -1,4 +1,4 @@
-from tests.waiting import listed
+from tests.waits import listed
 
 
 async def test_a_retry_takes_over_the_claims_of_its_earlier_attempt(board, team, agent):

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from tests.waiting import listed
+from tests.waits import listed
 
 
 async def run_thrice(board, agent, write):

@@ -1,4 +1,4 @@
-from tests.waiting import listed
+from tests.waits import listed
 
 
 async def test_an_erasure_wakes_the_agents_that_trigger_on_it(board, team, agent):

@@ -5,7 +5,7 @@ import pytest
 
 from blackboard import Blobs, Forbidden, InvalidInput, LimitExceeded, NotFound, WrongState
 from blackboard.model.operations.blobs import DeleteBlobs, PutBlobPart, PutBlobs
-from tests.waiting import listed
+from tests.waits import listed
 
 LARGE = random.Random(0).randbytes(2_500_000)
 

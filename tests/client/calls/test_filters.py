@@ -1,4 +1,4 @@
-from tests.waiting import listed
+from tests.waits import listed
 
 
 async def test_a_listings_first_filters_may_be_given_by_position(team):

@@ -1,7 +1,7 @@
 import pytest
 
 from blackboard import ActionUnknown, InvalidInput
-from tests.waiting import listed
+from tests.waits import listed
 
 
 async def test_a_finished_run_leaves_its_outcome_decisions_and_lessons_and_not_its_steps(team):

@@ -20,8 +20,8 @@ from blackboard import (
 from blackboard.model.operations.runs.execution import BeginAction, EndAction
 from blackboard.model.operations.runs.queries import CountAttention
 from tests.runs import Destination, only_action, until_free
-from tests.server.test_observing import AWKWARD
-from tests.waiting import eventually, listed, take
+from tests.server.test_observations import AWKWARD
+from tests.waits import eventually, listed, take
 
 
 async def test_the_intent_is_stored_before_the_function_starts(board):

@@ -10,7 +10,7 @@ from blackboard import (
     WrongState,
 )
 from tests.runs import Destination
-from tests.waiting import listed
+from tests.waits import listed
 
 
 async def test_a_checkpoint_keeps_what_it_is_not_given(board):

@@ -4,8 +4,8 @@ import anyio
 import pytest
 
 from blackboard import ActionFailed, InvalidInput, WrongState, normalize
-from tests.server.test_observing import AWKWARD
-from tests.waiting import listed
+from tests.server.test_observations import AWKWARD
+from tests.waits import listed
 
 
 async def test_a_batch_resumes_where_it_stopped_and_a_retry_repeats_no_success(board):

@@ -22,8 +22,8 @@ from blackboard import (
 )
 from blackboard.client.runs import steps
 from tests.runs import until_free
-from tests.server.test_observing import AWKWARD
-from tests.waiting import eventually, listed, take
+from tests.server.test_observations import AWKWARD
+from tests.waits import eventually, listed, take
 
 
 def never(*_):

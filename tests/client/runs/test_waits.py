@@ -5,7 +5,7 @@ import pytest
 
 from blackboard import ActionFailed, Forbidden, NotFound, VersionMismatch, WrongState
 from tests.runs import Destination, only_action, pending_approval, until_free
-from tests.waiting import eventually, listed, take
+from tests.waits import eventually, listed, take
 
 
 async def test_a_send_an_approval_and_a_restart_make_one_send(board, holder_process):

@@ -15,10 +15,10 @@ from namespaces.redis.client import open_redis
 from namespaces.stores import commits, leases, policies, topics
 from namespaces.stores.commits import Commit
 from tests.daemons import Daemon
-from tests.weighing import import_rows
+from tests.topics import import_rows
 
 POLICIES = [{}, {"many": True}, {"tolerance": 1.0}, {"min_voices": 1}]
-HEADER = {"source": "operator", "room": 2**30}
+HEADER = {"source": "operator", "max_bytes": 2**30}
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ import anyio
 import pytest
 
 from blackboard import Agent, NotSettled
-from tests.waiting import eventually, listed, take
+from tests.waits import eventually, listed, take
 
 
 def ping_pong(options, **trigger):

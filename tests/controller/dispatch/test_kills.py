@@ -10,7 +10,7 @@ import anyio
 import pytest
 
 from blackboard import LeaseLost
-from tests.waiting import eventually, listed, take
+from tests.waits import eventually, listed, take
 
 
 @pytest.fixture

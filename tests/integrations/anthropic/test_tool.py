@@ -15,7 +15,7 @@ from anthropic.tools.memory import BetaLocalFilesystemMemoryTool
 
 from blackboard import connect
 from blackboard.integrations.anthropic import AsyncBlackboardMemoryTool, BlackboardMemoryTool
-from tests.waiting import listed
+from tests.waits import listed
 
 NOTES = "/memories/team/notes.md"
 

@@ -18,7 +18,7 @@ from crewai.memory.types import MemoryRecord
 
 from blackboard.integrations.crewai import BlackboardStorage
 from tests import test_docs as docs
-from tests.waiting import listed
+from tests.waits import listed
 
 FACTS = {
     "The billing database is Postgres": ("/infra/db", ["storage"]),

@@ -26,7 +26,7 @@ from langgraph.types import Command, Send, interrupt
 
 from blackboard import Blobs, Forbidden, InvalidInput, LimitExceeded, Unavailable
 from blackboard.integrations.langgraph import BlackboardSaver
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 MIB = 1024 * 1024
 

@@ -11,7 +11,7 @@ from langgraph.store.memory import InMemoryStore
 
 from blackboard import Blobs, InvalidInput
 from blackboard.integrations.langgraph import BlackboardStore
-from tests.waiting import eventually, listed
+from tests.waits import eventually, listed
 
 NAMESPACES = [
     ("u",),

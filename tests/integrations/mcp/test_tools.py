@@ -17,7 +17,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from blackboard import Agent
-from tests.waiting import listed
+from tests.waits import listed
 
 TOPIC = {"subject": "tests/test_auth.py", "attribute": "root_cause"}
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}

@@ -23,12 +23,12 @@ class Delay(Frozen):
     seconds: float | None = None
 
 
-class Answer(Frozen):
+class DelayableResult(Frozen):
     delay: Delay | None = None
     """Set if the run is paused, or if what the caller is waiting for has not happened yet."""
 
 
-class Held(Input):
+class LeasedRunFields(Input):
     run: Name
     lease: Name | None = None
     """The lease token that took the run. Without one, a finished run can be replayed."""
@@ -60,7 +60,7 @@ class TakeRun(Write[Taken]):
 
 
 @operation("release_run", Permission.WRITE)
-class ReleaseRun(Write[None], Held):
+class ReleaseRun(Write[None], LeasedRunFields):
     """Releases the run's lease. Actions that are still in progress become unknown."""
 
     how: Literal["open", "waiting", "failed", "done"] = "open"
@@ -69,7 +69,7 @@ class ReleaseRun(Write[None], Held):
 
 
 @operation("finish_run", Permission.WRITE)
-class FinishRun(Write[None], Held):
+class FinishRun(Write[None], LeasedRunFields):
     """Ends the run permanently, and releases its lease."""
 
     outcome: Value = None
@@ -85,7 +85,7 @@ class WatchRun(Request[None]):
     wait: Seconds
 
 
-class StepAnswer(Answer):
+class StepAnswer(DelayableResult):
     """If `done`, the step's stored result. Otherwise the caller may run it, unless delayed."""
 
     done: bool = False
@@ -93,21 +93,21 @@ class StepAnswer(Answer):
 
 
 @operation("start_step", Permission.WRITE, batched=True)
-class StartStep(Write[StepAnswer], Held):
+class StartStep(Write[StepAnswer], LeasedRunFields):
     """Returns the step's stored result, or permission to run it."""
 
     name: Name
 
 
 @operation("save_step", Permission.WRITE, batched=True)
-class SaveStep(Write[bool], Held):
+class SaveStep(Write[bool], LeasedRunFields):
     """Stores a step's result, unless it has one. Returns whether another step may start now."""
 
     name: Name
     result: Value = None
 
 
-class Facts(Input):
+class CheckpointFields(Input):
     stage: Name | None = None
     goal: Value = None
     plan: Value = None
@@ -119,7 +119,7 @@ class Facts(Input):
 
 
 @operation("save_checkpoint", Permission.WRITE)
-class SaveCheckpoint(Write[Checkpoint], Held, Facts):
+class SaveCheckpoint(Write[Checkpoint], LeasedRunFields, CheckpointFields):
     """Stores the next checkpoint in full. Raises `DecisionChanged`."""
 
     version: Count
@@ -136,13 +136,13 @@ class NewRecord(Input):
 
 
 @operation("add_records", Permission.WRITE)
-class AddRecords(Write[Added], Held):
+class AddRecords(Write[Added], LeasedRunFields):
     """Adds the records that are new. A record that the run already has gains the aliases."""
 
     records: Items[NewRecord]
 
 
-class PendingPage(Answer):
+class PendingPage(DelayableResult):
     """One page of the records that are due for a stage."""
 
     items: list[StoredRecord] = Field(default_factory=list)
@@ -151,7 +151,7 @@ class PendingPage(Answer):
 
 
 @operation("pending_records", Permission.WRITE)
-class PendingRecords(Write[PendingPage], Held):
+class PendingRecords(Write[PendingPage], LeasedRunFields):
     """Declares a stage, and returns the next records that are due for it."""
 
     stage: Name
@@ -169,7 +169,7 @@ class SavedRecord(Frozen):
 
 
 @operation("save_record", Permission.WRITE, batched=True)
-class SaveRecord(Write[SavedRecord], Held):
+class SaveRecord(Write[SavedRecord], LeasedRunFields):
     """Stores a record's result for a stage: either an outcome or an error."""
 
     id: Subject
@@ -182,7 +182,7 @@ class SaveRecord(Write[SavedRecord], Held):
     retry_after: Seconds | None = None
 
 
-class ActionAnswer(Answer):
+class ActionAnswer(DelayableResult):
     """Whether an attempt may start, or how the action has ended."""
 
     verdict: Literal["go", "succeeded", "failed", "unknown"] | None = None
@@ -195,7 +195,7 @@ class ActionAnswer(Answer):
 
 
 @operation("begin_action", Permission.WRITE, batched=True)
-class BeginAction(Write[ActionAnswer], Held):
+class BeginAction(Write[ActionAnswer], LeasedRunFields):
     """Stores the intent of an attempt, if one may start. Raises `Suppressed` and `AlreadyDone`."""
 
     name: Name
@@ -231,21 +231,21 @@ class EndAction(Write[Action]):
 
 
 @operation("verify_action", Permission.WRITE)
-class VerifyAction(Write[Action], Held):
+class VerifyAction(Write[Action], LeasedRunFields):
     """Stores the result of verifying an unknown action. Null means that it did not happen."""
 
     name: Name
     result: Value = None
 
 
-class ApprovalAnswer(Answer):
+class ApprovalAnswer(DelayableResult):
     """The decision on an approval request, once there is one."""
 
     decision: Decision | None = None
 
 
 @operation("ask_approval", Permission.WRITE)
-class AskApproval(Write[ApprovalAnswer], Held):
+class AskApproval(Write[ApprovalAnswer], LeasedRunFields):
     """Returns the decision on these details, or requests one."""
 
     name: Name
@@ -253,7 +253,7 @@ class AskApproval(Write[ApprovalAnswer], Held):
     timeout: Seconds | None = None
 
 
-class WaitAnswer(Answer):
+class WaitAnswer(DelayableResult):
     """The result of a wait: the signal's value, or that the time has run out."""
 
     expired: bool = False
@@ -261,7 +261,7 @@ class WaitAnswer(Answer):
 
 
 @operation("wait_signal", Permission.WRITE)
-class WaitSignal(Write[WaitAnswer], Held):
+class WaitSignal(Write[WaitAnswer], LeasedRunFields):
     """Returns the signal that the run's `turn`-th wait for this name got, or takes the next."""
 
     name: Name
@@ -270,7 +270,7 @@ class WaitSignal(Write[WaitAnswer], Held):
 
 
 @operation("sleep", Permission.WRITE)
-class Sleep(Write[WaitAnswer], Held):
+class Sleep(Write[WaitAnswer], LeasedRunFields):
     """Sleeps until `duration` after the first call with this name."""
 
     name: Name
@@ -278,7 +278,7 @@ class Sleep(Write[WaitAnswer], Held):
 
 
 @operation("hand_off", Permission.WRITE)
-class HandOff(Write[str], Held):
+class HandOff(Write[str], LeasedRunFields):
     """Sends an agent a `run.handoff` event, once. Returns the name of the reply's signal."""
 
     agent: Name

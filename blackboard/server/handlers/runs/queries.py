@@ -18,7 +18,7 @@ from blackboard.model.runs import (
     StoredRecord,
     Suppression,
 )
-from blackboard.server.context import Call, number_in
+from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
 from namespaces.stores.runs import decoding, items, queries, suppressions
@@ -39,7 +39,7 @@ async def summary_of(call: Call, run: str) -> RunSummary:
 
 @router.handles(ops.ListRuns)
 async def list_runs(call: Call, request: ops.ListRuns) -> Page[RunSummary]:
-    before = None if request.page is None else number_in(request.page, field="page")
+    before = None if request.page is None else parse_id(request.page, field="page")
     count = _MAX_RUNS_SCANNED if request.state or request.id else request.limit
     found: list[RunSummary] = []
     size, after = 0, None
@@ -93,7 +93,7 @@ async def list_checkpoints(call: Call, request: ops.ListCheckpoints) -> Page[Che
 @router.handles(ops.ListRecords)
 async def list_records(call: Call, request: ops.ListRecords) -> Page[StoredRecord]:
     header = await queries.header(call.board, request.run)
-    after = number_in(request.page or "0", field="page")
+    after = parse_id(request.page or "0", field="page")
     found = await queries.records(call.board, header["key"], after, request.limit)
     after += len(found)
     is_last = not found or after >= header["records"]

@@ -234,7 +234,7 @@ class SyncProxy(SyncHandle):
         return [name for name in dir(self._target) if not name.startswith("_")]
 
 
-class EitherWith(Generic[T]):
+class DualContextManager(Generic[T]):
     """An async context manager that also works in a plain `with`, and then yields sync objects."""
 
     def __init__(self, opening: AbstractAsyncContextManager[T]) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 from blackboard import Forbidden, InvalidInput, KeyReused, LimitExceeded, NotFound
 from blackboard.model.operations.observations import ImportObservations
-from tests.waiting import listed, take
+from tests.waits import listed, take
 
 AWKWARD = [
     2**64, 2**53 + 1, -(2**70), 0.1 + 0.2, 1.0, 1e300, [], {}, "", None, True, False, 0,

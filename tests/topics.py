@@ -9,7 +9,7 @@ async def listed(items):
     return [item async for item in items]
 
 
-async def standing(board, subject="checkout", attribute="cause"):
+async def findings_summary(board, subject="checkout", attribute="cause"):
     """Each finding's value, status and voices, once the board has settled."""
     await board.settle()
     topic = await board.topic(subject, attribute)

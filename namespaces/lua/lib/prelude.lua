@@ -79,13 +79,13 @@ local function number_at_end(member)
 end
 
 -- Runs a script's body, then its exit hooks, and publishes its notifications.
-local function run(body)
+local function run_script(body)
   local ok, result = pcall(function()
     if not ANY_FORMAT then board() end
     return body()
   end)
   for _, hook in ipairs(exit_hooks) do hook() end
-  for signal in pairs(signals) do redis.call('PUBLISH', NOTICES, K.meta .. ' ' .. signal) end
+  for signal in pairs(signals) do redis.call('PUBLISH', NOTIFICATIONS, K.meta .. ' ' .. signal) end
   if ok then return result end
   if type(result) == 'table' and result.api_error then
     return redis.error_reply('REFUSED ' .. cjson.encode(result.api_error))

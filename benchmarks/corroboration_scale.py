@@ -1,6 +1,6 @@
 """What weighing costs as observations grow tenfold, on many topics and on one.
 
-    uv run python -m benchmarks.weighing_scale [--size 5000]
+    uv run python -m benchmarks.corroboration_scale [--size 5000]
 
 Observations are imported through a gateway that has no controller. The corroboration stage then
 works through the log in this process, refits included, so its CPU time is measured alone.
