@@ -42,7 +42,8 @@ def run_python(page, daemon, folder):
 @pytest.mark.parametrize("page", pages_with("python", "sh"), ids=name_of)
 def test_the_code_of_a_page_runs(page, start_daemon, tmp_path):
     daemon = start_daemon()
-    run_python(page, daemon, tmp_path)
+    if page.name != "CONTRIBUTING.md":  # Its Python is pieces of modules: see test_contributing.py.
+        run_python(page, daemon, tmp_path)
     with closing(Shell(page, daemon, tmp_path)) as shell:
         for command in commands_of(page):
             if command.split()[0] in ("node", "curl") and not shutil.which(command.split()[0]):
