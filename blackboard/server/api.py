@@ -22,7 +22,7 @@ from blackboard.server.handlers import (
     tasks,
     tokens,
 )
-from blackboard.server.handlers.runs import control, execution, queries
+from blackboard.server.handlers.runs import control, execution, leases, queries
 from blackboard.server.router import Router
 
 ROUTER = Router(
@@ -44,6 +44,7 @@ ROUTER = Router(
     sandbox.router,
     tasks.router,
     tokens.router,
+    leases.router,
     execution.router,
     queries.router,
     control.router,

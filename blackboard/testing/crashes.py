@@ -9,7 +9,8 @@ from blackboard.client.board import Board
 from blackboard.client.heartbeat import heartbeat_of
 from blackboard.model.errors import Unavailable
 from blackboard.model.operations.base import Request, TaskLease
-from blackboard.model.operations.runs.execution import BeginAction, EndAction, WatchRun
+from blackboard.model.operations.runs.execution import BeginAction, EndAction
+from blackboard.model.operations.runs.leases import WatchRun
 from blackboard.model.operations.tasks import Renew
 
 _SHORTEST_LEASE = 1e-6

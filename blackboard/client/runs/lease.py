@@ -13,14 +13,8 @@ from blackboard.client.connection import Connection
 from blackboard.client.heartbeat import heartbeat_of
 from blackboard.model.errors import BlackboardError, LeaseLost, RunBusy, RunCancelled
 from blackboard.model.operations.base import Request, TaskLease
-from blackboard.model.operations.runs.execution import (
-    Delay,
-    DelayableResult,
-    ReleaseRun,
-    Taken,
-    TakeRun,
-    WatchRun,
-)
+from blackboard.model.operations.runs.execution import Delay, DelayableResult
+from blackboard.model.operations.runs.leases import ReleaseRun, Taken, TakeRun, WatchRun
 
 logger = logging.getLogger("blackboard.client")
 

@@ -20,7 +20,7 @@ from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import InvalidInput
 from blackboard.model.events import Event
 from blackboard.model.operations.events import ReadEvents
-from blackboard.model.operations.runs import execution
+from blackboard.model.operations.runs import execution, leases
 from blackboard.model.operations.runs.queries import ListCheckpoints
 from blackboard.model.record import Page
 from blackboard.model.runs import Checkpoint, Decision
@@ -308,7 +308,7 @@ class Run(Handle):
         ids = [record if isinstance(record, str) else record.id for record in listed]
         await self._lease.acquire()
         signal = await self._lease.call(
-            execution.HandOff.of(
+            leases.HandOff.of(
                 **self._lease.fields, agent=agent, fields=fields, records=ids, evidence=evidence
             )
         )
@@ -338,7 +338,7 @@ class Run(Handle):
             lessons: Texts to remember, each as a procedural memory.
         """
         await self._lease.acquire()
-        request = execution.FinishRun.of(**self._lease.fields, outcome=outcome, lessons=lessons)
+        request = leases.FinishRun.of(**self._lease.fields, outcome=outcome, lessons=lessons)
         if not self.finished:
             await remember_outcome(self._lease, self.last, request.outcome, request.lessons)
         await self._lease.call(request)
@@ -352,7 +352,7 @@ class Run(Handle):
         return default if answer.expired else answer.value
 
     def _request_factory(
-        self, kind: type[execution.LeasedRunFields], **fields: Any
+        self, kind: type[leases.LeasedRunFields], **fields: Any
     ) -> Callable[[], Any]:
         return lambda: kind.of(**self._lease.fields, **fields)
 

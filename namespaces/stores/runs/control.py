@@ -8,7 +8,7 @@ from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros, new_token
 from namespaces.stores.runs import decoding, items
-from namespaces.stores.runs.execution import truncate_error
+from namespaces.stores.runs.leases import truncate_error
 from namespaces.stores.writes import WriteHeader
 
 _SET_STATE = Script("runs/set_state")

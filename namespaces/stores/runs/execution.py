@@ -1,27 +1,23 @@
-"""Executing a run: taking and releasing it, steps, checkpoints, records and waits."""
+"""Executing a run: steps, checkpoints, records and waits."""
 
 import json
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from blackboard.model.errors import DecisionChanged, RunBusy
+from blackboard.model.errors import DecisionChanged
 from blackboard.model.limits import Limits
 from blackboard.model.operations.runs import execution as ops
-from blackboard.model.operations.runs.execution import LeasedRunFields
 from blackboard.model.runs import Added, Checkpoint, Revision
 from blackboard.model.values import digest
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
-from namespaces.stores.leases import micros
 from namespaces.stores.runs import decoding, items
+from namespaces.stores.runs.leases import as_holder, canonical, optional_micros
 from namespaces.stores.runs.suppressions import address_hash
 from namespaces.stores.writes import WriteHeader
 
-_TAKE = Script("runs/take")
-_RELEASE = Script("runs/release")
-_FINISH = Script("runs/finish")
 _START_STEP = Script("runs/start_step")
 _SAVE_STEP = Script("runs/save_step")
 _SAVE_CHECKPOINT = Script("runs/save_checkpoint")
@@ -30,83 +26,6 @@ _PENDING_RECORDS = Script("runs/pending_records")
 _SAVE_RECORD = Script("runs/save_record")
 _ASK_APPROVAL = Script("runs/ask_approval")
 _WAIT = Script("runs/wait")
-_HAND_OFF = Script("runs/hand_off")
-
-_MAX_ERROR_CHARS = 2000
-
-
-def optional_micros(seconds: float | None) -> int | None:
-    return None if seconds is None else round(seconds * 1_000_000)
-
-
-def truncate_error(error: str | None) -> str | None:
-    return error[:_MAX_ERROR_CHARS] + "…" if error and len(error) > _MAX_ERROR_CHARS else error
-
-
-def _canonical(value: Any) -> bytes:
-    return json.dumps(value, sort_keys=True).encode()
-
-
-async def as_holder(
-    board: BoardStore,
-    script: Script,
-    header: WriteHeader,
-    held: LeasedRunFields,
-    content: bytes = b"",
-    /,
-    **fields: Any,
-) -> Any:
-    """Runs a script that needs the run's lease, and decodes its JSON reply."""
-    reply = await items.run_script(
-        board, script, header, content, run=held.run, lease=held.lease, **fields
-    )
-    return from_json(reply) if reply else None
-
-
-async def take(board: BoardStore, header: WriteHeader, request: ops.TakeRun) -> ops.Taken:
-    reply = await items.run_script(
-        board,
-        _TAKE,
-        header,
-        run=request.run,
-        lease=request.lease,
-        micros=micros(request.seconds),
-        create=request.create,
-        keep_checkpoints=request.keep_checkpoints,
-        keep_micros=optional_micros(request.keep_seconds),
-    )
-    taken = from_json(reply)
-    if "busy" in taken:
-        raise RunBusy(
-            f'Run "{request.run}" is held by "{taken["busy"]}". Wait until it leaves; if it has '
-            f"died, its lease ends in {taken['seconds']:.1f} s.",
-            holder=taken["busy"],
-            retry_after=taken["seconds"],
-        )
-    if "last" in taken:
-        taken["last"] = decoding.checkpoint(request.run, from_json(taken["last"]))
-    return ops.Taken(**taken, memory_version=decoding.memory_version(int(taken.get("known", 0))))
-
-
-async def release(
-    board: BoardStore, header: WriteHeader, request: ops.ReleaseRun, keep: float
-) -> None:
-    await as_holder(
-        board,
-        _RELEASE,
-        header,
-        request,
-        how=request.how,
-        error=truncate_error(request.error),
-        keep=micros(keep),
-    )
-
-
-async def finish(
-    board: BoardStore, header: WriteHeader, request: ops.FinishRun, keep: float
-) -> None:
-    outcome = to_json({"outcome": request.outcome, "lessons": request.lessons})
-    await as_holder(board, _FINISH, header, request, outcome, keep=micros(keep))
 
 
 def _check_step_limit(reply: dict[str, Any], run: str, limits: Limits) -> None:
@@ -141,7 +60,7 @@ async def save_step(
 def _revisions(request: ops.SaveCheckpoint, committed: dict[str, Any]) -> list[Revision]:
     revisions = []
     for name, was in committed.items():
-        if name in request.decisions and _canonical(request.decisions[name]) == _canonical(was):
+        if name in request.decisions and canonical(request.decisions[name]) == canonical(was):
             continue
         if name not in request.revise:
             raise DecisionChanged(
@@ -247,7 +166,7 @@ async def ask_approval(
         request,
         to_json(request.details),
         name=request.name,
-        digest=digest(_canonical(request.details), 24),
+        digest=digest(canonical(request.details), 24),
         timeout=optional_micros(request.timeout),
     )
     if "approval" in reply:
@@ -268,20 +187,3 @@ async def wait(
         board, _WAIT, header, request, name=request.name, kind=kind, turn=turn, timeout=timeout
     )
     return ops.WaitAnswer(**{**reply, "value": decoding.value(reply, "value")})
-
-
-async def hand_off(board: BoardStore, header: WriteHeader, request: ops.HandOff) -> str:
-    handoff = {"fields": request.fields, "records": request.records, "evidence": request.evidence}
-    identity = digest(_canonical([request.agent, handoff]), 16)
-    signal = f"handoff {identity}"
-    await as_holder(
-        board,
-        _HAND_OFF,
-        header,
-        request,
-        to_json({**handoff, "id": signal, "reply": signal}),
-        agent=request.agent,
-        digest=identity,
-        records=request.records,
-    )
-    return signal

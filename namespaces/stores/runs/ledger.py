@@ -10,7 +10,7 @@ from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros
 from namespaces.stores.runs import decoding, items, queries, suppressions
-from namespaces.stores.runs.execution import as_holder, optional_micros, truncate_error
+from namespaces.stores.runs.leases import as_holder, optional_micros, truncate_error
 from namespaces.stores.writes import WriteHeader
 
 _BEGIN = Script("runs/begin_action")
