@@ -1,16 +1,26 @@
-"""Detects credentials in text. Hashes, ids and prose about credentials are not flagged.
+"""Finds, rejects and masks credentials. Hashes, ids and prose about credentials are not flagged.
 
 Randomness alone proves nothing: a commit hash is as random as a key. So a credential is either in a
 vendor's own format, or is a random-looking value that the text itself calls a secret.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, NamedTuple
 
+from pydantic import AfterValidator
+
+from blackboard.model.errors import InvalidInput
+from blackboard.model.fields import Text
+from blackboard.model.rights import IMPORT, PRIVATE, is_private
+
+_MASK = "***"
 _B64 = r"[A-Za-z0-9_-]"
+# A key starts a word, or follows an escape such as `\n` or `%3D`.
+_START = rf"(?:(?<!{_B64})|(?<=\\[nrt])|(?<=%[0-9A-F]{{2}}))"
 # A pattern is tried only if the text contains one of its keywords, which is much faster to check.
 _VENDOR_FORMATS = [
-    (kind, keywords.split(), re.compile(rf"(?<![A-Za-z0-9_-])(?:{pattern})"))
+    (kind, keywords.split(), re.compile(rf"{_START}(?:{pattern})"))
     for kind, keywords, pattern in (
         ("an AWS access key", "akia asia", r"A[KS]IA[A-Z0-9]{16}\b"),
         ("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z0-9]{30}"),
@@ -30,11 +40,17 @@ _VENDOR_FORMATS = [
         ("a SendGrid key", "sg.", rf"SG\.{_B64}{{22}}\.{_B64}{{40}}"),
         ("a Vault token", "hvs.", rf"hvs\.{_B64}{{24}}"),
         ("a Blackboard token", "bb_", rf"bb_(?={_B64}{{0,40}}[A-Z]){_B64}{{32}}"),
+        ("a Blackboard token", "bb_", r"bb_[0-9a-f]{64}"),
         ("a JSON Web Token", "eyj", rf"eyJ{_B64}{{8,}}+\.eyJ{_B64}{{4,}}+\.{_B64}{{16}}"),
     )
 ]
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
-_PASSWORD_IN_URL = re.compile(r"://[^\s/:@]{0,100}:([^\s/@]{3,200})@")
+_REST_OF_KEY = re.compile(r"(?:\.?[A-Za-z0-9_+/=~-])*+")
+_REST_OF_PASSWORD = re.compile(r"""[^\s"'`]*""")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]*-----|\Z)", re.DOTALL
+)
+# Digits before a delimiter are a port: `http://host:80?to=ann@example.com` has no password.
+_PASSWORD_IN_URL = re.compile(r"""://[^\s/:",]{0,100}:(?!\d{1,5}[?#"',;)>])([^\s/"]{3,2000})@""")
 _AUTHORIZATION_HEADER = re.compile(
     r"\b(?:bearer|authorization\W{1,4}(?:basic|token)) +([\w.+/=~-]{16,200})", re.I
 )
@@ -44,6 +60,10 @@ _LABELLED_SECRET = re.compile(
     re.IGNORECASE,
 )
 _LABELS = ("passw", "passphrase", "secret", "token", "key")
+_KEYWORDS = frozenset(
+    ["@", "bearer", "authorization", *_LABELS, *(k for _, ks, _ in _VENDOR_FORMATS for k in ks)]
+)
+"""Every credential comes with one of these."""
 _NOT_A_SECRET = re.compile(
     r"(?:page|next|continuation|cursor|sync|idempotency|lease|fencing|request|client)[ _-]?$", re.I
 )
@@ -58,38 +78,103 @@ _ALGORITHM = re.compile(
 )
 
 
+class _Credential(NamedTuple):
+    kind: str
+    start: int
+    end: int
+    rest: re.Pattern[str] | None = None
+    """Matches what may follow `end` and still belong to it."""
+
+
 def find_credential(text: str) -> str | None:
     """Returns the kind of credential in the text, such as "an AWS access key", or None."""
-    return next(_credentials(text, text.lower()), None)
+    return next((found.kind for found in _credentials(text)), None)
 
 
-def _credentials(text: str, lower: str) -> Iterator[str]:
+def mask_credentials(text: str) -> str:
+    """Replaces each credential with `***`. Mask before shortening: half of one is not found."""
+    # A needless mask costs little, so in an address even a likely placeholder is masked.
+    in_urls = (_Credential("", *found.span(1)) for found in _PASSWORD_IN_URL.finditer(text))
+    parts, done = [], 0
+    for _, start, end, rest in sorted([*_credentials(text), *in_urls], key=lambda c: c.start):
+        if start >= done:
+            parts += [text[done:start], _MASK]
+        if end > done:
+            done = found.end() if rest and (found := rest.match(text, end)) else end
+    return "".join([*parts, text[done:]])
+
+
+ErrorText = Annotated[Text, AfterValidator(mask_credentials)]
+"""An error's message or traceback. A credential in it is masked, since it cannot be sent again."""
+
+
+def reject_credentials(
+    fields: Mapping[str, Any], namespace: str, source: str, prefix: str = ""
+) -> None:
+    """Raises `InvalidInput` if a field would put a credential where every agent can read it."""
+    # Most writes end here, after one search of all their fields together.
+    if is_private(namespace) or not _has_keyword(str([*filter(None, fields.values())]).lower()):
+        return
+    for field, value in fields.items():
+        if value and (found := find_credential("\n".join(_texts(value)))):
+            alternative = "" if namespace == IMPORT else f', or write to "{PRIVATE}/{source}"'
+            raise InvalidInput(
+                f"{prefix}{field} seems to hold a credential ({found}), and every agent can read "
+                f'the namespace "{mask_credentials(namespace)}". Leave it out and say where it is '
+                f"kept{alternative}.",
+                field=prefix + field,
+                credential=found,
+            )
+
+
+def _texts(value: Any, label: str = "") -> Iterator[str]:
+    """Yields each string in a value. One in an object is prefixed with its key, as a label."""
+    if isinstance(value, str):
+        yield f"{label}: {value}" if label else value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, label)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield key
+            yield from _texts(item, key)
+
+
+def _has_keyword(lower: str) -> bool:
+    return any(map(lower.__contains__, _KEYWORDS))
+
+
+def _credentials(text: str) -> Iterator[_Credential]:
+    if not _has_keyword(lower := text.lower()):
+        return
     for kind, keywords, pattern in _VENDOR_FORMATS:
-        for keyword in keywords:
-            if keyword in lower and any(len(set(found[0])) > 8 for found in pattern.finditer(text)):
-                yield kind
-    if "private key" in lower and _PRIVATE_KEY.search(text):
-        yield "a private key"
-    if "://" in text and any(not _PLACEHOLDER.search(p) for p in _PASSWORD_IN_URL.findall(text)):
-        yield "an address with a password"
-    if ("bearer" in lower or "authorization" in lower) and any(
-        not _PLACEHOLDER.search(value) and not _is_prose(value)
-        for value in _AUTHORIZATION_HEADER.findall(text)
-    ):
-        yield "an authorization header"
+        if any(map(lower.__contains__, keywords)):
+            for found in pattern.finditer(text):
+                if len(set(found[0])) > 8:
+                    yield _Credential(kind, *found.span(), _REST_OF_KEY)
+    for found in _PRIVATE_KEY.finditer(text):
+        yield _Credential("a private key", *found.span())
+    for found in _PASSWORD_IN_URL.finditer(text):
+        if not _PLACEHOLDER.search(found[1]):
+            yield _Credential("an address with a password", *found.span(1))
+    if "bearer" in lower or "authorization" in lower:
+        for found in _AUTHORIZATION_HEADER.finditer(text):
+            if not _PLACEHOLDER.search(found[1]) and not _is_prose(found[1]):
+                yield _Credential("an authorization header", *found.span(1), _REST_OF_KEY)
     if any(label in lower for label in _LABELS):
-        for found in _LABELLED_SECRET.finditer(text):
-            label, value = found["label"].lower(), found["value"].rstrip(".):")
-            before = text[max(0, found.start() - 16) : found.start()]
-            if _PLACEHOLDER.search(value) or _ALGORITHM.fullmatch(value):
-                continue
-            if label.startswith("pass"):
-                if not _is_prose(value):
-                    yield "a password"
-            elif label == "token" and _NOT_A_SECRET.search(before):
-                continue
-            elif len(value) >= 16 and not _is_prose(value):
-                yield "a secret key or token"
+        yield from _labelled_secrets(text)
+
+
+def _labelled_secrets(text: str) -> Iterator[_Credential]:
+    for found in _LABELLED_SECRET.finditer(text):
+        label, value = found["label"].lower(), found["value"].rstrip(".):")
+        if _PLACEHOLDER.search(value) or _ALGORITHM.fullmatch(value) or _is_prose(value):
+            continue
+        before = text[max(0, found.start() - 16) : found.start()]
+        if label.startswith("pass"):
+            yield _Credential("a password", *found.span("value"), _REST_OF_PASSWORD)
+        elif len(value) >= 16 and not (label == "token" and _NOT_A_SECRET.search(before)):
+            yield _Credential("a secret key or token", *found.span("value"), _REST_OF_KEY)
 
 
 def _is_prose(value: str) -> bool:

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from blackboard.model.credentials import find_credential
+from blackboard.model.credentials import find_credential, mask_credentials
 
 
 def random_text(length, alphabet=string.ascii_letters + string.digits):
@@ -29,6 +29,10 @@ def random_text(length, alphabet=string.ascii_letters + string.digits):
         "-----BEGIN OPENSSH " + "PRIVATE KEY-----\nabc",
         f"postgres://app:{random_text(9)}@db.example/orders",
         f"redis://:{random_text(9)}@cache.example",
+        f"postgres://app@corp:p@{random_text(9)}@db.example/orders",
+        "bb_" + random_text(43),
+        "bb_" + random_text(64, "0123456789abcdef"),
+        "GET /?auth%3Dbb_" + random_text(43),
         "Authorization: Bearer " + random_text(32),
         "Authorization: Basic " + base64.b64encode(b"ann:opensesame1").decode(),
         "the password is hunter2",
@@ -37,8 +41,30 @@ def random_text(length, alphabet=string.ascii_letters + string.digits):
         "aws_secret_access_key = " + random_text(40),
     ],
 )
-def test_a_credential_is_found(text):
-    assert find_credential(f"Note: {text} (from the wiki)")
+def test_a_credential_is_found_and_masked(text):
+    note = f"Note: {text} (from the wiki)"
+    assert find_credential(note)
+    masked = mask_credentials(note)
+    assert masked.startswith("Note: ") and "***" in masked
+    assert find_credential(masked) is None and mask_credentials(masked) == masked
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("no route to postgres://app:SECRET@db/shop", "no route to postgres://app:***@db/shop"),
+        ("redis://:p@ss@a and redis://:0ther@b", "redis://:***@a and redis://:***@b"),
+        (f"key sk-ant-api03-{random_text(95)}. Try again.", "key ***. Try again."),
+        (f"Bearer eyJ{random_text(20)}.eyJ{random_text(300)}.{random_text(43)}!", "Bearer ***!"),
+        (f"b'x\\nbb_{random_text(43)}'", "b'x\\n***'"),
+        ("host=db password=Tr0ub4dor&3 port=5432", "host=db password=*** port=5432"),
+        ("a -----BEGIN " + "PRIVATE KEY-----\nabc\n-----END PRIVATE KEY----- z", "a *** z"),
+        ("KeyError: 'token' in task-12", "KeyError: 'token' in task-12"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_masking_hides_all_of_a_credential_and_keeps_the_rest(text, masked):
+    assert mask_credentials(text) == masked
 
 
 @pytest.mark.parametrize(
@@ -58,6 +84,7 @@ def test_a_credential_is_found(text):
         "secret: payments-db-credentials-v2",
         "password: argon2id",
         "postgres://app:${PASSWORD}@db and https://user:password@host:8080/a@b",
+        'http://host:8080?to=ann@example.com {"url":"http://host:80","to":"ann@example.com"}',
         "send a Bearer authentication-token in the header",
         "task-" + random_text(40) + " and sk-learn",
         "ghp_" + "x" * 36,

@@ -60,6 +60,7 @@ class ObservationCalls(Calls):
             The stored observation.
 
         Raises:
+            InvalidInput: If it seems to hold a credential, and the namespace is not private.
             Forbidden: If the caller may not write to the namespace.
             KeyReused: If `idempotency_key` was used with other arguments.
         """
@@ -117,6 +118,7 @@ class ObservationCalls(Calls):
         for index, fields in enumerate(observations):
             try:
                 new = NewObservation.parse(fields, limits)
+                new.reject_credentials(self._connection.welcome.name)
             except InvalidInput as error:
                 where = f"observations[{index}]"
                 raise type(error)(

@@ -1,12 +1,11 @@
 """Operations on long-term memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
-from blackboard.model.credentials import find_credential
-from blackboard.model.errors import InvalidInput
+from blackboard.model.credentials import reject_credentials
 from blackboard.model.fields import (
     MAX_SEQ,
     At,
@@ -21,7 +20,9 @@ from blackboard.model.fields import (
 )
 from blackboard.model.memories import Improved, Kind, Memory, Relation
 from blackboard.model.operations.base import Input, Listing, Request, Write, operation
-from blackboard.model.rights import PRIVATE, Permission, is_private
+from blackboard.model.rights import Permission
+
+_TEXT_FIELDS = ("text", "title", "key", "entities", "evidence", "thread", "namespace")
 
 
 def _not_blank(text: str) -> str:
@@ -38,20 +39,6 @@ def _parse_relation(relation: Any) -> Any:
     if not isinstance(relation, Mapping | NewRelation):
         raise field_error("must be three texts: (subject, predicate, object)")
     return relation
-
-
-def _texts(value: Any, label: str = "") -> Iterator[str]:
-    """Yields each string in a value. One in an object is prefixed with its key, as a label."""
-    if isinstance(value, str):
-        yield f"{label}: {value}" if label else value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item, label)
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield from _texts(item, key)
-    elif isinstance(value, NewRelation):
-        yield f"{value.subject} {value.predicate}: {value.object}"
 
 
 NonBlankText = Annotated[Text, AfterValidator(_not_blank)]
@@ -96,20 +83,9 @@ class NewMemory(Input):
 
     def reject_credentials(self, source: str, prefix: str = "") -> None:
         """Raises `InvalidInput` if it would put a credential where every agent can read it."""
-        namespace = self.namespace or source
-        if is_private(namespace):
-            return
-        for field in ("text", "title", "key", "entities", "relations", "evidence", "thread"):
-            if (value := getattr(self, field)) and (
-                found := find_credential("\n".join(_texts(value)))
-            ):
-                raise InvalidInput(
-                    f"{prefix}{field} seems to hold a credential ({found}), and every agent can "
-                    f'read the namespace "{namespace}". Leave it out and say where it is kept, '
-                    f'or write to "{PRIVATE}/{source}".',
-                    field=prefix + field,
-                    credential=found,
-                )
+        relations = [f"{each.subject} {each.predicate}: {each.object}" for each in self.relations]
+        fields = {name: getattr(self, name) for name in _TEXT_FIELDS} | {"relations": relations}
+        reject_credentials(fields, self.namespace or source, source, prefix)
 
 
 @operation("remember", Permission.WRITE, batched=True)

@@ -1,12 +1,15 @@
 """Operations on observations."""
 
+from typing import Any
+
 from pydantic import Field, StrictBool
 
+from blackboard.model.credentials import reject_credentials
 from blackboard.model.fields import At, Duration, Items, Name, Share, Subject, Text, Time, Value
 from blackboard.model.observations import Observation
 from blackboard.model.operations.base import Input, Listing, Write, operation
 from blackboard.model.record import Frozen
-from blackboard.model.rights import Permission
+from blackboard.model.rights import IMPORT, Permission
 
 
 class Statement(Input):
@@ -30,6 +33,18 @@ class Statement(Input):
     ttl: Duration | None = None
     """It expires after this long."""
 
+    def _content(self) -> dict[str, Any]:
+        return {
+            "subject": self.subject,
+            "attribute": self.attribute,
+            # The attribute says what the value is, as in "password".
+            "value": {self.attribute: self.value},
+            "note": self.note,
+            "evidence": self.evidence,
+            "origin": self.origin,
+            "cites": self.cites,
+        }
+
 
 class NewObservation(Statement):
     """An observation to record."""
@@ -38,6 +53,11 @@ class NewObservation(Statement):
     """By default, the caller's own."""
     idempotency_key: Name | None = None
     """For 10 minutes, a request with the same key returns the first result and changes nothing."""
+
+    def reject_credentials(self, source: str, prefix: str = "") -> None:
+        """Raises `InvalidInput` if it would put a credential where every agent can read it."""
+        fields = self._content() | {"namespace": self.namespace}
+        reject_credentials(fields, self.namespace or source, source, prefix)
 
 
 @operation("observe", Permission.WRITE, batched=True)
@@ -65,6 +85,11 @@ class ImportRow(Statement):
     """The row's permanent dedup key. A row is skipped if the board already has its key."""
     renewable: StrictBool = False
     """Add the row again from a different file, unless it is still its source's current one."""
+
+    def reject_credentials(self, prefix: str = "") -> None:
+        """Raises `InvalidInput` if it holds a credential: every agent can read imported rows."""
+        fields = self._content() | {"source": self.source, "group": self.group}
+        reject_credentials(fields, IMPORT, self.source, prefix)
 
 
 class Imported(Frozen):

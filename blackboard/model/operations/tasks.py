@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from blackboard.model.credentials import ErrorText
 from blackboard.model.dispatch import TaskInfo, TaskState
 from blackboard.model.events import Event
-from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, Text, field_error
+from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, field_error
 from blackboard.model.operations.base import Input, Listing, Request, Write, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
@@ -64,7 +65,7 @@ class EndTask(Write[None]):
     id: Name
     lease: LeaseToken
     outcome: Literal["done", "failed", "waiting", "returned"]
-    error: Text | None = None
+    error: ErrorText | None = None
     seconds: Duration | None = None
     """For `waiting`: wake it automatically after this long."""
 

@@ -24,10 +24,13 @@ router = Router()
 _MAX_SCANS_PER_PAGE = 50
 
 
-def _prepare(call: Call, request: Write[Any], new: ops.NewObservation) -> PreparedObservation:
+def _prepare(
+    call: Call, request: Write[Any], new: ops.NewObservation, prefix: str = ""
+) -> PreparedObservation:
     rights = call.rights
     namespace = new.namespace or rights.name
     rights.require_write(namespace)
+    new.reject_credentials(rights.name, prefix)
     task = request.in_task.id if request.in_task else None
     return observations.prepare(new, rights.name, namespace, group=rights.group, task=task)
 
@@ -50,7 +53,10 @@ def observe(call: Call, request: ops.Observe) -> Awaitable[Observation]:
 
 @router.handles(ops.ObserveMany)
 def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observation]]:
-    rows = [_prepare(call, request, new) for new in request.observations]
+    rows = [
+        _prepare(call, request, new, f"observations[{i}].")
+        for i, new in enumerate(request.observations)
+    ]
     for row, new in zip(rows, request.observations, strict=True):
         if new.idempotency_key is not None:
             row.options["key"] = idempotency_key(call.rights.name, new.idempotency_key)
@@ -60,6 +66,8 @@ def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observa
 
 @router.handles(ops.ImportObservations)
 def import_observations(call: Call, request: ops.ImportObservations) -> Awaitable[ops.Imported]:
+    for index, row in enumerate(request.rows):
+        row.reject_credentials(f"rows[{index}].")
     file = digest(request.file.encode(), 8)
     rows = [_prepare_import(row, file) for row in request.rows]
     return _submit(
