@@ -1,29 +1,72 @@
-"""Has the embedded Redis rewrite its files, so that erased data leaves the disk."""
+"""Has Redis rewrite its files after data was deleted, so that the data leaves the disk."""
+
+import logging
+import time
+from typing import Self
 
 import anyio
 
+from blackboard.model.errors import Unavailable
 from blackboard.server.jobs import BackgroundJobs
 from namespaces.embedded import EmbeddedRedis
+from namespaces.erasure import files
+from namespaces.redis.client import RedisClient
+from namespaces.redis.notifications import Watch
 
-_REWRITE_DELAY = 2
+logger = logging.getLogger("blackboard.gateway")
+
+_MIN_DELAY = 1.0
+_DELAY_PER_SECOND_OF_REWRITING = 4
+"""Keeps a large Redis from rewriting without a pause while memories expire one after another."""
+_RETRY_DELAY = 10.0
 
 
 class FileRewriter:
-    def __init__(self, redis: EmbeddedRedis, jobs: BackgroundJobs) -> None:
+    def __init__(self, redis: RedisClient | EmbeddedRedis, jobs: BackgroundJobs) -> None:
         self._redis = redis
         self._jobs = jobs
-        self._is_scheduled = False
+        self._watch = Watch()
 
-    async def rewrite(self) -> None:
-        await self._redis.rewrite()
+    @classmethod
+    def start(cls, redis: RedisClient, jobs: BackgroundJobs) -> Self:
+        rewriter = cls(redis, jobs)
+        jobs.start(rewriter._run, redis)
+        return rewriter
 
-    def schedule(self) -> None:
-        """Schedules one rewrite for all the erasures of the next few seconds."""
-        if not self._is_scheduled:
-            self._is_scheduled = True
-            self._jobs.start(self._rewrite_later)
+    async def rewrite(self) -> bool:
+        """Returns once the files hold nothing that was deleted; False if Redis does not allow it."""
+        if isinstance(self._redis, EmbeddedRedis):
+            await self._redis.rewrite()
+            return True
+        return await files.rewrite(self._redis)
 
-    async def _rewrite_later(self) -> None:
-        await anyio.sleep(_REWRITE_DELAY)
-        self._is_scheduled = False
-        await self.rewrite()
+    async def schedule(self) -> None:
+        """Asks for a rewrite, which all the deletions of the next moments share."""
+        if isinstance(self._redis, EmbeddedRedis):
+            self._jobs.start(self._redis.rewrite)
+            return
+        await files.mark_due(self._redis)
+        self._watch.wake()
+
+    async def _run(self, redis: RedisClient) -> None:
+        with redis.notifications.watch([files.REWRITE]) as self._watch:
+            is_due, delay = None, _MIN_DELAY
+            while True:
+                try:
+                    if is_due is None:  # The last server may have stopped before its rewrite.
+                        is_due = await files.is_due(redis)
+                    while not is_due:
+                        is_due = await self._watch.sleep(3600)
+                    await files.mark_due(redis)
+                    await anyio.sleep(delay)
+                    await self._watch.sleep(0)
+                    started = time.monotonic()
+                    await self.rewrite()
+                    duration = time.monotonic() - started
+                    delay = max(_MIN_DELAY, duration * _DELAY_PER_SECOND_OF_REWRITING)
+                    if not (is_due := await self._watch.sleep(0)):
+                        await files.clear_due(redis)
+                except Unavailable as error:
+                    if is_due:
+                        logger.warning("Redis's files still hold deleted data. %s", error)
+                    await anyio.sleep(_RETRY_DELAY)

@@ -58,12 +58,11 @@ async def forget(call: Call, request: Forget) -> Forgotten:
     await archives.drop(call.board)
     rewriter = call.services.file_rewriter
     # Even if nothing was found: an earlier call may have erased it and failed before this step.
-    if rewriter and request.wait:
-        await rewriter.rewrite()
-    elif rewriter and any(erased):
-        rewriter.schedule()
+    rewritten = rewriter is not None and request.wait and await rewriter.rewrite()
+    if rewriter and not request.wait and any(erased):
+        await rewriter.schedule()
     counts = dict(zip(("memories", "observations", "blobs"), erased, strict=True))
-    return Forgotten(**counts, rewritten=rewriter is not None and request.wait)
+    return Forgotten(**counts, rewritten=rewritten)
 
 
 async def _erase(call: Call, request: Forget, write_header: WriteHeader) -> tuple[int, int, int]:

@@ -1,6 +1,7 @@
 -- Deletes every key of the board, which the caller passes after the declared ones.
+-- include: rewrite
 -- flags: allow-oom any-format
 
-redis.call('UNLINK', unpack(KEYS))
+if redis.call('UNLINK', unpack(KEYS)) > 0 then request_rewrite() end
 notify('log')
 notify('progress')

@@ -1,7 +1,7 @@
 -- Shared by the scripts on memories. stores/memories.py and stores/recall.py describe the layout.
 -- keys: memories memory_order memory_keys memories_by_namespace memory_ends memory_folds
 -- keys: memory_vectors memory_votes memory_changes memory_erased memory_marks
--- include: log timers size
+-- include: log timers size rewrite
 
 local MEMORY_INDEX_BYTES = 1000
 local MAX_TOMBSTONES = 10000
@@ -75,5 +75,6 @@ local function erase_with_history(seq, kind, source)
   end
   for _, member in ipairs(members) do erase_memory(int(number_at_end(member))) end
   append_event(kind, { ref = 'mem-' .. seq, namespace = info.namespace, source = source })
+  if kind == 'memory.expired' then request_rewrite() end
   return #members
 end
