@@ -84,18 +84,19 @@ async def _read_page(
 
 
 def _require_no_gap(page: LogPage, epoch: int | None) -> None:
-    fix = "Read the current state, and subscribe again without `after`."
     if page.after + 1 < page.first:
         raise CursorLost(
             f"The events after {page.after} were trimmed; the log now starts at "
-            f"{page.first}. {fix}",
+            f'{page.first}. Pass after="oldest" to start there, or read the current state and '
+            "subscribe without `after`.",
             first=page.first,
         )
     is_other_log = epoch and (epoch != page.after_time if page.after_time else epoch < page.created)
     if page.after > page.head or is_other_log:
         raise CursorLost(
             f"The board does not have the event {page.after} of this cursor: it was deleted, "
-            f"or Redis was restored to an earlier state. {fix}"
+            "or Redis was restored to an earlier state. Read the current state, and subscribe "
+            "again without `after`."
         )
 
 
@@ -185,11 +186,11 @@ class EventReader:
 
 
 async def position_after(board: BoardStore, after: int | str | None) -> LogPosition:
-    """Returns where a reader starts. A bare 0 is the log's current start. Raises `CursorLost`."""
-    seq, epoch = (None, None) if after is None else parse_cursor(after)
-    if (seq, epoch) == (0, None):
+    """Returns where a reader starts. Raises `CursorLost`."""
+    if after == "oldest":
         start = await log.read(board, 0, count=0)
         return LogPosition(start.first - 1, 0, start.erasures)
+    seq, epoch = (None, None) if after is None else parse_cursor(after)
     return (await _read_page(board, seq, epoch, count=0)).start
 
 

@@ -37,6 +37,7 @@ _REASONS = {
     "backoff": "It failed, and is tried again after a pause",
     "serial": "It waits for an earlier task of the same serial trigger",
     "suspended": "Its run is waiting",
+    "restored": "It was restored from an export, and waits for an operator to release it",
     "superseded": "It failed, and a newer event took its place",
     "failed": "Every attempt failed",
     "lost": "Its worker died or stalled on every attempt",

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictBool, StrictInt
 
+from blackboard.model.credentials import ErrorText
 from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, Text, Value
 from blackboard.model.operations.base import Input, Request, Write, operation
 from blackboard.model.record import Frozen
@@ -50,7 +51,7 @@ class ReleaseRun(Write[None], LeasedRunFields):
 
     how: Literal["open", "waiting", "failed", "done"] = "open"
     """`done` ends the run together with its task. The next caller to take it reopens it."""
-    error: Text | None = None
+    error: ErrorText | None = None
 
 
 @operation("finish_run", Permission.WRITE)
