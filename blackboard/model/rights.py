@@ -1,5 +1,6 @@
 """Who may do what: roles, tokens and namespace rights."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
@@ -8,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator
 
 from blackboard.model.errors import Forbidden
+from blackboard.model.events import Event
 from blackboard.model.fields import Name, field_error
 from blackboard.model.record import Frozen
 
@@ -97,12 +99,27 @@ class Rights:
                 f"Use a token with the role {' or '.join(permission.value)}."
             )
 
-    def may_read(self, namespace: str | None) -> bool:
-        if namespace is None or not is_private(namespace) or self.role == "admin":
-            return True
+    @property
+    def readable(self) -> tuple[str, ...]:
+        """The grants that cover the private namespaces that it may read."""
+        if self.role == "admin":
+            return (PRIVATE,)
         # A viewer's name is only a label: it does not own what an agent of that name wrote.
-        owns = self.role != "viewer" and _covers(f"{PRIVATE}/{self.name}", namespace)
-        return owns or _granted(self.read + self.write, namespace)
+        own = () if self.role == "viewer" else (f"{PRIVATE}/{self.name}",)
+        return own + self.read + self.write
+
+    def may_read(self, namespace: str | None) -> bool:
+        return namespace is None or not is_private(namespace) or _granted(self.readable, namespace)
+
+    def may_read_run(self, private: Mapping[str, Collection[str]] | None) -> bool:
+        """`private` maps each private namespace of the run to the names that it was shared with."""
+        return not private or all(
+            self.may_read(namespace) or (self.role != "viewer" and self.name in shared_with)
+            for namespace, shared_with in private.items()
+        )
+
+    def may_read_event(self, event: Event) -> bool:
+        return self.may_read(event.namespace) and self.may_read_run(event.more("private"))
 
     def require_read(self, namespace: str | None) -> None:
         if not self.may_read(namespace):

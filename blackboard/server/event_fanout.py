@@ -182,7 +182,7 @@ class EventReader:
         return None
 
     def _is_visible(self, event: Event) -> bool:
-        return self._filter.passes(event) and self._rights.may_read(event.namespace)
+        return self._filter.passes(event) and self._rights.may_read_event(event)
 
 
 async def position_after(board: BoardStore, after: int | str | None) -> LogPosition:

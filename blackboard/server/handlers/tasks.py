@@ -63,7 +63,7 @@ async def _describe(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
     visible = {
         event.seq: event
         async for event in events.fetch(call.board, seqs)
-        if call.rights.may_read(event.namespace)
+        if call.rights.may_read_event(event)
     }
     for task in stored:
         # A traceback may quote any event of its task, and a trimmed one may have been private.
@@ -167,7 +167,7 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
     visible = {
         event.seq: event
         for event in await events.from_entries(call.board, list(entries.values()))
-        if call.rights.may_read(event.namespace)
+        if call.rights.may_read_event(event)
     }
     assignments = [
         Assignment(
