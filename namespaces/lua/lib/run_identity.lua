@@ -1,0 +1,43 @@
+-- Which event a run's item belongs to, and what its idempotency keys derive from. docs/replay.md
+-- states the rules.
+-- keys: tasks
+-- include: run_items
+
+local function stored_task(number)
+  local stored = number and redis.call('HGET', K.tasks, number)
+  return stored and cjson.decode(stored)
+end
+
+-- Identifies the event that woke the caller's task; '' outside a task. It includes a time, because
+-- a restored board uses seqs again.
+local function event_of(header)
+  local task = stored_task(header.task)
+  return task and int(task.seqs[#task.seqs] or 0) .. '@' .. int(task.created) or ''
+end
+
+-- An item without an `event` belongs to every event. A caller outside a task may replay any item.
+local function is_of_other_event(item, event)
+  return event ~= '' and item.event ~= nil and item.event ~= event
+end
+
+-- Returns the field of this event's item, and the item if it exists. The first event to store one
+-- has `field` itself.
+local function item_for_event(field, event)
+  local item = load_item(field)
+  if not (item and is_of_other_event(item, event)) then return field, item end
+  field = field .. name_key(event)
+  return field, load_item(field)
+end
+
+-- Tells this board from any other of its name. Unlike `created`, it survives a restore.
+local function board_seed()
+  redis.call('HSETNX', K.meta, 'seed', name_key(K.meta .. int(board().created)))
+  return redis.call('HGET', K.meta, 'seed')
+end
+
+-- The seed of a new run's keys. A restored copy of a board numbers its tasks as the original does,
+-- so a task's own run depends on when the task was created.
+local function new_run_seed(id)
+  local task = stored_task(string.match(id, '^task%-(%d+)$'))
+  return name_key(board_seed() .. (task and int(task.created) or K.meta))
+end
