@@ -16,9 +16,15 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from blackboard import Agent, BlackboardError, Task
+from blackboard.model.loopback import is_loopback
 
 try:
-    from openai import AsyncOpenAI, BadRequestError, UnprocessableEntityError
+    from openai import (
+        AsyncOpenAI,
+        BadRequestError,
+        DefaultAsyncHttpxClient,
+        UnprocessableEntityError,
+    )
 except ImportError:
     sys.exit('This agent needs the official client: pip install "openai>=1.99"')
 
@@ -125,6 +131,16 @@ def model_agent(
     return agent
 
 
+def open_client(base_url: str | None) -> AsyncOpenAI:
+    """A client of the endpoint, by default OpenAI's. It uses no proxy for one on this machine."""
+    http = None
+    if base_url and is_loopback(base_url):
+        http = DefaultAsyncHttpxClient(mounts={"http://": None, "https://": None, "all://": None})
+    # A local server needs no key, and the client refuses to start without one.
+    key = os.environ.get("OPENAI_API_KEY") or "none"
+    return AsyncOpenAI(base_url=base_url, api_key=key, http_client=http)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Answer a board's questions with a model.")
     parser.add_argument("model")
@@ -134,8 +150,7 @@ def main() -> None:
     parser.add_argument("--board", default="default")
     parser.add_argument("--concurrency", type=int, default=4)
     args = parser.parse_args()
-    # A local server needs no key, and the client refuses to start without one.
-    client = AsyncOpenAI(base_url=args.base_url, api_key=os.environ.get("OPENAI_API_KEY") or "none")
+    client = open_client(args.base_url or os.environ.get("OPENAI_BASE_URL"))
     name = args.name or args.model.rpartition("/")[2]
     options = {"board": args.board, "concurrency": args.concurrency}
     try:

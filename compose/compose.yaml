@@ -44,7 +44,7 @@ services:
     depends_on:
       redis: {condition: service_healthy}
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://localhost:7477/readyz')"]
+      test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://localhost:7477/readyz')"]
       interval: 5s
       start_period: 1m
 

@@ -56,7 +56,7 @@ x-gateway: &gateway
     sentinel-2: {condition: service_healthy}
     sentinel-3: {condition: service_healthy}
   healthcheck:
-    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://localhost:7477/readyz')"]
+    test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://localhost:7477/readyz')"]
     interval: 5s
     start_period: 1m
 
@@ -117,7 +117,7 @@ services:
       gateway-1: {condition: service_healthy}
       gateway-2: {condition: service_healthy}
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://proxy:7477/readyz"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://proxy:7477/readyz"]
       interval: 5s
 
   prometheus:
@@ -139,7 +139,7 @@ services:
       controller-1: {condition: service_healthy}
       controller-2: {condition: service_healthy}
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://prometheus:9090/-/ready"]
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://prometheus:9090/-/ready"]
       interval: 10s
 
 networks:

@@ -9,9 +9,13 @@ chmod 700 secrets
 cd secrets
 umask 022
 
-for name in admin_token metrics_token redis_password; do
-  [ -s "$name" ] || od -An -N32 -tx1 /dev/urandom | tr -d ' \n' > "$name"
+random() { od -An -N32 -tx1 /dev/urandom | tr -d ' \n'; }
+
+# The prefix lets a board recognize a token, and so reject or mask it.
+for name in admin_token metrics_token; do
+  [ -s "$name" ] || printf 'bb_%s' "$(random)" > "$name"
 done
+[ -s redis_password ] || random > redis_password
 password=$(cat redis_password)
 sentinels=172.29.77.21:26379,172.29.77.22:26379,172.29.77.23:26379
 echo "redis://:$password@redis:6379" > redis_url

@@ -11,6 +11,7 @@ from hashlib import blake2b
 from blackboard.model.dispatch import task_id
 from blackboard.model.errors import SetupError
 from blackboard.model.events import chain_id
+from blackboard.model.loopback import is_loopback
 from blackboard.model.settings import TracingSettings
 from controller.dispatch.stage import writer_of
 from controller.loop import CommitHook
@@ -35,15 +36,19 @@ def exporting(settings: TracingSettings) -> Iterator[CommitHook | None]:
         from opentelemetry.sdk.trace import ReadableSpan
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
         from opentelemetry.trace import SpanContext, TraceFlags
+        from requests import Session
     except ImportError:
         raise SetupError(
             "[tracing] needs OpenTelemetry. Install Blackboard with its extra `otel`."
         ) from None
     resource, sampled = Resource.create({"service.name": "blackboard"}), TraceFlags(1)
+    session = None
+    if is_loopback(settings.endpoint):
+        session = Session()
+        session.trust_env = False  # Ignores the environment's proxy.
+    exporter = OTLPSpanExporter(settings.endpoint, timeout=5, session=session)
     # The processor has a bounded queue, a thread and retries, so a bad collector delays no board.
-    spans = BatchSpanProcessor(
-        OTLPSpanExporter(settings.endpoint, timeout=5), 20_000, schedule_delay_millis=1000
-    )
+    spans = BatchSpanProcessor(exporter, 20_000, schedule_delay_millis=1000)
 
     async def export(board: BoardStore, turn: Turn) -> None:
         if not turn.entries:

@@ -11,6 +11,7 @@ from hypothesis import settings
 from namespaces.embedded import embedded_redis
 from namespaces.redis.keys import board_prefix
 from tests.daemons import Daemon
+from tests.http_proxy import http_proxy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -55,6 +56,18 @@ def start_daemon(tmp_path_factory):
     yield start
     for daemon in reversed(started):
         daemon.stop()
+
+
+@pytest.fixture
+def system_proxy(monkeypatch):
+    """A proxy that the environment names for every host. It lists `requests`, and forwards none."""
+    with http_proxy() as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        for name in ("http_proxy", "https_proxy", "all_proxy"):
+            monkeypatch.setenv(name, proxy.url)
+            monkeypatch.setenv(name.upper(), proxy.url)
+        yield proxy
 
 
 @pytest.fixture

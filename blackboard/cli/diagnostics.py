@@ -8,14 +8,14 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from blackboard.cli.output import count
 from blackboard.client.board import Board, connect
-from blackboard.client.locator import LOOPBACK, Locator, data_folder
+from blackboard.client.locator import Locator, data_folder
 from blackboard.model.errors import BlackboardError, NotSettled
 from blackboard.model.limits import GIB, MIB
 from blackboard.model.local import TOKEN_FILE
+from blackboard.model.loopback import is_loopback
 from blackboard.model.operations.runs.queries import CountAttention
 
 Severity = Literal["ok", "warning", "problem"]
@@ -101,7 +101,7 @@ async def _check_server(name: str | None) -> AsyncIterator[Diagnostic]:
     if welcome.version != (own := version("agent-blackboard")):
         advice = f"This command is version {own}. Upgrade the older of the two."
         yield Diagnostic("warning", "server", advice)
-    if url.startswith("ws:") and urlsplit(url).hostname not in LOOPBACK:
+    if url.startswith("ws:") and not is_loopback(url):
         advice = "Tokens cross the network unencrypted. Serve with --tls-cert, or behind TLS."
         yield Diagnostic("warning", "server", advice)
     for board_name in names:

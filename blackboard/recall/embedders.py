@@ -14,6 +14,7 @@ from urllib.error import HTTPError
 import numpy as np
 
 from blackboard.model.errors import SetupError, Unavailable
+from blackboard.model.loopback import is_loopback
 from blackboard.recall.columns import Floats
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -153,7 +154,8 @@ class EndpointEmbedder:
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
         self._timeout = timeout
-        self._opener = urllib.request.build_opener(_NoRedirects)
+        proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
+        self._opener = urllib.request.build_opener(_NoRedirects, proxies)
 
     def embed(self, texts: Sequence[str]) -> Floats:
         try:

@@ -37,7 +37,7 @@ def read_token(file: Path, label: str) -> str:
     if len(token) < _MIN_TOKEN_CHARS or not all("!" <= char <= "~" for char in token):
         raise SetupError(
             f"The {label} {file} must hold at least {_MIN_TOKEN_CHARS} ASCII characters and no "
-            "space. Make one with: openssl rand -hex 32"
+            "space. Make one with: echo bb_$(openssl rand -hex 32)"
         )
     return token
 

@@ -7,7 +7,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from openai import AsyncOpenAI
 
 MODULE = runpy.run_path(str(Path(__file__).parents[2] / "agents" / "model_agent.py"))
 REPLIES = {
@@ -19,7 +18,7 @@ REPLIES = {
 
 
 @pytest.fixture
-async def endpoint():
+async def endpoint(system_proxy):
     requests = []
 
     class Completions(BaseHTTPRequestHandler):
@@ -39,9 +38,10 @@ async def endpoint():
     with ThreadingHTTPServer(("127.0.0.1", 0), Completions) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/v1"
-        async with AsyncOpenAI(base_url=url, api_key="none") as client:
+        async with MODULE["open_client"](url) as client:
             yield client, requests
         server.shutdown()
+    assert system_proxy.requests == []
 
 
 async def test_two_models_corroborate_without_seeing_each_other(board, agent_options, endpoint):

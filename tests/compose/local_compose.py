@@ -19,6 +19,7 @@ from pathlib import Path
 import yaml
 
 from namespaces.embedded import find_redis_server
+from tests.http_proxy import http_proxy
 
 COMPOSE = Path(__file__).parents[2] / "compose"
 _SUBNET = "172.29.77."
@@ -28,6 +29,7 @@ class LocalCompose(ExitStack):
     def __init__(self, file, folder):
         super().__init__()
         self._folder, self._processes = folder, {}
+        self._proxy = self.enter_context(http_proxy())
         self._subnet = "127.{}.{}.".format(*random.SystemRandom().sample(range(1, 255), 2))
         self.files = folder / "compose"
         shutil.copytree(COMPOSE, self.files, ignore=shutil.ignore_patterns("secrets"))
@@ -87,6 +89,8 @@ class LocalCompose(ExitStack):
         environment = {key: self._localize(name, value) for key, value in given.items()}
         environment.update(PATH=self._path, BLACKBOARD_DATA=str(data), TMPDIR=str(data))
         environment.update(BLACKBOARD_EMBEDDINGS="none", PYTHONUNBUFFERED="1")
+        # Docker passes its own proxy on to containers.
+        environment.update(http_proxy=self._proxy.url)
         command = [self._localize(name, word) for word in command]
         return subprocess.Popen(command, cwd=data, env=environment, **options)
 

@@ -83,3 +83,16 @@ async def test_the_server_recalls_by_meaning_with_the_local_model(model, start_d
             pass
         await board.remember_many({"text": text} for text in ("taxes are due", "the puppy is ill"))
         assert (await board.recall("a sick dog"))[0].text == "the puppy is ill"
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "LocalHost", "127.1"])
+def test_an_endpoint_on_loopback_is_never_reached_through_a_proxy(system_proxy, host):
+    with embedding_endpoint() as endpoint:
+        open_embedder("m", url=endpoint.url.replace("127.0.0.1", host), key="k").embed(["private"])
+    assert (endpoint.texts, system_proxy.requests) == (["private"], [])
+
+
+def test_any_other_endpoint_is_reached_through_the_proxy(system_proxy):
+    with pytest.raises(Unavailable, match="502"):
+        open_embedder("m", url="http://embeddings.invalid/v1").embed(["text"])
+    assert system_proxy.requests == ["http://embeddings.invalid/v1/embeddings"]

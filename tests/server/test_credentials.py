@@ -4,8 +4,6 @@ import pytest
 from blackboard import InvalidInput
 from blackboard.model.operations.observations import ImportObservations
 
-pytestmark = pytest.mark.anyio
-
 PASSWORD = "x7Kq2mZp9"
 URL = f"postgres://app:{PASSWORD}@db/shop"
 ROW = {"subject": "db", "attribute": "state", "value": "up"}

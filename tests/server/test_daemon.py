@@ -190,9 +190,11 @@ def collector():
         server.shutdown()
 
 
-async def test_a_trace_follows_a_chain_through_a_promotion_and_a_task(collector, start_daemon):
+async def test_a_trace_follows_a_chain_through_a_promotion_and_a_task(
+    collector, system_proxy, start_daemon
+):
     endpoint, bodies = collector
-    daemon = start_daemon(config=f"[tracing]\nendpoint = '{endpoint}'", env={"NO_PROXY": "*"})
+    daemon = start_daemon(config=f"[tracing]\nendpoint = '{endpoint}'")
     fixer = Agent("fixer", board="ops", url=daemon.url, token=daemon.token)
 
     @fixer.on("finding.promoted", attribute="cause")
@@ -217,4 +219,5 @@ async def test_a_trace_follows_a_chain_through_a_promotion_and_a_task(collector,
     assert unrelated.trace_id != deciding.trace_id == promotion.trace_id == written.trace_id
     parents = [span.parent_span_id for span in (deciding, promotion, written)]
     assert parents == [b"", deciding.span_id, promotion.span_id]
+    assert system_proxy.requests == []
     assert not any(text in body for body in bodies for text in (b"checkout", b"resolver"))
