@@ -138,7 +138,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
             observation_batcher=ObservationBatcher(settings.limits, jobs),
             indexer=Indexer(indexer_options, jobs),
             recent_queries=RecentQueries(),
-            file_rewriter=FileRewriter(embedded, jobs) if embedded else None,
+            file_rewriter=FileRewriter.start(redis, jobs),
         )
         routes = _health_routes(services, metrics_token)
         if options.role != "controller":

@@ -9,7 +9,7 @@ from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import BOARDS, NOTIFICATIONS
 from namespaces.redis.urls import Node
 
-ACL_RULES = "~bb:* &bb:* +@all -@dangerous +info +config|get"
+ACL_RULES = "~bb:* &bb:* +@all -@dangerous +info +config|get +bgrewriteaof"
 """The permissions that Blackboard's Redis user needs."""
 
 _Info = dict[str, str]
