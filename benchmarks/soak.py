@@ -63,7 +63,7 @@ async def soak(daemon, seconds, rate, ttl):
 
     async def follow():
         seen = 0
-        async for event in board.subscribe(after=0):
+        async for event in board.subscribe(after="oldest"):
             assert event.seq == (seen := seen + 1), "the subscriber saw a gap"
 
     samples, completed = [], 0

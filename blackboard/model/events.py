@@ -114,6 +114,6 @@ def parse_cursor(cursor: int | str) -> tuple[int, int | None]:
     match = re.fullmatch(r"([0-9]{1,14})(?:@([0-9a-f]{1,14}))?", str(cursor))
     if match is None:
         raise InvalidInput(
-            "after is not a cursor. Give an event's cursor, or 0 for the start.", field="after"
+            'after is not a cursor. Give the cursor of an event, a seq or "oldest".', field="after"
         )
     return int(match[1]), int(match[2], 16) if match[2] else None

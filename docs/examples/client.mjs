@@ -169,7 +169,7 @@ async function main({ BLACKBOARD_URL: url, BLACKBOARD_TOKEN: token, BLACKBOARD_B
     const topic = { subject: "checkout", attribute: "root_cause" };
     const { seq } = await client.write("observe", { ...topic, value: "dns", confidence: 0.8 });
     console.log((await client.call("topic", topic)).why);
-    for await (const event of client.subscribe({ types: ["observation.*"], after: 0 })) {
+    for await (const event of client.subscribe({ types: ["observation.*"], after: "oldest" })) {
       console.log(event.seq, event.type, event.source, event.value);
       if (event.seq === seq) break;
     }

@@ -183,8 +183,8 @@ async def test_a_cursor_that_the_log_does_not_have_is_an_error(server, board):
     with server.redis() as redis:
         redis.xtrim(board_prefix(board.name) + "log", minid="4", approximate=False)
     assert await take(board.subscribe(after=events[2].cursor), 2) == events[3:]
-    assert await take(board.subscribe(after=0), 2) == events[3:]
-    for lost in (1, "0@0", events[1].cursor, 99):
+    assert await take(board.subscribe(after="oldest"), 2) == events[3:]
+    for lost in (0, "0", 1, "0@0", events[1].cursor, 99):
         with pytest.raises(CursorLost):
             await take(board.subscribe(after=lost), 1)
     with pytest.raises(InvalidInput, match="not a cursor"):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @arguments.attribute_filter
 @arguments.source_filter
 @arguments.namespace_filter
-@click.option("--after", metavar="CURSOR", help="Start after this cursor or seq; 0 for the start.")
+@click.option("--after", metavar="CURSOR", help='A cursor or seq to start after, or "oldest".')
 @click.option("--count", type=click.IntRange(min=1), metavar="N", help="Stop after N events.")
 @json_option
 async def watch(

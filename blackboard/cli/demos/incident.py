@@ -94,7 +94,7 @@ async def run(demo: Demo, fault: str, then: str) -> None:
         "conflicts",
         "tasks --state parked",
         "status",
-        "watch --after 0",
+        "watch --after oldest",
     ]
 
 

@@ -90,7 +90,7 @@ async def _crash(demo: Demo, mail: MailServer) -> None:
 async def _follow_events(demo: Demo) -> None:
     log = demo.printer.log
     types = ("approval.requested", "action.unknown", "action.resolved")
-    async for event in demo.board.subscribe(*types, subject=RUN, after=0):
+    async for event in demo.board.subscribe(*types, subject=RUN, after="oldest"):
         if event.type == "approval.requested":
             await _approve(demo, event)
         elif event.type == "action.unknown":

@@ -19,7 +19,8 @@ class EventCalls(Calls):
 
         Args:
             *types: Event types, or patterns of them. None at all means every type.
-            after: Start after this cursor or seq; 0 for the oldest event kept. By default, now.
+            after: Start after this cursor or seq, or with "oldest" at the oldest event kept. By
+                default, now. 0 asks for every event, so on a trimmed log it is `CursorLost`.
             namespace: Only namespaces that match this pattern.
             subject: Only subjects that match this pattern.
             attribute: Only attributes that match this pattern.

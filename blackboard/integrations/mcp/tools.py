@@ -268,7 +268,7 @@ class SubscribeTool(Tool):
     attribute: GlobFilter = None
     source: GlobFilter = None
     after: str | int | None = None
-    """A cursor, or 0 for the start. Without it, events come from now on."""
+    """A cursor, or "oldest" for all that is kept. Without it, events come from now on."""
     timeout: WaitSeconds = 30
     limit: ResultLimit = 20
 

@@ -30,7 +30,8 @@ EventType = Annotated[Name, AfterValidator(_known_type)]
 class EventQuery(Input):
     types: Items[EventType] = Field(default_factory=list)
     after: Annotated[StrictInt, Field(ge=0)] | Name | None = None
-    """A cursor or a `seq` to start after, or 0 for the start of the log. By default, now."""
+    """A cursor or a `seq` to start after, or "oldest" for the oldest event kept. By default, now.
+    If any event after it is gone, even with 0, the error is `cursor_lost`."""
     namespace: Name | None = None
     subject: Subject | None = None
     attribute: Name | None = None
