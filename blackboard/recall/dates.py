@@ -58,10 +58,8 @@ def periods(query: str) -> list[DatePeriod]:
         else:
             day, named = date["before"] or date["after"], date["month"].lower()
             # Alone, "may" and "march" are verbs and "Jan" is a person, unless it is "in May".
-            has_preposition = (
-                query[: date.start()].lower().endswith(("in ", "of ", "during ", "last "))
-            )
-            if day or date["year"] or has_preposition:
+            is_month = query[: date.start()].lower().endswith(("in ", "of ", "during ", "last "))
+            if day or date["year"] or is_month:
                 month = 1 + [name[:3] for name in _MONTHS].index(named[:3])
                 given = int(date["year"]) if date["year"] else None
                 found.append(DatePeriod(given, month, int(day) if day else None))

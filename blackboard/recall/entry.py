@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
+from blackboard.model.memories import Mode
 from blackboard.recall.columns import Floats
-
-Mode = Literal["auto", "text", "vector", "graph"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +44,6 @@ class Query:
     may_read: Callable[[str], bool] | None = None
     """The namespaces to search. The others affect no hit, path or statistic."""
     at_seq: int | None = None
-    at_time: float | None = None
     now: float = 0
     """Entries that have expired by this time are excluded, even from a query about the past."""
 

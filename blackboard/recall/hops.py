@@ -74,18 +74,18 @@ class GraphWalk:
         self._top = float(scores.max())
         self._pool = top_slots(scores, _POOL_SIZE)
         self._frontier: set[int] = set(self._pool.tolist())
-        self._expanded: list[int] = []
         self._is_expanded = np.zeros(len(scores), np.bool_)
         self._parents: dict[int, tuple[int, Bridge]] = {}
         self._best_links: dict[int, tuple[float, str]] = {}
 
     def run(self) -> None:
-        while self._frontier and len(self._expanded) < _MAX_EXPANSIONS:
+        for step in range(_MAX_EXPANSIONS):
+            if not self._frontier:
+                return
             slot = max(self._frontier, key=lambda slot: (self._scores[slot], -slot))
             self._frontier.remove(slot)
-            self._expanded.append(slot)
             self._is_expanded[slot] = True
-            if len(self._expanded) == 1 and self._query.specific and not self._turns[slot]:
+            if step == 0 and self._query.specific and not self._turns[slot]:
                 self._diversify(slot)
             self._expand(slot)
 
@@ -125,9 +125,8 @@ class GraphWalk:
             target, bridge = int(targets.slots[row]), outgoing[targets.bridges[row]]
             if target in reached or len(reached) == _MAX_BOOSTED:
                 continue
-            total = float(totals[row]) + self._second_link_bonus(
-                target, float(propagated[row]), bridge
-            )
+            bonus = self._second_link_bonus(target, float(propagated[row]), bridge)
+            total = float(totals[row]) + bonus
             score = self._top * _soft_cap(total * _RANK_DECAY ** len(reached))
             reached.add(target)
             if score > self._scores[target]:
@@ -158,9 +157,8 @@ class GraphWalk:
         numbers, weights, specificity = np.repeat(per_bridge, list(map(len, all_slots)), axis=0).T
         about = roles >= EntityRole.SUBJECT.value
         links = weights * np.where(about, specificity**0.6, _MENTION_WEIGHT * specificity)
-        links[
-            self._is_expanded[slots] | (self._turns[slots] & (roles == EntityRole.MENTION.value))
-        ] = 0
+        mentioned_in_turn = self._turns[slots] & (roles == EntityRole.MENTION.value)
+        links[self._is_expanded[slots] | mentioned_in_turn] = 0
         rows = top_slots((links * (1 + self._direct[slots])).astype(np.float32), _MAX_TARGETS)
         floors = np.where(about[rows], _SUBJECT_FLOOR, _MENTION_FLOOR).astype(np.float32)
         found = _Targets(

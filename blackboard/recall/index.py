@@ -43,21 +43,6 @@ class _CategoryColumn:
         self.column[slot] = self.codes.setdefault(name, len(self.codes))
 
 
-class _ValidityColumn:
-    """When each slot was current, by `seq` or by time. A free slot never was."""
-
-    def __init__(self) -> None:
-        self.start = np.zeros(0, np.float64)
-        self.end = np.zeros(0, np.float64)
-
-    def open(self, slot: int, start: float) -> None:
-        self.start, self.end = grow(self.start, slot), grow(self.end, slot)
-        self.start[slot], self.end[slot] = start, math.inf
-
-    def current(self, moment: float, size: int) -> Mask:
-        return (self.start[:size] <= moment) & (moment < self.end[:size])
-
-
 def _terms(entry: IndexEntry, text: list[TextToken]) -> list[str]:
     fields = [entry.title or "", *entry.entities, *(p for r in entry.relations for p in r)]
     return [term for token in text for term in token.terms] + terms("\n".join(fields))
@@ -76,7 +61,9 @@ class Index:
         self._conversations = ConversationIndex()
         self._votes: dict[int, list[FeedbackVote]] = {}
         self._kinds, self._namespaces = _CategoryColumn(), _CategoryColumn()
-        self._seqs, self._times = _ValidityColumn(), _ValidityColumn()
+        # A slot is current from its start seq until its end seq. A free slot never was.
+        self._starts = np.zeros(0, np.float64)
+        self._ends = np.zeros(0, np.float64)
         self._observed = np.zeros(0, np.float64)
         self._expires = np.zeros(0, np.float64)
 
@@ -104,8 +91,8 @@ class Index:
         self._vectors.reserve(slot)
         self._kinds.set(slot, entry.kind)
         self._namespaces.set(slot, entry.namespace)
-        self._seqs.open(slot, entry.seq)
-        self._times.open(slot, entry.time)
+        self._starts, self._ends = grow(self._starts, slot), grow(self._ends, slot)
+        self._starts[slot], self._ends[slot] = entry.seq, math.inf
         self._observed = grow(self._observed, slot)
         self._observed[slot] = math.nan if entry.observed_at is None else entry.observed_at
         self._expires = grow(self._expires, slot)
@@ -121,11 +108,11 @@ class Index:
         if id in self._slots and votes:
             self._votes[self._slots[id]] = votes
 
-    def retire(self, id: str, seq: int, time: float) -> None:
+    def retire(self, id: str, seq: int) -> None:
         """Marks an entry as replaced. Only a query about an earlier moment still finds it."""
         slot = self._slots.get(id)
         if slot is not None:
-            self._seqs.end[slot], self._times.end[slot] = seq, time
+            self._ends[slot] = seq
             self._conversations.remove(slot, self._entries[slot])
 
     def remove(self, id: str) -> None:
@@ -139,7 +126,7 @@ class Index:
         self._conversations.remove(slot, entry)
         self._vectors.remove(slot)
         self._votes.pop(slot, None)
-        self._seqs.end[slot] = self._times.end[slot] = -math.inf
+        self._ends[slot] = -math.inf
         self._free.append(slot)
 
     def stats(self, query: Query) -> IndexStats:
@@ -178,11 +165,9 @@ class Index:
     def _visible(self, query: Query) -> Mask:
         size = len(self._entries) + len(self._free)
         if query.at_seq is not None:
-            visible = self._seqs.current(query.at_seq, size)
-        elif query.at_time is not None:
-            visible = self._times.current(query.at_time, size)
+            visible = (self._starts[:size] <= query.at_seq) & (query.at_seq < self._ends[:size])
         else:
-            visible = self._seqs.end[:size] == math.inf
+            visible = self._ends[:size] == math.inf
         visible &= self._expires[:size] > query.now
         if query.may_read is not None and size:
             readable = np.array([query.may_read(name) for name in self._namespaces.codes])
@@ -202,15 +187,15 @@ class Index:
         if query.mode == "text":
             return normalize(found.scores.sum(axis=0)), None
         view = self._graph.view(visible)
-        explicit = list(islice(view.explicit_in(text), _MAX_ENTITIES))
-        names = {mention.name for mention in explicit + view.detected_in(text)[:_MAX_ENTITIES]}
+        titles = list(islice(view.explicit_in(text), _MAX_ENTITIES))
+        names = {mention.name for mention in titles + view.detected_in(text)[:_MAX_ENTITIES]}
         if query.mode == "graph":
             scores = _entity_scores(names, view, found)
         else:
             scores = self._hybrid_scores(found, vector, visible, eligible)
         if not scores.any():
             return scores, None
-        scores += _title_bonus(text, explicit, view, len(scores))
+        scores += _title_bonus(text, titles, view, len(scores))
         if self._conversations:
             self._conversations.rescore(scores, query.text, visible)
         if periods := dates.periods(query.text):
@@ -254,11 +239,11 @@ def _entity_scores(names: set[str], view: GraphView, found: TermScores) -> Float
 
 
 def _title_bonus(
-    text: list[TextToken], explicit: list[Mention], view: GraphView, size: int
+    text: list[TextToken], titles: list[Mention], view: GraphView, size: int
 ) -> Floats:
     """A bonus for the entries that are about something that the query names."""
     bonus = np.zeros(size, np.float32)
-    for mention in explicit:
+    for mention in titles:
         postings = view.postings_of(mention.name)
         is_name = looks_like_name(text[mention.start : mention.end]) or not uses_capitals(text)
         share = min(1, postings.specificity / 0.6) * (1 if is_name else 0.3)

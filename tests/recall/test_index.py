@@ -124,9 +124,9 @@ def test_an_index_after_many_changes_ranks_like_a_fresh_one():
 def test_a_replaced_entry_is_found_only_at_an_earlier_moment():
     index = index_of(IndexEntry("old", "port is 80", seq=1, time=10))
     index.add(IndexEntry("new", "port is 443", seq=5, time=50))
-    index.retire("old", 5, 50)
+    index.retire("old", 5)
     assert ids(index, "port") == ids(index, "port", at_seq=5) == ["new"]
-    assert ids(index, "port", at_seq=4) == ids(index, "port", at_time=49) == ["old"]
+    assert ids(index, "port", at_seq=4) == ["old"]
     assert ids(index, "port", at_seq=0) == []
 
 

@@ -132,11 +132,8 @@ class MemoryFiles:
         return f"Successfully deleted {path}"
 
     async def rename(self, old_path: str, new_path: str) -> str:
-        old, new, files = (
-            _below_root(old_path),
-            normalize_path(new_path),
-            await self._files(),
-        )
+        old, new = _below_root(old_path), normalize_path(new_path)
+        files = await self._files()
         moved = _at_or_under(old, files)
         _require_free(new, files)
         if new.startswith(old + "/"):

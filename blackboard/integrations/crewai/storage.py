@@ -133,12 +133,15 @@ class BlackboardStorage(ConnectedAdapter):
         return self._connection.run(self._with_mirror(filter.select))
 
     def save(self, records: list[MemoryRecord]) -> None:
+        """Stores `records`, replacing any with the same ids."""
         self._connection.run(self._with_mirror(partial(_save, records)))
 
     async def asave(self, records: list[MemoryRecord]) -> None:
+        """As `save`."""
         await self._connection.arun(self._with_mirror(partial(_save, records)))
 
     def update(self, record: MemoryRecord) -> None:
+        """Stores `record`, replacing any with its id."""
         self.save([record])
 
     def search(
@@ -150,6 +153,19 @@ class BlackboardStorage(ConnectedAdapter):
         limit: int = 10,
         min_score: float = 0.0,
     ) -> ScoredRecords:
+        """Finds the records nearest to a vector, by exact search.
+
+        Args:
+            query_embedding: The query's vector.
+            scope_prefix: Only in this scope and those under it.
+            categories: Only with one of these categories.
+            metadata_filter: Only with these metadata values.
+            limit: The most records to return.
+            min_score: The lowest score to return. A score is 1 / (1 + squared distance).
+
+        Returns:
+            Pairs of a record and its score, best first.
+        """
         filter = _RecordFilter(scope_prefix, categories, metadata_filter)
         call = partial(_search, query_embedding, filter, limit, min_score)
         return self._connection.run(self._with_mirror(call))
@@ -186,20 +202,24 @@ class BlackboardStorage(ConnectedAdapter):
         return await asyncio.to_thread(self.delete, *arguments, **keywords)
 
     def reset(self, scope_prefix: str | None = None) -> None:
+        """Erases the records in and under `scope_prefix`, or all of them."""
         self.delete(scope_prefix)
 
     def get_record(self, record_id: str) -> MemoryRecord | None:
+        """Returns the record with this id, or None."""
         entries = self._entries(_RecordFilter(ids=[record_id]))
         return entries[0].to_record() if entries else None
 
     def list_records(
         self, scope_prefix: str | None = None, limit: int = 200, offset: int = 0
     ) -> list[MemoryRecord]:
+        """Returns `limit` records in and under `scope_prefix`, newest first, from `offset`."""
         entries = self._entries(_RecordFilter(scope_prefix))
         entries.sort(key=lambda entry: _in_utc(entry.record.created_at), reverse=True)
         return [entry.to_record() for entry in entries[offset:][: max(limit, 0)]]
 
     def get_scope_info(self, scope: str) -> ScopeInfo:
+        """Returns the record count, categories, dates and child scopes of `scope`."""
         records, depth = [e.record for e in self._entries(_RecordFilter(scope))], len(_parts(scope))
         times = [record.created_at for record in records]
         below = (parts for record in records if len(parts := _parts(record.scope)) > depth)
@@ -213,11 +233,14 @@ class BlackboardStorage(ConnectedAdapter):
         )
 
     def list_scopes(self, parent: str = "/") -> list[str]:
+        """Returns the scopes directly under `parent`."""
         return self.get_scope_info(parent).child_scopes
 
     def list_categories(self, scope_prefix: str | None = None) -> dict[str, int]:
+        """Returns the number of records of each category, in and under `scope_prefix`."""
         entries = self._entries(_RecordFilter(scope_prefix))
         return dict(Counter(name for entry in entries for name in entry.record.categories))
 
     def count(self, scope_prefix: str | None = None) -> int:
+        """Returns the number of records in and under `scope_prefix`."""
         return len(self._entries(_RecordFilter(scope_prefix)))

@@ -85,11 +85,7 @@ class CheckpointStore:
         return None
 
     async def search(
-        self,
-        ref: CheckpointRef | None,
-        any_ns: bool,
-        filter: dict[str, Any],
-        before: str | None,
+        self, ref: CheckpointRef | None, any_ns: bool, filter: dict[str, Any], before: str | None
     ) -> AsyncIterator[CheckpointTuple]:
         """Yields the checkpoints whose metadata matches `filter`, newest first."""
         if ref is None or any_ns:
@@ -136,9 +132,9 @@ class CheckpointStore:
         unseeded = set(channels)
         if unseeded and (target := await anext(self._scan_back(ref.prefix), None)):
             async for saved in self._ancestors(target):
-                for write in reversed(list(saved.writes())):
-                    if write[1] in unseeded:
-                        history[write[1]]["writes"].append(write)
+                for task, channel, value in reversed(list(saved.writes())):
+                    if channel in unseeded:
+                        history[channel]["writes"].append((task, channel, value))
                 values = saved.checkpoint()["channel_values"]
                 values |= await self._values(saved, unseeded & saved.value_keys.keys()) or {}
                 for channel in unseeded & values.keys():
@@ -162,9 +158,8 @@ class CheckpointStore:
             checkpoints = [saved async for saved in self._scan_back(key("c", thread))]
             kept = {s.ref for s in checkpoints if str(s.metadata().get("run_id")) not in runs}
             await self._keep_only(kept, checkpoints)
-        await self.blobs.delete(
-            *(k for _, run, thread in pairs for k in run_index_keys(thread, run))
-        )
+        names = (name for _, run, thread in pairs for name in run_index_keys(thread, run))
+        await self.blobs.delete(*names)
 
     async def keep_latest(self, threads: Iterable[str]) -> None:
         for thread in threads:

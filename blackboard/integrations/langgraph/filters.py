@@ -8,12 +8,7 @@ from langgraph.store.base import MatchCondition
 from blackboard import InvalidInput
 
 _EQUALITIES = {"$eq": operator.eq, "$ne": operator.ne}
-_ORDERINGS = {
-    "$gt": operator.gt,
-    "$gte": operator.ge,
-    "$lt": operator.lt,
-    "$lte": operator.le,
-}
+_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 
 
 def matches_filter(value: dict[str, Any], wanted: dict[str, Any] | None) -> bool:

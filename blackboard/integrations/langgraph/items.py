@@ -147,9 +147,7 @@ class ItemStore:
                 break
             if (
                 labels[: op.max_depth] not in found[-1:]
-                and all(
-                    filters.matches_namespace(labels, item) for item in op.match_conditions or ()
-                )
+                and all(filters.matches_namespace(labels, c) for c in op.match_conditions or ())
                 and await self._is_in_use(labels)
             ):
                 found.append(labels[: op.max_depth])
@@ -196,9 +194,8 @@ class ItemStore:
                 # Hits from other namespaces filled the results, so search each of ours alone.
                 seen = {hit.id for hit in matching}
                 more = [hit for name in names for hit in await self._hits(op, [name], count)]
-                return matching + sorted(
-                    (h for h in more if h.id not in seen), key=lambda h: -h.score
-                )
+                more = [hit for hit in more if hit.id not in seen]
+                return matching + sorted(more, key=lambda hit: -hit.score)
             k *= 8
 
 

@@ -23,11 +23,7 @@ from langgraph.checkpoint.serde.base import SerializerProtocol
 from blackboard import Blobs, Board, InvalidInput
 from blackboard.integrations.langgraph import write_batcher
 from blackboard.integrations.langgraph.checkpoints import CheckpointStore
-from blackboard.integrations.langgraph.layout import (
-    CheckpointRef,
-    checkpoint_change,
-    writes_change,
-)
+from blackboard.integrations.langgraph.layout import CheckpointRef, checkpoint_change, writes_change
 from blackboard.integrations.shared_connection import ConnectedAdapter, SharedConnection
 
 T = TypeVar("T")
@@ -151,9 +147,8 @@ class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
         changed: ChannelVersions,
     ) -> Future[None]:
         metadata = get_checkpoint_metadata(config, metadata)
-        change = checkpoint_change(
-            self.serde, CheckpointRef.of(config), checkpoint, metadata, changed
-        )
+        parent = CheckpointRef.of(config)
+        change = checkpoint_change(self.serde, parent, checkpoint, metadata, changed)
         return self._flush(self._batcher.add(change))
 
     def put(

@@ -36,8 +36,8 @@ async def _serve() -> None:
         args=(lambda line: loop.call_soon_threadsafe(lines.put_nowait, line),),
         daemon=True,
     ).start()
-    options = IndexerOptions.model_validate_json(await lines.get())
-    if options.json_logs:
+    config = IndexerOptions.model_validate_json(await lines.get())
+    if config.json_logs:
         log_as_json()
 
     async def respond(request: IndexRequest) -> None:
@@ -49,11 +49,8 @@ async def _serve() -> None:
             except BrokenPipeError:
                 os._exit(0)
 
-    async with (
-        open_redis(options.redis_url, options.redis_settings) as redis,
-        background() as tasks,
-    ):
-        handler = IndexRequestHandler(redis, options.settings, tasks)
+    async with open_redis(config.redis_url, config.redis_settings) as redis, background() as tasks:
+        handler = IndexRequestHandler(redis, config.settings, tasks)
         while True:
             tasks.start_soon(respond, IndexRequest.model_validate_json(await lines.get()))
 

@@ -158,7 +158,7 @@ class BoardFollower:
             if self.index.get(entry.id) != entry:
                 self.index.add(entry)
             if memory.ending is not None:
-                self.index.retire(entry.id, memory.ending.seq, memory.ending.time / 1e6)
+                self.index.retire(entry.id, memory.ending.seq)
             current.append((memory.source, entry))
         await self.backlog.add(current)
         for id, votes in zip(ids, await recall.votes(self._board, ids), strict=True):

@@ -1,6 +1,5 @@
 """Follows a board's topics, so that what is promoted or contested can be recalled."""
 
-import math
 from collections.abc import Sequence
 from itertools import islice
 
@@ -92,5 +91,5 @@ class TopicFollower:
                 current.append((SHARED, entry))
             else:
                 # Matches any past moment but not the present. The gateway checks each such hit.
-                self._index.retire(entry.id, MAX_SEQ + 1, math.inf)
+                self._index.retire(entry.id, MAX_SEQ + 1)
         await self._backlog.add(current, self._erasures)
