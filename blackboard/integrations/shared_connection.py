@@ -16,8 +16,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Self, TypeVar
 
-import anyio
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+from anyio.from_thread import start_blocking_portal
 
 from blackboard import Board, connect
 
@@ -36,7 +35,7 @@ class _PortalOwner(threading.Thread):
         super().__init__(name="blackboard-connection", daemon=True)
         self._pid = os.getpid()
         self._connection = connection
-        self._portal: Future[BlockingPortal] = Future()
+        self._start_soon: Future[Callable[..., object]] = Future()
         self._board: Future[Board] = Future()
         self._stop_requests: SimpleQueue[None] = SimpleQueue()
         self.stop = partial(self._stop_requests.put, None)
@@ -47,13 +46,16 @@ class _PortalOwner(threading.Thread):
         with ExitStack() as stack:
             try:
                 portal = stack.enter_context(start_blocking_portal("asyncio", options))
-                self._portal.set_result(portal)
+                tasks = stack.enter_context(portal.wrap_async_context_manager(asyncio.TaskGroup()))
+                loop = portal.call(asyncio.get_running_loop)
+                # `portal.start_task_soon` would block an async caller's loop for a thread switch.
+                self._start_soon.set_result(partial(loop.call_soon_threadsafe, tasks.create_task))
                 connection = portal.wrap_async_context_manager(self._connection)
                 self._board.set_result(stack.enter_context(connection))
             except Exception as error:
                 self._board.set_exception(error)
-                if not self._portal.done():
-                    self._portal.set_exception(error)
+                if not self._start_soon.done():
+                    self._start_soon.set_exception(error)
             # It waits after a failure too, since a caller may be about to submit.
             self._stop_requests.get()
 
@@ -62,15 +64,19 @@ class _PortalOwner(threading.Thread):
         return self._pid == os.getpid() and not (self._board.done() and self._board.exception())
 
     def submit(self, call: BoardCall[T]) -> Future[T]:
-        return self._portal.result().start_task_soon(self._call, call)
-
-    async def _call(self, call: BoardCall[T]) -> T:
+        result: Future[T] = Future()
         # A call may make several writes, so it finishes even if its caller is cancelled.
-        with anyio.CancelScope(shield=True):
+        result.set_running_or_notify_cancel()
+        self._start_soon.result()(self._call(call, result))
+        return result
+
+    async def _call(self, call: BoardCall[T], result: Future[T]) -> None:
+        try:
             if not self._board.done():
                 await asyncio.wrap_future(self._board)
-            result = await call(self._board.result())
-        return result  # noqa: RET504 - mypy assumes that the scope may swallow a return.
+            result.set_result(await call(self._board.result()))
+        except BaseException as error:
+            result.set_exception(error)
 
 
 class SharedConnection:
