@@ -49,7 +49,8 @@ class _PortalOwner(threading.Thread):
                 tasks = stack.enter_context(portal.wrap_async_context_manager(asyncio.TaskGroup()))
                 loop = portal.call(asyncio.get_running_loop)
                 # `portal.start_task_soon` would block an async caller's loop for a thread switch.
-                self._start_soon.set_result(partial(loop.call_soon_threadsafe, tasks.create_task))
+                create_task: Callable[..., object] = tasks.create_task
+                self._start_soon.set_result(partial(loop.call_soon_threadsafe, create_task))
                 connection = portal.wrap_async_context_manager(self._connection)
                 self._board.set_result(stack.enter_context(connection))
             except Exception as error:

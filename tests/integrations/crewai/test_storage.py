@@ -17,7 +17,7 @@ from crewai.memory.storage.lancedb_storage import LanceDBStorage
 from crewai.memory.types import MemoryRecord
 
 from blackboard.integrations.crewai import BlackboardStorage
-from tests import test_docs as docs
+from tests.docs import pages, test_examples
 from tests.waits import listed
 
 FACTS = {
@@ -118,5 +118,5 @@ async def test_delete_erases_only_what_matches_every_filter(storage, board):
 
 def test_its_page_runs(start_daemon, tmp_path):
     """The test of all pages runs where CrewAI is not installed."""
-    page = docs.ROOT / "docs/integrations/crewai.md"
-    docs.test_the_code_of_a_page_runs(page, start_daemon, tmp_path)
+    page = pages.ROOT / "docs/integrations/crewai.md"
+    test_examples.test_the_code_of_a_page_runs(page, start_daemon, tmp_path)
