@@ -4,7 +4,7 @@
 --   unready: 'forked' or 'deleted' while that is in progress
 --   waiters: the tasks that wait for the run to change; queue: those that wait to take it
 -- keys: runs run_order
--- include: write run_items
+-- include: write run_items run_identity
 
 local function find_run(key)
   local stored = redis.call('HGET', K.runs, key)
@@ -19,7 +19,7 @@ end
 local function new_run(id, source)
   local run = { id = id, key = name_key(id), state = 'open', source = source, started = int(now()),
     revision = 0, version = 0, oldest = 1, steps = 0, records = 0, actions = 0, signals = 0,
-    waiters = {}, queue = {} }
+    waiters = {}, queue = {}, seed = new_run_seed(id) }
   redis.call('ZADD', K.run_order, redis.call('HINCRBY', K.meta, 'runs', 1), run.key)
   add_bytes(2 * ITEM_BYTES)
   return run

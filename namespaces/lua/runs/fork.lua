@@ -24,6 +24,7 @@ if not fork then
   fork = new_run(request.new_id, header.source)
   fork.unready, fork.token, fork.copied = 'forked', request.token, ''
   fork.forked_from, fork.root = origin.id, origin.root or origin.id
+  fork.seed = origin.seed
   fork.version, fork.oldest = request.version, origin.oldest
   fork.records = tonumber(string.match(saved, '^%[%d+,%d+,%d+,%d+,(%d+)'))
   fork.keep_checkpoints, fork.keep_micros = origin.keep_checkpoints, origin.keep_micros

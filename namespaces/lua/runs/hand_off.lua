@@ -3,8 +3,9 @@
 -- include: runs agents
 
 return as_holder(function(run, header, request)
-  local field = run.key .. 'h' .. request.digest
-  if get_item(field) then return end
+  local event = event_of(header)
+  local field, sent = item_for_event(run.key .. 'h' .. request.digest, event)
+  if sent then return end
   require_not_finished(run)
   if not load_agent(request.agent) then
     raise('not_found', 'The board has no agent "' .. request.agent .. '", so nobody would get the '
@@ -16,7 +17,7 @@ return as_holder(function(run, header, request)
     end
   end
   require_space(header, #ARGV[3])
-  save_item(field, { version = run.version, content = ARGV[3] })
+  save_item(field, { version = run.version, content = ARGV[3], event = event })
   local data = cjson.encode({ to = request.agent })
   append_event('run.handoff', { ref = field, source = header.source, data = data })
 end)
