@@ -1,7 +1,8 @@
 """The errors that a caller can get. Each has a stable code that identifies it on the wire."""
 
-from datetime import timedelta
 from typing import Any, ClassVar
+
+from blackboard.model.retry_after import RetryAfter, retry_seconds
 
 
 class BlackboardError(Exception):
@@ -163,6 +164,16 @@ class RunCancelled(BlackboardError):
     status = 409
 
 
+class ReplayMismatch(InvalidInput):
+    """What a run has stored under this name is not what the call asks for, so it is not replayed.
+
+    The arguments, the recipient or the event differ, or a result does not fit its annotation.
+    """
+
+    code = "replay_mismatch"
+    status = 409
+
+
 class InvariantBroken(BlackboardError):
     """A checkpoint fails one of the run's invariants."""
 
@@ -180,7 +191,8 @@ class DecisionChanged(BlackboardError):
 class ActionFailed(BlackboardError):
     """An action is known not to have happened. An action's function raises this to report that.
 
-    `retry_after` is how long to wait before the next attempt, in seconds or as a `timedelta`.
+    `retry_after` says when the next attempt may start: seconds, a `timedelta`, a `datetime`, or a
+    `Retry-After` header. The attribute has it in seconds, or `None` if it cannot be read.
     `status_code` is the status that the external service returned.
     """
 
@@ -191,14 +203,12 @@ class ActionFailed(BlackboardError):
         self,
         message: str = "",
         *,
-        retry_after: float | timedelta | None = None,
+        retry_after: RetryAfter | None = None,
         status_code: int | str | None = None,
         **details: Any,
     ) -> None:
-        if isinstance(retry_after, timedelta):
-            retry_after = retry_after.total_seconds()
-        super().__init__(message, retry_after=retry_after, status_code=status_code, **details)
-        self.retry_after = retry_after
+        self.retry_after = retry_seconds(retry_after)
+        super().__init__(message, retry_after=self.retry_after, status_code=status_code, **details)
         self.status_code = status_code
 
 
@@ -230,7 +240,7 @@ ERRORS_BY_CODE: dict[str, type[BlackboardError]] = {
         UnknownOperation, WrongState, VersionMismatch, KeyReused, LeaseLost, CursorLost,
         HistoryTrimmed, ControllerBehind, NotSettled, Unavailable, SetupError, UnsupportedFormat,
         InternalError, RunBusy, RunCancelled, InvariantBroken, DecisionChanged, ActionFailed,
-        ActionUnknown, Suppressed, AlreadyDone,
+        ActionUnknown, Suppressed, AlreadyDone, ReplayMismatch,
     )
 }  # fmt: skip
 

@@ -15,6 +15,7 @@ from pydantic_core import PydanticCustomError, PydanticSerializationError, to_js
 from pydantic_core import to_jsonable_python as to_jsonable
 
 from blackboard.model.limits import MAX_NESTING, Limits
+from blackboard.model.sets import sort_sets
 
 T = TypeVar("T")
 
@@ -85,7 +86,7 @@ def _to_plain_json(value: Any, max_depth: int) -> Any:
             return _to_plain_object(value, max_depth - 1)
         return [_to_plain_json(item, max_depth - 1) for item in value]
     elif value is not None and kind is not bool:
-        return _to_plain_json(_jsonable(value), max_depth)
+        return sort_sets(value, _to_plain_json(_jsonable(value), max_depth))
     return value
 
 

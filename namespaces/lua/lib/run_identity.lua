@@ -1,6 +1,6 @@
 -- Which event a run's item belongs to, and what its idempotency keys derive from. docs/replay.md
 -- states the rules.
--- keys: tasks
+-- keys: runs tasks
 -- include: run_items
 
 local function stored_task(number)
@@ -12,7 +12,7 @@ end
 -- a restored board uses seqs again.
 local function event_of(header)
   local task = stored_task(header.task)
-  return task and int(task.seqs[#task.seqs] or 0) .. '@' .. int(task.created) or ''
+  return task and string.match(task.seqs, '%d*$') .. '@' .. int(task.created) or ''
 end
 
 -- An item without an `event` belongs to every event. A caller outside a task may replay any item.
@@ -21,12 +21,15 @@ local function is_of_other_event(item, event)
 end
 
 -- Returns the field of this event's item, and the item if it exists. The first event to store one
--- has `field` itself.
+-- has `field` itself. Once `finish` was called, an event without its own item replays that one.
 local function item_for_event(field, event)
-  local item = load_item(field)
-  if not (item and is_of_other_event(item, event)) then return field, item end
-  field = field .. name_key(event)
-  return field, load_item(field)
+  local first = load_item(field)
+  if not (first and is_of_other_event(first, event)) then return field, first end
+  local own = load_item(field .. name_key(event))
+  if not own and cjson.decode(redis.call('HGET', K.runs, string.sub(field, 1, 20))).sealed then
+    return field, first
+  end
+  return field .. name_key(event), own
 end
 
 -- Tells this board from any other of its name. Unlike `created`, it survives a restore.
