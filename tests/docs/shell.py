@@ -21,7 +21,7 @@ NOT_RUN = re.compile(
 # These go on until they are stopped. Each is run until it prints the text.
 UNTIL_STOPPED = {
     "blackboard serve": "Serving at",
-    "blackboard demo": "http://127.0.0.1",
+    "blackboard demo": "───",  # Its first heading. tests/cli runs each demo to its end.
     "blackboard run ": "cashier",
     "blackboard watch": "finding.",
 }
