@@ -9,6 +9,7 @@ from blackboard.model.findings import Finding, Merge, Policy, Ruling, Topic
 from blackboard.model.observations import observation_id
 from blackboard.model.record import from_micros
 from blackboard.model.topics import voices
+from blackboard.model.topics.choices import choices_of
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.similar import similar_pairs
 from blackboard.model.topics.versions import HAS_COMMANDS, STATUSES, FindingState, TopicVersion
@@ -38,6 +39,7 @@ class _TopicRead:
     policy: Policy
     commands: list[TopicCommand]
     overrides: Overrides
+    spellings: Mapping[str, str]
     shown: list[list[int]] = field(default_factory=list)
     """The seqs of the votes to show, in one list for each value."""
 
@@ -82,7 +84,9 @@ async def read(
         if at is not None:
             current = [(s.seq, s.key) for s in await topics.replay(board, id, at, policy.many)]
         rows = choose(version) if choose else version.rows
-        reads[id] = topic = _TopicRead(version, rows, policy, commands, Overrides(commands))
+        spellings = _joined_spellings(version, policy)
+        topic = _TopicRead(version, rows, policy, commands, Overrides(commands), spellings)
+        reads[id] = topic
         topic.shown = _sample(topic, current)
 
     # Interleaving gives every finding some evidence when there is no room for all of it.
@@ -104,10 +108,18 @@ async def read(
     return {id: topic for id, topic in built.items() if topic is not None}
 
 
+def _joined_spellings(version: TopicVersion, policy: Policy) -> Mapping[str, str]:
+    """The spellings of the policy's choices, except those that the version stores apart."""
+    if policy.choices is None:
+        return {}
+    apart = {row.key for row in version.rows}
+    return {key: to for key, to in choices_of(policy.choices).spellings.items() if key not in apart}
+
+
 def _sample(topic: _TopicRead, current: Iterable[tuple[int, str]]) -> list[list[int]]:
     by_key: dict[str, list[int]] = {row.key: [] for row in topic.rows}
     for seq, wording in current:
-        key = topic.overrides.merges.get(wording, wording)
+        key = finding_key(wording, None, topic.overrides, None, topic.spellings)
         if key in by_key or topic.policy.tolerance is not None:
             by_key.setdefault(key, []).append(seq)
     half = MAX_SHOWN // 2
@@ -123,9 +135,10 @@ def _topic(topic: _TopicRead, evidence: _Evidence, *, explained: bool) -> Topic 
     by_finding: dict[str, list[Vote]] = {}
     for seq in sorted(seq for seqs in topic.shown for seq in seqs if seq in votes):
         vote = votes[seq]
-        key = finding_key(vote.key, vote.number, overrides, anchors)
+        key = finding_key(vote.key, vote.number, overrides, anchors, topic.spellings)
         by_finding.setdefault(key, []).append(vote)
-    ruled = rulings_of(overrides, anchors, policy.many)
+    ruled = rulings_of(overrides, anchors, topic.spellings, policy.many)
+    choices = choices_of(policy.choices).values if topic.spellings else {}
 
     findings = []
     for row in topic.rows:
@@ -133,6 +146,8 @@ def _topic(topic: _TopicRead, evidence: _Evidence, *, explained: bool) -> Topic 
         # If the first spelling was erased, a surviving observation replaces it.
         record = by_ref.get(row.ref) or (by_ref[shown[0].seq] if shown else None)
         if record is not None:
+            if row.key in choices and value_key(record.value) != row.key:
+                record = record._replace(value=choices[row.key])
             findings.append(_finding(row, record, shown, evidence, row.key in ruled))
     if not findings:
         return None

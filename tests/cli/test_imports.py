@@ -1,4 +1,5 @@
 from tests.cli.shell import Shell
+from tests.topics import findings_summary
 from tests.waits import eventually, listed
 
 HEADER = "source,subject,value\n"
@@ -60,3 +61,17 @@ async def test_an_interrupted_import_continues_where_it_stopped(start_daemon, tm
 async def test_only_an_admin_names_other_sources(shell, board):
     token = await board.create_token("someone", boards=[board.name])
     assert "Forbidden" in shell.error("import", "-", "--token", token.secret, input=rows(1))
+
+
+async def test_cells_count_as_the_choices_that_they_spell_and_other_rows_are_reported(shell, board):
+    await board.set_policy("grade", choices=[0, 1, 2.5])
+    await board.set_policy("passed", choices=[True, False])
+    cells = ["a;q;grade;1", "b;q;grade;1,0", "c;q;grade;7", "a;q;passed;TRUE", "a;q;code;1"]
+    file = "\n".join(["source;subject;attribute;value", *cells])
+    said = shell("import", "-", input=file)
+    assert "1 row is rejected" in said and 'grade = "7"' in said
+    values = [observation.value async for observation in board.observations()]
+    assert repr(values) == "[1, 1, '7', True, '1']"
+    assert await findings_summary(board, "q", "passed") == [(True, "candidate", 1)]
+    await board.remove_policy("passed")
+    assert shell.json("import", "-", input=file) == [{"added": 0, "skipped": 5, "rejected": 1}]

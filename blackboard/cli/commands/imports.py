@@ -15,6 +15,7 @@ from blackboard.cli.progress import progress
 from blackboard.model.errors import BlackboardError, NotSettled, RateLimited
 
 if TYPE_CHECKING:
+    from blackboard.cli.files.choices import ChoiceMatcher
     from blackboard.cli.files.observations import CheckedFile, ImportOptions
     from blackboard.client.board import Board
     from blackboard.model.limits import Limits
@@ -80,11 +81,12 @@ def import_file(
     FILE (- for standard input) has source, subject and value, and may have attribute, confidence,
     note, evidence, origin, group, cites, refutes, observed_at and ttl.
 
-    Every row is checked before any is written, and a row that the board already has is skipped.
+    Every row is checked before any is written, and a row that was imported before is skipped.
     The command returns when the findings include the rows.
     """
     import anyio
 
+    from blackboard.cli.files.choices import ChoiceMatcher
     from blackboard.cli.files.observations import ImportOptions, checked_file
 
     values = {"source": source, "attribute": attribute}
@@ -94,13 +96,18 @@ def import_file(
     if dry_run:
         _dry_run(file, options, as_json)
         return
+    choices = ChoiceMatcher()
     # The file is read outside the event loop, where Ctrl-C can interrupt it.
     with checked_file(file, options, anyio.run(_limits, target)) as checked:
-        added = anyio.run(_import, target, checked)
+        added = anyio.run(_import, target, checked, choices)
     skipped = checked.rows - added
     known = f" The board already had {output.count(skipped, 'row')}." if skipped else ""
     message = f"Imported {output.count(added, 'observation')}.{known}"
-    output.result({"added": added, "skipped": skipped}, as_json, message)
+    counts = {"added": added, "skipped": skipped}
+    if choices.rejected:
+        counts["rejected"] = choices.rejected
+        message += " " + output.safe(choices.describe_rejected())
+    output.result(counts, as_json, message)
 
 
 async def _limits(target: Target) -> Limits:
@@ -110,12 +117,14 @@ async def _limits(target: Target) -> Limits:
         return board._connection.welcome.limits
 
 
-async def _import(target: Target, checked: CheckedFile) -> int:
+async def _import(target: Target, checked: CheckedFile, choices: ChoiceMatcher) -> int:
     added = sent = 0
     async with target.connect() as board:
+        await choices.load(board, checked.attributes())
         try:
             with progress("Importing", checked.rows) as report:
                 for batch in checked.batches():
+                    choices.match(batch)
                     added += await _send(board, checked.digest, batch)
                     sent += len(batch)
                     report(sent)

@@ -56,7 +56,7 @@ class CheckedFile:
         self._store = store
         self._limits = limits
         self._hash = blake2b(digest_size=16)
-        store.execute("CREATE TABLE row (content TEXT, vote TEXT, dated INTEGER, body BLOB)")
+        store.execute("CREATE TABLE row (content, vote, dated, attribute, body)")
 
     @property
     def digest(self) -> str:
@@ -64,6 +64,7 @@ class CheckedFile:
 
     def add(self, fields: dict[str, Any]) -> None:
         row = ImportRow.parse(fields | {"mark": "-"}, self._limits)
+        row.reject_credentials()
         body = row.model_dump_json(exclude={"mark"}, exclude_defaults=True).encode()
         if len(body) > self._limits.message_bytes // 2:
             raise self._limits.exceeded(
@@ -71,12 +72,16 @@ class CheckedFile:
             )
         vote = [row.source, row.subject, row.attribute, row.refutes and value_key(row.value)]
         content = digest(body, _DIGEST_CHARS)
+        is_dated = row.observed_at is not None
         self._store.execute(
-            "INSERT INTO row VALUES (?, ?, ?, ?)",
-            (content, digest(to_json(vote), _DIGEST_CHARS), row.observed_at is not None, body),
+            "INSERT INTO row VALUES (?, ?, ?, ?, ?)",
+            (content, digest(to_json(vote), _DIGEST_CHARS), is_dated, row.attribute, body),
         )
         self._hash.update(content.encode())
         self.rows += 1
+
+    def attributes(self) -> Iterator[str]:
+        return (name for (name,) in self._store.execute("SELECT DISTINCT attribute FROM row"))
 
     def batches(self) -> Iterator[list[dict[str, Any]]]:
         """The rows in order, as `ImportRow` takes them, in lists that each fit one request."""

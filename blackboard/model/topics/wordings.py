@@ -1,4 +1,4 @@
-"""Which finding a vote belongs to, given a topic's merges and its policy's tolerance."""
+"""Which finding a vote belongs to, given a topic's merges and its policy."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -104,12 +104,18 @@ class Anchors:
 
 
 def finding_key(
-    key: str, number: float | None, overrides: Overrides, anchors: Anchors | None
+    key: str,
+    number: float | None,
+    overrides: Overrides,
+    anchors: Anchors | None,
+    spellings: Mapping[str, str],
 ) -> str:
-    merged = overrides.merges.get(key)
+    """`spellings` are those of the policy's `Choices`."""
+    chosen = spellings.get(key, key)
+    merged = overrides.merges.get(key) or overrides.merges.get(chosen)
     if merged is not None:
-        return merged
-    return key if anchors is None or number is None else anchors.key_for(key, number)
+        return spellings.get(merged, merged)
+    return chosen if anchors is None or number is None else anchors.key_for(chosen, number)
 
 
 def anchors_of(
@@ -125,7 +131,11 @@ def anchors_of(
     return Anchors(tolerance, ((key, number) for key, number in known if number is not None))
 
 
-def rulings_of(overrides: Overrides, anchors: Anchors | None, many: bool) -> dict[str, int]:
+def rulings_of(
+    overrides: Overrides, anchors: Anchors | None, spellings: Mapping[str, str], many: bool
+) -> dict[str, int]:
     """The seq of each active ruling, by its finding's key."""
     active = overrides.rulings if many else overrides.rulings[-1:]
-    return {finding_key(key, number, overrides, anchors): seq for seq, key, number in active}
+    return {
+        finding_key(key, number, overrides, anchors, spellings): seq for seq, key, number in active
+    }

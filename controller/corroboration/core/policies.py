@@ -1,6 +1,6 @@
 """Which policy applies to an attribute."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
@@ -9,7 +9,7 @@ from typing import Self
 from blackboard.model.fields import MAX_SEQ
 from blackboard.model.findings import Policy
 from blackboard.model.patterns import literal_parts, matcher
-from blackboard.model.values import value_key
+from blackboard.model.topics.choices import choices_of
 
 _MAX_CACHED_ATTRIBUTES = 4096
 
@@ -22,14 +22,17 @@ class Rules:
     seq: int
     """The log entry that set it; 0 for the default."""
     choices: frozenset[str] | None
+    spellings: Mapping[str, str]
+    """The other spellings of the choices; see `Choices`."""
     first_vote_is_candidate: bool
     """A topic's first supporting vote always makes a candidate with its own value."""
 
     @classmethod
     def of(cls, policy: Policy, seq: int) -> Self:
-        choices = None if policy.choices is None else frozenset(map(value_key, policy.choices))
+        values, spellings = choices_of(policy.choices)
+        choices = None if policy.choices is None else frozenset(values)
         special = policy.many or choices is not None or policy.tolerance is not None
-        return cls(policy, seq, choices, policy.min_voices > 1 and not special)
+        return cls(policy, seq, choices, spellings, policy.min_voices > 1 and not special)
 
     @classmethod
     def configured(cls, policy: Policy) -> Self:

@@ -150,15 +150,19 @@ class TopicState:
 
     def _key_of(self, vote: Vote) -> str:
         """The key of the vote's finding."""
-        return finding_key(vote.key, vote.number, self.overrides, self.anchors)
+        return finding_key(
+            vote.key, vote.number, self.overrides, self.anchors, self.rules.spellings
+        )
 
     def _rulings(self) -> dict[str, int]:
         if not self.overrides.rulings:
             return {}
-        return rulings_of(self.overrides, self.anchors, self.rules.policy.many)
+        return rulings_of(
+            self.overrides, self.anchors, self.rules.spellings, self.rules.policy.many
+        )
 
     def _count(self, weights: Weights) -> VoteCounts:
-        joins = self.anchors is not None or self.overrides.merges
+        joins = self.anchors is not None or self.overrides.merges or self.rules.spellings
         votes = [(self._key_of(vote) if joins else vote.key, vote) for vote in self.votes]
         return count_votes(votes, self.rules, weights.voice)
 
@@ -239,6 +243,8 @@ class TopicState:
                 if vote is not added and decay(vote, totals.newest, half_life) >= MIN_VOICE_DECAY:
                     totals.index.update(self._key_of(vote), vote, 1)
         old = {row.key: row for row in self.version.rows}
+        if not rules.spellings.keys().isdisjoint(old):
+            return None  # The stored version has a spelling apart from its choice.
         counts = {
             key: FindingCount(r.ref, r.voices, r.voices_against, r.votes_for, r.votes_against)
             for key, r in old.items()
