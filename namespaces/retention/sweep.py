@@ -109,21 +109,21 @@ async def _compact_topics(cutoff: Cutoff, obsolete: set[int]) -> None:
 
 
 async def _delete_observations(cutoff: Cutoff, seqs: list[int]) -> None:
-    had_imports, done = False, 0
+    had_task_writes, done = False, 0
     while done < len(seqs):
         batch, scanned = await observations.fetch_some(
             cutoff.board, seqs[done : done + _BATCH_SIZE]
         )
         rows = {stored.seq: _script_row(stored) for stored in batch}
-        had_imports |= any(stored.namespace == IMPORT for stored in batch)
+        had_task_writes |= any(stored.mark and stored.namespace != IMPORT for stored in batch)
         # One that was erased has no record, but may still be listed as superseded.
-        wanted = [rows.get(seq, (seq, "", "")) for seq in seqs[done : done + scanned]]
+        wanted = [rows.get(seq, (seq, "", "", False)) for seq in seqs[done : done + scanned]]
         await cutoff.run(_OBSERVATIONS, to_json(wanted))
         done += scanned
-    if had_imports:
+    if had_task_writes:
         await cutoff.run_scan(_DEDUP_KEYS)
 
 
-def _script_row(stored: StoredObservation) -> tuple[int, str, str]:
+def _script_row(stored: StoredObservation) -> tuple[int, str, str, bool]:
     member = subject_id(stored.subject) + padded(stored.seq) + attribute_id(stored.attribute)
-    return stored.seq, member, stored.mark or ""
+    return stored.seq, member, stored.mark or "", stored.namespace == IMPORT

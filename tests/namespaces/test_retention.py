@@ -166,21 +166,47 @@ async def test_an_emptied_topic_can_be_observed_again(server, board, team, sweep
     assert await findings_summary(board) == [("dns", "promoted", 2)]
 
 
-async def test_closed_questions_and_the_dedup_keys_of_replaced_rows_are_deleted(
-    server, board, sweep
-):
+async def test_closed_questions_are_deleted(server, board, sweep):
     await board.ask("checkout", "cause")
-    for file, value in [("monday", "dns"), ("tuesday", "dns"), ("friday", "disk")]:
-        row = {"source": "s", "subject": "checkout", "attribute": "cause", "value": value}
-        rows = [{**row, "mark": value, "renewable": True}]
-        await board._call(ImportObservations.of(file=file, rows=rows))
-        await board.settle()
-    before = sizes(server, board.name)
+    assert sizes(server, board.name)["directives"] == 1
     await sweep()
-    after = sizes(server, board.name)
-    assert (before["marks"], before["directives"]) == (3, 1)
-    assert (after["marks"], after.get("directives")) == (1, None)
+    assert "directives" not in sizes(server, board.name)
+
+
+async def import_state(board, file, value):
+    """Imports an undated row, as a file's last on its topic. Returns whether it was added."""
+    row = {"source": "s", "subject": "checkout", "attribute": "cause", "value": value}
+    rows = [{**row, "mark": value, "renewable": True}]
+    imported = await board._call(ImportObservations.of(file=file, rows=rows))
+    await board.settle()
+    return imported.added == 1
+
+
+async def test_an_old_file_does_not_bring_back_a_replaced_row(board, sweep):
+    for file, value in [("monday", "dns"), ("tuesday", "dns"), ("friday", "disk")]:
+        await import_state(board, file, value)
+    await sweep()
+    assert not await import_state(board, "monday", "dns")
+    assert not await import_state(board, "tuesday", "dns")
     assert await findings_summary(board) == [("disk", "candidate", 1)]
+
+
+@pytest.mark.parametrize("is_swept", [False, True])
+@pytest.mark.parametrize("how", ["retract", "forget"])
+async def test_a_withdrawn_row_stays_so_until_its_source_has_reported_something_else(
+    board, team, sweep, how, is_swept
+):
+    await import_state(board, "monday", "dns")
+    (row,) = await listed(board.observations())
+    await (board.retract(row.id) if how == "retract" else board.forget(id=row.id, wait=False))
+    await team["a"].observe("checkout", "cause", "power")
+    if is_swept:
+        await sweep()
+    assert not await import_state(board, "monday", "dns")
+    assert not await import_state(board, "monday, with more rows", "dns")
+    assert await import_state(board, "tuesday", "disk")
+    assert not await import_state(board, "monday", "dns")
+    assert await import_state(board, "wednesday", "dns")
 
 
 async def test_a_swept_board_can_be_exported_and_restored(board, team, sweep, tmp_path):

@@ -101,7 +101,7 @@ def import_file(
     with checked_file(file, options, anyio.run(_limits, target)) as checked:
         added = anyio.run(_import, target, checked, choices)
     skipped = checked.rows - added
-    known = f" The board already had {output.count(skipped, 'row')}." if skipped else ""
+    known = f" Skipped {output.count(skipped, 'row')} imported before." if skipped else ""
     message = f"Imported {output.count(added, 'observation')}.{known}"
     counts = {"added": added, "skipped": skipped}
     if choices.rejected:

@@ -82,8 +82,9 @@ def _prepare_import(given: ops.ImportRow, file: str) -> PreparedObservation:
     row = observations.prepare(
         given, given.source, IMPORT, group=given.group, mark=digest(given.mark.encode(), 16)
     )
+    row.options["file"] = file
     if given.renewable:
-        row.options.update(file=file, renewable=True)
+        row.options["renewable"] = True
     return row
 
 

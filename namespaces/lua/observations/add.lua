@@ -4,7 +4,7 @@
 --   Its options are { ttl?, mark?, file?, renewable?, key?, body? }; `mark` is the dedup key.
 -- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
 --   wrote, its error or '' }. A negative seq is an observation that the board already had.
--- keys: observations observation_blocks observations_by_subject standing marks
+-- keys: observations observation_ends observation_blocks observations_by_subject standing marks
 -- include: write task_writes
 
 local MAX_FINDINGS = tonumber(ARGV[2])
@@ -28,16 +28,46 @@ local function is_topic_full(topic, value)
   return true
 end
 
--- The seq of the observation that this row repeats, or nil. `prefix` is <topic id><value key>.
-local function find_duplicate(options, prefix)
+-- The log's seq when the observation `seq` of this dedup key was retracted or forgotten, or nil.
+local function withdrawn_at(dedup_key, seq)
+  local ended = redis.call('HGET', K.observation_ends, seq) or ''
+  local at = tonumber(string.match(ended, '^retracted (%d+)')
+    or redis.call('HGET', K.marks, dedup_key .. ' withdrawn') or '')
+  return at and at >= tonumber(seq) and at or nil
+end
+
+local function source_of(record)
+  return string.match(record, '^%[(".-"),"')
+end
+
+-- Whether the row's source has a current observation on the topic that was made after `seq`, and
+-- not by this file.
+local function has_reported_since(seq, record, topic, file)
+  for _, member in ipairs(with_prefix(K.standing, topic, -1)) do
+    local later = number_at_end(member)
+    local stored = later > seq and redis.call('HGET', K.observations, int(later))
+    local content = stored and string.match(stored, '^%[%d+,%d,(.*)%]$')
+    if content and source_of(content) == source_of(record) then
+      local dedup_key = string.match(content, '"mark":"([^"]+)"}%]$') or ''
+      if redis.call('HGET', K.marks, dedup_key) ~= int(later) .. ' ' .. file then return true end
+    end
+  end
+  return false
+end
+
+-- The seq of the observation that this row repeats, or nil.
+local function find_duplicate(options, record, topic, value)
   local replied = stored_reply(options.key, options.body)
   if replied then return math.abs(tonumber(replied)) end
   local stored = options.mark and redis.call('HGET', K.marks, options.mark)
   if not stored then return nil end
   local seq, file = string.match(stored, '^(%d+) (.*)$')
-  if options.renewable and file ~= options.file then
-    local is_new_file = redis.call('HEXISTS', K.marks, options.mark .. ' ' .. options.file) == 0
-    if is_new_file and not redis.call('ZSCORE', K.standing, prefix .. padded(seq)) then return end
+  local is_new_file = options.renewable and file ~= options.file
+    and redis.call('HEXISTS', K.marks, options.mark .. ' ' .. options.file) == 0
+  if is_new_file and not redis.call('ZSCORE', K.standing, topic .. value .. padded(seq)) then
+    -- A withdrawn row is news only if its source has reported something else in between.
+    local withdrawn = withdrawn_at(options.mark, seq)
+    if not withdrawn or has_reported_since(withdrawn, record, topic, options.file) then return end
   end
   return tonumber(seq)
 end
@@ -60,7 +90,7 @@ local function add(header, row, promotions)
     local switches = count_switches(header, topic, options.mark)
     if switches > 1 then options.mark = options.mark .. ' ' .. switches end
   end
-  local earlier = find_duplicate(options, topic .. value)
+  local earlier = find_duplicate(options, record, topic, value)
   if earlier then
     record_file(options)
     return -earlier

@@ -1,4 +1,4 @@
--- Deletes the entries "<dedup key> <file or switch count>" whose dedup key is gone.
+-- Deletes the entries "<dedup key> <switch count>" whose dedup key is gone.
 -- ARGV: the cutoff, and a cursor. Returns the next.
 -- keys: marks
 -- include: cutoff
