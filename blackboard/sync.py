@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 
 import blackboard
-from blackboard.client.archive import Exported
+from blackboard.client.archive import Exported, Restored
 from blackboard.client.calls.archives import ProgressCallback
 from blackboard.client.context.prompt import Context
 from blackboard.client.context.tokens import TokenCounter, estimate_tokens
@@ -35,6 +35,7 @@ from blackboard.model.memories import (
     Relation,
 )
 from blackboard.model.observations import Observation
+from blackboard.model.operations.archives import HeldItem, HeldWork
 from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.reports import Report
@@ -596,9 +597,17 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def restore(
         self, file: str | os.PathLike[str], *, replace: bool = False,
         on_progress: ProgressCallback | None = None,
-    ) -> Exported:
+    ) -> Restored:
         """Replaces this board with the contents of an export file, atomically. Admins only."""
         return self._run(self._target.restore, file, replace=replace, on_progress=on_progress)
+
+    def held_work(self) -> Iterator[HeldItem]:
+        """Lists the unfinished work that waits after a restore. Operators only."""
+        return self._run(self._target.held_work)
+
+    def release_held_work(self) -> HeldWork:
+        """Lets all the work that a restore holds go on. Operators only."""
+        return self._run(self._target.release_held_work)
 
     def settle(self, timeout: float | timedelta = 30, *, tasks: bool = True) -> None:
         """Waits until the controller has caught up and no task is ready or running."""

@@ -18,7 +18,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from blackboard.model.errors import InvalidInput, SetupError, UnsupportedFormat
-from blackboard.model.operations.archives import Part, Recallable, Snapshot, StoredRow
+from blackboard.model.operations.archives import HeldWork, Part, Recallable, Snapshot, StoredRow
 from blackboard.model.record import Frozen
 
 FILE_FORMAT = 1
@@ -43,6 +43,12 @@ class Exported(Frozen):
     format: int
     seq: int
     exported: datetime
+
+
+class Restored(Exported):
+    """The manifest of the file that was restored, and the work that waits for an operator."""
+
+    held: HeldWork
 
 
 def _digest(database: sqlite3.Connection) -> str:

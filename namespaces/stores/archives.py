@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from blackboard.model.errors import InvalidInput
-from blackboard.model.operations.archives import Part, Snapshot
+from blackboard.model.operations.archives import HeldWork, Part, Snapshot
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.keys import FORMAT
 from namespaces.redis.scripts import Script, board_keys
@@ -19,6 +19,7 @@ _RENEW = Script("archives/renew_snapshot")
 _DROP = Script("archives/drop_snapshot")
 _BEGIN_RESTORE = Script("archives/begin_restore")
 _ADD_ROWS = Script("archives/add_rows")
+_KEEP_PAGE = Script("archives/keep_page")
 _FINISH_RESTORE = Script("archives/finish_restore")
 
 _MIN_ROWS, _MAX_ROWS = 8, 2048
@@ -117,6 +118,17 @@ async def add_rows(
     await board.run(_ADD_ROWS, encoded(header), token, kind, *flat, other_keys=[key])
 
 
-async def finish_restore(board: BoardStore, header: WriteHeader, token: str, replace: bool) -> None:
-    await _run_with_all_keys(board, _FINISH_RESTORE, encoded(header), token, int(replace))
+async def keep_ledger(board: BoardStore, token: str) -> None:
+    """Copies into the snapshot, a page at a time, what a restore must not roll back."""
+    for key in ("runs", "marks"):
+        cursor = None
+        while cursor != b"0":
+            cursor = await _run_with_all_keys(board, _KEEP_PAGE, token, key, cursor or 0)
+
+
+async def finish_restore(
+    board: BoardStore, header: WriteHeader, token: str, replace: bool
+) -> HeldWork:
+    held = await _run_with_all_keys(board, _FINISH_RESTORE, encoded(header), token, int(replace))
     await board.create()
+    return HeldWork.model_validate_json(held)

@@ -30,6 +30,7 @@ async def opened(request, release, tmp_path):
         if request.param == "export":
             async with connect(BOARD, **server) as board:
                 await board.restore(release / "export.sqlite")
+                await board.release_held_work()
         else:
             async with connect(BOARD, **server) as board:
                 assert "auditor" in [token.name async for token in board.tokens()]

@@ -80,6 +80,7 @@ async def test_a_restored_board_reads_like_the_exported_one_and_accepts_writes(
     name = board.name + "-copy"
     async with server.connect(name) as copy, server.connect(name, "a") as agent:
         await copy.restore(file)
+        await copy.release_held_work()
         expected = await every_read(board)
         assert all(expected[key] for key in expected.keys() - {"breakers", "approvals"})
         assert await every_read(copy) == expected

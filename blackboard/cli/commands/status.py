@@ -12,7 +12,7 @@ from blackboard.cli import output
 from blackboard.cli.commands.agents import AGENT_COLUMNS
 from blackboard.cli.decorators import board_command, json_option
 from blackboard.cli.output import Styled, count
-from blackboard.model.errors import BlackboardError, NotSettled
+from blackboard.model.errors import BlackboardError, Forbidden, NotSettled
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
@@ -37,6 +37,8 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
     for agent in agents:
         tasks.update(agent.tasks)
     problems = _problems(agents, breakers, tasks)
+    if await _has_held_work(board):
+        problems.append("Work from a restore waits for an operator: see blackboard held")
     if not keeps_up:
         behind = count(summary.behind, "event")
         problems.insert(
@@ -107,6 +109,13 @@ async def _recall_status(board: Board) -> tuple[str | None, str]:
             return None, error.message
         return state.model, state.note
     return None, "The search index is still loading."
+
+
+async def _has_held_work(board: Board) -> bool:
+    try:
+        return await anext(board.held_work(), None) is not None
+    except Forbidden:
+        return False
 
 
 async def _count_conflicts(board: Board) -> int:

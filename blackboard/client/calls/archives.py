@@ -12,7 +12,7 @@ import anyio
 from anyio.to_thread import run_sync
 
 from blackboard.client import archive
-from blackboard.client.archive import Exported
+from blackboard.client.archive import Exported, Restored
 from blackboard.client.handles import Calls
 from blackboard.model.errors import BlackboardError
 from blackboard.model.limits import MIB
@@ -23,6 +23,10 @@ from blackboard.model.operations.archives import (
     ExportRecallable,
     ExportRows,
     FinishRestore,
+    HeldItem,
+    HeldWork,
+    ListHeldWork,
+    ReleaseHeldWork,
     RestoreRows,
 )
 from blackboard.model.operations.base import Request
@@ -72,8 +76,11 @@ class ArchiveCalls(Calls):
         *,
         replace: bool = False,
         on_progress: ProgressCallback | None = None,
-    ) -> Exported:
+    ) -> Restored:
         """Replaces this board with the contents of an export file, atomically. Admins only.
+
+        The board's ledger, suppressions and erasures stay in force. Unfinished work waits for
+        `release_held_work`.
 
         Args:
             file: A file that `export` wrote.
@@ -81,12 +88,13 @@ class ArchiveCalls(Calls):
             on_progress: Called with the share that is done, from 0 to 1.
 
         Returns:
-            The file's manifest.
+            The file's manifest, and in `held` how much work waits.
 
         Raises:
             InvalidInput: If the file is unreadable, truncated or damaged. Nothing is written.
             UnsupportedFormat: If this release does not read the file's format.
             WrongState: If the board is not empty, and `replace` is false.
+            LeaseLost: If data is forgotten meanwhile, or another export or restore starts.
         """
         with archive.reading(Path(file)) as reader:
             manifest, done = await run_sync(reader.verify), 0
@@ -104,8 +112,26 @@ class ArchiveCalls(Calls):
                     done += len(rows)
                     if on_progress is not None:
                         on_progress(done / total)
-                await self._call(FinishRestore(transfer=transfer, replace=replace))
-        return manifest
+                held = await self._call(FinishRestore(transfer=transfer, replace=replace))
+        return Restored(**dict(manifest), held=held)
+
+    def held_work(self) -> AsyncIterator[HeldItem]:
+        """Lists the unfinished work that waits after a restore. Operators only.
+
+        Yields:
+            Each run, task and schedule that is held, in no particular order.
+        """
+        return self._list(ListHeldWork())
+
+    async def release_held_work(self) -> HeldWork:
+        """Lets all the work that a restore holds go on. Operators only.
+
+        First cancel the runs, and discard the tasks, that must not.
+
+        Returns:
+            How much was released.
+        """
+        return await self._call(ReleaseHeldWork())
 
     async def _pages(self, request: Request[Page[T]]) -> AsyncIterator[list[T]]:
         while True:

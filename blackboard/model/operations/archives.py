@@ -6,7 +6,7 @@ from pydantic import Field, StrictBool, StrictInt
 
 from blackboard.model.fields import Name, Subject
 from blackboard.model.memories import Hit
-from blackboard.model.operations.base import Request, Write, operation
+from blackboard.model.operations.base import Listing, Request, Write, operation
 from blackboard.model.operations.tasks import LeaseToken
 from blackboard.model.record import Frozen, Page
 from blackboard.model.rights import Permission
@@ -94,9 +94,42 @@ class RestoreRows(Write[None]):
     rows: list[StoredRow] = Field(max_length=2000)
 
 
+class HeldWork(Frozen):
+    """How much unfinished work a restore holds, or how much was released."""
+
+    runs: int = 0
+    tasks: int = 0
+    schedules: int = 0
+    """Schedules that have missed a tick."""
+    events: int = 0
+    """Events that have not woken their agents yet, as in a batch. Their tasks will be held."""
+
+
+class HeldItem(Frozen):
+    """A run, task or schedule that waits for an operator after a restore."""
+
+    kind: Literal["run", "task", "schedule"]
+    id: str
+    """The id of the run or task, or the name of the schedule's handler."""
+    agent: str
+
+
 @operation("finish_restore", Permission.ADMINISTER)
-class FinishRestore(Write[None]):
-    """Atomically replaces the board with the uploaded rows."""
+class FinishRestore(Write[HeldWork]):
+    """Atomically replaces the board with the uploaded rows, and holds its unfinished work.
+
+    The board's ledger, suppressions and erasures stay in force.
+    """
 
     transfer: LeaseToken
     replace: StrictBool = False
+
+
+@operation("held_work", Permission.OPERATE)
+class ListHeldWork(Listing[HeldItem]):
+    """Lists the unfinished work that waits for an operator after a restore."""
+
+
+@operation("release_held_work", Permission.OPERATE)
+class ReleaseHeldWork(Write[HeldWork]):
+    """Lets all the work that a restore holds go on."""

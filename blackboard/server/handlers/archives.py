@@ -2,9 +2,10 @@
 
 import binascii
 from base64 import b64decode, b64encode
+from contextlib import suppress
 from dataclasses import asdict, replace
 
-from blackboard.model.errors import InvalidInput, UnsupportedFormat
+from blackboard.model.errors import InvalidInput, LeaseLost, UnsupportedFormat
 from blackboard.model.memories import FINDING_PREFIX
 from blackboard.model.operations import archives as ops
 from blackboard.model.record import Page
@@ -17,7 +18,7 @@ from blackboard.server.handlers.recall import current_hits
 from blackboard.server.router import Router
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import FORMAT
-from namespaces.stores import archives, boards, findings, memories, recall, topics
+from namespaces.stores import archives, boards, findings, held, memories, recall, topics
 
 router = Router()
 
@@ -106,7 +107,21 @@ async def restore_rows(call: Call, request: ops.RestoreRows) -> None:
 
 
 @router.handles(ops.FinishRestore)
-async def finish_restore(call: Call, request: ops.FinishRestore) -> None:
-    await archives.finish_restore(
-        call.board, call.write_header(request), request.transfer, request.replace
-    )
+async def finish_restore(call: Call, request: ops.FinishRestore) -> ops.HeldWork:
+    board, token = call.board, request.transfer
+    # A resend finds no snapshot. The last script then returns its first result, or else raises.
+    with suppress(LeaseLost):
+        await archives.keep_ledger(board, token)
+    return await archives.finish_restore(board, call.write_header(request), token, request.replace)
+
+
+@router.handles(ops.ListHeldWork)
+async def list_held_work(call: Call, request: ops.ListHeldWork) -> Page[ops.HeldItem]:
+    start = parse_id(request.page or "0", field="page")
+    items, cursor = await held.page(call.board, start, request.limit)
+    return Page[ops.HeldItem](items=items, next=str(cursor) if cursor else None)
+
+
+@router.handles(ops.ReleaseHeldWork)
+async def release_held_work(call: Call, request: ops.ReleaseHeldWork) -> ops.HeldWork:
+    return await held.release(call.board)

@@ -1,6 +1,7 @@
--- Replaces the board with the snapshot.
+-- Replaces the board with the snapshot, but keeps its ledger, and holds all unfinished work.
 -- ARGV: the write header, the token, '1' to replace a board that is not empty.
--- include: write snapshot revisions
+-- Returns: what is held, as JSON.
+-- include: write revisions rewrite restore_ledger restore_hold
 -- flags: allow-oom
 
 return write_once(function(header)
@@ -18,6 +19,10 @@ return write_once(function(header)
   require_space(header, (tonumber(bytes) or 0) - board().bytes)
 
   local erasures = revision('erasures')
+  local live = switch_to_snapshot()
+  keep_ledger(live)
+  local held = hold_unfinished_work()
+  for name, key in pairs(live) do K[name] = key end
   for i = 1, KEY_COUNT do
     local key, copy = KEYS[DECLARED + i], KEYS[DECLARED + KEY_COUNT + i]
     redis.call('UNLINK', key)
@@ -30,4 +35,6 @@ return write_once(function(header)
   redis.call('UNLINK', K.replies, K.old_replies)
   drop_lease('controller', '')
   notify('progress')
+  request_rewrite()
+  return cjson.encode(held)
 end)

@@ -2,12 +2,13 @@
 -- KEYS: after the declared ones, those that `writes` names by position.
 -- ARGV: one JSON object; see commits.py.
 -- Returns: '' or why nothing was written.
--- include: log log_reader lease revisions size tasks
+-- include: log log_reader lease revisions size tasks held_tasks
 -- flags: allow-oom
 
 local commit = cjson.decode(ARGV[1])
 if not held_lease('controller', '', commit.token) then return 'lease' end
-local cursor, commits = unpack(redis.call('HMGET', K.meta, 'cursor', 'commits'))
+local cursor, commits, restored_seq =
+  unpack(redis.call('HMGET', K.meta, 'cursor', 'commits', 'restored_seq'))
 -- A commit need not move the cursor, so commits are counted too.
 if (tonumber(cursor) or 0) ~= commit.previous or (tonumber(commits) or 0) ~= commit.number then
   return 'cursor'
@@ -32,7 +33,10 @@ for _, timer in ipairs(commit.timers) do
 end
 for _, event in ipairs(commit.events) do append_event(unpack(event)) end
 drop_outcomes(#commit.outcomes)
-for _, task in ipairs(commit.tasks) do create_task(task) end
+for _, task in ipairs(commit.tasks) do
+  create_task(task)
+  if restored_seq then hold_if_restored(task, tonumber(restored_seq)) end
+end
 for _, signal in ipairs(commit.signals) do notify(signal) end
 if commit.bytes ~= 0 then add_bytes(commit.bytes) end
 redis.call('HSET', K.meta, 'cursor', int(commit.cursor), 'commits', int(commit.number + 1),

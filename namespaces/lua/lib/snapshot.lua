@@ -27,3 +27,26 @@ local function require_empty_board(replace)
       .. 'Restore to another board, or say so: --replace, or replace=True.')
   end
 end
+
+-- Points `K`, and so every library, at the snapshot's keys. Returns the board's own keys, by name.
+-- Call it before any write that has an exit hook.
+local function switch_to_snapshot()
+  local copies, live = {}, {}
+  for i = 1, KEY_COUNT do copies[KEYS[DECLARED + i]] = KEYS[DECLARED + KEY_COUNT + i] end
+  for name, key in pairs(K) do live[name], K[name] = key, copies[key] end
+  cached_meta, cached_now = nil, nil
+  return live
+end
+
+-- Calls `visit(field, value)` for one page of a hash. Returns the next cursor, which is '0' at the
+-- end.
+local function scan_page(key, cursor, visit, pattern)
+  local page = redis.call('HSCAN', key, cursor, 'MATCH', pattern or '*', 'COUNT', 200)
+  for i = 1, #page[2], 2 do visit(page[2][i], page[2][i + 1]) end
+  return page[1]
+end
+
+local function scan_all(key, visit)
+  local cursor = '0'
+  repeat cursor = scan_page(key, cursor, visit) until cursor == '0'
+end

@@ -4,7 +4,7 @@
 --   whether it was imported].
 -- keys: observations observation_ends observation_blocks observations_by_subject superseded
 -- keys: echoes marks
--- include: cutoff timers
+-- include: cutoff timers rewrite
 -- flags: allow-oom
 
 local BLOCK_SIZE = 256
@@ -28,7 +28,10 @@ for _, row in ipairs(cjson.decode(ARGV[3])) do
   local seq, member, dedup_key, is_imported = int(row[1]), row[2], row[3], row[4]
   if is_obsolete(seq) then
     local bytes = redis.call('HSTRLEN', K.observations, seq)
-    if bytes > 0 then add_bytes(-bytes - OBSERVATION_BYTES) end
+    if bytes > 0 then
+      add_bytes(-bytes - OBSERVATION_BYTES)
+      request_rewrite()
+    end
     local ended = redis.call('HGET', K.observation_ends, seq) or ''
     local retracted_at = string.match(ended, '^retracted (%d+)')
     for _, key in ipairs({ K.observations, K.observation_ends, K.echoes }) do
