@@ -95,6 +95,7 @@ async def test_a_restored_board_reads_like_the_exported_one_and_accepts_writes(
         with pytest.raises(WrongState, match="not empty"):
             await copy.restore(file)
         await copy.restore(file, replace=True)
+        await copy.release_held_work()
         assert await every_read(copy) == expected
         await agent.observe("search", "root_cause", "b")
         await copy.settle(tasks=False)

@@ -21,7 +21,7 @@ from blackboard.model.record import Page, from_micros
 from blackboard.model.topics.versions import MANY, REJECTED, STATUSES, FindingState, TopicVersion
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import explain
-from blackboard.model.values import attribute_id, subject_id, topic_id
+from blackboard.model.values import attribute_id, subject_id, topic_id, value_key
 from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from controller.corroboration.core.policies import Policies, Rules
@@ -82,10 +82,11 @@ async def read_topic(call: Call, request: ReadTopic) -> Topic:
 async def get(call: Call, request: GetShared) -> Shared:
     at, id = await call.derived_at(request.at), topic_id(request.subject, request.attribute)
     versions, _ = await topics.scan(call.board, prefix=id, at=at, count=1)
-    refs = [row.ref for row in versions[id].promoted().values()] if versions else []
-    records = await findings.records(call.board, refs)
-    values = [records[ref].value for ref in refs if ref in records]
-    if len(values) < len(refs):
+    rows = versions[id].promoted() if versions else {}
+    records = await findings.records(call.board, (row.ref for row in rows.values()))
+    values = [records[row.ref].value for row in rows.values() if row.ref in records]
+    # A record may be erased, or hold another spelling of a choice.
+    if list(map(value_key, values)) != list(rows):
         topic = await topic_of(call, request.subject, request.attribute, at)
         values = [finding.value for finding in topic.promoted]
     if not values:
