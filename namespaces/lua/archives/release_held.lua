@@ -24,11 +24,12 @@ end
 
 function release.task(number)
   local task = load_task(tonumber(number))
-  if task and task.why == 'suspended' then
+  if not task then return false end
+  if task.why ~= 'restored' then
     if task.due then set_timer('task_due', number, task.due * 1000) end
-    return true
+    -- It was suspended, and the release of its run may have woken it already.
+    return task.state == 'waiting' or task.state == 'ready'
   end
-  if not task or task.why ~= 'restored' then return false end
   if task.place and with_prefix(K.task_lanes, task.lane, 1)[1] ~= task.place then
     set_state(task, 'waiting', 'serial')
   else
