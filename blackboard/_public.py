@@ -2,7 +2,7 @@
 
 from blackboard.client.agents.agent import Agent
 from blackboard.client.agents.task import Task
-from blackboard.client.archive import Exported
+from blackboard.client.archive import Exported, Restored
 from blackboard.client.board import Board, connect
 from blackboard.client.calls.blobs import Blobs
 from blackboard.client.calls.claims import Claim
@@ -66,6 +66,7 @@ from blackboard.model.memories import (
     Rival,
 )
 from blackboard.model.observations import Observation
+from blackboard.model.operations.archives import HeldItem, HeldWork
 from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.reports import ActionCounts, Report, StageCount
@@ -117,6 +118,8 @@ __all__ = [
     "Finding",
     "Forbidden",
     "Forgotten",
+    "HeldItem",
+    "HeldWork",
     "HistoryTrimmed",
     "Hit",
     "Hop",
@@ -142,6 +145,7 @@ __all__ = [
     "Relation",
     "ReplayMismatch",
     "Report",
+    "Restored",
     "Revision",
     "Rival",
     "Ruling",

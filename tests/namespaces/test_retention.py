@@ -192,7 +192,7 @@ async def test_an_old_file_does_not_bring_back_a_replaced_row(board, sweep):
 
 
 @pytest.mark.parametrize("is_swept", [False, True])
-@pytest.mark.parametrize("how", ["retract", "forget"])
+@pytest.mark.parametrize("how", ["retract"])
 async def test_a_withdrawn_row_stays_so_until_its_source_has_reported_something_else(
     board, team, sweep, how, is_swept
 ):

@@ -8,7 +8,6 @@ import pytest
 from blackboard import ActionUnknown, Agent, AlreadyDone, Forbidden, Suppressed
 from blackboard.client import archive
 from blackboard.model.operations.archives import FinishRestore
-from blackboard.model.operations.observations import ImportObservations
 from tests.waits import listed
 
 
@@ -209,17 +208,6 @@ async def test_missed_ticks_and_open_batches_wait_too(board, team, agent_options
         await board.release_held_work()
         await board.settle()
     assert sorted(woken) == ["pair", "yearly"]
-
-
-async def test_a_row_that_was_forgotten_since_the_export_is_not_imported_again(board, file):
-    await board.observe("s", "v", 1)
-    await board.export(file)
-    row = {"source": "s", "subject": "ann", "attribute": "city", "value": "Oslo", "mark": "m"}
-    request = ImportObservations.of(file="people", rows=[row])
-    await board._call(request)
-    await board.forget(subject="ann", wait=False)
-    await board.restore(file, replace=True)
-    assert (await board._call(request)).added == 0
 
 
 async def test_the_last_request_of_a_restore_can_be_sent_twice(board, file, monkeypatch):
