@@ -14,7 +14,7 @@ class Proxy:
     def __init__(self, port):
         self.refusing = False
         self.lost = 0
-        self._port = port
+        self.port = port
         self._drop_marker = None
         self._connections = set()
 
@@ -32,7 +32,7 @@ class Proxy:
                 return
             with suppress(*_DISCONNECTED):
                 async with (
-                    await anyio.connect_tcp("127.0.0.1", self._port) as server,
+                    await anyio.connect_tcp("127.0.0.1", self.port) as server,
                     anyio.create_task_group() as tasks,
                 ):
                     self._connections.add(tasks.cancel_scope)

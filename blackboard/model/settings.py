@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -42,8 +42,10 @@ class ConsoleSettings(SettingsTable):
 
 
 class RedisSettings(SettingsTable):
-    wait_for_replicas: NonNegativeInt = 0
-    """How many replicas must have a write before it is acknowledged."""
+    min_durability: Literal["always", "everysec", "none"] = "always"
+    """The weakest `appendfsync` to accept. `none` accepts any Redis, even with `appendonly no`."""
+    wait_for_replicas: NonNegativeInt | None = None
+    """How many replicas must have a write before it is acknowledged. By default one, if any."""
     replica_timeout: float = Field(default=2, ge=0.001, le=60)
     """Seconds to wait for them. After that the write is unconfirmed, and the client resends it."""
 

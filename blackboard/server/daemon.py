@@ -20,7 +20,7 @@ from blackboard.model import wire
 from blackboard.model.errors import SetupError
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
-from blackboard.model.settings import Settings
+from blackboard.model.settings import RedisSettings, Settings
 from blackboard.recall.service.messages import IndexerOptions
 from blackboard.server import auth, config, web
 from blackboard.server.event_fanout import EventFanout
@@ -109,11 +109,13 @@ async def serving(options: Options) -> AsyncIterator[str]:
         else:
             stack.enter_context(data_folder.locked(folder))
         listener = stack.enter_context(web.listen(options.host, options.port))
-        redis = await stack.enter_async_context(open_redis(redis_url, settings.redis))
+        redis_settings = RedisSettings(wait_for_replicas=0) if embedded else settings.redis
+        redis = await stack.enter_async_context(open_redis(redis_url, redis_settings))
+        tasks = await stack.enter_async_context(background())
         if embedded is None:
             for warning in await durability.inspect(redis):
                 logger.warning(warning)
-        tasks = await stack.enter_async_context(background())
+            tasks.start_soon(durability.enforce, redis)
         supervisor = None
         if options.role != "gateway":
             supervisor = Supervisor(redis, settings, alone=embedded is not None)
@@ -122,7 +124,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
         jobs = BackgroundJobs(tasks)
         indexer_options = IndexerOptions(
             redis_url=redis_url,
-            redis_settings=settings.redis,
+            redis_settings=redis_settings,
             settings=settings.recall,
             json_logs=is_json(),
         )

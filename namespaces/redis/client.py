@@ -90,8 +90,11 @@ class RedisClient:
         self.settings = settings
         self.notifications = Notifications(topology)
         self.traffic = Traffic()
+        self.unsafe_nodes: dict[Node, str] = {}
+        """Nodes that get no writes, each with the reason."""
         self._tasks = tasks
-        self._waits_for_replicas = settings.wait_for_replicas > 0
+        self._waits_for_replicas = settings.wait_for_replicas != 0
+        self._replica_wait = ReplicaWait(topology, settings)
         # Each node has its own pipeline, so that one that hangs blocks no other. Writes that
         # wait for replicas have a second one, so that reads continue while replicas are down.
         self._pipelines: dict[tuple[Node, bool], Pipeline] = {}
@@ -127,7 +130,9 @@ class RedisClient:
             return queued.reply
         key = node, queued.is_write and self._waits_for_replicas
         pipeline = self._pipelines.get(key) or self._open_pipeline(*key)
-        if pipeline.breaker.closed:
+        if queued.is_write and node in self.unsafe_nodes:
+            self._loop.call_soon(self._fail, queued, Unavailable(self.unsafe_nodes[node]))
+        elif pipeline.breaker.closed:
             pipeline.put(queued)
         else:
             # Through the loop, so that a caller who retries at once cannot starve the probe.
@@ -139,8 +144,8 @@ class RedisClient:
             self._send(queued, node)
 
     def _open_pipeline(self, node: Node, waits: bool) -> Pipeline:
-        wait = ReplicaWait(self.settings.wait_for_replicas, self.settings.replica_timeout)
-        pipeline = Pipeline(partial(self._on_results, node), wait if waits else None)
+        wait = self._replica_wait if waits else None
+        pipeline = Pipeline(node, partial(self._on_results, node), wait)
         self._tasks.start_soon(pipeline.run, partial(self.topology.connection, node))
         self._pipelines[node, waits] = pipeline
         return pipeline
@@ -161,6 +166,9 @@ class RedisClient:
                 queued.command = ("EVAL", queued.script.source, *arguments)
                 queued.script, queued.asking = None, False
                 self._resend(queued)
+            elif isinstance(result, exceptions.ReadOnlyError):
+                self._reconnect(node)
+                self._fail(queued, result)
             elif not isinstance(result, _REDIRECTS) or queued.redirects >= _MAX_REDIRECTS:
                 self._fail(queued, result)
             elif self.topology.url.kind == "cluster":
@@ -168,6 +176,12 @@ class RedisClient:
             else:
                 fix = "This Redis is part of a cluster. Give its URL as redis+cluster://."
                 self._fail(queued, SetupError(fix))
+
+    def _reconnect(self, node: Node) -> None:
+        """FAILOVER leaves connections open to the old primary, though its address may move on."""
+        self.notifications.drop(node)
+        for key in {(node, False), (node, True)} & self._pipelines.keys():
+            self._pipelines[key].reconnect()
 
     def _fail(self, queued: QueuedCommand, error: Exception) -> None:
         error = _translate(error)

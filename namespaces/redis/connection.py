@@ -17,9 +17,14 @@ class NodeConnection:
         """`primary_only` rejects a replica, which would answer reads with stale data."""
         self._connection = connection
         self._primary_only = primary_only
+        self.is_stale = False
+        """If set, the next round trip opens a new connection."""
 
     async def execute(self, commands: Sequence[Command]) -> list[Any]:
         """Sends the commands in one round trip, and never retries. Error replies are returned."""
+        if self.is_stale:
+            self.is_stale = False
+            await self.close()
         # Sentinel closes a node's connections when it changes its role, so one check is enough.
         if self._primary_only and not self._connection.is_connected:
             (hello,) = await self._execute([("HELLO",)])

@@ -1,7 +1,10 @@
 """Checks whether an external Redis's settings keep acknowledged writes safe."""
 
-from typing import Any
+import logging
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+import anyio
 from redis.exceptions import ResponseError
 
 from blackboard.model.errors import SetupError, Unavailable
@@ -9,10 +12,24 @@ from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import BOARDS, NOTIFICATIONS
 from namespaces.redis.urls import Node
 
+logger = logging.getLogger("blackboard.redis")
+
 ACL_RULES = "~bb:* &bb:* +@all -@dangerous +info +config|get +bgrewriteaof"
 """The permissions that Blackboard's Redis user needs."""
 
+CHECK_INTERVAL = 1.0
+
+_LEVELS = ("none", "everysec", "always")
+"""The values of `redis.min_durability`, weakest first."""
+
 _Info = dict[str, str]
+"""A node's reply to INFO, and those of its settings that it shows."""
+
+
+class _Weakness(NamedTuple):
+    level: str
+    loss: str
+    fix: str
 
 
 async def inspect(client: RedisClient) -> list[str]:
@@ -23,7 +40,9 @@ async def inspect(client: RedisClient) -> list[str]:
             _require_usable(client, _name(node), info)
         await client.call("EXISTS", BOARDS)
         await client.call("PUBLISH", NOTIFICATIONS, "")
-        fsyncs = await _read_fsync_settings(client)
+        for node, info in infos.items():
+            if refusal := _refusal(client, node, info):
+                raise SetupError(refusal)
     except Unavailable as error:
         cause = error.message.removesuffix(" Try again shortly.")
         raise SetupError(f"{cause} Check the URL given with --redis.") from None
@@ -36,7 +55,7 @@ async def inspect(client: RedisClient) -> list[str]:
         warning
         for node, info in infos.items()
         for warning in (
-            _disk_warning(_name(node), info, fsyncs.get(node)),
+            _disk_warning(_name(node), info),
             _replica_warning(_name(node), info, client.settings.wait_for_replicas),
             _memory_warning(_name(node), info),
         )
@@ -44,11 +63,33 @@ async def inspect(client: RedisClient) -> list[str]:
     return [warning for warning in warnings if warning]
 
 
+async def enforce(client: RedisClient) -> None:
+    """Stops the writes to a primary for as long as its settings would lose them.
+
+    A restart, a failover or CONFIG SET can change them after `inspect`.
+    """
+    while True:
+        await anyio.sleep(CHECK_INTERVAL)
+        with suppress(Unavailable, ResponseError):
+            infos = await _read_infos(client)
+            unsafe = {n: why for n, info in infos.items() if (why := _refusal(client, n, info))}
+            for node in unsafe.keys() - client.unsafe_nodes.keys():
+                logger.error("Writes are stopped. %s", unsafe[node])
+            client.unsafe_nodes = unsafe
+
+
 async def _read_infos(client: RedisClient) -> dict[Node, _Info]:
-    return {
+    infos = {
         node: dict(line.split(":", 1) for line in text.decode().splitlines() if ":" in line)
         for node, text in (await client.call_primaries("INFO")).items()
     }
+    settings: dict[Node, Any] = {}
+    with suppress(ResponseError):  # Hosted Redis often hides CONFIG.
+        settings = await client.call_primaries("CONFIG", "GET", "*appendfsync*")
+    for node in infos.keys() & settings.keys():
+        words = [word.decode() for word in settings[node]]
+        infos[node] |= dict(zip(words[::2], words[1::2], strict=True))
+    return infos
 
 
 def _name(node: Node) -> str:
@@ -65,52 +106,68 @@ def _require_usable(client: RedisClient, name: str, info: _Info) -> None:
         raise SetupError(f"{name} is part of a cluster. Give the URL as redis+cluster://.")
     if info.get("role") == "slave":
         raise SetupError(f"{name} is a replica. Give the URL of its primary, or of the sentinels.")
+
+
+def _refusal(client: RedisClient, node: Node, info: _Info) -> str | None:
+    """Why this node must get no writes, if its settings would lose them."""
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
-        raise SetupError(
-            f"{name} has maxmemory-policy {policy}, so it would drop parts of a board when full. "
-            "Set maxmemory-policy to noeviction."
+        return (
+            f"{_name(node)} has maxmemory-policy {policy}, so it would drop parts of a board when "
+            "full. Set maxmemory-policy to noeviction."
         )
+    weakness = _weakness(info)
+    if weakness and _LEVELS.index(weakness.level) < _LEVELS.index(client.settings.min_durability):
+        return (
+            f"{_name(node)} has {weakness.loss}, and an action may then be sent twice. "
+            f'Set {weakness.fix}, or accept that with min_durability = "{weakness.level}" '
+            "under [redis] in the config file."
+        )
+    return None
 
 
-async def _read_fsync_settings(client: RedisClient) -> dict[Node, str]:
-    try:
-        settings: dict[Node, Any] = await client.call_primaries("CONFIG", "GET", "appendfsync")
-    except ResponseError:
-        return {}
-    return {node: pair[1].decode() for node, pair in settings.items() if pair}
-
-
-def _disk_warning(name: str, info: _Info, fsync: str | None) -> str | None:
+def _weakness(info: _Info) -> _Weakness | None:
+    loses = "a crash of its machine can lose the acknowledged writes of"
     if info.get("aof_enabled") == "0":
-        return (
-            f"{name} has appendonly off: a crash loses every write since its last snapshot. "
-            "Set appendonly yes and appendfsync always."
-        )
-    if fsync is None:
-        return (
-            f"{name} does not show its appendfsync setting. Unless that is always, "
-            "a crash of its machine can lose acknowledged writes."
-        )
-    if fsync == "always":
-        return None
-    lost = "the last second or two" if fsync == "everysec" else "about the last 30 seconds"
-    return (
-        f"{name} has appendfsync {fsync}: a crash of its machine can lose {lost} "
-        "of acknowledged writes. Set appendfsync always."
-    )
+        loss = "appendonly no: a crash loses every write since its last snapshot"
+        return _Weakness("none", loss, "appendonly yes and appendfsync always")
+    if info.get("appendfsync") == "no":
+        return _Weakness("none", f"appendfsync no: {loses} about 30 seconds", "appendfsync always")
+    if info.get("no-appendfsync-on-rewrite") == "yes":
+        loss = f"no-appendfsync-on-rewrite yes: during a rewrite, {loses} about 30 seconds"
+        return _Weakness("none", loss, "no-appendfsync-on-rewrite no")
+    if info.get("appendfsync") == "everysec":
+        loss = f"appendfsync everysec: {loses} the last second or two"
+        return _Weakness("everysec", loss, "appendfsync always")
+    return None
 
 
-def _replica_warning(name: str, info: _Info, required: int) -> str | None:
+def _disk_warning(name: str, info: _Info) -> str | None:
+    if weakness := _weakness(info):
+        return f"{name} has {weakness.loss}. Set {weakness.fix}."
+    needed = {
+        "aof_enabled": "appendonly yes",
+        "appendfsync": "appendfsync always",
+        "maxmemory_policy": "maxmemory-policy noeviction",
+    }
+    if hidden := [setting for field, setting in needed.items() if field not in info]:
+        return (
+            f"{name} hides some settings, so it is unknown whether it can lose acknowledged "
+            f"writes. Check that it has {' and '.join(hidden)}."
+        )
+    return None
+
+
+def _replica_warning(name: str, info: _Info, required: int | None) -> str | None:
     replicas = int(info.get("connected_slaves", 0))
-    if replicas < required:
+    if required and replicas < required:
         return (
             f"{name} has {replicas} replicas, and redis.wait_for_replicas is {required}, "
             "so no write is acknowledged. Start more replicas, or lower the setting."
         )
-    if replicas and not required:
+    if replicas and required == 0:
         return (
-            f"{name} has replicas, but writes do not wait for them: a failover can lose the last "
-            "acknowledged writes. Set wait_for_replicas under [redis] in the config file."
+            f"{name} has replicas, but redis.wait_for_replicas is 0: a failover can lose the last "
+            "acknowledged writes. Remove that setting from the config file."
         )
     return None
 

@@ -18,6 +18,7 @@ from redis import exceptions
 from namespaces.redis.connection import Command, NodeConnection
 from namespaces.redis.replicas import ReplicaWait
 from namespaces.redis.scripts import Script
+from namespaces.redis.urls import Node
 
 REPLY_TIMEOUT = 20
 MAX_FAILURES = 3
@@ -52,8 +53,10 @@ OnResults = Callable[[list[QueuedCommand], list[Any], float], None]
 class Pipeline:
     """Sends batches over a few connections. Queue commands only while `breaker` is closed."""
 
-    def __init__(self, on_results: OnResults, replica_wait: ReplicaWait | None) -> None:
+    def __init__(self, node: Node, on_results: OnResults, replica_wait: ReplicaWait | None) -> None:
         self.breaker = CircuitBreaker(MAX_FAILURES, expected_exception=_NODE_ERRORS)
+        self._node = node
+        self._connections: list[NodeConnection] = []
         self._queue: deque[QueuedCommand] = deque()
         self._on_results = on_results
         self._replica_wait = replica_wait
@@ -67,10 +70,16 @@ class Pipeline:
         self._wake_sender()
 
     async def run(self, connect: Callable[[], NodeConnection]) -> None:
+        self._connections = [connect() for _ in range(_CONNECTIONS)]
         with self._scope:
             async with anyio.create_task_group() as senders:
-                for _ in range(_CONNECTIONS):
-                    senders.start_soon(self._run_sender, connect())
+                for connection in self._connections:
+                    senders.start_soon(self._run_sender, connection)
+
+    def reconnect(self) -> None:
+        """Replaces each connection, once its round trip in flight has ended."""
+        for connection in self._connections:
+            connection.is_stale = True
 
     def close(self) -> list[QueuedCommand]:
         """Fails the commands in flight, and returns those that were not sent."""
@@ -140,6 +149,8 @@ class Pipeline:
         wait = self._replica_wait
         async with asyncio.timeout(REPLY_TIMEOUT + (wait.timeout if wait else 0)):
             replies = await (
-                wait.execute(connection, commands) if wait else connection.execute(commands)
+                wait.execute(self._node, connection, commands)
+                if wait
+                else connection.execute(commands)
             )
         return [replies[position] for position in positions]

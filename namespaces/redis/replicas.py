@@ -1,13 +1,29 @@
 """Delays the reply to a write until replicas have it."""
 
+import logging
+import re
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from redis.exceptions import RedisError, ResponseError
 
+from blackboard.model.settings import RedisSettings
 from namespaces.redis.connection import Command, NodeConnection, first_key
+from namespaces.redis.topology import Topology
+from namespaces.redis.urls import Node
 
+logger = logging.getLogger("blackboard.redis")
+
+RECONNECT_GRACE = 30
+"""Seconds for which writes wait for a primary's last replica to return. Clients resend for 60."""
+FAILOVER_GRACE = 5
+"""Seconds for which writes wait for a replica to attach to a new primary."""
+
+_INFO = ("INFO", "replication")
+_REPLICATION_ID = re.compile(rb"master_replid:(\w+)")
 # It works on any key, not on a board, so it does without the prelude that `Script` adds.
 _TOUCH = (Path(__file__).parent.parent / "lua/replicas/touch.lua").read_text(encoding="utf-8")
 
@@ -16,13 +32,45 @@ class NotReplicated(RedisError):
     """The primary has the write, but too few replicas have confirmed it."""
 
 
-class ReplicaWait(NamedTuple):
-    replicas: int
-    timeout: float
+@dataclass(slots=True)
+class _Primary:
+    expects_replica: bool
+    replication_id: bytes | None = None
+    """Its id when it last had a replica. A promotion or a restart changes the id."""
+    alone_since: float | None = None
 
-    async def execute(self, connection: NodeConnection, writes: Sequence[Command]) -> list[Any]:
+
+class ReplicaWait:
+    """Waits for the configured number of replicas, or by default for one if the primary has any.
+
+    By default each batch of writes also asks the primary for its replicas, in the same round trip.
+    """
+
+    def __init__(self, topology: Topology, settings: RedisSettings) -> None:
+        self.timeout = settings.replica_timeout
+        self._topology = topology
+        self._is_fixed = settings.wait_for_replicas is not None
+        self._replicas = settings.wait_for_replicas or 1
+        self._primaries: dict[Node, _Primary] = {}
+
+    async def execute(
+        self, node: Node, connection: NodeConnection, writes: Sequence[Command]
+    ) -> list[Any]:
         """Returns the replies to the writes. Those that replicas did not confirm become errors."""
-        *replies, touched, confirmed = await connection.execute([*writes, *self._barrier(writes)])
+        barrier = self._barrier(writes)
+        if self._is_fixed:
+            *replies, touched, confirmed = await connection.execute([*writes, *barrier])
+        elif (primary := self._primary(node)).expects_replica:
+            *replies, touched, confirmed, info = await connection.execute(
+                [*writes, *barrier, _INFO]
+            )
+            if not await self._expects_replica(node, primary, info):
+                return replies
+        else:
+            *replies, info = await connection.execute([*writes, _INFO])
+            if not await self._expects_replica(node, primary, info):
+                return replies
+            touched, confirmed = await connection.execute(barrier)
         done = [w for w, r in zip(writes, replies, strict=True) if not isinstance(r, ResponseError)]
         if not any(map(first_key, done)):
             return replies
@@ -32,9 +80,9 @@ class ReplicaWait(NamedTuple):
         if isinstance(touched, ResponseError) or isinstance(confirmed, ResponseError):
             cause = touched if isinstance(touched, ResponseError) else confirmed
             error = NotReplicated(f"it could not wait for its replicas ({cause})")
-        elif confirmed < self.replicas:
+        elif confirmed < self._replicas:
             error = NotReplicated(
-                f"{confirmed} of the {self.replicas} replicas that redis.wait_for_replicas "
+                f"{confirmed} of the {self._replicas} replicas that redis.wait_for_replicas "
                 f"asks for confirmed the write within {self.timeout:g} s"
             )
         else:
@@ -47,5 +95,32 @@ class ReplicaWait(NamedTuple):
         key = next(filter(None, map(first_key, writes)), None)
         return [
             ("PING",) if key is None else ("EVAL", _TOUCH, 1, key),
-            ("WAIT", self.replicas, round(self.timeout * 1000)),
+            ("WAIT", self._replicas, round(self.timeout * 1000)),
         ]
+
+    def _primary(self, node: Node) -> _Primary:
+        if node not in self._primaries:
+            # Where a primary had a replica, its successor is about to get one.
+            self._primaries[node] = _Primary(
+                any(p.replication_id for p in self._primaries.values())
+            )
+        return self._primaries[node]
+
+    async def _expects_replica(self, node: Node, primary: _Primary, info: Any) -> bool:
+        """Updates what is known of a primary from its reply to `_INFO`."""
+        if not isinstance(info, bytes) or b"role:master" not in info:
+            return primary.expects_replica
+        replication_id = found[1] if (found := _REPLICATION_ID.search(info)) else b"unknown"
+        # One that is not online is still loading its first copy, or is a backup tool.
+        if b"state=online" in info:
+            primary.expects_replica, primary.alone_since = True, None
+            primary.replication_id = replication_id
+        elif primary.expects_replica:
+            primary.alone_since = primary.alone_since or time.monotonic()
+            grace = RECONNECT_GRACE if replication_id == primary.replication_id else FAILOVER_GRACE
+            is_overdue = time.monotonic() - primary.alone_since >= grace
+            # A primary that is cut off also sees no replica, while one of them is being promoted.
+            if is_overdue and await self._topology.is_undisputed(node) and primary.alone_since:
+                primary.expects_replica, primary.alone_since = False, None
+                logger.warning("Redis has no replica left. Writes continue without one.")
+        return primary.expects_replica

@@ -1,5 +1,6 @@
 """Finds the node for a command: the only one, the Sentinel primary, or the owner of its slot."""
 
+import asyncio
 import random
 from functools import lru_cache
 from typing import Any
@@ -35,6 +36,13 @@ class Topology:
     async def refresh(self, *, after_error: bool) -> None:
         """Updates `primaries`, or raises `RedisError`. `after_error` says that they look stale."""
 
+    async def is_undisputed(self, node: Node) -> bool:
+        """Whether no other node can be taking this primary's place.
+
+        A primary that is cut off from its cluster stops accepting writes by itself.
+        """
+        return True
+
     async def close(self) -> None:
         """Closes the connections that discovery uses."""
 
@@ -61,6 +69,15 @@ class _SentinelTopology(Topology):
         host, port = await self._sentinel.discover_master(self.url.service)
         self.primaries = [f"{host}:{port}"]
 
+    async def is_undisputed(self, node: Node) -> bool:
+        async def names_node(sentinel: Redis) -> bool:
+            state = (await sentinel.sentinel_masters())[self.url.service]
+            return not state["is_sdown"] and "{ip}:{port}".format_map(state) == node
+
+        asked = map(names_node, self._sentinel.sentinels)
+        answers = await asyncio.gather(*asked, return_exceptions=True)
+        return answers.count(True) > len(answers) / 2
+
     async def close(self) -> None:
         for client in self._sentinel.sentinels:
             await client.aclose()
@@ -69,12 +86,14 @@ class _SentinelTopology(Topology):
 class _ClusterTopology(Topology):
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
-        self._seeds = [ClusterNode(**url.connection_options(s) | _TIMEOUTS) for s in url.seeds]
+        seeds = (url.connection_options(seed) | _TIMEOUTS for seed in url.seeds)
+        self._seeds = [ClusterNode(**seed | {"host": _keep_name(seed["host"])}) for seed in seeds]
         self._manager = NodesManager(
             self._seeds,
             require_full_coverage=False,
             connection_kwargs=url.connection_options() | _TIMEOUTS,
             dynamic_startup_nodes=False,
+            address_remap=lambda address: (_keep_name(address[0]), address[1]),
         )
 
     def node_for(self, command: Command) -> Node | None:
@@ -99,6 +118,11 @@ class _ClusterTopology(Topology):
     async def close(self) -> None:
         for node in [*self._seeds, *self._manager.nodes_cache.values()]:
             await node.disconnect()
+
+
+def _keep_name(host: str) -> str:
+    """redis-py replaces exactly "localhost" with an address, which a certificate may not name."""
+    return "LOCALHOST" if host == "localhost" else host
 
 
 @lru_cache(maxsize=65_536)

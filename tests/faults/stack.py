@@ -24,7 +24,7 @@ TOPOLOGIES = {
 }
 _CONFIG = """
 [redis]
-wait_for_replicas = {replicas}
+{redis}
 [dispatch]
 cooldown = 0.2
 backoff = 0.05
@@ -116,8 +116,8 @@ class FaultStack:
         token_file.write_text(self.token)
         is_single = isinstance(self.redis, Redis)
         config = self.folder / "config.toml"
-        waits = not is_single and without != "replica waiting"
-        config.write_text(_CONFIG.format(replicas=int(waits)))
+        redis = "wait_for_replicas = 0" if without == "replica waiting" else ""
+        config.write_text(_CONFIG.format(redis=redis))
         shared = ["--config", config, "--admin-token-file", token_file]
         shared += ["--metrics-token-file", token_file]
         for role, daemons in (("gateway", self.gateways), ("controller", self.controllers)):

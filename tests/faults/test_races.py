@@ -7,6 +7,7 @@ from blackboard import LimitExceeded, Unavailable, connect
 from blackboard.client import connection
 from blackboard.model.operations.observations import Statement
 from blackboard.model.scopes import background
+from blackboard.model.settings import RedisSettings
 from controller.loop import new_lease
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import open_redis
@@ -78,7 +79,8 @@ async def test_a_turn_that_a_failover_undid_is_not_committed(tmp_path, change, i
         Redis(tmp_path / "old") as primary,
         Redis(tmp_path / "new", f"replicaof 127.0.0.1 {primary.port}") as replica,
     ):
-        async with open_redis(primary.url) as to_old, open_redis(replica.url) as to_new:
+        no_wait = RedisSettings(wait_for_replicas=0)
+        async with open_redis(primary.url, no_wait) as to_old, open_redis(replica.url) as to_new:
             old, new, lease = BoardStore(to_old, "ops"), BoardStore(to_new, "ops"), new_lease()
             await old.create()
             assert await leases.take(old, lease)

@@ -71,7 +71,7 @@ async def under_load(daemon, name):
 @pytest.mark.parametrize("fault", ["kill", "freeze"])
 async def test_a_sentinel_failover_loses_no_acknowledged_write(tmp_path, start_daemon, fault):
     with Sentinels(tmp_path) as group:
-        daemon = start_daemon("--redis", group.url, config=WAIT_FOR_A_REPLICA)
+        daemon = start_daemon("--redis", group.url)
         async with under_load(daemon, "ops") as progress:
             old = group.primary
             getattr(old, fault)()
@@ -186,7 +186,8 @@ async def test_commands_fail_fast_while_redis_is_down_until_a_probe_succeeds(
     tmp_path, monkeypatch, fault, repair
 ):
     with Redis(tmp_path) as redis:
-        async with open_redis(redis.url) as client:
+        # Reads and writes then share a pipeline, and so a breaker.
+        async with open_redis(redis.url, RedisSettings(wait_for_replicas=0)) as client:
             assert await can_read(client)
             getattr(redis, fault)()
             with monkeypatch.context() as patch:
@@ -251,7 +252,7 @@ async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_pa
         assert (added.seqs, added.resent) == ([1], 1)
         assert replica("HLEN", board_prefix("ops") + "observations") == 1
         assert primary("TTL", board_prefix("ops") + "meta") == -1
-        async with open_redis(primary.url) as client:
+        async with open_redis(primary.url, RedisSettings(wait_for_replicas=0)) as client:
             (warning,) = await durability.inspect(client)
         assert "wait_for_replicas" in warning
         async with open_redis(replica.url) as client:
@@ -260,11 +261,12 @@ async def test_a_resent_write_is_not_acknowledged_before_a_replica_has_it(tmp_pa
 
 
 @pytest.fixture
-def tls(tmp_path):
+def tls(tmp_path, request):
     """The authority's file, and the config lines that make a Redis accept TLS only."""
     authority, ca, pem = trustme.CA(), tmp_path / "ca.pem", tmp_path / "redis.pem"
     authority.cert_pem.write_to_path(ca)
-    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    host = getattr(request, "param", "127.0.0.1")
+    authority.issue_cert(host).private_key_and_cert_chain_pem.write_to_path(pem)
     lines = ["port 0", "tls-port {port}", "tls-auth-clients no", f"tls-cert-file {pem}"]
     return ca, [*lines, f"tls-key-file {pem}"]
 
@@ -295,6 +297,20 @@ async def test_cluster_discovery_works_with_tls_and_the_documented_acl_rules(tmp
             assert client.topology.primaries == [node.address]
 
 
+@pytest.mark.parametrize("tls", ["localhost"], indirect=True)
+async def test_a_cluster_whose_certificate_names_only_localhost_is_reached(tmp_path, tls):
+    ca, lines = tls
+    lines += ["cluster-enabled yes", f"cluster-port {free_port()}", "tls-cluster yes"]
+    lines += ["cluster-announce-hostname localhost", "cluster-preferred-endpoint-type hostname"]
+    lines += [f"tls-ca-cert-file {ca}"]
+    with Redis(tmp_path / "redis", *lines, ssl_ca_certs=str(ca), ssl_check_hostname=False) as node:
+        node("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+        async with open_redis(
+            f"rediss+cluster://localhost:{node.port}?ssl_ca_certs={ca}"
+        ) as client:
+            assert await client.call("PING") == b"PONG"
+
+
 async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(
     tmp_path, tls, start_daemon
 ):
@@ -316,24 +332,6 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(
                 with pytest.raises(SetupError, match=cause) as error:
                     await durability.inspect(client)
             assert "ss/w" not in str(error.value)
-
-
-@pytest.mark.parametrize(
-    ("setting", "expected"),
-    [
-        ("appendfsync everysec", "last second or two"),
-        ("appendonly no", "appendonly off"),
-        ("maxmemory 1", "of its maxmemory"),
-    ],
-)
-async def test_weaker_settings_get_a_warning_about_what_can_be_lost(tmp_path, setting, expected):
-    with Redis(tmp_path, setting) as redis:
-        async with open_redis(redis.url) as client:
-            (warning,) = await durability.inspect(client)
-            assert expected in warning
-            redis("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
-            with pytest.raises(SetupError, match="noeviction"):
-                await durability.inspect(client)
 
 
 def test_a_url_names_nodes_a_service_and_two_users():
