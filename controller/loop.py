@@ -99,6 +99,7 @@ class Controller:
         board = self._board
         stages = [build(board, self._settings) for build in STAGES]
         expected: tuple[int, int] | None = None
+        is_rereading = False
         with board.watch("log", "timers") as watch:
             while True:
                 started, turn = time.monotonic(), await commits.read_turn(board)
@@ -107,7 +108,11 @@ class Controller:
                 expected = turn.number, turn.erasures
                 had_input = turn.has_input
                 drained = turn.is_caught_up and not (turn.timers or turn.outcomes)
+                has_expiries = any(timer.kind == "observation" for timer in turn.timers)
                 await _fire_timers(board, turn)
+                # Read the expiries too, so that no entry meets a finding that they have ended.
+                if is_rereading := has_expiries and bool(turn.entries) and not is_rereading:
+                    continue
                 commit = Commit()
                 for stage in stages:
                     await stage.decide(turn, commit)

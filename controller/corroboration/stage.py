@@ -200,6 +200,7 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
     for seq, record in changes.echoes.items():
         _set_field(commit, "echoes", str(seq), record)
     for id, topic in changes.topics.items():
+        commit.topic_versions[id] = topic.version
         if topic.totals is not None:
             commit.put("tallies", id, to_json([topic.totals.newest, topic.totals.scores]))
         elif id in changes.had_totals:

@@ -1,29 +1,25 @@
 """The dispatch stage: loads what a turn touches, calls the core, and commits its decisions."""
 
+from functools import partial
+
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import FailureBreaker
 from blackboard.model.settings import Settings
 from blackboard.model.triggers import Trigger
-from controller.dispatch.core.batches import EventGrouper, buffer_key
+from controller.dispatch.core.batches import EventGrouper, MatchedEvent, buffer_key
 from controller.dispatch.core.budget_breaker import TaskBudgets
 from controller.dispatch.core.chains import lineage_of
 from controller.dispatch.core.failure_breaker import AgentHealth, apply_outcome
 from controller.dispatch.core.schedules import next_tick
-from controller.dispatch.core.tasks import EventGroup, EventRef, build_task, event_ref
-from controller.dispatch.core.triggers import (
-    TICK_EVENT,
-    TRIGGER_KEY_LENGTH,
-    TriggerIndex,
-    TriggerMatch,
-)
+from controller.dispatch.core.tasks import EventGroup, build_task, event_ref
+from controller.dispatch.core.triggers import TICK_EVENT, TRIGGER_KEY_LENGTH, TriggerIndex
+from controller.dispatch.validity import ValidityReader
 from namespaces.board_store import BoardStore
 from namespaces.stores import agents, dispatch_state, events
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.dispatch_state import BUFFER_TIMER, BUFFERS, TICK_TIMER
 from namespaces.stores.log import LogEntry
-
-_MatchedEvents = list[tuple[EventRef, list[TriggerMatch]]]
 
 
 def writer_of(entry: LogEntry) -> str | None:
@@ -36,6 +32,7 @@ class DispatchStage:
     def __init__(self, board: BoardStore, settings: Settings) -> None:
         self._board = board
         self._settings = settings.dispatch
+        self._validity_reader = partial(ValidityReader, board, settings)
         self._triggers = TriggerIndex([])
         self._revision = 0
 
@@ -68,7 +65,8 @@ class DispatchStage:
             agent, fields = from_json(known[removed])
             commit.drop("known_triggers", removed)
             commit.clear_timer(TICK_TIMER, removed)
-            grouper = EventGrouper(await dispatch_state.scan(self._board, BUFFERS, removed))
+            stored = await dispatch_state.scan(self._board, BUFFERS, removed)
+            grouper = EventGrouper(stored, stored)
             for key in grouper.buffers:
                 grouper.flush(key, agent, Trigger.parse(fields))
                 commit.drop(BUFFERS, key)
@@ -83,7 +81,7 @@ class DispatchStage:
                 commit.emit(TICK_EVENT, data={"to": target.agent.name, "trigger": key})
                 commit.set_timer(TICK_TIMER, key, next_tick(schedule, due, turn.now))
 
-    async def _match_events(self, turn: Turn) -> _MatchedEvents:
+    async def _match_events(self, turn: Turn) -> list[MatchedEvent]:
         entries = [entry for entry in turn.entries if self._triggers.listens_for(entry.type)]
         if not entries:
             return []
@@ -95,7 +93,7 @@ class DispatchStage:
         ]
         numbers = {str(entry.task) for entry, _, _ in candidates if entry.task}
         (parents,) = await dispatch_state.read(self._board, tasks=numbers)
-        matched = []
+        matched: list[MatchedEvent] = []
         for entry, event, matches in candidates:
             if lineage := lineage_of(entry.type, entry.chain, parents.get(str(entry.task))):
                 size = 0
@@ -107,7 +105,7 @@ class DispatchStage:
         return matched
 
     async def _group_events(
-        self, turn: Turn, commit: Commit, matched: _MatchedEvents
+        self, turn: Turn, commit: Commit, matched: list[MatchedEvent]
     ) -> list[EventGroup]:
         by_key = self._triggers.by_key
         due = {timer.id for timer in turn.timers if timer.kind == BUFFER_TIMER}
@@ -115,9 +113,11 @@ class DispatchStage:
         for event, matches in matched:
             keys.update([key for match in matches if (key := buffer_key(match.target, event))])
         (stored,) = await dispatch_state.read(self._board, **{BUFFERS: keys})
-        grouper = EventGrouper(stored)
+        grouper, validity = EventGrouper(keys, stored), {}
+        if seqs := grouper.seqs_to_check(matched):
+            validity = await self._validity_reader(turn, commit).read(seqs)
         for event, matches in matched:
-            grouper.add(event, matches)
+            grouper.add(event, matches, validity)
         # Windows close by the log's clock, so that a lagging controller cuts none short.
         now = turn.now if turn.is_caught_up else turn.entries[-1].time
         for key in sorted(keys):

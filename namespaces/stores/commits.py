@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import NewTask, TaskOutcome
+from blackboard.model.topics.versions import TopicVersion
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores import log
@@ -83,6 +84,8 @@ class Commit:
     """Writes that are applied atomically. The last write to a field or member wins."""
 
     def __init__(self) -> None:
+        self.topic_versions: dict[str, TopicVersion] = {}
+        """The newest version of each topic that this commit changes, for later stages."""
         self._fields: dict[str, dict[str, str | bytes | None]] = {}
         self._members: dict[str, dict[str, float | None]] = {}
         self._timers: dict[tuple[str, str], int] = {}
@@ -111,6 +114,10 @@ class Commit:
 
     def unindex(self, key: str, member: str) -> None:
         self._members.setdefault(key, {})[member] = None
+
+    def score(self, key: str, member: str, stored: float | None) -> float | None:
+        """A member's score once this is applied, given the one in Redis."""
+        return self._members.get(key, {}).get(member, stored)
 
     def set_timer(self, kind: str, id: str, due: int) -> None:
         self._timers[kind, id] = due

@@ -3,12 +3,12 @@
 | Key | Holds |
 |---|---|
 | `chain_budgets` | a budget key → the number of tasks counted against it |
-| `gatherings` | `<trigger key><subject id, for a join>` → an `EventBuffer` |
+| `gatherings` | `<trigger key><subject id, for a join>` → an incomplete batch or join |
 | `failure_streaks` | an agent → the distinct tasks that have failed in a row |
 | `known_triggers` | a stateful trigger's key → its agent and fields, for cleanup after removal |
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from pydantic_core import to_json
 
@@ -37,3 +37,15 @@ async def scan(board: BoardStore, key: str, prefix: str = "") -> dict[str, bytes
     """Returns the fields of a hash that start with a prefix, which must be a digest or empty."""
     pages = board.scan("HSCAN", key, prefix + "*", count=1000)
     return {field.decode(): value async for page in pages for field, value in page.items()}
+
+
+async def superseded(board: BoardStore, seqs: Sequence[int]) -> dict[int, float]:
+    """For those of the observations that their source has replaced, the seq that replaced them."""
+    scores = await board.read("ZMSCORE", "superseded", *seqs) if seqs else []
+    return {seq: float(score) for seq, score in zip(seqs, scores, strict=True) if score}
+
+
+async def observation_ends(board: BoardStore, seqs: Sequence[int]) -> dict[int, int]:
+    """For those of the observations that were retracted or have expired, the seq of that entry."""
+    ends = await board.read("HMGET", "observation_ends", *seqs) if seqs else []
+    return {seq: int(end.split()[-1]) for seq, end in zip(seqs, ends, strict=True) if end}

@@ -1,48 +1,42 @@
 """Groups matched events into the events of one task: a single event, a batch or a join."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from pydantic_core import from_json, to_json
-
-from blackboard.model.dispatch_records import ChainStep
 from blackboard.model.limits import MIB
 from blackboard.model.triggers import MAX_EVENTS, Trigger
-from controller.dispatch.core.chains import Lineage
-from controller.dispatch.core.tasks import EventGroup, EventRef
-from controller.dispatch.core.triggers import AgentTrigger, TriggerMatch
+from controller.dispatch.core.joins import JoinBuffer, Validity
+from controller.dispatch.core.tasks import EventGroup, EventRef, decode_refs, encode_refs
+from controller.dispatch.core.triggers import TRIGGER_KEY_LENGTH, AgentTrigger, TriggerMatch
+
+MatchedEvent = tuple[EventRef, Sequence[TriggerMatch]]
 
 MAX_BATCH_BYTES = 4 * MIB
 """A batch is sent once its events hold this much, since a task is delivered in one message."""
 
 
-class EventBuffer:
-    """An incomplete batch or join. Events are keyed by arrival order, or by a join's condition."""
+class BatchBuffer:
+    """An incomplete batch. Events are keyed by arrival order."""
 
     def __init__(self, stored: bytes | None = None) -> None:
-        self.events: dict[int, EventRef] = {}
-        for slot, (*fields, (chain, budget_key, causes)) in from_json(stored) if stored else ():
-            lineage = Lineage(chain, budget_key, [ChainStep(*step) for step in causes])
-            self.events[slot] = EventRef._make([*fields, lineage])
+        self.events = dict(decode_refs(stored))
         self._size = sum(event.size for event in self.events.values())
 
     def encode(self) -> bytes:
-        return to_json(list(self.events.items()))
+        return encode_refs(self.events.items())
 
     def drain(self) -> list[EventRef]:
         """Removes and returns all events, oldest first."""
-        by_seq = {event.seq: event for event in self.events.values()}
+        events = sorted(self.events.values())
         self.events, self._size = {}, 0
-        return [by_seq[seq] for seq in sorted(by_seq)]
+        return events
 
     def deadline(self, trigger: Trigger) -> int | None:
-        """When a batch is sent even if not full, or the last event of a join expires."""
+        """When it is sent even if not full."""
         if trigger.within is None or not self.events:
             return None
-        times = (event.time for event in self.events.values())
-        return (max if trigger.is_join else min)(times) + _micros(trigger.within)
+        return min(event.time for event in self.events.values()) + _micros(trigger.within)
 
-    def add_to_batch(self, trigger: Trigger, event: EventRef) -> list[list[EventRef]]:
+    def add(self, trigger: Trigger, event: EventRef) -> list[list[EventRef]]:
         """Returns the batches that the event completes."""
         complete = []
         first = self.events.get(0)
@@ -60,16 +54,6 @@ class EventBuffer:
             complete.append(self.drain())
         return complete
 
-    def add_to_join(
-        self, trigger: Trigger, event: EventRef, conditions: Iterable[int]
-    ) -> list[list[EventRef]]:
-        """Returns the join if the event completes it. Each condition keeps its newest event."""
-        if trigger.within is not None:
-            oldest = event.time - _micros(trigger.within)
-            self.events = {at: old for at, old in self.events.items() if old.time >= oldest}
-        self.events.update(dict.fromkeys(conditions, event))
-        return [self.drain()] if len(self.events) == len(trigger.conditions) else []
-
 
 def buffer_key(target: AgentTrigger, event: EventRef) -> str | None:
     """A batch has one buffer, a join has one for each subject, and other triggers have none."""
@@ -81,11 +65,30 @@ def buffer_key(target: AgentTrigger, event: EventRef) -> str | None:
 class EventGrouper:
     """Adds one turn's events to the stored buffers, and collects the groups that are complete."""
 
-    def __init__(self, stored: Mapping[str, bytes]) -> None:
-        self.buffers = defaultdict(EventBuffer, {k: EventBuffer(v) for k, v in stored.items()})
+    def __init__(self, keys: Iterable[str], stored: Mapping[str, bytes]) -> None:
+        """`keys` are those of all the buffers that the turn touches."""
+        self.buffers: dict[str, BatchBuffer | JoinBuffer] = {
+            key: (JoinBuffer if len(key) > TRIGGER_KEY_LENGTH else BatchBuffer)(stored.get(key))
+            for key in keys
+        }
         self.complete: list[EventGroup] = []
 
-    def add(self, event: EventRef, matches: Sequence[TriggerMatch]) -> None:
+    def seqs_to_check(self, matched: Iterable[MatchedEvent]) -> set[int]:
+        """The events of the joins that these may complete, whose validity `add` needs."""
+        joins: dict[str, tuple[int, list[tuple[int, EventRef]]]] = {}
+        for event, matches in matched:
+            for target, conditions in matches:
+                key = buffer_key(target, event)
+                if key is not None and isinstance(buffer := self.buffers[key], JoinBuffer):
+                    size = len(target.trigger.conditions)
+                    _, events = joins.setdefault(key, (size, list(buffer.events)))
+                    events += [(condition, event) for condition in conditions]
+        full = (events for size, events in joins.values() if len(dict(events)) == size)
+        return {event.seq for events in full for _, event in events}
+
+    def add(
+        self, event: EventRef, matches: Sequence[TriggerMatch], validity: Mapping[int, Validity]
+    ) -> None:
         handlers: set[tuple[str, str]] = set()
         for target, conditions in matches:
             agent, trigger = target.agent.name, target.trigger
@@ -93,16 +96,17 @@ class EventGrouper:
                 # A handler with two overlapping triggers runs once for an event.
                 groups = [] if (agent, trigger.handler) in handlers else [[event]]
                 handlers.add((agent, trigger.handler))
-            elif trigger.is_join:
-                groups = self.buffers[key].add_to_join(trigger, event, conditions)
+            elif isinstance(buffer := self.buffers[key], JoinBuffer):
+                groups = buffer.add(trigger, event, conditions, validity)
             else:
-                groups = self.buffers[key].add_to_batch(trigger, event)
+                groups = buffer.add(trigger, event)
             self.complete += [EventGroup(agent, trigger, events) for events in groups]
 
     def flush(self, key: str, agent: str, trigger: Trigger) -> None:
         """Empties a buffer early: a partial batch is sent, and a partial join is dropped."""
-        events = self.buffers[key].drain()
-        if events and trigger.is_batch:
+        if isinstance(buffer := self.buffers[key], JoinBuffer):
+            buffer.events.clear()
+        elif events := buffer.drain():
             self.complete.append(EventGroup(agent, trigger, events))
 
     def flush_if_due(self, key: str, target: AgentTrigger, now: int) -> int | None:

@@ -1,9 +1,9 @@
 """Builds a task from the events that matched a trigger."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import ChainStep, NewTask
 from blackboard.model.events import Event
@@ -32,6 +32,19 @@ class EventRef(NamedTuple):
     size: int
     """The bytes of its content, if it goes into a batch."""
     lineage: Lineage
+
+
+def encode_refs(refs: Iterable[tuple[int, EventRef]]) -> bytes:
+    """The stored form of an incomplete batch or join: its events, each with a position."""
+    return to_json(list(refs))
+
+
+def decode_refs(stored: bytes | None) -> list[tuple[int, EventRef]]:
+    refs = []
+    for position, (*fields, (chain, budget_key, causes)) in from_json(stored) if stored else ():
+        lineage = Lineage(chain, budget_key, [ChainStep(*step) for step in causes])
+        refs.append((position, EventRef._make([*fields, lineage])))
+    return refs
 
 
 def event_ref(event: Event, time: int, observation: int, size: int, lineage: Lineage) -> EventRef:

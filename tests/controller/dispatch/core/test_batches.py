@@ -2,19 +2,19 @@
 
 from blackboard import Agent
 from blackboard.model.triggers import Trigger
-from controller.dispatch.core.batches import MAX_BATCH_BYTES, EventBuffer
+from controller.dispatch.core.batches import MAX_BATCH_BYTES, BatchBuffer
 from controller.dispatch.core.chains import Lineage
 from controller.dispatch.core.tasks import EventRef
 
 
 def batches(topics, size, **options):
     trigger = Trigger.of(handler="h", conditions=[{"type": "observation.added"}], **options)
-    buffer, complete = EventBuffer(), []
+    buffer, complete = BatchBuffer(), []
     for seq, topic in enumerate(topics, 1):
         event = EventRef(seq, 0, "s", topic, seq, "", False, size, Lineage(seq, f"c{seq}"))
-        complete += buffer.add_to_batch(trigger, event)
+        complete += buffer.add(trigger, event)
         if seq % 2:
-            buffer = EventBuffer(buffer.encode())
+            buffer = BatchBuffer(buffer.encode())
     return [[event.seq for event in batch] for batch in complete]
 
 
