@@ -17,7 +17,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from blackboard._logs import is_json
 from blackboard.model import wire
-from blackboard.model.errors import SetupError
+from blackboard.model.errors import SetupError, Unavailable
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import RedisSettings, Settings
@@ -41,7 +41,8 @@ from controller.supervisor import Supervisor
 from namespaces.embedded import embedded_redis
 from namespaces.embedded import folder as data_folder
 from namespaces.redis import durability
-from namespaces.redis.client import open_redis
+from namespaces.redis.client import RedisClient, open_redis
+from namespaces.redis.replicas import RECONNECT_GRACE
 
 logger = logging.getLogger("blackboard.daemon")
 
@@ -144,7 +145,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
         )
         routes = _health_routes(services, metrics_token)
         if options.role != "controller":
-            await auth.ensure_admin(redis, folder / TOKEN_FILE, admin_token)
+            await _ensure_admin(redis, folder / TOKEN_FILE, admin_token)
             jobs.start(services.revocations.run)
             jobs.start(end_expired_tokens, redis)
             loopback_url = None
@@ -164,6 +165,19 @@ async def inspect_redis(url: str, settings: Settings) -> list[str]:
     """Returns the warnings that starting on this Redis would log. Raises `SetupError` if unfit."""
     async with open_redis(url, settings.redis) as redis:
         return await durability.inspect(redis)
+
+
+async def _ensure_admin(redis: RedisClient, file: Path, token: str | None) -> None:
+    """This is the first write, which may have to outlast the wait for a replica that is gone."""
+    deadline = anyio.current_time() + RECONNECT_GRACE + 3 * redis.settings.replica_timeout + 5
+    while True:
+        try:
+            return await auth.ensure_admin(redis, file, token)
+        except Unavailable as error:
+            if anyio.current_time() > deadline:
+                raise
+            logger.warning("Waiting to start. %s", error.message)
+            await anyio.sleep(1)
 
 
 def _health_routes(services: Services, metrics_token: str | None) -> list[BaseRoute]:

@@ -35,8 +35,6 @@ class NotReplicated(RedisError):
 @dataclass(slots=True)
 class _Primary:
     expects_replica: bool
-    replication_id: bytes | None = None
-    """Its id when it last had a replica. A promotion or a restart changes the id."""
     alone_since: float | None = None
 
 
@@ -52,6 +50,8 @@ class ReplicaWait:
         self._is_fixed = settings.wait_for_replicas is not None
         self._replicas = settings.wait_for_replicas or 1
         self._primaries: dict[Node, _Primary] = {}
+        self._replicated_ids: set[bytes] = set()
+        """The primaries that were seen with a replica. A promotion or a restart changes the id."""
 
     async def execute(
         self, node: Node, connection: NodeConnection, writes: Sequence[Command]
@@ -60,7 +60,7 @@ class ReplicaWait:
         barrier = self._barrier(writes)
         if self._is_fixed:
             *replies, touched, confirmed = await connection.execute([*writes, *barrier])
-        elif (primary := self._primary(node)).expects_replica:
+        elif (primary := await self._primary(node)).expects_replica:
             *replies, touched, confirmed, info = await connection.execute(
                 [*writes, *barrier, _INFO]
             )
@@ -98,12 +98,9 @@ class ReplicaWait:
             ("WAIT", self._replicas, round(self.timeout * 1000)),
         ]
 
-    def _primary(self, node: Node) -> _Primary:
+    async def _primary(self, node: Node) -> _Primary:
         if node not in self._primaries:
-            # Where a primary had a replica, its successor is about to get one.
-            self._primaries[node] = _Primary(
-                any(p.replication_id for p in self._primaries.values())
-            )
+            self._primaries.setdefault(node, _Primary(await self._topology.knows_replica_of(node)))
         return self._primaries[node]
 
     async def _expects_replica(self, node: Node, primary: _Primary, info: Any) -> bool:
@@ -114,10 +111,11 @@ class ReplicaWait:
         # One that is not online is still loading its first copy, or is a backup tool.
         if b"state=online" in info:
             primary.expects_replica, primary.alone_since = True, None
-            primary.replication_id = replication_id
+            self._replicated_ids.add(replication_id)
         elif primary.expects_replica:
             primary.alone_since = primary.alone_since or time.monotonic()
-            grace = RECONNECT_GRACE if replication_id == primary.replication_id else FAILOVER_GRACE
+            is_new = self._replicated_ids and replication_id not in self._replicated_ids
+            grace = FAILOVER_GRACE if is_new else RECONNECT_GRACE
             is_overdue = time.monotonic() - primary.alone_since >= grace
             # A primary that is cut off also sees no replica, while one of them is being promoted.
             if is_overdue and await self._topology.is_undisputed(node) and primary.alone_since:

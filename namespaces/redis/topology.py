@@ -36,6 +36,10 @@ class Topology:
     async def refresh(self, *, after_error: bool) -> None:
         """Updates `primaries`, or raises `RedisError`. `after_error` says that they look stale."""
 
+    async def knows_replica_of(self, node: Node) -> bool:
+        """Whether discovery has found a replica of this primary, connected to it or not."""
+        return False
+
     async def is_undisputed(self, node: Node) -> bool:
         """Whether no other node can be taking this primary's place.
 
@@ -69,14 +73,19 @@ class _SentinelTopology(Topology):
         host, port = await self._sentinel.discover_master(self.url.service)
         self.primaries = [f"{host}:{port}"]
 
-    async def is_undisputed(self, node: Node) -> bool:
-        async def names_node(sentinel: Redis) -> bool:
-            state = (await sentinel.sentinel_masters())[self.url.service]
-            return not state["is_sdown"] and "{ip}:{port}".format_map(state) == node
+    async def knows_replica_of(self, node: Node) -> bool:
+        return any(state["num-slaves"] for state in await self._states())
 
-        asked = map(names_node, self._sentinel.sentinels)
+    async def is_undisputed(self, node: Node) -> bool:
+        named = ["{ip}:{port}".format_map(s) for s in await self._states() if not s["is_sdown"]]
+        return named.count(node) > len(self.url.seeds) / 2
+
+    async def _states(self) -> list[dict[str, Any]]:
+        """What each sentinel that answers knows of the primary."""
+        asked = (sentinel.sentinel_masters() for sentinel in self._sentinel.sentinels)
         answers = await asyncio.gather(*asked, return_exceptions=True)
-        return answers.count(True) > len(answers) / 2
+        service = self.url.service
+        return [each[service] for each in answers if isinstance(each, dict) and service in each]
 
     async def close(self) -> None:
         for client in self._sentinel.sentinels:
@@ -114,6 +123,11 @@ class _ClusterTopology(Topology):
         except IndexError as error:  # How redis-py fails when there is no primary.
             raise exceptions.ConnectionError("the cluster has no slots") from error
         self.primaries = sorted(n.name for n in self._manager.get_nodes_by_server_type(PRIMARY))
+
+    async def knows_replica_of(self, node: Node) -> bool:
+        return any(
+            shard[0].name == node and shard[1:] for shard in self._manager.slots_cache.values()
+        )
 
     async def close(self) -> None:
         for node in [*self._seeds, *self._manager.nodes_cache.values()]:

@@ -158,7 +158,8 @@ async def test_a_primary_that_most_sentinels_do_not_confirm_never_writes_alone(
     ):
         url = f"redis+sentinel://{near.address},{far.address}/b"
         async with open_redis(url, SHORT_WAIT) as client:
-            await eventually(lambda: can_write(client))
+            # Only the sentinels can tell the client that there was a replica.
+            until(lambda: near.client.info("sentinel")["master0"]["slaves"])
             far.kill()
             replica.kill()
             until(lambda: not primary.replicas_online())

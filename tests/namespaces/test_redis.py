@@ -101,7 +101,7 @@ async def test_lookalike_boards_and_namespaces_stay_apart_on_a_cluster(cluster, 
 
 
 async def test_a_reshard_and_a_cluster_failover_lose_no_acknowledged_write(cluster, start_daemon):
-    daemon = start_daemon("--redis", cluster.url, config=WAIT_FOR_A_REPLICA)
+    daemon = start_daemon("--redis", cluster.url)
     async with under_load(daemon, "moving") as progress:
         for _ in range(2):
             await run_sync(cluster.move, "moving", lambda: time.sleep(0.02))
