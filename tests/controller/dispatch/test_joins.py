@@ -4,8 +4,9 @@ from functools import partial
 
 import pytest
 
-from blackboard import Agent
+from blackboard import Agent, connect
 from blackboard.model.operations.sandbox import AdvanceClock
+from blackboard.server.daemon import Options, serving
 from tests.waits import listed
 
 GREEN = {"type": "finding.promoted", "attribute": "tests", "value": "green"}
@@ -57,7 +58,7 @@ async def test_half_a_join_lapses_when_its_finding_is_demoted(board, team, agent
 
 async def test_a_demotion_counts_in_the_turn_that_decides_it(board, team, agent_options):
     await register(agent_options, GREEN, APPROVED)
-    await board.set_policy("tests", min_voices=1)
+    await board.set_policy("tests", min_voices=1, threshold=0.3)
     await team["a"].observe("app", "tests", "green", confidence=0.99)
     assert await joined(board) == 0 and await board.get("app", "tests")
     rows = [("tests", "red"), ("review", "approved")]
@@ -139,21 +140,22 @@ async def test_a_join_may_wait_for_the_end_of_its_own_event(board, team, agent_o
 
 
 async def test_a_finding_that_expired_while_no_controller_ran_completes_no_join(
-    redis_url, start_daemon
+    redis_url, tmp_path
 ):
-    gateway = start_daemon(
-        "--redis", redis_url, "--role", "gateway", config="[sandbox]\nclock=true"
-    )
-    controller = start_daemon("--redis", redis_url, "--role", "controller")
-    async with gateway.connect("ops") as board:
-        await register(
-            {"board": "ops", "url": gateway.url, "token": gateway.token}, GREEN, APPROVED
-        )
-        await board.set_policy("tests", min_voices=1)
-        await board.observe("app", "tests", "green", confidence=0.99, ttl=600)
-        assert await joined(board) == 0 and await board.get("app", "tests")
-        controller.stop()
-        await board._call(AdvanceClock.of(seconds=601))
-        await review(board)
-        controller.start()
-        assert await joined(board) == 0
+    (config := tmp_path / "config.toml").write_text("[sandbox]\nclock = true")
+
+    def start(role):
+        return serving(Options(tmp_path / role, port=0, redis=redis_url, role=role, config=config))
+
+    async with start("gateway") as url:
+        options = {"url": url, "token": (tmp_path / "gateway/admin.token").read_text()}
+        async with connect("ops", **options) as board:
+            async with start("controller"):
+                await register({"board": "ops", **options}, GREEN, APPROVED)
+                await board.set_policy("tests", min_voices=1, threshold=0.3)
+                await board.observe("app", "tests", "green", confidence=0.99, ttl=600)
+                assert await joined(board) == 0 and await board.get("app", "tests")
+            await board._call(AdvanceClock.of(seconds=601))
+            await review(board)
+            async with start("controller"):
+                assert await joined(board) == 0
