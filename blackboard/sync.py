@@ -39,7 +39,7 @@ from blackboard.model.operations.archives import HeldItem, HeldWork
 from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.reports import Report
-from blackboard.model.rights import Role, Token
+from blackboard.model.rights import Role, RunAccess, Token
 from blackboard.model.runs import (
     Action,
     ActionState,
@@ -519,6 +519,18 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def delete_run(self, run: str) -> None:
         """Erases a run. Suppressions and `once_per` keys are kept. Operators only."""
         self._run(self._target.delete_run, run)
+
+    def run_access(self, run: str) -> RunAccess:
+        """Reads who a run belongs to, and whether it is private."""
+        return self._run(self._target.run_access, run)
+
+    def grant_run(self, run: str, agent: str) -> None:
+        """Lets another agent enter a run, and read it even if it is private."""
+        self._run(self._target.grant_run, run, agent)
+
+    def revoke_run(self, run: str, agent: str) -> None:
+        """Takes back what a grant or a handoff gave. A current holder keeps its lease."""
+        self._run(self._target.revoke_run, run, agent)
 
     def remember(
         self, text: str, *, title: str | None = None, kind: Kind = "semantic",

@@ -16,6 +16,7 @@ from blackboard.client.calls.policies import PolicyCalls
 from blackboard.client.calls.questions import QuestionCalls
 from blackboard.client.calls.recall import RecallCalls
 from blackboard.client.calls.rulings import RulingCalls
+from blackboard.client.calls.runs.access import RunAccessCalls
 from blackboard.client.calls.runs.control import RunControlCalls
 from blackboard.client.calls.runs.execution import RunExecutionCalls
 from blackboard.client.calls.runs.queries import RunQueryCalls
@@ -38,6 +39,7 @@ class Board(
     RunExecutionCalls,
     RunQueryCalls,
     RunControlCalls,
+    RunAccessCalls,
     MemoryCalls,
     RecallCalls,
     ErasureCalls,

@@ -62,6 +62,18 @@ class Token(Frozen):
     revoked: bool = False
 
 
+class RunAccess(Frozen):
+    """Who may enter and read a run."""
+
+    run: str
+    owner: str | None
+    """Its first agent. While it has none, any agent may enter it."""
+    members: list[str]
+    """The other agents that may enter it: by a trigger, a handoff or a grant."""
+    private: list[str]
+    """The private namespaces that it derives from. If there are none, anyone may read it."""
+
+
 def is_private(namespace: str) -> bool:
     return namespace.startswith(PRIVATE) and _covers(PRIVATE, namespace)
 

@@ -22,7 +22,7 @@ from blackboard.server.handlers import (
     tasks,
     tokens,
 )
-from blackboard.server.handlers.runs import control, execution, leases, queries
+from blackboard.server.handlers.runs import access, control, execution, leases, queries
 from blackboard.server.router import Router
 
 ROUTER = Router(
@@ -45,6 +45,7 @@ ROUTER = Router(
     tasks.router,
     tokens.router,
     leases.router,
+    access.router,
     execution.router,
     queries.router,
     control.router,

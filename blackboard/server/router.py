@@ -8,6 +8,7 @@ from blackboard.model.errors import BlackboardError, InternalError, UnknownOpera
 from blackboard.model.operations.base import Request, Write
 from blackboard.server.context import Call
 from blackboard.server.metrics import Metrics
+from blackboard.server.run_guard import guarded
 
 logger = logging.getLogger("blackboard.gateway")
 H = TypeVar("H", bound=Callable[..., Awaitable[Any]])
@@ -19,6 +20,7 @@ class Router:
     def __init__(self, *included: "Router") -> None:
         self.requests: dict[str, type[Request[Any]]] = {}
         self._handlers: dict[str, Callable[..., Awaitable[Any]]] = {}
+        self._names_a_run: set[str] = set()
         for router in included:
             for name, request in router.requests.items():
                 self.handles(request)(router._handlers[name])
@@ -31,6 +33,8 @@ class Router:
             if name in self.requests:
                 raise TypeError(f"two operations are named {name}")
             self.requests[name], self._handlers[name] = request, handler
+            if "run" in request.model_fields:
+                self._names_a_run.add(name)
             return handler
 
         return add
@@ -46,6 +50,8 @@ class Router:
         request = request_type.parse(params, call.services.limits)
         if isinstance(request, Write):
             call.services.rate_limiter.spend(call.caller.token.id, request.writes())
+        if method in self._names_a_run:
+            return request, guarded(self._handlers[method], call, request)
         return request, self._handlers[method](call, request)
 
 

@@ -29,6 +29,25 @@ async def test_deciding_an_approval_resumes_its_run(dana, team, agent_options, v
     await dana.sees("Nothing waits for you")
 
 
+async def test_an_approval_of_a_private_run_is_counted_until_it_is_granted(
+    dana, board, agent_options
+):
+    fixer = Agent("fixer", **agent_options)
+
+    @fixer.on("observation.added", run="fix")
+    async def fix(task):
+        await task.run.approval("restart?", task.event.value)
+
+    async with fixer.running():
+        await board.observe("checkout", "state", "a private value", namespace="private/fixer")
+        await board.settle()
+    await dana.open("inbox")
+    await dana.sees("1 waiting in private runs")
+    await board.grant_run("fix", "dana")
+    await dana.page.reload()
+    await dana.sees("a private value")
+
+
 async def test_a_resolved_action_is_not_sent_again(dana, team):
     sent = []
 

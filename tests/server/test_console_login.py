@@ -39,6 +39,14 @@ async def test_a_code_is_redeemed_only_once_under_concurrency(board):
     assert sorted(reply.status_code for reply in replies) == [200, 401, 401, 401, 401]
 
 
+async def test_only_an_admin_lets_a_browser_read_a_private_namespace(server, board):
+    token = redeem(await console_address(board, name="dana", read=["private/a"])).json()
+    assert token["read"] == ["private/a"]
+    async with server.connect(board.name, token=token["secret"]) as browser:
+        with pytest.raises(Forbidden):
+            await console_address(browser, read=["private"])
+
+
 async def test_an_admins_code_gives_an_operators_token(server, board):
     token = redeem(await console_address(board, name="dana")).json()
     assert (token["name"], token["role"]) == ("dana", "operator")

@@ -31,9 +31,15 @@ def _has_screen() -> bool:
 @click.argument("page", type=click.Choice(PAGES), default="conflicts", metavar="[PAGE]")
 @click.option("--as", "person", metavar="NAME", help="The name on rulings. Default: your login.")
 @click.option("--viewer", is_flag=True, help="Sign in read-only.")
+@click.option("--read", multiple=True, metavar="NS", help="Also show this private namespace.")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 async def console(
-    board: Board, page: str, person: str | None, viewer: bool, no_browser: bool
+    board: Board,
+    page: str,
+    person: str | None,
+    viewer: bool,
+    read: tuple[str, ...],
+    no_browser: bool,
 ) -> None:
     """Open the web console, signed in.
 
@@ -47,10 +53,10 @@ async def console(
 
     role: Literal["viewer"] | None = "viewer" if viewer else None
     if not no_browser and _has_screen():
-        address = await console_address(board, page, name=person, role=role)
+        address = await console_address(board, page, name=person, role=role, read=read)
         # Some launchers return only when the browser closes.
         launch = threading.Thread(target=webbrowser.open, args=[address], daemon=True)
         launch.start()
         launch.join(2)
     # An address works once, so the printed one is not the browser's.
-    output.line(await console_address(board, page, name=person, role=role))
+    output.line(await console_address(board, page, name=person, role=role, read=read))

@@ -1,6 +1,7 @@
 """URLs that open the web console already signed in."""
 
 import getpass
+from collections.abc import Sequence
 from typing import Literal
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ async def console_address(
     *,
     name: str | None = None,
     role: Literal["viewer", "operator"] | None = None,
+    read: Sequence[str] = (),
 ) -> str:
     """An address that signs one browser in. The code is in the fragment, which no server logs.
 
@@ -24,7 +26,7 @@ async def console_address(
     connection = board._connection
     if name is None and connection.welcome.role == "admin":
         name = _login_name()
-    sign_in = await connection.call(CreateSignInCode.of(name=name, role=role))
+    sign_in = await connection.call(CreateSignInCode.of(name=name, role=role, read=read))
     websocket_url, _ = connection.locator.find()
     server = "http" + websocket_url.removeprefix("ws").removesuffix(wire.PATH)
     return f"{server}/console/#/{quote(board.name, safe='')}/{page}?code={sign_in.code}"

@@ -12,7 +12,9 @@ from blackboard.client.context.tokens import TokenCounter
 from blackboard.client.runs.lease import RunLease
 from blackboard.model.fields import Text
 from blackboard.model.operations.base import Input
+from blackboard.model.operations.runs.access import ReadRunAccess
 from blackboard.model.operations.runs.queries import ListActions, ReadReport
+from blackboard.model.rights import PRIVATE
 from blackboard.model.runs import Checkpoint
 from blackboard.model.values import digest
 
@@ -47,6 +49,15 @@ def _clipped(value: Any) -> str:
     return text if len(text) <= _MAX_TEXT_CHARS else text[:_MAX_TEXT_CHARS] + "…"
 
 
+async def _memory_namespace(lease: RunLease) -> str | None:
+    """Where a private run is remembered: under the caller's own private namespace."""
+    private = (await lease.call(ReadRunAccess(run=lease.id))).private
+    if not private:
+        return None
+    own = f"{PRIVATE}/{lease.connection.welcome.name}"
+    return private[0] if len(private) == 1 and private[0].startswith(f"{own}/") else own
+
+
 async def remember_outcome(
     lease: RunLease, last: Checkpoint | None, outcome: Any, lessons: Sequence[str]
 ) -> None:
@@ -64,9 +75,11 @@ async def remember_outcome(
         (f"lesson/{n}", "procedural", text) for n, text in enumerate(lessons, 1) if text.strip()
     ]
     if memories:
+        namespace = await _memory_namespace(lease)
         await MemoryCalls(lease.connection, lease._task).remember_many(
             {
                 "key": f"run/{name}/{part}",
+                "namespace": namespace,
                 "kind": kind,
                 "title": lease.id,
                 "text": text,

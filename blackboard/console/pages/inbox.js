@@ -11,7 +11,7 @@ import { topicParams } from "../topic/ruling.js";
 import { Pager } from "../ui/controls.js";
 import { number } from "../ui/format.js";
 import { classes, html } from "../ui/html.js";
-import { Badge, Icon, Time } from "../ui/indicators.js";
+import { Badge, Icon, Notice, Time } from "../ui/indicators.js";
 import { Empty, Loaded, Page } from "../ui/layout.js";
 import { href } from "../ui/route.js";
 import { renderRows, useStableList } from "../ui/stable-list.js";
@@ -48,6 +48,7 @@ const tasks = (state) => ({
 const KINDS = [
   {
     kind: "approvals",
+    inRuns: true,
     title: "Approvals",
     listing: ["approvals", {}],
     keyOf: (approval) => runKey(approval) + approval.digest,
@@ -55,6 +56,7 @@ const KINDS = [
   },
   {
     kind: "unknown",
+    inRuns: true,
     title: "Unknown actions",
     listing: ["actions", { state: "unknown" }],
     keyOf: runKey,
@@ -124,6 +126,12 @@ function InboxList({ kinds }) {
     ([key]) => key,
     queries.some(({ stale }) => stale),
   );
+  // The counts include private runs, which the listings leave out.
+  const hidden = kinds.reduce((sum, { kind, inRuns }, at) => {
+    const { data, pager } = queries[at];
+    const isWhole = inRuns && data && !pager.back && !pager.forward;
+    return sum + (isWhole && inbox[kind] > data.length ? inbox[kind] - data.length : 0);
+  }, 0);
   const error = queries.find((query) => query.error)?.error;
   const settled = queries.every((query) => query.data || query.error);
   return html`
@@ -134,7 +142,16 @@ function InboxList({ kinds }) {
         </div>
         ${alone && html`<${Pager} pager=${queries[0].pager} />`}
         ${
+          hidden > 0 &&
+          html`<${Notice} tone="warn">
+            ${number(hidden)} waiting in private runs that you may not read. An admin can use${" "}
+            <code>blackboard approve</code>, or sign in with${" "}
+            <code>blackboard console --read private</code>.
+          <//>`
+        }
+        ${
           !rows.length &&
+          !hidden &&
           !error &&
           html`
             <div class="card flush">

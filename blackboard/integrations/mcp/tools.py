@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import anyio
 from pydantic import Field
 
-from blackboard import Board, Claim, ClaimInfo, NotFound
+from blackboard import Board, Claim, ClaimInfo, Forbidden, NotFound
 from blackboard.integrations.mcp import results
 from blackboard.integrations.mcp.results import ToolResult
 from blackboard.model.operations.base import Input
@@ -249,12 +249,23 @@ class CheckpointTool(Tool):
                 return {"run": self.run, "version": (await run.checkpoint(**fields)).version}
         last = None
         with suppress(NotFound):
+            await self._require_own_run(board)
             async for checkpoint in board.checkpoints(self.run):
                 last = checkpoint
         if last is None:
             return {"run": self.run, "version": 0, "why": "It has no checkpoint yet."}
         included = {"version", "time", *type(self).model_fields}
         return last.model_dump(mode="json", include=included, exclude_defaults=True)
+
+    async def _require_own_run(self, board: Board) -> None:
+        """Anyone may read an open run, but a model would resume from it as if it were its own."""
+        access = await board.run_access(self.run)
+        is_agent = board._connection.welcome.role == "agent"
+        if is_agent and access.owner and board.source not in (access.owner, *access.members):
+            raise Forbidden(
+                f'Run "{self.run}" belongs to "{access.owner}". Give your job another name, or '
+                "have an operator share this one: blackboard runs grant RUN NAME."
+            )
 
 
 class SubscribeTool(Tool):

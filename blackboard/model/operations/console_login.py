@@ -3,6 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
+from blackboard.model.fields import Items, Name
 from blackboard.model.operations.base import Request, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission, SourceName
@@ -24,6 +27,8 @@ class CreateSignInCode(Request[SignInCode]):
     """The name that the browser's rulings are attributed to. Only an admin may name another."""
     role: Literal["viewer", "operator"] | None = None
     """By default, `viewer` for a viewer and otherwise `operator`."""
+    read: Items[Name] = Field(default_factory=list)
+    """Private namespaces that the browser may read too. Only an admin may name any."""
 
 
 @operation("sign_out", Permission.INSPECT)

@@ -29,9 +29,12 @@ async def create_sign_in_code(call: Call, request: CreateSignInCode) -> SignInCo
             f'The token is for "{own.name}", and cannot sign in as "{request.name}". '
             "Leave the name out, or use an admin's token."
         )
+    if request.read:
+        call.rights.require(Permission.ADMINISTER, "create_sign_in_code with `read`")
+    changes = {"name": request.name or own.name, "role": role, "read": own.read + request.read}
     grant = console_login.LoginGrant(
         parent=tokens.hash_secret(call.caller.secret),
-        token=own.model_copy(update={"name": request.name or own.name, "role": role}),
+        token=own.model_copy(update=changes),
     )
     code = secrets.token_urlsafe(24)
     seconds = call.services.settings.console.code_seconds

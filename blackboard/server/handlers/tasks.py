@@ -3,13 +3,14 @@
 import time
 from collections.abc import Awaitable, Sequence
 from functools import partial
+from typing import cast
 
 from pydantic_core import to_json
 
 from blackboard.model.dispatch import Cause, TaskInfo, task_id
 from blackboard.model.dispatch_records import ChainStep
 from blackboard.model.errors import NotFound
-from blackboard.model.events import Event, chain_id
+from blackboard.model.events import Event, chain_id, is_erased
 from blackboard.model.operations.tasks import (
     Assignment,
     Assignments,
@@ -22,6 +23,7 @@ from blackboard.model.operations.tasks import (
     TakeTasks,
 )
 from blackboard.model.record import Page, from_micros
+from blackboard.model.rights import Rights
 from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
@@ -66,11 +68,19 @@ async def _describe(call: Call, stored: list[StoredTask]) -> list[TaskInfo]:
         if call.rights.may_read_event(event)
     }
     for task in stored:
-        # A traceback may quote any event of its task, and a trimmed one may have been private.
-        if call.rights.role != "admin" and not visible.keys() >= set(seqs_of(task)):
-            errors.pop(task["number"], None)
+        if task["number"] in errors and not _may_read_traceback(call.rights, task, visible):
+            del errors[task["number"]]
     listed = (task for task in stored if task["state"] != "discarded")
     return [_task_info(task, visible, errors.get(task["number"])) for task in listed]
+
+
+def _may_read_traceback(rights: Rights, task: StoredTask, visible: dict[int, Event]) -> bool:
+    """It may quote the task's events and runs. A trimmed or erased event may have been private."""
+    entered = cast("dict[str, bool]", task.get("private", {}))
+    return rights.role == "admin" or (
+        all(seq in visible and not is_erased(visible[seq]) for seq in seqs_of(task))
+        and all(map(rights.may_read, entered))
+    )
 
 
 def _task_info(task: StoredTask, visible: dict[int, Event], error: str | None) -> TaskInfo:

@@ -3,6 +3,7 @@
 --   sealed: `finish` was called, so the run only replays
 --   unready: 'forked' or 'deleted' while that is in progress
 --   waiters: the tasks that wait for the run to change; queue: those that wait to take it
+--   owner, members, private: see run_access.lua and run_privacy.lua
 -- keys: runs run_order
 -- include: write run_items run_identity
 
@@ -54,12 +55,17 @@ local function require_not_finished(run)
   end
 end
 
--- Returns the run if the caller holds it. A finished run needs no lease, since it only replays.
+local function is_holder(run, header, token)
+  return run.source == header.source and held_lease('run', run.id, token)
+end
+
+-- Returns the run if the caller holds it. A finished run needs no lease, since it only replays;
+-- server/run_guard.py checks the caller of a request that has none.
 local function require_held_run(header, request)
   local run = find_run(name_key(request.run))
-  if run then require_not_cancelled(run) end
+  if run and (run.source == header.source or not run.private) then require_not_cancelled(run) end
   local is_replay = run and run.sealed and not request.lease
-  if not run or not (is_replay or held_lease('run', run.id, request.lease)) then
+  if not run or not (is_replay or is_holder(run, header, request.lease)) then
     raise('lease_lost', 'Run "' .. request.run .. '" is no longer yours: you left it, or its lease '
       .. 'ran out. Nothing was written. Enter the run again to go on.')
   end

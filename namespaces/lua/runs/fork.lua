@@ -2,7 +2,7 @@
 -- its timer erases it if it is abandoned halfway.
 -- ARGV: the write header; { run, version, new_id, token }. The token identifies this request.
 -- Returns: 1 once the fork is complete.
--- include: run_ledger
+-- include: run_ledger run_privacy
 
 local BATCH_SIZE, BATCH_BYTES, ABANDON_TIMEOUT = 500, 4 * 1024 * 1024, 120 * 1000000
 local header, request = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
@@ -11,7 +11,7 @@ if fork and (fork.token ~= request.token or fork.unready == 'deleted') then
   raise('wrong_state', 'Run "' .. request.new_id .. '" exists already. Give the fork a new id.')
 end
 if fork and not fork.unready then return 1 end
-local origin = require_run(request.run)
+local origin = with_privacy(require_run(request.run))
 require_space(header, 0)
 
 if not fork then
@@ -30,6 +30,8 @@ if not fork then
   fork.keep_checkpoints, fork.keep_micros = origin.keep_checkpoints, origin.keep_micros
   fork.steps_expired = origin.steps_expired
 end
+-- Set for each batch, since the origin may become private while it is copied.
+fork.owner, fork.members, fork.private = origin.owner, origin.members, origin.private
 
 local function if_at_most(maximum, number, text)
   return tonumber(string.sub(number, 1, 12), 16) <= maximum and text

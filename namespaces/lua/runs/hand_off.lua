@@ -1,6 +1,6 @@
--- Sends an agent a handoff, unless the same one was sent before.
+-- Sends an agent a handoff and shares the run with it, unless the same one was sent before.
 -- ARGV: the write header; { run, lease, agent, digest, records }; the handoff, as JSON.
--- include: runs agents
+-- include: run_access agents
 
 return as_holder(function(run, header, request)
   local event = event_of(header)
@@ -18,6 +18,8 @@ return as_holder(function(run, header, request)
   end
   require_space(header, #ARGV[3])
   save_item(field, { version = run.version, content = ARGV[3], event = event })
+  share_run(run, request.agent)
+  save_run(run)
   local data = cjson.encode({ to = request.agent })
   append_event('run.handoff', { ref = field, source = header.source, data = data })
 end)

@@ -5,7 +5,7 @@
 
 local header, request = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
 local run = find_run(name_key(request.run))
-if not run or not held_lease('run', run.id, request.lease) then return end
+if not run or not is_holder(run, header, request.lease) then return end
 -- The task only gives the events their chain. The run is released even if the task's lease is lost.
 if not header.task or held_lease('task', header.task, header.lease) then begin_write(header) end
 if header.task and request.how ~= 'waiting' then run.waiters[header.task] = nil end

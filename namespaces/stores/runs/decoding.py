@@ -82,6 +82,7 @@ def record(stored: list[Any]) -> StoredRecord:
     return StoredRecord(
         id=added["id"],
         data=added["data"],
+        erased=added.get("erased", False),
         aliases=sorted(aliases.keys() - {added["id"]}),
         stages={stage: stage_result(results[stage], contents[stage]) for stage in in_order},
     )

@@ -7,11 +7,12 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.errors import RunBusy
 from blackboard.model.operations.runs import leases as ops
+from blackboard.model.rights import Rights
 from blackboard.model.values import digest
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros
-from namespaces.stores.runs import decoding, items
+from namespaces.stores.runs import access, decoding, items
 from namespaces.stores.writes import WriteHeader
 
 _TAKE = Script("runs/take")
@@ -49,7 +50,9 @@ async def as_holder(
     return from_json(reply) if reply else None
 
 
-async def take(board: BoardStore, header: WriteHeader, request: ops.TakeRun) -> ops.Taken:
+async def take(
+    board: BoardStore, header: WriteHeader, rights: Rights, request: ops.TakeRun
+) -> ops.Taken:
     reply = await items.run_script(
         board,
         _TAKE,
@@ -58,6 +61,8 @@ async def take(board: BoardStore, header: WriteHeader, request: ops.TakeRun) -> 
         lease=request.lease,
         micros=micros(request.seconds),
         create=request.create,
+        by_trigger=request.by_trigger,
+        caller=access.caller(rights),
         keep_checkpoints=request.keep_checkpoints,
         keep_micros=optional_micros(request.keep_seconds),
     )

@@ -1,6 +1,7 @@
 """Reading runs. None of it needs a lease."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from pydantic_core import from_json
@@ -14,13 +15,21 @@ from namespaces.stores.runs import decoding, items
 from namespaces.stores.runs.decoding import Stored
 from namespaces.stores.runs.items import name_key
 
+_HEADERS = Script("runs/read_headers")
 _RECORDS = Script("runs/read_records")
 _REPORT_BATCH_SIZE = 1000
 
 
+async def headers_by_key(board: BoardStore, keys: Iterable[str]) -> dict[str, Stored]:
+    """Returns the headers of those runs that exist."""
+    unique = set(keys)
+    stored = await board.run(_HEADERS, *unique) if unique else []
+    return {found["key"]: found for found in map(from_json, filter(None, stored))}
+
+
 async def header(board: BoardStore, run: str) -> Stored:
-    stored = await board.read("HGET", "runs", name_key(run))
-    found: Stored | None = stored and from_json(stored)
+    key = name_key(run)
+    found = (await headers_by_key(board, [key])).get(key)
     if found is None or "unready" in found:
         raise NotFound(f'The board "{board.name}" has no run "{run}". Check the id.')
     return found
@@ -38,11 +47,11 @@ async def headers(board: BoardStore, before: int | None, limit: int) -> list[tup
     if not keys:
         return []
     positions = await board.read("ZMSCORE", "run_order", *keys)
-    stored = await board.read("HMGET", "runs", *keys)
+    found = await headers_by_key(board, map(bytes.decode, keys))
     return [
-        (int(float(position)), from_json(text))
-        for position, text in zip(positions, stored, strict=True)
-        if position and text
+        (int(float(position)), found[key])
+        for position, key in zip(positions, map(bytes.decode, keys), strict=True)
+        if position and key in found
     ]
 
 

@@ -138,6 +138,9 @@ async def test_a_later_session_reads_the_checkpoint(on_http):
         assert (last["goal"], last["stage"], last["pending"]) == ("Port auth", "tests", ["login"])
         changed = await tools.error("checkpoint", run="port", decisions={"db": "mysql"})
         assert "DecisionChanged" in changed
+    async with on_http("b") as tools:
+        assert 'belongs to "a"' in await tools.error("checkpoint", run="port")
+        assert 'belongs to "a"' in await tools.error("checkpoint", run="port", stage="mine")
 
 
 async def test_ask_returns_a_registered_agents_opinion(on_http, agent_options):

@@ -21,7 +21,7 @@ class RunExecutionCalls(Calls):
         Leaving the block, even by cancellation, releases the run but does not finish it.
 
         Args:
-            id: The run's id. The run is created if it does not exist.
+            id: The run's id. The run is created if it does not exist, and belongs to the caller.
             lease: How soon the run is free if this process dies. A thread renews the lease.
             retention: How many checkpoints to keep. As a `timedelta`, how long to keep them, and
                 how long to keep the steps after the run ends.
@@ -31,10 +31,16 @@ class RunExecutionCalls(Calls):
 
         Raises:
             RunBusy: If another caller holds the run.
+            Forbidden: If it belongs to another agent, or is private, and was not granted.
             RunCancelled: If an operator has cancelled it.
         """
         run_lease = RunLease(
-            self._connection, self._task, run=id, seconds=lease, **_retention_fields(retention)
+            self._connection,
+            self._task,
+            run=id,
+            seconds=lease,
+            by_trigger=False,
+            **_retention_fields(retention),
         )
         try:
             await run_lease.acquire()

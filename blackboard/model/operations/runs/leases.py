@@ -34,7 +34,7 @@ class Taken(Frozen):
 
 @operation("take_run", Permission.WRITE)
 class TakeRun(Write[Taken]):
-    """Acquires a run's lease, or raises `RunBusy`. Renew it as a lease of the kind `run`."""
+    """Acquires a run's lease, to renew as the kind `run`. Raises `RunBusy` and `Forbidden`."""
 
     run: Name
     lease: Name
@@ -43,6 +43,8 @@ class TakeRun(Write[Taken]):
     keep_checkpoints: Count | None = None
     keep_seconds: Duration | None = None
     create: StrictBool = True
+    by_trigger: StrictBool = True
+    """With `in_task`: the task's trigger names the run, which may then be another agent's."""
 
 
 @operation("release_run", Permission.WRITE)

@@ -39,7 +39,7 @@ class ReadRun(Request[RunSummary]):
 
 @operation("runs_attention", Permission.READ)
 class CountAttention(Request[RunsAttention]):
-    """Counts the pending approvals and the unknown actions. It is cheap enough to poll."""
+    """Counts pending approvals and unknown actions, in private runs too. It is cheap to poll."""
 
 
 @operation("report", Permission.READ)

@@ -26,7 +26,7 @@ def plain_header(call: Call, request: Write[Any]) -> WriteHeader:
 def take_run(call: Call, request: ops.TakeRun) -> Awaitable[ops.Taken]:
     if not (request.lease.isascii() and request.lease.isalnum()):
         raise InvalidInput("lease must be made of letters and digits.", field="lease")
-    return leases.take(call.board, plain_header(call, request), request)
+    return leases.take(call.board, plain_header(call, request), call.rights, request)
 
 
 @router.handles(ops.ReleaseRun)

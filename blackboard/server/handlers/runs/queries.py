@@ -22,10 +22,22 @@ from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
 from namespaces.stores.runs import decoding, items, queries, suppressions
+from namespaces.stores.runs.decoding import Stored
 
 router = Router()
 
 _MAX_RUNS_SCANNED = 1000
+_OPEN_FIELDS = {
+    "id",
+    "state",
+    "source",
+    "held",
+    "started",
+    "updated",
+    "steps",
+    "records",
+    "actions",
+}
 
 
 async def _run_key(call: Call, run: str) -> str:
@@ -33,8 +45,17 @@ async def _run_key(call: Call, run: str) -> str:
     return key
 
 
+def _may_read(call: Call, header: Stored) -> bool:
+    return call.rights.may_read_run(header.get("private"))
+
+
 async def summary_of(call: Call, run: str) -> RunSummary:
-    return await queries.summary(call.board, await queries.header(call.board, run))
+    """Has only the state and the counts if the caller may not read the run."""
+    header = await queries.header(call.board, run)
+    summary = await queries.summary(call.board, header)
+    if _may_read(call, header):
+        return summary
+    return RunSummary(**summary.model_dump(include=_OPEN_FIELDS))
 
 
 @router.handles(ops.ListRuns)
@@ -46,7 +67,8 @@ async def list_runs(call: Call, request: ops.ListRuns) -> Page[RunSummary]:
     for position, header in await queries.headers(call.board, before, count):
         after = str(position)
         is_wanted = request.state in (None, decoding.run_state(header))
-        if is_wanted and "unready" not in header and matches(request.id, header["id"]):
+        is_listed = "unready" not in header and _may_read(call, header)
+        if is_wanted and is_listed and matches(request.id, header["id"]):
             found.append(await queries.summary(call.board, header))
             size += len(found[-1].model_dump_json())
             if len(found) == request.limit or size > PAGE_BYTES:
@@ -111,7 +133,11 @@ async def _page_by_state(
     if prefix == "x" and after is None:
         # Skip the second index entry of each duplicated action, which sorts before every state.
         after = prefix + min(get_args(ActionState))
-    return await items.page(call.board, "states", prefix, after, request.limit)
+    stored, after = await items.page(call.board, "states", prefix, after, request.limit)
+    keys = [items.name_key(item["run"]) for item in stored]
+    headers = await queries.headers_by_key(call.board, keys)
+    readable = {key for key, header in headers.items() if _may_read(call, header)}
+    return [item for item, key in zip(stored, keys, strict=True) if key in readable], after
 
 
 @router.handles(ops.ListActions)
