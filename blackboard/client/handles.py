@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from typing import Generic, Self, TypeVar
 
+from blackboard.client.agents.suspension import RunningTask
 from blackboard.client.connection import Connection
 from blackboard.model.operations.base import Listing, Request, TaskLease
 from blackboard.model.record import Page
@@ -51,8 +52,11 @@ class Calls(Handle):
     def __init__(self, connection: Connection, task: TaskLease | None = None) -> None:
         self._connection = connection
         self._task = task
+        self._branches = task.branches if isinstance(task, RunningTask) else None
 
     def _call(self, request: Request[R]) -> Awaitable[R]:
+        if self._branches is not None and self._branches.is_fenced:
+            return self._branches.refuse()
         return self._connection.call(request, self._task)
 
     def _list(self, request: Listing[T]) -> AsyncIterator[T]:

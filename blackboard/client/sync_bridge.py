@@ -4,7 +4,7 @@ import importlib
 import inspect
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import (
     AbstractAsyncContextManager,
@@ -15,15 +15,15 @@ from contextlib import (
 from contextvars import ContextVar, copy_context
 from functools import cache, partial, wraps
 from queue import SimpleQueue
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import anyio
 import anyio.lowlevel
 import anyio.to_thread
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+from anyio.from_thread import start_blocking_portal
 
 from blackboard.client.handles import Handle
-from blackboard.model.errors import Unavailable
+from blackboard.model.errors import InvalidInput, Unavailable
 
 T = TypeVar("T")
 
@@ -31,20 +31,72 @@ _Job = Callable[[], None]
 _calling_thread_jobs: ContextVar[SimpleQueue[_Job | None] | None] = ContextVar("jobs", default=None)
 
 
+class Portal(Protocol):
+    """What the sync objects use of anyio's `BlockingPortal`."""
+
+    def start_task_soon(self, call: Callable[[], Awaitable[Any]], /) -> Future[Any]: ...
+
+    def wrap_async_context_manager(
+        self, manager: AbstractAsyncContextManager[Any], /
+    ) -> AbstractContextManager[Any]: ...
+
+
+def require_function(field: str, function: Any) -> None:
+    """Raises `InvalidInput` unless calling `function` would run its body."""
+    if not callable(function):
+        raise InvalidInput(
+            f"{field} must be a function, and is a {type(function).__name__}. "
+            "Pass the function itself, without calling it.",
+            field=field,
+        )
+    for each in (function, type(function).__call__):
+        if inspect.isgeneratorfunction(each) or inspect.isasyncgenfunction(each):
+            raise _generator_error(getattr(function, "__name__", field), field=field)
+
+
+def require_ran(result: T) -> T:
+    """Returns a function's result. Raises `InvalidInput` if the call only made a generator."""
+    if inspect.isasyncgen(result) or (
+        inspect.isgenerator(result) and result.__name__ != "<genexpr>"
+    ):
+        raise _generator_error(result.__name__)
+    return result
+
+
+def _generator_error(name: str, **details: Any) -> InvalidInput:
+    return InvalidInput(
+        f"{name} contains `yield`, so calling it runs none of its code. Use `return` instead.",
+        **details,
+    )
+
+
+def is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
+        type(function).__call__
+    )
+
+
 async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Runs a user's function, sync or async, without blocking the loop.
 
     Under the sync API, a sync function runs on the thread that made the call, so that it can use
-    that thread's resources. Otherwise it runs on a worker thread.
+    that thread's resources. Otherwise it runs on a worker thread. An async function gets the async
+    form of any sync object among its arguments.
     """
-    bound = partial(function, *args, **kwargs)
-    if inspect.iscoroutinefunction(function):
-        return await bound()
-    if (jobs := _calling_thread_jobs.get()) is None:
-        result = await in_thread(bound)
+    if is_async(function):
+        named = {name: _to_async(value) for name, value in kwargs.items()}
+        result = await function(*map(_to_async, args), **named)
+    elif (jobs := _calling_thread_jobs.get()) is None:
+        result = await in_thread(partial(function, *args, **kwargs))
     else:
-        result = await _on_calling_thread(bound, jobs)
-    return await result if inspect.isawaitable(result) else result
+        result = await _on_calling_thread(partial(function, *args, **kwargs), jobs)
+    while inspect.isawaitable(result):
+        result = await result
+    return require_ran(result)
+
+
+def _to_async(value: Any) -> Any:
+    return value._target if isinstance(value, SyncHandle) else value
 
 
 async def in_thread(
@@ -54,15 +106,16 @@ async def in_thread(
 
     Python joins anyio's threads at exit, so anyio's thread only waits for a daemon thread.
     """
-    outcome: Future[Any] = Future()
+    outcome = _Outcome()
     finished = threading.Event()
 
     def work() -> None:
-        _call_into(outcome, function)
+        outcome.capture(function)
         finished.set()
 
     def start_and_wait() -> None:
-        threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
+        run = partial(copy_context().run, work)
+        threading.Thread(target=run, name="blackboard-function", daemon=True).start()
         finished.wait()
 
     try:
@@ -72,22 +125,33 @@ async def in_thread(
     return outcome.result()
 
 
-def _call_into(outcome: Future[Any], function: Callable[[], Any]) -> None:
-    try:
-        outcome.set_result(function())
-    except BaseException as error:
-        outcome.set_exception(error)
+class _Outcome:
+    """A call's result or exception. A `Future` takes an exception that is false for a success."""
+
+    _value: Any = None
+    _error: BaseException | None = None
+
+    def capture(self, function: Callable[[], Any]) -> None:
+        try:
+            self._value = function()
+        except BaseException as error:
+            self._error = error
+
+    def result(self) -> Any:
+        if self._error is not None:
+            raise self._error
+        return self._value
 
 
 async def _on_calling_thread(function: Callable[[], Any], jobs: SimpleQueue[_Job | None]) -> Any:
-    outcome: Future[Any] = Future()
+    outcome = _Outcome()
     done = anyio.Event()
     # anyio's calls into a loop all wait for the result, which costs a thread switch.
     loop: Any = anyio.lowlevel.current_token().native_token
     call_soon = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon
 
     def job() -> None:
-        _call_into(outcome, function)
+        outcome.capture(function)
         call_soon(done.set)
 
     jobs.put(job)
@@ -95,7 +159,7 @@ async def _on_calling_thread(function: Callable[[], Any], jobs: SimpleQueue[_Job
     return outcome.result()
 
 
-def _run_on_loop(portal: BlockingPortal, function: Callable[[], Any]) -> Any:
+def run_on_loop(portal: Portal, function: Callable[[], Any]) -> Any:
     """Calls `function` on the portal's loop, and meanwhile runs the jobs that it sends back."""
     jobs: SimpleQueue[_Job | None] = SimpleQueue()
 
@@ -129,7 +193,7 @@ def _run_on_loop(portal: BlockingPortal, function: Callable[[], Any]) -> Any:
     return result
 
 
-def to_sync(value: Any, portal: BlockingPortal) -> Any:
+def to_sync(value: Any, portal: Portal) -> Any:
     """Wraps a handle, an async iterator or an async context manager. Returns others as is."""
     if isinstance(value, Handle | AsyncIterator | AbstractAsyncContextManager):
         return _sync_classes().get(type(value), SyncProxy)(value, portal)
@@ -178,7 +242,7 @@ class SyncHandle:
                 if not name.startswith("_"):
                     documented_by(getattr(wraps, name))(member)
 
-    def __init__(self, target: Any, portal: BlockingPortal) -> None:
+    def __init__(self, target: Any, portal: Portal) -> None:
         self._target = target
         self._portal = portal
         self._entered: list[AbstractContextManager[Any]] = []
@@ -186,8 +250,7 @@ class SyncHandle:
             setattr(self, name, to_sync(getattr(target, name), portal))
 
     def _run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        unwrapped = (arg._target if isinstance(arg, SyncHandle) else arg for arg in args)
-        result = _run_on_loop(self._portal, partial(function, *unwrapped, **kwargs))
+        result = run_on_loop(self._portal, partial(function, *args, **kwargs))
         return to_sync(result, self._portal)
 
     def _next(self) -> Any:

@@ -110,16 +110,18 @@ class Sandbox(Handle):
                         task_status.started()
                     else:
                         self._recovering -= 1
-                    on_crash = partial(self._kill, agent, scope)
+                    on_crash = partial(self._kill, agent, board, scope)
                     connection = CrashableConnection(board, self._crash_after, on_crash)
                     self._agents[agent] = connection
                     await anyio.sleep_forever()
             assert connection is not None
             await self._expire_leases(connection)
 
-    def _kill(self, agent: Agent, scope: anyio.CancelScope) -> None:
+    def _kill(self, agent: Agent, board: Board, scope: anyio.CancelScope) -> None:
         self._count_crash()
         del self._agents[agent]
+        # At once, before a handler can see its calls fail.
+        agent._workers[board._connection].interrupt(cleanup=0)
         scope.cancel()
 
     def _count_crash(self) -> None:

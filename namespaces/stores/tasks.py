@@ -50,6 +50,8 @@ class StoredTask(NewTask):
     updated: int
     due: NotRequired[int]
     deliveries: NotRequired[int]
+    abandoned_waits: NotRequired[str]
+    """Hashes that its worker gave, separated by spaces."""
 
 
 class ChainBreaker(TypedDict):
@@ -92,11 +94,16 @@ async def take(
 
 
 def end(
-    board: BoardStore, header: WriteHeader, outcome: str, error: str | None, seconds: float | None
+    board: BoardStore,
+    header: WriteHeader,
+    outcome: str,
+    error: str | None,
+    seconds: float | None,
+    abandoned_waits: Sequence[str] = (),
 ) -> Awaitable[None]:
     """Queues the script before it is awaited, so that a batch of calls shares a round trip."""
     wait = micros(seconds) if seconds else 0
-    return board.start(_END, encoded(header), outcome, error or "", wait)
+    return board.start(_END, encoded(header), outcome, error or "", wait, " ".join(abandoned_waits))
 
 
 async def retry(board: BoardStore, header: WriteHeader, number: int) -> None:

@@ -6,7 +6,6 @@ import anyio
 import pytest
 
 from blackboard import Agent, Forbidden, InvalidInput, LeaseLost, NotSettled, WrongState
-from blackboard.client.agents.suspension import Suspended
 from tests.waits import eventually, listed, take
 
 
@@ -341,20 +340,17 @@ async def test_a_discarded_task_is_fenced(board, agent):
     assert outcome == ["refused"]
 
 
-async def test_a_suspended_task_frees_its_worker_and_counts_no_attempt(board, agent):
-    worker, calls = agent(attempts=1), []
-
-    @worker.on("observation.added")
-    async def waits(task):
-        calls.append(task.attempt)
-        if len(calls) == 1:
-            async with anyio.create_task_group():
-                raise Suspended(0.05)
-
-    async with worker.running():
-        await board.observe("s", "v", 1)
+async def test_a_new_rate_holds_at_once(board, agent):
+    slow, fast, seen = agent(rate=1 / 3600), agent(rate=50), []
+    for worker in (slow, fast):
+        worker.on("observation.added")(lambda task: seen.append(task.event.subject))
+    async with slow.running():
+        await board.observe_many({"subject": s, "attribute": "v", "value": 1} for s in "abc")
         await eventually(lambda: listed(board.tasks("done")))
-    assert calls == [1, 1]
+    assert seen == ["a"]
+    async with fast.running():
+        await board.settle(timeout=20)
+    assert seen == ["a", "b", "c"]
 
 
 async def test_a_rate_spaces_tasks_and_loses_none(board, agent):

@@ -13,7 +13,7 @@ from pydantic import Field
 from blackboard.client.agents.questions import QuestionDecorators
 from blackboard.client.agents.worker import TaskWorker
 from blackboard.client.board import Board
-from blackboard.client.connection import open_connection
+from blackboard.client.connection import Connection, open_connection
 from blackboard.client.locator import Locator
 from blackboard.client.sync_bridge import DualContextManager
 from blackboard.model.fields import Duration, Name, Seconds
@@ -89,6 +89,7 @@ class Agent(QuestionDecorators):
         """The board's name."""
         self._url = url
         self._token = token
+        self._workers: dict[Connection, TaskWorker] = {}
 
     def __repr__(self) -> str:
         return f"<Agent {self.name!r} on {self.board!r}>"
@@ -99,7 +100,8 @@ class Agent(QuestionDecorators):
         """Runs the agent for the length of an `async with` or `with` block.
 
         The block starts once the triggers are stored. When it ends, running tasks get `grace` to
-        finish; after an exception or a cancellation they are requeued at once.
+        finish; after an exception or a cancellation they get none. The rest are cancelled, have 5 s
+        to clean up, and are requeued.
 
         Args:
             board: Overrides the agent's board.
@@ -112,7 +114,9 @@ class Agent(QuestionDecorators):
         Raises:
             BlackboardError: As `connect` does, on entering the block.
         """
-        locator = Locator.of(url or self._url, token or self._token)
+        locator = Locator.of(
+            self._url if url is None else url, self._token if token is None else token
+        )
         return DualContextManager(self._work(locator, board or self.board))
 
     @asynccontextmanager
@@ -126,6 +130,7 @@ class Agent(QuestionDecorators):
             async with background() as tasks:
                 tasks.start_soon(worker.work)
                 self._running += 1
+                self._workers[connection] = worker
                 try:
                     yield Board(connection)
                 except BaseException:
@@ -135,6 +140,7 @@ class Agent(QuestionDecorators):
                     await worker.stop(options.grace)
                 finally:
                     self._running -= 1
+                    del self._workers[connection]
 
     def serve_forever(self) -> None:
         """Runs the agent until SIGTERM or Ctrl-C, then finishes or requeues its tasks.

@@ -5,7 +5,7 @@ from functools import wraps
 
 from blackboard.client.agents.task import RunId, Task
 from blackboard.client.agents.triggers import F, TriggerDecorators
-from blackboard.client.sync_bridge import call_user
+from blackboard.client.sync_bridge import call_user, require_function
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.questions import Judge, ReadComparisons
 
@@ -51,6 +51,8 @@ class QuestionDecorators(TriggerDecorators):
         compared = {"type": "topic.compared", "attribute": attribute}
 
         def decorate(function: F) -> F:
+            require_function("judge", function)
+
             @wraps(function, assigned=("__name__",), updated=())
             async def compare(task: Task) -> None:
                 await _compare(task, function)

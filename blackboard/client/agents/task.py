@@ -52,16 +52,12 @@ class Task(Handle):
             run_lease = RunLease(
                 self.board._connection,
                 self.board._task,
-                suspend_if_busy=True,
+                wait_if_busy=True,
                 run=self.id if named is None else named,
                 seconds=self._lease_seconds,
             )
             self._run = Run(run_lease)
         return self._run
-
-    @property
-    def _has_action_in_flight(self) -> bool:
-        return self._run is not None and bool(self._run._lease._actions_in_flight)
 
     async def reply(self, value: Any) -> None:
         """Sets the answer to the handoff that caused this task, to be sent when it is done.

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any, Literal, TypeVar
 
 from blackboard.client.agents.task import RunId
+from blackboard.client.sync_bridge import require_function
 from blackboard.model.errors import InvalidInput, WrongState
 from blackboard.model.triggers import Trigger
 
@@ -198,6 +199,7 @@ class TriggerDecorators:
         unnamed = Trigger.of(handler="unnamed", serial=scope, **fields)
 
         def decorate(function: F) -> F:
+            require_function("handler", function)
             if self._running:
                 raise WrongState(
                     "The agent is running, and has stored its triggers. Declare them all before."

@@ -8,26 +8,38 @@ import secrets
 import time
 import traceback
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
 from anyio.from_thread import BlockingPortal
 
-from blackboard.client.agents.suspension import Suspended
+from blackboard.client.agents.suspension import (
+    CLEANUP_TIMEOUT,
+    Branches,
+    Interrupted,
+    RunningTask,
+    SuspensionMonitor,
+)
 from blackboard.client.agents.task import Task
+from blackboard.client.agents.thread_branches import HandlerThreads
 from blackboard.client.agents.triggers import TaskHandler
 from blackboard.client.board import Board
 from blackboard.client.connection import SHUTDOWN_TIMEOUT, Connection
 from blackboard.client.heartbeat import KeptLease, heartbeat_of
-from blackboard.client.sync_bridge import in_thread, to_sync
+from blackboard.client.sync_bridge import is_async, require_ran
+from blackboard.model.credentials import mask_credentials
 from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
 from blackboard.model.events import is_erased
 from blackboard.model.operations.agents import Leave
-from blackboard.model.operations.base import TaskLease
-from blackboard.model.operations.tasks import Assignment, EndTask, Renew, TakeTasks
+from blackboard.model.operations.tasks import (
+    MAX_ABANDONED_WAITS,
+    Assignment,
+    EndTask,
+    Renew,
+    TakeTasks,
+)
 from blackboard.model.scopes import background
 
 logger = logging.getLogger("blackboard.agent")
@@ -44,8 +56,7 @@ class _ActiveTask:
     lease_state: KeptLease
     requested_at: float
     """When it was requested. Its lease began no earlier."""
-    scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
-    task: Task | None = None
+    branches: Branches
 
 
 class TaskWorker:
@@ -60,10 +71,11 @@ class TaskWorker:
             self._by_name.setdefault(handler.trigger.handler, []).append(handler)
         self._lease = lease
         self._id = secrets.token_hex(12)
-        self._free_slots = concurrency
+        self._concurrency = self._free_slots = concurrency
         self._slot_freed = anyio.Event()
         self._active: set[_ActiveTask] = set()
         self._threads = anyio.CapacityLimiter(concurrency)
+        self._monitor = SuspensionMonitor()
         self._is_stopping = False
         self._poll_scope = anyio.CancelScope()
         self._work_scope = anyio.CancelScope()
@@ -80,15 +92,20 @@ class TaskWorker:
             with heartbeat_of(self._connection).keep("worker", self._id, self._id, presence):
                 async with BlockingPortal() as self._portal, background() as monitors:
                     monitors.start_soon(self._cancel_lost)
+                    monitors.start_soon(self._monitor.run)
                     with self._work_scope:
                         async with anyio.create_task_group() as attempts:
                             try:
                                 with self._poll_scope:
                                     await self._poll(attempts)
+                                while self._free_slots < self._concurrency:
+                                    await self._until_slot_freed()
                             except BlackboardError as error:
                                 # Raised from here, it would come out wrapped in groups.
                                 fatal_error = error
                                 self._work_scope.cancel()
+                            finally:
+                                self.interrupt(CLEANUP_TIMEOUT)
                     await self._portal.stop(cancel_remaining=True)
         finally:
             self._ended.set()
@@ -105,6 +122,16 @@ class TaskWorker:
             await self._connection.call(Leave(worker=self._id))
         await self._ended.wait()
 
+    def interrupt(self, cleanup: float) -> None:
+        """Cancels the running handlers, and starts no more."""
+        self._is_stopping = True
+        for active in self._active:
+            active.branches.interrupt(cleanup)
+
+    async def _until_slot_freed(self) -> None:
+        self._slot_freed = anyio.Event()
+        await self._slot_freed.wait()
+
     async def _take(self, max_tasks: int, wait: float) -> tuple[str, list[Assignment], bool]:
         lease = secrets.token_hex(12)
         count = min(max_tasks, _MAX_TAKEN)
@@ -116,8 +143,7 @@ class TaskWorker:
         was_registered = True
         while not self._is_stopping:
             if not self._free_slots:
-                self._slot_freed = anyio.Event()
-                await self._slot_freed.wait()
+                await self._until_slot_freed()
                 continue
             requested_at, wait = time.monotonic(), min(self._lease / 4, _MAX_POLL_WAIT)
             try:
@@ -133,7 +159,8 @@ class TaskWorker:
                 lease_state = renewing.enter_context(
                     heartbeat.keep("task", assignment.id, lease, self._lease)
                 )
-                active = _ActiveTask(assignment, lease_state, requested_at)
+                branches = Branches(self._monitor, assignment.abandoned_waits)
+                active = _ActiveTask(assignment, lease_state, requested_at, branches)
                 attempts.start_soon(self._attempt, active, renewing)
             if was_registered and not is_registered:
                 logger.warning(
@@ -149,18 +176,16 @@ class TaskWorker:
             await anyio.sleep(min(self._lease / 3, 1))
             for active in self._active:
                 # Let an action in flight finish, so that its result is stored.
-                is_acting = active.task and active.task._has_action_in_flight
-                if active.lease_state.is_lost and not is_acting:
-                    active.scope.cancel()
+                if active.lease_state.is_lost and not active.branches.actions_in_flight:
+                    active.branches.interrupt()
 
     async def _attempt(self, active: _ActiveTask, renewing: ExitStack) -> None:
         outcome: dict[str, Any] = {"outcome": "returned"}
         self._active.add(active)
         with renewing:
             try:
-                with active.scope:
-                    if not self._is_stopping and await self._still_has_lease(active):
-                        outcome = await self._run_to_outcome(active)
+                if await self._still_has_lease(active) and not self._is_stopping:
+                    outcome = await self._run_to_outcome(active)
             finally:
                 self._active.remove(active)
                 token = active.lease_state.renewal.token
@@ -177,45 +202,53 @@ class TaskWorker:
         return False
 
     async def _run_to_outcome(self, active: _ActiveTask) -> dict[str, Any]:
-        assignment = active.assignment
+        assignment, branches = active.assignment, active.branches
         try:
-            await self._handle(active)
+            with branches.running():
+                await self._handle(active)
+        except KeyboardInterrupt:
+            raise
         except BaseException as error:
-            if (suspended := _suspension_in(error)) is not None:
-                seconds = None if suspended.seconds is None else max(suspended.seconds, 0.001)
-                return {"outcome": "waiting", "seconds": seconds}
-            if isinstance(error, KeyboardInterrupt) or _is_our_cancellation(error):
-                raise
-            logger.warning(
-                'Agent "%s" failed in %s, attempt %d',
-                self._name,
-                assignment.id,
-                assignment.attempt,
-                exc_info=error,
-            )
-            return {"outcome": "failed", "error": self._traceback(error)}
-        return {"outcome": "done"}
+            if not branches.is_interrupted:
+                logger.warning(
+                    'Agent "%s" failed in %s, attempt %d',
+                    self._name,
+                    assignment.id,
+                    assignment.attempt,
+                    exc_info=(type(error), error, error.__traceback__),
+                )
+                return {"outcome": "failed", "error": self._traceback(error)}
+        if branches.is_suspended:
+            seconds = max(branches.wakes_at - anyio.current_time(), 0.001)
+            return {
+                "outcome": "waiting",
+                "seconds": seconds if seconds < math.inf else None,
+                "abandoned_waits": branches.abandoned_waits[:MAX_ABANDONED_WAITS],
+            }
+        return {"outcome": "returned" if branches.is_interrupted else "done"}
 
     async def _handle(self, active: _ActiveTask) -> None:
-        assignment, lease = active.assignment, active.lease_state.renewal.token
+        assignment, branches = active.assignment, active.branches
         if not assignment.events:
             raise NotFound("The task's events were trimmed, or this token may not read them.")
         if all(map(is_erased, assignment.events)):
             return
-        handler = self._handler_for(assignment)
-        board = Board(self._connection, TaskLease(id=assignment.id, lease=lease))
-        active.task = Task(assignment, board, handler.run, self._lease)
-        async with active.task as task:
-            if _is_async(handler.function):
-                await handler.function(task)
-                return
-            result = await in_thread(
-                partial(handler.function, to_sync(task, self._portal)), self._threads
-            )
-            if inspect.iscoroutine(result):
+        handler, token = self._handler_for(assignment), active.lease_state.renewal.token
+        lease = RunningTask(id=assignment.id, lease=token, branches=branches)
+        board = Board(self._connection, lease)
+        async with Task(assignment, board, handler.run, self._lease) as task:
+            if is_async(handler.function):
+                result = await handler.function(task)
+            else:
+                threads = HandlerThreads(branches, self._portal)
+                result = await threads.run(handler.function, task, self._threads)
+            if branches.is_interrupted:
+                # The handler caught its cancellation.
+                raise Interrupted
+            if inspect.iscoroutine(require_ran(result)):
                 result.close()
                 raise TypeError(
-                    f"{assignment.handler} is a plain function that returned a coroutine. "
+                    f"{assignment.handler} returned a coroutine, which has not run. "
                     "Make it an `async def`, and await the call."
                 )
 
@@ -234,6 +267,7 @@ class TaskWorker:
 
     def _traceback(self, error: BaseException) -> str:
         text = "".join(traceback.format_exception(error)).encode(errors="replace").decode()
+        text = mask_credentials(text)
         limit = min(_MAX_TRACEBACK_CHARS, self._connection.welcome.limits.value_bytes // 8)
         return text if len(text) <= limit else f"{text[: limit // 2]}\n…\n{text[-limit // 2 :]}"
 
@@ -251,26 +285,3 @@ def _would_wake(handler: TaskHandler, assignment: Assignment) -> bool:
     if trigger.schedule is not None:
         return trigger.handler == assignment.handler
     return all(any(c.passes(event) for c in trigger.conditions) for event in assignment.events)
-
-
-def _is_async(function: Any) -> bool:
-    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
-        type(function).__call__
-    )
-
-
-def _suspension_in(error: BaseException) -> Suspended | None:
-    """The handler may have waited inside a task group of its own."""
-    if isinstance(error, BaseExceptionGroup):
-        found = [_suspension_in(inner) for inner in error.exceptions]
-        if all(found):
-            return min(filter(None, found), key=lambda each: each.seconds or math.inf)
-    return error if isinstance(error, Suspended) else None
-
-
-def _is_our_cancellation(error: BaseException) -> bool:
-    """Tells our cancellation from one that leaked out of something the handler awaited."""
-    return (
-        not isinstance(error, Exception)
-        and anyio.current_effective_deadline() <= anyio.current_time()
-    )

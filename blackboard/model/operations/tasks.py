@@ -22,6 +22,9 @@ def _check_token(text: str) -> str:
 LeaseToken = Annotated[Name, AfterValidator(_check_token)]
 """A random token, chosen by the caller that takes the lease."""
 
+MAX_ABANDONED_WAITS = 1000
+WaitHash = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
+
 
 class Assignment(Frozen):
     id: str
@@ -31,6 +34,8 @@ class Assignment(Frozen):
     """Counts deliveries from 1, including those after a wait or a return to the queue."""
     chain: str
     events: list[Event]
+    abandoned_waits: list[str] = Field(default_factory=list)
+    """As `end_task` gave them when the task last began to wait."""
 
 
 class Assignments(Frozen):
@@ -68,6 +73,8 @@ class EndTask(Write[None]):
     error: ErrorText | None = None
     seconds: Duration | None = None
     """For `waiting`: wake it automatically after this long."""
+    abandoned_waits: list[WaitHash] = Field(default_factory=list, max_length=MAX_ABANDONED_WAITS)
+    """For `waiting`: hashes of the waits that the handler cancelled, for its next delivery."""
 
     def writes(self) -> int:
         return 0

@@ -10,6 +10,9 @@ return write_once(function(header)
   require_space(header, #ARGV[2])
   add_bytes(#ARGV[2] - (earlier and #earlier or 0))
   local state = load_agent(name) or { unjudged = 0 }
+  -- The next task may start one new interval after the last one did.
+  local last_start = state.next_at and state.interval and state.next_at - state.interval * 1000
+  state.next_at = last_start and settings.interval and int(last_start + settings.interval * 1000)
   for _, field in ipairs({ 'attempts', 'backoff', 'max_backoff', 'interval' }) do
     state[field] = settings[field]
   end

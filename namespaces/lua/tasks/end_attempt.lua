@@ -1,6 +1,6 @@
 -- Ends an attempt. The write header names the task and its lease.
 -- ARGV: the write header; 'done', 'failed', 'waiting' or 'returned'; the error; the microseconds
---   after which a waiting task wakes by itself, or 0.
+--   after which a waiting task wakes by itself, or 0; the hashes of the waits that it abandoned.
 -- keys: task_errors
 -- include: write tasks
 -- flags: allow-oom
@@ -24,6 +24,9 @@ end
 
 write_once(function(header)
   local task, outcome = load_task(tonumber(header.task)), ARGV[2]
+  if outcome == 'waiting' or outcome == 'done' then
+    task.abandoned_waits = ARGV[5] ~= '' and ARGV[5] or nil
+  end
   if outcome == 'done' then
     close_task(task, 'done')
   elseif outcome == 'failed' then
