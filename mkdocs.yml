@@ -58,6 +58,7 @@ nav:
       - agents.md
       - runs.md
       - actions.md
+      - replay.md
       - memory.md
       - context.md
       - console.md

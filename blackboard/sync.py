@@ -40,6 +40,8 @@ from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.reports import Report
 from blackboard.model.rights import Role, RunAccess, Token
+from blackboard.model.retry_after import RetryAfter
+from blackboard.model.rights import Role, Token
 from blackboard.model.runs import (
     Action,
     ActionState,
@@ -108,7 +110,7 @@ class Record(SyncHandle, wraps=blackboard.Record):
     aliases: list[str]
     """Other ids of the same item."""
     data: Any
-    """The item as it was first added."""
+    """The item as it was added."""
     stage: str
     """The stage that it is due for."""
     stages: dict[str, StageResult]
@@ -132,9 +134,7 @@ class Record(SyncHandle, wraps=blackboard.Record):
         """Marks this stage as done, so that the record is never due for it again."""
         self._run(self._target.done, outcome, result=result, evidence=evidence)
 
-    def fail(
-        self, error: BaseException | str, *, retry_after: float | timedelta | None = None,
-    ) -> None:
+    def fail(self, error: BaseException | str, *, retry_after: RetryAfter | None = None) -> None:
         """Marks this stage as failed."""
         self._run(self._target.fail, error, retry_after=retry_after)
 
@@ -195,14 +195,16 @@ class Run(SyncHandle, wraps=blackboard.Run):
 
     def action(
         self, name: str, fn: Callable[[str], Any], *, verify: Callable[[str], Any] | None = None,
-        idempotent: bool = False, to: str | None = None, once_per: Literal["run", "board"] = "run",
-        rate: Rate | None = None, rate_key: str | None = None, attempts: int = 1,
-        timeout: float | timedelta = 60,
+        idempotent: bool = False, to: str | None = None,
+        once_per: Literal["run", "board"] | None = None, rate: Rate | None = None,
+        rate_key: str | None = None, attempts: int = 1, timeout: float | timedelta = 60,
+        was: str | None = None,
     ) -> Any:
         """Performs an effect on the outside world, unless it has already succeeded."""
         return self._run(
             self._target.action, name, fn, verify=verify, idempotent=idempotent, to=to,
             once_per=once_per, rate=rate, rate_key=rate_key, attempts=attempts, timeout=timeout,
+            was=was,
         )
 
     def checkpoint(self, *, revise: Mapping[str, str] | None = None, **fields: Any) -> Checkpoint:

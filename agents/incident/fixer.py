@@ -23,7 +23,9 @@ def run_of(event: Event) -> str:
 @fixer.on("finding.promoted", attribute="root_cause", run=run_of)
 async def fix(task: Task) -> None:
     route, done = RUNBOOK[task.event.value]
-    await task.run.action(route, lambda key: Shop().call("admin", route), idempotent=True)
+    await task.run.action(
+        route, lambda key: Shop().call("admin", route), idempotent=True, once_per="run"
+    )
     await task.board.observe(
         task.event.subject, "mitigation", done, note=f"The runbook's step for {task.event.value}."
     )

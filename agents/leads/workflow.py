@@ -84,12 +84,16 @@ def approve(run: Any) -> None:
 
 
 def send_all(run: Any, port: int) -> None:
+    def send_draft(draft: dict[str, str], key: str) -> str:
+        # The port may change on resume, so it is not among the action's arguments.
+        return send(port, draft, key)
+
     for record in run.records.pending("send", where={"approve": "approved"}):
         draft = record.results["prepare"]
         try:
             receipt = run.action(
                 f"intro:{draft['to']}",
-                partial(send, port, draft),
+                partial(send_draft, draft),
                 verify=partial(find_sent, port),
                 to=draft["to"],
                 once_per="board",

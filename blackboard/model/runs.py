@@ -46,6 +46,10 @@ class Step(Frozen):
 
     name: str
     result: Any
+    arguments: str | None = None
+    """Hashes of its arguments."""
+    erased: bool = False
+    """`forget` has changed its result, so it cannot be replayed."""
 
 
 class Revision(Frozen):
@@ -97,8 +101,10 @@ class StoredRecord(Frozen):
     id: str
     aliases: list[str] = Field(default_factory=list)
     data: Any
-    """The item as it was first added."""
+    """The item as it was added."""
     stages: dict[str, StageResult] = Field(default_factory=dict)
+    erased: bool = False
+    """`forget` has changed its data, so it is due for no stage."""
 
 
 class Added(Frozen):
@@ -107,6 +113,10 @@ class Added(Frozen):
     added: int
     known: int
     """How many items had an id or alias that the run already had."""
+    updated: int = 0
+    """How many of the known items corrected their record's data."""
+    not_applied: list[str] = Field(default_factory=list)
+    """The ids of the known items that differ from their record, which kept its data."""
 
 
 class Attempt(Frozen):
@@ -174,7 +184,7 @@ class Approval(Frozen):
     digest: str
     """A hash of the details. A decision applies only to these details."""
     state: ApprovalState
-    """`withdrawn`: the run has ended, or has asked again with other details."""
+    """`withdrawn`: the run has ended, or its event has asked again with other details."""
     source: str
     requested: datetime
     expires: datetime | None = None

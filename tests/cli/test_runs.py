@@ -5,6 +5,7 @@ import anyio
 import pytest
 
 from blackboard import ActionUnknown
+from blackboard.model.operations.runs.execution import AskApproval
 from tests.runs import pending_approval
 
 FORMULA = '=HYPERLINK("https://example.com")'
@@ -52,3 +53,14 @@ async def test_a_person_approves_resolves_and_suppresses(board, shell):
     assert [(s["address"], s["reason"]) for s in shell.json("suppress")] == [
         ("ann@example.com", "asked")
     ]
+
+
+async def test_approving_changed_details_needs_their_digest(board, shell):
+    async with board.run("job") as run:
+        for amount in (10, 10_000):
+            await run._lease.call(AskApproval(**run._lease.fields, name="pay?", details=amount))
+        digest = (await pending_approval(board)).digest
+        assert f"--digest {digest} for 10000" in " ".join(
+            shell.error("approve", "job", "pay?").split()
+        )
+        assert "approved" in shell("approve", "job", "pay?", "--digest", digest)

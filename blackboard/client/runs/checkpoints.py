@@ -8,6 +8,7 @@ from typing import Any
 import anyio
 
 from blackboard.client.runs.lease import RunLease, describe_error
+from blackboard.client.runs.stored_sets import is_form_of
 from blackboard.model.errors import InvalidInput, InvariantBroken
 from blackboard.model.operations.runs.execution import CheckpointFields, SaveCheckpoint
 from blackboard.model.runs import Checkpoint
@@ -65,7 +66,11 @@ class CheckpointWriter:
                 name: getattr(given if last is None or name in fields else last, name)
                 for name in CheckpointFields.model_fields
             }
-            facts["decisions"] = {**(last.decisions if last else {}), **given.decisions}
+            committed = last.decisions if last else {}
+            facts["decisions"] = {**committed, **given.decisions}
+            for name in committed.keys() & given.decisions.keys():
+                if is_form_of(fields["decisions"][name], committed[name]):
+                    facts["decisions"][name] = committed[name]
             facts["invariants"] = list(self._invariants)
             version = last.version + 1 if last else 1
             request = SaveCheckpoint.of(**lease.fields, **facts, version=version, revise=revise)

@@ -1,8 +1,8 @@
 """A run's records: the items of its work, each saved as it passes a stage."""
 
+import logging
 from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Mapping
-from datetime import timedelta
 from typing import Any
 
 from blackboard.client.handles import Handle, PageIterator
@@ -16,7 +16,10 @@ from blackboard.model.operations.runs.execution import (
 )
 from blackboard.model.operations.runs.queries import ListRecords
 from blackboard.model.record import Page
+from blackboard.model.retry_after import RetryAfter, retry_seconds
 from blackboard.model.runs import Added, StageResult, StoredRecord
+
+logger = logging.getLogger("blackboard.client")
 
 _MAX_BATCH_SIZE = 500
 _MAX_BATCH_BYTES = 512 * 1024
@@ -34,7 +37,7 @@ class Record(Handle):
         self.aliases: list[str] = stored.aliases
         """Other ids of the same item."""
         self.data: Any = stored.data
-        """The item as it was first added."""
+        """The item as it was added."""
         self.stage: str = stage
         """The stage that it is due for."""
         self.stages: dict[str, StageResult] = dict(stored.stages)
@@ -66,15 +69,19 @@ class Record(Handle):
         await self._save(outcome=outcome, result=result, evidence=evidence)
 
     async def fail(
-        self, error: BaseException | str, *, retry_after: float | timedelta | None = None
+        self, error: BaseException | str, *, retry_after: RetryAfter | None = None
     ) -> None:
         """Marks this stage as failed.
 
         Args:
             error: What went wrong.
-            retry_after: When it is due again. Without this, only `pending(failed=True)` yields it.
+            retry_after: When it is due again: a duration, a time or a `Retry-After` header.
+                Without this, only `pending(failed=True)` yields it.
         """
-        await self._save(error=describe_error(error), retry_after=retry_after)
+        seconds = retry_seconds(retry_after)
+        # What cannot be read is passed on, for the request to reject.
+        due = retry_after if seconds is None else seconds
+        await self._save(error=describe_error(error), retry_after=due)
 
     async def _save(self, **fields: Any) -> None:
         lease = self._records._lease
@@ -95,6 +102,8 @@ class Records(Handle):
     def __init__(self, lease: RunLease) -> None:
         self._lease = lease
         self._is_paused = False
+        self._added_by: dict[str, int] = {}
+        self._add_calls = 0
 
     async def add(
         self,
@@ -105,8 +114,10 @@ class Records(Handle):
     ) -> Added:
         """Adds the items that the run does not have yet, so it is safe to repeat on resume.
 
-        An item that shares its id or an alias with a record is that record. Items are stored in
-        batches as they are read, so an error or a cancellation may leave the first ones added.
+        An item that shares its id or an alias with a record is that record. The first item that
+        a holder adds with a record's id corrects its data, unless the record has passed a stage.
+        Items are stored in batches as they are read, so an error or a cancellation may leave the
+        first ones added.
 
         Args:
             items: JSON values, from a sync or async iterable.
@@ -115,7 +126,7 @@ class Records(Handle):
             aliases: A field's name, or a function of the item, that gives its other ids.
 
         Returns:
-            How many items were added, and how many were already known.
+            How many items were added, known and updated, and whose other data was not applied.
 
         Raises:
             InvalidInput: If an item is invalid or has no id. `details["index"]` says which.
@@ -125,20 +136,33 @@ class Records(Handle):
         ):
             raise InvalidInput("items must be a list or an iterator of records.", field="items")
         await self._lease.acquire()
-        added = known = 0
-        async for batch in self._batches(items, id, aliases):
+        added = known = updated = 0
+        not_applied: list[str] = []
+        duplicates: set[str] = set()
+        async for batch in self._batches(items, id, aliases, duplicates):
             reply = await self._lease.call(
                 AddRecords.model_construct(**self._lease.fields, records=batch)
             )
             added, known = added + reply.added, known + reply.known
-        return Added(added=added, known=known)
+            updated += reply.updated
+            not_applied += reply.not_applied
+        if changed := [each for each in not_applied if each not in duplicates]:
+            logger.warning(
+                'Run "%s" keeps the earlier data of %d of the records added; see not_applied.',
+                self._lease.id,
+                len(changed),
+            )
+        return Added(added=added, known=known, updated=updated, not_applied=not_applied)
 
     async def _batches(
         self,
         items: Iterable[Any] | AsyncIterable[Any],
         id: FieldGetter | None,
         aliases: FieldGetter | None,
+        duplicates: set[str],
     ) -> AsyncIterator[list[NewRecord]]:
+        """Adds to `duplicates` the ids that repeat an earlier one of these items."""
+        call = self._add_calls = self._add_calls + 1
         limits = self._lease.connection.welcome.limits
         batch: list[NewRecord] = []
         index = size = 0
@@ -149,6 +173,11 @@ class Records(Handle):
             except InvalidInput as error:
                 details = {**error.details, "index": index}
                 raise type(error)(f"items[{index}]: {error.message}", **details) from None
+            names = [new.id, *new.aliases]
+            if earlier := {self._added_by[name] for name in names if name in self._added_by}:
+                new = new.model_copy(update={"may_correct": False})
+                duplicates.update([new.id] if call in earlier else [])
+            self._added_by.update(dict.fromkeys(names, call))
             batch.append(new)
             index, size = index + 1, size + len(new.model_dump_json())
             if len(batch) == min(_MAX_BATCH_SIZE, limits.list_items) or size > _MAX_BATCH_BYTES:

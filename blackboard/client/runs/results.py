@@ -2,8 +2,10 @@
 
 import collections.abc
 import inspect
+import sys
 import typing
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from types import SimpleNamespace
 from typing import Any
@@ -35,6 +37,14 @@ class ResultCodec:
         except TypeError:
             self._adapter = _adapter.__wrapped__(self._annotation)
 
+    @property
+    def type_name(self) -> str:
+        return inspect.formatannotation(self._annotation)
+
+    @property
+    def has_result(self) -> bool:
+        return self._annotation is not type(None)
+
     def encode(self, result: Any) -> Any:
         """Raises `InvalidInput` for a result that could not be read back."""
         if self._adapter is None:
@@ -58,7 +68,7 @@ class ResultCodec:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         return InvalidInput(
             f"The result does not fit its function's return annotation, "
-            f"{inspect.formatannotation(self._annotation)}: {cause}. Fix one of the two.",
+            f"{self.type_name}: {cause}. Fix one of the two.",
             field="result",
         )
 
@@ -69,7 +79,7 @@ def _return_annotation(function: Any) -> Any:
     if isinstance(function, type):
         return function
     function = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
-    annotation = getattr(function, "__annotations__", {}).get("return", Any)
+    annotation = _annotations(function).get("return", Any)
     if annotation is not Any and not isinstance(annotation, type):
         # The other annotations may name what exists only for a type checker.
         return_only = SimpleNamespace(__annotations__={"return": annotation})
@@ -81,6 +91,17 @@ def _return_annotation(function: Any) -> Any:
     if typing.get_origin(annotation) in (collections.abc.Awaitable, collections.abc.Coroutine):
         return (typing.get_args(annotation) or (Any,))[-1]
     return annotation
+
+
+def _annotations(function: Any) -> dict[str, Any]:
+    """From Python 3.14, `__annotations__` raises if any of them names what is not defined."""
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        with suppress(Exception):
+            return annotationlib.get_annotations(function, format=annotationlib.Format.FORWARDREF)
+        return {}
+    return getattr(function, "__annotations__", {})
 
 
 def _closure_classes(function: Any) -> dict[str, Any]:

@@ -1,21 +1,25 @@
 """`Run`: everything that a job does while it holds its run."""
 
-from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import partial
 from typing import Any, Literal
+
+import anyio
 
 from blackboard.client.context.prompt import Context
 from blackboard.client.context.run_memory import load_context, remember_outcome
 from blackboard.client.context.tokens import TokenCounter, estimate_tokens
 from blackboard.client.handles import Handle, NothingToAwait, PageIterator
 from blackboard.client.runs.actions import ActionCall, ActionRunner, Rate, interval_of
+from blackboard.client.runs.arguments import Arguments
 from blackboard.client.runs.checkpoints import CheckpointWriter, InvariantCheck
 from blackboard.client.runs.lease import RunLease
 from blackboard.client.runs.records import Record, Records
 from blackboard.client.runs.results import ResultCodec
 from blackboard.client.runs.steps import StepRunner
+from blackboard.client.runs.stored_sets import approval_details, handoff_value
+from blackboard.client.runs.turns import Turns
 from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import InvalidInput
 from blackboard.model.events import Event
@@ -39,12 +43,12 @@ class Run(Handle):
     finished.
     """
 
-    def __init__(self, lease: RunLease) -> None:
+    def __init__(self, lease: RunLease, main_task: int | None = None) -> None:
         self._lease = lease
         self._steps = StepRunner(lease)
         self._actions = ActionRunner(lease)
         self._checkpoints = CheckpointWriter(lease)
-        self._waits: Counter[str] = Counter()
+        self._turns = Turns(anyio.get_current_task().id if main_task is None else main_task)
         self.id: str = lease.id
         """The id that it was entered with."""
         self.records: Records = Records(lease)
@@ -80,7 +84,7 @@ class Run(Handle):
         Args:
             name: Identifies the step within the run.
             fn: A sync or async function.
-            *args: Passed to `fn`.
+            *args: Passed to `fn`. Plain data must be the same on resume.
             **kwargs: Passed to `fn`.
 
         Returns:
@@ -88,9 +92,12 @@ class Run(Handle):
 
         Raises:
             InvalidInput: If the name was already used, or the result does not fit the annotation.
+            ReplayMismatch: If the stored result is for other arguments.
         """
         _require_callable("fn", fn)
-        return await self._steps.run(name, ResultCodec(fn), partial(call_user, fn, *args, **kwargs))
+        work = partial(call_user, fn, *args, **kwargs)
+        with self._turns.in_step(name):
+            return await self._steps.run(name, Arguments(fn, args, kwargs), ResultCodec(fn), work)
 
     async def action(
         self,
@@ -100,11 +107,12 @@ class Run(Handle):
         verify: Callable[[str], Any] | None = None,
         idempotent: bool = False,
         to: str | None = None,
-        once_per: Literal["run", "board"] = "run",
+        once_per: Literal["run", "board"] | None = None,
         rate: Rate | None = None,
         rate_key: str | None = None,
         attempts: int = 1,
         timeout: float | timedelta = 60,
+        was: str | None = None,
     ) -> Any:
         """Performs an effect on the outside world, unless it has already succeeded.
 
@@ -116,22 +124,28 @@ class Run(Handle):
         Args:
             name: Identifies the action within the run.
             fn: A sync or async function of the idempotency key, which is the same on each attempt.
+                Plain data that a `partial` binds must be the same on resume.
             verify: A function of the key, called on an unknown outcome once `timeout` has passed.
                 It returns the result, or `None` if the effect did not happen.
             idempotent: The destination honours the key, so repeating is safe.
             to: The recipient, which is checked against the suppression list.
-            once_per: With `"board"`, only one run may do this name to this recipient.
+            once_per: With `"run"`, the tasks of all events in this run share the action. With
+                `"board"`, also only one run may do this name to this recipient.
             rate: The pace of attempts: `2` (per second), `"30/minute"` or `(30, 60)`.
             rate_key: Names a rate limit that all runs on the board share.
             attempts: The most attempts in this call.
             timeout: The time limit of each attempt.
+            was: The action's name in an earlier version of the code.
 
         Returns:
             The result of `fn` or `verify`, or the one stored earlier.
 
         Raises:
             ActionFailed: If the last attempt is known to have failed.
-            ActionUnknown: If nothing can tell whether the effect happened.
+            ActionUnknown: If nothing can tell whether the effect happened, or whether an earlier
+                one did that the code no longer calls.
+            ReplayMismatch: If the name was used for other arguments, another recipient or another
+                event, or if a person gave a result that does not fit `fn`'s return annotation.
             Suppressed: If `to` is on the suppression list.
             AlreadyDone: If `once_per` is `"board"`, and another run has or may have done it.
             InvalidInput: If this holder already used the name for a success with no `to`.
@@ -151,8 +165,11 @@ class Run(Handle):
             timeout=timeout,
             interval=interval_of(rate),
             rate_key=rate_key,
+            was=was,
         )
-        return await self._actions.run(ActionCall(intent, fn, verify))
+        self._turns.name_branch("action", name)
+        call = ActionCall(intent, fn, verify, Arguments(fn), ResultCodec(fn))
+        return await self._actions.run(call)
 
     async def checkpoint(
         self, *, revise: Mapping[str, str] | None = None, **fields: Any
@@ -236,12 +253,15 @@ class Run(Handle):
 
         Args:
             name: Identifies the approval within the run.
-            details: A JSON value to show. The decision holds for exactly these details.
+            details: A JSON value to show. The decision holds for exactly these details, and in a
+                task only for its event.
             timeout: How long until the approval expires. By default, never.
 
         Returns:
             The decision. After `timeout`, it is `expired` and not `approved`.
         """
+        self._turns.name_branch("approval", name)
+        details = await approval_details(self._lease, name, details)
         request = self._request_factory(
             execution.AskApproval, name=name, details=details, timeout=timeout
         )
@@ -254,7 +274,7 @@ class Run(Handle):
     ) -> Any:
         """Waits for the next signal of a name, which may have been sent already.
 
-        On resume, the n-th wait for a name returns what the n-th wait returned before.
+        On resume, a branch's n-th wait for a name returns what its n-th wait returned before.
 
         Args:
             signal: The signal's name.
@@ -264,21 +284,19 @@ class Run(Handle):
         Returns:
             The signal's value, or `default`.
         """
-        self._waits[signal] += 1
-        try:
-            return await self._wait_for_signal(signal, self._waits[signal], timeout, default)
-        except BaseException:
-            self._waits[signal] -= 1
-            raise
+        with self._turns.take("signal", signal) as turn:
+            return await self._wait_for_signal(signal, timeout, default, **turn)
 
     async def sleep(self, name: str, duration: float | timedelta) -> None:
         """Sleeps until a deadline that survives restarts and cancellation.
 
         Args:
-            name: Identifies the sleep within the run.
-            duration: How long after the first call with this name to wake.
+            name: Names the sleep. Each call sleeps; on resume, the n-th has the n-th's deadline.
+            duration: How long to sleep. It is ignored on resume, and may be negative.
         """
-        await self._lease.poll(self._request_factory(execution.Sleep, name=name, duration=duration))
+        with self._turns.take("sleep", name) as turn:
+            request = self._request_factory(execution.Sleep, name=name, duration=duration, **turn)
+            await self._lease.poll(request)
 
     async def handoff(
         self,
@@ -306,13 +324,14 @@ class Run(Handle):
         """
         listed = [records] if isinstance(records, str) else records
         ids = [record if isinstance(record, str) else record.id for record in listed]
+        fields = {name: handoff_value(value) for name, value in fields.items()}
         await self._lease.acquire()
         signal = await self._lease.call(
             leases.HandOff.of(
                 **self._lease.fields, agent=agent, fields=fields, records=ids, evidence=evidence
             )
         )
-        return await self._wait_for_signal(signal, 1, timeout, None) if wait else None
+        return await self._wait_for_signal(signal, timeout, None) if wait else None
 
     async def context(
         self, budget: int, *, query: str | None = None, count_tokens: TokenCounter = estimate_tokens
@@ -345,9 +364,9 @@ class Run(Handle):
         self._lease.mark_finished()
 
     async def _wait_for_signal(
-        self, name: str, turn: int, timeout: float | timedelta | None, default: Any
+        self, name: str, timeout: float | timedelta | None, default: Any, **turn: Any
     ) -> Any:
-        request = self._request_factory(execution.WaitSignal, name=name, turn=turn, timeout=timeout)
+        request = self._request_factory(execution.WaitSignal, name=name, timeout=timeout, **turn)
         answer: execution.WaitAnswer = await self._lease.poll(request)
         return default if answer.expired else answer.value
 

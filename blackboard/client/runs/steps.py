@@ -7,11 +7,13 @@ from typing import Any, ClassVar
 import anyio
 from pydantic_core import to_json
 
+from blackboard.client.runs.arguments import Arguments
 from blackboard.client.runs.lease import RunLease
 from blackboard.client.runs.results import ResultCodec
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.runs.execution import SaveStep, StartStep
 from blackboard.model.operations.runs.queries import ListSteps
+from blackboard.model.runs import Step
 
 _MAX_PRELOADED_BYTES = 32 * 1024 * 1024
 _MAX_CHECK_AGE = 0.001
@@ -24,12 +26,18 @@ class StepRunner:
     def __init__(self, lease: RunLease) -> None:
         self._lease = lease
         self._used: set[str] = set()
-        self._stored: dict[str, Any] | None = None
+        self._stored: dict[str, Step] | None = None
         self._is_fully_loaded = False
         self._checked_at = 0.0
         self._loading = anyio.Lock()
 
-    async def run(self, name: str, codec: ResultCodec, work: Callable[[], Awaitable[Any]]) -> Any:
+    async def run(
+        self,
+        name: str,
+        arguments: Arguments,
+        codec: ResultCodec,
+        work: Callable[[], Awaitable[Any]],
+    ) -> Any:
         lease = self._lease
         await lease.acquire()
         start = StartStep.parse({**lease.fields, "name": name}, lease.connection.welcome.limits)
@@ -43,11 +51,15 @@ class StepRunner:
         try:
             stored = await self._preloaded() if self._stored is None else self._stored
             if name in stored:
-                return codec.decode(stored.pop(name))
+                arguments.require_same(stored[name].arguments, "step", name, lease.id)
+                result = codec.decode(stored[name].result)
+                del stored[name]
+                return result
             if not self._was_just_checked() and (answer := await lease.poll(lambda: start)).done:
+                arguments.require_same(answer.arguments, "step", name, lease.id)
                 return codec.decode(answer.result)
             fields = {"name": name, "result": codec.encode(await work())}
-            save = SaveStep.parse({**lease.fields, **fields})
+            save = SaveStep.parse({**lease.fields, **fields, "arguments": arguments.hashes})
             result = codec.decode(save.result)
             await self._save(save)
         except BaseException as error:
@@ -74,21 +86,23 @@ class StepRunner:
             > max(time.perf_counter() - _MAX_CHECK_AGE, StepRunner.last_interrupted_at)
         )
 
-    async def _preloaded(self) -> dict[str, Any]:
+    async def _preloaded(self) -> dict[str, Step]:
         """Loads stored steps in bulk, to save a round trip each. The rest are fetched singly."""
         async with self._loading:
             if self._stored is None:
                 self._stored = await self._load()
             return self._stored
 
-    async def _load(self) -> dict[str, Any]:
-        stored: dict[str, Any] = {}
-        size, after = 0, None
-        self._is_fully_loaded = self._lease.taken is not None and not self._lease.taken.steps
-        while not self._is_fully_loaded and size < _MAX_PRELOADED_BYTES:
+    async def _load(self) -> dict[str, Step]:
+        stored: dict[str, Step] = {}
+        size, after, has_erased = 0, None, False
+        is_at_end = self._lease.taken is not None and not self._lease.taken.steps
+        while not is_at_end and size < _MAX_PRELOADED_BYTES:
             page = await self._lease.call(ListSteps(run=self._lease.id, page=after, limit=1000))
-            results = {step.name: step.result for step in page.items}
-            stored.update(results)
-            size += len(to_json(results))
-            after, self._is_fully_loaded = page.next, page.next is None
+            # An erased step may have lost its name, so only the server can find it.
+            stored.update({step.name: step for step in page.items if not step.erased})
+            has_erased = has_erased or any(step.erased for step in page.items)
+            size += len(to_json(page.items))
+            after, is_at_end = page.next, page.next is None
+        self._is_fully_loaded = is_at_end and not has_erased
         return stored

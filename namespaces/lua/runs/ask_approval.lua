@@ -1,27 +1,32 @@
--- Returns the decision on these details, or requests one. Withdraws any pending request of the same
--- name with other details.
+-- Returns the decision on these details, or requests one. Withdraws this event's pending request
+-- of the same name with other details.
 -- ARGV: the write header; { run, lease, name, digest, timeout? }; the details, as JSON.
 -- Returns: { approval } or { delay }.
--- include: run_lifecycle
+-- include: run_lifecycle run_identity
 
 return as_holder(function(run, header, request)
   local prefix, what = run.key .. 'p' .. name_key(request.name), 'approval "' .. request.name .. '"'
-  local field = prefix .. request.digest
-  local approval = load_item(field)
+  local event = event_of(header)
+  local field, approval = item_for_event(prefix .. request.digest, event)
+  if approval and approval.erased and approval.state ~= 'pending' then
+    raise('wrong_state', 'The value of ' .. what .. ' of run "' .. run.id .. '" was erased by '
+      .. 'forget, so the run cannot replay it. Give it a new name to ask again.')
+  end
   local is_new = not approval or approval.state == 'withdrawn'
   if is_new then
     require_not_finished(run)
     require_space(header, #ARGV[3])
   end
   for _, other in ipairs(fields_in_state(prefix, 'p', 'pending')) do
-    if other ~= field then
-      close_approval(run, other, load_item(other), 'withdrawn', header.source)
+    local pending = other ~= field and load_item(other)
+    if pending and not is_of_other_event(pending, event) then
+      close_approval(run, other, pending, 'withdrawn', header.source)
     end
   end
   if is_new then
     move_in_index(field, approval and approval.state, 'pending')
     approval = { run = run.id, name = request.name, digest = request.digest, details = ARGV[3],
-      state = 'pending', source = header.source, requested = int(now()),
+      state = 'pending', event = event, source = header.source, requested = int(now()),
       expires = request.timeout and int(now() + request.timeout) }
     if request.timeout then set_timer('approval', field, now() + request.timeout) end
     save_item(field, approval)

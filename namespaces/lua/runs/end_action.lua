@@ -10,7 +10,9 @@ local run = require_run(request.run)
 local action, field = require_action(run, request.name)
 local attempt
 for _, candidate in ipairs(action.history) do
-  if candidate.id == request.attempt then attempt = candidate end
+  if candidate.id == request.attempt and candidate.source == header.source then
+    attempt = candidate
+  end
 end
 if not attempt then
   raise('not_found', 'Action "' .. request.name .. '" has no such attempt. Begin it first.')

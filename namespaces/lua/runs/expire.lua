@@ -1,4 +1,5 @@
 -- Erases the steps of ended runs, a batch at a time. A run that has only steps is erased entirely.
+-- One with a ledger keeps its steps while it can be reopened, since they may name its actions.
 -- ARGV: their keys.
 -- include: run_lifecycle
 -- flags: allow-oom
@@ -9,6 +10,7 @@ local function expire(run)
     and not with_prefix(K.run_index, run.key .. 'p', 1)[1]
     and not with_prefix(K.run_index, run.key .. 'g', 1)[1]
   if run.unready or has_only_steps then return erase_run(run) end
+  if run.actions > 0 and run.state == 'finished' and not run.sealed then return end
   if erase_items(run.key .. 's') then
     run.steps_expired, run.steps = run.steps_expired or run.steps > 0, 0
   else

@@ -52,7 +52,8 @@ return as_holder(function(run, header, request)
   local last = math.min(run.records, request.after + MAX_SCANNED)
   while number < last and #found < MAX_RECORDS and bytes_left > 0 do
     number = number + 1
-    if is_due(load_item(run.key .. 'o' .. padded(number)) or {}, request) then
+    if is_due(load_item(run.key .. 'o' .. padded(number)) or {}, request)
+      and not is_erased_record(get_item(run.key .. 'r' .. padded(number))) then
       found[#found + 1] = encode_record(run.key, padded(number))
       bytes_left = bytes_left - #found[#found]
     end

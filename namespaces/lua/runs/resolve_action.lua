@@ -22,7 +22,9 @@ return write_once(function(header)
   else
     return
   end
-  if ARGV[3] ~= 'null' and (request.succeeded or action.amended) then action.result = ARGV[3] end
+  if ARGV[3] ~= 'null' and (request.succeeded or action.amended) then
+    action.result, action.erased = ARGV[3], nil
+  end
   save_action(run, field, action, header.source)
   append_run_event('action.resolved', run, header.source, field)
   wake_waiters(run)

@@ -16,5 +16,7 @@ return as_holder(function(run, header, request)
   resolve_unknown(action, happened, 'verify')
   save_action(run, field, action, header.source)
   append_run_event('action.resolved', run, header.source, field)
+  wake_waiters(run)
+  save_run(run)
   return action
 end)

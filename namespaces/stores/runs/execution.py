@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from blackboard.model.errors import DecisionChanged
+from blackboard.model.errors import DecisionChanged, WrongState
 from blackboard.model.limits import Limits
 from blackboard.model.operations.runs import execution as ops
 from blackboard.model.runs import Added, Checkpoint, Revision
@@ -42,14 +42,19 @@ async def start_step(
     _check_step_limit(reply, request.run, limits)
     if "stored" in reply:
         _version, step = from_json(reply["stored"])
-        return ops.StepAnswer(done=True, result=step["result"])
+        if step.get("erased"):
+            raise WrongState(
+                f'The result of step "{request.name}" of run "{request.run}" was erased by forget, '
+                "so the run cannot replay it. Skip the step, or give it a new name to do it again."
+            )
+        return ops.StepAnswer(done=True, result=step["result"], arguments=step.get("arguments"))
     return ops.StepAnswer(**reply)
 
 
 async def save_step(
     board: BoardStore, header: WriteHeader, request: ops.SaveStep, limits: Limits
 ) -> bool:
-    step = to_json({"name": request.name, "result": request.result})
+    step = to_json({"name": request.name, "result": request.result, "arguments": request.arguments})
     reply = await as_holder(
         board, _SAVE_STEP, header, request, step, name=request.name, max_steps=limits.run_steps
     )
@@ -105,14 +110,22 @@ def _record_row(new: ops.NewRecord) -> dict[str, Any]:
     names = dict.fromkeys([new.id, *new.aliases])
     return {
         "record": to_json({"id": new.id, "data": new.data}).decode(),
+        "id_bytes": len(to_json({"id": new.id})) - 1,
+        "may_correct": new.may_correct,
         "names": [{"name": name, "hash": len(names) > 1 and address_hash(name)} for name in names],
     }
 
 
 async def add_records(board: BoardStore, header: WriteHeader, request: ops.AddRecords) -> Added:
     rows = [_record_row(new) for new in request.records]
-    added = await as_holder(board, _ADD_RECORDS, header, request, to_json(rows))
-    return Added(added=added, known=len(rows) - added)
+    outcomes = await as_holder(board, _ADD_RECORDS, header, request, to_json(rows))
+    by_record = zip(request.records, outcomes, strict=True)
+    return Added(
+        added=outcomes.count("a"),
+        known=len(rows) - outcomes.count("a"),
+        updated=outcomes.count("u"),
+        not_applied=[new.id for new, outcome in by_record if outcome == "n"],
+    )
 
 
 async def pending_records(
@@ -177,13 +190,21 @@ async def ask_approval(
 async def wait(
     board: BoardStore, header: WriteHeader, request: ops.WaitSignal | ops.Sleep
 ) -> ops.WaitAnswer:
-    seconds: float | None
-    if isinstance(request, ops.Sleep):
-        kind, turn, seconds = "sleep", 1, request.duration
-    else:
-        kind, turn, seconds = "signal", request.turn, request.timeout
-    timeout = optional_micros(seconds)
+    kind, seconds = (
+        ("sleep", request.duration)
+        if isinstance(request, ops.Sleep)
+        else ("signal", request.timeout)
+    )
     reply = await as_holder(
-        board, _WAIT, header, request, name=request.name, kind=kind, turn=turn, timeout=timeout
+        board,
+        _WAIT,
+        header,
+        request,
+        name=request.name,
+        kind=kind,
+        turn=request.turn,
+        branch=request.branch,
+        branch_turn=request.branch_turn or request.turn,
+        timeout=optional_micros(seconds),
     )
     return ops.WaitAnswer(**{**reply, "value": decoding.value(reply, "value")})

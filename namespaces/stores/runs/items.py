@@ -4,7 +4,7 @@
 `run_items`, which `run_index` lists in order. A field is the run's key, a letter, and:
 
     c  version        [version, time, seq, known, records, facts]     a checkpoint
-    s  name           [version before it, {name, result}]             a step
+    s  name           [version before it, {name, result, arguments}]  a step
     r  number         {id, data}                                      a record
     a  name           its number, by id or alias; `a@` by the hash of an alias as an address
     A  number         {alias: hash}
@@ -15,6 +15,9 @@
     p  name, digest   an approval
     w  name, turn     a wait or a sleep;  g  name, number: a signal not yet taken
     h  digest         a handoff;  t  interval: a rate limit's last use;  z: the outcome and lessons
+
+An approval, a wait or a handoff of any but the first event to store it has the event's hash at the
+end of its field; see `lua/lib/run_identity.lua`.
 
 Names are hashed. `run_states` lists actions and approvals by state, across runs. Where Lua has to
 change an item, users' values are JSON inside a string, so that cjson never reads them.

@@ -4,6 +4,7 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.operations.runs import execution as ops
 from blackboard.model.operations.runs.control import ResolveAction
+from blackboard.model.record import to_micros
 from blackboard.model.runs import Action
 from blackboard.model.values import digest
 from namespaces.board_store import BoardStore
@@ -16,6 +17,7 @@ from namespaces.stores.writes import WriteHeader
 _BEGIN = Script("runs/begin_action")
 _END = Script("runs/end_action")
 _VERIFY = Script("runs/verify_action")
+_AWAIT = Script("runs/await_resolution")
 _RESOLVE = Script("runs/resolve_action")
 
 
@@ -23,7 +25,11 @@ async def begin(
     board: BoardStore, header: WriteHeader, request: ops.BeginAction
 ) -> ops.ActionAnswer:
     recipients = [] if request.to is None else suppressions.covering(request.to)
-    once_per_board = request.once_per == "board"
+
+    def dedup_key(name: str | None) -> str | None:
+        is_needed = name is not None and request.once_per == "board"
+        return digest(to_json([name, *recipients[:1]]), 24) if is_needed else None
+
     reply = await as_holder(
         board,
         _BEGIN,
@@ -33,7 +39,11 @@ async def begin(
         attempt=request.attempt,
         to=request.to,
         recipients=recipients,
-        dedup_key=digest(to_json([request.name, *recipients[:1]]), 24) if once_per_board else None,
+        dedup_key=dedup_key(request.name),
+        was=request.was,
+        old_dedup_key=dedup_key(request.was),
+        arguments=request.arguments,
+        is_shared=request.once_per is not None,
         seed=items.name_key(board.name),
         idempotent=request.idempotent,
         verifies=request.verifies,
@@ -70,6 +80,22 @@ async def verify(board: BoardStore, header: WriteHeader, request: ops.VerifyActi
     return decoding.action(
         await as_holder(board, _VERIFY, header, request, result, name=request.name)
     )
+
+
+async def await_resolution(
+    board: BoardStore, header: WriteHeader, request: ops.AwaitResolution
+) -> bool:
+    should_wait = await items.run_script(
+        board,
+        _AWAIT,
+        header,
+        run=request.run,
+        name=request.name,
+        updated=str(to_micros(request.updated)),
+        expected=truncate_error(request.expected),
+        may_retry=request.may_retry,
+    )
+    return bool(should_wait)
 
 
 async def resolve(board: BoardStore, header: WriteHeader, request: ResolveAction) -> Action:

@@ -115,3 +115,17 @@ async def test_bad_items_are_rejected_with_their_index(board, items, complaint):
     async with board.run("job") as run:
         with pytest.raises(InvalidInput, match=complaint):
             await run.records.add(items)
+
+
+async def test_a_correction_holds_until_a_record_has_passed_a_stage(board):
+    def people(domain):
+        return [{"id": id, "email": f"{id}@{domain}"} for id in ("ann", "bob")]
+
+    async with board.run("job") as run:
+        await run.records.add(people("old.example"))
+        await (await anext(run.records.pending("send"))).done()
+    async with board.run("job") as run:
+        added = await run.records.add([*people("new.example"), {"id": "bob"}])
+        (bob,) = await listed(run.records.pending("send"))
+    assert (added.known, added.updated, added.not_applied) == (3, 1, ["ann", "bob"])
+    assert bob.data["email"] == "bob@new.example"

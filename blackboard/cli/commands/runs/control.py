@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +12,7 @@ from blackboard.cli import output
 from blackboard.cli.arguments import parse_value, typed_option
 from blackboard.cli.commands.runs.queries import run_argument, runs
 from blackboard.cli.decorators import board_command, json_option
+from blackboard.model.errors import InvalidInput, VersionMismatch
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
@@ -103,6 +106,28 @@ async def delete(board: Board, run: str) -> None:
     output.line(f'Run "{run}" is deleted.')
 
 
+async def _confirmed_digest(board: Board, run: str, name: str, deny: bool) -> str | None:
+    """The pending request's digest. If the person may have read other details, they confirm."""
+    requests = [each async for each in board.approvals(run, None) if each.name == name]
+    pending = {each.digest: each for each in requests if each.state == "pending"}
+    if not pending:
+        return requests[0].digest if requests else None
+    if all(each.digest == requests[0].digest for each in requests):
+        return requests[0].digest
+    choices = [
+        (digest, json.dumps(each.details, ensure_ascii=False)) for digest, each in pending.items()
+    ]
+    problem = f'Run "{run}" has asked for "{name}" with different details.'
+    if not sys.stdin.isatty():
+        options = "; ".join(f"--digest {digest} for {details}" for digest, details in choices)
+        raise VersionMismatch(f"{problem} Read what is pending, and pass {options}")
+    output.notice(problem)
+    for digest, details in choices:
+        if click.confirm(output.safe(f"{'Deny' if deny else 'Approve'} {details}?"), err=True):
+            return digest
+    raise InvalidInput("Nothing was decided.")
+
+
 @board_command()
 @click.argument("run", required=False)
 @click.argument("approval", required=False)
@@ -123,7 +148,10 @@ async def approve(
     digest: str | None,
     as_json: bool,
 ) -> None:
-    """List the pending approvals, or decide the one that is named."""
+    """List the pending approvals, or decide the one that is named.
+
+    If the run has asked under this name with other details too, it shows the details and asks.
+    """
     if run is None or approval is None:
         if deny or (reason, value, digest) != (None, None, None):
             raise click.UsageError("To decide, name the run and the approval.")
@@ -142,6 +170,7 @@ async def approve(
         )
         return
     parsed = None if value is None else parse_value(value, typed)
+    digest = digest or await _confirmed_digest(board, run, approval, deny)
     decided = await board.decide(
         run, approval, approved=not deny, reason=reason, value=parsed, digest=digest
     )

@@ -3,16 +3,27 @@
 Most are idempotent by nature, because each names what it stores, so no reply is kept for a resend.
 """
 
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictBool, StrictInt
+from pydantic import BeforeValidator, Field, StrictBool, StrictInt
 
-from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, Text, Value
+from blackboard.model.credentials import ErrorText
+from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, Text, Time, Value
 from blackboard.model.operations.base import Input, Write, operation
 from blackboard.model.operations.runs.leases import Count, LeasedRunFields
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 from blackboard.model.runs import Action, Added, Checkpoint, Decision, StageResult, StoredRecord
+
+
+def _zero_if_past(duration: Any) -> Any:
+    seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
+    return 0 if isinstance(seconds, int | float) and seconds < 0 else duration
+
+
+TimeLeft = Annotated[Seconds, BeforeValidator(_zero_if_past)]
+"""Negative counts as zero, since a replay may compute the time left after it has run out."""
 
 
 class Delay(Frozen):
@@ -32,6 +43,8 @@ class StepAnswer(DelayableResult):
 
     done: bool = False
     result: Any = None
+    arguments: str | None = None
+    """The hashes that it was saved with. The caller must not replay it for other arguments."""
 
 
 @operation("start_step", Permission.WRITE, batched=True)
@@ -47,6 +60,8 @@ class SaveStep(Write[bool], LeasedRunFields):
 
     name: Name
     result: Value = None
+    arguments: Text | None = None
+    """Hashes of its arguments, in a form that the caller chooses."""
 
 
 class CheckpointFields(Input):
@@ -75,6 +90,8 @@ class NewRecord(Input):
     id: Subject
     aliases: Items[Subject] = Field(default_factory=list)
     data: Value = None
+    may_correct: StrictBool = True
+    """Its data may replace that of a record with its id which has passed no stage."""
 
 
 @operation("add_records", Permission.WRITE)
@@ -120,15 +137,19 @@ class SaveRecord(Write[SavedRecord], LeasedRunFields):
     outcome: Name | None = None
     result: Value = None
     evidence: Items[Value] = Field(default_factory=list)
-    error: Text | None = None
+    error: ErrorText | None = None
     retry_after: Seconds | None = None
 
 
 class ActionAnswer(DelayableResult):
     """Whether an attempt may start, or how the action has ended."""
 
-    verdict: Literal["go", "succeeded", "failed", "unknown"] | None = None
-    """`go` means that the intent is stored and the attempt may start. Else, the action's state."""
+    verdict: Literal["go", "succeeded", "failed", "unknown", "differs", "blocked"] | None = None
+    """`go`: the intent is stored and the attempt may start. `differs`: the action has other
+    `arguments`. `blocked`: `action` is an unknown one that this holder has not called, so no new
+    one starts. Else, the action's state."""
+    arguments: str | None = None
+    """For `differs`: the stored hashes. If they mean the same, send the request with them."""
     seconds: float | None = None
     """For `failed`: how long until it may be retried."""
     made: int = 0
@@ -144,7 +165,12 @@ class BeginAction(Write[ActionAnswer], LeasedRunFields):
     attempt: Name
     """A random token that identifies the attempt in `end_action`."""
     to: Subject | None = None
-    once_per: Literal["run", "board"] = "run"
+    once_per: Literal["run", "board"] | None = None
+    """Without it, an action that another event's task has begun raises `ReplayMismatch`."""
+    arguments: Text | None = None
+    """Hashes of its arguments, in a form that the caller chooses."""
+    was: Name | None = None
+    """The name that the action had before."""
     idempotent: StrictBool = False
     verifies: StrictBool = False
     """The caller can verify the action. It gets `unknown` only once every attempt has timed out."""
@@ -167,7 +193,7 @@ class EndAction(Write[Action]):
     attempt: Name
     state: Literal["succeeded", "failed", "unknown"]
     result: Value = None
-    error: Text | None = None
+    error: ErrorText | None = None
     status_code: StrictInt | Name | None = None
     retry_after: Seconds | None = None
 
@@ -178,6 +204,20 @@ class VerifyAction(Write[Action], LeasedRunFields):
 
     name: Name
     result: Value = None
+
+
+@operation("await_resolution", Permission.WRITE)
+class AwaitResolution(Write[bool]):
+    """Wakes the caller's task once an action has changed. Returns whether the task should wait."""
+
+    run: Name
+    name: Name
+    updated: Time
+    """The action's `updated`, as the caller saw it."""
+    expected: Text | None = None
+    """The type of result that is needed, if the action has succeeded without one."""
+    may_retry: StrictBool = False
+    """A retry can tell the outcome, so the task waits only in place of its last failure."""
 
 
 class ApprovalAnswer(DelayableResult):
@@ -192,7 +232,7 @@ class AskApproval(Write[ApprovalAnswer], LeasedRunFields):
 
     name: Name
     details: Value = None
-    timeout: Seconds | None = None
+    timeout: TimeLeft | None = None
 
 
 class WaitAnswer(DelayableResult):
@@ -202,18 +242,25 @@ class WaitAnswer(DelayableResult):
     value: Any = None
 
 
-@operation("wait_signal", Permission.WRITE)
-class WaitSignal(Write[WaitAnswer], LeasedRunFields):
-    """Returns the signal that the run's `turn`-th wait for this name got, or takes the next."""
-
+class TurnFields(LeasedRunFields):
     name: Name
     turn: Count = 1
-    timeout: Seconds | None = None
+    """Counts the calls with this name, from 1. Each event's task counts for itself."""
+    branch: Name | None = None
+    """Identifies one of the caller's concurrent branches."""
+    branch_turn: Count | None = None
+    """Counts that branch's calls with this name. By default, `turn`."""
+
+
+@operation("wait_signal", Permission.WRITE)
+class WaitSignal(Write[WaitAnswer], TurnFields):
+    """Returns the signal that this turn got, or takes the next."""
+
+    timeout: TimeLeft | None = None
 
 
 @operation("sleep", Permission.WRITE)
-class Sleep(Write[WaitAnswer], LeasedRunFields):
-    """Sleeps until `duration` after the first call with this name."""
+class Sleep(Write[WaitAnswer], TurnFields):
+    """Sleeps until `duration` after the first call for this turn."""
 
-    name: Name
-    duration: Seconds
+    duration: TimeLeft

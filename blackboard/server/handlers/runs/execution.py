@@ -63,6 +63,11 @@ def verify_action(call: Call, request: ops.VerifyAction) -> Awaitable[Action]:
     return ledger.verify(call.board, plain_header(call, request), request)
 
 
+@router.handles(ops.AwaitResolution)
+def await_resolution(call: Call, request: ops.AwaitResolution) -> Awaitable[bool]:
+    return ledger.await_resolution(call.board, plain_header(call, request), request)
+
+
 @router.handles(ops.AskApproval)
 def ask_approval(call: Call, request: ops.AskApproval) -> Awaitable[ops.ApprovalAnswer]:
     return execution.ask_approval(call.board, plain_header(call, request), request)
