@@ -108,15 +108,25 @@ class Improved(Frozen):
 
 
 class Forgotten(Frozen):
-    """The result of `forget`: how many records were erased."""
+    """The result of `forget`: how many records were erased or had the subject taken out."""
 
     memories: int = 0
     """Each version counts as one."""
     observations: int = 0
     blobs: int = 0
     """Records that frameworks keep in a namespace, such as LangGraph's checkpoints."""
+    rulings: int = 0
+    """Rulings, merges and questions."""
+    runs: int = 0
+    claims: int = 0
+    suppressions: int = 0
+    tracebacks: int = 0
+    kept: int = 0
+    """Records that only mention a short subject, such as `42`. `mentions=True` erases them too."""
+    preview: list[str] = Field(default_factory=list)
+    """In a dry run: the first 100 records that would be affected."""
     rewritten: bool = False
-    """Redis's files were rewritten, so the data is off the disk too. Embedded Redis only."""
+    """Redis's files were rewritten, so the data is off the disk too."""
 
 
 class MemoryStatus(Frozen):

@@ -8,7 +8,6 @@ import anyio
 
 from blackboard.model.errors import Unavailable
 from blackboard.server.jobs import BackgroundJobs
-from namespaces.embedded import EmbeddedRedis
 from namespaces.erasure import files
 from namespaces.redis.client import RedisClient
 from namespaces.redis.notifications import Watch
@@ -22,33 +21,27 @@ _RETRY_DELAY = 10.0
 
 
 class FileRewriter:
-    def __init__(self, redis: RedisClient | EmbeddedRedis, jobs: BackgroundJobs) -> None:
+    def __init__(self, redis: RedisClient) -> None:
         self._redis = redis
-        self._jobs = jobs
         self._watch = Watch()
 
     @classmethod
     def start(cls, redis: RedisClient, jobs: BackgroundJobs) -> Self:
-        rewriter = cls(redis, jobs)
-        jobs.start(rewriter._run, redis)
+        rewriter = cls(redis)
+        jobs.start(rewriter._run)
         return rewriter
 
     async def rewrite(self) -> bool:
-        """Returns once the files hold nothing that was deleted; False if Redis does not allow it."""
-        if isinstance(self._redis, EmbeddedRedis):
-            await self._redis.rewrite()
-            return True
+        """Returns once the files hold no deleted data, or False if Redis does not allow that."""
         return await files.rewrite(self._redis)
 
     async def schedule(self) -> None:
         """Asks for a rewrite, which all the deletions of the next moments share."""
-        if isinstance(self._redis, EmbeddedRedis):
-            self._jobs.start(self._redis.rewrite)
-            return
         await files.mark_due(self._redis)
         self._watch.wake()
 
-    async def _run(self, redis: RedisClient) -> None:
+    async def _run(self) -> None:
+        redis = self._redis
         with redis.notifications.watch([files.REWRITE]) as self._watch:
             is_due, delay = None, _MIN_DELAY
             while True:
@@ -59,7 +52,7 @@ class FileRewriter:
                         is_due = await self._watch.sleep(3600)
                     await files.mark_due(redis)
                     await anyio.sleep(delay)
-                    await self._watch.sleep(0)
+                    await self._watch.sleep(0)  # This rewrite covers the requests so far.
                     started = time.monotonic()
                     await self.rewrite()
                     duration = time.monotonic() - started

@@ -29,5 +29,4 @@ class Services:
     observation_batcher: ObservationBatcher
     indexer: Indexer
     recent_queries: RecentQueries
-    file_rewriter: FileRewriter | None
-    """None with an external Redis, whose files are not ours to rewrite."""
+    file_rewriter: FileRewriter

@@ -8,13 +8,11 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 import anyio
 import anyio.to_thread
-import redis
 
-from blackboard.model.errors import SetupError, Unavailable
+from blackboard.model.errors import SetupError
 from namespaces.embedded import folder as data_folder
 from namespaces.embedded import process as redis_process
 from namespaces.embedded.program import Program, find_program
@@ -38,9 +36,6 @@ class EmbeddedRedis:
         self._resources = ExitStack()
         self._stopping = threading.Event()
         self._process_lock = threading.Lock()
-        self._rewrite_lock = anyio.Lock()
-        self._rewrites_started = 0
-        self._last_finished_rewrite = 0
 
     @property
     def url(self) -> str:
@@ -51,37 +46,6 @@ class EmbeddedRedis:
     def pid(self) -> int:
         """The id of the current Redis process."""
         return self._process.pid
-
-    async def rewrite(self) -> None:
-        """Returns once the files contain nothing that was erased before this call.
-
-        Concurrent callers share a rewrite. Raises `Unavailable` if it fails.
-        """
-        started_before = self._rewrites_started
-        async with self._rewrite_lock:
-            if self._last_finished_rewrite <= started_before:
-                self._rewrites_started += 1
-                await anyio.to_thread.run_sync(self._rewrite, abandon_on_cancel=True)
-                self._last_finished_rewrite = self._rewrites_started
-
-    def _rewrite(self) -> None:
-        cause = "the server is stopping"
-        for _ in range(3):
-            with self._process_lock:  # Waits for a restart to finish.
-                if self._stopping.is_set():
-                    break
-            try:
-                with redis_process.connect(self._socket) as client:
-                    if _rewrite_once(client):
-                        return
-                cause = "Redis could not write them"
-            except redis.RedisError as error:
-                cause = str(error)
-            self._stopping.wait(0.5)
-        raise Unavailable(
-            f"The files in {self.folder} were not rewritten, so erased data may still be on "
-            f"disk: {cause}. Check the free space and redis.log there, then try again."
-        )
 
     def _start(self) -> None:
         with self._process_lock:
@@ -160,19 +124,3 @@ async def embedded_redis(folder: str | os.PathLike[str]) -> AsyncIterator[Embedd
 
 def _next_delay(delay: float) -> float:
     return min(5.0, 2 * delay + 0.02)
-
-
-def _rewrite_once(client: redis.Redis) -> bool:
-    # A rewrite in progress began before the erasure, and may be copying the erased data.
-    run_id = _wait_for_rewrite(client)["run_id"]
-    client.bgrewriteaof()
-    after = _wait_for_rewrite(client)
-    return bool(after["run_id"] == run_id and after["aof_last_bgrewrite_status"] == "ok")
-
-
-def _wait_for_rewrite(client: redis.Redis) -> dict[str, Any]:
-    while True:
-        info: dict[str, Any] = client.info("server", "persistence")
-        if not info["aof_rewrite_in_progress"] and not info["aof_rewrite_scheduled"]:
-            return info
-        time.sleep(0.01)

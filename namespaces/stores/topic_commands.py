@@ -13,7 +13,7 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.operations.findings import OnTopic
 from blackboard.model.topics.commands import COMMAND_EVENTS, CommandKind, TopicCommand
-from blackboard.model.values import subject_id, topic_id
+from blackboard.model.values import topic_id
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
@@ -21,7 +21,6 @@ from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
 _ADD = Script("rulings/add_command")
-_ERASE = Script("erasure/erase_topic_commands")
 
 
 async def add(
@@ -72,14 +71,6 @@ async def of_topic(board: BoardStore, topic: str, at: int) -> list[TopicCommand]
         "ZRANGEBYLEX", "directives_by_topic", f"[{topic}", f"[{topic}{padded(at)}"
     )
     return list((await fetch(board, (int(m[len(topic) :], 16) for m in members))).values())
-
-
-async def erase_subject(board: BoardStore, subject: str) -> int:
-    """Erases a subject's rulings, merges and questions, and has its topics weighed again."""
-    count = 0
-    while erased := await board.run(_ERASE, subject_id(subject)):
-        count += erased
-    return count
 
 
 async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:

@@ -1,8 +1,11 @@
+from functools import partial
+
 import anyio
 import pytest
 
 from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.operations.erasure import Forget
+from tests.redis_servers import Redis
 
 MARKER = "zq7xmarker9k"
 
@@ -141,14 +144,50 @@ async def test_forget_must_name_something_that_can_be_forgotten(board, filters):
         await board.forget(**filters)
 
 
-async def test_without_wait_the_files_are_rewritten_soon_after(start_daemon):
+async def test_the_files_are_rewritten_soon_after_any_deletion(start_daemon):
     daemon = start_daemon()
+
+    async def gone():
+        with anyio.fail_after(60):
+            while MARKER.encode() in on_disk(daemon):
+                await anyio.sleep(0.05)
+
     async with daemon.connect("ops") as board:
+        await board.remember(MARKER, ttl=0.01)
+        await gone()
+        async with board.run("job") as run:
+            await run.step("read", lambda: MARKER)
+        await board.delete_run("job")
+        await gone()
+        await board.remember(MARKER)
+        await board.delete()
+        await gone()
         await board.remember(MARKER, key="k")
         erased = await board.forget(key="k", wait=False)
         assert (erased.memories, erased.rewritten, await everything(board)) == (1, False, [])
-        while MARKER.encode() in on_disk(daemon):
-            await anyio.sleep(0.1)
+    await daemon.restart()
+    await gone()
+
+
+async def test_an_outside_redis_is_rewritten_if_it_allows_that(start_daemon, tmp_path):
+    def files():
+        return b"".join(file.read_bytes() for file in tmp_path.rglob("*.aof"))
+
+    with Redis(tmp_path) as redis:
+        async with start_daemon("--redis", redis.url).connect("ops") as board:
+            for number in range(10):
+                await board.remember(MARKER, key=str(number))
+            assert MARKER.encode() in files()
+            async with anyio.create_task_group() as group:
+                for number in range(10):
+                    group.start_soon(partial(board.forget, key=str(number)))
+            assert MARKER.encode() not in files()
+            assert 0 < redis.client.info("persistence")["aof_rewrites"] < 10
+
+            redis("ACL", "SETUSER", "default", "-bgrewriteaof")
+            await board.remember(MARKER, key="k")
+            erased = await board.forget(key="k")
+            assert (erased.memories, erased.rewritten) == (1, False)
 
 
 async def test_forgetting_a_namespace_erases_its_checkpoints(team, agent_options):

@@ -1,9 +1,7 @@
 """The call that erases stored data."""
 
 from blackboard.client.handles import Calls
-from blackboard.model.memories import (
-    Forgotten,
-)
+from blackboard.model.memories import Forgotten
 from blackboard.model.operations.erasure import Forget
 
 
@@ -16,28 +14,42 @@ class ErasureCalls(Calls):
         subject: str | None = None,
         source: str | None = None,
         namespace: str | None = None,
+        mentions: bool | None = None,
+        dry_run: bool = False,
         wait: bool = True,
     ) -> Forgotten:
-        """Permanently erases the memories and observations that match all the given filters.
+        """Permanently erases what matches all the given filters, as far as the caller's rights go.
 
-        Findings that depended on them are re-evaluated.
+        Findings that depended on it are re-evaluated. Hashes stay, so no action is sent again and
+        a suppressed address stays suppressed.
 
         Args:
             id: The id of one memory or observation.
             key: A memory's key.
-            subject: Observations of it, and memories with it as title, entity or in a relation.
-            source: Who wrote them.
-            namespace: Where they are.
-            wait: Wait until the embedded Redis has rewritten its files, which else takes seconds.
+            subject: Erased wherever it occurs as a whole word or value, in any case: from memories,
+                observations, rulings, runs, claims, suppressions, tracebacks and blobs.
+            source: Who wrote it. Its runs are erased too.
+            namespace: Where it is.
+            mentions: If false, erase only what has `subject` as its subject, title or entity. That
+                is the default for one or two characters, and for a number of up to four digits.
+            dry_run: Change nothing, and return what would be erased.
+            wait: Wait until Redis has rewritten its files, which else follows within seconds.
 
         Returns:
-            Counts of what was erased.
+            Counts of what was erased. A dry run also lists it in `preview`.
 
         Raises:
             InvalidInput: If no filter is given.
             Forbidden: If an agent names data in a namespace that it may not write to.
         """
         request = Forget.of(
-            id=id, key=key, subject=subject, source=source, namespace=namespace, wait=wait
+            id=id,
+            key=key,
+            subject=subject,
+            source=source,
+            namespace=namespace,
+            mentions=mentions,
+            dry_run=dry_run,
+            wait=wait,
         )
         return await self._call(request)

@@ -12,14 +12,18 @@ from blackboard.model.rights import Permission
 
 @operation("forget", Permission.WRITE)
 class Forget(Write[Forgotten]):
-    """Erases the memories and observations that match all the filters, with their history."""
+    """Erases what matches all the filters from every store, with its history."""
 
     id: Name | None = None
     key: Subject | None = None
     subject: Subject | None = None
-    """Matches observations of it, and memories that have it as title, entity or in a relation."""
+    """Matches wherever it occurs as a whole word or value, in any case."""
     source: Name | None = None
     namespace: Name | None = None
+    mentions: StrictBool | None = None
+    """Whether to erase what only mentions the subject. By default yes, unless it is very short."""
+    dry_run: StrictBool = False
+    """If true, change nothing, and return what would be erased."""
     wait: StrictBool = True
     """If false, return once the records are erased. Redis's files are rewritten seconds later."""
 

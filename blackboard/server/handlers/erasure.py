@@ -1,28 +1,29 @@
-"""`forget`: finds what matches, erases it, and has Redis rewrite its files."""
+"""`forget`: checks the caller's rights, erases, and has Redis rewrite its files."""
 
-from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import get_args
 
 from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.memories import FINDING_PREFIX, Forgotten, memory_seq
 from blackboard.model.observations import observation_seq
 from blackboard.model.operations.erasure import Forget
 from blackboard.model.rights import SHARED, Permission, Rights
-from blackboard.model.values import fold_text
 from blackboard.server.context import Call
 from blackboard.server.router import Router
-from namespaces.stores import archives, blobs, boards, erasure, memories, observations
+from namespaces.erasure import erase
+from namespaces.erasure import memories as memory_eraser
+from namespaces.erasure import observations as observation_eraser
+from namespaces.erasure.erasure import Erasure, Kind, may_change
+from namespaces.erasure.subjects import is_short
+from namespaces.erasure.tombstones import Tombstone
+from namespaces.stores import boards, memories, observations
 from namespaces.stores.memories import StoredMemory
 from namespaces.stores.observations import StoredObservation
 from namespaces.stores.writes import WriteHeader
 
 router = Router()
 
-
-def may_change(rights: Rights, namespace: str) -> bool:
-    """An agent may erase or merge where it may write, and an operator wherever it may read."""
-    if rights.has(Permission.OPERATE):
-        return rights.may_read(namespace)
-    return rights.may_write(namespace)
+_COUNTS = (*get_args(Kind), "kept")
 
 
 def _forbidden(rights: Rights, what: str) -> Forbidden:
@@ -34,7 +35,24 @@ def _forbidden(rights: Rights, what: str) -> Forbidden:
 
 @router.handles(Forget)
 async def forget(call: Call, request: Forget) -> Forgotten:
-    rights = call.rights
+    _check(call.rights, request)
+    if request.dry_run:
+        return await _forget(call, request, call.write_header(request))
+
+    async def count(header: WriteHeader) -> list[int]:
+        forgotten = await _forget(call, request, header)
+        return [getattr(forgotten, name) for name in _COUNTS]
+
+    counts = await memories.write_in_steps(call.board, call.write_header(request), count)
+    rewriter = call.services.file_rewriter
+    # Even if nothing was found: an earlier call may have erased it and failed before this step.
+    rewritten = request.wait and await rewriter.rewrite()
+    if not request.wait:
+        await rewriter.schedule()
+    return Forgotten.model_validate(dict(zip(_COUNTS, counts, strict=False), rewritten=rewritten))
+
+
+def _check(rights: Rights, request: Forget) -> None:
     if request.namespace == SHARED or (request.id or "").startswith(FINDING_PREFIX):
         raise InvalidInput(
             "A finding follows from observations, and goes when they do. Forget its subject, or "
@@ -50,62 +68,35 @@ async def forget(call: Call, request: Forget) -> Forgotten:
             "For a memory's key, pass key.",
             field="id",
         )
-    erased = await memories.write_in_steps(
-        call.board,
-        call.write_header(request),
-        lambda write_header: _erase(call, request, write_header),
-    )
-    await archives.drop(call.board)
-    rewriter = call.services.file_rewriter
-    # Even if nothing was found: an earlier call may have erased it and failed before this step.
-    rewritten = rewriter is not None and request.wait and await rewriter.rewrite()
-    if rewriter and not request.wait and any(erased):
-        await rewriter.schedule()
-    counts = dict(zip(("memories", "observations", "blobs"), erased, strict=True))
-    return Forgotten(**counts, rewritten=rewritten)
 
 
-async def _erase(call: Call, request: Forget, write_header: WriteHeader) -> tuple[int, int, int]:
-    board = call.board
-    head = (await boards.progress(board)).head
-    if request.key is not None and not (request.namespace or request.source or request.id):
-        namespace = await _namespace_of_key(call, request.key, head)
-        request = request.model_copy(update={"namespace": namespace})
-    erased_memories = erased_observations = 0
-    async for page in _memories(call, request, head):
-        seqs = [
-            m.seq
-            for m in page
-            if _is_selected(call, request, m) and _matches_key_and_subject(m, request)
-        ]
-        erased_memories += await erasure.erase_memories(board, write_header, seqs)
-    async for batch in _observations(call, request, head):
-        selected = [
-            s
-            for s in batch
-            if _is_selected(call, request, s) and request.subject in (None, s.subject)
-        ]
-        erased_observations += await erasure.erase_observations(board, write_header, selected)
-    is_board_wide = call.rights.has(Permission.OPERATE) and not (
-        request.id or request.key or request.namespace
-    )
-    if is_board_wide and request.source and not request.subject and erased_observations:
-        await erasure.erase_source(board, write_header, request.source)
-    if is_board_wide and request.subject and not request.source:
-        await erasure.erase_subject(board, request.subject)
-    await erasure.erase_tracebacks(board)
-    erased_blobs = 0
-    if request.namespace and not (request.id or request.key or request.subject or request.source):
-        erased_blobs = await blobs.delete(board, write_header, request.namespace)
-    return erased_memories, erased_observations, erased_blobs
+async def _forget(call: Call, request: Forget, header: WriteHeader) -> Forgotten:
+    namespace = request.namespace
+    if request.key is not None and not (namespace or request.source or request.id):
+        namespace = await _namespace_of_key(call, request.key)
+    subject = request.subject
+    keeps_mentions = request.mentions is None and subject is not None and is_short(subject)
+    mentions = request.mentions is not False and not keeps_mentions
+    tombstone = Tombstone.of(call.rights, subject, request.source, namespace, mentions=mentions)
+    erasure = Erasure(call.board, header, tombstone, request.dry_run)
+    if request.id or request.key:
+        records = await _named_records(call, request, namespace, erasure)
+        erasure.tombstone = tombstone.only([(record.seq, record.time) for record in records])
+    if erasure.tombstone.records != ():
+        await erase(erasure)
+    kept = 0
+    if keeps_mentions and erasure.tombstone.records is None:
+        left = Erasure(call.board, header, replace(tombstone, mentions=True), dry_run=True)
+        await erase(left)
+        kept = left.counts.total() - (erasure.counts.total() if request.dry_run else 0)
+    return Forgotten.model_validate({**erasure.counts, "kept": kept, "preview": erasure.preview})
 
 
-async def _namespace_of_key(call: Call, key: str, head: int) -> str:
+async def _namespace_of_key(call: Call, key: str) -> str:
     """Finds a bare key's namespace. Agents reuse keys, so a guess could erase another's memory."""
     found = {
         memory.namespace
-        async for page in memories.pages(call.board, head, key=key)
-        for memory in page
+        for memory in await _versions(call, key, None)
         if may_change(call.rights, memory.namespace)
     }
     if call.rights.name in found or not found:
@@ -119,48 +110,36 @@ async def _namespace_of_key(call: Call, key: str, head: int) -> str:
     return found.pop()
 
 
-async def _memories(call: Call, request: Forget, head: int) -> AsyncIterator[list[StoredMemory]]:
-    if request.id is None:
-        async for page in memories.pages(
-            call.board, head, namespace=request.namespace, key=request.key
-        ):
-            yield page
-    elif seq := memory_seq(request.id):
-        yield (await memories.fetch_some(call.board, [seq], expired=True))[0]
+async def _versions(call: Call, key: str, namespace: str | None) -> list[StoredMemory]:
+    head = (await boards.progress(call.board)).head
+    pages = memories.pages(call.board, head, namespace=namespace, key=key)
+    return [memory async for page in pages for memory in page]
 
 
-async def _observations(
-    call: Call, request: Forget, head: int
-) -> AsyncIterator[list[StoredObservation]]:
-    if request.key is not None:
-        return
-    if request.id is None:
-        after: int | None = 0
-        while after is not None and after < head:
-            batch, after = await observations.scan(call.board, after, subject=request.subject)
-            yield [stored for stored in batch if stored.seq <= head]
-    elif seq := observation_seq(request.id):
-        yield list((await observations.fetch(call.board, [seq])).values())
+async def _named_records(
+    call: Call, request: Forget, namespace: str | None, erasure: Erasure
+) -> list[StoredMemory] | list[StoredObservation]:
+    """What an id or a key names, if it passes the other filters."""
+    if seq := observation_seq(request.id or ""):
+        found = (await observations.fetch(call.board, [seq])).values()
+        for observation in found:
+            _require_may_change(call.rights, request, observation.namespace)
+        return [o for o in found if not request.key and observation_eraser.matches(erasure, o)]
+    if seq := memory_seq(request.id or ""):
+        named, _ = await memories.fetch_some(call.board, [seq], expired=True)
+        for memory in named:
+            _require_may_change(call.rights, request, memory.namespace)
+    else:
+        named = await _versions(call, request.key or "", namespace)
+    selected = [
+        memory
+        for memory in named
+        if request.key in (None, memory.body.get("key")) and memory_eraser.matches(erasure, memory)
+    ]
+    return await memory_eraser.with_history(erasure, selected)
 
 
-def _is_selected(call: Call, request: Forget, record: StoredMemory | StoredObservation) -> bool:
-    if request.namespace not in (None, record.namespace):
-        return False
-    if request.source not in (None, record.source):
-        return False
-    if may_change(call.rights, record.namespace):
-        return True
-    if request.id is not None and call.rights.may_read(record.namespace):
-        raise _forbidden(call.rights, f'{request.id}, which is in "{record.namespace}"')
-    return False
-
-
-def _matches_key_and_subject(memory: StoredMemory, request: Forget) -> bool:
-    body = memory.body
-    if request.key not in (None, body.get("key")):
-        return False
-    if request.subject is None:
-        return True
-    ends = (r[end] for r in body.get("relations", ()) for end in ("subject", "object"))
-    names = (body.get("title", ""), *body.get("entities", ()), *ends)
-    return fold_text(request.subject) in map(fold_text, names)
+def _require_may_change(rights: Rights, request: Forget, namespace: str) -> None:
+    """A record that the caller may not read is treated as if it did not exist."""
+    if rights.may_read(namespace) and not may_change(rights, namespace):
+        raise _forbidden(rights, f'{request.id}, which is in "{namespace}"')

@@ -13,8 +13,8 @@ from blackboard.model.record import Page
 from blackboard.model.values import digest, fold_text
 from blackboard.recall.service.messages import IndexRequest
 from blackboard.server.context import Call, parse_id
-from blackboard.server.handlers.erasure import may_change
 from blackboard.server.router import Router
+from namespaces.erasure.erasure import may_change
 from namespaces.stores import boards, log, memories
 from namespaces.stores.memories import PreparedMemory, StoredMemory
 from namespaces.stores.writes import WriteHeader

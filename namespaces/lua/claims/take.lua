@@ -1,8 +1,7 @@
 -- Claims the first key that is free and not done.
 -- ARGV: the write header, a token, microseconds, then the keys.
 -- Returns: "<the key's position> <token> <when the lease ends>", or '' if there is none.
--- keys: claims claims_in_order claim_results
--- include: write
+-- include: write claims
 
 -- A claim made in a task has the task and its lease as payload. The task's next delivery may take
 -- it over; otherwise it would find the key claimed, and finish with the work undone.
@@ -16,7 +15,7 @@ end
 return write_once(function(header)
   local token, micros = ARGV[2], tonumber(ARGV[3])
   for i = 4, #ARGV do
-    local key = ARGV[i]
+    local key = stored_claim_key(ARGV[i])
     if redis.call('HEXISTS', K.claim_results, key) == 0
       and (lease_is_free('claim', key, token) or is_from_earlier_delivery(header, key)) then
       local bytes = CLAIM_BYTES + 3 * #key

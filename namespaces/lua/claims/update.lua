@@ -1,11 +1,10 @@
 -- Renews, finishes or releases a claim.
 -- ARGV: the write header, the key, the token, 'renew' | 'done' | 'release', microseconds, the
 --   result.
--- keys: claims claims_in_order claim_results
--- include: write
+-- include: write claims
 
 return write_once(function(header)
-  local key, token, change = ARGV[2], ARGV[3], ARGV[4]
+  local key, token, change = stored_claim_key(ARGV[2]), ARGV[3], ARGV[4]
   if not held_lease('claim', key, token)
     or redis.call('HGET', K.claims, key) ~= token .. ' ' .. header.source then
     if change == 'release' then return end

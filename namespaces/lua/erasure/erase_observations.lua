@@ -17,9 +17,9 @@ return write_once(function()
       redis.call('HDEL', K.observation_ends, seq)
       redis.call('ZREM', K.observations_by_subject, subject .. suffix .. attribute)
       redis.call('ZREM', K.standing, topic .. value .. suffix)
-      -- The dedup key may belong to a later observation by now.
-      if string.match(redis.call('HGET', K.marks, dedup_key) or '', '^%d+') == seq then
-        redis.call('HDEL', K.marks, dedup_key)
+      -- Importing its file again must not bring it back.
+      if dedup_key ~= '' then
+        redis.call('HSET', K.marks, dedup_key .. ' withdrawn', int(board().seq))
       end
       clear_timer('observation', seq)
       add_bytes(-bytes - OBSERVATION_BYTES)

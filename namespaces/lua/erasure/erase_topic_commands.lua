@@ -1,22 +1,20 @@
--- Erases a batch of a subject's topic commands, and tells the controller which topics to recompute.
--- ARGV: the subject id.
--- Returns: the number erased; 0 when none is left.
+-- Erases rulings, merges and questions, and tells the controller which topics to recompute.
+-- ARGV: the write header, and a JSON array of [seq, topic id].
 -- keys: directives directives_by_topic
--- include: log size revisions topics
+-- include: write memories revisions
 -- flags: allow-oom
 
-local members, topics, seqs = with_prefix(K.directives_by_topic, ARGV[1], 500), {}, {}
-for _, member in ipairs(members) do
-  local topic, seq = string.sub(member, 1, TOPIC_CHARS), int(number_at_end(member))
-  add_bytes(-redis.call('HSTRLEN', K.directives, seq) - COMMAND_BYTES)
-  redis.call('HDEL', K.directives, seq)
-  redis.call('ZREM', K.directives_by_topic, member)
-  if not seqs[topic] then topics[#topics + 1], seqs[topic] = topic, {} end
-  table.insert(seqs[topic], seq)
-end
-for _, topic in ipairs(topics) do
-  append_event('observation.forgotten',
-    { ref = topic, data = '{"seqs":[' .. table.concat(seqs[topic], ',') .. ']}' })
-end
-if #members > 0 then bump_revision('erasures') end
-return #members
+return write_once(function()
+  for _, row in ipairs(cjson.decode(ARGV[2])) do
+    local seq, suffix, topic = int(row[1]), padded(row[1]), row[2]
+    local bytes = redis.call('HSTRLEN', K.directives, seq)
+    if bytes > 0 then
+      redis.call('HDEL', K.directives, seq)
+      redis.call('ZREM', K.directives_by_topic, topic .. suffix, topic .. '~' .. suffix)
+      add_bytes(-bytes - COMMAND_BYTES)
+      drop_index_data(topic)
+      append_event('observation.forgotten', { ref = topic, data = '{"seqs":[' .. seq .. ']}' })
+      bump_revision('erasures')
+    end
+  end
+end)

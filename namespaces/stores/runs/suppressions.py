@@ -11,7 +11,6 @@ from namespaces.stores.runs import decoding, items
 from namespaces.stores.writes import WriteHeader
 
 _SUPPRESS = Script("runs/suppress")
-_FORGET = Script("erasure/erase_suppression")
 
 
 def _hash(normalized: str) -> str:
@@ -52,10 +51,6 @@ async def add(
 
 async def remove(board: BoardStore, header: WriteHeader, address: str) -> None:
     await items.run_script(board, _SUPPRESS, header, id=address_hash(address))
-
-
-async def forget(board: BoardStore, address: str) -> None:
-    await board.run(_FORGET, address_hash(address))
 
 
 async def page(

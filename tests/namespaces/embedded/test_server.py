@@ -13,6 +13,8 @@ import redis
 
 from blackboard.model.errors import SetupError
 from namespaces.embedded import embedded_redis
+from namespaces.erasure import files
+from namespaces.redis.client import open_redis
 
 DAEMON = """
 import signal, sys, anyio, redis
@@ -195,7 +197,8 @@ async def test_a_rewrite_removes_erased_bytes(tmp_path):
             execute(server, "BGREWRITEAOF")
         execute(server, "DEL", "key")
         execute(server, "XDEL", "stream", entry)
-        await server.rewrite()
+        async with open_redis(server.url) as client:
+            assert await files.rewrite(client)
         assert marker.encode() not in stored_bytes(tmp_path)
 
     (tmp_path / "temp-rewriteaof-1.aof").write_text("marker-0")

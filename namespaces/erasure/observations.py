@@ -1,0 +1,89 @@
+"""Erases observations. The controller then weighs their topics again."""
+
+from collections.abc import AsyncIterator
+from functools import partial
+
+from pydantic_core import from_json, to_json
+
+from blackboard.model.observations import observation_id
+from blackboard.model.rights import is_private
+from blackboard.model.values import attribute_id, subject_id, value_key
+from namespaces.erasure import topics
+from namespaces.erasure.erasure import Erasure
+from namespaces.erasure.subjects import Subject
+from namespaces.redis.scripts import Script
+from namespaces.stores import observations
+from namespaces.stores.observations import StoredObservation
+from namespaces.stores.writes import encoded
+
+_ERASE = Script("erasure/erase_observations")
+
+_NOT_CONTENT = frozenset({"cites", "refutes", "observed_at", "ttl", "group", "mark"})
+
+
+async def erase_observations(erasure: Erasure) -> None:
+    async for selected in _selected(erasure):
+        for observation in selected:
+            erasure.count("observations", observation_id(observation.seq))
+        if selected:
+            await topics.erase_merges_of(erasure, selected)
+            await erasure.run(_ERASE, encoded(erasure.header), to_json(list(map(_row, selected))))
+
+
+async def _selected(erasure: Erasure) -> AsyncIterator[list[StoredObservation]]:
+    """Also redacts an observation about something else, whose note or evidence has the subject."""
+    if (records := erasure.tombstone.records) is not None:
+        times = dict(records)
+        found = await observations.fetch(erasure.board, list(times))
+        yield [stored for seq, stored in found.items() if stored.time == times[seq]]
+        return
+    async for page in erasure.candidates("observations"):
+        selected = []
+        for seq, stored in page.items():
+            observation = observations.decode(int(seq), from_json(stored))
+            if matches(erasure, observation):
+                selected.append(observation)
+            elif (
+                (subject := erasure.mentioned)
+                and _passes_filters(erasure, observation)
+                and await erasure.replace("observations", seq, stored, partial(_redact, subject))
+            ):
+                erasure.count("observations", observation_id(observation.seq))
+        yield selected
+
+
+def _passes_filters(erasure: Erasure, stored: StoredObservation) -> bool:
+    return stored.time <= erasure.until and erasure.selects(stored.namespace, stored.source)
+
+
+def matches(erasure: Erasure, stored: StoredObservation) -> bool:
+    subject = erasure.tombstone.subject
+    return _passes_filters(erasure, stored) and (
+        subject is None
+        or subject.equals(stored.subject)
+        or (
+            erasure.tombstone.mentions
+            and subject.is_in([stored.subject, stored.attribute, stored.value])
+        )
+        or erasure.is_in_namespace(stored.namespace, stored.source)
+    )
+
+
+def _redact(subject: Subject, stored: bytes) -> bytes | None:
+    record = from_json(stored)
+    extras = record[2][6] if len(record[2]) > 6 else {}
+    redacted = {
+        name: subject.redact(value, is_name=name != "note")
+        for name, value in extras.items()
+        if name not in _NOT_CONTENT
+    }
+    if extras | redacted == extras:
+        return None
+    extras.update(redacted)
+    return to_json(record)
+
+
+def _row(stored: StoredObservation) -> tuple[int, str, str, str, str]:
+    value = "" if is_private(stored.namespace) else value_key(stored.value)
+    ids = subject_id(stored.subject), attribute_id(stored.attribute)
+    return stored.seq, *ids, value, stored.mark or ""
