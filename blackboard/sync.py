@@ -39,9 +39,8 @@ from blackboard.model.operations.archives import HeldItem, HeldWork
 from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.reports import Report
-from blackboard.model.rights import Role, RunAccess, Token
 from blackboard.model.retry_after import RetryAfter
-from blackboard.model.rights import Role, Token
+from blackboard.model.rights import Role, RunAccess, Token
 from blackboard.model.runs import (
     Action,
     ActionState,
@@ -594,12 +593,13 @@ class Board(SyncHandle, wraps=blackboard.Board):
 
     def forget(
         self, *, id: str | None = None, key: str | None = None, subject: str | None = None,
-        source: str | None = None, namespace: str | None = None, wait: bool = True,
+        source: str | None = None, namespace: str | None = None, mentions: bool | None = None,
+        dry_run: bool = False, wait: bool = True,
     ) -> Forgotten:
-        """Permanently erases the memories and observations that match all the given filters."""
+        """Permanently erases what matches all the given filters, within the caller's rights."""
         return self._run(
             self._target.forget, id=id, key=key, subject=subject, source=source,
-            namespace=namespace, wait=wait,
+            namespace=namespace, mentions=mentions, dry_run=dry_run, wait=wait,
         )
 
     def export(

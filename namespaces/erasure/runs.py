@@ -86,7 +86,7 @@ async def erase_lesson(erasure: Erasure, memory: StoredMemory) -> None:
 
 
 def _owner(run: Stored) -> tuple[str, Private | None]:
-    return run.get("owner", run["source"]), run.get("private")
+    return run.get("owner") or run["source"], run.get("private")
 
 
 def _selects(erasure: Erasure, run: Stored) -> bool:

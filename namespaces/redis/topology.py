@@ -95,8 +95,10 @@ class _SentinelTopology(Topology):
 class _ClusterTopology(Topology):
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
-        seeds = (url.connection_options(seed) | _TIMEOUTS for seed in url.seeds)
-        self._seeds = [ClusterNode(**seed | {"host": _keep_name(seed["host"])}) for seed in seeds]
+        seeds = [url.connection_options(seed) | _TIMEOUTS for seed in url.seeds]
+        for seed in seeds:
+            seed["host"] = _keep_name(seed["host"])
+        self._seeds = [ClusterNode(**seed) for seed in seeds]
         self._manager = NodesManager(
             self._seeds,
             require_full_coverage=False,

@@ -18,7 +18,7 @@ class ErasureCalls(Calls):
         dry_run: bool = False,
         wait: bool = True,
     ) -> Forgotten:
-        """Permanently erases what matches all the given filters, as far as the caller's rights go.
+        """Permanently erases what matches all the given filters, within the caller's rights.
 
         Findings that depended on it are re-evaluated. Hashes stay, so no action is sent again and
         a suppressed address stays suppressed.

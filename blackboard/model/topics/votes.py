@@ -80,6 +80,9 @@ class CurrentVotes:
     def __iter__(self) -> Iterator[Vote]:
         return iter(self._by_slot.values())
 
+    def __contains__(self, vote: object) -> bool:
+        return isinstance(vote, Vote) and self._by_slot.get(self._slot(vote)) == vote
+
     def _slot(self, vote: Vote) -> str | tuple[str, str]:
         return (vote.source, vote.key) if self.many or vote.refutes else vote.source
 
