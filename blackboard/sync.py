@@ -274,17 +274,29 @@ class Board(SyncHandle, wraps=blackboard.Board):
         return self._run(getattr, self._target, "source")
 
     def observe(
-        self, subject: str, attribute: str, value: Any, *, confidence: float | None = None,
-        note: str | None = None, namespace: str | None = None, evidence: Iterable[Any] = (),
-        origin: str | None = None, cites: Iterable[str] = (), refutes: bool = False,
-        observed_at: datetime | None = None, ttl: float | timedelta | None = None,
-        idempotency_key: str | None = None,
+        self, subject: str, attribute: str, value: Any, *, question: str | None = None,
+        confidence: float | None = None, note: str | None = None, namespace: str | None = None,
+        evidence: Iterable[Any] = (), origin: str | None = None, cites: Iterable[str] = (),
+        refutes: bool = False, observed_at: datetime | None = None,
+        ttl: float | timedelta | None = None, idempotency_key: str | None = None,
     ) -> Observation:
         """Records that `subject`'s `attribute` is `value`, and returns once that is on disk."""
         return self._run(
-            self._target.observe, subject, attribute, value, confidence=confidence, note=note,
-            namespace=namespace, evidence=evidence, origin=origin, cites=cites, refutes=refutes,
-            observed_at=observed_at, ttl=ttl, idempotency_key=idempotency_key,
+            self._target.observe, subject, attribute, value, question=question,
+            confidence=confidence, note=note, namespace=namespace, evidence=evidence, origin=origin,
+            cites=cites, refutes=refutes, observed_at=observed_at, ttl=ttl,
+            idempotency_key=idempotency_key,
+        )
+
+    def abstain(
+        self, subject: str, attribute: str, *, note: str | None = None, question: str | None = None,
+        namespace: str | None = None, ttl: float | timedelta | None = None,
+        idempotency_key: str | None = None,
+    ) -> Observation:
+        """Records that this source looked, and has no answer."""
+        return self._run(
+            self._target.abstain, subject, attribute, note=note, question=question,
+            namespace=namespace, ttl=ttl, idempotency_key=idempotency_key,
         )
 
     def observe_many(self, observations: Iterable[Mapping[str, Any]]) -> list[Observation]:

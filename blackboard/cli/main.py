@@ -43,6 +43,7 @@ EXIT_FAILED, EXIT_USAGE, EXIT_INTERRUPTED, EXIT_BROKEN_PIPE = 1, 2, 130, 141
 COMMANDS: dict[str, list[click.Command]] = {
     "Start": [console_login.console, demo.demo, mcp.mcp, agents.run, serve.serve, status.status],
     "Write": [
+        observations.abstain,
         questions.ask,
         imports.import_file,
         rulings.merge,

@@ -6,8 +6,15 @@ from typing import Any, Literal
 from pydantic import Field
 
 from blackboard.model.record import Frozen
+from blackboard.model.values import VALUE_KEY_CHARS, digest, value_key
 
 _PREFIX = "obs-"
+
+Kind = Literal["value", "abstention", "set"]
+
+# No `value_key` has these characters.
+ABSTENTION_KEY = "-" * VALUE_KEY_CHARS
+SET_KEY_PREFIX = "*"
 
 
 class Observation(Frozen):
@@ -22,6 +29,9 @@ class Observation(Frozen):
     subject: str
     attribute: str
     value: Any
+    kind: Kind = "value"
+    """An abstention's `value` is null. A set's is the list of its items."""
+    question: str | None = None
     confidence: float | None = None
     note: str | None = None
     evidence: list[Any] = Field(default_factory=list)
@@ -32,6 +42,16 @@ class Observation(Frozen):
     """When it was true, according to its source. Never later than `time`."""
     ttl: float | None = None
     ended: Literal["retracted", "expired"] | None = None
+
+
+def observation_key(kind: Kind, value: Any) -> str:
+    """The `value_key` of a value. The keys of other kinds show their kind, and equal no value's."""
+    if kind == "value":
+        return value_key(value)
+    if kind == "abstention":
+        return ABSTENTION_KEY
+    items = "".join(sorted(set(map(value_key, value))))
+    return SET_KEY_PREFIX + digest(items.encode(), VALUE_KEY_CHARS)[1:]
 
 
 def observation_id(seq: int) -> str:

@@ -7,7 +7,7 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.observations import observation_id
 from blackboard.model.rights import is_private
-from blackboard.model.values import attribute_id, subject_id, value_key
+from blackboard.model.values import attribute_id, subject_id
 from namespaces.erasure import topics
 from namespaces.erasure.erasure import Erasure
 from namespaces.erasure.subjects import Subject
@@ -18,7 +18,7 @@ from namespaces.stores.writes import encoded
 
 _ERASE = Script("erasure/erase_observations")
 
-_NOT_CONTENT = frozenset({"cites", "refutes", "observed_at", "ttl", "group", "mark"})
+_NOT_CONTENT = frozenset({"cites", "refutes", "observed_at", "ttl", "group", "kind", "mark"})
 
 
 async def erase_observations(erasure: Erasure) -> None:
@@ -73,7 +73,7 @@ def _redact(subject: Subject, stored: bytes) -> bytes | None:
     record = from_json(stored)
     extras = record[2][6] if len(record[2]) > 6 else {}
     redacted = {
-        name: subject.redact(value, is_name=name != "note")
+        name: subject.redact(value, is_name=name not in ("note", "question"))
         for name, value in extras.items()
         if name not in _NOT_CONTENT
     }
@@ -84,6 +84,6 @@ def _redact(subject: Subject, stored: bytes) -> bytes | None:
 
 
 def _row(stored: StoredObservation) -> tuple[int, str, str, str, str]:
-    value = "" if is_private(stored.namespace) else value_key(stored.value)
+    value = "" if is_private(stored.namespace) else stored.key
     ids = subject_id(stored.subject), attribute_id(stored.attribute)
     return stored.seq, *ids, value, stored.mark or ""

@@ -16,11 +16,11 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from blackboard.model.observations import Observation, observation_id
+from blackboard.model.observations import Kind, Observation, observation_id, observation_key
 from blackboard.model.operations.observations import Statement
 from blackboard.model.record import from_micros, to_micros
 from blackboard.model.rights import is_private
-from blackboard.model.values import SUBJECT_ID_CHARS, attribute_id, digest, subject_id, value_key
+from blackboard.model.values import SUBJECT_ID_CHARS, attribute_id, digest, subject_id
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.client import NoBoard, script_error
 from namespaces.redis.keys import padded, starting_with
@@ -56,12 +56,19 @@ class StoredObservation(NamedTuple):
     refutes: bool = False
     ttl: float | None = None
     group: str | None = None
+    kind: Kind = "value"
+    question: str | None = None
     mark: str | None = None
     """Its dedup key, under the stored name."""
     ended: str | None = None
     """`retracted` or `expired`. Only `fetch` fills it in; a log entry's record has none."""
     ended_at: int | None = None
     """The seq of the entry that ended it."""
+
+    @property
+    def key(self) -> str:
+        """Its key in `standing`."""
+        return observation_key(self.kind, self.value)
 
     def fields(self) -> dict[str, Any]:
         """The fields of the public record."""
@@ -75,6 +82,8 @@ class StoredObservation(NamedTuple):
             "subject": self.subject,
             "attribute": self.attribute,
             "value": self.value,
+            "kind": self.kind,
+            "question": self.question,
             "confidence": self.confidence,
             "note": self.note,
             "evidence": list(self.evidence),
@@ -219,7 +228,7 @@ def prepare(
     mark: str | None = None,
 ) -> PreparedObservation:
     subject, attribute = subject_id(statement.subject), attribute_id(statement.attribute)
-    value = value_key(statement.value)
+    value = observation_key(statement.kind, statement.value)
     if task is not None:
         # A retry of the task gets the same dedup key, even if its other fields differ.
         identity = f"{task} {subject}{attribute}{value} {statement.refutes} {namespace}"
@@ -235,7 +244,9 @@ def prepare(
             ("observed_at", statement.observed_at and to_micros(statement.observed_at)),
             ("ttl", statement.ttl),
             ("group", group),
-            ("mark", mark),
+            ("kind", None if statement.kind == "value" else statement.kind),
+            ("question", (statement.question or "").strip() or None),
+            ("mark", mark),  # Last: `add.lua` reads it from the end of the record.
         )
         if given is not None
     }

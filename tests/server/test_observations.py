@@ -238,3 +238,26 @@ async def test_the_size_and_rate_limits_are_named_in_their_errors(start_daemon):
         with pytest.raises(LimitExceeded, match="writes_per_second") as raised:
             await board.observe_many([{"subject": "s", "attribute": "v", "value": 1}] * 50)
         assert raised.value.code == "rate_limited"
+
+
+async def test_an_observation_keeps_its_question_and_its_kind(team):
+    asked = await team["a"].observe("book/7", "author", "Eliot", question="Who wrote it?")
+    await team["b"].abstain("book/7", "author", note="no cover")
+    assert (asked.kind, asked.question) == ("value", "Who wrote it?")
+    first, second = await listed(team["c"].observations())
+    assert first == asked
+    assert (second.kind, second.value, second.note) == ("abstention", None, "no cover")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"kind": "abstention", "value": "dns"},
+        {"kind": "abstention", "value": None, "refutes": True},
+        {"kind": "set", "value": "dns"},
+        {"kind": "guess", "value": "dns"},
+    ],
+)
+async def test_a_kind_that_does_not_fit_the_value_is_refused(board, fields):
+    with pytest.raises(InvalidInput, match="kind"):
+        await board.observe_many([{"subject": "s", "attribute": "a", **fields}])

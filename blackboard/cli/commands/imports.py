@@ -79,7 +79,7 @@ def import_file(
     """Import observations from CSV, TSV or JSON Lines.
 
     FILE (- for standard input) has source, subject and value, and may have attribute, confidence,
-    note, evidence, origin, group, cites, refutes, observed_at and ttl.
+    note, evidence, origin, group, cites, refutes, observed_at, ttl and question.
 
     Every row is checked before any is written, and a row that was imported before is skipped.
     The command returns when the findings include the rows.

@@ -1,4 +1,4 @@
-"""`blackboard observe`, `retract` and `observations`."""
+"""`blackboard observe`, `abstain`, `retract` and `observations`."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @arguments.topic_arguments
 @click.argument("value")
 @arguments.typed_option
+@click.option("--question", help="The topic's question. Answers then match in any wording.")
 @click.option("--confidence", type=arguments.FRACTION, help="How sure you are: 0.8 or 80%.")
 @click.option("--note", help="The reasoning.")
 @click.option("--evidence", multiple=True, help="A link or a quotation. May be repeated.")
@@ -46,6 +47,18 @@ async def observe(
     blackboard observe --typed freezer celsius -- -18
     """
     added = await board.observe(subject, attribute, arguments.parse_value(value, typed), **fields)
+    output.result(added, as_json, added.id)
+
+
+@board_command()
+@arguments.topic_arguments
+@click.option("--note", help="Why you have no answer.")
+@click.option("--question", help="The topic's question.")
+@click.option("--namespace", help="Default: your own.")
+@json_option
+async def abstain(board: Board, subject: str, attribute: str, as_json: bool, **fields: Any) -> None:
+    """Record that you looked, and have no answer."""
+    added = await board.abstain(subject, attribute, **fields)
     output.result(added, as_json, added.id)
 
 
@@ -86,4 +99,6 @@ async def observations(board: Board, as_json: bool, **filters: Any) -> None:
 
 
 def format_value(record: Observation | Event) -> str:
+    if getattr(record, "kind", None) == "abstention":
+        return "(abstains)"
     return ("not " if getattr(record, "refutes", False) else "") + output.value(record.value)

@@ -11,7 +11,7 @@ from blackboard.model.errors import InvalidInput
 
 FIELDS = (
     *("source", "subject", "attribute", "value", "confidence", "note", "evidence"),
-    *("origin", "group", "cites", "refutes", "observed_at", "ttl"),
+    *("origin", "group", "cites", "refutes", "observed_at", "ttl", "question"),
 )
 
 

@@ -25,6 +25,7 @@ class ObservationCalls(Calls):
         attribute: str,
         value: Any,
         *,
+        question: str | None = None,
         confidence: float | None = None,
         note: str | None = None,
         namespace: str | None = None,
@@ -45,6 +46,8 @@ class ObservationCalls(Calls):
             subject: What the observation is about.
             attribute: Which property of the subject.
             value: A JSON value.
+            question: The topic's question, in words. With one, answers match whatever their
+                wording. The first one that a topic is given stands.
             confidence: How sure the source is, from 0 to 1.
             note: The reasoning. It is stored and shown, and plays no part in matching values.
             namespace: Where to write. By default, the caller's own.
@@ -66,6 +69,7 @@ class ObservationCalls(Calls):
         """
         fields = {"subject": subject, "attribute": attribute, "value": value}
         for name, given, default in (
+            ("question", question, None),
             ("confidence", confidence, None),
             ("note", note, None),
             ("namespace", namespace, None),
@@ -81,6 +85,51 @@ class ObservationCalls(Calls):
             if given is not default:
                 fields[name] = given
         return await self._call(Observe.parse(fields))
+
+    async def abstain(
+        self,
+        subject: str,
+        attribute: str,
+        *,
+        note: str | None = None,
+        question: str | None = None,
+        namespace: str | None = None,
+        ttl: float | timedelta | None = None,
+        idempotency_key: str | None = None,
+    ) -> Observation:
+        """Records that this source looked, and has no answer.
+
+        It replaces this source's current observation on the topic. It counts towards a quorum,
+        supports nothing, and does not change the source's reliability.
+
+        Args:
+            subject: What the source looked at.
+            attribute: Which property of the subject.
+            note: Why it has no answer.
+            question: The topic's question, in words.
+            namespace: Where to write. By default, the caller's own.
+            ttl: How long until it expires. By default, never.
+            idempotency_key: For 10 minutes, a call with the same key returns the first result.
+
+        Returns:
+            The stored observation, whose `kind` is `"abstention"`.
+
+        Raises:
+            Forbidden: If the caller may not write to the namespace.
+        """
+        return await self._call(
+            Observe.of(
+                subject=subject,
+                attribute=attribute,
+                value=None,
+                kind="abstention",
+                note=note,
+                question=question,
+                namespace=namespace,
+                ttl=ttl,
+                idempotency_key=idempotency_key,
+            )
+        )
 
     async def observe_many(self, observations: Iterable[Mapping[str, Any]]) -> list[Observation]:
         """Records many observations, in order.

@@ -2,11 +2,23 @@
 
 from typing import Any
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, ValidationInfo, field_validator
 
 from blackboard.model.credentials import reject_credentials
-from blackboard.model.fields import At, Duration, Items, Name, Share, Subject, Text, Time, Value
-from blackboard.model.observations import Observation
+from blackboard.model.fields import (
+    At,
+    Duration,
+    Items,
+    Name,
+    Share,
+    Subject,
+    Text,
+    Time,
+    Value,
+    field_error,
+    over_limit,
+)
+from blackboard.model.observations import Kind, Observation
 from blackboard.model.operations.base import Input, Listing, Write, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import IMPORT, Permission
@@ -32,6 +44,28 @@ class Statement(Input):
     observed_at: Time | None = None
     ttl: Duration | None = None
     """It expires after this long."""
+    question: Text | None = None
+    """The topic's question, in words. The first one that a topic is given stands."""
+    kind: Kind = "value"
+    """`abstention`: the source looked and has no answer, and `value` is null.
+    `set`: `value` is the source's whole list of items."""
+
+    # It runs only when `kind` is given, so plain values do not pay for it.
+    @field_validator("kind")
+    @classmethod
+    def _check_kind(cls, kind: Kind, info: ValidationInfo) -> Kind:
+        if kind == "value" or "value" not in info.data:
+            return kind
+        value = info.data["value"]
+        if info.data.get("refutes"):
+            raise field_error(f'"{kind}" cannot go with refutes; rule out one value at a time')
+        if kind == "abstention" and value is not None:
+            raise field_error('"abstention" takes null as its value; give the reason as a note')
+        if kind == "set" and not isinstance(value, list):
+            raise field_error('"set" takes a list of items as its value')
+        if kind == "set" and info.context and len(value) > info.context.list_items:
+            raise over_limit("list_items", f'"set" has {len(value):,} items')
+        return kind
 
     def _content(self) -> dict[str, Any]:
         return {
@@ -40,6 +74,7 @@ class Statement(Input):
             # The attribute says what the value is, as in "password".
             "value": {self.attribute: self.value},
             "note": self.note,
+            "question": self.question,
             "evidence": self.evidence,
             "origin": self.origin,
             "cites": self.cites,
