@@ -3,23 +3,29 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import Field, computed_field
+from pydantic import ConfigDict, Field, computed_field
 
 from blackboard.model.observations import Observation
 from blackboard.model.record import Frozen
 
 Status = Literal["candidate", "promoted", "outranked", "rejected"]
 
+MatchRule = Literal["exact", "text", "number", "date", "boolean", "answer"]
+
+_LATER_POLICY_FIELDS = ("match", "abstain", "question", "quorum", "within", "judges", "schema_")
+
 
 class Policy(Frozen):
     """How the topics of an attribute are weighed."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
 
     attribute: str = "*"
     """A pattern. Of those that match, the one with the most literal text applies, alone."""
     many: bool = False
     """Values do not compete: several can be promoted."""
-    tolerance: float | None = None
-    """Numbers this close to a finding's value count as that value."""
+    tolerance: float | str | None = None
+    """Numbers this close to a finding's value count as that value: a number, or such as "1%"."""
     choices: list[Any] | None = None
     """The only values that can be promoted. Others are kept, as `rejected`."""
     half_life: float | None = None
@@ -30,6 +36,33 @@ class Policy(Frozen):
     """Sources that must be among a finding's voices."""
     ask: int = 0
     """When a conflict opens, ask up to this many agents for their opinion."""
+    match: MatchRule | dict[str, Any] | None = None
+    """When two values are one finding: a rule, or for objects a rule or tolerance by field.
+    Unset, it is "answer" on a topic that has a question, and otherwise "exact"."""
+    abstain: list[Any] = Field(default_factory=list)
+    """Values that mean "I have no answer"."""
+    question: str | None = None
+    """The question of a topic that was given none. `{subject}` is filled in."""
+    quorum: int | None = None
+    """Nothing is promoted until this many voices have answered or abstained, or `within` ends."""
+    within: float | None = None
+    """Seconds after a topic's first answer at which it stops waiting for more."""
+    judges: list[str] | None = None
+    """The agents whose verdicts count."""
+    schema_: dict[str, Any] | None = Field(default=None, alias="schema")
+
+    @property
+    def schema(self) -> dict[str, Any] | None:  # type: ignore[override]
+        """The JSON Schema that values must fit."""
+        return self.schema_
+
+    def stored_json(self) -> str:
+        """The text that identifies it. A field added since format 1 is left out while unset."""
+        unset = {name for name in _LATER_POLICY_FIELDS if getattr(self, name) == _UNSET[name]}
+        return self.model_dump_json(exclude=unset)
+
+
+_UNSET = dict(Policy())
 
 
 class Ruling(Frozen):

@@ -71,10 +71,7 @@ class ConfiguredPolicies(SettingsTable):
     __pydantic_extra__: dict[str, PolicyFields] = Field(init=False)
 
     def listed(self) -> list[Policy]:
-        return [
-            Policy(attribute=pattern, **fields.model_dump())
-            for pattern, fields in self.__pydantic_extra__.items()
-        ]
+        return [fields.policy_of(pattern) for pattern, fields in self.__pydantic_extra__.items()]
 
 
 class DispatchSettings(SettingsTable):

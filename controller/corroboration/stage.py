@@ -79,7 +79,7 @@ class Corroboration:
         if (identity := " ".join(sorted(str(r.seq) for r in configured))) != work.configured:
             work.configured, work.reweighing = identity, ""
             for rules in configured:
-                commit.put("policy_records", str(rules.seq), rules.policy.model_dump_json())
+                commit.put("policy_records", str(rules.seq), rules.policy.stored_json())
         applied = await policies.fetch(board, state.policies)
         self._policies = Policies((Rules.of(p, seq) for seq, p in applied.items()), configured)
         weights = Weights(await topics.weights(board))

@@ -78,7 +78,7 @@ class TopicCache:
             topic = TopicState(attribute, rules, version, (vote for vote, _ in votes))
             if commands:
                 topic.overrides = Overrides(commands)
-            if (tolerance := rules.policy.tolerance) is not None:
+            if isinstance(tolerance := rules.policy.tolerance, float):
                 records = await findings.records(self._board, (row.ref for row in version.rows))
                 numbers = {seq: number_in(record.value) for seq, record in records.items()}
                 topic.anchors = anchors_of(version, tolerance, numbers, topic.overrides)

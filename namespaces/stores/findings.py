@@ -129,7 +129,7 @@ def _sample(topic: _TopicRead, current: Iterable[tuple[int, str]]) -> list[list[
 def _topic(topic: _TopicRead, evidence: _Evidence, *, explained: bool) -> Topic | None:
     by_ref, votes = evidence.records, evidence.votes
     version, policy, overrides, anchors = topic.version, topic.policy, topic.overrides, None
-    if policy.tolerance is not None:
+    if isinstance(policy.tolerance, float):
         numbers = {r.ref: number_in(by_ref[r.ref].value) for r in version.rows if r.ref in by_ref}
         anchors = anchors_of(version, policy.tolerance, numbers, overrides)
     by_finding: dict[str, list[Vote]] = {}

@@ -20,7 +20,7 @@ _SET_POLICY = Script("policies/set")
 async def set_policy(
     board: BoardStore, write_header: WriteHeader, pattern: str, policy: Policy | None
 ) -> None:
-    record = "" if policy is None else policy.model_dump_json()
+    record = "" if policy is None else policy.stored_json()
     await board.run(_SET_POLICY, encoded(write_header), pattern, record)
 
 

@@ -52,11 +52,40 @@ async def test_near_numbers_are_shown_together(board):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"treshold": 0.5}, {"threshold": 90}, {"min_voices": 0}, {"choices": []}, {"half_life": -1}],
+    [
+        *({"treshold": 0.5}, {"threshold": 90}, {"min_voices": 0}, {"choices": []}),
+        *({"half_life": -1}, {"match": "fuzzy"}, {"match": {}}, {"match": 2}, {"match": ["text"]}),
+        *({"tolerance": "1"}, {"tolerance": "100%"}, {"tolerance": -1}, {"tolerance": True}),
+        *({"tolerance": 1, "match": "text"}, {"question": " "}, {"quorum": 0}, {"within": 0}),
+        *({"judges": [""]}, {"schema": 3}),
+    ],
 )
 async def test_a_bad_policy_is_refused_by_its_field(board, fields):
     with pytest.raises(InvalidInput, match=next(iter(fields))):
         await board.set_policy("cause", **fields)
+    assert await listed(board.policies()) == []
+
+
+async def test_a_bad_rule_of_an_object_is_refused_by_the_objects_field(board):
+    with pytest.raises(InvalidInput, match=r'match has a bad rule for the field "at\.line"'):
+        await board.set_policy("issue", match={"kind": "text", "at": {"line": -2}})
+
+
+async def test_every_field_of_a_policy_is_read_back(board):
+    fields = {"match": {"kind": "text", "line": 2, "cost": "1%"}, "abstain": ["unknown", None]}
+    fields |= {"question": "What ails {subject}?", "quorum": 3, "within": 60, "judges": ["j"]}
+    fields |= {"schema": {"type": "object"}}
+    await board.set_policy("issue", **fields)
+    (policy,) = await listed(board.policies())
+    assert {name: getattr(policy, name) for name in fields} == fields
+
+
+def test_a_policy_that_uses_no_later_field_is_stored_as_format_1_stored_it():
+    (policy,) = Settings.parse({"policies": {"c*": {"tolerance": 1}}}).policies.listed()
+    assert policy.stored_json() == (
+        '{"attribute":"c*","many":false,"tolerance":1.0,"choices":null,"half_life":null,'
+        '"threshold":0.9,"min_voices":2,"requires":[],"ask":0}'
+    )
 
 
 async def test_the_config_file_sets_policies_that_a_board_can_replace(start_daemon):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -26,7 +27,15 @@ def _format_policy(policy: Policy) -> str:
 @board_command(policy, "set")
 @click.argument("attribute", metavar="PATTERN")
 @click.option("--many", is_flag=True, help="Values do not compete.")
-@click.option("--tolerance", type=float, help="Numbers this close are one value.")
+@click.option(
+    "--match",
+    metavar="RULE",
+    help="When values are one finding: exact, text, number, date, boolean, answer, or a JSON "
+    "object of rules by field.",
+)
+@click.option("--tolerance", metavar="N|N%", help="Numbers this close are one value.")
+@click.option("--question", help="The topics' question. {subject} is filled in.")
+@click.option("--abstain", multiple=True, metavar="VALUE", help="A value that means no answer.")
 @click.option("--choice", "choices", multiple=True, help="An allowed value. May be repeated.")
 @arguments.typed_option
 @click.option("--half-life", type=arguments.DURATION, help="For what changes over time: 15m, 7d.")
@@ -36,11 +45,19 @@ def _format_policy(policy: Policy) -> str:
 @click.option("--min-voices", type=int, help="The independent voices needed. Default: 2.")
 @click.option("--requires", multiple=True, metavar="SOURCE", help="A source that must agree.")
 @click.option("--ask", type=int, metavar="N", help="Ask up to N agents when a conflict opens.")
+@click.option("--quorum", type=int, metavar="N", help="Promote nothing until N voices answer.")
+@click.option("--within", type=arguments.DURATION, help="How long to wait after the first answer.")
+@click.option("--judge", "judges", multiple=True, metavar="AGENT", help="Whose verdicts count.")
+@click.option("--schema", type=arguments.JSON, help="The JSON Schema that values must fit.")
 @json_option
 async def set_policy(
     board: Board,
     attribute: str,
     choices: tuple[str, ...],
+    abstain: tuple[str, ...],
+    judges: tuple[str, ...],
+    match: str | None,
+    tolerance: str | None,
     typed: bool,
     as_json: bool,
     **fields: Any,
@@ -50,8 +67,18 @@ async def set_policy(
     \b
     blackboard policy set depends_on --many
     blackboard policy set 'status*' --half-life 15m --choice up --choice down
+    blackboard policy set revenue --match number --tolerance 1% --abstain unknown
+    blackboard policy set issue --match '{"kind": "text", "line": 2}' --quorum 3 --within 1m
     """
     fields["choices"] = [arguments.parse_value(choice, typed) for choice in choices] or None
+    fields["abstain"] = [arguments.parse_value(value, typed) for value in abstain]
+    fields["judges"] = judges or None
+    if match is not None:
+        fields["match"] = arguments.parse_value(match, match.lstrip().startswith("{"))
+    if tolerance is not None:
+        with suppress(ValueError):
+            fields["tolerance"] = float(tolerance)
+        fields.setdefault("tolerance", tolerance)
     stored = await board.set_policy(attribute, **{k: v for k, v in fields.items() if v is not None})
     output.result(stored, as_json, f"{stored.attribute}: {_format_policy(stored)}")
 

@@ -1,7 +1,7 @@
 """Handles setting, removing and listing policies."""
 
 from blackboard.model.findings import Policy
-from blackboard.model.operations.policies import ListPolicies, PolicyFields, RemovePolicy, SetPolicy
+from blackboard.model.operations.policies import ListPolicies, RemovePolicy, SetPolicy
 from blackboard.model.record import Page
 from blackboard.server.context import Call, paginate
 from blackboard.server.handlers.findings import policies_of
@@ -26,7 +26,7 @@ async def _wait_for_reweighing(call: Call) -> None:
 
 @router.handles(SetPolicy)
 async def set_policy(call: Call, request: SetPolicy) -> Policy:
-    policy = Policy(**request.model_dump(include={"attribute", *PolicyFields.model_fields}))
+    policy = request.policy_of(request.attribute)
     await policies.set_policy(call.board, call.write_header(request), request.attribute, policy)
     await _wait_for_reweighing(call)
     return policy

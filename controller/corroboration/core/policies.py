@@ -37,7 +37,7 @@ class Rules:
     @classmethod
     def configured(cls, policy: Policy) -> Self:
         """A config file's policy has no log entry, so its seq is a hash above all real seqs."""
-        hashed = blake2b(policy.model_dump_json().encode(), digest_size=7).digest()
+        hashed = blake2b(policy.stored_json().encode(), digest_size=7).digest()
         return cls.of(policy, MAX_SEQ + int.from_bytes(hashed))
 
     def allows(self, key: str) -> bool:

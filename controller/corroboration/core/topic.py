@@ -72,7 +72,7 @@ class TopicState:
         self._weighted: list[WeightedVote] | None = None if version.number else []
         self.rules, policy = rules, rules.policy
         self.votes = CurrentVotes(policy.many, votes)
-        self.anchors = None if policy.tolerance is None else Anchors(policy.tolerance)
+        self.anchors = Anchors(policy.tolerance) if isinstance(policy.tolerance, float) else None
 
     def add(self, vote: Vote, at: LogPoint, weights: Weights) -> list[Vote]:
         """Adds a vote. Returns the votes that are superseded, which may be the new one."""
@@ -126,7 +126,7 @@ class TopicState:
         tolerance = rules.policy.tolerance
         self.rules = rules
         self.votes = CurrentVotes(rules.policy.many, votes)
-        self.anchors = None if tolerance is None else Anchors(tolerance)
+        self.anchors = Anchors(tolerance) if isinstance(tolerance, float) else None
         # Under a tolerance a finding's anchor is the number in its `ref`, so all refs are renewed.
         stale = {row.ref for row in self.version.rows} if tolerance is not None else ()
         result = self._recount(weights, keep_promoted=False, stale_refs=stale)
