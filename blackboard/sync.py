@@ -361,12 +361,13 @@ class Board(SyncHandle, wraps=blackboard.Board):
         return self._run(self._target.trends, subject, attribute, points=points)
 
     def ask(
-        self, subject: str, attribute: str, *, details: Any = None, budget: int = 5,
-        timeout: float | timedelta | None = None,
+        self, subject: str, attribute: str, *, question: str | None = None, details: Any = None,
+        budget: int = 5, timeout: float | timedelta | None = None,
     ) -> Topic:
         """Asks the agents that answer the attribute, one at a time, until a value is promoted."""
         return self._run(
-            self._target.ask, subject, attribute, details=details, budget=budget, timeout=timeout,
+            self._target.ask, subject, attribute, question=question, details=details, budget=budget,
+            timeout=timeout,
         )
 
     def set_policy(self, attribute: str, **fields: Any) -> Policy:

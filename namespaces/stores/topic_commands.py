@@ -2,7 +2,7 @@
 
 | Key | Holds |
 |---|---|
-| `directives` | seq → `[time, [kind, by, subject, attribute, value, values, reason]]` |
+| `directives` | seq → `[time, [the fields of a TopicCommand, from kind on]]` |
 | `directives_by_topic` | `<topic id><padded seq>`; a question has `~` between the two |
 """
 
@@ -32,6 +32,8 @@ async def add(
     *,
     values: Sequence[Any] = (),
     reason: str | None = None,
+    question: str | None = None,
+    judged: bool = False,
     data: Mapping[str, Any] | None = None,
     if_number: int | None = None,
     not_found: str | None = None,
@@ -40,12 +42,15 @@ async def add(
 
     `not_found` is a message to raise as `NotFound`, unless the request is a resend.
     """
+    record = [kind, header["source"], topic.subject, topic.attribute, value, values, reason]
+    if question is not None or judged:
+        record += [question, judged]
     seq = await board.run(
         _ADD,
         encoded(header),
         COMMAND_EVENTS[kind],
         topic_id(topic.subject, topic.attribute),
-        to_json([kind, header["source"], topic.subject, topic.attribute, value, values, reason]),
+        to_json(record),
         to_json(data) if data else "",
         "" if if_number is None else if_number,
         not_found or "",

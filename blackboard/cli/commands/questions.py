@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 @board_command()
 @arguments.topic_arguments
-@click.option("--details", help="What the agents should know, such as the question in full.")
+@click.option("--question", help="The question in words. Answers to it match in any wording.")
+@click.option("--details", help="What else the agents should know.")
 @click.option("--budget", type=int, default=5, show_default=True, help="Ask at most this many.")
 @click.option("--timeout", type=arguments.DURATION, help="Stop asking after 90s, 15m.")
 @json_option

@@ -14,6 +14,7 @@ class QuestionCalls(Calls):
         subject: str,
         attribute: str,
         *,
+        question: str | None = None,
         details: Any = None,
         budget: int = 5,
         timeout: float | timedelta | None = None,
@@ -26,6 +27,8 @@ class QuestionCalls(Calls):
         Args:
             subject: The topic's subject.
             attribute: The topic's attribute.
+            question: The question in words, unless the topic has one. Each agent is given it, and
+                answers in different words are then matched.
             details: A JSON value that each agent is given. No agent is given the others' answers.
             budget: The most agents to ask, up to 100.
             timeout: When to stop asking.
@@ -37,6 +40,7 @@ class QuestionCalls(Calls):
             Ask.of(
                 subject=subject,
                 attribute=attribute,
+                question=question,
                 details=details,
                 budget=budget,
                 timeout=timeout,

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, StrictBool, StrictInt
 
-from blackboard.model.fields import Duration, Value
+from blackboard.model.fields import Duration, Text, Value
 from blackboard.model.findings import Topic
 from blackboard.model.operations.base import Request, Write, operation
 from blackboard.model.operations.findings import OnTopic
@@ -18,6 +18,8 @@ MAX_ASKED = 100
 class Ask(Write[Topic], OnTopic):
     """Asks agents, one at a time, until the topic is promoted or the budget is spent."""
 
+    question: Text | None = None
+    """The topic's question in words, unless it has one."""
     details: Value = None
     """Given to each agent that is asked."""
     budget: StrictInt = Field(default=5, ge=0, le=MAX_ASKED)

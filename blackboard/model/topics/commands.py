@@ -26,3 +26,7 @@ class TopicCommand(NamedTuple):
     """The ruled value, the wording that a merge shows, or the details of a question."""
     values: tuple[Any, ...] = ()
     reason: str | None = None
+    question: str | None = None
+    """For `ask`: the topic's question in words."""
+    judged: bool = False
+    """For `merge`: `by` is a judge, whose verdict counts only as far as the policy allows."""

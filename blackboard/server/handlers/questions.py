@@ -26,7 +26,9 @@ async def ask(call: Call, request: Ask) -> Topic:
     subject, attribute = request.subject, request.attribute
     header = call.write_header(request)
     data = {"budget": request.budget, "timeout": request.timeout}
-    seq = await topic_commands.add(call.board, header, request, "ask", request.details, data=data)
+    seq = await topic_commands.add(
+        call.board, header, request, "ask", request.details, question=request.question, data=data
+    )
 
     async def is_closed() -> bool | None:
         return not await topics.is_asked(call.board, topic_id(subject, attribute)) or None
@@ -89,4 +91,6 @@ async def judge(call: Call, request: Judge) -> None:
         # Keeping a promoted wording spares its readers a demotion and a second promotion.
         shown = min(rows, key=lambda row: (row.status != PROMOTED, row.ref))
         for into in (await findings.records(board, [shown.ref])).values():
-            await topic_commands.add(board, header, request, "merge", into.value, values=pair)
+            await topic_commands.add(
+                board, header, request, "merge", into.value, values=pair, judged=True
+            )

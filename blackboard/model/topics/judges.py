@@ -1,0 +1,18 @@
+"""Whose verdicts count on a topic."""
+
+from collections.abc import Collection, Iterable
+
+
+def may_judge(name: str, judges: Collection[str] | None, sources: Iterable[str]) -> bool:
+    """`judges` is the policy's list, and `sources` are those with a vote on the topic.
+
+    Without a list, nobody may judge their own answer: they could join it to anyone's.
+    """
+    if judges is not None:
+        return name in judges
+    owner = _owner(name)
+    return all(_owner(source) != owner for source in sources)
+
+
+def _owner(source: str) -> str:
+    return source.partition("/")[0]
