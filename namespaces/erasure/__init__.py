@@ -31,12 +31,10 @@ async def erase(erasure: Erasure) -> None:
 
 
 async def reapply_tombstones(
-    board: BoardStore,
-    snapshot: BoardStore,
-    *,
-    on_progress: Callable[[], Awaitable[object]] | None = None,
+    board: BoardStore, *, on_progress: Callable[[], Awaitable[object]] | None = None
 ) -> None:
-    """Erases from a staged snapshot what the board has forgotten, and gives it the tombstones."""
+    """Erases from the board's snapshot what it has forgotten, and copies the tombstones there."""
+    snapshot = board.snapshot()
     if not await snapshot.read("EXISTS", "meta"):
         return
     header = WriteHeader(source=OPERATOR, max_bytes=0)

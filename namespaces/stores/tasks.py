@@ -21,6 +21,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 from pydantic_core import from_json
 
 from blackboard.model.dispatch_records import ChainStep, NewTask
+from blackboard.model.operations.tasks import EndTask
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
@@ -31,6 +32,7 @@ from namespaces.stores.writes import WriteHeader, encoded
 
 _TAKE = Script("tasks/take")
 _END = Script("tasks/end_attempt")
+_ABANDON_WAITS = Script("tasks/abandon_waits")
 _RETRY = Script("tasks/retry")
 _DISCARD = Script("tasks/discard")
 
@@ -93,17 +95,15 @@ async def take(
     return TakenTasks(status.decode(), wait / 1e6, list(pairs))
 
 
-def end(
-    board: BoardStore,
-    header: WriteHeader,
-    outcome: str,
-    error: str | None,
-    seconds: float | None,
-    abandoned_waits: Sequence[str] = (),
-) -> Awaitable[None]:
+def end(board: BoardStore, header: WriteHeader, request: EndTask) -> Awaitable[None]:
     """Queues the script before it is awaited, so that a batch of calls shares a round trip."""
-    wait = micros(seconds) if seconds else 0
-    return board.start(_END, encoded(header), outcome, error or "", wait, " ".join(abandoned_waits))
+    wait = micros(request.seconds) if request.seconds else 0
+    abandoned = " ".join(request.abandoned_waits)
+    return board.start(_END, encoded(header), request.outcome, request.error or "", wait, abandoned)
+
+
+async def abandon_waits(board: BoardStore, header: WriteHeader, waits: Sequence[str]) -> None:
+    await board.run(_ABANDON_WAITS, encoded(header), " ".join(waits))
 
 
 async def retry(board: BoardStore, header: WriteHeader, number: int) -> None:

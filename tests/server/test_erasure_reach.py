@@ -325,7 +325,7 @@ async def test_tombstones_erase_an_older_snapshot_but_not_what_came_later(server
         store = BoardStore(redis, board.name)
 
         async def staged():
-            await reapply_tombstones(store, store.snapshot())
+            await reapply_tombstones(store)
             with server.redis() as client:
                 data = b"".join(map(client.dump, client.keys(prefix + "snapshot:*")))
             await archives.drop(store)

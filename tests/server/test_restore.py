@@ -89,6 +89,34 @@ async def test_the_ledger_and_suppressions_outlast_a_restore(board, team, file):
             await run.action("offer", pytest.fail, to="bob@example.com")
 
 
+async def test_what_was_forgotten_does_not_come_back(server, board, team, file):
+    ann = "ann@example.com"
+    await team["a"].remember(f"{ann} prefers calls.")
+    await team["a"].remember("Bob prefers mail.")
+    for name in "abc":
+        await team[name].observe(ann, "plan", "trial", confidence=0.9)
+    async with team["a"].run("mail") as run:
+        await run.step("list", lambda: [ann])
+    await board.export(file)
+    async with team["a"].run("mail") as run:
+        await run.action("charge", lambda key: "paid", to=ann, once_per="board")
+    await board.suppress(ann)
+    await board.forget(subject=ann, wait=False)
+
+    await board.restore(file, replace=True)
+    await board.release_held_work()
+    await board.settle()
+
+    assert [memory.text async for memory in board.memories()] == ["Bob prefers mail."]
+    assert await listed(board.findings()) == await listed(board.observations()) == []
+    await board.export(file.with_name("after.sqlite"))
+    assert ann.encode() not in file.with_name("after.sqlite").read_bytes()
+    assert ann.encode() in file.read_bytes()
+    async with team["a"].run("other") as run:
+        with pytest.raises((AlreadyDone, Suppressed)):
+            await run.action("charge", pytest.fail, to=ann, once_per="board")
+
+
 async def test_an_action_in_flight_during_a_restore_keeps_its_receipt(board, team, file):
     await board.observe("s", "v", 1)
     await board.export(file)

@@ -25,6 +25,7 @@ from blackboard.client.agents.async_branches import (
     timer_contexts,
 )
 from blackboard.model.operations.base import TaskLease
+from blackboard.model.operations.tasks import MAX_ABANDONED_WAITS
 
 MAX_INLINE_WAIT = 1.0
 """A task waits this long in place, since that costs less than running its handler again."""
@@ -78,9 +79,9 @@ class Branches:
         self.is_fenced = False
         """A wait was cancelled with the handler. What comes after that wait must not start."""
         self.wakes_at = math.inf
-        self.abandoned_waits: list[str] = []
-        """Once suspended: the waits that the handler had cancelled, as often as it had."""
-        self._abandoned_before = Counter(abandoned_waits)
+        self.abandoned_waits = sorted(abandoned_waits)
+        """The waits that the handler has cancelled, as often as it has, for the server to keep."""
+        self._abandoned_before = Counter(self.abandoned_waits)
         self._abandoned: Counter[str] = Counter()
         self._monitor = monitor
         self._root: AsyncTask = None
@@ -106,7 +107,7 @@ class Branches:
     async def asking(self, wait: str) -> AsyncIterator[None]:
         """Surrounds an approval, a signal or a sleep, from its first request to its result.
 
-        A wait that lost a race or timed out before the task was suspended may have ended since.
+        A wait that lost a race or timed out in an earlier delivery may have ended since.
         The replay must take the same path, so that wait is asked only when nothing else can go on.
         """
         self._unanswered.append(wait)
@@ -145,6 +146,13 @@ class Branches:
         finally:
             current_branches.reset(token)
             self._waits.remove(wait)
+
+    async def current_abandoned_waits(self) -> list[str]:
+        """What `abandoned_waits` must be before an effect starts."""
+        # A wait that has just been cancelled learns of that through callbacks.
+        for _ in range(_CALLBACK_ROUNDS if self._unanswered else 0):
+            await anyio.lowlevel.checkpoint()
+        return sorted((self._abandoned | self._abandoned_before).elements())[:MAX_ABANDONED_WAITS]
 
     async def refuse(self) -> NoReturn:
         """Stands in for a call once `is_fenced`."""

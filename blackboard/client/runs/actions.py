@@ -89,6 +89,7 @@ class ActionRunner:
         self._in_flight.add(name)
         try:
             await self._lease.acquire()
+            await self._lease.save_abandoned_waits()
             action = await self._run_until_success(call)
         finally:
             self._in_flight.remove(name)

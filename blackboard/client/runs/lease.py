@@ -24,6 +24,7 @@ from blackboard.model.operations.runs.execution import (
     WaitSignal,
 )
 from blackboard.model.operations.runs.leases import ReleaseRun, Taken, TakeRun, WatchRun
+from blackboard.model.operations.tasks import AbandonWaits
 
 logger = logging.getLogger("blackboard.client")
 
@@ -157,6 +158,14 @@ class RunLease:
                 await anyio.sleep(_WATCH_DELAY)
                 seconds -= _WATCH_DELAY
             await self.connection.call(WatchRun(run=self.id, revision=delay.revision, wait=seconds))
+
+    async def save_abandoned_waits(self) -> None:
+        """Precedes an effect, so that a wait which lost a race does not win after a crash."""
+        if (task := self._task) is None or (branches := self._branches) is None:
+            return
+        if (waits := await branches.current_abandoned_waits()) != branches.abandoned_waits:
+            await self.call(AbandonWaits(id=task.id, lease=task.lease, waits=waits))
+            branches.abandoned_waits = waits
 
     @contextmanager
     def action_in_flight(self) -> Iterator[None]:

@@ -35,7 +35,7 @@ class Assignment(Frozen):
     chain: str
     events: list[Event]
     abandoned_waits: list[str] = Field(default_factory=list)
-    """As `end_task` gave them when the task last began to wait."""
+    """As `end_task` or `abandon_waits` last gave them."""
 
 
 class Assignments(Frozen):
@@ -75,6 +75,18 @@ class EndTask(Write[None]):
     """For `waiting`: wake it automatically after this long."""
     abandoned_waits: list[WaitHash] = Field(default_factory=list, max_length=MAX_ABANDONED_WAITS)
     """For `waiting`: hashes of the waits that the handler cancelled, for its next delivery."""
+
+    def writes(self) -> int:
+        return 0
+
+
+@operation("abandon_waits", Permission.WRITE)
+class AbandonWaits(Write[None]):
+    """Stores the waits that a handler has cancelled, for a delivery after a crash or a failure."""
+
+    id: Name
+    lease: LeaseToken
+    waits: list[WaitHash] = Field(max_length=MAX_ABANDONED_WAITS)
 
     def writes(self) -> int:
         return 0

@@ -4,6 +4,7 @@ import binascii
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 
 from blackboard.model.errors import InvalidInput, LeaseLost, UnsupportedFormat
 from blackboard.model.memories import FINDING_PREFIX
@@ -17,6 +18,7 @@ from blackboard.server.context import Call, parse_id
 from blackboard.server.handlers.recall import current_hits
 from blackboard.server.router import Router
 from namespaces.board_store import BoardStore
+from namespaces.erasure import reapply_tombstones
 from namespaces.redis.keys import FORMAT
 from namespaces.stores import archives, boards, findings, held, memories, recall, topics
 
@@ -111,6 +113,8 @@ async def finish_restore(call: Call, request: ops.FinishRestore) -> ops.HeldWork
     board, token = call.board, request.transfer
     # A resend finds no snapshot. The last script then returns its first result, or else raises.
     with suppress(LeaseLost):
+        await archives.renew(board, token)
+        await reapply_tombstones(board, on_progress=partial(archives.renew, board, token))
         await archives.keep_ledger(board, token)
     return await archives.finish_restore(board, call.write_header(request), token, request.replace)
 

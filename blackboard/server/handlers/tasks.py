@@ -12,6 +12,7 @@ from blackboard.model.dispatch_records import ChainStep
 from blackboard.model.errors import NotFound
 from blackboard.model.events import Event, chain_id, is_erased
 from blackboard.model.operations.tasks import (
+    AbandonWaits,
     Assignment,
     Assignments,
     DiscardTask,
@@ -187,6 +188,7 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
             delivery=task["deliveries"],
             chain=chain_id(task["chain"]),
             events=[visible[entry.seq] for entry in woken_by if entry.seq in visible],
+            abandoned_waits=task.get("abandoned_waits", "").split(),
         )
         for task, woken_by in taken.tasks
     ]
@@ -197,13 +199,20 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
 def end_task(call: Call, request: EndTask) -> Awaitable[None]:
     header, number = call.write_header(request), _task_number(request.id)
     header["task"], header["lease"] = str(number), request.lease
-    end = partial(tasks.end, call.board, header, request.outcome, request.error, request.seconds)
+    end = partial(tasks.end, call.board, header, request)
 
     async def end_with_traceback() -> None:
         await end()
         await erasure.erase_tracebacks(call.board, [number])
 
     return end_with_traceback() if request.error else end()
+
+
+@router.handles(AbandonWaits)
+async def abandon_waits(call: Call, request: AbandonWaits) -> None:
+    header = call.write_header(request)
+    header["task"], header["lease"] = str(_task_number(request.id)), request.lease
+    await tasks.abandon_waits(call.board, header, request.waits)
 
 
 @router.handles(Renew)

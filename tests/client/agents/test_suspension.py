@@ -11,6 +11,7 @@ import anyio
 import anyio.from_thread
 import pytest
 
+from blackboard import Agent
 from tests.waits import eventually, listed
 
 LOOPS = {
@@ -271,6 +272,31 @@ async def test_a_wait_that_lost_a_race_does_not_win_the_replay(board, worker, ri
             await approve(board, name)
             await board.settle()
         await task_in(board, "done")
+    assert log == ["refunded"]
+
+
+@pytest.mark.parametrize("rival", ["sleep", "time-out"])
+async def test_a_wait_that_lost_a_race_does_not_win_after_a_crash(blackboard_sandbox, rival):
+    shop, log = Agent("shop", board="races"), []
+
+    @shop.on("observation.added", run="job")
+    async def order(task):
+        is_first = not log
+        approval = asyncio.create_task(task.run.approval("a"))
+        limit = task.run.sleep("limit", 0.1) if rival == "sleep" else asyncio.sleep(0.1)
+        if is_first:
+            await asked(box.board, "a")
+        await asyncio.wait([approval, asyncio.create_task(limit)], return_when="FIRST_COMPLETED")
+        outcome = "refunded" if approval.cancel() else "shipped"
+        await task.run.action(outcome, lambda key: log.append(outcome))
+        if is_first:
+            await approve(box.board, "a")
+            await box.crash()
+            await asyncio.sleep(60)
+
+    async with blackboard_sandbox(shop) as box:
+        await box.board.observe("s", "v", 1)
+        await task_in(box.board, "done")
     assert log == ["refunded"]
 
 
