@@ -88,6 +88,8 @@ class RunningTotals:
             count.voices = min(max(count.voices + sign * is_voice, 0), count.votes_for)
         if rules.allows(key):
             factor = factor if is_voice or (is_faded and not vote.links) else 0.0
-            weighted = WeightedVote(vote.source, key, vote.confidence, factor, vote.refutes)
+            weighted = WeightedVote(
+                vote.source, key, vote.confidence, factor, vote.refutes, vote.seq
+            )
             weights.update(self.scores, weighted, sign)
         return is_exact

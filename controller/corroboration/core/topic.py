@@ -92,7 +92,9 @@ class TopicState:
         if self.version.number or vote.refutes or not rules.first_vote_is_candidate:
             return False
         self.votes.add(vote)
-        self._weighted = weighted = [WeightedVote(vote.source, key, vote.confidence)]
+        self._weighted = weighted = [
+            WeightedVote(vote.source, key, vote.confidence, 1.0, False, seq)
+        ]
         counts = {key: FindingCount(seq, 1, 0, 1)}
         rows = tally_topic(counts, weights.weigh(self.attribute, weighted), rules)
         self.version = TopicVersion(seq, 1, 0, time, seq, rules.seq, 0, 0, rows)

@@ -79,8 +79,8 @@ def count_votes(votes: Sequence[tuple[str, Vote]], rules: Rules, alias: Alias) -
     for seq, among in shared_by.items():
         factors[seq] = factors.get(seq, 1.0) / among if among else 0.0
     weighted = [
-        WeightedVote(vote.source, key, vote.confidence, factors.get(vote.seq, 1.0), vote.refutes)
-        for key, vote in votes
+        WeightedVote(v.source, key, v.confidence, factors.get(v.seq, 1.0), v.refutes, v.seq)
+        for key, v in votes
         if rules.choices is None or key in rules.choices
     ]
     return VoteCounts(counts, weighted, newest)

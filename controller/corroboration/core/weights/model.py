@@ -95,7 +95,7 @@ class Weights:
         """The probability of each value that has a vote for or against it."""
         if isinstance(votes, list) and len(votes) == 1 and not many:
             # Most observations open a topic, so a single vote takes a closed form of the scores.
-            source, value, confidence, factor, refutes = votes[0]
+            source, value, confidence, factor, refutes, _ = votes[0]
             rating = self._rating(source, attribute)
             if rating.alone is not None and not refutes:
                 lift, wrong_values = rating.alone
@@ -177,7 +177,7 @@ class Weights:
                 truth = scores.probabilities(self._attribute_record(attribute), tempered=False)
             else:
                 continue
-            for source, value, confidence, factor, _ in support:
+            for source, value, confidence, factor, _, _ in support:
                 delta = deltas.get(source) or deltas.setdefault(source, _RecordDelta())
                 delta.votes += sign * factor
                 delta.right += sign * factor * truth.get(value, 0.0)
@@ -291,7 +291,7 @@ class Weights:
 def _add(
     scores: TopicScores, vote: WeightedVote, rating: _Rating, sign: int, effective: float
 ) -> None:
-    _, value, confidence, _, refutes = vote
+    _, value, confidence, _, refutes, _ = vote
     # Ruling a value out says less than naming one, unless values do not compete.
     if scores.many:
         weight = rating.odds + math.log(priors.WRONG_VALUES)

@@ -21,6 +21,8 @@ class WeightedVote(NamedTuple):
     factor: float = 1.0
     """From 0 to 1: the weight left after decay, divided among the votes of its declared voice."""
     refutes: bool = False
+    seq: int = 0
+    """Its place in the log, which tells a source's periods apart. 0 means the current one."""
 
 
 BOARD_KEY = "board"

@@ -32,7 +32,7 @@ class TrainingSet:
         topic, sources, values = len(self.topic_attribute), self.sources, self.values
         self.topic_attribute.append(self.attributes.setdefault(attribute, len(self.attributes)))
         self.topic_ruled.append(-1 if ruled is None else values.setdefault(ruled, len(values)))
-        for source, value, confidence, factor, refutes in votes:
+        for source, value, confidence, factor, refutes, _ in votes:
             if refutes or factor <= 0:
                 continue
             self.vote_topic.append(topic)

@@ -18,7 +18,9 @@ def test_independent_votes_are_one_voice_each_at_full_weight():
             source, key = random.choice("abcde"), random.choice("xyz")
             votes.add(Vote(seq, source, key, random.choice([None, 0.6])))
         counted = count_votes([(vote.key, vote) for vote in votes], RULES, str)
-        assert counted.weighted == [WeightedVote(v.source, v.key, v.confidence) for v in votes]
+        assert counted.weighted == [
+            WeightedVote(v.source, v.key, v.confidence, seq=v.seq) for v in votes
+        ]
         assert counted.by_finding == {
             key: FindingCount(min(v.seq for v in votes if v.key == key), count, 0, count)
             for key, count in Counter(vote.key for vote in votes).items()
