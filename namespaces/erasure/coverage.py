@@ -11,6 +11,7 @@ from namespaces.erasure.erasure import Erasure
 from namespaces.erasure.log import erase_from_log
 from namespaces.erasure.memories import erase_memories
 from namespaces.erasure.observations import erase_observations
+from namespaces.erasure.private_namespaces import erase_private_namespaces
 from namespaces.erasure.runs import erase_runs
 from namespaces.erasure.suppressions import erase_suppressions
 from namespaces.erasure.topics import erase_commands, erase_learned
@@ -25,6 +26,7 @@ ERASERS: dict[Callable[[Erasure], Awaitable[None]], str] = {
     erase_claims: "claims claims_in_order claim_results claims_seen_done",
     erase_suppressions: "suppressions",
     erase_tracebacks: "task_errors",
+    erase_private_namespaces: "tasks",
     erase_blobs: "blobs blobs_in_order blob_parts",
     erase_from_log: "log log_copy",
 }
@@ -41,7 +43,7 @@ KEPT: dict[str, str] = {
     "run_index run_order run_states paces blob_uploads": "Numbers and hashes.",
     "once_marks suppression_order": "The hashes that keep an action from being sent.",
     "chain_budgets gatherings latest_tasks task_numbers task_writes": "Numbers and hashes.",
-    "tasks tasks_by_state task_queue task_lanes task_outcomes trips": "Ids, and agents' names.",
+    "tasks_by_state task_queue task_lanes task_outcomes trips held": "Ids, and agents' names.",
     "writers memory_marks": "Numbers, and sources' names.",
     "agents_since agent_states workers failure_breakers failure_streaks": "Agents' names.",
     "agents known_triggers": "Configuration, which the agents' code declares.",

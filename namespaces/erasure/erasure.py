@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from blackboard.model.rights import IMPORT, PRIVATE, Permission, Rights
 from namespaces.board_store import PAGE_BYTES, BoardStore
-from namespaces.erasure.subjects import Subject
+from namespaces.erasure.subjects import ERASED, Subject
 from namespaces.erasure.tombstones import Tombstone, path_hash
 from namespaces.redis.scripts import Script
 from namespaces.stores.replies import pairs
@@ -119,6 +119,14 @@ class Erasure:
         parts = [part for part in namespace.split("/") if part not in (PRIVATE, IMPORT, source)]
         subject = self.mentioned
         return subject is not None and subject.is_in(unquote("/".join(parts)), is_name=True)
+
+    def redact_namespace(self, namespace: str) -> str:
+        """Whoever could not read a private namespace cannot read the result either."""
+        if (subject := self.mentioned) is None:
+            return namespace
+        root = f"{PRIVATE}/" if namespace.startswith(f"{PRIVATE}/") else ""
+        rest = subject.redact(namespace.removeprefix(root), is_name=True)
+        return root + (ERASED if subject.is_in(unquote(rest), is_name=True) else str(rest))
 
     async def pages(
         self, key: str, command: Literal["HSCAN", "ZSCAN"] = "HSCAN"

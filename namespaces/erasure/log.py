@@ -5,15 +5,13 @@ and the last slice puts the copy in its place.
 """
 
 from collections.abc import AsyncIterator
-from urllib.parse import unquote
 
 import anyio
 from pydantic_core import from_json, to_json
 
 from blackboard.model.memories import memory_seq
-from blackboard.model.rights import PRIVATE
 from namespaces.erasure.erasure import Erasure
-from namespaces.erasure.subjects import ERASED, Subject
+from namespaces.erasure.subjects import Subject
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import new_token
 
@@ -55,14 +53,14 @@ async def _pages(
             id.decode(): entry
             for id, (_, stored, *_) in items
             if (b"%" in stored or subject.may_be_in(stored))
-            and (entry := await _redact(erasure, subject, stored))
+            and (entry := await _redact(erasure, stored))
         }
         last = items[-1][0].decode() if len(items) == _PAGE_SIZE else "+"
         yield after, last, changes
         after = last
 
 
-async def _redact(erasure: Erasure, subject: Subject, stored: bytes) -> str | None:
+async def _redact(erasure: Erasure, stored: bytes) -> str | None:
     entry = from_json(stored)
     namespace = entry[_NAMESPACE] if len(entry) > _NAMESPACE else None
     if not namespace or not erasure.is_in_namespace(namespace, ""):
@@ -72,11 +70,5 @@ async def _redact(erasure: Erasure, subject: Subject, stored: bytes) -> str | No
         return None
     if await erasure.board.read("HEXISTS", "memories", seq):
         return None
-    # Whoever could not read a private entry must not be able to read it afterwards.
-    root = f"{PRIVATE}/" if namespace.startswith(f"{PRIVATE}/") else ""
-    rest = namespace.removeprefix(root)
-    redacted = subject.redact(rest, is_name=True)
-    entry[_NAMESPACE] = root + (
-        ERASED if subject.is_in(unquote(redacted), is_name=True) else redacted
-    )
+    entry[_NAMESPACE] = erasure.redact_namespace(namespace)
     return to_json(entry).decode()

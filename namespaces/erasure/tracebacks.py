@@ -1,4 +1,4 @@
-"""Erases from the tracebacks of tasks. A task itself holds only ids."""
+"""Erases from the tracebacks of tasks."""
 
 from functools import partial
 from typing import cast

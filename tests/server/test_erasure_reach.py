@@ -54,7 +54,7 @@ async def fill(board, agent, who):
     await board.observe(f"team{tag}", who, 1)
     await board.observe(f"team{tag}", "lead", f"Ask {who}")
     await board.merge(f"team{tag}", "lead", [f"Ask {who}", {"mail": [who]}], into=who)
-    await board.make_ruling(who, "plan", "paid")
+    await board.make_ruling(who, "plan", "paid", reason="checked")
     await board.make_ruling(f"team{tag}", "size", 3, reason=f"{who} counted")
     await board.ask(f"team{tag}", "budget", details={"for": who}, timeout=5)
     await agent.remember(f"{upper} prefers calls before noon.", key=f"calls{tag}")
@@ -105,7 +105,7 @@ async def fill(board, agent, who):
 
 async def read_all(board):
     await board.settle(tasks=False)
-    reads = [await replay(board), await board.recall("calls before noon tea jam fair team plan")]
+    reads = [await board.recall("calls before noon tea jam fair team plan"), await replay(board)]
     reads += [
         await listed(board.observations(ended=True)),
         await listed(board.memories(history=True)),
@@ -143,6 +143,7 @@ async def test_a_forgotten_subject_is_in_no_read_export_or_file(start_daemon, tm
         await fill_with_a_failing_agent(server, board, agent, ANN, JOANN)
         before = await read_all(board)
         await board.export(tmp_path / "before")
+        assert all(map(traces, (before, (tmp_path / "before").read_bytes(), on_disk(server))))
 
         planned = await board.forget(subject="ANN@example.com", dry_run=True)
         assert await read_all(board) == before
@@ -154,9 +155,10 @@ async def test_a_forgotten_subject_is_in_no_read_export_or_file(start_daemon, tm
         await board.export(tmp_path / "after")
         assert traces(after) == traces((tmp_path / "after").read_bytes()) == []
         assert traces(on_disk(server)) == []
-        assert str(after).lower().count(JOANN) == str(before).lower().count(JOANN)
+        # With Ann's memories gone, recall has room for more of Joann's.
+        assert str(after[1:]).lower().count(JOANN) == str(before[1:]).lower().count(JOANN)
         assert len(traces(stored(server, board), "a. smith")) == 2  # Joann's data and alias.
-        assert (await board.get("team15", "size")).value == 3
+        assert await board.get("team15", "size") == 3
         again = await board.forget(subject=ANN, dry_run=True)
         assert again.preview == []
 
@@ -169,7 +171,7 @@ async def test_a_forgotten_source_leaves_nothing_that_it_wrote(server, board, te
     for text in ("trial", "noon", "ann smith", "bounced", "answers late", "lead:", "no luck"):
         assert traces(left, text) == []
     assert [memory.text async for memory in board.memories()] == ["Stays."]
-    assert [run.id async for run in board.runs()] == ["fork15", "job15"]
+    assert [run.id async for run in board.runs()] == ["job15"]
     assert await team["b"].claim(f"lead:{ANN}") is None
 
 
@@ -239,7 +241,7 @@ async def test_an_agent_erases_a_subject_only_from_what_is_its_own(board, team):
         await (await team[name].claim(name)).done(ANN)
         async with team[name].run(name) as run:
             await run.records.add([ANN])
-    await board.make_ruling(ANN, "plan", "paid")
+    await board.make_ruling(ANN, "plan", "paid", reason="checked")
     await board.suppress(ANN)
     planned = await team["a"].forget(subject=ANN, dry_run=True)
     assert planned.preview[1:] == ['run "a"', 'claim "a"']
@@ -255,6 +257,25 @@ async def test_an_operator_does_not_reach_what_it_may_not_read(server, board, te
     async with server.connect(board.name, token=token.secret) as clerk:
         assert (await clerk.forget(subject=ANN, wait=False)).memories == 1
     assert [memory.namespace async for memory in board.memories()] == ["private/a"]
+
+
+async def test_a_run_that_is_private_to_the_subjects_namespace_stays_private(
+    server, board, team, agent_options
+):
+    reader = Agent("a", **agent_options)
+
+    @reader.on("memory.*", own_writes=True, namespace="private/*", run="digest")
+    async def digest(task):
+        await task.run.step("count", lambda: 1)
+
+    async with reader.running():
+        await team["a"].remember("Likes jam.", namespace=f"private/a/{ANN}")
+        await board.settle()
+    assert traces(await board.run_access("digest"))
+    await board.forget(subject=ANN, wait=False)
+    assert traces(stored(server, board)) == []
+    assert [run.id async for run in team["a"].runs()] == ["digest"]
+    assert await listed(team["b"].runs()) == []
 
 
 async def test_a_short_subject_is_not_erased_from_what_only_mentions_it(board):
@@ -280,7 +301,7 @@ async def test_a_subject_is_not_a_sources_name_or_a_runs_state(server, board):
 async def test_an_erased_ruling_does_not_revive_the_one_before(board, team):
     await team["a"].observe("team", "lead", "carol")
     for lead in ("bob", ANN):
-        await board.make_ruling("team", "lead", lead)
+        await board.make_ruling("team", "lead", lead, reason="checked")
     await board.forget(subject=ANN, wait=False)
     assert [f.value for f in (await board.topic("team", "lead")).findings] == ["carol"]
 
