@@ -100,6 +100,21 @@ async def test_lookalike_boards_and_namespaces_stay_apart_on_a_cluster(cluster, 
         assert cluster.owner(name).client.keys(board_prefix(name) + "*") == []
 
 
+async def test_forget_reaches_the_append_only_files_of_replicas(cluster, start_daemon):
+    def holds(path):
+        with suppress(FileNotFoundError):  # Redis deletes its old files in the background.
+            return b"xylophone" in path.read_bytes()
+
+    def holders():
+        return [node for node in cluster.nodes if any(map(holds, node.folder.rglob("*.aof.*")))]
+
+    async with start_daemon("--redis", cluster.url).connect("crm") as board:
+        await board.remember("The xylophone is slow.")
+        await eventually(lambda: len(holders()) == 2)
+        assert (await board.forget(subject="xylophone")).rewritten
+        await eventually(lambda: not holders())
+
+
 async def test_a_reshard_and_a_cluster_failover_lose_no_acknowledged_write(cluster, start_daemon):
     daemon = start_daemon("--redis", cluster.url)
     async with under_load(daemon, "moving") as progress:
