@@ -1,4 +1,5 @@
 import json
+import uuid
 from urllib.parse import quote
 
 import anyio
@@ -96,3 +97,15 @@ async def test_revoking_a_token_ends_its_stream(http, board):
         await board.revoke_token(token.id)
         (last,) = await data_of(stream.aiter_lines(), 1)
     assert last["error"]["data"]["code"] == "unauthorized"
+
+
+async def test_a_worker_and_its_lease_may_be_uuids(http, board):
+    worker, lease = str(uuid.uuid4()), str(uuid.uuid4())
+    trigger = {"handler": "h", "conditions": [{"type": "observation.added"}], "own_writes": True}
+    await http.post("register", json={"triggers": [trigger]})
+    await board.observe("s", "a", 1)
+    taken = await http.post("take_tasks", json={"worker": worker, "lease": lease})
+    (task,) = taken.json()["tasks"]
+    await http.post("end_task", json={"id": task["id"], "lease": lease, "outcome": "done"})
+    assert (await board.task(task["id"])).state == "done"
+    assert (await http.post("leave", json={"worker": "two words"})).status_code == 422

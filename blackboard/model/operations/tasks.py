@@ -1,5 +1,6 @@
 """Operations on tasks."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -14,8 +15,8 @@ from blackboard.model.rights import Permission
 
 
 def _check_token(text: str) -> str:
-    if not (text.isascii() and text.isalnum()):
-        raise field_error("must be letters and digits")
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", text):
+        raise field_error('must be letters, digits, "-" and "_", as a UUID is')
     return text
 
 
