@@ -65,6 +65,7 @@ nav:
       - import.md
       - export.md
       - testing.md
+      - typescript.md
   - Integrations:
       - integrations/langgraph.md
       - integrations/mcp.md

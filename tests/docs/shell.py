@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sysconfig
@@ -16,7 +15,7 @@ from tests.docs.pages import ROOT, blocks_of
 # `check_without_running` checks the names in them.
 NOT_RUN = re.compile(
     r"pip install|uv (tool|sync|export)|uvx? .*(pytest|pre-commit|mkdocs|benchmarks|model_agent)"
-    r"|.*docker compose|cd compose|.*secrets/admin_token|claude mcp|\.ci/|scripts/"
+    r"|.*docker compose|cd compose|.*secrets/admin_token|claude mcp|\.ci/|scripts/|.*npm "
 )
 # These go on until they are stopped. Each is run until it prints the text.
 UNTIL_STOPPED = {
@@ -61,7 +60,6 @@ class Shell:
             "TOKEN": daemon.token,
             "BLACKBOARD_DATA": str(folder / "data"),
             "BLACKBOARD_LISTEN_PORT": "0",
-            "NODE_OPTIONS": _node_options(),
             "PYTHONUNBUFFERED": "1",
             "no_proxy": "127.0.0.1",
         }
@@ -113,13 +111,6 @@ class Shell:
             assert "Traceback" not in process.communicate(timeout=60)[0]
 
 
-def _node_options():
-    if shutil.which("node") is None:
-        return ""
-    has_websocket = subprocess.run(["node", "-e", "WebSocket"], capture_output=True).returncode == 0
-    return "" if has_websocket else "--experimental-websocket"
-
-
 def _write_inputs(page, daemon, folder):
     agents = [block for block in blocks_of(page, "python") if "= Agent(" in block]
     files = {
@@ -135,7 +126,6 @@ def _write_inputs(page, daemon, folder):
     (folder / "runbooks").mkdir()
     for name, text in files.items():
         (folder / name).write_text(text)
-    (folder / "docs").symlink_to(ROOT / "docs")
     authority = trustme.CA()
     certificate = authority.issue_cert("127.0.0.1")
     authority.cert_pem.write_to_path(folder / "ca.pem")

@@ -46,8 +46,8 @@ def test_the_code_of_a_page_runs(page, start_daemon, tmp_path):
         run_python(page, daemon, tmp_path)
     with closing(Shell(page, daemon, tmp_path)) as shell:
         for command in commands_of(page):
-            if command.split()[0] in ("node", "curl") and not shutil.which(command.split()[0]):
-                pytest.skip(f"{command.split()[0]} is not installed")
+            if command.startswith("curl") and not shutil.which("curl"):
+                pytest.skip("curl is not installed")
             shell.run(command)
 
 
@@ -68,8 +68,8 @@ def test_the_json_of_a_page_parses(page):
 
 
 def test_no_block_is_in_a_language_that_goes_unchecked():
-    # JavaScript lives in docs/examples, which the protocol's page runs. The rest is not code.
-    known = {"python", "sh", "toml", "json", "csv", "text", "diff", ""}
+    # tests/typescript runs the TypeScript. The rest is not code.
+    known = {"python", "ts", "sh", "toml", "json", "csv", "text", "diff", ""}
     assert {language for page in PAGES for language in languages_of(page)} <= known
 
 

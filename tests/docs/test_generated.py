@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import blackboard
+from scripts import generate_typescript
 from tests.docs.pages import ROOT, text_of
 
 
@@ -12,6 +13,11 @@ def test_the_page_of_operations_is_current():
     command = [sys.executable, "-m", "blackboard.server.reference.markdown"]
     generated = subprocess.run(command, capture_output=True, check=True).stdout.decode()
     is_current = generated == text_of(ROOT / "docs/operations.md")
+    assert is_current, "Run scripts/generate.sh"
+
+
+def test_the_typescript_types_are_current():
+    is_current = generate_typescript.generate() == text_of(generate_typescript.TARGET)
     assert is_current, "Run scripts/generate.sh"
 
 

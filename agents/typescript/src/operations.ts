@@ -1,0 +1,2947 @@
+// Generated from the table of operations by scripts/generate.sh. Do not edit.
+
+/** One page of a listing. It may be empty and still have a `next`. */
+export interface Page<T> {
+  items: T[];
+  /** Pass it as `page` to get the next page. Null on the last page. */
+  next: string | null;
+}
+
+/** What `Board.call` takes. */
+export interface Operations {
+  /**
+   * Stores the waits that a handler has cancelled, for a delivery after a crash or a failure.
+   * Roles: agent, operator, admin.
+   */
+  abandon_waits: { params: AbandonWaits; result: null };
+  /**
+   * Lists the actions of one run, oldest first, or of all runs, grouped by state and run.
+   * Roles: viewer, agent, operator, admin.
+   */
+  actions: { params: ListActions; result: Page<Action> };
+  /**
+   * Adds the records that are new. A record that the run already has gains the aliases. Roles:
+   * agent, operator, admin.
+   */
+  add_records: { params: AddRecords; result: Added };
+  /**
+   * For tests: moves the board's clock forward and returns its time. Needs `sandbox.clock`.
+   * Roles: admin.
+   */
+  advance_clock: { params: AdvanceClock; result: string };
+  /** Lists the agents that have stored triggers, by name. Roles: viewer, operator, admin. */
+  agents: { params: ListAgents; result: Page<AgentInfo> };
+  /** Lists approvals, grouped by state and run. Roles: viewer, agent, operator, admin. */
+  approvals: { params: ListApprovals; result: Page<Approval> };
+  /**
+   * Asks agents, one at a time, until the topic is promoted or the budget is spent. Roles:
+   * agent, operator, admin.
+   */
+  ask: { params: Ask; result: Topic };
+  /** Returns the decision on these details, or requests one. Roles: agent, operator, admin. */
+  ask_approval: { params: AskApproval; result: ApprovalAnswer };
+  /**
+   * Wakes the caller's task once an action has changed. Returns whether the task should wait.
+   * Roles: agent, operator, admin.
+   */
+  await_resolution: { params: AwaitResolution; result: boolean };
+  /**
+   * Stores the intent of an attempt, if one may start. Raises `Suppressed` and `AlreadyDone`.
+   * Roles: agent, operator, admin.
+   */
+  begin_action: { params: BeginAction; result: ActionAnswer };
+  /**
+   * Takes a snapshot of the board. It cancels any export or restore of it that is in progress.
+   * Roles: admin.
+   */
+  begin_export: { params: BeginExport; result: Snapshot };
+  /** Starts a restore. The board does not change until `finish_restore`. Roles: admin. */
+  begin_restore: { params: BeginRestore; result: null };
+  /**
+   * Returns one part of a large blob, or null if the blob has been replaced or deleted. Roles:
+   * viewer, agent, operator, admin.
+   */
+  blob_part: { params: ReadBlobPart; result: string | null };
+  /**
+   * Lists blobs in the order of their keys' UTF-8 bytes. `page` may be any key to start after.
+   * Roles: viewer, agent, operator, admin.
+   */
+  blobs: { params: ListBlobs; result: Page<StoredBlob> };
+  /**
+   * Lists the boards that the token may use, sorted by name. Roles: viewer, agent, operator,
+   * admin.
+   */
+  boards: { params: ListBoards; result: Page<BoardSummary> };
+  /** Lists the breakers that are not closed. Roles: viewer, operator, admin. */
+  breakers: { params: ListBreakers; result: Page<Breaker> };
+  /**
+   * Ends a run permanently. Its holder's next call raises `RunCancelled`. Roles: operator,
+   * admin.
+   */
+  cancel: { params: CancelRun; result: RunSummary };
+  /** Renews, finishes or releases the caller's claim. Roles: agent, operator, admin. */
+  change_claim: { params: ChangeClaim; result: null };
+  /**
+   * Lists the checkpoints that a run has kept, oldest first. Roles: viewer, agent, operator,
+   * admin.
+   */
+  checkpoints: { params: ListCheckpoints; result: Page<Checkpoint> };
+  /** Claims the first of the keys that is free and not done. Roles: agent, operator, admin. */
+  claim: { params: TakeClaim; result: ClaimInfo | null };
+  /** Lists claims, by key. Roles: viewer, agent, operator, admin. */
+  claims: { params: ListClaims; result: Page<ClaimInfo> };
+  /**
+   * For a judge: the leading values of a topic that this one may be a wording of. Roles: agent,
+   * operator, admin.
+   */
+  comparisons: { params: ReadComparisons; result: Comparison[] };
+  /**
+   * The topics that are contested: newest first, unless `at` or one subject is given. Roles:
+   * viewer, agent, operator, admin.
+   */
+  conflicts: { params: ListConflicts; result: Page<Topic> };
+  /** How many topics are contested. Roles: viewer, agent, operator, admin. */
+  count_conflicts: { params: CountConflicts; result: number };
+  /**
+   * Creates a one-time code. Its token has at most the rights and lifetime of the caller's.
+   * Roles: viewer, operator, admin.
+   */
+  create_sign_in_code: { params: CreateSignInCode; result: SignInCode };
+  /** Creates a token. `read` and `write` grant it namespaces beyond its own. Roles: admin. */
+  create_token: { params: CreateToken; result: NewToken };
+  /**
+   * Approves or denies a pending approval. Only an admin may decide on their own request.
+   * Roles: operator, admin.
+   */
+  decide: { params: Decide; result: Approval };
+  /** Deletes the board and everything on it. Roles: operator, admin. */
+  delete: { params: DeleteBoard; result: null };
+  /**
+   * Deletes every blob whose key has this prefix, in the order of their keys. Roles: agent,
+   * operator, admin.
+   */
+  delete_blobs: { params: DeleteBlobs; result: null };
+  /**
+   * Erases a finished or cancelled run. Suppressions and `once_per` dedup keys are kept. Roles:
+   * operator, admin.
+   */
+  delete_run: { params: DeleteRun; result: null };
+  /**
+   * Discards a task that is not done. Further writes by its worker are rejected. Roles:
+   * operator, admin.
+   */
+  discard_task: { params: DiscardTask; result: null };
+  /**
+   * Stores how an attempt ended. It needs no lease, so a late result is recorded too. Roles:
+   * agent, operator, admin.
+   */
+  end_action: { params: EndAction; result: Action };
+  /**
+   * Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it. Roles:
+   * agent, operator, admin.
+   */
+  end_task: { params: EndTask; result: null };
+  /** Deletes a snapshot, or the rows of an abandoned restore. Roles: admin. */
+  end_transfer: { params: EndTransfer; result: null };
+  /**
+   * Returns the next events after a cursor. Every filter is a pattern. Roles: viewer, agent,
+   * operator, admin.
+   */
+  events: { params: ReadEvents; result: Events };
+  /**
+   * Returns a page of the snapshot's memories and findings that `recall` can find. Roles:
+   * admin.
+   */
+  export_recallable: { params: ExportRecallable; result: Page<Recallable> };
+  /** Returns a page of the rows of one part of the snapshot, as base64 pairs. Roles: admin. */
+  export_rows: { params: ExportRows; result: Page<[string, string]> };
+  /**
+   * Records whether a hit helped. That ranks it higher or lower for similar queries. Roles:
+   * agent, operator, admin.
+   */
+  feedback: { params: Feedback; result: null };
+  /**
+   * Findings of every status, topic by topic, and best first within a topic. Roles: viewer,
+   * agent, operator, admin.
+   */
+  findings: { params: ListFindings; result: Page<Finding> };
+  /**
+   * Atomically replaces the board with the uploaded rows, and holds its unfinished work. The
+   * board's ledger, suppressions and erasures stay in force. Roles: admin.
+   */
+  finish_restore: { params: FinishRestore; result: HeldWork };
+  /** Ends the run permanently, and releases its lease. Roles: agent, operator, admin. */
+  finish_run: { params: FinishRun; result: null };
+  /**
+   * Erases what matches all the filters from every store, with its history. Roles: agent,
+   * operator, admin.
+   */
+  forget: { params: Forget; result: Forgotten };
+  /**
+   * Creates a run from a checkpoint, with the work done up to then and the whole ledger. Roles:
+   * operator, admin.
+   */
+  fork: { params: ForkRun; result: RunSummary };
+  /** The promoted value of a topic. Roles: viewer, agent, operator, admin. */
+  get: { params: GetShared; result: Shared };
+  /**
+   * Returns the blobs with these keys, or null for a missing one. A large result is cut short.
+   * Roles: viewer, agent, operator, admin.
+   */
+  get_blobs: { params: GetBlobs; result: (StoredBlob | null)[] };
+  /**
+   * Lets an agent enter and read a run. The caller must be able to enter it. Roles: agent,
+   * operator, admin.
+   */
+  grant_run: { params: GrantRun; result: null };
+  /**
+   * Sends an agent a `run.handoff` event, once. Returns the name of the reply's signal. Roles:
+   * agent, operator, admin.
+   */
+  hand_off: { params: HandOff; result: string };
+  /**
+   * Lists the unfinished work that waits for an operator after a restore. Roles: operator,
+   * admin.
+   */
+  held_work: { params: ListHeldWork; result: Page<HeldItem> };
+  /** Records other sources' observations, in the namespace `import`. Roles: admin. */
+  import_observations: { params: ImportObservations; result: Imported };
+  /**
+   * Merges duplicates in the namespaces that the caller may change, and updates the index.
+   * Roles: agent, operator, admin.
+   */
+  improve: { params: Improve; result: Improved };
+  /**
+   * Stores a judge's verdict on two wordings of an attribute, and merges them if they match.
+   * Roles: agent, operator, admin.
+   */
+  judge: { params: Judge; result: null };
+  /**
+   * Reports that a process takes no more tasks. Its waiting `take_tasks` returns. Roles: agent,
+   * operator, admin.
+   */
+  leave: { params: Leave; result: null };
+  /**
+   * Decides a topic: promotes the value whatever the evidence, and updates reliability. Roles:
+   * operator, admin.
+   */
+  make_ruling: { params: MakeRuling; result: Ruling };
+  /** Lists current memories, oldest first. Roles: viewer, agent, operator, admin. */
+  memories: { params: ListMemories; result: Page<Memory> };
+  /** Returns the memory with this key, or null. Roles: viewer, agent, operator, admin. */
+  memory: { params: ReadMemory; result: Memory | null };
+  /**
+   * Returns the embedding model in use, and the progress of indexing. Roles: viewer, agent,
+   * operator, admin.
+   */
+  memory_status: { params: ReadMemoryStatus; result: MemoryStatus };
+  /** Counts several wordings on a topic as one value. Roles: operator, admin. */
+  merge: { params: MergeValues; result: Topic };
+  /** Lists observations, oldest first. Roles: viewer, agent, operator, admin. */
+  observations: { params: ListObservations; result: Page<Observation> };
+  /** Records what the caller has observed. Roles: agent, operator, admin. */
+  observe: { params: Observe; result: Observation };
+  /**
+   * Records observations in order. All are validated before any is written. Roles: agent,
+   * operator, admin.
+   */
+  observe_many: { params: ObserveMany; result: Observation[] };
+  /** Pauses a run before its next step, action or record. Roles: operator, admin. */
+  pause: { params: PauseRun; result: RunSummary };
+  /**
+   * Declares a stage, and returns the next records that are due for it. Roles: agent, operator,
+   * admin.
+   */
+  pending_records: { params: PendingRecords; result: PendingPage };
+  /** The board's policies, by pattern. Roles: viewer, agent, operator, admin. */
+  policies: { params: ListPolicies; result: Page<Policy> };
+  /**
+   * Stores the next part of a large blob. It expires unless `put_blobs` uses it in 10 minutes.
+   * Roles: agent, operator, admin.
+   */
+  put_blob_part: { params: PutBlobPart; result: null };
+  /** Stores and deletes blobs atomically. Roles: agent, operator, admin. */
+  put_blobs: { params: PutBlobs; result: null };
+  /**
+   * Returns the `k` memories and findings that best match a query, best first. Roles: viewer,
+   * agent, operator, admin.
+   */
+  recall: { params: Recall; result: Hit[] };
+  /**
+   * Lists a run's records, in the order in which they were added. Roles: viewer, agent,
+   * operator, admin.
+   */
+  records: { params: ListRecords; result: Page<StoredRecord> };
+  /** Replaces the caller's stored triggers. Queued tasks stay. Roles: agent, operator, admin. */
+  register: { params: RegisterAgent; result: null };
+  /** Lets all the work that a restore holds go on. Roles: operator, admin. */
+  release_held_work: { params: ReleaseHeldWork; result: HeldWork };
+  /**
+   * Releases the run's lease. Actions that are still in progress become unknown. Roles: agent,
+   * operator, admin.
+   */
+  release_run: { params: ReleaseRun; result: null };
+  /** Stores a memory. Roles: agent, operator, admin. */
+  remember: { params: Remember; result: Memory };
+  /** Stores memories in order, atomically. Roles: agent, operator, admin. */
+  remember_many: { params: RememberMany; result: Memory[] };
+  /** Removes an agent's triggers, and discards its unfinished tasks. Roles: operator, admin. */
+  remove_agent: { params: RemoveAgent; result: null };
+  /**
+   * Removes the policy of an attribute pattern. Topics are weighed again. Roles: operator,
+   * admin.
+   */
+  remove_policy: { params: RemovePolicy; result: null };
+  /**
+   * Extends leases, and returns for each whether the caller still held it. Roles: agent,
+   * operator, admin.
+   */
+  renew: { params: Renew; result: boolean[] };
+  /**
+   * Returns a run's counts, computed from its records and its ledger. Roles: viewer, agent,
+   * operator, admin.
+   */
+  report: { params: ReadReport; result: Report };
+  /**
+   * Records how an unknown action ended, or marks a succeeded one as failed. Roles: operator,
+   * admin.
+   */
+  resolve_action: { params: ResolveAction; result: Action };
+  /** Uploads the next rows of one part. Roles: admin. */
+  restore_rows: { params: RestoreRows; result: null };
+  /** Resumes a paused run. Roles: operator, admin. */
+  resume: { params: ResumeRun; result: RunSummary };
+  /**
+   * Withdraws an observation: the caller's own, or any for an operator. History keeps it.
+   * Roles: agent, operator, admin.
+   */
+  retract: { params: Retract; result: Observation };
+  /**
+   * Makes a dead, parked or backed-off task ready, with new attempts and a new budget. Roles:
+   * operator, admin.
+   */
+  retry_task: { params: RetryTask; result: TaskInfo };
+  /**
+   * Revokes the token with this id, or all with this name, and closes their connections. Roles:
+   * admin.
+   */
+  revoke_token: { params: RevokeToken; result: Token[] };
+  /**
+   * Returns a run's owner, its other agents and its private namespaces. Roles: viewer, agent,
+   * operator, admin.
+   */
+  run_access: { params: ReadRunAccess; result: RunAccess };
+  /** Returns a run's state and counts. Roles: viewer, agent, operator, admin. */
+  run_summary: { params: ReadRun; result: RunSummary };
+  /** Lists runs, newest first. Roles: viewer, agent, operator, admin. */
+  runs: { params: ListRuns; result: Page<RunSummary> };
+  /**
+   * Counts pending approvals and unknown actions, in private runs too. It is cheap to poll.
+   * Roles: viewer, agent, operator, admin.
+   */
+  runs_attention: { params: CountAttention; result: RunsAttention };
+  /**
+   * Stores the next checkpoint in full. Raises `DecisionChanged`. Roles: agent, operator,
+   * admin.
+   */
+  save_checkpoint: { params: SaveCheckpoint; result: Checkpoint };
+  /**
+   * Stores a record's result for a stage: either an outcome or an error. Roles: agent,
+   * operator, admin.
+   */
+  save_record: { params: SaveRecord; result: SavedRecord };
+  /**
+   * Stores a step's result, unless it has one. Returns whether another step may start now.
+   * Roles: agent, operator, admin.
+   */
+  save_step: { params: SaveStep; result: boolean };
+  /**
+   * Sets the policy of an attribute pattern, replacing its last. Topics are weighed again.
+   * Roles: operator, admin.
+   */
+  set_policy: { params: SetPolicy; result: Policy };
+  /**
+   * Waits until the controller has caught up and no task is ready or running. Raises
+   * `NotSettled` after `timeout`. Roles: viewer, agent, operator, admin.
+   */
+  settle: { params: Settle; result: null };
+  /**
+   * Invalidates the caller's token, if it came from a one-time code. Roles: viewer, operator,
+   * admin.
+   */
+  sign_out: { params: SignOut; result: null };
+  /**
+   * Sends a value to a run, even one that has not started. It is kept until the run waits.
+   * Roles: agent, operator, admin.
+   */
+  signal: { params: SendSignal; result: null };
+  /** Sleeps until `duration` after the first call for this turn. Roles: agent, operator, admin. */
+  sleep: { params: Sleep; result: WaitAnswer };
+  /** Every source that has been weighed, by name. Roles: viewer, agent, operator, admin. */
+  sources: { params: ListSources; result: Page<Source> };
+  /** Returns the step's stored result, or permission to run it. Roles: agent, operator, admin. */
+  start_step: { params: StartStep; result: StepAnswer };
+  /**
+   * Lists a run's finished steps, in no particular order. Roles: viewer, agent, operator,
+   * admin.
+   */
+  steps: { params: ListSteps; result: Page<Step> };
+  /** Returns the board's size and progress. Roles: viewer, agent, operator, admin. */
+  summary: { params: ReadSummary; result: BoardSummary };
+  /**
+   * Blocks every later action to this address, or to anyone at this domain. Roles: agent,
+   * operator, admin.
+   */
+  suppress: { params: Suppress; result: Suppression };
+  /**
+   * Lists the suppressed recipients, in no particular order. Roles: viewer, agent, operator,
+   * admin.
+   */
+  suppressions: { params: ListSuppressions; result: Page<Suppression> };
+  /**
+   * Acquires a run's lease, to renew as the kind `run`. Raises `RunBusy` and `Forbidden`.
+   * Roles: agent, operator, admin.
+   */
+  take_run: { params: TakeRun; result: Taken };
+  /**
+   * Leases the caller's next tasks. Replies as soon as one is ready. Roles: agent, operator,
+   * admin.
+   */
+  take_tasks: { params: TakeTasks; result: Assignments };
+  /** Reads one task. Roles: viewer, operator, admin. */
+  task: { params: ReadTask; result: TaskInfo };
+  /**
+   * Lists tasks, oldest first. With `state`, they are sorted by agent first. Roles: viewer,
+   * operator, admin.
+   */
+  tasks: { params: ListTasks; result: Page<TaskInfo> };
+  /** Lists tokens, oldest first, including revoked ones. Roles: admin. */
+  tokens: { params: ListTokens; result: Page<Token> };
+  /**
+   * A topic with all its findings. One that nobody has observed has none. Roles: viewer, agent,
+   * operator, admin.
+   */
+  topic: { params: ReadTopic; result: Topic };
+  /**
+   * The confidence over time of a topic's leading values. Roles: viewer, agent, operator,
+   * admin.
+   */
+  trends: { params: ReadTrends; result: Trend[] };
+  /** Separates merged wordings again. Roles: operator, admin. */
+  unmerge: { params: UnmergeValues; result: Topic };
+  /** Removes an address from the suppression list. Roles: operator, admin. */
+  unsuppress: { params: Unsuppress; result: null };
+  /**
+   * Stores the result of verifying an unknown action. Null means that it did not happen. Roles:
+   * agent, operator, admin.
+   */
+  verify_action: { params: VerifyAction; result: Action };
+  /** Returns the signal that this turn got, or takes the next. Roles: agent, operator, admin. */
+  wait_signal: { params: WaitSignal; result: WaitAnswer };
+  /**
+   * Waits until the run's revision has changed, or for `wait`, which is capped at a minute.
+   * Roles: viewer, agent, operator, admin.
+   */
+  watch_run: { params: WatchRun; result: null };
+  /** Withdraws a topic's ruling, so that its evidence decides again. Roles: operator, admin. */
+  withdraw_ruling: { params: WithdrawRuling; result: null };
+}
+
+/** The operations that take an idempotency key. */
+export const WRITES: readonly (keyof Operations)[] = [
+  "abandon_waits",
+  "add_records",
+  "advance_clock",
+  "ask",
+  "ask_approval",
+  "await_resolution",
+  "begin_action",
+  "begin_export",
+  "begin_restore",
+  "cancel",
+  "change_claim",
+  "claim",
+  "create_token",
+  "decide",
+  "delete_blobs",
+  "delete_run",
+  "discard_task",
+  "end_action",
+  "end_task",
+  "end_transfer",
+  "feedback",
+  "finish_restore",
+  "finish_run",
+  "forget",
+  "fork",
+  "grant_run",
+  "hand_off",
+  "import_observations",
+  "improve",
+  "judge",
+  "leave",
+  "make_ruling",
+  "merge",
+  "observe",
+  "observe_many",
+  "pause",
+  "pending_records",
+  "put_blob_part",
+  "put_blobs",
+  "register",
+  "release_held_work",
+  "release_run",
+  "remember",
+  "remember_many",
+  "remove_agent",
+  "remove_policy",
+  "resolve_action",
+  "restore_rows",
+  "resume",
+  "retract",
+  "retry_task",
+  "revoke_token",
+  "save_checkpoint",
+  "save_record",
+  "save_step",
+  "set_policy",
+  "signal",
+  "sleep",
+  "start_step",
+  "suppress",
+  "take_run",
+  "take_tasks",
+  "unmerge",
+  "unsuppress",
+  "verify_action",
+  "wait_signal",
+  "withdraw_ruling",
+];
+
+export type EventType =
+  | "action.duplicated"
+  | "action.resolved"
+  | "action.unknown"
+  | "approval.decided"
+  | "approval.requested"
+  | "ask.closed"
+  | "ask.opened"
+  | "breaker.closed"
+  | "breaker.opened"
+  | "conflict.opened"
+  | "conflict.resolved"
+  | "finding.demoted"
+  | "finding.promoted"
+  | "memory.added"
+  | "memory.expired"
+  | "memory.folded"
+  | "memory.forgotten"
+  | "observation.added"
+  | "observation.expired"
+  | "observation.forgotten"
+  | "observation.retracted"
+  | "policy.removed"
+  | "policy.set"
+  | "ruling.challenged"
+  | "ruling.made"
+  | "ruling.withdrawn"
+  | "run.cancelled"
+  | "run.failed"
+  | "run.finished"
+  | "run.handoff"
+  | "run.paused"
+  | "run.resumed"
+  | "run.started"
+  | "run.waiting"
+  | "task.dead"
+  | "task.parked"
+  | "timer.fired"
+  | "topic.asked"
+  | "topic.compared"
+  | "topic.merged"
+  | "topic.unmerged";
+
+export type ErrorCode =
+  | "action_failed"
+  | "action_unknown"
+  | "already_done"
+  | "controller_behind"
+  | "cursor_lost"
+  | "decision_changed"
+  | "forbidden"
+  | "history_trimmed"
+  | "internal_error"
+  | "invalid_input"
+  | "invariant_broken"
+  | "key_reused"
+  | "lease_lost"
+  | "limit_exceeded"
+  | "not_found"
+  | "not_settled"
+  | "rate_limited"
+  | "replay_mismatch"
+  | "run_busy"
+  | "run_cancelled"
+  | "setup_error"
+  | "suppressed"
+  | "unauthorized"
+  | "unavailable"
+  | "unknown_operation"
+  | "unsupported_format"
+  | "version_mismatch"
+  | "wrong_state";
+
+/** Stores the waits that a handler has cancelled, for a delivery after a crash or a failure. */
+export interface AbandonWaits {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
+  lease: string;
+  waits: string[];
+}
+
+/** Confirms that one push was consumed, so that the server may send another. */
+export interface Acknowledge {
+  subscription: string;
+}
+
+/** An effect on the outside world, as recorded in a run's ledger. */
+export interface Action {
+  run: string;
+  name: string;
+  /** The idempotency key. It is the same for every attempt. */
+  key: string;
+  state: "running" | "succeeded" | "failed" | "unknown";
+  to: string | null;
+  once_per: "run" | "board";
+  result: unknown;
+  attempts: number;
+  error: string | null;
+  status_code: number | string | null;
+  retry_at: string | null;
+  /** Two attempts reported success, so the effect may have happened twice. */
+  duplicated: boolean;
+  /** A person marked it as failed after it had succeeded. It is not attempted again. */
+  amended: boolean;
+  started: string;
+  updated: string;
+  /** Its attempts. Only the last 20 failed ones are kept. */
+  history: Attempt[];
+}
+
+/** Whether an attempt may start, or how the action has ended. */
+export interface ActionAnswer {
+  /** Set if the run is paused, or if what the caller is waiting for has not happened yet. */
+  delay: Delay | null;
+  /**
+   * `go`: the intent is stored and the attempt may start. `differs`: the action has other
+   * `arguments`. `blocked`: `action` is an unknown one that this holder has not called, so no
+   * new one starts. Else, the action's state.
+   */
+  verdict: "go" | "succeeded" | "failed" | "unknown" | "differs" | "blocked" | null;
+  /** For `differs`: the stored hashes. If they mean the same, send the request with them. */
+  arguments: string | null;
+  /** For `failed`: how long until it may be retried. */
+  seconds: number | null;
+  /** The request's `made`, or its value from before the caller's task was suspended. */
+  made: number;
+  action: Action | null;
+}
+
+/** How many of a run's actions are in each state. */
+export interface ActionCounts {
+  succeeded: number;
+  failed: number;
+  unknown: number;
+  running: number;
+  /** Actions for which two attempts reported success, whatever their state. */
+  duplicated: number;
+}
+
+/** Adds the records that are new. A record that the run already has gains the aliases. */
+export interface AddRecords {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  records: NewRecord[];
+}
+
+/** The result of adding records to a run. */
+export interface Added {
+  added: number;
+  /** How many items had an id or alias that the run already had. */
+  known: number;
+  /** How many of the known items corrected their record's data. */
+  updated: number;
+  /** The ids of the known items that differ from their record, which kept its data. */
+  not_applied: string[];
+}
+
+/** For tests: moves the board's clock forward and returns its time. Needs `sandbox.clock`. */
+export interface AdvanceClock {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  seconds: number;
+}
+
+/** A registered agent and its status. */
+export interface AgentInfo {
+  name: string;
+  /** The number of processes that take its tasks. With none, its tasks queue. */
+  processes: number;
+  breaker: "closed" | "open" | "half_open";
+  tasks: { [key: string]: number };
+  triggers: Trigger[];
+  attempts: number;
+  rate: number | null;
+}
+
+/** A run's request for a person's approval. */
+export interface Approval {
+  run: string;
+  name: string;
+  details: unknown;
+  /** A hash of the details. A decision applies only to these details. */
+  digest: string;
+  /** `withdrawn`: the run has ended, or its event has asked again with other details. */
+  state: "pending" | "approved" | "denied" | "expired" | "withdrawn";
+  source: string;
+  requested: string;
+  expires: string | null;
+  decided: string | null;
+  decision: Decision | null;
+}
+
+/** The decision on an approval request, once there is one. */
+export interface ApprovalAnswer {
+  /** Set if the run is paused, or if what the caller is waiting for has not happened yet. */
+  delay: Delay | null;
+  decision: Decision | null;
+}
+
+/** Asks agents, one at a time, until the topic is promoted or the budget is spent. */
+export interface Ask {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  /** The topic's question in words, unless it has one. */
+  question?: string | null;
+  /** Given to each agent that is asked. */
+  details?: unknown;
+  /** The most agents to ask. Default: `5`. */
+  budget?: number;
+  /** After it no more agents are asked, and the topic is returned as it is. */
+  timeout?: number | null;
+  /** False returns the topic at once, while the asking goes on. Default: `true`. */
+  wait?: boolean;
+}
+
+/** Returns the decision on these details, or requests one. */
+export interface AskApproval {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  name: string;
+  details?: unknown;
+  timeout?: number | null;
+}
+
+export interface Assignment {
+  id: string;
+  handler: string;
+  attempt: number;
+  /** Counts deliveries from 1, including those after a wait or a return to the queue. */
+  delivery: number;
+  chain: string;
+  events: Event[];
+  /** As `end_task` or `abandon_waits` last gave them. */
+  abandoned_waits: string[];
+}
+
+export interface Assignments {
+  tasks: Assignment[];
+  /** False if the board has no such agent, so no task will arrive. */
+  registered: boolean;
+}
+
+/** One attempt to perform an action. */
+export interface Attempt {
+  number: number;
+  state: "running" | "succeeded" | "failed" | "unknown";
+  source: string;
+  started: string;
+  /** When it times out. */
+  deadline: string;
+  ended: string | null;
+  error: string | null;
+  status_code: number | string | null;
+  /** `verify`, or the person who resolved it, if its function did not report the outcome. */
+  settled_by: string | null;
+  /** Its function reported the outcome after the attempt had been marked unknown. */
+  late: boolean;
+}
+
+/** Wakes the caller's task once an action has changed. Returns whether the task should wait. */
+export interface AwaitResolution {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  name: string;
+  /** The action's `updated`, as the caller saw it. */
+  updated: string | Date;
+  /** The type of result that is needed, if the action has succeeded without one. */
+  expected?: string | null;
+  /**
+   * A retry can tell the outcome, so the task waits only in place of its last failure. Default:
+   * `false`.
+   */
+  may_retry?: boolean;
+}
+
+/** Stores the intent of an attempt, if one may start. Raises `Suppressed` and `AlreadyDone`. */
+export interface BeginAction {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  name: string;
+  /** A random token that identifies the attempt in `end_action`. */
+  attempt: string;
+  to?: string | null;
+  /** Without it, an action that another event's task has begun raises `ReplayMismatch`. */
+  once_per?: "run" | "board" | null;
+  /** Hashes of its arguments, in a form that the caller chooses. */
+  arguments?: string | null;
+  /** The name that the action had before. */
+  was?: string | null;
+  /** Default: `false`. */
+  idempotent?: boolean;
+  /**
+   * The caller can verify the action. It gets `unknown` only once every attempt has timed out.
+   * Default: `false`.
+   */
+  verifies?: boolean;
+  /** Default: `1`. */
+  attempts?: number;
+  /**
+   * How many of its `attempts` the caller has made. With none left, it gets the final state.
+   * Default: `0`.
+   */
+  made?: number;
+  /** Default: `60`. */
+  timeout?: number;
+  /** The minimum time since the last attempt under the same rate limit. */
+  interval?: number | null;
+  /** Names a rate limit that all runs share. By default, each run has one for each interval. */
+  rate_key?: string | null;
+}
+
+/** Takes a snapshot of the board. It cancels any export or restore of it that is in progress. */
+export interface BeginExport {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  transfer: string;
+}
+
+/** Starts a restore. The board does not change until `finish_restore`. */
+export interface BeginRestore {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  transfer: string;
+  format: number;
+  /** Overwrite the board. If false, a board that is not empty is rejected. Default: `false`. */
+  replace?: boolean;
+}
+
+/** A board's size and progress. */
+export interface BoardSummary {
+  name: string;
+  /** The `seq` of the last entry in its log. */
+  seq: number;
+  /** How many log entries the controller has not processed yet. */
+  behind: number;
+  /** Its estimated size in Redis. */
+  bytes: number;
+}
+
+/** A breaker that is holding work back. */
+export interface Breaker {
+  kind: "failure" | "loop" | "budget";
+  state: "open" | "half_open";
+  agent: string;
+  opened: string;
+  /** For a failure breaker: when one probe task may run. */
+  until: string | null;
+  chain: string | null;
+  cycle: string[];
+  /** The number of tasks that it holds back. */
+  tasks: number;
+  why: string;
+}
+
+/** Ends a run permanently. Its holder's next call raises `RunCancelled`. */
+export interface CancelRun {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  reason?: string | null;
+}
+
+/** One step in a line of causes: an agent, and the event that woke it. */
+export interface Cause {
+  agent: string;
+  seq: number;
+  type: string | null;
+  subject: string | null;
+  attribute: string | null;
+}
+
+/** Renews, finishes or releases the caller's claim. */
+export interface ChangeClaim {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  key: string;
+  id: string;
+  change: "renew" | "done" | "release";
+  /** Default: `300`. */
+  lease?: number;
+  result?: unknown;
+}
+
+/** A saved state from which a run can resume. */
+export interface Checkpoint {
+  run: string;
+  version: number;
+  time: string;
+  /** The last `seq` of the board's log when it was saved. */
+  seq: number;
+  /** A hash that changes whenever a memory or a promoted finding of the board does. */
+  memory_version: string;
+  stage: string | null;
+  goal: unknown;
+  plan: unknown;
+  state: unknown;
+  decisions: { [key: string]: unknown };
+  constraints: unknown;
+  pending: unknown;
+  /** The names of the invariants that held when it was saved. */
+  invariants: string[];
+  /** The decisions that this version changed. */
+  revisions: Revision[];
+}
+
+/** A claim on a key, and its result once it is done. */
+export interface ClaimInfo {
+  id: string;
+  key: string;
+  source: string;
+  state: "held" | "expired" | "done";
+  until: string | null;
+  result: unknown;
+}
+
+export interface Comparison {
+  value: unknown;
+  /** The stored verdict on the two wordings, if there is one. */
+  same: boolean | null;
+}
+
+/** A kind of event. The text filters take `*`. */
+export interface Condition {
+  type: string;
+  namespace?: string | null;
+  subject?: string | null;
+  attribute?: string | null;
+  source?: string | null;
+  /** Any of these, matched as findings are. An observation that refutes one does not pass. */
+  values?: unknown[];
+  min_confidence?: number | null;
+}
+
+/** Counts pending approvals and unknown actions, in private runs too. It is cheap to poll. */
+export interface CountAttention {
+}
+
+/** How many topics are contested. */
+export interface CountConflicts {
+}
+
+/** Creates a one-time code. Its token has at most the rights and lifetime of the caller's. */
+export interface CreateSignInCode {
+  /** The name that the browser's rulings are attributed to. Only an admin may name another. */
+  name?: string | null;
+  /** By default, `viewer` for a viewer and otherwise `operator`. */
+  role?: "viewer" | "operator" | null;
+  /** Private namespaces that the browser may read too. Only an admin may name any. */
+  read?: string[];
+}
+
+/** Creates a token. `read` and `write` grant it namespaces beyond its own. */
+export interface CreateToken {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  name: string;
+  /** Default: `"agent"`. */
+  role?: "viewer" | "agent" | "operator" | "admin";
+  /** The boards that it may use. Empty means all. */
+  boards?: string[];
+  read?: string[];
+  write?: string[];
+  /** Tokens of one group, such as replicas of a model, share a voice. */
+  group?: string | null;
+}
+
+/** Approves or denies a pending approval. Only an admin may decide on their own request. */
+export interface Decide {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  name: string;
+  approved: boolean;
+  reason?: string | null;
+  value?: unknown;
+  /** The approval's `digest` as the person saw it. The call fails if the details have changed. */
+  digest?: string | null;
+}
+
+/** The answer to an approval request. It is truthy only if the request was approved. */
+export interface Decision {
+  approved: boolean;
+  value: unknown;
+  by: string | null;
+  reason: string | null;
+  expired: boolean;
+}
+
+/** Tells the caller to retry once the run's revision has changed, or after `seconds`. */
+export interface Delay {
+  revision: number;
+  seconds: number | null;
+}
+
+/** Deletes every blob whose key has this prefix, in the order of their keys. */
+export interface DeleteBlobs {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  namespace: string;
+  prefix?: string | null;
+}
+
+/** Deletes the board and everything on it. */
+export interface DeleteBoard {
+}
+
+/** Erases a finished or cancelled run. Suppressions and `once_per` dedup keys are kept. */
+export interface DeleteRun {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+}
+
+/** Discards a task that is not done. Further writes by its worker are rejected. */
+export interface DiscardTask {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
+}
+
+/** Stores how an attempt ended. It needs no lease, so a late result is recorded too. */
+export interface EndAction {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  name: string;
+  attempt: string;
+  state: "succeeded" | "failed" | "unknown";
+  result?: unknown;
+  error?: string | null;
+  status_code?: number | string | null;
+  retry_after?: number | null;
+}
+
+/** Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it. */
+export interface EndTask {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
+  lease: string;
+  outcome: "done" | "failed" | "waiting" | "returned";
+  error?: string | null;
+  /** For `waiting`: wake it automatically after this long. */
+  seconds?: number | null;
+  /** For `waiting`: hashes of the waits that the handler cancelled, for its next delivery. */
+  abandoned_waits?: string[];
+}
+
+/** Deletes a snapshot, or the rows of an abandoned restore. */
+export interface EndTransfer {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  transfer: string;
+}
+
+/** One change on a board. It also has every field of the record that changed. */
+export interface Event {
+  /** Its position in the board's log: 1, 2, 3, without gaps. */
+  seq: number;
+  /** Pass it as `after` to resume after this event. */
+  cursor: string;
+  type: string;
+  time: string;
+  /** Who wrote it. Events that the controller derives have no source. */
+  source: string | null;
+  /** Identifies the root cause. Events and tasks that follow from one cause share it. */
+  chain: string;
+  id: string | null;
+  namespace: string | null;
+  subject: string | null;
+  attribute: string | null;
+  value: unknown;
+  confidence: number | null;
+  /** The record was erased, and only the event's position in the log remains. */
+  erased: boolean;
+  [field: string]: unknown;
+}
+
+/** A batch of events. */
+export interface Events {
+  events: Event[];
+  /** Pass it as `after` to continue. It also skips the events that the filters excluded. */
+  cursor: string;
+}
+
+/** Returns a page of the snapshot's memories and findings that `recall` can find. */
+export interface ExportRecallable {
+  transfer: string;
+  page?: string | null;
+}
+
+/** Returns a page of the rows of one part of the snapshot, as base64 pairs. */
+export interface ExportRows {
+  transfer: string;
+  part: string;
+  page?: string | null;
+}
+
+/** Records whether a hit helped. That ranks it higher or lower for similar queries. */
+export interface Feedback {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
+  helpful: boolean;
+  /** By default, the caller's last query that returned this hit. */
+  query?: string | null;
+}
+
+/** One value of a topic, with the observations for and against it. */
+export interface Finding {
+  subject: string;
+  attribute: string;
+  /** In its first spelling. */
+  value: unknown;
+  confidence: number;
+  status: "candidate" | "promoted" | "outranked" | "rejected";
+  /** How many independent voices support it. */
+  voices: number;
+  /** How many have ruled it out. */
+  voices_against: number;
+  observations_for: number;
+  observations_against: number;
+  /**
+   * The current ones, for and against, oldest first. Where there are very many or they are very
+   * large, only some: the two counts above are always complete.
+   */
+  observations: Observation[];
+  /** `observations`, grouped. */
+  by_voice: Voice[];
+  /** A ruling promoted it. */
+  ruled: boolean;
+}
+
+/**
+ * Atomically replaces the board with the uploaded rows, and holds its unfinished work. The
+ * board's ledger, suppressions and erasures stay in force.
+ */
+export interface FinishRestore {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  transfer: string;
+  /** Default: `false`. */
+  replace?: boolean;
+}
+
+/** Ends the run permanently, and releases its lease. */
+export interface FinishRun {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  outcome?: unknown;
+  lessons?: string[];
+}
+
+/** Erases what matches all the filters from every store, with its history. */
+export interface Forget {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id?: string | null;
+  key?: string | null;
+  /** Matches wherever it occurs as a whole word or value, in any case. */
+  subject?: string | null;
+  source?: string | null;
+  namespace?: string | null;
+  /** Whether to erase what only mentions the subject. By default yes, unless it is very short. */
+  mentions?: boolean | null;
+  /** If true, change nothing, and return what would be erased. Default: `false`. */
+  dry_run?: boolean;
+  /**
+   * If false, return once the records are erased. Redis's files are rewritten seconds later.
+   * Default: `true`.
+   */
+  wait?: boolean;
+}
+
+/** The result of `forget`: how many records were erased or had the subject taken out. */
+export interface Forgotten {
+  /** Each version counts as one. */
+  memories: number;
+  observations: number;
+  /** Records that frameworks keep in a namespace, such as LangGraph's checkpoints. */
+  blobs: number;
+  /** Rulings, merges and questions. */
+  rulings: number;
+  runs: number;
+  claims: number;
+  suppressions: number;
+  tracebacks: number;
+  /** Records that only mention a short subject, such as `42`. `mentions=True` erases them too. */
+  kept: number;
+  /** In a dry run: the first 100 records that would be affected. */
+  preview: string[];
+  /** Redis's files were rewritten, so the data is off the disk too. */
+  rewritten: boolean;
+}
+
+/** Creates a run from a checkpoint, with the work done up to then and the whole ledger. */
+export interface ForkRun {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  version: number;
+  new_id: string;
+}
+
+/** Returns the blobs with these keys, or null for a missing one. A large result is cut short. */
+export interface GetBlobs {
+  namespace: string;
+  keys: string[];
+}
+
+/** The promoted value of a topic. */
+export interface GetShared {
+  subject: string;
+  attribute: string;
+  at?: number | string | Date | null;
+}
+
+/** Lets an agent enter and read a run. The caller must be able to enter it. */
+export interface GrantRun {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  agent: string;
+  /** Take back what a grant or a handoff gave. Default: `false`. */
+  revoke?: boolean;
+}
+
+/** Sends an agent a `run.handoff` event, once. Returns the name of the reply's signal. */
+export interface HandOff {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  agent: string;
+  fields?: { [key: string]: unknown };
+  records?: string[];
+  evidence?: unknown[];
+}
+
+/** A run, task or schedule that waits for an operator after a restore. */
+export interface HeldItem {
+  kind: "run" | "task" | "schedule";
+  /** The id of the run or task, or the name of the schedule's handler. */
+  id: string;
+  agent: string;
+}
+
+/** How much unfinished work a restore holds, or how much was released. */
+export interface HeldWork {
+  runs: number;
+  tasks: number;
+  /** Schedules that have missed a tick. */
+  schedules: number;
+  /** Events that have not woken their agents yet, as in a batch. Their tasks will be held. */
+  events: number;
+}
+
+/** Authenticates and selects the board. It must be a websocket's first message. */
+export interface Hello {
+  /** Not needed if the `Authorization` header has it. */
+  token?: string | null;
+  /** Default: `"default"`. */
+  board?: string;
+  /** With an admin's token: act as this agent, with only that agent's rights. */
+  name?: string | null;
+}
+
+/** A memory or a promoted finding that matches a query. */
+export interface Hit {
+  id: string;
+  key: string | null;
+  text: string;
+  title: string | null;
+  /** Higher is better. Scores are comparable only within one result. */
+  score: number;
+  kind: "semantic" | "episodic" | "procedural";
+  namespace: string;
+  /** Who wrote it; for a finding, `controller`. */
+  source: string;
+  evidence: unknown[];
+  thread: string | null;
+  observed_at: string;
+  /** The memories that led to it, starting from the query's match. Empty for a direct hit. */
+  path: Hop[];
+  subject: string | null;
+  attribute: string | null;
+  value: unknown;
+  /** Set only for a finding, as are `subject`, `attribute` and `value`. */
+  confidence: number | null;
+  contested: boolean;
+  /** For a contested finding, the other values, most confident first. */
+  rivals: Rival[];
+}
+
+/** One step in a hit's path: a memory that mentions `entity`, which links it to the next. */
+export interface Hop {
+  id: string;
+  key: string | null;
+  title: string | null;
+  entity: string;
+  /** The predicate, if the link is an explicit relation. */
+  relation: string | null;
+}
+
+/** Records other sources' observations, in the namespace `import`. */
+export interface ImportObservations {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  /** A digest of all the rows of the file that these come from. */
+  file: string;
+  rows: ImportRow[];
+}
+
+/** An observation to import on behalf of another source. */
+export interface ImportRow {
+  subject: string;
+  attribute: string;
+  value: unknown;
+  /** From 0 to 1. */
+  confidence?: number | null;
+  /** The reasoning. It is stored and shown, but not used to match values. */
+  note?: string | null;
+  evidence?: unknown[];
+  /** Where the knowledge came from. Observations with one origin share a voice. */
+  origin?: string | null;
+  /** Ids of the observations or memories that this repeats. */
+  cites?: string[];
+  /** The source has ruled this value out. Default: `false`. */
+  refutes?: boolean;
+  observed_at?: string | Date | null;
+  /** It expires after this long. */
+  ttl?: number | null;
+  /** The topic's question, in words. The first one that a topic is given stands. */
+  question?: string | null;
+  /**
+   * `abstention`: the source looked and has no answer, and `value` is null. `set`: `value` is
+   * the source's whole list of items. Default: `"value"`.
+   */
+  kind?: "value" | "abstention" | "set";
+  source: string;
+  /** Sources of one group share a voice. */
+  group?: string | null;
+  /** The row's permanent dedup key. A row is skipped if the board already has its key. */
+  mark: string;
+  /**
+   * Add the row again from a different file, unless it is still its source's current one.
+   * Default: `false`.
+   */
+  renewable?: boolean;
+}
+
+/** The result of an import. */
+export interface Imported {
+  added: number;
+  /** How many rows the board already had. */
+  skipped: number;
+}
+
+/** Merges duplicates in the namespaces that the caller may change, and updates the index. */
+export interface Improve {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+}
+
+/** The result of `improve`. */
+export interface Improved {
+  /** How many duplicates were merged into another memory. */
+  folded: number;
+  /** How many entities two or more memories share. */
+  linked: number;
+  /** How many feedback votes affect recall. */
+  votes: number;
+}
+
+/** Stores a judge's verdict on two wordings of an attribute, and merges them if they match. */
+export interface Judge {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  first: unknown;
+  second: unknown;
+  same: boolean;
+}
+
+/** Reports that a process takes no more tasks. Its waiting `take_tasks` returns. */
+export interface Leave {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  worker: string;
+}
+
+/** A server's limits. Each can be set under `[limits]` in its config file. */
+export interface Limits {
+  name_chars: number;
+  subject_chars: number;
+  /** The size as JSON of a value, a note, a memory's text, a step's result or a checkpoint. */
+  value_bytes: number;
+  graph_checkpoint_bytes: number;
+  nesting: number;
+  /** Items in a list such as evidence or citations, and records in one bulk request. */
+  list_items: number;
+  topic_findings: number;
+  run_steps: number;
+  board_bytes: number;
+  /** Per token, on one gateway. */
+  writes_per_second: number;
+  message_bytes: number;
+  /** The size of a connection's requests in flight. Above it the gateway stops reading. */
+  queued_bytes: number;
+  /** Per connection. */
+  subscriptions: number;
+  authenticate_seconds: number;
+}
+
+/** Lists the actions of one run, oldest first, or of all runs, grouped by state and run. */
+export interface ListActions {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  run?: string | null;
+  state?: "running" | "succeeded" | "failed" | "unknown" | null;
+}
+
+/** Lists the agents that have stored triggers, by name. */
+export interface ListAgents {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists approvals, grouped by state and run. */
+export interface ListApprovals {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  run?: string | null;
+  /** Null lists every state. Default: `"pending"`. */
+  state?: "pending" | "approved" | "denied" | "expired" | "withdrawn" | null;
+}
+
+/** Lists blobs in the order of their keys' UTF-8 bytes. `page` may be any key to start after. */
+export interface ListBlobs {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  namespace: string;
+  prefix?: string | null;
+  /** Default: `false`. */
+  reverse?: boolean;
+  /** Default: `false`. */
+  keys_only?: boolean;
+}
+
+/** Lists the boards that the token may use, sorted by name. */
+export interface ListBoards {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists the breakers that are not closed. */
+export interface ListBreakers {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists the checkpoints that a run has kept, oldest first. */
+export interface ListCheckpoints {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  run: string;
+  /** Default: `false`. */
+  newest_first?: boolean;
+}
+
+/** Lists claims, by key. */
+export interface ListClaims {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  state?: "held" | "expired" | "done" | null;
+  source?: string | null;
+}
+
+/** The topics that are contested: newest first, unless `at` or one subject is given. */
+export interface ListConflicts {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  /** A pattern. */
+  subject?: string | null;
+  /** A pattern. */
+  attribute?: string | null;
+  at?: number | string | Date | null;
+}
+
+/** Findings of every status, topic by topic, and best first within a topic. */
+export interface ListFindings {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  /** A pattern. */
+  subject?: string | null;
+  /** A pattern. */
+  attribute?: string | null;
+  status?: "candidate" | "promoted" | "outranked" | "rejected" | null;
+  /** Only the leader of each topic. Default: `false`. */
+  best?: boolean;
+  at?: number | string | Date | null;
+}
+
+/** Lists the unfinished work that waits for an operator after a restore. */
+export interface ListHeldWork {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists current memories, oldest first. */
+export interface ListMemories {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  namespace?: string | null;
+  kind?: "semantic" | "episodic" | "procedural" | null;
+  key?: string | null;
+  source?: string | null;
+  thread?: string | null;
+  at?: number | string | Date | null;
+  /** Also list those that were replaced or merged. Default: `false`. */
+  history?: boolean;
+}
+
+/** Lists observations, oldest first. */
+export interface ListObservations {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  namespace?: string | null;
+  /** A pattern. */
+  subject?: string | null;
+  /** A pattern. */
+  attribute?: string | null;
+  source?: string | null;
+  at?: number | string | Date | null;
+  /** Also list those that were retracted or have expired. Default: `false`. */
+  ended?: boolean;
+}
+
+/** The board's policies, by pattern. */
+export interface ListPolicies {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists a run's records, in the order in which they were added. */
+export interface ListRecords {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  run: string;
+}
+
+/** Lists runs, newest first. */
+export interface ListRuns {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  state?: "running" | "waiting" | "open" | "paused" | "failed" | "finished" | "cancelled" | null;
+  /** A pattern. */
+  id?: string | null;
+}
+
+/** Every source that has been weighed, by name. */
+export interface ListSources {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists a run's finished steps, in no particular order. */
+export interface ListSteps {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  run: string;
+}
+
+/** Lists the suppressed recipients, in no particular order. */
+export interface ListSuppressions {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists tasks, oldest first. With `state`, they are sorted by agent first. */
+export interface ListTasks {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  state?: "ready" | "running" | "waiting" | "done" | "parked" | "dead" | null;
+  agent?: string | null;
+}
+
+/** Lists tokens, oldest first, including revoked ones. */
+export interface ListTokens {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Decides a topic: promotes the value whatever the evidence, and updates reliability. */
+export interface MakeRuling {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  value: unknown;
+  reason: string;
+  /** Fails unless this is still the topic's `version`. */
+  if_version?: number | null;
+}
+
+/** One version of a memory. Replacing it by key creates another, with a new id. */
+export interface Memory {
+  id: string;
+  seq: number;
+  /** When it was committed. */
+  time: string;
+  source: string;
+  namespace: string;
+  key: string | null;
+  version: number;
+  kind: "semantic" | "episodic" | "procedural";
+  title: string | null;
+  text: string;
+  entities: string[];
+  relations: Relation[];
+  evidence: unknown[];
+  thread: string | null;
+  observed_at: string;
+  ttl: number | null;
+  /** The id of the next version, or of the memory that `improve` merged this one into. */
+  replaced_by: string | null;
+}
+
+/** The state of a board's search index. */
+export interface MemoryStatus {
+  /** How many memories are current, in the namespaces that the caller may read. */
+  memories: number;
+  /** The embedding model in use. Without one, recall uses only text and graph search. */
+  model: string | null;
+  /** How many memories have no vector yet. */
+  unembedded: number;
+  /** A sentence that says that the model works, or why there is none and how to get one. */
+  note: string;
+}
+
+/** Wordings that count as one value on a topic. */
+export interface Merge {
+  into: unknown;
+  values: unknown[];
+  by: string;
+}
+
+/** Counts several wordings on a topic as one value. */
+export interface MergeValues {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  values: unknown[];
+  /** The wording to show. It need not be one of `values`. */
+  into: unknown;
+}
+
+/** A blob to store. */
+export interface NewBlob {
+  key: string;
+  /** Default: `""`. */
+  data?: string;
+  /** In place of `data`: the name under which `put_blob_part` stored the bytes. */
+  upload?: string | null;
+  /** Default: `0`. */
+  parts?: number;
+  /** Do not overwrite a blob that already has this key. Default: `false`. */
+  if_absent?: boolean;
+}
+
+/** A memory to store. */
+export interface NewMemory {
+  text: string;
+  /** What it is about. A query or another memory that mentions the title links to it. */
+  title?: string | null;
+  /** Default: `"semantic"`. */
+  kind?: "semantic" | "episodic" | "procedural";
+  /** By default, the caller's own. */
+  namespace?: string | null;
+  /** Writing the same key in this namespace replaces the memory. History keeps the old one. */
+  key?: string | null;
+  /** Write only if the key is at this version; 0 for a key that is not in use. */
+  if_version?: number | null;
+  entities?: string[];
+  relations?: NewRelation[];
+  evidence?: unknown[];
+  /** The conversation that it belongs to. */
+  thread?: string | null;
+  observed_at?: string | Date | null;
+  ttl?: number | null;
+}
+
+/** An observation to record. */
+export interface NewObservation {
+  subject: string;
+  attribute: string;
+  value: unknown;
+  /** From 0 to 1. */
+  confidence?: number | null;
+  /** The reasoning. It is stored and shown, but not used to match values. */
+  note?: string | null;
+  evidence?: unknown[];
+  /** Where the knowledge came from. Observations with one origin share a voice. */
+  origin?: string | null;
+  /** Ids of the observations or memories that this repeats. */
+  cites?: string[];
+  /** The source has ruled this value out. Default: `false`. */
+  refutes?: boolean;
+  observed_at?: string | Date | null;
+  /** It expires after this long. */
+  ttl?: number | null;
+  /** The topic's question, in words. The first one that a topic is given stands. */
+  question?: string | null;
+  /**
+   * `abstention`: the source looked and has no answer, and `value` is null. `set`: `value` is
+   * the source's whole list of items. Default: `"value"`.
+   */
+  kind?: "value" | "abstention" | "set";
+  /** By default, the caller's own. */
+  namespace?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+}
+
+/** An item to add to a run. Its aliases are other ids of the same item. */
+export interface NewRecord {
+  id: string;
+  aliases?: string[];
+  data?: unknown;
+  /**
+   * Its data may replace that of a record with its id which has passed no stage. Default:
+   * `true`.
+   */
+  may_correct?: boolean;
+}
+
+/** A link from one entity to another. It may also be given as a list of three strings. */
+export interface NewRelation {
+  subject: string;
+  predicate: string;
+  object: string;
+}
+
+/** A token that was just created, with its secret. */
+export interface NewToken {
+  id: string;
+  name: string;
+  role: "viewer" | "agent" | "operator" | "admin";
+  /** The boards that it may use. Empty means all. */
+  boards: string[];
+  read: string[];
+  write: string[];
+  group: string | null;
+  created: string;
+  revoked: boolean;
+  /** It cannot be retrieved later. */
+  secret: string;
+}
+
+/** One source's statement about a subject's attribute. `observe` describes its fields. */
+export interface Observation {
+  id: string;
+  seq: number;
+  /** When it was committed. */
+  time: string;
+  source: string;
+  namespace: string;
+  subject: string;
+  attribute: string;
+  value: unknown;
+  /** An abstention's `value` is null. A set's is the list of its items. */
+  kind: "value" | "abstention" | "set";
+  question: string | null;
+  confidence: number | null;
+  note: string | null;
+  evidence: unknown[];
+  origin: string | null;
+  cites: string[];
+  refutes: boolean;
+  /** When it was true, according to its source. Never later than `time`. */
+  observed_at: string;
+  ttl: number | null;
+  ended: "retracted" | "expired" | null;
+}
+
+/** Records what the caller has observed. */
+export interface Observe {
+  subject: string;
+  attribute: string;
+  value: unknown;
+  /** From 0 to 1. */
+  confidence?: number | null;
+  /** The reasoning. It is stored and shown, but not used to match values. */
+  note?: string | null;
+  evidence?: unknown[];
+  /** Where the knowledge came from. Observations with one origin share a voice. */
+  origin?: string | null;
+  /** Ids of the observations or memories that this repeats. */
+  cites?: string[];
+  /** The source has ruled this value out. Default: `false`. */
+  refutes?: boolean;
+  observed_at?: string | Date | null;
+  /** It expires after this long. */
+  ttl?: number | null;
+  /** The topic's question, in words. The first one that a topic is given stands. */
+  question?: string | null;
+  /**
+   * `abstention`: the source looked and has no answer, and `value` is null. `set`: `value` is
+   * the source's whole list of items. Default: `"value"`.
+   */
+  kind?: "value" | "abstention" | "set";
+  /** By default, the caller's own. */
+  namespace?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+}
+
+/** Records observations in order. All are validated before any is written. */
+export interface ObserveMany {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  observations: NewObservation[];
+}
+
+/** One Redis key of a snapshot, with its type and its number of rows. */
+export interface Part {
+  name: string;
+  kind: "hash" | "zset" | "stream" | "list";
+  rows: number;
+}
+
+/** Pauses a run before its next step, action or record. */
+export interface PauseRun {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+}
+
+/** One page of the records that are due for a stage. */
+export interface PendingPage {
+  /** Set if the run is paused, or if what the caller is waiting for has not happened yet. */
+  delay: Delay | null;
+  items: StoredRecord[];
+  /** Pass it as `after` to get the next page. Null on the last page. */
+  after: number | null;
+}
+
+/** Declares a stage, and returns the next records that are due for it. */
+export interface PendingRecords {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  stage: string;
+  where?: { [key: string]: string[] };
+  /** Also return those that failed, whatever their retry time. Default: `false`. */
+  failed?: boolean;
+  /** Default: `0`. */
+  after?: number;
+}
+
+/** A finding's confidence and status from one moment on. */
+export interface Point {
+  seq: number;
+  time: string;
+  confidence: number;
+  status: "candidate" | "promoted" | "outranked" | "rejected";
+  voices: number;
+}
+
+/** How the topics of an attribute are weighed. */
+export interface Policy {
+  /** A pattern. Of those that match, the one with the most literal text applies, alone. */
+  attribute: string;
+  /** Values do not compete: several can be promoted. */
+  many: boolean;
+  /** Numbers this close to a finding's value count as that value: a number, or such as "1%". */
+  tolerance: number | string | null;
+  /** The only values that can be promoted. Others are kept, as `rejected`. */
+  choices: unknown[] | null;
+  /** An observation this many seconds older than the topic's newest has half the weight. */
+  half_life: number | null;
+  threshold: number;
+  min_voices: number;
+  /** Sources that must be among a finding's voices. */
+  requires: string[];
+  /** When a conflict opens, ask up to this many agents for their opinion. */
+  ask: number;
+  /**
+   * When two values are one finding: a rule, or for objects a rule or tolerance by field.
+   * Unset, it is "answer" on a topic that has a question, and otherwise "exact".
+   */
+  match: "exact" | "text" | "number" | "date" | "boolean" | "answer" | { [key: string]: unknown } | null;
+  /** Values that mean "I have no answer". */
+  abstain: unknown[];
+  /** The question of a topic that was given none. `{subject}` is filled in. */
+  question: string | null;
+  /** Nothing is promoted until this many voices have answered or abstained, or `within` ends. */
+  quorum: number | null;
+  /** Seconds after a topic's first answer at which it stops waiting for more. */
+  within: number | null;
+  /** The agents whose verdicts count. */
+  judges: string[] | null;
+  schema: { [key: string]: unknown } | null;
+}
+
+/** Stores the next part of a large blob. It expires unless `put_blobs` uses it in 10 minutes. */
+export interface PutBlobPart {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  namespace: string;
+  /** A unique name for this blob's parts, chosen by the caller. */
+  upload: string;
+  /** Counted from 0. */
+  part: number;
+  data: string;
+}
+
+/** Stores and deletes blobs atomically. */
+export interface PutBlobs {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  namespace: string;
+  blobs?: NewBlob[];
+  delete?: string[];
+  /** Keys that must exist already. If one does not, the error is `not_found`. */
+  needs?: string[];
+}
+
+/** Returns one part of a large blob, or null if the blob has been replaced or deleted. */
+export interface ReadBlobPart {
+  namespace: string;
+  key: string;
+  upload: string;
+  part: number;
+}
+
+/** For a judge: the leading values of a topic that this one may be a wording of. */
+export interface ReadComparisons {
+  subject: string;
+  attribute: string;
+  value: unknown;
+}
+
+/** Returns the next events after a cursor. Every filter is a pattern. */
+export interface ReadEvents {
+  types?: string[];
+  /**
+   * A cursor or a `seq` to start after, or "oldest" for the oldest event kept. By default, now.
+   * If any event after it is gone, even with 0, the error is `cursor_lost`.
+   */
+  after?: number | string | null;
+  namespace?: string | null;
+  subject?: string | null;
+  attribute?: string | null;
+  source?: string | null;
+  /** How long to wait if there are none yet. It is capped at a minute. Default: `0`. */
+  wait?: number;
+}
+
+/** Returns the memory with this key, or null. */
+export interface ReadMemory {
+  key: string;
+  /** By default, the caller's own. */
+  namespace?: string | null;
+  at?: number | string | Date | null;
+}
+
+/** Returns the embedding model in use, and the progress of indexing. */
+export interface ReadMemoryStatus {
+}
+
+/** Returns a run's counts, computed from its records and its ledger. */
+export interface ReadReport {
+  run: string;
+}
+
+/** Returns a run's state and counts. */
+export interface ReadRun {
+  run: string;
+}
+
+/** Returns a run's owner, its other agents and its private namespaces. */
+export interface ReadRunAccess {
+  run: string;
+}
+
+/** Returns the board's size and progress. */
+export interface ReadSummary {
+}
+
+/** Reads one task. */
+export interface ReadTask {
+  id: string;
+}
+
+/** A topic with all its findings. One that nobody has observed has none. */
+export interface ReadTopic {
+  subject: string;
+  attribute: string;
+  at?: number | string | Date | null;
+}
+
+/** The confidence over time of a topic's leading values. */
+export interface ReadTrends {
+  subject: string;
+  attribute: string;
+  /** The most points to return. A longer history is sampled evenly. Default: `200`. */
+  points?: number;
+}
+
+/** Returns the `k` memories and findings that best match a query, best first. */
+export interface Recall {
+  query: string;
+  /** Default: `10`. */
+  k?: number;
+  /** The kind of search. `auto` combines all that are available. Default: `"auto"`. */
+  mode?: "auto" | "text" | "vector" | "graph";
+  kind?: "semantic" | "episodic" | "procedural" | null;
+  /** Findings are in `shared`. */
+  namespace?: string | null;
+  at?: number | string | Date | null;
+}
+
+/** A memory or a finding, with the data that a search index needs. */
+export interface Recallable {
+  hit: Hit;
+  entry: { [key: string]: unknown };
+  vector: string | null;
+  votes: string[];
+}
+
+/** Replaces the caller's stored triggers. Queued tasks stay. */
+export interface RegisterAgent {
+  triggers: Trigger[];
+  /** Default: `5`. */
+  attempts?: number;
+  /** The limit on tasks started per second, across all its processes. */
+  rate?: number | null;
+  /** The wait after a task's first failure. It doubles with each further one. */
+  backoff?: number | null;
+  /** Its breaker opens when this many distinct tasks fail in a row. */
+  max_failures?: number | null;
+  cooldown?: number | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+}
+
+/** A link from one entity to another, such as ("checkout", "uses", "pool"). */
+export interface Relation {
+  subject: string;
+  predicate: string;
+  object: string;
+}
+
+/** Lets all the work that a restore holds go on. */
+export interface ReleaseHeldWork {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+}
+
+/** Releases the run's lease. Actions that are still in progress become unknown. */
+export interface ReleaseRun {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  /**
+   * `done` ends the run together with its task. The next caller to take it reopens it. Default:
+   * `"open"`.
+   */
+  how?: "open" | "waiting" | "failed" | "done";
+  error?: string | null;
+}
+
+/** Stores a memory. */
+export interface Remember {
+  text: string;
+  /** What it is about. A query or another memory that mentions the title links to it. */
+  title?: string | null;
+  /** Default: `"semantic"`. */
+  kind?: "semantic" | "episodic" | "procedural";
+  /** By default, the caller's own. */
+  namespace?: string | null;
+  /** Writing the same key in this namespace replaces the memory. History keeps the old one. */
+  key?: string | null;
+  /** Write only if the key is at this version; 0 for a key that is not in use. */
+  if_version?: number | null;
+  entities?: string[];
+  relations?: NewRelation[];
+  evidence?: unknown[];
+  /** The conversation that it belongs to. */
+  thread?: string | null;
+  observed_at?: string | Date | null;
+  ttl?: number | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+}
+
+/** Stores memories in order, atomically. */
+export interface RememberMany {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  memories: NewMemory[];
+}
+
+/** Removes an agent's triggers, and discards its unfinished tasks. */
+export interface RemoveAgent {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  name: string;
+}
+
+/** Removes the policy of an attribute pattern. Topics are weighed again. */
+export interface RemovePolicy {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  attribute: string;
+}
+
+/** Extends leases, and returns for each whether the caller still held it. */
+export interface Renew {
+  leases: Renewal[];
+}
+
+export interface Renewal {
+  kind: "task" | "worker" | "run";
+  id: string;
+  token: string;
+  seconds: number;
+}
+
+/** A run's counts. `records` is `processed` plus `remaining`. `str()` formats it as text. */
+export interface Report {
+  run: string;
+  state: "running" | "waiting" | "open" | "paused" | "failed" | "finished" | "cancelled";
+  /** The main counts in one line. */
+  summary: string;
+  records: number;
+  /** Records that are due for no further stage, including those that failed. */
+  processed: number;
+  failed: number;
+  remaining: number;
+  /** How many records have each outcome, at any stage. */
+  outcomes: { [key: string]: number };
+  stages: StageCount[];
+  actions: ActionCounts;
+}
+
+/** Records how an unknown action ended, or marks a succeeded one as failed. */
+export interface ResolveAction {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  name: string;
+  succeeded: boolean;
+  result?: unknown;
+  reason?: string | null;
+}
+
+/** Uploads the next rows of one part. */
+export interface RestoreRows {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  transfer: string;
+  part: string;
+  kind: "hash" | "zset" | "stream" | "list";
+  rows: [string, string][];
+}
+
+/** Resumes a paused run. */
+export interface ResumeRun {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+}
+
+/** Withdraws an observation: the caller's own, or any for an operator. History keeps it. */
+export interface Retract {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
+}
+
+/** Makes a dead, parked or backed-off task ready, with new attempts and a new budget. */
+export interface RetryTask {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
+}
+
+/** A committed decision that was changed on purpose. */
+export interface Revision {
+  decision: string;
+  was: unknown;
+  reason: string;
+}
+
+/** Revokes the token with this id, or all with this name, and closes their connections. */
+export interface RevokeToken {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  token: string;
+}
+
+/** One of the competing values of a contested topic. */
+export interface Rival {
+  value: unknown;
+  confidence: number;
+  status: string;
+  voices: number;
+}
+
+/** A person's decision on a topic. It is active until it is withdrawn. */
+export interface Ruling {
+  seq: number;
+  time: string;
+  subject: string;
+  attribute: string;
+  value: unknown;
+  reason: string;
+  by: string;
+  /** How many current observations, made after the ruling, go against it. */
+  challenges: number;
+}
+
+/** Who may enter and read a run. */
+export interface RunAccess {
+  run: string;
+  /** Its first agent. While it has none, any agent may enter it. */
+  owner: string | null;
+  /** The other agents that may enter it: by a trigger, a handoff or a grant. */
+  members: string[];
+  /** The private namespaces that it derives from. If there are none, anyone may read it. */
+  private: string[];
+}
+
+/** A run's state and counts, which anyone on the board can read. */
+export interface RunSummary {
+  id: string;
+  /** `open`: nobody holds it, and it has not finished. A `failed` run can be entered again. */
+  state: "running" | "waiting" | "open" | "paused" | "failed" | "finished" | "cancelled";
+  /** Who holds it, or held it last. */
+  source: string;
+  held: boolean;
+  started: string;
+  updated: string;
+  /** The task that holds it, or held it last. */
+  task: string | null;
+  waiting_for: string | null;
+  /** The stage of its last checkpoint. */
+  stage: string | null;
+  /** The version of its last checkpoint, or 0 before the first. */
+  version: number;
+  steps: number;
+  records: number;
+  actions: number;
+  forked_from: string | null;
+  /** Why it failed, or was cancelled. */
+  error: string | null;
+  outcome: unknown;
+  lessons: string[];
+  steps_expired: boolean;
+}
+
+/** How many approvals and actions are waiting for a person. */
+export interface RunsAttention {
+  pending_approvals: number;
+  unknown_actions: number;
+}
+
+/** Stores the next checkpoint in full. Raises `DecisionChanged`. */
+export interface SaveCheckpoint {
+  stage?: string | null;
+  goal?: unknown;
+  plan?: unknown;
+  state?: unknown;
+  decisions?: { [key: string]: unknown };
+  constraints?: unknown;
+  pending?: unknown;
+  invariants?: string[];
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  version: number;
+  /** The committed decisions that it may change, each with the reason. */
+  revise?: { [key: string]: string };
+}
+
+/** Stores a record's result for a stage: either an outcome or an error. */
+export interface SaveRecord {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
+  stage: string;
+  /** Default: `1`. */
+  attempt?: number;
+  outcome?: string | null;
+  result?: unknown;
+  evidence?: unknown[];
+  error?: string | null;
+  retry_after?: number | null;
+}
+
+/** Stores a step's result, unless it has one. Returns whether another step may start now. */
+export interface SaveStep {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  name: string;
+  result?: unknown;
+  /** Hashes of its arguments, in a form that the caller chooses. */
+  arguments?: string | null;
+}
+
+/** The stored result of the stage, and whether the run is paused. */
+export interface SavedRecord {
+  stage: StageResult;
+  paused: boolean;
+}
+
+export interface Schedule {
+  interval?: number | null;
+  cron?: string | null;
+  /** Default: `"UTC"`. */
+  tz?: string;
+}
+
+/** Sends a value to a run, even one that has not started. It is kept until the run waits. */
+export interface SendSignal {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  name: string;
+  value?: unknown;
+}
+
+/** Sets the policy of an attribute pattern, replacing its last. Topics are weighed again. */
+export interface SetPolicy {
+  /** Default: `false`. */
+  many?: boolean;
+  /** One of "exact", "text", "number", "date", "boolean", "answer", or rules by field. */
+  match?: unknown;
+  /** A number, or a percentage such as "1%". */
+  tolerance?: number | string | null;
+  choices?: unknown[] | null;
+  half_life?: number | null;
+  /** Default: `0.9`. */
+  threshold?: number;
+  /** Default: `2`. */
+  min_voices?: number;
+  requires?: string[];
+  /** Default: `0`. */
+  ask?: number;
+  abstain?: unknown[];
+  question?: string | null;
+  quorum?: number | null;
+  within?: number | null;
+  judges?: string[] | null;
+  schema?: unknown;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  attribute: string;
+}
+
+/**
+ * Waits until the controller has caught up and no task is ready or running. Raises `NotSettled`
+ * after `timeout`.
+ */
+export interface Settle {
+  /** Default: `30`. */
+  timeout?: number;
+  /** If false, wait only for the controller. Default: `true`. */
+  tasks?: boolean;
+}
+
+export interface Shared {
+  found: boolean;
+  /** Under a `many` policy, a list. */
+  value: unknown;
+}
+
+/** A one-time code for signing in to the console. */
+export interface SignInCode {
+  /** `POST /console/sign-in` exchanges it, once, for a token. */
+  code: string;
+  expires: string;
+}
+
+/** Invalidates the caller's token, if it came from a one-time code. */
+export interface SignOut {
+}
+
+/** Sleeps until `duration` after the first call for this turn. */
+export interface Sleep {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  name: string;
+  /** Counts the calls with this name, from 1. Each event's task counts for itself. Default: `1`. */
+  turn?: number;
+  /** Identifies one of the caller's concurrent branches. */
+  branch?: string | null;
+  /** Counts that branch's calls with this name. By default, `turn`. */
+  branch_turn?: number | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  duration: number;
+}
+
+/** A copy of a board at one `seq`, taken for an export. */
+export interface Snapshot {
+  /** The version of the board's storage format. */
+  format: number;
+  seq: number;
+  parts: Part[];
+}
+
+/** What a board has learned about one source. */
+export interface Source {
+  name: string;
+  /** The estimated chance that one of its observations is right. */
+  reliability: number;
+  /** How many of its observations could be checked, against other sources or a ruling. */
+  checked: number;
+  /** How many of those are thought right. */
+  right: number;
+  /** Sources whose mistakes it shares too often for chance. They count as one voice. */
+  copies: string[];
+}
+
+/** The counts of one stage. `entered` is the sum of the outcomes, `failed` and `remaining`. */
+export interface StageCount {
+  name: string;
+  where: { [key: string]: string[] };
+  entered: number;
+  outcomes: { [key: string]: number };
+  failed: number;
+  remaining: number;
+}
+
+/** The result of one stage for one record: an `outcome`, or an `error`. */
+export interface StageResult {
+  outcome: string | null;
+  result: unknown;
+  evidence: unknown[];
+  error: string | null;
+  retry_at: string | null;
+  attempts: number;
+  time: string;
+}
+
+/** Returns the step's stored result, or permission to run it. */
+export interface StartStep {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  name: string;
+}
+
+/** A finished step of a run, with its stored result. */
+export interface Step {
+  name: string;
+  result: unknown;
+  /** Hashes of its arguments. */
+  arguments: string | null;
+  /** `forget` has changed its result, so it cannot be replayed. */
+  erased: boolean;
+}
+
+/** If `done`, the step's stored result. Otherwise the caller may run it, unless delayed. */
+export interface StepAnswer {
+  /** Set if the run is paused, or if what the caller is waiting for has not happened yet. */
+  delay: Delay | null;
+  done: boolean;
+  result: unknown;
+  /** The hashes that it was saved with. The caller must not replay it for other arguments. */
+  arguments: string | null;
+}
+
+/** Bytes stored under a key. */
+export interface StoredBlob {
+  key: string;
+  data: string;
+  /** Set for a large blob. Read its bytes with `blob_part`. */
+  upload: string | null;
+  parts: number;
+}
+
+/** One item of a run's work. */
+export interface StoredRecord {
+  id: string;
+  aliases: string[];
+  /** The item as it was added. */
+  data: unknown;
+  stages: { [key: string]: StageResult };
+  /** `forget` has changed its data, so it is due for no stage. */
+  erased: boolean;
+}
+
+/**
+ * Starts to push `events` notifications, with `subscription`, `events` and `cursor`. The result
+ * has the starting cursor. A subscription that fails gets an `ended` notification with
+ * `subscription` and `error`.
+ */
+export interface Subscribe {
+  types?: string[];
+  /**
+   * A cursor or a `seq` to start after, or "oldest" for the oldest event kept. By default, now.
+   * If any event after it is gone, even with 0, the error is `cursor_lost`.
+   */
+  after?: number | string | null;
+  namespace?: string | null;
+  subject?: string | null;
+  attribute?: string | null;
+  source?: string | null;
+  /** An id that the client chooses. It must be unique on the connection. */
+  subscription: string;
+}
+
+/** Blocks every later action to this address, or to anyone at this domain. */
+export interface Suppress {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  address: string;
+  reason?: string | null;
+}
+
+/** A recipient that no action of any run may be sent to. */
+export interface Suppression {
+  /** The hash of the address, which is what recipients are matched against. */
+  id: string;
+  /** Null once the address has been erased. The hash still matches. */
+  address: string | null;
+  reason: string | null;
+  by: string;
+  time: string;
+}
+
+/** Claims the first of the keys that is free and not done. */
+export interface TakeClaim {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  keys: string[];
+  /** Default: `300`. */
+  lease?: number;
+}
+
+/** Acquires a run's lease, to renew as the kind `run`. Raises `RunBusy` and `Forbidden`. */
+export interface TakeRun {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  run: string;
+  /** A random token that the caller chooses. */
+  lease: string;
+  /** Default: `30`. */
+  seconds?: number;
+  keep_checkpoints?: number | null;
+  keep_seconds?: number | null;
+  /** Default: `true`. */
+  create?: boolean;
+  /**
+   * With `in_task`: the task's trigger names the run, which may then be another agent's.
+   * Default: `true`.
+   */
+  by_trigger?: boolean;
+}
+
+/** Leases the caller's next tasks. Replies as soon as one is ready. */
+export interface TakeTasks {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  /** Identifies the calling process for its whole life. */
+  worker: string;
+  /** A new token for each request. It identifies the leases of the tasks in the reply. */
+  lease: string;
+  /** The length of those leases. Default: `30`. */
+  seconds?: number;
+  /** The maximum number of tasks. 0 only reports that the process is alive. Default: `1`. */
+  most?: number;
+  /** How long to wait for a task. Capped at 60 seconds. Default: `30`. */
+  wait?: number;
+}
+
+/** The state of a run when the caller tried to take it. */
+export interface Taken {
+  state: "taken" | "finished" | "absent";
+  resumed: boolean;
+  steps: number;
+  last: Checkpoint | null;
+  memory_version: string;
+  /** The last `seq` of the board's log. */
+  seq: number;
+}
+
+/** One unit of work for an agent, created when a trigger matches. */
+export interface TaskInfo {
+  id: string;
+  agent: string;
+  handler: string;
+  state: "ready" | "running" | "waiting" | "done" | "parked" | "dead";
+  /** A sentence that explains the state, if it needs explaining. */
+  reason: string | null;
+  priority: number;
+  /** The number of the current or last attempt; 0 before the first. */
+  attempt: number;
+  chain: string;
+  /** Its position in its line of causes, from 1. */
+  depth: number;
+  /** The seqs of the events that triggered it. */
+  seqs: number[];
+  /** The last of those events, unless it was trimmed or the caller may not read it. */
+  event: Event | null;
+  /** The breaker that parked it. */
+  breaker: "loop" | "budget" | null;
+  /** For a parked task: its line of causes, ending with itself. */
+  line: Cause[];
+  /** For a task parked in a loop: the agents in the cycle, with the first repeated last. */
+  cycle: string[];
+  /** The traceback of its last failure. */
+  error: string | null;
+  created: string;
+  updated: string;
+  /** When it is retried automatically. */
+  due: string | null;
+}
+
+/** Identifies the task that makes a write, and the lease that the caller holds on it. */
+export interface TaskLease {
+  id: string;
+  lease: string;
+}
+
+/** A token's name, role and grants. Its secret is never stored. */
+export interface Token {
+  id: string;
+  name: string;
+  role: "viewer" | "agent" | "operator" | "admin";
+  /** The boards that it may use. Empty means all. */
+  boards: string[];
+  read: string[];
+  write: string[];
+  group: string | null;
+  created: string;
+  revoked: boolean;
+}
+
+/** A subject's attribute, with all its findings. */
+export interface Topic {
+  subject: string;
+  attribute: string;
+  /** Best first. Losers are kept. */
+  findings: Finding[];
+  /** Sources disagree and nothing is promoted, or later evidence goes against a ruling. */
+  contested: boolean;
+  /** Pairs of values that look like wordings of one thing. A suggestion: see `merge`. */
+  similar: unknown[][];
+  /** The topic's state, and what a promotion still needs, in words. */
+  why: string;
+  ruling: Ruling | null;
+  merges: Merge[];
+  policy: Policy;
+  /** The `seq` of the last write to it. Pass it to `make_ruling` as `if_version`. */
+  version: number;
+  updated: string | null;
+  /** The findings in `shared`: at most one, unless the policy says `many`. */
+  promoted: Finding[];
+}
+
+/** One value's confidence over time. */
+export interface Trend {
+  value: unknown;
+  points: Point[];
+}
+
+/** One condition, a join of several on the subject, or a schedule. */
+export interface Trigger {
+  /** Tells the agent's process which of its functions to run. */
+  handler: string;
+  conditions?: Condition[];
+  schedule?: Schedule | null;
+  /** Default: `0`. */
+  priority?: number;
+  batch?: number | null;
+  within?: number | null;
+  /** Default: `false`. */
+  latest_only?: boolean;
+  serial?: "subject" | "topic" | "all" | null;
+  /** Default: `3`. */
+  max_rounds?: number;
+  /** Default: `false`. */
+  own_writes?: boolean;
+}
+
+/** Separates merged wordings again. */
+export interface UnmergeValues {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  /** By default, all that are merged on the topic. */
+  values?: unknown[];
+}
+
+/** Ends a subscription. */
+export interface Unsubscribe {
+  subscription: string;
+}
+
+/** Removes an address from the suppression list. */
+export interface Unsuppress {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  address: string;
+}
+
+/** Stores the result of verifying an unknown action. Null means that it did not happen. */
+export interface VerifyAction {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  name: string;
+  result?: unknown;
+}
+
+/** One independent piece of support for a finding, or of opposition to it. */
+export interface Voice {
+  sources: string[];
+  /** Ids of its observations in `Finding.observations`, echoes included. */
+  observations: string[];
+  /** Those that only repeat another, and add no weight. */
+  echoes: string[];
+  /** Why several observations count as one. */
+  shared: ("origin" | "group" | "cites" | "restates" | "copying")[];
+  refutes: boolean;
+}
+
+/** The result of a wait: the signal's value, or that the time has run out. */
+export interface WaitAnswer {
+  /** Set if the run is paused, or if what the caller is waiting for has not happened yet. */
+  delay: Delay | null;
+  expired: boolean;
+  value: unknown;
+}
+
+/** Returns the signal that this turn got, or takes the next. */
+export interface WaitSignal {
+  run: string;
+  /** The lease token that took the run. Without one, a finished run can be replayed. */
+  lease?: string | null;
+  name: string;
+  /** Counts the calls with this name, from 1. Each event's task counts for itself. Default: `1`. */
+  turn?: number;
+  /** Identifies one of the caller's concurrent branches. */
+  branch?: string | null;
+  /** Counts that branch's calls with this name. By default, `turn`. */
+  branch_turn?: number | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  timeout?: number | null;
+}
+
+/** Waits until the run's revision has changed, or for `wait`, which is capped at a minute. */
+export interface WatchRun {
+  run: string;
+  revision: number;
+  wait: number;
+}
+
+/** The caller's identity, and the server's version and limits. */
+export interface Welcome {
+  board: string;
+  name: string;
+  role: "viewer" | "agent" | "operator" | "admin";
+  version: string;
+  limits: Limits;
+}
+
+/** Withdraws a topic's ruling, so that its evidence decides again. */
+export interface WithdrawRuling {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  reason?: string | null;
+}

@@ -1,0 +1,29 @@
+/** Settles as the promise does, or rejects with the signal's reason if that aborts first. */
+export function abortable<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {
+  if (!signal) return promise;
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+/** Waits for the promise, but no longer than `seconds`. It leaves no timer behind. */
+export async function waitAtMost(seconds: number, promise: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  // A longer delay would overflow, and fire at once.
+  const delay = Math.min(seconds * 1000, 2 ** 31 - 1);
+  const timeout = new Promise((resolve) => (timer = setTimeout(resolve, delay)));
+  await Promise.race([promise, timeout]).finally(() => clearTimeout(timer));
+}
+
+/** Waits for `seconds`, or until the signal aborts. */
+export async function sleep(seconds: number, signal?: AbortSignal): Promise<void> {
+  if (signal?.aborted) return;
+  let wake = () => {};
+  const aborted = new Promise<void>((resolve) => (wake = resolve));
+  signal?.addEventListener("abort", wake);
+  await waitAtMost(seconds, aborted);
+  signal?.removeEventListener("abort", wake);
+}
