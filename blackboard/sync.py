@@ -317,6 +317,39 @@ class Board(SyncHandle, wraps=blackboard.Board):
             self._target.observations, namespace, subject, attribute, source, at, ended=ended,
         )
 
+    def observe_set(
+        self, subject: str, attribute: str, items: Iterable[Any], *,
+        confidence: float | None = None, question: str | None = None, note: str | None = None,
+        namespace: str | None = None, evidence: Iterable[Any] = (), origin: str | None = None,
+        cites: Iterable[str] = (), observed_at: datetime | None = None,
+        ttl: float | timedelta | None = None, idempotency_key: str | None = None,
+    ) -> Observation:
+        """Records everything that this source found, and replaces its last list."""
+        return self._run(
+            self._target.observe_set, subject, attribute, items, confidence=confidence,
+            question=question, note=note, namespace=namespace, evidence=evidence, origin=origin,
+            cites=cites, observed_at=observed_at, ttl=ttl, idempotency_key=idempotency_key,
+        )
+
+    def observe_fields(
+        self, subject: str, attribute: str, obj: Any, *, confidence: float | None = None,
+        note: str | None = None, namespace: str | None = None, evidence: Iterable[Any] = (),
+        origin: str | None = None, cites: Iterable[str] = (), observed_at: datetime | None = None,
+        ttl: float | timedelta | None = None, idempotency_key: str | None = None,
+    ) -> list[Observation]:
+        """Records each field of an object on its own topic, `attribute.field`: all, or none."""
+        return self._run(
+            self._target.observe_fields, subject, attribute, obj, confidence=confidence, note=note,
+            namespace=namespace, evidence=evidence, origin=origin, cites=cites,
+            observed_at=observed_at, ttl=ttl, idempotency_key=idempotency_key,
+        )
+
+    def get_fields(
+        self, subject: str, attribute: str, *, as_: Any = None, at: int | datetime | None = None,
+    ) -> Any:
+        """Reads an object's promoted fields. The result reflects this caller's earlier writes."""
+        return self._run(self._target.get_fields, subject, attribute, as_=as_, at=at)
+
     def subscribe(
         self, *types: str, after: int | str | None = None, namespace: str | None = None,
         subject: str | None = None, attribute: str | None = None, source: str | None = None,
@@ -333,10 +366,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
 
     def get(
         self, subject: str, attribute: str, default: Any = None, *,
-        at: int | datetime | None = None,
+        at: int | datetime | None = None, as_: Any = None,
     ) -> Any:
         """Reads a topic's promoted value. The result reflects this caller's earlier writes."""
-        return self._run(self._target.get, subject, attribute, default, at=at)
+        return self._run(self._target.get, subject, attribute, default, at=at, as_=as_)
 
     def findings(
         self, subject: str | None = None, attribute: str | None = None,

@@ -11,6 +11,7 @@ from blackboard.client.calls.erasure import ErasureCalls
 from blackboard.client.calls.events import EventCalls
 from blackboard.client.calls.findings import FindingCalls
 from blackboard.client.calls.memories import MemoryCalls
+from blackboard.client.calls.objects import ObjectCalls
 from blackboard.client.calls.observations import ObservationCalls
 from blackboard.client.calls.policies import PolicyCalls
 from blackboard.client.calls.questions import QuestionCalls
@@ -28,6 +29,7 @@ from blackboard.client.locator import Locator
 
 class Board(
     ObservationCalls,
+    ObjectCalls,
     EventCalls,
     FindingCalls,
     QuestionCalls,

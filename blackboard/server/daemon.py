@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import resource
 import signal
 from collections.abc import AsyncIterator, Callable
@@ -34,6 +35,7 @@ from blackboard.server.rate_limiter import WriteRateLimiter
 from blackboard.server.recent_queries import RecentQueries
 from blackboard.server.routes import console, health, http
 from blackboard.server.routes.mcp import McpEndpoint
+from blackboard.server.schemas import SchemaChecker
 from blackboard.server.services import Services
 from blackboard.server.session import serve_websocket
 from controller import tracing
@@ -79,6 +81,8 @@ def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None
                 await anext(signals)
 
     _raise_open_file_limit()
+    # For worker processes: a module in the user's current folder must not shadow one of Python's.
+    os.environ["PYTHONSAFEPATH"] = "1"
     anyio.run(serve_until_signal, backend_options={"use_uvloop": True})
 
 
@@ -129,6 +133,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
             settings=settings.recall,
             json_logs=is_json(),
         )
+        schema_checker = SchemaChecker(settings.policies.listed())
         services = Services(
             settings=settings,
             limits=settings.limits,
@@ -138,7 +143,8 @@ async def serving(options: Options) -> AsyncIterator[str]:
             rate_limiter=WriteRateLimiter(settings.limits),
             revocations=auth.Revocations(redis),
             event_fanout=EventFanout(jobs),
-            observation_batcher=ObservationBatcher(settings.limits, jobs),
+            observation_batcher=ObservationBatcher(settings.limits, jobs, schema_checker),
+            schema_checker=schema_checker,
             indexer=Indexer(indexer_options, jobs),
             recent_queries=RecentQueries(),
             file_rewriter=FileRewriter.start(redis, jobs),

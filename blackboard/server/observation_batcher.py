@@ -2,19 +2,23 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from blackboard.model.errors import BlackboardError
 from blackboard.model.limits import Limits
+from blackboard.model.schemas import SchemaCheck
 from blackboard.server.jobs import BackgroundJobs
 from blackboard.server.progress import controller_reaches
+from blackboard.server.schemas import BoardSchemas, SchemaChecker, fault_error
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.stores import boards, observations
 from namespaces.stores.observations import (
     AddResult,
+    PoliciesChanged,
     PreparedObservation,
+    Refused,
     StoredObservation,
     TopicFull,
 )
@@ -27,6 +31,14 @@ ToResult = Callable[[list[StoredObservation], int], Any]
 """Builds a request's result from its observations, and how many of them were duplicates."""
 
 
+class SchemaRule(NamedTuple):
+    """How to check a request, once the board's schemas are known."""
+
+    checks: Callable[[BoardSchemas], list[SchemaCheck]]
+    names: Sequence[str]
+    """What the request calls the value at each position."""
+
+
 @dataclass(slots=True)
 class _PendingWrite:
     board: BoardStore
@@ -34,15 +46,23 @@ class _PendingWrite:
     rows: list[PreparedObservation]
     result: asyncio.Future[Any]
     to_result: ToResult
+    rule: SchemaRule
+    schemas: BoardSchemas | None = None
+    """Those that it was last checked against, or is being checked against."""
+    is_checking: bool = False
+    refusal: Exception | None = None
 
 
 class ObservationBatcher:
     """While one batch is in flight to Redis, the next one accumulates."""
 
-    def __init__(self, limits: Limits, jobs: BackgroundJobs) -> None:
+    def __init__(self, limits: Limits, jobs: BackgroundJobs, checker: SchemaChecker) -> None:
         self._limits = limits
         self._jobs = jobs
         self._queues: dict[str, deque[_PendingWrite]] = {}
+        self._checker = checker
+        self._changed = asyncio.Event()
+        """Set when a write is queued or its check ends."""
 
     def submit(
         self,
@@ -50,26 +70,69 @@ class ObservationBatcher:
         write_header: WriteHeader,
         rows: list[PreparedObservation],
         to_result: ToResult,
+        rule: SchemaRule,
     ) -> asyncio.Future[Any]:
         """Queues the rows immediately, so that they are written in the order of the calls."""
         result = asyncio.get_running_loop().create_future()
         if board.name not in self._queues:
             self._queues[board.name] = deque()
             self._jobs.start(self._drain, board.name)
-        self._queues[board.name].append(_PendingWrite(board, write_header, rows, result, to_result))
+        write = _PendingWrite(board, write_header, rows, result, to_result, rule)
+        self._queues[board.name].append(write)
+        self._changed.set()
         return result
 
     async def _drain(self, name: str) -> None:
         queue = self._queues[name]
         try:
             while queue:
-                await self._write_batch(_take_batch(queue))
+                schemas = self._checker.last_seen(name)
+                if batch := self._take_checked(queue, schemas) if schemas else _take_batch(queue):
+                    await self._write_batch(batch, schemas)
+                else:
+                    self._changed.clear()
+                    await self._changed.wait()
         finally:
             del self._queues[name]
 
-    async def _write_batch(self, batch: list[_PendingWrite]) -> None:
+    def _take_checked(
+        self, queue: deque[_PendingWrite], schemas: BoardSchemas
+    ) -> list[_PendingWrite]:
+        """A write whose check is still running holds back only its own source's later writes."""
+        ready, waiting, held = deque[_PendingWrite](), list[_PendingWrite](), set[str]()
+        for write in queue:
+            if write.schemas is not schemas and not write.is_checking:
+                write.schemas, write.refusal = schemas, None
+                if checks := write.rule.checks(schemas):
+                    write.is_checking = True
+                    self._jobs.start(self._check, write, checks)
+            if write.is_checking:
+                held.add(write.write_header["source"])
+            (waiting if write.write_header["source"] in held else ready).append(write)
+        batch = _take_batch(ready)
+        queue.clear()
+        queue.extend([*ready, *waiting])
+        return batch
+
+    async def _check(self, write: _PendingWrite, checks: list[SchemaCheck]) -> None:
         try:
-            outcomes = await self._add(batch)
+            if faults := await self._checker.faults(write.write_header["source"], checks):
+                at = faults[0].position
+                write.refusal = fault_error(write.rule.names[at], faults[0], index=at)
+        except Exception as error:
+            write.refusal = error
+        write.is_checking = False
+        self._changed.set()
+
+    async def _write_batch(self, batch: list[_PendingWrite], schemas: BoardSchemas) -> None:
+        board = batch[0].board
+        try:
+            try:
+                outcomes = await self._add(batch, schemas)
+            except PoliciesChanged as changed:
+                await self._checker.refresh(board, changed.revision)
+                self._queues[board.name].extendleft(reversed(batch))
+                return
         except Exception as error:
             for write in batch:
                 _fail(write, error)
@@ -80,14 +143,27 @@ class ObservationBatcher:
             elif not write.result.done():
                 write.result.set_result(write.to_result(_to_stored(write.rows, added), 0))
 
-    async def _add(self, batch: list[_PendingWrite]) -> list[AddResult]:
-        requests = [(write.write_header, write.rows) for write in batch]
-        return await observations.add(batch[0].board, requests, self._limits.topic_findings)
+    async def _add(
+        self, batch: list[_PendingWrite], schemas: BoardSchemas | None = None
+    ) -> list[AddResult]:
+        # A refused write is sent too: an earlier try may have landed before the schema was set.
+        requests: list[tuple[WriteHeader, list[PreparedObservation]]] = [
+            ({**write.write_header, "refused": True}, write.rows)
+            if write.refusal and write.schemas is schemas
+            else (write.write_header, write.rows)
+            for write in batch
+        ]
+        revision = None if schemas is None else schemas.revision
+        return await observations.add(
+            batch[0].board, requests, self._limits.topic_findings, revision
+        )
 
     async def _finish_special_case(self, write: _PendingWrite, added: AddResult) -> None:
         """Handles the rare cases: an error, or rows that the board already had (a negative seq)."""
         try:
             added = await self._retry_while_topic_is_full(write, added)
+            if isinstance(added.error, Refused) and write.refusal:
+                raise write.refusal
             if added.error is not None:
                 raise self._to_client_error(added.error, len(added.seqs), len(write.rows))
             older = [abs(s) for at, s in enumerate(added.seqs) if s < 0 or at < added.resent]

@@ -13,6 +13,7 @@ from blackboard.server.metrics import Metrics
 from blackboard.server.observation_batcher import ObservationBatcher
 from blackboard.server.rate_limiter import WriteRateLimiter
 from blackboard.server.recent_queries import RecentQueries
+from blackboard.server.schemas import SchemaChecker
 from namespaces.redis.client import RedisClient
 
 
@@ -27,6 +28,7 @@ class Services:
     revocations: Revocations
     event_fanout: EventFanout
     observation_batcher: ObservationBatcher
+    schema_checker: SchemaChecker
     indexer: Indexer
     recent_queries: RecentQueries
     file_rewriter: FileRewriter

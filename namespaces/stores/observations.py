@@ -194,6 +194,17 @@ class TopicFull(Exception):
     """A topic has reached its limit of active values. The controller may still drop some."""
 
 
+class Refused(Exception):
+    """The write header said `refused`, and no earlier try had written the rows."""
+
+
+class PoliciesChanged(Exception):
+    """The board's policies are not those that the rows were checked against."""
+
+    def __init__(self, revision: str) -> None:
+        self.revision = revision
+
+
 class PreparedObservation(NamedTuple):
     """One observation, ready for the script."""
 
@@ -278,17 +289,25 @@ async def add(
     board: BoardStore,
     requests: Sequence[tuple[WriteHeader, Sequence[PreparedObservation]]],
     max_findings: int,
+    policies: str | None = None,
 ) -> list[AddResult]:
-    """Writes the rows of many requests in one script, each request's in order."""
+    """Writes the rows of many requests in one script, each request's in order.
+
+    Raises `PoliciesChanged` unless the board's policies have the revision `policies`, if given.
+    """
     packed = [(header, [_script_row(row) for row in rows]) for header, rows in requests]
-    time, *results = await board.run(_ADD, to_json(packed), max_findings)
+    optional = () if policies is None else (policies,)
+    reply = await board.run(_ADD, to_json(packed), max_findings, *optional)
+    if isinstance(reply, bytes):
+        raise PoliciesChanged(reply.decode())
+    time, *results = reply
     added = [
         AddResult(time, list(map(int, seqs.split())), resent, _decode_error(error))
         for seqs, resent, error in results
     ]
     if any(isinstance(outcome.error, NoBoard) for outcome in added):
         await board.create()
-        return await add(board, requests, max_findings)
+        return await add(board, requests, max_findings, policies)
     return added
 
 
@@ -296,6 +315,8 @@ def _decode_error(text: bytes) -> Exception | None:
     if not text:
         return None
     error = json.loads(text)
+    if error["code"] == "refused":
+        return Refused()
     return TopicFull() if error["code"] == "topic_full" else script_error(error)
 
 

@@ -18,6 +18,10 @@ class WriteHeader(TypedDict):
     task: NotRequired[str]
     """The number of the task in which the write is made."""
     lease: NotRequired[str]
+    atomic: NotRequired[bool]
+    """For observations, on separate topics: add all of them or none."""
+    refused: NotRequired[bool]
+    """For observations: they failed a check, so only the reply to an earlier try is wanted."""
 
 
 def idempotency_key(source: str, key: str) -> str:

@@ -75,3 +75,22 @@ async def test_cells_count_as_the_choices_that_they_spell_and_other_rows_are_rep
     assert await findings_summary(board, "q", "passed") == [(True, "candidate", 1)]
     await board.remove_policy("passed")
     assert shell.json("import", "-", input=file) == [{"added": 0, "skipped": 5, "rejected": 1}]
+
+
+async def test_a_schema_types_the_cells_and_a_misfit_writes_nothing(shell, board):
+    await board.set_policy("value", schema={"type": "integer", "minimum": 0})
+    good = HEADER + "".join(f"a,q{n},{n}\n" for n in range(600))
+    error = shell.error("import", "-", input=good + "a,last,-1\n")
+    assert "line 602: value does not fit" in error and "minimum" in error
+    assert await listed(board.observations()) == []
+    shell("import", "-", input=good)
+    assert [each.value for each in await listed(board.observations())] == list(range(600))
+
+
+async def test_rows_may_have_a_question_or_items(shell, board):
+    shell("import", "-", input='source,subject,items,question\na,s,"[""x"", 2]",Which?\nb,s,[],\n')
+    stored = [(o.kind, o.value, o.question) for o in await listed(board.observations())]
+    assert stored == [("set", ["x", 2], "Which?"), ("set", [], None)]
+    row = '{"source": "a", "subject": "s", '
+    assert "JSON array" in shell.error("import", "-", input=row + '"items": "x"}')
+    assert "both" in shell.error("import", "-", input=row + '"items": [], "value": 1}')

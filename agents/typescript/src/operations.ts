@@ -82,6 +82,11 @@ export interface Operations {
   /** Renews, finishes or releases the caller's claim. Roles: agent, operator, admin. */
   change_claim: { params: ChangeClaim; result: null };
   /**
+   * Lists those of the values that their policies' schemas would refuse. It writes nothing.
+   * Roles: viewer, agent, operator, admin.
+   */
+  check_values: { params: CheckValues; result: Misfit[] };
+  /**
    * Lists the checkpoints that a run has kept, oldest first. Roles: viewer, agent, operator,
    * admin.
    */
@@ -190,6 +195,11 @@ export interface Operations {
    */
   get_blobs: { params: GetBlobs; result: (StoredBlob | null)[] };
   /**
+   * Returns the promoted value of each attribute `attribute.field` of a subject, by field.
+   * Roles: viewer, agent, operator, admin.
+   */
+  get_fields: { params: GetFields; result: { [key: string]: unknown } };
+  /**
    * Lets an agent enter and read a run. The caller must be able to enter it. Roles: agent,
    * operator, admin.
    */
@@ -241,6 +251,11 @@ export interface Operations {
   observations: { params: ListObservations; result: Page<Observation> };
   /** Records what the caller has observed. Roles: agent, operator, admin. */
   observe: { params: Observe; result: Observation };
+  /**
+   * Records each field of an object as the attribute `attribute.field`: all of them, or none.
+   * Roles: agent, operator, admin.
+   */
+  observe_fields: { params: ObserveFields; result: Observation[] };
   /**
    * Records observations in order. All are validated before any is written. Roles: agent,
    * operator, admin.
@@ -483,6 +498,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "make_ruling",
   "merge",
   "observe",
+  "observe_fields",
   "observe_many",
   "pause",
   "pending_records",
@@ -925,6 +941,11 @@ export interface ChangeClaim {
   result?: unknown;
 }
 
+/** Lists those of the values that their policies' schemas would refuse. It writes nothing. */
+export interface CheckValues {
+  values: ValueToCheck[];
+}
+
 /** A saved state from which a run can resume. */
 export interface Checkpoint {
   run: string;
@@ -1266,6 +1287,13 @@ export interface ForkRun {
 export interface GetBlobs {
   namespace: string;
   keys: string[];
+}
+
+/** Returns the promoted value of each attribute `attribute.field` of a subject, by field. */
+export interface GetFields {
+  subject: string;
+  attribute: string;
+  at?: number | string | Date | null;
 }
 
 /** The promoted value of a topic. */
@@ -1768,6 +1796,15 @@ export interface MergeValues {
   into: unknown;
 }
 
+/** A value that does not fit its schema. */
+export interface Misfit {
+  /** Its position in the request. */
+  index: number;
+  /** The part that is wrong, such as `value.total`. */
+  field: string;
+  message: string;
+}
+
 /** A blob to store. */
 export interface NewBlob {
   key: string;
@@ -1927,6 +1964,25 @@ export interface Observe {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
+}
+
+/** Records each field of an object as the attribute `attribute.field`: all of them, or none. */
+export interface ObserveFields {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  subject: string;
+  attribute: string;
+  /** A JSON object. The other arguments are those of `observe`, and apply to each field. */
+  obj: unknown;
+  confidence?: number | null;
+  note?: string | null;
+  evidence?: unknown[];
+  origin?: string | null;
+  cites?: string[];
+  observed_at?: string | Date | null;
+  ttl?: number | null;
+  namespace?: string | null;
 }
 
 /** Records observations in order. All are validated before any is written. */
@@ -2868,6 +2924,14 @@ export interface Unsuppress {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   address: string;
+}
+
+/** A value that might be observed. */
+export interface ValueToCheck {
+  attribute: string;
+  value: unknown;
+  /** Default: `"value"`. */
+  kind?: "value" | "abstention" | "set";
 }
 
 /** Stores the result of verifying an unknown action. Null means that it did not happen. */

@@ -79,7 +79,8 @@ def import_file(
     """Import observations from CSV, TSV or JSON Lines.
 
     FILE (- for standard input) has source, subject and value, and may have attribute, confidence,
-    note, evidence, origin, group, cites, refutes, observed_at, ttl and question.
+    note, evidence, origin, group, cites, refutes, observed_at, ttl and question. A row with items,
+    a JSON array, in place of value is its source's whole list.
 
     Every row is checked before any is written, and a row that was imported before is skipped.
     The command returns when the findings include the rows.
@@ -99,7 +100,7 @@ def import_file(
     choices = ChoiceMatcher()
     # The file is read outside the event loop, where Ctrl-C can interrupt it.
     with checked_file(file, options, anyio.run(_limits, target)) as checked:
-        added = anyio.run(_import, target, checked, choices)
+        added = anyio.run(_import, target, checked, choices, file)
     skipped = checked.rows - added
     known = f" Skipped {output.count(skipped, 'row')} imported before." if skipped else ""
     message = f"Imported {output.count(added, 'observation')}.{known}"
@@ -117,14 +118,33 @@ async def _limits(target: Target) -> Limits:
         return board._connection.welcome.limits
 
 
-async def _import(target: Target, checked: CheckedFile, choices: ChoiceMatcher) -> int:
+async def _require_fit(board: Board, checked: CheckedFile, file: str) -> None:
+    from blackboard.cli.files.schemas import fit_rows
+
+    problems: list[tuple[int, str]] = []
+    bad_rows = before = 0
+    for batch in checked.batches():
+        misfits = await fit_rows(board, batch)
+        problems = problems or [(before + each.index, each.message) for each in misfits]
+        bad_rows, before = bad_rows + len(misfits), before + len(batch)
+    if problems:
+        raise checked.error(file, problems, bad_rows)
+
+
+async def _import(target: Target, checked: CheckedFile, choices: ChoiceMatcher, file: str) -> int:
+    from blackboard.cli.files.schemas import fit_rows, has_schemas
+
     added = sent = 0
     async with target.connect() as board:
         await choices.load(board, checked.attributes())
+        if is_typed := await has_schemas(board):
+            await _require_fit(board, checked, file)
         try:
             with progress("Importing", checked.rows) as report:
                 for batch in checked.batches():
                     choices.match(batch)
+                    if is_typed:
+                        await fit_rows(board, batch)
                     added += await _send(board, checked.digest, batch)
                     sent += len(batch)
                     report(sent)
@@ -180,4 +200,6 @@ def _dry_run(file: str, options: ImportOptions, as_json: bool) -> None:
         for batch in checked.batches():
             for row in batch:
                 del row["mark"], row["renewable"]
+                if row.pop("kind", None) == "set":
+                    row["items"] = row.pop("value")
                 output.json_line(row)

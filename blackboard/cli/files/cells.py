@@ -36,11 +36,17 @@ class CellReader:
                 fields[field] = cell
             elif cell is None or cell == "":
                 continue
+            elif field == "items":
+                fields[field] = _parse_items(cell)
             elif field in self._parsers:
                 fields |= self._parse_cell(field, cell)
             else:
                 # Exports often hold ids as numbers.
                 fields[field] = str(cell) if type(cell) is int and field in _NAME_FIELDS else cell
+        if "items" in fields:
+            if fields.get("value") not in (None, ""):
+                raise ValueError("it has both a value and items; give one")
+            fields.update(value=fields.pop("items"), kind="set")
         for field in ("source", "subject", "value"):
             if field not in fields:
                 raise ValueError(f"it has no {field}")
@@ -67,6 +73,16 @@ class CellReader:
             self.assumed_utc |= self._zone is None
             time = time.replace(tzinfo=self._zone or UTC)
         return time.astimezone(UTC)
+
+
+def _parse_items(cell: Any) -> list[Any]:
+    try:
+        items = parsers.parse_json(cell) if isinstance(cell, str) else cell
+    except ValueError:
+        items = None
+    if not isinstance(items, list):
+        raise ValueError('items must be a JSON array, such as ["a", "b"], or [] for none')
+    return items
 
 
 def _parse_evidence(cell: str) -> list[Any]:

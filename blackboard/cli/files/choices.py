@@ -37,10 +37,15 @@ class ChoiceMatcher:
             choices = self._by_attribute.get(attribute)
             if choices is None or not choices.values:
                 continue
-            if (key := choices.key_of(value)) is None:
-                self._reject(attribute, value)
-            elif key != value_key(value):
-                row["value"] = choices.values[key]
+            if row.get("kind") == "set":
+                row["value"] = [self._as_choice(attribute, item, choices) for item in value]
+            else:
+                row["value"] = self._as_choice(attribute, value, choices)
+
+    def _as_choice(self, attribute: str, value: Any, choices: Choices) -> Any:
+        if (key := choices.key_of(value)) is None:
+            self._reject(attribute, value)
+        return value if key is None or key == value_key(value) else choices.values[key]
 
     def _reject(self, attribute: str, value: Any) -> None:
         self.rejected += 1

@@ -11,7 +11,7 @@ from blackboard.model.errors import InvalidInput
 
 FIELDS = (
     *("source", "subject", "attribute", "value", "confidence", "note", "evidence"),
-    *("origin", "group", "cites", "refutes", "observed_at", "ttl", "question"),
+    *("origin", "group", "cites", "refutes", "observed_at", "ttl", "question", "items"),
 )
 
 
@@ -49,6 +49,8 @@ class Columns:
 
     def missing(self, headings: Iterable[str]) -> list[str]:
         found = set(map(self.field_of, headings))
+        if "items" in found and "value" not in self._renamed:
+            found.add("value")
         return [self._renamed.get(field, field) for field in self.required if field not in found]
 
     def assign(self, headings: Iterable[str]) -> list[str | None]:

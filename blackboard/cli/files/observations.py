@@ -56,13 +56,13 @@ class CheckedFile:
         self._store = store
         self._limits = limits
         self._hash = blake2b(digest_size=16)
-        store.execute("CREATE TABLE row (content, vote, dated, attribute, body)")
+        store.execute("CREATE TABLE row (content, vote, dated, attribute, body, line)")
 
     @property
     def digest(self) -> str:
         return self._hash.hexdigest()
 
-    def add(self, fields: dict[str, Any]) -> None:
+    def add(self, fields: dict[str, Any], line: int) -> None:
         row = ImportRow.parse(fields | {"mark": "-"}, self._limits)
         row.reject_credentials()
         body = row.model_dump_json(exclude={"mark"}, exclude_defaults=True).encode()
@@ -74,11 +74,20 @@ class CheckedFile:
         content = digest(body, _DIGEST_CHARS)
         is_dated = row.observed_at is not None
         self._store.execute(
-            "INSERT INTO row VALUES (?, ?, ?, ?, ?)",
-            (content, digest(to_json(vote), _DIGEST_CHARS), is_dated, row.attribute, body),
+            "INSERT INTO row VALUES (?, ?, ?, ?, ?, ?)",
+            (content, digest(to_json(vote), _DIGEST_CHARS), is_dated, row.attribute, body, line),
         )
         self._hash.update(content.encode())
         self.rows += 1
+
+    def error(self, name: str, problems: list[tuple[int, str]], bad_rows: int) -> InvalidInput:
+        """The error for rows that were found bad later, each given by its position from 0."""
+        query = "SELECT line FROM row WHERE rowid = ?"
+        errors = [
+            (self._store.execute(query, (at + 1,)).fetchone()[0], problem.rstrip("."))
+            for at, problem in problems[:_MAX_ERRORS_SHOWN]
+        ]
+        return _bad_rows_error(display_name(name), errors, bad_rows, Columns({}, ()))
 
     def attributes(self) -> Iterator[str]:
         return (name for (name,) in self._store.execute("SELECT DISTINCT attribute FROM row"))
@@ -129,7 +138,7 @@ def checked_file(
                 try:
                     if row.error:
                         raise ValueError(row.error)
-                    checked.add(cells.fields(row.cells))
+                    checked.add(cells.fields(row.cells), row.line)
                 except ValueError as error:
                     bad_rows += 1
                     if bad_rows <= _MAX_ERRORS_SHOWN:

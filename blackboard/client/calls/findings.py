@@ -14,6 +14,7 @@ from blackboard.model.operations.findings import (
     ReadTopic,
     ReadTrends,
 )
+from blackboard.model.typed import converted
 
 
 class FindingCalls(Calls):
@@ -37,7 +38,13 @@ class FindingCalls(Calls):
         return await self._call(ReadTopic.of(subject=subject, attribute=attribute, at=at))
 
     async def get(
-        self, subject: str, attribute: str, default: Any = None, *, at: int | datetime | None = None
+        self,
+        subject: str,
+        attribute: str,
+        default: Any = None,
+        *,
+        at: int | datetime | None = None,
+        as_: Any = None,
     ) -> Any:
         """Reads a topic's promoted value. The result reflects this caller's earlier writes.
 
@@ -46,15 +53,19 @@ class FindingCalls(Calls):
             attribute: The topic's attribute.
             default: What to return if no value is promoted.
             at: Read as of this seq or time.
+            as_: A type that pydantic knows, to return the value as: `Invoice`, `list[Issue]`.
 
         Returns:
-            The promoted value, or `default`. Under a `many` policy, a list of promoted values.
+            The promoted value, or `default`. For a set, or under a `many` policy, a list.
 
         Raises:
+            InvalidInput: If the promoted value does not fit `as_`.
             ControllerBehind: If the controller does not reach the caller's last write in time.
             HistoryTrimmed: If `at` is older than the history that the board keeps.
         """
         shared = await self._call(GetShared.of(subject=subject, attribute=attribute, at=at))
+        if shared.found and as_ is not None:
+            return converted(shared.value, as_, f'The promoted "{attribute}"')
         return shared.value if shared.found else default
 
     def findings(

@@ -7,6 +7,7 @@ from typing import Any
 from blackboard.client.handles import Calls
 from blackboard.model.errors import BlackboardError, InvalidInput
 from blackboard.model.observations import Observation
+from blackboard.model.operations.objects import CheckValues
 from blackboard.model.operations.observations import (
     ListObservations,
     NewObservation,
@@ -14,6 +15,7 @@ from blackboard.model.operations.observations import (
     ObserveMany,
     Retract,
 )
+from blackboard.model.operations.policies import ListPolicies
 
 _MAX_BATCH_SIZE = 500
 
@@ -148,7 +150,10 @@ class ObservationCalls(Calls):
             BlackboardError: If the server rejects one. `details["written"]` counts any before it.
         """
         written: list[Observation] = []
-        for batch in list(self._observation_batches(observations)):
+        batches = list(self._observation_batches(observations))
+        if len(batches) > 1:
+            await self._require_fit(batches)
+        for batch in batches:
             try:
                 written += await self._call(ObserveMany.model_construct(observations=batch))
             except BlackboardError as error:
@@ -157,6 +162,19 @@ class ObservationCalls(Calls):
                     error.add_note(f"In all, the first {error.details['written']:,} were written.")
                 raise
         return written
+
+    async def _require_fit(self, batches: list[list[NewObservation]]) -> None:
+        """The server checks each batch against the schemas, but only after writing those before."""
+        if not [each async for each in self._list(ListPolicies.of()) if each.schema is not None]:
+            return
+        before = 0
+        for batch in batches:
+            values = [{"attribute": o.attribute, "value": o.value, "kind": o.kind} for o in batch]
+            for misfit in await self._call(CheckValues.of(values=values)):
+                index = before + misfit.index
+                where = f"observations[{index}]."
+                raise InvalidInput(where + misfit.message, index=index, field=where + misfit.field)
+            before += len(batch)
 
     def _observation_batches(
         self, observations: Iterable[Mapping[str, Any]]

@@ -19,6 +19,7 @@ from blackboard.model.findings import MatchRule, Policy
 from blackboard.model.operations.base import Input, Listing, Write, operation
 from blackboard.model.operations.questions import MAX_ASKED
 from blackboard.model.rights import Permission
+from blackboard.model.typed import to_json_schema
 
 _RULES = get_args(MatchRule)
 _RULE_NAMES = ", ".join(f'"{rule}"' for rule in _RULES)
@@ -70,6 +71,9 @@ def _validate_schema(schema: Any) -> Any:
     return schema
 
 
+_Schema = Annotated[Value, BeforeValidator(to_json_schema), AfterValidator(_validate_schema)]
+
+
 class PolicyFields(Input):
     """See `Policy`."""
 
@@ -91,9 +95,7 @@ class PolicyFields(Input):
     quorum: Annotated[StrictInt, Field(ge=1, le=1_000_000)] | None = None
     within: Duration | None = None
     judges: Items[Name] | None = None
-    schema_: Annotated[Value, AfterValidator(_validate_schema)] | None = Field(
-        default=None, alias="schema"
-    )
+    schema_: _Schema | None = Field(default=None, alias="schema")
 
     @field_validator("tolerance")
     @classmethod

@@ -1,7 +1,7 @@
 """Writing and listing observations."""
 
 import secrets
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from typing import Any
 
 from blackboard.model.errors import Forbidden, NotFound
@@ -13,7 +13,7 @@ from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.values import digest
 from blackboard.server.context import Call, parse_id
-from blackboard.server.observation_batcher import ToResult
+from blackboard.server.observation_batcher import SchemaRule, ToResult
 from blackboard.server.router import Router
 from namespaces.stores import log, observations
 from namespaces.stores.observations import PreparedObservation, StoredObservation
@@ -24,7 +24,7 @@ router = Router()
 _MAX_SCANS_PER_PAGE = 50
 
 
-def _prepare(
+def prepare(
     call: Call, request: Write[Any], new: ops.NewObservation, prefix: str = ""
 ) -> PreparedObservation:
     rights = call.rights
@@ -35,33 +35,52 @@ def _prepare(
     return observations.prepare(new, rights.name, namespace, group=rights.group, task=task)
 
 
-def _submit(
-    call: Call, request: Write[Any], rows: list[PreparedObservation], to_result: ToResult
+def submit(
+    call: Call,
+    request: Write[Any],
+    rows: list[PreparedObservation],
+    to_result: ToResult,
+    rule: SchemaRule,
+    *,
+    atomic: bool = False,
 ) -> Awaitable[Any]:
     write_header = call.write_header(request, b"\n".join([row.record for row in rows]))
     if len(rows) > 1 and "key" not in write_header:
         # If the script stops at a full topic, the retry continues from the reply stored here.
         write_header["key"], write_header["body"] = secrets.token_hex(10), ""
-    return call.services.observation_batcher.submit(call.board, write_header, rows, to_result)
+    if atomic:
+        write_header["atomic"] = True
+    return call.services.observation_batcher.submit(call.board, write_header, rows, to_result, rule)
+
+
+def _schema_rule(statements: Sequence[ops.Statement], listed_as: str = "") -> SchemaRule:
+    names = ["items" if each.kind == "set" else "value" for each in statements]
+    return SchemaRule(
+        lambda known: known.for_values((s.attribute, s.value, s.kind) for s in statements),
+        [f"{listed_as}[{at}].{name}" for at, name in enumerate(names)] if listed_as else names,
+    )
 
 
 @router.handles(ops.Observe)
 def observe(call: Call, request: ops.Observe) -> Awaitable[Observation]:
-    rows = [_prepare(call, request, request)]
-    return _submit(call, request, rows, lambda stored, _: stored[0].public())
+    rows = [prepare(call, request, request)]
+    return submit(
+        call, request, rows, lambda stored, _: stored[0].public(), _schema_rule([request])
+    )
 
 
 @router.handles(ops.ObserveMany)
 def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observation]]:
     rows = [
-        _prepare(call, request, new, f"observations[{i}].")
+        prepare(call, request, new, f"observations[{i}].")
         for i, new in enumerate(request.observations)
     ]
     for row, new in zip(rows, request.observations, strict=True):
         if new.idempotency_key is not None:
             row.options["key"] = idempotency_key(call.rights.name, new.idempotency_key)
             row.options["body"] = body_digest(b"observe" + row.record)
-    return _submit(call, request, rows, lambda stored, _: [s.public() for s in stored])
+    rule = _schema_rule(request.observations, "observations")
+    return submit(call, request, rows, lambda stored, _: [s.public() for s in stored], rule)
 
 
 @router.handles(ops.ImportObservations)
@@ -70,11 +89,12 @@ def import_observations(call: Call, request: ops.ImportObservations) -> Awaitabl
         row.reject_credentials(f"rows[{index}].")
     file = digest(request.file.encode(), 8)
     rows = [_prepare_import(row, file) for row in request.rows]
-    return _submit(
+    return submit(
         call,
         request,
         rows,
         lambda stored, skipped: ops.Imported(added=len(stored) - skipped, skipped=skipped),
+        _schema_rule(request.rows, "rows"),
     )
 
 

@@ -27,6 +27,8 @@ async def _wait_for_reweighing(call: Call) -> None:
 @router.handles(SetPolicy)
 async def set_policy(call: Call, request: SetPolicy) -> Policy:
     policy = request.policy_of(request.attribute)
+    if policy.schema is not None:
+        await call.services.schema_checker.require_valid(call.rights.name, policy.schema)
     await policies.set_policy(call.board, call.write_header(request), request.attribute, policy)
     await _wait_for_reweighing(call)
     return policy

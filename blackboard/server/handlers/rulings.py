@@ -14,6 +14,7 @@ from blackboard.model.topics.wordings import Overrides
 from blackboard.model.values import topic_id, value_key
 from blackboard.server.context import Call
 from blackboard.server.handlers.findings import topic_of
+from blackboard.server.handlers.objects import require_fit
 from blackboard.server.router import Router
 from namespaces.stores import boards, findings, topic_commands, topics
 
@@ -38,6 +39,7 @@ async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Ove
 
 @router.handles(MakeRuling)
 async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
+    await require_fit(call, request.attribute, request.value, "value")
     number = None
     if request.if_version is not None:
         version, _ = await current_state(call, request)
@@ -69,6 +71,7 @@ async def merge(call: Call, request: MergeValues) -> Topic:
     header = call.write_header(request)
     if {value_key(value) for value in request.values} == {value_key(request.into)}:
         raise InvalidInput("values must hold a wording other than into.", field="values")
+    await require_fit(call, request.attribute, request.into, "into")
     await topic_commands.add(
         call.board, header, request, "merge", request.into, values=request.values
     )

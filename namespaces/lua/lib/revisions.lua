@@ -10,3 +10,8 @@ end
 local function revision(name)
   return tonumber(redis.call('HGET', K.revisions, name)) or 0
 end
+
+-- Sets a revision to the time, so that it does not repeat even after a failover has undone it.
+local function stamp_revision(name)
+  redis.call('HSET', K.revisions, name, int(math.max(now(), revision(name) + 1)))
+end

@@ -1,13 +1,17 @@
 -- Adds the observations of many requests. An error in one request does not affect the others.
--- ARGV: a JSON array of [write header, rows], and the limit on a topic's findings.
+-- ARGV: a JSON array of [write header, rows], the limit on a topic's findings, and optionally the
+--   revision of the policies that the rows were checked against.
 --   A row is [record, subject id, attribute id, value key or '' if private, options?].
 --   Its options are { ttl?, mark?, file?, renewable?, key?, body? }; `mark` is the dedup key.
 -- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
 --   wrote, its error or '' }. A negative seq is an observation that the board already had.
+--   If the policies have another revision, only that, and nothing is written.
 -- keys: observations observation_ends observation_blocks observations_by_subject standing marks
--- include: write task_writes
+-- keys: policies
+-- include: write task_writes revisions
 
 local MAX_FINDINGS = tonumber(ARGV[2])
+local MAX_PREFIX_BYTES = 24 -- What `add` stores around a record.
 local NO_OPTIONS = {}
 local last_block
 
@@ -118,6 +122,22 @@ local function add(header, row, promotions)
   return seq
 end
 
+-- Raises unless every row can be added. The rows are on separate topics.
+local function require_room_for_all(header, rows)
+  local bytes = 0
+  for _, row in ipairs(rows) do
+    bytes = bytes + #row[1] + MAX_PREFIX_BYTES + OBSERVATION_BYTES
+    if row[4] ~= '' and is_topic_full(row[2] .. row[3], row[4]) then raise('topic_full', '') end
+  end
+  require_space(header, bytes)
+end
+
+if ARGV[3] then
+  local current = redis.call('EXISTS', K.policies) == 0 and ''
+    or int(board().created) .. ' ' .. int(revision('policies'))
+  if current ~= ARGV[3] then return current end
+end
+
 local results, writers = { now() }, {}
 for _, request in ipairs(cjson.decode(ARGV[1])) do
   local header, rows, seqs, resent = request[1], request[2], {}, 0
@@ -128,6 +148,8 @@ for _, request in ipairs(cjson.decode(ARGV[1])) do
     resent = #seqs
     if resent == #rows then return end
     local promotions = begin_write(header)
+    if header.refused then raise('refused', '') end
+    if header.atomic then require_room_for_all(header, rows) end
     for index = resent + 1, #rows do seqs[index] = int(add(header, rows[index], promotions)) end
   end)
   if not ok and not (type(failure) == 'table' and failure.api_error) then error(failure, 0) end

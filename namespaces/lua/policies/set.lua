@@ -1,7 +1,7 @@
 -- Sets or removes the policy of an attribute pattern. Setting the same policy again does nothing.
 -- ARGV: the write header, the pattern, the policy or '' to remove it.
 -- keys: policies policy_records
--- include: write
+-- include: write revisions
 
 return write_once(function(header)
   local pattern, record = ARGV[2], ARGV[3]
@@ -13,12 +13,14 @@ return write_once(function(header)
     end
     append_event('policy.removed', { source = header.source, ref = current })
     redis.call('HDEL', K.policies, pattern)
+    stamp_revision('policies')
   elseif not current or redis.call('HGET', K.policy_records, current) ~= record then
     require_space(header, #record)
     local seq = int(board().seq + 1)
     append_event('policy.set', { source = header.source, ref = seq })
     redis.call('HSET', K.policy_records, seq, record)
     redis.call('HSET', K.policies, pattern, seq)
+    stamp_revision('policies')
     add_bytes(#record)
   end
 end)

@@ -1,0 +1,98 @@
+"""Handles the fields of objects, and checks against schemas."""
+
+from collections.abc import Awaitable, Sequence
+from typing import Any
+
+from pydantic_core import to_json
+
+from blackboard.model.errors import InvalidInput
+from blackboard.model.observations import Observation
+from blackboard.model.operations.objects import CheckValues, GetFields, Misfit, ObserveFields
+from blackboard.model.operations.observations import NewObservation
+from blackboard.model.topics.versions import MANY, FindingState, TopicVersion
+from blackboard.model.values import subject_id
+from blackboard.server.context import Call
+from blackboard.server.handlers.observations import prepare, submit
+from blackboard.server.observation_batcher import SchemaRule
+from blackboard.server.router import Router
+from blackboard.server.schemas import fault_error
+from namespaces.stores import findings, topics
+
+router = Router()
+
+_PAGE_TOPICS = 100
+_SHARED_FIELDS = ObserveFields.model_fields.keys() & NewObservation.model_fields.keys()
+
+
+@router.handles(ObserveFields)
+def observe_fields(call: Call, request: ObserveFields) -> Awaitable[list[Observation]]:
+    shared = {name: getattr(request, name) for name in _SHARED_FIELDS}
+    # Each field stores its own copy of the note and the evidence.
+    if (size := len(to_json(shared)) * len(request.obj)) > call.limits.message_bytes // 2:
+        raise call.limits.exceeded(
+            "message_bytes", f"With its note and evidence, the fields take {2 * size:,} bytes"
+        )
+    rows = []
+    for field, value in request.obj.items():
+        own = {"attribute": f"{request.attribute}.{field}", "value": value}
+        new = NewObservation.model_construct(**shared | own)
+        rows.append(prepare(call, request, new, f"obj.{field}: "))
+    names = [*(f"obj.{field}" for field in request.obj), "obj"]
+    rule = SchemaRule(lambda known: known.for_fields(request.attribute, request.obj), names)
+    return submit(
+        call, request, rows, lambda stored, _: [s.public() for s in stored], rule, atomic=True
+    )
+
+
+def _promoted(version: TopicVersion) -> Sequence[FindingState]:
+    return list(version.promoted().values())
+
+
+@router.handles(GetFields)
+async def get_fields(call: Call, request: GetFields) -> dict[str, Any]:
+    at, prefix = await call.derived_at(request.at), f"{request.attribute}."
+    fields: dict[str, Any] = {}
+    size = 0
+    after: str | None = ""
+    while after is not None:
+        versions, after = await topics.scan(
+            call.board, after, prefix=subject_id(request.subject), at=at, count=_PAGE_TOPICS
+        )
+        ids = [id for id, version in versions.items() if version.promoted()]
+        for id, topic in (await findings.read(call.board, ids, at, choose=_promoted)).items():
+            if topic.attribute.startswith(prefix):
+                values = [finding.value for finding in topic.findings]
+                is_list = versions[id].flags & MANY
+                fields[topic.attribute.removeprefix(prefix)] = values if is_list else values[0]
+                size += len(to_json(values))
+        if size > call.limits.message_bytes // 2:
+            raise call.limits.exceeded("message_bytes", "The fields are too large for one reply")
+    return dict(sorted(fields.items()))
+
+
+@router.handles(CheckValues)
+async def check_values(call: Call, request: CheckValues) -> list[Misfit]:
+    for index, each in enumerate(request.values):
+        if each.kind == "set" and not isinstance(each.value, list):
+            field = f"values[{index}].value"
+            raise InvalidInput(f"{field} must be a list, since its kind is set.", field=field)
+    checker = call.services.schema_checker
+    known = await checker.load(call.board)
+    checks = known.for_values((each.attribute, each.value, each.kind) for each in request.values)
+    misfits: dict[int, Misfit] = {}
+    for fault in await checker.faults(call.rights.name, checks):
+        at = fault.position
+        error = fault_error("items" if request.values[at].kind == "set" else "value", fault)
+        misfits.setdefault(at, Misfit(index=at, message=error.message, **error.details))
+    return list(misfits.values())
+
+
+async def require_fit(call: Call, attribute: str, value: Any, name: str) -> None:
+    """Refuses a ruling's or a merge's value if the schema would. `name` is its argument."""
+    checker = call.services.schema_checker
+    known = await checker.load(call.board)
+    faults = await checker.faults(call.rights.name, known.for_values([(attribute, value, "value")]))
+    # On a set it is one item, and the schema may describe the whole list.
+    as_item = known.for_values([(attribute, [value], "set")])
+    if faults and await checker.faults(call.rights.name, as_item):
+        raise fault_error(name, faults[0])
