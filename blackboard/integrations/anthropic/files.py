@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import accumulate
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,6 +15,10 @@ ROOT = "/memories"
 
 _CONTEXT_LINES = 2
 _MAX_DEPTH = 2
+_MAX_VIEW_CHARS = 16_000
+"""Claude is told that a view is cut at this length."""
+_NOTE_CHARS = 300
+_MAX_LINE_CHARS = 15_000
 
 
 def normalize_path(path: str) -> str:
@@ -40,9 +45,35 @@ def _content(memory: Memory) -> str:
     return evidence.get("blank", memory.text) if isinstance(evidence, dict) else memory.text
 
 
-def _numbered(lines: list[str], first: int, last: int) -> str:
-    shown = enumerate(lines[first - 1 : last], first)
-    return "\n".join(f"{number:>6}\t{line}" for number, line in shown)
+def _lines(content: str) -> list[str]:
+    """Lines with their ends. One that no view could hold counts as several, so it can be paged."""
+    lines = [line + "\n" for line in content.split("\n")]
+    lines[-1] = lines[-1][:-1]
+    size = _MAX_LINE_CHARS
+    return [line[at : at + size] for line in lines for at in range(0, len(line) or 1, size)]
+
+
+def _line_at(content: str, position: int) -> int:
+    return len(_lines(content[:position]))
+
+
+def _fit(rows: list[str]) -> tuple[list[str], int]:
+    """Returns the heading and the rows that fit in a view, and how many are left out."""
+    ends = accumulate(len(row) + 1 for row in rows)
+    count = max(2, sum(end <= _MAX_VIEW_CHARS - _NOTE_CHARS for end in ends))
+    return rows[:count], len(rows[count:])
+
+
+def _numbered(heading: str, lines: list[str], first: int, last: int) -> str:
+    last = min(last, len(lines))
+    wanted = enumerate(lines[first - 1 : min(last, first + _MAX_VIEW_CHARS)], first)
+    shown, _ = _fit([heading, *(f"{n:>6}\t" + line.removesuffix("\n") for n, line in wanted)])
+    if (following := first + len(shown) - 1) <= last:
+        shown.append(
+            f"[Truncated. The file has {len(lines)} lines. "
+            f"To read on, view it with view_range [{following}, {last}].]"
+        )
+    return "\n".join(shown)
 
 
 def _not_found(path: str) -> NotFound:
@@ -70,12 +101,12 @@ class MemoryFiles:
         path = normalize_path(path)
         if (file := await self._board.memory(path, namespace=self._namespace)) is None:
             return _listing(path, await self._files())
-        lines = _content(file).split("\n")
+        lines = _lines(_content(file))
         first, last = view_range if view_range and len(view_range) == 2 else (1, -1)
         first, last = max(first, 1), len(lines) if last == -1 else last
         if first > min(last, len(lines)) or len(view_range or ()) not in (0, 2):
             raise InvalidInput(f"view_range must be [first, last], from 1 to {len(lines)}.")
-        return f"Here's the content of {path} with line numbers:\n{_numbered(lines, first, last)}"
+        return _numbered(f"Here's the content of {path} with line numbers:", lines, first, last)
 
     async def create(self, path: str, file_text: str) -> str:
         _require_free(path := normalize_path(path), await self._files())
@@ -103,7 +134,7 @@ class MemoryFiles:
                     f"No replacement was performed: old_str did not appear verbatim in {path}."
                 )
             if (second := content.find(old_str, first + 1)) >= 0:
-                lines = " and ".join(str(content.count("\n", 0, at) + 1) for at in (first, second))
+                lines = " and ".join(str(_line_at(content, at)) for at in (first, second))
                 raise InvalidInput(
                     f"No replacement was performed. Multiple occurrences of old_str, in lines "
                     f"{lines}. Give more of the text around it, so that it is unique."
@@ -111,18 +142,25 @@ class MemoryFiles:
             return content.replace(old_str, new_str)
 
         before, after = await self._edit(normalize_path(path), replaced)
-        first = before.count("\n", 0, before.find(old_str)) + 1
-        last = first + new_str.count("\n") + _CONTEXT_LINES
-        around = _numbered(after.split("\n"), max(first - _CONTEXT_LINES, 1), last)
-        return f"The memory file has been edited. The change, with line numbers:\n{around}"
+        start = before.find(old_str)
+        first, last = _line_at(after, start), _line_at(after, start + len(new_str))
+        heading = "The memory file has been edited. The change, with line numbers:"
+        # A long line before the change must not crowd it out.
+        lines = _lines(after)
+        is_short = (
+            sum(map(len, lines[max(first - 1 - _CONTEXT_LINES, 0) : first])) < _MAX_LINE_CHARS
+        )
+        first = max(first - _CONTEXT_LINES, 1) if is_short else first
+        return _numbered(heading, lines, first, last + _CONTEXT_LINES)
 
     async def insert(self, path: str, insert_line: int, insert_text: str) -> str:
         def inserted(content: str) -> str:
-            lines = content.removesuffix("\n").split("\n") if content else []
+            lines = _lines(content.removesuffix("\n") + "\n")[:-1] if content else []
             if not 0 <= insert_line <= len(lines):
                 raise InvalidInput(f"insert_line must be from 0 to {len(lines)}.")
-            lines.insert(insert_line, insert_text.removesuffix("\n"))
-            return "\n".join(lines) + "\n"
+            before, after = "".join(lines[:insert_line]), "".join(lines[insert_line:])
+            before += "\n" if before and not before.endswith("\n") else ""
+            return before + insert_text.removesuffix("\n") + "\n" + after
 
         await self._edit(normalize_path(path), inserted)
         return f"The file {path} has been edited."
@@ -193,4 +231,6 @@ def _listing(path: str, files: dict[str, Memory]) -> str:
         for name, size in sorted(sizes.items())
     )
     heading = f"Files and directories up to {_MAX_DEPTH} levels deep in {path}, without hidden:"
-    return "\n".join([heading, *rows])
+    shown, left_out = _fit([heading, *rows])
+    note = [f"[{left_out:,} more are not shown. View a directory for its own files.]"]
+    return "\n".join(shown + note if left_out else shown)

@@ -1,5 +1,6 @@
 # ruff: noqa: E402
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -152,3 +153,21 @@ async def test_the_sdks_runner_drives_it_and_shows_the_model_its_errors(tool):
     assert sent[0]["tools"] == [{"type": "memory_20250818", "name": "memory"}]
     assert [bool(result.get("is_error")) for result in results] == [False, True, False]
     assert "Ann likes tea" in results[2]["content"]
+
+
+@pytest.mark.parametrize("line", ["A note that is worth keeping.\n", "one long line "])
+async def test_a_long_file_is_viewed_in_pages_that_hold_all_of_it(tool, line):
+    content = line * 4000 + "the end"
+    do(tool, "create", NOTES, file_text=content)
+    wanted, seen = {}, ""
+    while True:
+        view = do(tool, "view", NOTES, **wanted)
+        assert len(view) <= 16_000
+        seen += "".join(re.findall(r"(?m)^ *\d+\t(.*)$", view))
+        if not (more := re.search(r"view_range (\[\d+, \d+\])", view)):
+            break
+        wanted = {"view_range": json.loads(more[1])}
+    assert seen == content.replace("\n", "")
+    edited = do(tool, "str_replace", NOTES, old_str="the end", new_str="THE END")
+    assert "THE END" in edited
+    assert len(edited) <= 16_000
