@@ -1,7 +1,9 @@
 """A task, as its handler sees it."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from types import TracebackType
 from typing import Any, Self
 
@@ -15,6 +17,9 @@ from blackboard.model.events import Event
 from blackboard.model.operations.tasks import Assignment
 
 RunId = Callable[[Event], str] | str | None
+
+current_task: ContextVar["Task | None"] = ContextVar("task", default=None)
+"""The task whose handler is running, for integrations that are not given it."""
 
 
 class Task(Handle):
@@ -40,6 +45,9 @@ class Task(Handle):
         self._lease_seconds = lease_seconds
         self._run: Run | None = None
         self._reply: Any = None
+        self._thread = threading.current_thread()
+        self._unfinished: dict[object, Callable[[], Awaitable[bool]]] = {}
+        """Integrations' calls for when the handler has returned. True runs it again."""
 
     @property
     def run(self) -> Run:
@@ -71,6 +79,10 @@ class Task(Handle):
         if not any(event.type == "run.handoff" for event in self.events):
             raise InvalidInput(f"{self.id} was not woken by a handoff, so nobody awaits a reply.")
         self._reply = to_json_value(value)
+
+    async def _must_run_again(self) -> bool:
+        calls, self._unfinished = self._unfinished, {}
+        return any([await call() for call in calls.values()])
 
     async def __aenter__(self) -> Self:
         if self._run_id is not None or not self._is_first_delivery:

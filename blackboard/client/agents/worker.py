@@ -22,7 +22,7 @@ from blackboard.client.agents.suspension import (
     RunningTask,
     SuspensionMonitor,
 )
-from blackboard.client.agents.task import Task
+from blackboard.client.agents.task import Task, current_task
 from blackboard.client.agents.thread_branches import HandlerThreads
 from blackboard.client.agents.triggers import TaskHandler
 from blackboard.client.board import Board
@@ -237,6 +237,7 @@ class TaskWorker:
         lease = RunningTask(id=assignment.id, lease=token, branches=branches)
         board = Board(self._connection, lease)
         async with Task(assignment, board, handler.run, self._lease) as task:
+            current_task.set(task)
             if is_async(handler.function):
                 result = await handler.function(task)
             else:
@@ -251,6 +252,10 @@ class TaskWorker:
                     f"{assignment.handler} returned a coroutine, which has not run. "
                     "Make it an `async def`, and await the call."
                 )
+            branches.threads = None
+            if await task._must_run_again():
+                branches.is_interrupted = True
+                raise Interrupted
 
     def _handler_for(self, assignment: Assignment) -> TaskHandler:
         """Finds the handler by name or, after a change of code, any whose trigger matches."""

@@ -1,42 +1,103 @@
 """The store's filters on values, and its patterns on namespaces."""
 
 import operator
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
+from functools import partial
 from typing import Any
 
 from langgraph.store.base import MatchCondition
 
 from blackboard import InvalidInput
 
-_EQUALITIES = {"$eq": operator.eq, "$ne": operator.ne}
+Predicate = Callable[[Any], bool]
+
+_MISSING: Any = object()
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_OPERATORS = ("$eq", "$ne", *_ORDERINGS, "$in", "$nin", "$exists", "$and", "$or", "$not")
 
 
-def matches_filter(value: dict[str, Any], wanted: dict[str, Any] | None) -> bool:
-    return all(_matches_value(value.get(field), part) for field, part in (wanted or {}).items())
+def compile_filter(wanted: dict[str, Any] | None) -> Predicate:
+    """Checks the whole filter first, so that a mistake is an error even if no item is stored."""
+    if unbound := [n for n in wanted or () if n in _OPERATORS and n not in ("$and", "$or", "$not")]:
+        raise _error(f'has {unbound[0]} outside a field. Write {{"field": {{"{unbound[0]}": …}}}}')
+    return _compile(wanted) if wanted else lambda value: True
 
 
-def _matches_value(value: Any, wanted: Any) -> bool:
+def _compile(wanted: Any) -> Predicate:
     if isinstance(wanted, dict):
-        if any(field.startswith("$") for field in wanted):
-            return all(_compare(value, name, other) for name, other in wanted.items())
-        return isinstance(value, dict) and matches_filter(value, wanted)
+        tests = [_compile_entry(str(name), part) for name, part in wanted.items()]
+        return lambda value: all(test(value) for test in tests) if tests else type(value) is dict
     if isinstance(wanted, list | tuple):
-        same_length = isinstance(value, list) and len(value) == len(wanted)
-        return same_length and all(map(_matches_value, value, wanted))
-    return bool(value == wanted)
+        parts = list(map(_compile, wanted))
+        return lambda value: (
+            isinstance(value, list)
+            and len(value) == len(parts)
+            and all(map(operator.call, parts, value))
+        )
+    return partial(_equals, wanted)
 
 
-def _compare(value: Any, name: str, other: Any) -> bool:
-    if name in _EQUALITIES:
-        return bool(_EQUALITIES[name](value, other))
-    if name not in _ORDERINGS:
-        known = ", ".join([*_EQUALITIES, *_ORDERINGS])
-        raise InvalidInput(f"filter has the unknown operator {name}. Use {known}.", field="filter")
+def _compile_entry(name: str, part: Any) -> Predicate:
+    if not name.startswith("$"):
+        test = _compile(part)
+        return lambda value: isinstance(value, dict) and test(_field(value, name))
+    if name in ("$eq", "$ne"):
+        return lambda value: _equals(part, value) == (name == "$eq")
+    if name in _ORDERINGS:
+        if not isinstance(part, str) and _number(part) is None:
+            raise _error(f"needs a number or text after {name}")
+        return lambda value: _is_ordered(_ORDERINGS[name], value, part)
+    if name == "$exists":
+        return lambda value: (value is not _MISSING) == bool(part)
+    if name == "$not":
+        negated = _compile(part)
+        return lambda value: not negated(value)
+    if name not in _OPERATORS:
+        raise _error(f"has the unknown operator {name}. Use {', '.join(_OPERATORS)}")
+    if not isinstance(part, list | tuple | set):
+        raise _error(f"needs a list after {name}")
+    if name in ("$in", "$nin"):
+        return lambda value: any(_equals(each, value) for each in part) == (name == "$in")
+    tests, combine = list(map(_compile, part)), all if name == "$and" else any
+    return lambda value: combine(test(value) for test in tests)
+
+
+def _error(problem: str) -> InvalidInput:
+    return InvalidInput(f"filter {problem}.", field="filter")
+
+
+def _field(value: Any, path: str) -> Any:
+    """A key that is spelled with dots comes before the path of the same spelling."""
+    if isinstance(value, list):
+        value = {str(at): item for at, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return _MISSING
+    if path in value:
+        return value[path]
+    first, dot, rest = path.partition(".")
+    return _field(value.get(first), rest) if dot else _MISSING
+
+
+def _equals(wanted: Any, value: Any) -> bool:
+    wanted = list(wanted) if isinstance(wanted, tuple) else wanted
+    return bool(wanted == (None if value is _MISSING else value))
+
+
+def _number(value: Any) -> Decimal | None:
+    """Exact, since a float would merge neighbouring 64-bit ids."""
     try:
-        return bool(_ORDERINGS[name](float(value), float(other)))
-    except (TypeError, ValueError, OverflowError):
-        # Strings, such as ISO dates, compare as strings. An item without the field does not match.
-        return isinstance(value, str) and isinstance(other, str) and _ORDERINGS[name](value, other)
+        number = Decimal(int(value) if isinstance(value, int) else str(value))
+    except InvalidOperation:
+        return None
+    return None if number.is_nan() else number
+
+
+def _is_ordered(compare: Callable[[Any, Any], bool], value: Any, bound: Any) -> bool:
+    if (left := _number(value)) is not None and (right := _number(bound)) is not None:
+        return compare(left, right)
+    # Other text, such as an ISO date, compares as text. An item without the field does not match.
+    return isinstance(value, str) and isinstance(bound, str) and compare(value, bound)
 
 
 def matches_namespace(labels: tuple[str, ...], condition: MatchCondition) -> bool:

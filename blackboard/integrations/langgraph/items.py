@@ -155,6 +155,7 @@ class ItemStore:
 
     async def search(self, op: SearchOp) -> list[SearchItem]:
         """Returns the query's hits, best first, and then the other items, newest first."""
+        wanted = filters.compile_filter(op.filter)
         names = [self._namespace(labels) for labels in await self._list_labels(op.namespace_prefix)]
         count = op.offset + op.limit
         found: list[Memory | Hit] = []
@@ -166,7 +167,7 @@ class ItemStore:
                 memory
                 for name in names
                 async for memory in self._board.memories(namespace=name)
-                if (name, memory.key) not in seen and _matches(memory, op)
+                if (name, memory.key) not in seen and _matches(memory, wanted)
             ]
             found += sorted(rest, key=lambda memory: memory.evidence[0]["updated"], reverse=True)
         found = found[op.offset : count]
@@ -179,6 +180,7 @@ class ItemStore:
     async def _hits(self, op: SearchOp, names: list[str], count: int) -> list[Hit]:
         """Scores compare only within one recall, so several namespaces are searched as one."""
         within, k = set(names), max(count * 2, 20)
+        wanted = filters.compile_filter(op.filter)
         while True:
             k = min(k, _MAX_HITS)
             only = names[0] if len(names) == 1 else None
@@ -186,7 +188,7 @@ class ItemStore:
             matching = [
                 hit
                 for hit in hits
-                if hit.namespace in within and _matches(hit, op) and hit.evidence[0]["indexed"]
+                if hit.namespace in within and _matches(hit, wanted) and hit.evidence[0]["indexed"]
             ]
             if len(matching) >= count or len(hits) < k or (k == _MAX_HITS and only):
                 return matching
@@ -199,6 +201,6 @@ class ItemStore:
             k *= 8
 
 
-def _matches(memory: Memory | Hit, op: SearchOp) -> bool:
+def _matches(memory: Memory | Hit, wanted: filters.Predicate) -> bool:
     stored = _stored_item(memory)
-    return stored is not None and filters.matches_filter(stored["value"], op.filter)
+    return stored is not None and wanted(stored["value"])

@@ -21,7 +21,7 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.serde.base import SerializerProtocol
 
 from blackboard import Blobs, Board, InvalidInput
-from blackboard.integrations.langgraph import write_batcher
+from blackboard.integrations.langgraph import interrupts, write_batcher
 from blackboard.integrations.langgraph.checkpoints import CheckpointStore
 from blackboard.integrations.langgraph.layout import CheckpointRef, checkpoint_change, writes_change
 from blackboard.integrations.shared_connection import ConnectedAdapter, SharedConnection
@@ -44,6 +44,8 @@ class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
         token: The access token, as for `connect`.
         namespace: Where the threads are stored. The default is `private/NAME/langgraph`.
         serde: LangGraph's serializer, such as its `EncryptedSerializer`.
+        approvals: Whether an `interrupt()` that a task's handler leaves unanswered becomes an
+            approval, whose decision resumes the graph.
     """
 
     def __init__(
@@ -55,10 +57,12 @@ class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
         token: str | None = None,
         namespace: str | None = None,
         serde: SerializerProtocol | None = None,
+        approvals: bool = True,
     ) -> None:
         super().__init__(serde=serde)
         self._connection = SharedConnection(board, name, url, token)
         self._namespace = namespace
+        self._approvals = approvals
         self._batcher = write_batcher.WriteBatcher()
 
     def _submit(self, call: StoreCall[T]) -> Future[T]:
@@ -80,10 +84,12 @@ class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
         return f"{number:032}.{os.urandom(8).hex()}"
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return self._run(lambda store: store.get(CheckpointRef.of(config)))
+        saved = self._run(lambda store: store.get(CheckpointRef.of(config)))
+        return interrupts.resume(self, config, saved)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self._arun(lambda store: store.get(CheckpointRef.of(config)))
+        saved = await self._arun(lambda store: store.get(CheckpointRef.of(config)))
+        return await interrupts.aresume(self, config, saved)
 
     def _pager(
         self,
@@ -171,6 +177,14 @@ class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
         await asyncio.wrap_future(self._put(config, checkpoint, metadata, new_versions))
         return CheckpointRef.of(config).at(checkpoint["id"]).config
 
+    def _add_writes(
+        self, ref: CheckpointRef, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str
+    ) -> write_batcher.PendingWrite:
+        change = writes_change(self.serde, ref, writes, task_id, task_path)
+        if self._approvals:
+            interrupts.note(self, ref, writes, task_id)
+        return self._batcher.add(change)
+
     def put_writes(
         self,
         config: RunnableConfig,
@@ -178,8 +192,7 @@ class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        change = writes_change(self.serde, CheckpointRef.of(config), writes, task_id, task_path)
-        write = self._batcher.add(change)
+        write = self._add_writes(CheckpointRef.of(config), writes, task_id, task_path)
         try:
             write.stored.result(write_batcher.FLUSH_DELAY)
         except TimeoutError:
@@ -192,8 +205,7 @@ class BlackboardSaver(ConnectedAdapter, BaseCheckpointSaver[str]):
         task_id: str,
         task_path: str = "",
     ) -> None:
-        change = writes_change(self.serde, CheckpointRef.of(config), writes, task_id, task_path)
-        write = self._batcher.add(change)
+        write = self._add_writes(CheckpointRef.of(config), writes, task_id, task_path)
         timer = asyncio.get_running_loop().call_later(write_batcher.FLUSH_DELAY, self._flush, write)
         await asyncio.wrap_future(write.stored)
         timer.cancel()

@@ -116,3 +116,31 @@ async def test_an_open_namespace_shares_items_with_the_team(agent_options, team)
     with BlackboardStore(**agent_options, name="graph", namespace="graph") as store:
         store.put(("runbooks",), "dns", {"text": "Flush the resolver cache"})
     await eventually(lambda: team["a"].recall("resolver cache"))
+
+
+async def test_filters_combine_follow_paths_and_compare_exactly(store):
+    big = 1310000000000000001
+    await store.aput(("f",), "a", {"user": {"tier": "gold"}, "id": big, "tags": ["x"]})
+    await store.aput(("f",), "b", {"user": {"tier": "free"}, "id": big + 1, "v.1": None})
+    for wanted, keys in [
+        ({"$or": [{"id": big}, {"user.tier": "free"}]}, "ab"),
+        ({"$and": [{"id": big}, {"user.tier": "free"}]}, ""),
+        ({"$not": {"id": big}}, "b"),
+        ({"user.tier": "gold"}, "a"),
+        ({"user": {"tier": {"$in": ["free", "trial"]}}}, "b"),
+        ({"user.tier": {"$nin": ["free"]}, "tags.0": "x"}, "a"),
+        ({"id": {"$gt": big}}, "b"),
+        ({"id": {"$lte": str(big)}}, "a"),
+        ({"v.1": {"$exists": True}}, "b"),
+        ({"absent": {"$gt": 0}}, ""),
+    ]:
+        found = await store.asearch(("f",), filter=wanted)
+        assert "".join(sorted(item.key for item in found)) == keys, wanted
+
+
+@pytest.mark.parametrize(
+    "wanted", [{"$xor": []}, {"a": {"$like": "x"}}, {"$or": {}}, {"$gt": 1}, {"a": {"$gt": None}}]
+)
+async def test_a_mistaken_filter_is_an_error_even_in_an_empty_store(store, wanted):
+    with pytest.raises(InvalidInput, match="filter"):
+        await store.asearch(("f",), filter=wanted)
