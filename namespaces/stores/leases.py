@@ -44,3 +44,9 @@ async def renew(board: BoardStore, leases: Sequence[Lease]) -> list[bool]:
 
 async def release(board: BoardStore, lease: Lease) -> None:
     await board.run(_RELEASE, lease.kind, lease.id, lease.token)
+
+
+async def holder(board: BoardStore, kind: str, id: str) -> str | None:
+    """Returns the token that holds a lease."""
+    stored = await board.read("HGET", "leases", f"{kind} {id}")
+    return str(stored.decode().partition(" ")[0]) if stored else None

@@ -1,7 +1,8 @@
 """Formats records as tool results: only what a model acts on, in few tokens."""
 
 import json
-from collections.abc import AsyncIterator, Callable
+import re
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, TypeVar
 
 from blackboard import ClaimInfo, Event, Finding, Hit, Topic
@@ -9,6 +10,10 @@ from blackboard import ClaimInfo, Event, Finding, Hit, Topic
 T = TypeVar("T")
 ToolResult = dict[str, Any]
 
+MAX_ANSWER_CHARS = 16_000
+_RESERVED_CHARS = 2000
+"""For what an answer holds beside its list."""
+_CUT_MARK = re.compile(r"… \[[\d,]+ more characters\]\"")
 _MAX_VALUE_CHARS = 500
 _MAX_TEXT_CHARS = 2000
 _MAX_FINDINGS = 5
@@ -30,16 +35,59 @@ def compact(**fields: Any) -> ToolResult:
     return {name: v for name, v in fields.items() if v is not None and v is not False and v != []}
 
 
-async def first_page(
-    name: str, items: AsyncIterator[T], limit: int, render: Callable[[T], ToolResult]
+def fits(value: Any) -> bool:
+    return len(as_text(value)) <= MAX_ANSWER_CHARS - _RESERVED_CHARS
+
+
+def _fitting(items: Sequence[ToolResult]) -> list[ToolResult]:
+    """Returns the first items that fit in an answer, and at least one."""
+    count = 1
+    while count < len(items) and fits(items[: count + 1]):
+        count += 1
+    return list(items[:count])
+
+
+def fit_fields(fields: ToolResult) -> ToolResult:
+    """Cuts the longest fields, if the whole does not fit in an answer."""
+    limit, shown = MAX_ANSWER_CHARS, fields
+    while not fits(shown):
+        limit //= 2
+        shown = {name: truncate(value, limit) for name, value in fields.items()}
+    return shown
+
+
+def with_read_hint(result: ToolResult) -> ToolResult:
+    if _CUT_MARK.search(as_text(result)):
+        return result | {"cut": "Long text is cut. The read tool gives all of it."}
+    return result
+
+
+def page(
+    name: str, items: Sequence[ToolResult], offset: int, limit: int | None = None
 ) -> ToolResult:
-    """Returns the first `limit` items under `name`, with a note if there are more."""
+    """Returns the items that fit under `name`, and says how to get the rest."""
+    shown = _fitting(items[:limit])
+    if len(shown) == len(items):
+        return {name: shown}
+    return {name: shown, "more": f"There are more. Call again with offset={offset + len(shown)}."}
+
+
+async def first_page(
+    name: str,
+    items: AsyncIterator[T],
+    limit: int,
+    render: Callable[[T], ToolResult],
+    offset: int = 0,
+) -> ToolResult:
+    """Returns the `page` of a listing that starts at `offset`."""
     found: list[ToolResult] = []
+    seen = 0
     async for item in items:
-        if len(found) == limit:
-            return {name: found, "more": "There are more. Narrow the filters, or raise limit."}
-        found.append(render(item))
-    return {name: found}
+        if (seen := seen + 1) > offset:
+            found.append(render(item))
+        if len(found) > limit:
+            break
+    return page(name, found, offset, limit)
 
 
 def _summary(finding: Finding) -> ToolResult:
@@ -72,13 +120,14 @@ def _with_notes(found: Finding) -> ToolResult:
 
 
 def topic(found: Topic, render: Callable[[Finding], ToolResult] = _with_notes) -> ToolResult:
+    shown = _fitting([render(each) for each in found.findings[:_MAX_FINDINGS]])
     return {
         "subject": found.subject,
         "attribute": found.attribute,
         "why": truncate(found.why),
         "contested": found.contested,
-        "findings": [render(each) for each in found.findings[:_MAX_FINDINGS]],
-    } | compact(more_findings=len(found.findings[_MAX_FINDINGS:]) or None)
+        "findings": shown,
+    } | compact(more_findings=len(found.findings) - len(shown) or None)
 
 
 def conflict(found: Topic) -> ToolResult:

@@ -13,7 +13,9 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from blackboard import BlackboardError, Board, UnknownOperation
-from blackboard.integrations.mcp.results import as_text
+from blackboard.integrations.mcp.arguments import normalize
+from blackboard.integrations.mcp.results import as_text, with_read_hint
+from blackboard.integrations.mcp.tasks import execute_in_task
 from blackboard.integrations.mcp.tools import TOOLS
 from blackboard.model.json_schema import DocstringSchemaGenerator
 
@@ -63,12 +65,17 @@ async def _call(connect: BoardFactory, call: types.CallToolRequestParams) -> typ
     try:
         if call.name not in TOOLS:
             raise UnknownOperation(f"There is no such tool. There are: {', '.join(TOOLS)}.")
-        tool = TOOLS[call.name].tool.parse(call.arguments or {})
+        schema = next(each.input_schema for each in _tool_definitions() if each.name == call.name)
+        tool = TOOLS[call.name].tool.parse(normalize(call.arguments or {}, schema))
         async with connect() as board:
-            result = await tool.execute(board)
+            if TOOLS[call.name].effect == "reads":
+                result = await tool.execute(board)
+            else:
+                result = await execute_in_task(tool, board, call.meta)
     except BlackboardError as error:
         message = types.TextContent(type="text", text=f"{type(error).__name__}: {error}")
         return types.CallToolResult(content=[message], is_error=True)
+    result = result if call.name == "read" else with_read_hint(result)
     text = types.TextContent(type="text", text=as_text(result))
     return types.CallToolResult(content=[text], structured_content=result)
 

@@ -1,39 +1,25 @@
 """The MCP tools. The model reads each class's docstring and fields, so they say when to call it."""
 
-from contextlib import suppress
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import anyio
 from pydantic import Field
 
-from blackboard import Board, Claim, ClaimInfo, Forbidden, NotFound
+from blackboard import Board
 from blackboard.integrations.mcp import results
+from blackboard.integrations.mcp.base import (
+    GlobFilter,
+    Json,
+    Offset,
+    ResultLimit,
+    Tool,
+    WaitSeconds,
+)
+from blackboard.integrations.mcp.claims import ClaimsTool, ClaimTool, UpdateClaimTool
+from blackboard.integrations.mcp.reading import ReadTool, last_checkpoint
 from blackboard.integrations.mcp.results import ToolResult
-from blackboard.model.operations.base import Input
-
-# Many hosts give up on a tool call after a minute.
-WaitSeconds = Annotated[float, Field(gt=0, le=55, description="Seconds to wait at most.")]
-ResultLimit = Annotated[int, Field(ge=1, le=100)]
-GlobFilter = Annotated[str | None, Field(description="A filter; * matches any text.")]
-# Some hosts refuse a property that has no type.
-Json = Annotated[
-    Any,
-    Field(
-        json_schema_extra={
-            "anyOf": [
-                *({"type": kind} for kind in ("string", "number", "boolean", "object", "null")),
-                {"type": "array", "items": {}},
-            ]
-        }
-    ),
-]
 
 _EVENT_BATCH_DELAY = 0.05
-
-
-class Tool(Input):
-    async def execute(self, board: Board) -> ToolResult:
-        raise NotImplementedError
 
 
 class ToolSpec(NamedTuple):
@@ -85,6 +71,7 @@ class _ListInput(Tool):
     subject: GlobFilter = None
     attribute: GlobFilter = None
     limit: ResultLimit = 20
+    offset: Offset = 0
 
 
 class FindingsTool(_ListInput):
@@ -92,7 +79,7 @@ class FindingsTool(_ListInput):
 
     async def execute(self, board: Board) -> ToolResult:
         found = board.findings(subject=self.subject, attribute=self.attribute, best=True)
-        return await results.first_page("findings", found, self.limit, results.finding)
+        return await results.first_page("findings", found, self.limit, results.finding, self.offset)
 
 
 class ConflictsTool(_ListInput):
@@ -100,7 +87,9 @@ class ConflictsTool(_ListInput):
 
     async def execute(self, board: Board) -> ToolResult:
         found = board.conflicts(subject=self.subject, attribute=self.attribute)
-        return await results.first_page("conflicts", found, self.limit, results.conflict)
+        return await results.first_page(
+            "conflicts", found, self.limit, results.conflict, self.offset
+        )
 
 
 class AskTool(_TopicInput):
@@ -116,53 +105,6 @@ class AskTool(_TopicInput):
 
     async def execute(self, board: Board) -> ToolResult:
         return results.topic(await board.ask(**dict(self)))
-
-
-class ClaimTool(Tool):
-    """Reserve a piece of work before you start it, so that no other agent does it too. You get the
-    first key that is free and not done. End it with update_claim.
-    """
-
-    keys: list[str] = Field(min_length=1)
-    """Names of pieces of work, such as file paths, in the order that you prefer."""
-    lease: float = 1800
-    """Seconds until others may take it."""
-
-    async def execute(self, board: Board) -> ToolResult:
-        if (claim := await board.claim(*self.keys, lease=self.lease)) is None:
-            return {"key": None, "why": "Each key is held or done. The claims tool says by whom."}
-        return {"key": claim.key, "id": claim.id}
-
-
-class UpdateClaimTool(Tool):
-    """Mark your claim done for good, release it for another agent, or renew its lease."""
-
-    key: str
-    id: str
-    """The id that claim returned."""
-    action: Literal["done", "release", "renew"]
-    result: Json = None
-    """With done: what came of the work."""
-    lease: float = 1800
-    """With renew: seconds from now."""
-
-    async def execute(self, board: Board) -> ToolResult:
-        taken = ClaimInfo(id=self.id, key=self.key, source=board.source, state="held", until=None)
-        claim = Claim(board._connection, None, taken, self.lease)
-        await (claim.done(self.result) if self.action == "done" else getattr(claim, self.action)())
-        state = {"done": "done", "release": "released", "renew": "held"}[self.action]
-        return {"key": self.key, "state": state}
-
-
-class ClaimsTool(Tool):
-    """List who is working on what, and the results of work that is done."""
-
-    state: Literal["held", "expired", "done"] | None = None
-    limit: ResultLimit = 50
-
-    async def execute(self, board: Board) -> ToolResult:
-        found = board.claims(state=self.state)
-        return await results.first_page("claims", found, self.limit, results.claim)
 
 
 class RememberTool(Tool):
@@ -192,9 +134,11 @@ class RecallTool(Tool):
     k: ResultLimit = 5
     kind: Literal["semantic", "episodic", "procedural"] | None = None
     namespace: str | None = None
+    offset: Offset = 0
 
     async def execute(self, board: Board) -> ToolResult:
-        return {"hits": [results.hit(hit) for hit in await board.recall(**dict(self))]}
+        hits = await board.recall(**self.model_dump(exclude={"offset"}))
+        return results.page("hits", list(map(results.hit, hits[self.offset :])), self.offset)
 
 
 class FeedbackTool(Tool):
@@ -245,27 +189,15 @@ class CheckpointTool(Tool):
 
     async def execute(self, board: Board) -> ToolResult:
         if fields := self.model_dump(exclude={"run"}, exclude_none=True):
-            async with board.run(self.run) as run:
+            # The job outlasts any task that makes this call, so its run is not tied to one.
+            async with Board(board._connection).run(self.run) as run:
                 return {"run": self.run, "version": (await run.checkpoint(**fields)).version}
-        last = None
-        with suppress(NotFound):
-            await self._require_own_run(board)
-            async for checkpoint in board.checkpoints(self.run):
-                last = checkpoint
-        if last is None:
+        if (last := await last_checkpoint(board, self.run)) is None:
             return {"run": self.run, "version": 0, "why": "It has no checkpoint yet."}
         included = {"version", "time", *type(self).model_fields}
-        return last.model_dump(mode="json", include=included, exclude_defaults=True)
-
-    async def _require_own_run(self, board: Board) -> None:
-        """Anyone may read an open run, but a model would resume from it as if it were its own."""
-        access = await board.run_access(self.run)
-        is_agent = board._connection.welcome.role == "agent"
-        if is_agent and access.owner and board.source not in (access.owner, *access.members):
-            raise Forbidden(
-                f'Run "{self.run}" belongs to "{access.owner}". Give your job another name, or '
-                "have an operator share this one: blackboard runs grant RUN NAME."
-            )
+        return results.fit_fields(
+            last.model_dump(mode="json", include=included, exclude_defaults=True)
+        )
 
 
 class SubscribeTool(Tool):
@@ -280,17 +212,21 @@ class SubscribeTool(Tool):
     source: GlobFilter = None
     after: str | int | None = None
     """A cursor, or "oldest" for all that is kept. Without it, events come from now on."""
-    timeout: WaitSeconds = 30
+    # OpenAI's Agents SDK gives up on a tool call after 5 s, unless it is told otherwise.
+    timeout: WaitSeconds = 3
     limit: ResultLimit = 20
 
     async def execute(self, board: Board) -> ToolResult:
         cursor = (await board.summary()).seq if self.after is None else self.after
         filters = self.model_dump(include={"subject", "attribute", "source"})
-        found = []
+        found: list[ToolResult] = []
         async with board.subscribe(*self.types, after=cursor, **filters) as events:
             with anyio.move_on_after(self.timeout) as waiting:
                 async for event in events:
-                    found.append(results.event(event))
+                    shown = results.event(event)
+                    if found and not results.fits([*found, shown]):
+                        break
+                    found.append(shown)
                     cursor = event.cursor
                     if len(found) == self.limit:
                         break
@@ -309,6 +245,7 @@ TOOLS: dict[str, ToolSpec] = {
     "claims": ToolSpec(ClaimsTool, "reads"),
     "remember": ToolSpec(RememberTool, "adds"),
     "recall": ToolSpec(RecallTool, "reads"),
+    "read": ToolSpec(ReadTool, "reads"),
     "feedback": ToolSpec(FeedbackTool, "adds"),
     "forget": ToolSpec(ForgetTool, "erases"),
     "checkpoint": ToolSpec(CheckpointTool, "adds"),

@@ -107,6 +107,21 @@ class Renew(Request[list[bool]]):
     leases: Items[Renewal]
 
 
+class OwnTask(Frozen):
+    """A running task of the caller's, as `in_task` takes it."""
+
+    id: str
+    lease: str
+
+
+@operation("own_task", Permission.WRITE)
+class FindOwnTask(Request[OwnTask | None]):
+    """Returns a task that the caller is running, for a tool that works in another process."""
+
+    subject: Subject | None = None
+    """Of several, prefer those that an event on this subject woke. The deepest is returned."""
+
+
 @operation("tasks", Permission.INSPECT)
 class ListTasks(Listing[TaskInfo]):
     """Lists tasks, oldest first. With `state`, they are sorted by agent first."""

@@ -17,7 +17,9 @@ from blackboard.model.operations.tasks import (
     Assignments,
     DiscardTask,
     EndTask,
+    FindOwnTask,
     ListTasks,
+    OwnTask,
     ReadTask,
     Renew,
     RetryTask,
@@ -35,6 +37,7 @@ from namespaces.stores.tasks import StoredTask, TakenTasks, causes_of, seqs_of
 router = Router()
 
 _DESCRIBE_BATCH_SIZE = 20
+_MAX_OWN_TASKS = 50
 _MAX_WAIT = 60
 _REASONS = {
     "backoff": "It failed, and is tried again after a pause",
@@ -144,6 +147,19 @@ async def read_task(call: Call, request: ReadTask) -> TaskInfo:
     if not (found := await _describe(call, stored)):
         raise NotFound(f"There is no {request.id}. See: blackboard tasks.")
     return found[0]
+
+
+@router.handles(FindOwnTask)
+async def own_task(call: Call, request: FindOwnTask) -> OwnTask | None:
+    running = await tasks.numbers_in_state(
+        call.board, "running", call.rights.name, None, _MAX_OWN_TASKS
+    )
+    found = await _describe(call, await tasks.fetch(call.board, [number for _, number in running]))
+    if not found:
+        return None
+    task = max(found, key=lambda t: (bool(t.event and t.event.subject == request.subject), t.depth))
+    token = await leases.holder(call.board, "task", str(_task_number(task.id)))
+    return OwnTask(id=task.id, lease=token) if token else None
 
 
 @router.handles(RetryTask)

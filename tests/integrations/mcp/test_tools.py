@@ -101,7 +101,7 @@ async def test_every_tool_is_described_in_few_words(on_http):
     (observe,) = (tool for tool in described if tool.name == "observe")
     assert observe.input_schema["properties"]["note"]["description"] == "Your reasoning."
     assert [tool.name for tool in described if tool.annotations.destructive_hint] == ["forget"]
-    assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in described) < 13_000
+    assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in described) < 18_000
 
 
 async def test_values_arrive_exactly(on_http, board):
@@ -214,3 +214,60 @@ def test_stdio_refuses_a_wrong_token_at_once(server):
     result = subprocess.run(command, env=server.env, capture_output=True, text=True, input="")
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.startswith("Unauthorized")
+
+
+async def test_arguments_are_taken_as_clients_really_send_them(on_http, board):
+    async with on_http("a") as tools:
+        loose = {"confidence": "0.8", "note": "", "cites": None, "refutes": "null"}
+        await tools("observe", **TOPIC, value="[1]", evidence='["a.py", "b.py"]', **loose)
+        await tools("observe", subject=42, attribute="x", value=None, evidence="[1] the log")
+        assert (await tools("claim", keys="job-1", lease=None))["key"] == "job-1"
+        await tools("checkpoint", run="port", decisions='{"db": "postgres"}', goal="", revise="")
+        assert (await tools("checkpoint", run="port"))["decisions"] == {"db": "postgres"}
+        assert len((await tools("findings", subject="", limit=None))["findings"]) == 2
+        assert "keys" in await tools.error("claim", keys="")
+    first, second = await listed(board.observations())
+    assert (first.value, first.evidence, first.confidence) == ("[1]", ["a.py", "b.py"], 0.8)
+    assert (second.subject, second.value, second.evidence) == ("42", None, ["[1] the log"])
+
+
+async def read_all(tools, **what):
+    text, offset = "", 0
+    while offset is not None:
+        page = await tools("read", **what, offset=offset)
+        assert len(json.dumps(page, ensure_ascii=False)) <= 16_000
+        text, offset = text + page["text"], page.get("next_offset")
+    return text
+
+
+async def test_whatever_is_cut_can_be_read_in_full(on_http):
+    long = 'a "quoted" line\n' * 2000 + "end"
+    async with on_http("a") as a, on_http("b") as b:
+        observed = await a("observe", **TOPIC, value=long)
+        assert "read tool" in observed["cut"]
+        assert json.loads(await read_all(b, id=observed["id"]))["value"] == long
+        assert json.loads(await read_all(b, **TOPIC))[0]["value"] == long
+        secret = await a("remember", text="mine", namespace="private/a")
+        assert await read_all(b, id=(await a("remember", text=long))["id"]) == long
+        assert "NotFound" in await b.error("read", id=secret["id"])
+        await a("update_claim", **await a("claim", keys=["k"]), action="done", result=long)
+        assert await read_all(b, claim="k") == long
+        await a("checkpoint", run="job", state=long, stage="two")
+        last = await a("checkpoint", run="job")
+        assert (last["stage"], "cut" in last) == ("two", True)
+        assert json.loads(await read_all(a, run="job"))["state"] == long
+        assert "Forbidden" in await b.error("read", run="job")
+
+
+async def test_an_answer_keeps_to_its_budget_and_says_where_to_go_on(on_http, team):
+    await team["a"].remember_many({"text": f"deploy {n} " + "word " * 600} for n in range(30))
+    async with on_http("b") as tools:
+        ids = []
+        while len(ids) < 30:
+            answer = await tools("recall", query="deploy", k=30, offset=len(ids))
+            assert len(json.dumps(answer)) <= 16_000
+            ids += [hit["id"] for hit in answer["hits"]]
+            assert (f"offset={len(ids)}." in answer.get("more", "")) == (len(ids) < 30)
+        assert len(set(ids)) == 30
+        events = await tools("subscribe", after="oldest", limit=100)
+        assert len(json.dumps(events)) <= 16_000
