@@ -622,11 +622,12 @@ class Board(SyncHandle, wraps=blackboard.Board):
 
     def recall(
         self, query: str, *, k: int = 10, mode: Mode = "auto", kind: Kind | None = None,
-        namespace: str | None = None, at: int | datetime | None = None,
+        namespace: str | None = None, at: int | datetime | None = None, tz: str | None = None,
     ) -> list[Hit]:
         """Searches memories and findings, including all that this caller has written."""
         return self._run(
             self._target.recall, query, k=k, mode=mode, kind=kind, namespace=namespace, at=at,
+            tz=tz,
         )
 
     def feedback(self, id: str, *, helpful: bool, query: str | None = None) -> None:

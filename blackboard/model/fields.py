@@ -7,7 +7,7 @@ its own. A client passes none, and checks only that the input can be sent.
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, ValidationInfo
@@ -136,6 +136,13 @@ def _to_seconds(duration: Any) -> Any:
     return duration.total_seconds() if isinstance(duration, timedelta) else duration
 
 
+def _with_offset(moment: datetime) -> datetime:
+    utc = _to_utc(moment)
+    offset = (moment if moment.tzinfo else moment.astimezone()).utcoffset() or timedelta()
+    # JSON has no form for the seconds in a historical offset.
+    return utc if offset.seconds % 60 else utc.astimezone(timezone(offset))
+
+
 def _to_utc(moment: datetime) -> datetime:
     # A naive datetime is local time, as elsewhere in Python.
     try:
@@ -181,6 +188,8 @@ Duration = Annotated[
 """Seconds or a `timedelta`, above zero."""
 
 Time = Annotated[datetime, AfterValidator(_to_utc)]
+LocalTime = Annotated[datetime, AfterValidator(_with_offset)]
+"""A time that keeps its offset from UTC, so that its day is known."""
 
 At = Annotated[StrictInt | Time, BeforeValidator(_check_seq_range)]
 """A point in a board's history: a `seq`, or a commit time."""

@@ -30,7 +30,15 @@ _MENTIONS_TIME = re.compile(
     rf"|{'|'.join(_DAYS)})\b",
     re.IGNORECASE,
 )
+_CJK_DATE = re.compile(
+    rf"(?:({_YEAR}) ?[年년] ?)?([01]?\d) ?[月월] ?(?:({_DAY}) ?[日号號일])?", re.ASCII
+)
 _DECAY_DAYS = 10
+
+Days = NDArray[np.int64]
+"""Days since 1970."""
+Span = tuple[Days, Days]
+"""The first and the last day of a period."""
 
 
 class DatePeriod(NamedTuple):
@@ -48,8 +56,11 @@ def mentions_time(text: str) -> bool:
 
 
 def periods(query: str) -> list[DatePeriod]:
-    found = []
-    for date in _DATE.finditer(query):
+    found = [
+        DatePeriod(*(int(part) if part else None for part in date.groups()))
+        for date in _CJK_DATE.finditer(query)
+    ]
+    for date in _DATE.finditer(_CJK_DATE.sub(" ", query)):
         if date["iso"]:
             year, month, *rest = map(int, date["iso"].split("-"))
             found.append(DatePeriod(year, month, rest[0] if rest else None))
@@ -66,19 +77,24 @@ def periods(query: str) -> list[DatePeriod]:
     return found[:4]
 
 
-def closeness(periods: list[DatePeriod], times: NDArray[np.float64]) -> Floats:
-    """1 for a time within a period. It decays over the next days, as events are reported late."""
-    days, inverse = np.unique(np.floor(times / 86400).astype(np.int64), return_inverse=True)
+def spans(periods: list[DatePeriod], days: Days) -> list[Span]:
+    """The periods as day numbers. One without a year is taken in the year of each of `days`."""
     years = days.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64) + 1970
-    close = np.zeros(len(days))
+    found = []
     for year, month, day in periods:
         first = ((years if year is None else np.array(year)) - 1970) * 12 + (month or 1) - 1
         start, end = _first_day(first), _first_day(first + (1 if month else 12)) - 1
-        if day:
-            start = end = start + day - 1
+        found.append((start + day - 1, start + day - 1) if day else (start, end))
+    return found
+
+
+def closeness(periods: list[Span], days: Days) -> Floats:
+    """1 for a day within a period. It decays over the next days, as events are reported late."""
+    close = np.zeros(len(days), np.float32)
+    for start, end in periods:
         late = np.clip(0.8 * (1 - (days - end) / _DECAY_DAYS), 0, 1)
         close = np.maximum(close, np.where(days < start, 0, np.where(days <= end, 1, late)))
-    return np.asarray(close[inverse], np.float32)
+    return np.asarray(close, np.float32)
 
 
 def _first_day(months: NDArray[np.int64]) -> NDArray[np.int64]:

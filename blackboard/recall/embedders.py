@@ -1,27 +1,24 @@
 """Turns text into vectors: with a local ONNX model, through an endpoint, or not at all."""
 
 import hashlib
+import importlib.metadata
 import importlib.util
-import json
 import os
-import urllib.request
 from collections.abc import Sequence
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Protocol
-from urllib.error import HTTPError
 
 import numpy as np
 
-from blackboard.model.errors import SetupError, Unavailable
-from blackboard.model.loopback import is_loopback
+from blackboard.model.errors import SetupError
 from blackboard.recall.columns import Floats
+from blackboard.recall.embedding_endpoint import EndpointEmbedder
+from blackboard.recall.vectors import unit_length
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 256
 _MAX_CHARS = 4000
-_MIN_SPLIT_CHARS = 100
 _LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 
 
@@ -32,7 +29,10 @@ class Embedder(Protocol):
     """Vectors can be compared only if they were made under the same fingerprint."""
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """One row of length 1 for each text. Raises `Unavailable` if it may work later."""
+        """One row of length 1 for each text. Raises `Unavailable` if it may work later.
+
+        The row of a text that the model refuses is all zeros.
+        """
 
 
 def open_embedder(model: str, *, url: str | None = None, key: str | None = None) -> Embedder | None:
@@ -47,14 +47,23 @@ def open_embedder(model: str, *, url: str | None = None, key: str | None = None)
         if model == "auto":
             raise SetupError(f"Name the model that the embedding endpoint {url} should use.")
         return EndpointEmbedder(model, url, key)
-    if not all(importlib.util.find_spec(library) for library in _LIBRARIES):
-        if model == "auto":
-            return None
-        raise SetupError(
-            f'The embedding model "{model}" needs the extra `embeddings`: '
-            'run `pip install ".[embeddings]"` in the project\'s folder.'
-        )
-    return LocalEmbedder(DEFAULT_MODEL if model == "auto" else model)
+    if (missing := _missing_library()) is None:
+        return LocalEmbedder(DEFAULT_MODEL if model == "auto" else model)
+    if model == "auto":
+        return None
+    raise SetupError(
+        f'The embedding model "{model}" needs the extra `embeddings`, but {missing}. '
+        'Run `pip install ".[embeddings]"` in the project\'s folder.'
+    )
+
+
+def _missing_library() -> str | None:
+    for library in _LIBRARIES:
+        if importlib.util.find_spec(library) is None:
+            return f"{library} is not installed"
+    if (version := importlib.metadata.version("tokenizers")).startswith("0."):
+        return f"tokenizers {version} is older than 1.0 (CrewAI pins it, so serve apart from that)"
+    return None
 
 
 class LocalEmbedder:
@@ -90,7 +99,7 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str]) -> Floats:
         # One text a run: a quantised model scales by the whole batch, so in a batch a text's
         # vector would depend on its neighbours. With no padding it is no slower.
-        return _unit_length(np.array([self._embed_one(text) for text in texts], np.float32))
+        return unit_length(np.array([self._embed_one(text) for text in texts], np.float32))
 
     def _embed_one(self, text: str) -> Any:
         encoding = self._tokenizer.encode(text[:_MAX_CHARS])
@@ -132,69 +141,3 @@ def _locate(model: str) -> tuple[Path, Path]:
         f'The embedding model "{model}" is not a folder, and Hugging Face gave no ONNX weights '
         f"for it ({type(last_error).__name__}). Check the name and the network, or name a folder."
     ) from last_error
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """Following a redirect would hand the key to whichever host it names."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
-
-
-class EndpointEmbedder:
-    """A model behind `POST {url}/embeddings`, as OpenAI, Ollama and vLLM serve it."""
-
-    def __init__(self, model: str, url: str, key: str | None, timeout: float = 20) -> None:
-        if not url.startswith(("http://", "https://")):
-            raise SetupError(f'The embedding endpoint "{url}" must start with http:// or https://.')
-        self.name = model
-        self.fingerprint = hashlib.sha256(f"endpoint:{model}".encode()).hexdigest()[:16]
-        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._headers = {"Content-Type": "application/json"}
-        if key:
-            self._headers["Authorization"] = f"Bearer {key}"
-        self._timeout = timeout
-        proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
-        self._opener = urllib.request.build_opener(_NoRedirects, proxies)
-
-    def embed(self, texts: Sequence[str]) -> Floats:
-        try:
-            vectors = np.array(self._fetch([text[:_MAX_CHARS] for text in texts]), np.float32)
-        except (OSError, HTTPException) as error:
-            raise Unavailable(
-                f"The embedding endpoint {self._url} failed ({error}). "
-                "Check its address, its key and the model's name."
-            ) from error
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise self._malformed_reply() from error
-        has_one_row_each = vectors.ndim == 2 and len(vectors) == len(texts)
-        if not (has_one_row_each and vectors.size and np.isfinite(vectors).all()):
-            raise self._malformed_reply()
-        return _unit_length(vectors)
-
-    def _fetch(self, texts: list[str]) -> list[Any]:
-        body = json.dumps({"model": self.name, "input": texts}).encode()
-        try:
-            request = urllib.request.Request(self._url, body, self._headers)
-            with self._opener.open(request, timeout=self._timeout) as response:
-                rows = sorted(json.load(response)["data"], key=lambda row: row.get("index", 0))
-        except HTTPError as error:
-            error.close()
-            # Endpoints differ in how much they take, and one long text must not stall the rest.
-            if error.code not in (400, 413, 422) or sum(map(len, texts)) < _MIN_SPLIT_CHARS:
-                raise
-            if half := len(texts) // 2:
-                return self._fetch(texts[:half]) + self._fetch(texts[half:])
-            return self._fetch([texts[0][: len(texts[0]) // 2]])
-        return [row["embedding"] for row in rows]
-
-    def _malformed_reply(self) -> Unavailable:
-        return Unavailable(
-            f"The embedding endpoint {self._url} did not answer with one vector for each text. "
-            "Check that it follows OpenAI's embeddings API."
-        )
-
-
-def _unit_length(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)

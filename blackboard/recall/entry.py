@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, tzinfo
 
 from blackboard.model.memories import Mode
 from blackboard.recall.columns import Floats
@@ -24,6 +25,8 @@ class IndexEntry:
     seq: int = 0
     time: float = 0
     expires_at: float | None = None
+    utc_offset: int = 0
+    """The seconds east of UTC that `observed_at` was given in. 0 says nothing about the place."""
 
     @property
     def passage(self) -> str:
@@ -46,6 +49,8 @@ class Query:
     at_seq: int | None = None
     now: float = 0
     """Entries that have expired by this time are excluded, even from a query about the past."""
+    zone: tzinfo = UTC
+    """Where the caller is, which decides when a day begins."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from blackboard.model.operations.archives import Recallable
 from blackboard.model.operations.recall import Recall
 from blackboard.model.scopes import background
 from blackboard.model.settings import RecallSettings
+from blackboard.model.time_zones import local_offset, zone_of
 from blackboard.recall.entry import IndexEntry, Query
 from blackboard.recall.feedback import FeedbackVote
 from blackboard.recall.index import Index
@@ -41,6 +42,7 @@ async def search(records: Iterable[Recallable], request: Recall) -> list[Hit]:
         kind=request.kind,
         may_read=lambda namespace: request.namespace in (None, namespace),
         now=time.time(),
+        zone=zone_of(request.tz or local_offset()),
     )
     if has_vectors and model.embedder is not None:
         vector = await model.embed_query(query.text)

@@ -6,7 +6,6 @@ from itertools import islice
 
 import numpy as np
 
-from blackboard.recall import dates
 from blackboard.recall.bm25 import TermScores, TextIndex
 from blackboard.recall.columns import Floats, Mask, grow, normalize, top_slots
 from blackboard.recall.conversations import ConversationIndex
@@ -21,12 +20,12 @@ from blackboard.recall.graph import (
     uses_capitals,
 )
 from blackboard.recall.hops import GraphWalk, ParsedQuery
-from blackboard.recall.tokenizer import TextToken, terms, tokens
+from blackboard.recall.timeline import Timeline
+from blackboard.recall.tokenizer import TextToken, is_code_name, spelled_names, terms, tokens
 from blackboard.recall.vectors import VectorIndex
 
 _TITLE_BONUS = 0.45
-_DATE_BONUS = 0.33
-_DATE_SHORTLIST = 10_000
+_CODE_NAME_BONUS = 0.4
 _MAX_ENTITIES = 32
 _TEXT_SHORTLIST = 300
 
@@ -59,12 +58,12 @@ class Index:
         self._vectors = VectorIndex()
         self._graph = EntityGraph(self._text.postings)
         self._conversations = ConversationIndex()
+        self._timeline = Timeline()
         self._votes: dict[int, list[FeedbackVote]] = {}
         self._kinds, self._namespaces = _CategoryColumn(), _CategoryColumn()
         # A slot is current from its start seq until its end seq. A free slot never was.
         self._starts = np.zeros(0, np.float64)
         self._ends = np.zeros(0, np.float64)
-        self._observed = np.zeros(0, np.float64)
         self._expires = np.zeros(0, np.float64)
 
     def __len__(self) -> int:
@@ -93,8 +92,7 @@ class Index:
         self._namespaces.set(slot, entry.namespace)
         self._starts, self._ends = grow(self._starts, slot), grow(self._ends, slot)
         self._starts[slot], self._ends[slot] = entry.seq, math.inf
-        self._observed = grow(self._observed, slot)
-        self._observed[slot] = math.nan if entry.observed_at is None else entry.observed_at
+        self._timeline.add(slot, entry)
         self._expires = grow(self._expires, slot)
         self._expires[slot] = math.inf if entry.expires_at is None else entry.expires_at
         if vector:
@@ -182,8 +180,12 @@ class Index:
             if vector is None:
                 return zeros, None
             return self._vectors.nearest(vector, eligible, np.zeros(0, np.intp)), None
-        text = tokens(query.text)
-        found = self._text.score([term for token in text for term in token.terms], visible)
+        words, close = (
+            (query.text, None) if query.mode == "text" else self._timeline.match(query, visible)
+        )
+        text = tokens(words)
+        asked = [term for token in text for term in token.terms]
+        found = self._text.score(asked + spelled_names(text), visible)
         if query.mode == "text":
             return normalize(found.scores.sum(axis=0)), None
         view = self._graph.view(visible)
@@ -193,18 +195,23 @@ class Index:
             scores = _entity_scores(names, view, found)
         else:
             scores = self._hybrid_scores(found, vector, visible, eligible)
-        if not scores.any():
+        if not scores.any() and close is None:
             return scores, None
+        scores += _code_name_bonus(found, asked)
         scores += _title_bonus(text, titles, view, len(scores))
         if self._conversations:
             self._conversations.rescore(scores, query.text, visible)
-        if periods := dates.periods(query.text):
-            self._boost_dates(scores, periods)
+        turns = self._conversations.turns(len(visible))
+        if close is not None:
+            self._timeline.boost(scores, close, turns)
+        if not scores.any():
+            return scores, None
         specific = any(view.postings_of(name).is_specific for name in names)
         parsed = ParsedQuery(found, vector, names, specific)
-        turns = self._conversations.turns(len(visible))
         walk = GraphWalk(parsed, scores, self._entries, view, self._vectors, turns)
         walk.run()
+        if close is None:
+            self._timeline.prefer_newer(scores, query.text, turns)
         return scores, walk
 
     def _hybrid_scores(
@@ -220,13 +227,17 @@ class Index:
         if self._conversations:
             self._conversations.spread_cosines(cosines, eligible)
         # An entry that still waits for its vector is scored by BM25 alone.
-        semantic = np.where(self._vectors.has_vector(len(visible)), normalize(cosines), lexical)
+        semantic = np.where(self._vectors.has_direction(len(visible)), normalize(cosines), lexical)
         return np.asarray((lexical + semantic) / 2, np.float32)
 
-    def _boost_dates(self, scores: Floats, periods: list[dates.DatePeriod]) -> None:
-        slots = top_slots(scores, _DATE_SHORTLIST)
-        slots = slots[~np.isnan(self._observed[slots])]
-        scores[slots] += _DATE_BONUS * dates.closeness(periods, self._observed[slots])
+
+def _code_name_bonus(found: TermScores, asked: list[str]) -> Floats:
+    """A bonus for having a name such as `ERR_CONN_RESET`, which an embedding takes for prose."""
+    bonus = np.zeros(found.scores.shape[1], np.float32)
+    for term, slots in zip(found.terms, found.slots, strict=True):
+        if is_code_name(term) and term in asked:
+            bonus[slots] = _CODE_NAME_BONUS
+    return bonus
 
 
 def _entity_scores(names: set[str], view: GraphView, found: TermScores) -> Floats:

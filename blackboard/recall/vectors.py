@@ -15,6 +15,11 @@ def pack(vector: Floats) -> bytes:
     return bytes(np.rint(vector * (127 / peak)).astype(np.int8).tobytes())
 
 
+def unit_length(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
+
 def unpack(packed: bytes) -> Floats:
     vector = np.frombuffer(packed, np.int8).astype(np.float32)
     return vector / np.float32(max(float(np.linalg.norm(vector)), 1e-12))
@@ -30,7 +35,7 @@ class VectorIndex:
         self._rows = np.zeros((0, 0), np.int8)
         self._signs = np.zeros((0, 0), np.uint64, order="F")
         self._scales = np.zeros(0, np.float32)
-        """One over each row's length; 0 for a slot with no vector."""
+        """One over each row's length; 0 for a slot with no vector, 1 for a vector of zeros."""
 
     def reserve(self, slot: int) -> None:
         self._rows = grow(self._rows, slot)
@@ -58,6 +63,10 @@ class VectorIndex:
     def has_vector(self, size: int) -> Mask:
         return self._scales[:size] > 0
 
+    def has_direction(self, size: int) -> Mask:
+        """Leaves out the zeros that stand for a text that the model refused."""
+        return (self._scales[:size] > 0) & (self._scales[:size] < 1)
+
     def get(self, slot: int) -> Floats:
         return np.asarray(self._rows[slot] * self._scales[slot], np.float32)
 
@@ -71,7 +80,7 @@ class VectorIndex:
         signs agree most with the query's are read.
         """
         size = len(visible)
-        usable = visible & self.has_vector(size)
+        usable = visible & self.has_direction(size)
         slots = np.flatnonzero(usable)
         if len(slots) > _MAX_EXACT_SEARCH:
             hamming = np.zeros(size, np.uint16)

@@ -202,12 +202,15 @@ def prepare(new: NewMemory, source: str, namespace: str) -> PreparedMemory:
     body["source"] = source
     if new.observed_at is not None:
         body["observed_at"] = to_micros(new.observed_at)
+        if offset := new.observed_at.utcoffset():
+            body["utc_offset"] = int(offset.total_seconds())
     return PreparedMemory(namespace, body, new.if_version)
 
 
 def _dedup_key(namespace: str, body: dict[str, Any]) -> str:
     """Leaves out what a retry of the task may change: the time and the evidence."""
-    stable = {name: part for name, part in body.items() if name not in ("observed_at", "evidence")}
+    unstable = ("observed_at", "utc_offset", "evidence")
+    stable = {name: part for name, part in body.items() if name not in unstable}
     return digest(to_json([namespace, stable]), 20)
 
 

@@ -26,6 +26,9 @@ class Endpoint(ThreadingHTTPServer):
         self.keys = set()
         self.reply = None
         self.longest = 10_000
+        self.refusal = 400
+        self.headers = {}
+        self.paths = []
         self.open = threading.Event()
         self.open.set()
 
@@ -43,9 +46,12 @@ class _Handler(BaseHTTPRequestHandler):
             for index, text in enumerate(request["input"])
         ]
         status, body = server.reply or (200, json.dumps({"data": rows[::-1]}))
-        if max(map(len, request["input"])) > server.longest:
-            status = 400
-        self.send_response(status if self.path == "/v1/embeddings" else 404)
+        if any(len(text) > server.longest or "forbidden" in text for text in request["input"]):
+            status = server.refusal
+        server.paths.append(self.path)
+        self.send_response(status if self.path.partition("?")[0] == "/v1/embeddings" else 404)
+        for header in server.headers.items():
+            self.send_header(*header)
         self.send_header("Location", server.url + "/elsewhere")
         self.end_headers()
         self.wfile.write(body.encode())

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import numpy as np
@@ -17,10 +18,25 @@ def onnxruntime():
 
 @pytest.fixture(scope="module")
 def model(onnxruntime):
+    """Skips only if the files cannot be fetched, and never where CI requires the model."""
+    from huggingface_hub import hf_hub_download
+
     try:
-        return open_embedder(embedders.DEFAULT_MODEL)
-    except SetupError as error:
-        pytest.skip(f"the embedding model is not available: {error}")
+        hf_hub_download(embedders.DEFAULT_MODEL, "tokenizer.json")
+    except Exception as error:
+        if "onnxruntime" in os.environ.get("BLACKBOARD_TEST_REQUIRE", ""):
+            raise
+        pytest.skip(f"Hugging Face cannot be reached: {error}")
+    return open_embedder(embedders.DEFAULT_MODEL)
+
+
+def test_an_old_tokenizers_counts_as_no_extra(onnxruntime, tmp_path, monkeypatch):
+    (info := tmp_path / "tokenizers-0.22.1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: tokenizers\nVersion: 0.22.1\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert open_embedder("auto") is None
+    with pytest.raises(SetupError, match=r"tokenizers 0\.22\.1 is older"):
+        open_embedder(embedders.DEFAULT_MODEL)
 
 
 def test_the_local_model_embeds_similar_meanings_closely(model):
@@ -55,7 +71,7 @@ def test_an_endpoint_gets_the_key_and_its_rows_are_put_in_order():
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        ((500, ""), "500"),
+        ((500, "out of memory"), "500.*out of memory"),
         ((302, ""), "302"),
         ((200, "<html>"), "one vector for each"),
         ((200, '{"data": []}'), "one vector for each"),
@@ -69,11 +85,23 @@ def test_a_failing_endpoint_is_named(reply, message):
         open_embedder("m", url=endpoint.url).embed(["car"])
 
 
-def test_a_text_that_is_too_long_for_the_endpoint_is_shortened():
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_text_that_the_endpoint_cannot_take_is_shortened_or_skipped(status):
+    texts = ["doctor", "car " * 2000, "forbidden", "car"]
     with embedding_endpoint() as endpoint:
-        endpoint.longest = 500
-        vectors = open_embedder("m", url=endpoint.url).embed(["doctor", "car " * 2000, "car"])
-    assert vectors.tolist() == [vector_of(word, "m") for word in ("doctor", "car", "car")]
+        endpoint.longest, endpoint.refusal = 500, status
+        vectors = open_embedder("m", url=endpoint.url).embed(texts)
+    assert vectors.tolist() == [vector_of(word, "m") for word in ("doctor", "car", "", "car")]
+
+
+def test_a_query_in_the_url_is_sent_but_no_key_is_shown():
+    with embedding_endpoint() as endpoint:
+        embedder = open_embedder("m", url=endpoint.url + "?api-version=1&code=hidden", key="hush")
+        assert embedder.embed(["car"]).tolist() == [vector_of("car", "m")]
+        endpoint.reply = (401, "Wrong key: hush")
+        with pytest.raises(Unavailable, match=r"embeddings failed .*Wrong key: \*\*\*"):
+            embedder.embed(["car"])
+    assert endpoint.paths[0] == "/v1/embeddings?api-version=1&code=hidden"
 
 
 async def test_the_server_recalls_by_meaning_with_the_local_model(model, start_daemon):

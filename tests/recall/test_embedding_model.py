@@ -52,3 +52,13 @@ async def test_only_a_successful_probe_closes_the_breaker(endpoint, monkeypatch,
     await eventually(lambda: model.is_usable)
     assert (await model.embed_query("car")).tolist() == vector_of("car", "m")
     assert "503" not in model.note
+
+
+async def test_an_endpoints_retry_after_outlasts_the_breaker(endpoint, monkeypatch):
+    model = await load(endpoint, monkeypatch, recovery_timeout=0.001)
+    endpoint.reply, endpoint.headers = (429, "Quota is used up"), {"Retry-After": "120"}
+    assert await model.embed_query("car") is None
+    await eventually(lambda: not model._breaker.opened)
+    assert await model.embed_query("car") is None
+    assert len(endpoint.paths) == 1
+    assert "Quota is used up" in model.note

@@ -193,11 +193,92 @@ def test_a_vote_counts_only_for_similar_queries():
         ("in may", True),
         ("2023-05-08", True),
         ("in 2023", True),
+        ("2023年5月8日に", True),
+        ("2023年5月9日に", False),
         ("in May 2022", False),
         ("on 9 May 2023", False),
         ("what may happen", False),
     ],
 )
 def test_dates_are_read_as_people_write_them(query, matches):
-    when = np.array([datetime(2023, 5, 8, 13, tzinfo=UTC).timestamp()])
-    assert dates.closeness(dates.periods(query), when)[0] == matches
+    day = np.array([int(datetime(2023, 5, 8, tzinfo=UTC).timestamp()) // 86400])
+    assert dates.closeness(dates.spans(dates.periods(query), day), day)[0] == matches
+
+
+@pytest.mark.parametrize("mode", ["auto", "text"])
+@pytest.mark.parametrize(
+    ("query", "wanted", "other"),
+    [
+        ("茶", "他最喜欢喝绿茶", "他最喜欢喝咖啡"),
+        ("绿茶", "他最喜欢喝绿茶", "茶是绿的"),
+        ("猫", "私は黒猫を飼っています", "私は犬を飼っています"),
+        ("データベース", "ﾃﾞｰﾀﾍﾞｰｽが落ちた", "サーバーが落ちた"),
+        ("차", "그는 녹차를 좋아한다", "그는 커피를 좋아한다"),
+        ("التقرير", "كَتَبَ التَّقْرِيرَ أَمْسِ", "كتب الرسالة"),
+        ("تقرير", "وصلت الرسالة والتقـــرير", "وصلت الرسالة"),
+        ("احمد ٤٢", "أحمد في الغرفة 42", "أحمد هنا"),
+        ("שלום", "אמר שָׁלוֹם", "אמר תודה"),
+        ("get user by id", "Call getUserById to load one", "The user can get an id"),
+        ("get_user_by_id", "Call getUserById to load one", "Call getUserByEmail"),
+        ("http server", "Subclass HTTPServer", "Subclass Handler"),
+        ("GitHub", "It is on github", "It is on disk"),
+        (
+            "ERR_CONN_RESET",
+            "The proxy logs ERR_CONN_RESET when the pool is drained",
+            "err conn reset",
+        ),
+    ],
+)
+def test_words_are_found_in_any_script_and_inside_names(query, wanted, other, mode):
+    index = index_of(IndexEntry("other", other), IndexEntry("wanted", wanted))
+    assert ids(index, query, mode=mode)[0] == "wanted"
+
+
+NOW = datetime(2026, 3, 18, 12, tzinfo=UTC).timestamp()  # A Wednesday.
+
+
+def aged(id, text, days):
+    return IndexEntry(id, text, observed_at=NOW - days * 86400)
+
+
+@pytest.mark.parametrize(
+    ("when", "first", "last"),
+    [
+        ("today", 0, 0),
+        ("yesterday", 1, 1),
+        ("昨日", 1, 1),
+        ("the day before yesterday", 2, 2),
+        ("three days ago", 3, 3),
+        ("last Friday", 5, 5),
+        ("last weekend", 3, 4),
+        ("last week", 3, 9),
+        ("in the past 2 days", 0, 2),
+        ("last month", 18, 45),
+    ],
+)
+def test_a_relative_date_finds_its_days_and_not_old_uses_of_the_word(when, first, last):
+    index = index_of(
+        aged("-1", f"We deployed {when}", 200),
+        *(aged(str(days), "We deployed the service", days) for days in range(60)),
+    )
+    found = ids(index, f"What did we deploy {when}?", now=NOW, k=last - first + 1)
+    assert sorted(map(int, found)) == list(range(first, last + 1))
+
+
+def test_a_date_alone_finds_what_happened_then_and_a_title_is_no_date():
+    index = index_of(aged("lunch", "Lunch with Bo", 1), aged("song", "Yesterday is a song", 90))
+    assert ids(index, "What happened yesterday?", now=NOW) == ["lunch"]
+    assert ids(index, "Who wrote Yesterday?", now=NOW) == ["song"]
+
+
+def test_a_newer_fact_comes_before_the_one_that_it_replaces():
+    index = index_of(
+        aged("old", "She lives in Oslo", 700),
+        aged("new", "She lives in a small flat near the river in Lisbon", 2),
+        aged("other", "She bought a bicycle", 1),
+        aged("port", "The port is 80", 3),
+        aged("newer port", "The port is 443", 2.999),
+    )
+    assert ids(index, "Where does she live now?", now=NOW) == ["new", "old"]
+    assert ids(index, "Where did she live before?", now=NOW) == ["old", "new"]
+    assert ids(index, "Which port?", now=NOW) == ["newer port", "port"]

@@ -261,6 +261,11 @@ export interface Operations {
    * operator, admin.
    */
   observe_many: { params: ObserveMany; result: Observation[] };
+  /**
+   * Returns a task that the caller is running, for a tool that works in another process. Roles:
+   * agent, operator, admin.
+   */
+  own_task: { params: FindOwnTask; result: OwnTask | null };
   /** Pauses a run before its next step, action or record. Roles: operator, admin. */
   pause: { params: PauseRun; result: RunSummary };
   /**
@@ -1180,6 +1185,12 @@ export interface Feedback {
   query?: string | null;
 }
 
+/** Returns a task that the caller is running, for a tool that works in another process. */
+export interface FindOwnTask {
+  /** Of several, prefer those that an event on this subject woke. The deepest is returned. */
+  subject?: string | null;
+}
+
 /** One value of a topic, with the observations for and against it. */
 export interface Finding {
   subject: string;
@@ -1836,6 +1847,7 @@ export interface NewMemory {
   evidence?: unknown[];
   /** The conversation that it belongs to. */
   thread?: string | null;
+  /** Its offset from UTC decides on which day a recall finds it. */
   observed_at?: string | Date | null;
   ttl?: number | null;
 }
@@ -1991,6 +2003,12 @@ export interface ObserveMany {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   observations: NewObservation[];
+}
+
+/** A running task of the caller's, as `in_task` takes it. */
+export interface OwnTask {
+  id: string;
+  lease: string;
 }
 
 /** One Redis key of a snapshot, with its type and its number of rows. */
@@ -2196,6 +2214,8 @@ export interface Recall {
   /** Findings are in `shared`. */
   namespace?: string | null;
   at?: number | string | Date | null;
+  /** The zone of the days in the query: a name or an offset. By default, UTC. */
+  tz?: string | null;
 }
 
 /** A memory or a finding, with the data that a search index needs. */
@@ -2271,6 +2291,7 @@ export interface Remember {
   evidence?: unknown[];
   /** The conversation that it belongs to. */
   thread?: string | null;
+  /** Its offset from UTC decides on which day a recall finds it. */
   observed_at?: string | Date | null;
   ttl?: number | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */

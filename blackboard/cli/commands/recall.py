@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Search this export instead, with no server.",
 )
+@click.option(
+    "--timezone", "tz", help="The zone of the days in the query. By default, this machine's."
+)
 @at_option
 @json_option
 async def recall(

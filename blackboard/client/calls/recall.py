@@ -10,6 +10,7 @@ from blackboard.model.memories import (
     Mode,
 )
 from blackboard.model.operations.recall import Feedback, ReadMemoryStatus, Recall
+from blackboard.model.time_zones import local_offset
 
 
 class RecallCalls(Calls):
@@ -22,6 +23,7 @@ class RecallCalls(Calls):
         kind: Kind | None = None,
         namespace: str | None = None,
         at: int | datetime | None = None,
+        tz: str | None = None,
     ) -> list[Hit]:
         """Searches memories and findings, including all that this caller has written.
 
@@ -32,6 +34,8 @@ class RecallCalls(Calls):
             kind: Only memories of this kind.
             namespace: Only this namespace. Findings are in `shared`.
             at: Read as of this seq or time.
+            tz: The zone of the days in the query, such as `"Asia/Tokyo"` or `"+09:00"`. By
+                default, this machine's.
 
         Returns:
             The hits, best first.
@@ -40,7 +44,10 @@ class RecallCalls(Calls):
             SetupError: If `mode` is `"vector"` and the server has no embedding model.
             HistoryTrimmed: If `at` is older than the history that the board keeps.
         """
-        request = Recall.of(query=query, k=k, mode=mode, kind=kind, namespace=namespace, at=at)
+        tz = tz or local_offset()
+        request = Recall.of(
+            query=query, k=k, mode=mode, kind=kind, namespace=namespace, at=at, tz=tz
+        )
         return await self._call(request)
 
     async def feedback(self, id: str, *, helpful: bool, query: str | None = None) -> None:

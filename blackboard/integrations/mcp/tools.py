@@ -134,6 +134,8 @@ class RecallTool(Tool):
     k: ResultLimit = 5
     kind: Literal["semantic", "episodic", "procedural"] | None = None
     namespace: str | None = None
+    tz: str | None = None
+    """The user's time zone, if the query names a day: "Asia/Tokyo"."""
     offset: Offset = 0
 
     async def execute(self, board: Board) -> ToolResult:

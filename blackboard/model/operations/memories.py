@@ -11,10 +11,10 @@ from blackboard.model.fields import (
     At,
     Duration,
     Items,
+    LocalTime,
     Name,
     Subject,
     Text,
-    Time,
     Value,
     field_error,
 )
@@ -72,7 +72,8 @@ class NewMemory(Input):
     evidence: Items[Value] = Field(default_factory=list)
     thread: Name | None = None
     """The conversation that it belongs to."""
-    observed_at: Time | None = None
+    observed_at: LocalTime | None = None
+    """Its offset from UTC decides on which day a recall finds it."""
     ttl: Duration | None = None
 
     @model_validator(mode="after")

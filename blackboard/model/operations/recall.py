@@ -7,6 +7,7 @@ from blackboard.model.memories import Hit, Kind, MemoryStatus, Mode
 from blackboard.model.operations.base import Request, Write, operation
 from blackboard.model.operations.memories import NonBlankText
 from blackboard.model.rights import Permission
+from blackboard.model.time_zones import TimeZone
 
 
 @operation("recall", Permission.READ)
@@ -21,6 +22,8 @@ class Recall(Request[list[Hit]]):
     namespace: Name | None = None
     """Findings are in `shared`."""
     at: At | None = None
+    tz: TimeZone | None = None
+    """The zone of the days in the query: a name or an offset. By default, UTC."""
 
 
 @operation("feedback", Permission.WRITE)

@@ -71,10 +71,12 @@ class EmbeddingBacklog:
         return len(self._queues.get(source, ()))
 
     async def embed_batch(self) -> None:
-        """Embeds one batch, or waits a moment for something to embed."""
-        if not (self._queues and self._model.is_usable):
-            with anyio.move_on_after(1):
-                await self._changed.wait()
+        """Embeds one batch, or waits until there is one and the model works."""
+        if not self._queues:
+            await self._changed.wait()
+            return
+        if not self._model.is_usable:
+            await self._model.wait_usable()
             return
         entries, erasures = self._next_batch()
         try:

@@ -23,6 +23,7 @@ _LOAD_TIMEOUT = 30.0
 _LOAD_RETRY_INTERVAL = 300
 _QUERY_TIMEOUT = 5
 _RECOVERY_TIMEOUT = 2.0
+_MAX_RETRY_AFTER = 3600
 _FALLBACK = "Recall goes by text and graph."
 
 
@@ -30,12 +31,14 @@ class EmbeddingModel:
     """One failure opens the breaker, so that recalls do not each wait for a time-out.
 
     After `_RECOVERY_TIMEOUT` the next call probes the model, and closes the breaker if it works.
+    An endpoint's `Retry-After` lengthens that pause.
     """
 
     def __init__(self, settings: RecallSettings) -> None:
         self._settings = settings
         self._load_deadline = time.monotonic() + _LOAD_TIMEOUT
-        self._tried = anyio.Event()
+        self._tried, self._loaded = anyio.Event(), anyio.Event()
+        self._paused_until = 0.0
         self._breaker = CircuitBreaker(
             failure_threshold=1,
             recovery_timeout=_RECOVERY_TIMEOUT,
@@ -53,6 +56,8 @@ class EmbeddingModel:
                     lambda: open_embedder(name, url=url, key=key)
                 )
             self._tried.set()
+            if self.embedder is not None:
+                self._loaded.set()
             if self._breaker.closed:
                 return
             await anyio.sleep(_LOAD_RETRY_INTERVAL)
@@ -63,9 +68,16 @@ class EmbeddingModel:
             with anyio.move_on_after(self._load_deadline - time.monotonic()):
                 await self._tried.wait()
 
+    async def wait_usable(self) -> None:
+        """Waits for ever if there is no model."""
+        await self._loaded.wait()
+        while not self.is_usable:  # noqa: ASYNC110 - the breaker half-opens by the clock.
+            await anyio.sleep(max(self._paused_until - time.monotonic(), _RECOVERY_TIMEOUT / 2))
+
     @property
     def is_usable(self) -> bool:
-        return self.embedder is not None and not self._breaker.opened
+        is_paused = self._breaker.opened or time.monotonic() < self._paused_until
+        return self.embedder is not None and not is_paused
 
     @property
     def note(self) -> str:
@@ -89,7 +101,7 @@ class EmbeddingModel:
 
     async def embed(self, texts: Sequence[str], timeout: float | None = None) -> Floats | None:
         """Returns None if the model is missing or failing; `note` then says why."""
-        if self.embedder is not None and not self._breaker.opened:
+        if self.embedder is not None and self.is_usable:
             with self._record_failure():
                 with anyio.move_on_after(timeout):
                     return await anyio.to_thread.run_sync(
@@ -100,7 +112,7 @@ class EmbeddingModel:
 
     async def embed_query(self, query: str) -> Floats | None:
         vectors = await self.embed([query], _QUERY_TIMEOUT)
-        return None if vectors is None else vectors[0]
+        return None if vectors is None or not vectors.any() else vectors[0]
 
     @contextmanager
     def _record_failure(self) -> Iterator[None]:
@@ -110,5 +122,7 @@ class EmbeddingModel:
             with self._breaker:
                 yield
         except BlackboardError as error:
+            if seconds := error.details.get("retry_after"):
+                self._paused_until = time.monotonic() + min(seconds, _MAX_RETRY_AFTER)
             if str(error) != previous:
                 logger.warning("%s", error)

@@ -25,6 +25,9 @@ logger = logging.getLogger("blackboard.recall")
 _READ_BATCH = 32
 """Memories read at once: few, as Redis serves nobody else meanwhile."""
 _CATCH_UP_TIMEOUT = 0.25
+_RECHECK_INTERVAL = 600
+"""Only for a lost notification. Every recall catches up by itself."""
+_LOG_INTERVAL = 1
 _IDLE_TIMEOUT = 24 * 3600
 _EMPTY_IDLE_TIMEOUT = 60
 
@@ -45,6 +48,7 @@ def entry_for_memory(memory: StoredMemory) -> IndexEntry:
         memory.seq,
         memory.time / 1e6,
         None if expires is None else expires / 1e6,
+        body.get("utc_offset", 0),
     )
 
 
@@ -74,6 +78,7 @@ class BoardFollower:
         async with background() as tasks:
             tasks.start_soon(self._repeat, self.backlog.embed_batch)
             tasks.start_soon(self._repeat, self._follow_changes)
+            tasks.start_soon(self._repeat, self._follow_log)
             while True:
                 await anyio.sleep(_EMPTY_IDLE_TIMEOUT)
                 idle = time.monotonic() - self.last_used
@@ -96,7 +101,15 @@ class BoardFollower:
                 changes = await self._step()
                 if self._change >= changes.last:
                     await self._follow_topics(changes)
-                    await watch.wait()
+                    await watch.sleep(_RECHECK_INTERVAL)
+
+    async def _follow_log(self) -> None:
+        """Notices new findings, and a deleted board. A busy log is read once an interval."""
+        with self._board.watch("log") as watch:
+            while True:
+                await watch.sleep(_RECHECK_INTERVAL)
+                await self._follow_topics(await self._step())
+                await anyio.sleep(_LOG_INTERVAL)
 
     async def catch_up(self, source: str, *, findings: bool, past: bool) -> None:
         """Returns once the index has the source's own writes; it waits briefly for others'."""

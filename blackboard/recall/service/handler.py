@@ -11,6 +11,7 @@ from blackboard.model.errors import BlackboardError, InternalError, SetupError
 from blackboard.model.memories import MemoryStatus
 from blackboard.model.rights import SHARED
 from blackboard.model.settings import RecallSettings
+from blackboard.model.time_zones import zone_of
 from blackboard.recall.entry import Query, SearchMatch
 from blackboard.recall.feedback import FeedbackVote, digest
 from blackboard.recall.service.embedding_model import EmbeddingModel
@@ -84,6 +85,7 @@ class IndexRequestHandler:
             may_read=may_read,
             at_seq=request.at,
             now=follower.now,
+            zone=zone_of(request.tz),
         )
 
     async def _search(self, follower: BoardFollower, request: IndexRequest) -> list[SearchMatch]:

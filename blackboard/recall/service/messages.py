@@ -34,6 +34,7 @@ class IndexRequest(BaseModel):
     kind: str | None = None
     namespace: str | None = None
     at: int | None = None
+    tz: str | None = None
     helpful: bool = False
 
     @property

@@ -70,6 +70,7 @@ async def recall(call: Call, request: Recall) -> list[Hit]:
         kind=request.kind,
         namespace=request.namespace,
         at=at,
+        tz=request.tz,
     )
     ids = {part["id"] for match in matches for part in (match, *match["path"])}
     records = await current_hits(call, ids, at)
