@@ -47,6 +47,7 @@ from blackboard.model.events import Event
 from blackboard.model.findings import (
     Finding,
     Merge,
+    MissingRule,
     Point,
     Policy,
     Ruling,
@@ -54,6 +55,7 @@ from blackboard.model.findings import (
     Topic,
     Trend,
     Voice,
+    Wait,
 )
 from blackboard.model.memories import (
     Forgotten,
@@ -133,6 +135,7 @@ __all__ = [
     "Memory",
     "MemoryStatus",
     "Merge",
+    "MissingRule",
     "NewToken",
     "NotFound",
     "NotSettled",
@@ -174,6 +177,7 @@ __all__ = [
     "UnsupportedFormat",
     "VersionMismatch",
     "Voice",
+    "Wait",
     "WrongState",
     "connect",
 ]

@@ -23,7 +23,16 @@ from blackboard.client.runs.records import FieldGetter
 from blackboard.client.sync_bridge import SyncHandle, documented_by, enter_sync
 from blackboard.model.dispatch import AgentInfo, Breaker, ClaimInfo, TaskInfo, TaskState
 from blackboard.model.events import Event
-from blackboard.model.findings import Finding, Policy, Ruling, Source, Status, Topic, Trend
+from blackboard.model.findings import (
+    Finding,
+    MissingRule,
+    Policy,
+    Ruling,
+    Source,
+    Status,
+    Topic,
+    Trend,
+)
 from blackboard.model.memories import (
     Forgotten,
     Hit,
@@ -384,6 +393,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
     ) -> Iterator[Topic]:
         """Lists the contested topics."""
         return self._run(self._target.conflicts, subject=subject, attribute=attribute, at=at)
+
+    def missing_rules(self) -> list[MissingRule]:
+        """Finds the attributes that seem to need a question or a match rule."""
+        return self._run(self._target.missing_rules)
 
     def sources(self) -> Iterator[Source]:
         """Lists what the board has learned about each source's reliability."""

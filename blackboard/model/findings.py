@@ -56,6 +56,18 @@ class Policy(Frozen):
         """The JSON Schema that values must fit."""
         return self.schema_
 
+    def rule_for(self, *, has_question: bool) -> MatchRule | dict[str, Any]:
+        """The match rule of one of its topics."""
+        if self.match is not None:
+            return self.match
+        if has_question:
+            return "answer"
+        return "number" if isinstance(self.tolerance, str) else "exact"
+
+    def question_for(self, subject: str) -> str | None:
+        """Its question, with the subject filled in."""
+        return self.question and self.question.replace("{subject}", subject)
+
     def stored_json(self) -> str:
         """The text that identifies it. A field added since format 1 is left out while unset."""
         unset = {name for name in _LATER_POLICY_FIELDS if getattr(self, name) == _UNSET[name]}
@@ -108,7 +120,9 @@ class Finding(Frozen):
     subject: str
     attribute: str
     value: Any
-    """In its first spelling."""
+    """In its first spelling; under a match rule, in its clearest wording."""
+    id: str = ""
+    """It stays the same when a clearer wording replaces `value`."""
     confidence: float
     status: Status
     voices: int
@@ -124,6 +138,17 @@ class Finding(Frozen):
     """`observations`, grouped."""
     ruled: bool = False
     """A ruling promoted it."""
+    matched: bool = False
+    """A match rule joined several wordings into it. `unmerge` parts them."""
+
+
+class Wait(Frozen):
+    """How far a topic is from its quorum."""
+
+    answered: int
+    """How many voices have answered or abstained."""
+    until: datetime | None
+    """When the policy's `within` ends."""
 
 
 class Topic(Frozen):
@@ -131,8 +156,17 @@ class Topic(Frozen):
 
     subject: str
     attribute: str
+    question: str | None = None
+    """Its question in words: the first that was given."""
     findings: list[Finding] = Field(default_factory=list)
     """Best first. Losers are kept."""
+    abstentions: list[Observation] = Field(default_factory=list)
+    """The current observations that give no answer. Where there are very many, only some."""
+    waiting: Wait | None = None
+    """Set while the policy's `quorum` or `within` keeps anything from being promoted."""
+    needs_rule: bool = False
+    """Its values all differ, yet look like wordings of one answer. No source's reliability is
+    changed by them. A question, or a policy's `match`, would settle it."""
     contested: bool = False
     """Sources disagree and nothing is promoted, or later evidence goes against a ruling."""
     similar: list[list[Any]] = Field(default_factory=list)
@@ -182,3 +216,13 @@ class Source(Frozen):
     """How many of those are thought right."""
     copies: list[str] = Field(default_factory=list)
     """Sources whose mistakes it shares too often for chance. They count as one voice."""
+
+
+class MissingRule(Frozen):
+    """An attribute whose sources seem to give one answer in many wordings, and have no rule."""
+
+    attribute: str
+    topics: int
+    """How many of its topics have `needs_rule`."""
+    subject: str
+    """The subject of one of them."""

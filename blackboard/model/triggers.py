@@ -1,8 +1,9 @@
 """Triggers: what wakes an agent. They are data, stored on the board."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
@@ -43,7 +44,8 @@ class Condition(_TriggerModel):
     def value_keys(self) -> frozenset[str]:
         return frozenset(map(value_key, self.values))
 
-    def passes(self, event: Event) -> bool:
+    def passes(self, event: Event, is_value: Callable[[Any], bool] | None = None) -> bool:
+        """`is_value` tells whether a value is one finding with the event's. By default, equal."""
         return (
             matcher(self.type)(event.type)
             and matches(self.subject, event.subject)
@@ -51,11 +53,15 @@ class Condition(_TriggerModel):
             and matches(self.source, event.source)
             and matches(self.namespace, event.namespace)
             and (not self.min_confidence or (event.confidence or 0) >= self.min_confidence)
-            and (
-                not self.values
-                or (value_key(event.value) in self.value_keys and not event.more("refutes"))
-            )
+            and (not self.values or self._has_value(event, is_value))
         )
+
+    def _has_value(self, event: Event, is_value: Callable[[Any], bool] | None) -> bool:
+        if event.more("refutes") or event.more("kind") == "abstention":
+            return False
+        if is_value is None:
+            return value_key(event.value) in self.value_keys
+        return any(map(is_value, self.values))
 
 
 def _check_cron(expression: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from blackboard.model.observations import observation_seq
 from blackboard.model.topics.votes import Provenance, link
-from blackboard.model.values import value_key
 from namespaces.board_store import BoardStore
 from namespaces.stores import memories, observations, topics
 from namespaces.stores.observations import StoredObservation
@@ -40,7 +39,7 @@ def _record(
     known: Mapping[int, str],
     authors: Mapping[str, str],
 ) -> str:
-    provenance, roots = Provenance.DERIVED, list[str]()
+    provenance, roots, shown = Provenance.DERIVED, list[str](), list[str]()
     for id in echo.cites[:_MAX_ROOTS]:
         original = cited.get(observation_seq(id) or 0)
         if original is None or original.seq >= echo.seq:
@@ -52,11 +51,14 @@ def _record(
             link("source", original.source),
             *topics.vote_of(original, known.get(original.seq)).links,
         ]
-        if _statement(original) == _statement(echo):
-            provenance = Provenance.REPEATED
+        if _side(original) == _side(echo):
+            if original.key == echo.key:
+                provenance = Provenance.REPEATED
+            else:
+                shown.append(original.key)
     # A chain of echoes lists its nearest source first, and the one that it started from last.
-    return topics.echo_record(provenance, list(dict.fromkeys(roots))[-_MAX_ROOTS:])
+    return topics.echo_record(provenance, list(dict.fromkeys(roots))[-_MAX_ROOTS:], shown)
 
 
-def _statement(stored: StoredObservation) -> tuple[str, str, str, bool]:
-    return stored.subject, stored.attribute, value_key(stored.value), stored.refutes
+def _side(stored: StoredObservation) -> tuple[str, str, bool]:
+    return stored.subject, stored.attribute, stored.refutes

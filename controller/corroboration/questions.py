@@ -72,7 +72,7 @@ class OpenQuestions:
     async def decide(
         self, turn: Turn, changes: TopicChanges, entries: Mapping[int, LogEntry], commit: Commit
     ) -> None:
-        for type, id, _, cause in changes.events:
+        for type, id, _, cause, _ in changes.events:
             if type == "conflict.opened" and cause and id not in self._open:
                 topic = changes.topics[id]
                 if (budget := topic.rules.policy.ask) and (rows := topic.version.rows):

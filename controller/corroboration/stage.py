@@ -9,7 +9,7 @@ from blackboard.model.rights import is_private
 from blackboard.model.settings import Settings
 from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
 from blackboard.model.topics.versions import STATUSES
-from blackboard.model.values import SUBJECT_ID_CHARS, topic_id
+from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, topic_id
 from controller.corroboration.citations import trace_echoes
 from controller.corroboration.core.background import BackgroundWork
 from controller.corroboration.core.policies import Policies, Rules
@@ -31,6 +31,7 @@ _COMMAND_EVENTS = frozenset(COMMAND_EVENTS.values())
 _POLICY_EVENTS = frozenset({"policy.set", "policy.removed"})
 _EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, ASKED}
 
+_QUORUM_TIMER = "quorum"
 _WORK = TypeAdapter(BackgroundWork)
 _MAX_CACHED_ATTRIBUTES = 10_000
 _MEMBER_BYTES = 110
@@ -51,10 +52,12 @@ class Corroboration:
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
         if self._stored_work is None:
-            await self._resume(commit)
+            await self._resume(turn, commit)
         await self._apply_entries(turn.entries, commit)
         # Background versions hold from the next entry on, so a read `at` this one stays true.
         at = LogPoint(turn.end + 1, turn.now)
+        if turn.timers:
+            await self._end_waits(turn, at)
         await self._refit_job.step(turn, at)
         if self._work.reweighing is not None:
             await self._reweigh(self._work.reweighing, at)
@@ -62,6 +65,7 @@ class Corroboration:
         changes, self._updater.changes = self._updater.changes, TopicChanges()
         entries = {entry.seq: entry for entry in turn.entries}
         self._cache.size += changes.added_votes
+        self._cache.count_values(changes.topics)
         _commit_changes(changes, entries, commit)
         await self._questions.decide(turn, changes, entries, commit)
         for key, record in self._updater.weights.take_changes().items():
@@ -70,7 +74,7 @@ class Corroboration:
             self._stored_work = work
             commit.put("corroboration", "agenda", work)
 
-    async def _resume(self, commit: Commit) -> None:
+    async def _resume(self, turn: Turn, commit: Commit) -> None:
         board, settings = self._board, self._settings.corroboration
         state = await topics.resume(board)
         work = self._work = _WORK.validate_json(state.work or b"{}")
@@ -80,6 +84,10 @@ class Corroboration:
             work.configured, work.reweighing = identity, ""
             for rules in configured:
                 commit.put("policy_records", str(rules.seq), rules.policy.stored_json())
+        if not turn.cursor:
+            work.indexed = True
+        elif not work.indexed and work.reweighing is None:
+            work.reweighing = ""
         applied = await policies.fetch(board, state.policies)
         self._policies = Policies((Rules.of(p, seq) for seq, p in applied.items()), configured)
         weights = Weights(await topics.weights(board))
@@ -103,15 +111,20 @@ class Corroboration:
             if stored is None or entry.type not in _VOTE_EVENTS:
                 await self._apply_other(id, entry, commands.get(entry.seq), commit)
                 continue
-            topic = cache.get_or_create(id, stored.attribute)
+            topic = cache.get_or_create(id, stored)
             if topic.rules is not self._policies.rules(stored.attribute):
                 await cache.apply_policy(id, topic, LogPoint(entry.seq, entry.time))
+            if topic.record.waiting:
+                updater.end_wait_if_due(id, topic, LogPoint(entry.seq, entry.time))
             vote = topics.vote_of(stored, echoes.get(entry.seq))
             if entry.type == _ADDED:
-                updater.add_vote(id, topic, vote, entry.time)
+                if stored.question is not None:
+                    await cache.apply_question(id, topic, stored)
+                updater.add_vote(id, topic, vote, entry.time, stored.value)
                 self._questions.on_answer(id, stored.source)
             else:
                 updater.remove_vote(id, topic, vote, LogPoint(entry.seq, entry.time))
+        updater.catch_up()
 
     async def _apply_other(
         self, id: str, entry: LogEntry, command: TopicCommand | None, commit: Commit
@@ -129,13 +142,29 @@ class Corroboration:
                     await self._cache.apply_policy(id, topic, at)
                 self._updater.forget_records(id, topic, data.get("seqs", []), at)
         elif command and command.kind == "ask":
+            if command.question or self._policies.rules(command.attribute).policy.question:
+                topic = self._cache.get_or_create(id, command)
+                await self._cache.apply_policy(id, topic, at)
+                await self._cache.apply_question(id, topic, command)
             self._questions.open(
                 id, command.attribute, entry.seq, entry, data["budget"], data["timeout"]
             )
         elif command:
-            topic = self._cache.get_or_create(id, command.attribute)
+            topic = self._cache.get_or_create(id, command)
             await self._cache.apply_policy(id, topic, at)
+            self._updater.end_wait_if_due(id, topic, at)
             self._updater.apply_command(id, topic, command)
+
+    async def _end_waits(self, turn: Turn, at: LogPoint) -> None:
+        """A wait ends by the log's clock, so that a lagging controller misses no answer in time."""
+        ids = [timer.id for timer in turn.timers if timer.kind == _QUORUM_TIMER]
+        await self._cache.load(ids)
+        now = at if turn.is_caught_up else at._replace(time=turn.entries[-1].time)
+        for id in ids:
+            if (topic := self._cache.get(id)) is not None and topic.attribute:
+                await self._cache.apply_policy(id, topic, now)
+                self._updater.end_wait_if_due(id, topic, now)
+                self._updater.changes.deadlines[id] = topic.deadline
 
     async def _change_policy(self, entry: LogEntry, commit: Commit) -> None:
         seq = int(entry.ref or 0)
@@ -151,6 +180,9 @@ class Corroboration:
     async def _reweigh(self, after: str, at: LogPoint) -> None:
         """Applies changed policies to the next batch of stored topics."""
         versions, self._work.reweighing = await topics.scan(self._board, after)
+        if not self._work.indexed:
+            self._updater.changes.new_topics += versions
+            self._work.indexed = self._work.reweighing is None
         outdated = [
             id
             for id, version in versions.items()
@@ -184,7 +216,16 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
     for member in changes.versions:
         commit.index("versions", member)
     commit.charge(sum(map(len, changes.versions)) + _MEMBER_BYTES * len(changes.versions))
+    for id in changes.new_topics:
+        commit.index("topics_by_attribute", topics.attribute_member(id))
+    commit.charge((TOPIC_ID_CHARS + _MEMBER_BYTES) * len(changes.new_topics))
+    for id, deadline in changes.deadlines.items():
+        if deadline is None:
+            commit.clear_timer(_QUORUM_TIMER, id)
+        else:
+            commit.set_timer(_QUORUM_TIMER, id, deadline)
     indexes = {
+        "alike_topics": {topics.attribute_member(id): v for id, v in changes.alike.items()},
         "standing": {topics.vote_member(*vote): v for vote, v in changes.current_votes.items()},
         "superseded": changes.superseded,
         "lessons": changes.training_samples,
@@ -205,11 +246,14 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
             commit.put("tallies", id, to_json([topic.totals.newest, topic.totals.scores]))
         elif id in changes.had_totals:
             commit.drop("tallies", id)
-    for type, id, row, seq in changes.events:
-        data, namespace, cause = None, None, entries.get(seq)
+    for type, id, row, seq, finding in changes.events:
+        data: dict[str, object] | None = None
+        namespace, cause = None, entries.get(seq)
         if type.startswith("finding."):
             status, namespace = STATUSES[row.status], "shared"
             data = {"confidence": row.confidence, "status": status, "voices": row.voices}
+        if finding is not None:
+            data = {**(data or {}), "finding": id + finding}
         commit.emit(type, cause=cause, observation=row.ref, ref=id, namespace=namespace, data=data)
 
 

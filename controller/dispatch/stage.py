@@ -7,6 +7,7 @@ from pydantic_core import from_json, to_json
 from blackboard.model.dispatch_records import FailureBreaker
 from blackboard.model.settings import Settings
 from blackboard.model.triggers import Trigger
+from controller.corroboration.core.policies import Rules
 from controller.dispatch.core.batches import EventGrouper, MatchedEvent, buffer_key
 from controller.dispatch.core.budget_breaker import TaskBudgets
 from controller.dispatch.core.chains import lineage_of
@@ -14,6 +15,7 @@ from controller.dispatch.core.failure_breaker import AgentHealth, apply_outcome
 from controller.dispatch.core.schedules import next_tick
 from controller.dispatch.core.tasks import EventGroup, build_task, event_ref
 from controller.dispatch.core.triggers import TICK_EVENT, TRIGGER_KEY_LENGTH, TriggerIndex
+from controller.dispatch.trigger_values import value_tests
 from controller.dispatch.validity import ValidityReader
 from namespaces.board_store import BoardStore
 from namespaces.stores import agents, dispatch_state, events
@@ -33,6 +35,7 @@ class DispatchStage:
         self._board = board
         self._settings = settings.dispatch
         self._validity_reader = partial(ValidityReader, board, settings)
+        self._configured = {Rules.configured(each).seq: each for each in settings.policies.listed()}
         self._triggers = TriggerIndex([])
         self._revision = 0
 
@@ -45,7 +48,7 @@ class DispatchStage:
             self._triggers, self._revision = TriggerIndex(await agents.load(self._board)), revision
             groups += await self._sync_triggers(turn, commit)
         self._fire_schedules(turn, commit)
-        groups += await self._group_events(turn, commit, await self._match_events(turn))
+        groups += await self._group_events(turn, commit, await self._match_events(turn, commit))
         await self._enqueue_tasks(turn, commit, groups)
         await self._update_failure_breakers(turn, commit)
 
@@ -81,15 +84,17 @@ class DispatchStage:
                 commit.emit(TICK_EVENT, data={"to": target.agent.name, "trigger": key})
                 commit.set_timer(TICK_TIMER, key, next_tick(schedule, due, turn.now))
 
-    async def _match_events(self, turn: Turn) -> list[MatchedEvent]:
+    async def _match_events(self, turn: Turn, commit: Commit) -> list[MatchedEvent]:
         entries = [entry for entry in turn.entries if self._triggers.listens_for(entry.type)]
         if not entries:
             return []
-        described = await events.from_entries(self._board, entries)
+        described = list(zip(entries, await events.from_entries(self._board, entries), strict=True))
+        valued = [pair for pair in described if self._triggers.filters_values(pair[0].type)]
+        tests = await value_tests(self._board, turn, commit, self._configured, valued)
         candidates = [
             (entry, event, matches)
-            for entry, event in zip(entries, described, strict=True)
-            if (matches := self._triggers.match(event, writer_of(entry)))
+            for entry, event in described
+            if (matches := self._triggers.match(event, writer_of(entry), tests.get(entry.seq)))
         ]
         numbers = {str(entry.task) for entry, _, _ in candidates if entry.task}
         (parents,) = await dispatch_state.read(self._board, tasks=numbers)

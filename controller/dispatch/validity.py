@@ -31,6 +31,7 @@ from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.leases import micros
 from namespaces.stores.log import LogEntry
 from namespaces.stores.observations import StoredObservation
+from namespaces.stores.topic_events import may_have_record
 
 _TOPIC_FAMILIES = ("finding.", "conflict.", "ruling.")
 _LAPSED = Validity(until_seq=0)
@@ -118,7 +119,7 @@ class ValidityReader:
 
     async def _on_topic(self, entry: LogEntry, event: Event, version: TopicVersion) -> Validity:
         """A demotion is logged after the writes behind it, so the newest version decides."""
-        topic, key = entry.ref or "", value_key(event.value)
+        topic = entry.ref or ""
         family = entry.type.partition(".")[0]
         if family == "ruling":
             replacing = ("withdraw",) if version.flags & MANY else ("withdraw", "rule")
@@ -129,9 +130,13 @@ class ValidityReader:
         if family == "conflict":
             record, holds = family + topic, version.contested == (entry.type == "conflict.opened")
         else:
-            rows = version.promoted().values()
-            is_promoted = any(row.key == key or row.ref == entry.observation_seq for row in rows)
-            record, holds = topic + key, is_promoted == (entry.type == "finding.promoted")
+            record, rows = event.more("finding"), version.promoted().values()
+            is_promoted = any(
+                topic + version.record.id_of(row.key) == record
+                or (row.ref == entry.observation_seq and not may_have_record(entry))
+                for row in rows
+            )
+            holds = is_promoted == (entry.type == "finding.promoted")
         return Validity(record=record, until_seq=math.inf if holds else 0)
 
     async def _of_memory(self, seq: int) -> Validity:

@@ -54,9 +54,9 @@ async def _sweep_history(cutoff: Cutoff) -> None:
     await _trim_log(cutoff, needed.entries)
     referenced = await _referenced_records(cutoff)
     obsolete = await _obsolete_observations(cutoff) - referenced
-    await _compact_topics(cutoff, obsolete)
-    await _delete_observations(cutoff, sorted(obsolete))
-    kept = referenced | needed.entries
+    questions = await _compact_topics(cutoff, obsolete)
+    await _delete_observations(cutoff, sorted(obsolete - questions))
+    kept = referenced | needed.entries | questions
     async for page in cutoff.board.scan("ZSCAN", "directives_by_topic", "*~*"):
         seqs = {member: int(member.partition(b"~")[2], 16) for member in page}
         if old := [m for m, seq in seqs.items() if seq < cutoff.first and seq not in kept]:
@@ -93,19 +93,34 @@ async def _obsolete_observations(cutoff: Cutoff) -> set[int]:
     return obsolete
 
 
-async def _compact_topics(cutoff: Cutoff, obsolete: set[int]) -> None:
-    """Also removes from `obsolete` the observations that hold the text of a finding's value."""
+async def _compact_topics(cutoff: Cutoff, obsolete: set[int]) -> set[int]:
+    """Also removes from `obsolete` the observations that hold the text of a finding's value.
+
+    Returns the records that hold the questions of the topics that stay.
+    """
+    questions: set[int] = set()
     after: str | None = ""
     while after is not None:
         versions, after = await topics.scan(cutoff.board, after, at=cutoff.first - 1)
         arguments: list[Argument] = []
         for id, version in versions.items():
             obsolete.difference_update(row.ref for row in version.rows)
-            is_empty = not version.rows and not version.flags & HAS_COMMANDS
+            is_empty = not (
+                version.rows or version.flags & HAS_COMMANDS or version.record.abstentions
+            )
+            if (seq := version.record.question) and (not is_empty or await _is_in_use(cutoff, id)):
+                questions.add(seq)
             if is_empty or version.number - version.depth > 1:
                 arguments += id, int(is_empty)
         while arguments:
             del arguments[: 2 * await cutoff.run(_VERSIONS, *arguments)]
+    return questions
+
+
+async def _is_in_use(cutoff: Cutoff, topic: str) -> bool:
+    """Whether a topic that was empty at the cutoff has changed since."""
+    versions, _ = await topics.scan(cutoff.board, prefix=topic, count=1)
+    return topic in versions and versions[topic].seq >= cutoff.first
 
 
 async def _delete_observations(cutoff: Cutoff, seqs: list[int]) -> None:

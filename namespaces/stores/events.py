@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from blackboard.model.events import Event, chain_id, cursor_at
 from blackboard.model.record import from_micros
 from namespaces.board_store import BoardStore
-from namespaces.stores import log, memories, policies, topic_commands
+from namespaces.stores import log, memories, policies, topic_events
 from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.runs import events as run_events
 
@@ -79,11 +79,11 @@ _FieldLoader = Callable[[BoardStore, list[LogEntry]], Awaitable[Sequence[EventFi
 
 _FIELD_LOADERS: dict[str, _FieldLoader] = {
     "observation": _observation_event_fields,
-    "finding": topic_commands.event_fields,
-    "conflict": topic_commands.event_fields,
-    "ruling": topic_commands.event_fields,
-    "topic": topic_commands.event_fields,
-    "ask": topic_commands.event_fields,
+    "finding": topic_events.event_fields,
+    "conflict": topic_events.event_fields,
+    "ruling": topic_events.event_fields,
+    "topic": topic_events.event_fields,
+    "ask": topic_events.event_fields,
     "policy": policies.event_fields,
     "memory": memories.event_fields,
     "run": run_events.event_fields,

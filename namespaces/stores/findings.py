@@ -1,25 +1,33 @@
 """Reads topics as callers see them: a stored version, joined with the records that it points to."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from blackboard.model.findings import Finding, Merge, Policy, Ruling, Topic
-from blackboard.model.observations import observation_id
+from blackboard.model.findings import Finding, Merge, Policy, Ruling, Topic, Wait
+from blackboard.model.observations import ABSTENTION_KEY, observation_id
 from blackboard.model.record import from_micros
 from blackboard.model.topics import voices
 from blackboard.model.topics.choices import choices_of
 from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.placing import place_all
+from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.similar import similar_pairs
-from blackboard.model.topics.versions import HAS_COMMANDS, STATUSES, FindingState, TopicVersion
+from blackboard.model.topics.versions import (
+    ALIKE,
+    HAS_COMMANDS,
+    STATUSES,
+    FindingState,
+    TopicVersion,
+)
 from blackboard.model.topics.voices import Alias
-from blackboard.model.topics.votes import Provenance, Vote, number_in
+from blackboard.model.topics.votes import Provenance, Vote
 from blackboard.model.topics.why import explain
-from blackboard.model.topics.wordings import Overrides, anchors_of, finding_key, rulings_of
+from blackboard.model.topics.wordings import Overrides
 from blackboard.model.values import value_key
 from namespaces.board_store import PAGE_BYTES, BoardStore
-from namespaces.stores import observations, policies, topic_commands, topics
+from namespaces.stores import early_versions, observations, policies, topic_commands, topics
 from namespaces.stores.observations import StoredObservation
 
 MAX_SHOWN = 200
@@ -39,9 +47,9 @@ class _TopicRead:
     policy: Policy
     commands: list[TopicCommand]
     overrides: Overrides
-    spellings: Mapping[str, str]
+    record: TopicRecord
     shown: list[list[int]] = field(default_factory=list)
-    """The seqs of the votes to show, in one list for each value."""
+    """The seqs of the votes to show, in one list for each finding."""
 
 
 class _Evidence(NamedTuple):
@@ -69,9 +77,9 @@ async def read(
     choose: RowFilter | None = None,
     aliases: AliasLoader | None = None,
 ) -> dict[str, Topic]:
-    """Those of the topics that have findings, in the order of `ids`.
+    """Those of the topics that have findings, abstentions or a question, in the order of `ids`.
 
-    With `choose`, a topic has only the chosen findings, and no `why` or `similar`.
+    With `choose`, a topic has only the chosen findings, and no abstentions, `why` or `similar`.
     `aliases` tells which of some sources copy each other, for grouping the evidence.
     """
     stored_topics, cursor = await topics.load(board, ids, at=at)
@@ -84,78 +92,67 @@ async def read(
         if at is not None:
             current = [(s.seq, s.key) for s in await topics.replay(board, id, at, policy.many)]
         rows = choose(version) if choose else version.rows
-        spellings = _joined_spellings(version, policy)
-        topic = _TopicRead(version, rows, policy, commands, Overrides(commands), spellings)
-        reads[id] = topic
-        topic.shown = _sample(topic, current)
+        overrides, record = Overrides(commands), version.record
+        if early_versions.lacks_wordings(version, policy):
+            record = await early_versions.record_of(board, version, policy, overrides, current)
+        topic = reads[id] = _TopicRead(version, rows, policy, commands, overrides, record)
+        topic.shown = _sample(topic, current, with_abstentions=choose is None)
 
     # Interleaving gives every finding some evidence when there is no room for all of it.
     lists = [seqs for topic in reads.values() for seqs in topic.shown]
     wanted = [seq for seq in chain.from_iterable(zip_longest(*lists)) if seq]
     fetched, _ = await observations.fetch_some(board, wanted, _MAX_EVIDENCE_BYTES)
     shown = {stored.seq: stored.as_of(cursor) for stored in fetched}
-    refs = {
-        row.ref
-        for each in reads.values()
-        for row in (each.rows if each.policy.tolerance is None else each.version.rows)
-    }
+    refs = {row.ref for each in reads.values() for row in each.rows}
+    refs.update(each.record.question for each in reads.values() if each.record.question)
     by_ref = {**await records(board, refs - shown.keys()), **shown}
     echoes = await topics.echoes(board, fetched)
     votes = {stored.seq: topics.vote_of(stored, echoes.get(stored.seq)) for stored in fetched}
     alias = await aliases({stored.source for stored in fetched}) if aliases else str
     evidence = _Evidence(by_ref, shown, votes, alias)
-    built = {id: _topic(topic, evidence, explained=choose is None) for id, topic in reads.items()}
+    built = {
+        id: _topic(id, topic, evidence, explained=choose is None) for id, topic in reads.items()
+    }
     return {id: topic for id, topic in built.items() if topic is not None}
 
 
-def _joined_spellings(version: TopicVersion, policy: Policy) -> Mapping[str, str]:
-    """The spellings of the policy's choices, except those that the version stores apart."""
-    if policy.choices is None:
-        return {}
-    apart = {row.key for row in version.rows}
-    return {key: to for key, to in choices_of(policy.choices).spellings.items() if key not in apart}
-
-
-def _sample(topic: _TopicRead, current: Iterable[tuple[int, str]]) -> list[list[int]]:
+def _sample(
+    topic: _TopicRead, current: Iterable[tuple[int, str]], *, with_abstentions: bool
+) -> list[list[int]]:
     by_key: dict[str, list[int]] = {row.key: [] for row in topic.rows}
+    if with_abstentions and topic.record.abstentions:
+        by_key[ABSTENTION_KEY] = []
     for seq, wording in current:
-        key = finding_key(wording, None, topic.overrides, None, topic.spellings)
-        if key in by_key or topic.policy.tolerance is not None:
-            by_key.setdefault(key, []).append(seq)
+        if (seqs := by_key.get(topic.record.finding_of(wording))) is not None:
+            seqs.append(seq)
     half = MAX_SHOWN // 2
     return [s if len(s) <= MAX_SHOWN else s[:half] + s[-half:] for s in by_key.values()]
 
 
-def _topic(topic: _TopicRead, evidence: _Evidence, *, explained: bool) -> Topic | None:
-    by_ref, votes = evidence.records, evidence.votes
-    version, policy, overrides, anchors = topic.version, topic.policy, topic.overrides, None
-    if isinstance(policy.tolerance, float):
-        numbers = {r.ref: number_in(by_ref[r.ref].value) for r in version.rows if r.ref in by_ref}
-        anchors = anchors_of(version, policy.tolerance, numbers, overrides)
-    by_finding: dict[str, list[Vote]] = {}
-    for seq in sorted(seq for seqs in topic.shown for seq in seqs if seq in votes):
-        vote = votes[seq]
-        key = finding_key(vote.key, vote.number, overrides, anchors, topic.spellings)
-        by_finding.setdefault(key, []).append(vote)
-    ruled = rulings_of(overrides, anchors, topic.spellings, policy.many)
-    choices = choices_of(policy.choices).values if topic.spellings else {}
-
-    findings = []
-    for row in topic.rows:
-        shown = by_finding.get(row.key, [])[:MAX_SHOWN]
-        # If the first spelling was erased, a surviving observation replaces it.
-        record = by_ref.get(row.ref) or (by_ref[shown[0].seq] if shown else None)
-        if record is not None:
-            if row.key in choices and value_key(record.value) != row.key:
-                record = record._replace(value=choices[row.key])
-            findings.append(_finding(row, record, shown, evidence, row.key in ruled))
-    if not findings:
+def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) -> Topic | None:
+    version, policy, overrides, record = topic.version, topic.policy, topic.overrides, topic.record
+    seqs = sorted(seq for seqs in topic.shown for seq in seqs if seq in evidence.votes)
+    votes = [evidence.votes[seq] for seq in seqs]
+    ruled = overrides.ruled(record, policy.many)
+    findings = _findings(id, topic, votes, evidence, ruled)
+    abstentions = [
+        evidence.observations[vote.seq].public()
+        for vote in (votes if record.abstentions else ())
+        if record.finding_of(vote.key) == ABSTENTION_KEY and not vote.refutes
+    ]
+    asked = evidence.records.get(record.question)
+    named = findings[0] if findings else abstentions[0] if abstentions else asked
+    if named is None or not (findings or explained):
         return None
     by_seq = {command.seq: command for command in topic.commands}
     result = Topic(
-        subject=findings[0].subject,
-        attribute=findings[0].attribute,
+        subject=named.subject,
+        attribute=named.attribute,
+        question=asked.question if asked else policy.question_for(named.subject),
         findings=findings,
+        abstentions=abstentions,
+        waiting=_wait(record, policy),
+        needs_rule=bool(version.flags & ALIKE),
         contested=version.contested,
         ruling=ruling_of(by_seq[max(ruled.values())], version.challenges) if ruled else None,
         merges=_merges(overrides, by_seq),
@@ -169,8 +166,47 @@ def _topic(topic: _TopicRead, evidence: _Evidence, *, explained: bool) -> Topic 
     return result.model_copy(update={"why": explain(result), "similar": similar})
 
 
+def _wait(record: TopicRecord, policy: Policy) -> Wait | None:
+    if not record.waiting:
+        return None
+    deadline = record.deadline(policy.within)
+    return Wait(answered=record.answered, until=from_micros(deadline) if deadline else None)
+
+
+def _findings(
+    id: str, topic: _TopicRead, votes: list[Vote], evidence: _Evidence, ruled: Container[str]
+) -> list[Finding]:
+    record = topic.record
+    by_finding: dict[str, list[Vote]] = {}
+    for key, vote in place_all(votes, record):
+        by_finding.setdefault(key, []).append(vote)
+    choices = choices_of(topic.policy.choices).values if topic.policy.choices else {}
+    findings = []
+    for row in topic.rows:
+        shown = by_finding.get(row.key, [])[:MAX_SHOWN]
+        # If the wording that it shows was erased, a surviving observation replaces it.
+        held = evidence.records.get(row.ref) or (evidence.records[shown[0].seq] if shown else None)
+        if held is not None:
+            if row.key in choices and value_key(held.value) != row.key:
+                held = held._replace(value=choices[row.key])
+            matched = record.matched and any(
+                vote.key != row.key and vote.key not in topic.overrides.merges for vote in shown
+            )
+            marks = {
+                "id": id + record.id_of(row.key),
+                "ruled": row.key in ruled,
+                "matched": matched,
+            }
+            findings.append(_finding(row, held, shown, evidence, marks))
+    return findings
+
+
 def _finding(
-    row: FindingState, record: ValueRecord, shown: Sequence[Vote], evidence: _Evidence, ruled: bool
+    row: FindingState,
+    record: ValueRecord,
+    shown: Sequence[Vote],
+    evidence: _Evidence,
+    marks: Mapping[str, Any],
 ) -> Finding:
     sides = ([vote for vote in shown if vote.refutes is refutes] for refutes in (False, True))
     fields = {
@@ -185,7 +221,7 @@ def _finding(
         "observations_against": row.votes_against,
         "observations": [evidence.observations[vote.seq].fields() for vote in shown],
         "by_voice": [voice for side in sides for voice in _voices(side, evidence)],
-        "ruled": ruled,
+        **marks,
     }
     return Finding.model_validate(fields)
 
@@ -207,7 +243,8 @@ def _voice(voice: voices.VoiceGroup, evidence: _Evidence) -> dict[str, Any]:
         "origin": _has_duplicates(one.origin for one in stored),
         "group": _has_duplicates(one.group for one in stored),
         "cites": len(votes) > 1 and any(map(topics.is_echo, stored)),
-        "restates": len(votes) > 1 and any(one.restates for one in stored),
+        "restates": len(votes) > 1
+        and any(_restates(*each) for each in zip(stored, votes, strict=True)),
         "copying": _has_duplicates(map(evidence.alias, sources)),
     }
     echoes = voice.echoes + [v for v in voice.members if v.provenance is Provenance.REPEATED]
@@ -218,6 +255,10 @@ def _voice(voice: voices.VoiceGroup, evidence: _Evidence) -> dict[str, Any]:
         "shared": [kind for kind, holds in shared.items() if holds],
         "refutes": votes[0].refutes,
     }
+
+
+def _restates(stored: StoredObservation, vote: Vote) -> bool:
+    return stored.restates or (bool(stored.woken_by) and vote.provenance is Provenance.REPEATED)
 
 
 def _has_duplicates(names: Iterable[str | None]) -> bool:

@@ -64,6 +64,11 @@ class StoredObservation(NamedTuple):
     """`retracted` or `expired`. Only `fetch` fills it in; a log entry's record has none."""
     ended_at: int | None = None
     """The seq of the entry that ended it."""
+    woken_by: tuple[str, ...] = ()
+    """If its task was woken by promotions of other wordings on its topic: their keys.
+
+    They are stored in place of `restates`, with spaces between them.
+    """
 
     @property
     def key(self) -> str:
@@ -110,10 +115,12 @@ _NO_EXTRAS = tuple(StoredObservation._field_defaults.values())[1:]
 
 def decode(seq: int, record: Sequence[Any], end: str = "") -> StoredObservation:
     time, restates, content = record
-    if len(content) == 6 and not end:  # The fast path: no extras.
+    if len(content) == 6 and not end and type(restates) is int:  # The fast path: no extras.
         return StoredObservation._make((seq, time, *content, time, restates == 1, *_NO_EXTRAS))
     source, namespace, subject, attribute, value, confidence, *optional = content
     extras = dict(*optional)
+    if type(restates) is str:
+        extras["woken_by"] = tuple(restates.split())
     if end:
         extras["ended"], _, ended_at = end.partition(" ")
         extras["ended_at"] = int(ended_at)

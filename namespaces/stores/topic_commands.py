@@ -34,6 +34,7 @@ async def add(
     reason: str | None = None,
     question: str | None = None,
     judged: bool = False,
+    parted: Sequence[str] = (),
     data: Mapping[str, Any] | None = None,
     if_number: int | None = None,
     not_found: str | None = None,
@@ -43,8 +44,8 @@ async def add(
     `not_found` is a message to raise as `NotFound`, unless the request is a resend.
     """
     record = [kind, header["source"], topic.subject, topic.attribute, value, values, reason]
-    if question is not None or judged:
-        record += [question, judged]
+    if question is not None or judged or parted:
+        record += [question, judged, parted]
     seq = await board.run(
         _ADD,
         encoded(header),
@@ -95,7 +96,8 @@ def _fields(entry: LogEntry, command: TopicCommand | None) -> EventFields | None
     if entry.type == "topic.asked" or entry.type.startswith("ask."):
         # An agent that is asked must not learn what the others answered.
         is_question = command is not None and command.kind == "ask"
-        return {**fields, "details": record.value if is_question else None}
+        details, question = (record.value, record.question) if is_question else (None, None)
+        return {**fields, "details": details, "question": question}
     fields["value"] = record.value
     if command is not None and entry.type.startswith("ruling."):
         fields.update(reason=command.reason, by=command.by)

@@ -3,6 +3,8 @@
 | Key | Holds |
 |---|---|
 | `versions` | every version of every topic; see `model/topics/versions.py` |
+| `topics_by_attribute` | every topic: `<attribute id><subject id>` |
+| `alike_topics` | likewise, the topics whose values seem to be wordings that need a match rule |
 | `standing` | the current votes: `<topic id><value key><padded seq>` |
 | `superseded` | the seqs of votes that were replaced, scored by the seq that replaced them |
 | `conflicts` | the ids of contested topics, scored in the order in which they opened |
@@ -21,9 +23,10 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from blackboard.model.rights import is_private
+from blackboard.model.topics.similar import MAX_SIMILAR_CHARS
 from blackboard.model.topics.versions import TopicVersion, decode
 from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote, link, number_in
-from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, VALUE_KEY_CHARS, value_key
+from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, VALUE_KEY_CHARS, attribute_id
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
@@ -56,6 +59,44 @@ class CorroborationState(NamedTuple):
 
 def vote_member(topic: str, key: str, seq: int) -> str:
     return f"{topic}{key}{padded(seq)}"
+
+
+def attribute_member(topic: str) -> str:
+    return topic[SUBJECT_ID_CHARS:] + topic[:SUBJECT_ID_CHARS]
+
+
+def _topic_of(member: str) -> str:
+    return member[-SUBJECT_ID_CHARS:] + member[:-SUBJECT_ID_CHARS]
+
+
+async def of_attribute(
+    board: BoardStore, attribute: str, after: str = "", count: int = _PAGE_SIZE
+) -> list[str]:
+    """The ids of some of an attribute's topics, in order, from the one that follows `after`."""
+    low, high = starting_with(attribute_id(attribute))
+    start = f"({attribute_member(after)}" if after else low
+    return list(map(_topic_of, await _range(board, "topics_by_attribute", start, high, count)))
+
+
+class AlikeTopics(NamedTuple):
+    example: str
+    alike: int
+    total: int
+
+
+async def alike_by_attribute(board: BoardStore, max_attributes: int) -> list[AlikeTopics]:
+    """For each attribute that has topics whose values seem to need a match rule, their number."""
+    found: list[AlikeTopics] = []
+    start: str | bytes = "-"
+    while len(found) < max_attributes and (
+        first := await _range(board, "alike_topics", start, "+", 1)
+    ):
+        low, high = starting_with(first[0][:-SUBJECT_ID_CHARS])
+        alike = await board.read("ZLEXCOUNT", "alike_topics", low, high)
+        total = await board.read("ZLEXCOUNT", "topics_by_attribute", low, high)
+        found.append(AlikeTopics(_topic_of(first[0]), int(alike), int(total)))
+        start = high
+    return found
 
 
 async def resume(board: BoardStore) -> CorroborationState:
@@ -159,25 +200,28 @@ async def echoes(board: BoardStore, stored: Iterable[StoredObservation]) -> dict
     return found
 
 
-def echo_record(provenance: Provenance, roots: Iterable[str]) -> str:
-    return " ".join([str(int(provenance)), *roots])
+def echo_record(provenance: Provenance, roots: Iterable[str], shown: Iterable[str]) -> str:
+    """`shown` has the keys of the other wordings that it cites on its own topic."""
+    return " ".join([str(int(provenance)), *roots, *(f"={key}" for key in shown)])
 
 
 def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
     links: tuple[str, ...] = ()
-    provenance = Provenance.ORIGINAL
+    provenance, shown = Provenance.ORIGINAL, stored.woken_by
     if echo is not None:
         kind, *roots = echo.split()
-        provenance, links = Provenance(int(kind)), tuple(roots)
+        provenance, links = Provenance(int(kind)), tuple(r for r in roots if r[0] != "=")
+        shown += tuple(root[1:] for root in roots if root[0] == "=")
     if stored.origin is not None:
         links += (link("origin", stored.origin),)
     if stored.group is not None:
         links += (link("group", stored.group),)
     value = stored.value
     return Vote(
-        stored.seq, stored.source, value_key(value), stored.confidence, stored.refutes,
+        stored.seq, stored.source, stored.key, stored.confidence, stored.refutes,
         stored.observed_at, number_in(value), stored.group, links,
-        Provenance.REPEATED if stored.restates else provenance,
+        Provenance.REPEATED if stored.restates else provenance, shown,
+        value[:MAX_SIMILAR_CHARS] if type(value) is str else "",
     )  # fmt: skip
 
 
@@ -216,8 +260,16 @@ async def replay(
         async for stored, vote in fetch_votes(board, seqs, new_echoes):
             if not is_private(stored.namespace):
                 end_until(stored.seq)
+                # Only the controller knows that a vote repeats its source's last in other words.
+                may_repeat = (vote.shown or vote.provenance) and votes.answer_of(vote.source)
+                if may_repeat and await _was_never_current(board, vote):
+                    continue
                 votes.add(vote)
                 if stored.ended_at is not None:
                     heapq.heappush(endings, (stored.ended_at, vote))
     end_until(at)
     return votes
+
+
+async def _was_never_current(board: BoardStore, vote: Vote) -> bool:
+    return float(await board.read("ZSCORE", "superseded", vote.seq) or 0) == vote.seq

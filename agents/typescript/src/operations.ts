@@ -247,6 +247,11 @@ export interface Operations {
   memory_status: { params: ReadMemoryStatus; result: MemoryStatus };
   /** Counts several wordings on a topic as one value. Roles: operator, admin. */
   merge: { params: MergeValues; result: Topic };
+  /**
+   * The attributes on most of whose topics the values all differ and yet look alike. Roles:
+   * viewer, agent, operator, admin.
+   */
+  missing_rules: { params: ListMissingRules; result: MissingRule[] };
   /** Lists observations, oldest first. Roles: viewer, agent, operator, admin. */
   observations: { params: ListObservations; result: Page<Observation> };
   /** Records what the caller has observed. Roles: agent, operator, admin. */
@@ -1195,8 +1200,10 @@ export interface FindOwnTask {
 export interface Finding {
   subject: string;
   attribute: string;
-  /** In its first spelling. */
+  /** In its first spelling; under a match rule, in its clearest wording. */
   value: unknown;
+  /** It stays the same when a clearer wording replaces `value`. */
+  id: string;
   confidence: number;
   status: "candidate" | "promoted" | "outranked" | "rejected";
   /** How many independent voices support it. */
@@ -1214,6 +1221,8 @@ export interface Finding {
   by_voice: Voice[];
   /** A ruling promoted it. */
   ruled: boolean;
+  /** A match rule joined several wordings into it. `unmerge` parts them. */
+  matched: boolean;
 }
 
 /**
@@ -1652,6 +1661,10 @@ export interface ListMemories {
   history?: boolean;
 }
 
+/** The attributes on most of whose topics the values all differ and yet look alike. */
+export interface ListMissingRules {
+}
+
 /** Lists observations, oldest first. */
 export interface ListObservations {
   /** The `next` of the previous page. */
@@ -1814,6 +1827,15 @@ export interface Misfit {
   /** The part that is wrong, such as `value.total`. */
   field: string;
   message: string;
+}
+
+/** An attribute whose sources seem to give one answer in many wordings, and have no rule. */
+export interface MissingRule {
+  attribute: string;
+  /** How many of its topics have `needs_rule`. */
+  topics: number;
+  /** The subject of one of them. */
+  subject: string;
 }
 
 /** A blob to store. */
@@ -2880,8 +2902,19 @@ export interface Token {
 export interface Topic {
   subject: string;
   attribute: string;
+  /** Its question in words: the first that was given. */
+  question: string | null;
   /** Best first. Losers are kept. */
   findings: Finding[];
+  /** The current observations that give no answer. Where there are very many, only some. */
+  abstentions: Observation[];
+  /** Set while the policy's `quorum` or `within` keeps anything from being promoted. */
+  waiting: Wait | null;
+  /**
+   * Its values all differ, yet look like wordings of one answer. No source's reliability is
+   * changed by them. A question, or a policy's `match`, would settle it.
+   */
+  needs_rule: boolean;
   /** Sources disagree and nothing is promoted, or later evidence goes against a ruling. */
   contested: boolean;
   /** Pairs of values that look like wordings of one thing. A suggestion: see `merge`. */
@@ -2977,6 +3010,14 @@ export interface Voice {
   /** Why several observations count as one. */
   shared: ("origin" | "group" | "cites" | "restates" | "copying")[];
   refutes: boolean;
+}
+
+/** How far a topic is from its quorum. */
+export interface Wait {
+  /** How many voices have answered or abstained. */
+  answered: number;
+  /** When the policy's `within` ends. */
+  until: string | null;
 }
 
 /** The result of a wait: the signal's value, or that the time has run out. */

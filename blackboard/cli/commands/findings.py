@@ -72,10 +72,19 @@ async def topic(
 
 def _print_topic(topic: Topic) -> None:
     output.line(Styled(topic.subject, "bold"), "  ", Styled(topic.attribute, "bold"))
+    if topic.question is not None:
+        output.line(Styled(topic.question, "dim"))
     output.line(topic.why)
     for finding in topic.findings:
         output.line()
         _print_finding(finding)
+    if topic.abstentions:
+        output.line()
+    for obs in topic.abstentions[:_MAX_OBSERVATIONS_SHOWN]:
+        said = output.value(obs.value) if obs.kind == "value" else obs.note
+        output.line(
+            obs.source, " abstains", f": {said}" if said else "", Styled(f"  {obs.id}", "dim")
+        )
     for pair in topic.similar:
         output.line()
         output.line("Perhaps the same: ", " and ".join(map(output.value, pair)), ".")
@@ -95,6 +104,8 @@ def _print_finding(finding: Finding) -> None:
     width = max((len(obs.source) for obs in shown), default=0)
     for obs in shown:
         verb = "rules it out" if obs.refutes else "repeats it" if obs.id in echoes else "says so"
+        if finding.matched and not obs.refutes and obs.value != finding.value:
+            verb = f"{'repeats it as' if obs.id in echoes else 'says'} {output.value(obs.value)}"
         confidence = "" if obs.confidence is None else f" ({output.percent(obs.confidence)})"
         note = f": {obs.note}" if obs.note else ""
         output.line(

@@ -22,6 +22,7 @@ _CONTROLLER_TIMEOUT = 2
 _INDEX_TIMEOUT = 15
 _MAX_CONFLICTS_COUNTED = 200
 _MAX_BREAKERS_SHOWN = 5
+_MAX_ATTRIBUTES_SHOWN = 5
 
 
 @board_command()
@@ -39,6 +40,7 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
     problems = _problems(agents, breakers, tasks)
     if await _has_held_work(board):
         problems.append("Work from a restore waits for an operator: see blackboard held")
+    problems += await _missing_rules(board)
     if not keeps_up:
         behind = count(summary.behind, "event")
         problems.insert(
@@ -116,6 +118,16 @@ async def _has_held_work(board: Board) -> bool:
         return await anext(board.held_work(), None) is not None
     except Forbidden:
         return False
+
+
+async def _missing_rules(board: Board) -> list[str]:
+    from blackboard.model.topics.why import rule_advice
+
+    return [
+        f'On {count(each.topics, "topic")} of "{each.attribute}" the values all differ but look '
+        f"alike, so nothing is promoted. {rule_advice(each.attribute)}"
+        for each in (await board.missing_rules())[:_MAX_ATTRIBUTES_SHOWN]
+    ]
 
 
 async def _count_conflicts(board: Board) -> int:

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from blackboard.client.handles import Calls
-from blackboard.model.findings import Finding, Source, Status, Topic, Trend
+from blackboard.model.findings import Finding, MissingRule, Source, Status, Topic, Trend
 from blackboard.model.operations.findings import (
     GetShared,
     ListConflicts,
     ListFindings,
+    ListMissingRules,
     ListSources,
     ReadTopic,
     ReadTrends,
@@ -119,6 +120,14 @@ class FindingCalls(Calls):
             HistoryTrimmed: If `at` is older than the history that the board keeps.
         """
         return self._list(ListConflicts.of(subject=subject, attribute=attribute, at=at))
+
+    async def missing_rules(self) -> list[MissingRule]:
+        """Finds the attributes that seem to need a question or a match rule.
+
+        Returns:
+            Up to 100 attributes on most of whose topics the values all differ and yet look alike.
+        """
+        return await self._call(ListMissingRules())
 
     def sources(self) -> AsyncIterator[Source]:
         """Lists what the board has learned about each source's reliability.

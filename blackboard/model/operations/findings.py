@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field, StrictBool, StrictInt
 
 from blackboard.model.fields import At, Name, Subject
-from blackboard.model.findings import Finding, Source, Status, Topic, Trend
+from blackboard.model.findings import Finding, MissingRule, Source, Status, Topic, Trend
 from blackboard.model.operations.base import Input, Listing, Request, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
@@ -64,6 +64,11 @@ class ListConflicts(Listing[Topic]):
 @operation("count_conflicts", Permission.READ)
 class CountConflicts(Request[int]):
     """How many topics are contested."""
+
+
+@operation("missing_rules", Permission.READ)
+class ListMissingRules(Request[list[MissingRule]]):
+    """The attributes on most of whose topics the values all differ and yet look alike."""
 
 
 @operation("sources", Permission.READ)

@@ -105,6 +105,8 @@ class PolicyFields(Input):
             raise field_error('belongs in the rule of a field, as in match={"total": "1%"}')
         if tolerance is not None and rule in ("text", "date", "boolean"):
             raise field_error(f'is for numbers, and has no meaning with match="{rule}"')
+        if isinstance(tolerance, str) and rule == "exact":
+            raise field_error('can be a percentage only with match="number" or "answer"')
         return tolerance
 
     def policy_of(self, attribute: str) -> Policy:

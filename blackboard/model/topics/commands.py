@@ -30,3 +30,5 @@ class TopicCommand(NamedTuple):
     """For `ask`: the topic's question in words."""
     judged: bool = False
     """For `merge`: `by` is a judge, whose verdict counts only as far as the policy allows."""
+    parted: tuple[str, ...] = ()
+    """For `unmerge`: the keys of the wordings that it takes out of a match rule's groups."""

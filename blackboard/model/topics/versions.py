@@ -10,6 +10,7 @@ from struct import Struct
 from typing import NamedTuple
 
 from blackboard.model.findings import Status
+from blackboard.model.topics.record import NO_RECORD, TopicRecord, decode_record, encode_record
 from blackboard.model.values import TOPIC_ID_CHARS, VALUE_KEY_CHARS
 
 PROMOTED, CANDIDATE, OUTRANKED, REJECTED = range(4)
@@ -18,9 +19,12 @@ _REMOVED = 255
 
 CONTESTED, HAS_COMMANDS, MANY = 1, 2, 4
 """Flags: the topic is contested, has rulings or merges, is under a `many` policy."""
+HAS_RECORD, ALIKE = 8, 16
+"""Flags: a `TopicRecord` precedes the rows; its values seem to be wordings that need a rule."""
 
 _BODY_START = TOPIC_ID_CHARS + 22
 _HEADER = Struct(">QQQBI")
+_RECORD_SIZE = Struct(">I")
 _ROW = Struct(f">{VALUE_KEY_CHARS}sQdBIIII")
 _MAX_ROWS_WITHOUT_DELTAS = 8
 
@@ -59,6 +63,7 @@ class TopicVersion(NamedTuple):
     challenges: int = 0
     rows: Sequence[FindingState] = ()
     """Best first."""
+    record: TopicRecord = NO_RECORD
 
     @property
     def contested(self) -> bool:
@@ -75,25 +80,24 @@ def sort_key(row: FindingState) -> tuple[int, float, int]:
     return row.status, -row.confidence, row.ref
 
 
-def depth_after(old: TopicVersion, rows: Sequence[FindingState]) -> int:
-    """The `depth` of the version that follows `old`."""
-    if (
-        len(rows) <= _MAX_ROWS_WITHOUT_DELTAS
-        or not old.number
-        or old.depth >= min(len(rows) // 4, 255)
-    ):
+def depth_after(old: TopicVersion, size: int) -> int:
+    """The `depth` of the version that follows `old`, and has `size` rows and wordings."""
+    if size <= _MAX_ROWS_WITHOUT_DELTAS or not old.number or old.depth >= min(size // 4, 255):
         return 0
     return old.depth + 1
 
 
 def encode(topic: str, version: TopicVersion, old: TopicVersion = EMPTY_VERSION) -> str:
     """Text that sorts by topic, seq and number. `lua/lib/topics.lua` reads the depth from it."""
-    seq, number, depth, time, written, policy, flags, challenges, rows = version
+    seq, number, depth, time, written, policy, flags, challenges, rows, record = version
     if depth:
         kept, before = {row.key for row in rows}, set(old.rows)
         removed = [row.with_status(_REMOVED) for row in old.rows if row.key not in kept]
         rows = [row for row in rows if row not in before] + removed
     packed = [_HEADER.pack(time, written, policy, flags, challenges)]
+    if flags & HAS_RECORD:
+        text = encode_record(record, old.record if depth and old.flags & HAS_RECORD else NO_RECORD)
+        packed += _RECORD_SIZE.pack(len(text)), text
     for row in rows:
         packed.append(_ROW.pack(row.key.encode(), *row[1:]))
     body = b2a_base64(b"".join(packed), newline=False).decode()
@@ -102,13 +106,20 @@ def encode(topic: str, version: TopicVersion, old: TopicVersion = EMPTY_VERSION)
 
 def decode(members: Sequence[str]) -> TopicVersion:
     """The version in the first member. Those before it follow, newest first, to its `depth`."""
-    bodies = [a2b_base64(member[_BODY_START:]) for member in members]
-    rows = {
-        key: FindingState(key.decode(), *rest)
-        for body in reversed(bodies)
-        for key, *rest in _ROW.iter_unpack(body[_HEADER.size :])
-    }
+    rows, records = {}, []
+    for member in reversed(members):
+        body, start = a2b_base64(member[_BODY_START:]), _HEADER.size
+        _, _, _, flags, _ = header = _HEADER.unpack_from(body)
+        if flags & HAS_RECORD:
+            (size,) = _RECORD_SIZE.unpack_from(body, start)
+            start += _RECORD_SIZE.size + size
+            records.append(body[start - size : start])
+        else:
+            records.clear()
+        for key, *rest in _ROW.iter_unpack(body[start:]):
+            rows[key] = FindingState(key.decode(), *rest)
     ranked = sorted((row for row in rows.values() if row.status != _REMOVED), key=sort_key)
     position = members[0][TOPIC_ID_CHARS:_BODY_START]
     order = int(position[:12], 16), int(position[12:20], 16), int(position[20:], 16)
-    return TopicVersion._make((*order, *_HEADER.unpack_from(bodies[0]), ranked))
+    record = decode_record(records) if records else NO_RECORD
+    return TopicVersion._make((*order, *header, ranked, record))

@@ -21,7 +21,7 @@ class Provenance(IntEnum):
 
 
 class Vote(NamedTuple):
-    """What weighing needs of an observation. It holds no text but the source's name."""
+    """What weighing needs of an observation."""
 
     seq: int
     source: str
@@ -36,6 +36,10 @@ class Vote(NamedTuple):
     links: tuple[str, ...] = ()
     """What else it may share with other votes: an origin, a group, or its citations' roots."""
     provenance: Provenance = Provenance.ORIGINAL
+    shown: tuple[str, ...] = ()
+    """Keys of other wordings on the topic that its source read. To agree with one is an echo."""
+    text: str = ""
+    """The start of its value, if that is text."""
 
 
 @lru_cache(maxsize=16_384)
@@ -82,6 +86,10 @@ class CurrentVotes:
 
     def __contains__(self, vote: object) -> bool:
         return isinstance(vote, Vote) and self._by_slot.get(self._slot(vote)) == vote
+
+    def answer_of(self, source: str) -> Vote | None:
+        """The source's one supporting vote. None under `many`."""
+        return self._by_slot.get(source)
 
     def _slot(self, vote: Vote) -> str | tuple[str, str]:
         return (vote.source, vote.key) if self.many or vote.refutes else vote.source

@@ -2,10 +2,11 @@
 
 import json
 import math
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from blackboard.model.findings import Finding, Policy, Ruling, Topic
+from blackboard.model.findings import Finding, Policy, Ruling, Topic, Wait
 from blackboard.model.values import value_key
 
 _SHARED_REASONS = {
@@ -18,7 +19,61 @@ _SHARED_REASONS = {
 
 
 def explain(topic: Topic) -> str:
+    parts = _state(topic), _matched(topic), _abstained(topic), _needs_rule(topic)
+    return " ".join(filter(None, parts))
+
+
+def rule_advice(attribute: str) -> str:
+    """What to do about values that look like wordings of one answer."""
+    return (
+        "Give the question (question=), or set the policy's match to text, number, date, boolean "
+        f"or answer: blackboard policy set {shlex.quote(_shorten(attribute, 200))} --match answer"
+        ' --question "…"'
+    )
+
+
+def _needs_rule(topic: Topic) -> str:
+    if not topic.needs_rule:
+        return ""
+    return (
+        "The values all differ but look alike, so they change no source's reliability. "
+        f"{rule_advice(topic.attribute)}."
+    )
+
+
+def _matched(topic: Topic) -> str:
+    if not (matched := [finding for finding in topic.findings if finding.matched]):
+        return ""
+    first, rule = matched[0], topic.policy.rule_for(has_question=topic.question is not None)
+    name = f'The rule "{rule}"' if isinstance(rule, str) else "The rule for the fields"
+    wordings = {value_key(each.value): each.value for each in first.observations}
+    wordings.pop(value_key(first.value), None)
+    others = _names([_value(value) for value in list(wordings.values())[:3]], len(wordings))
+    text = f"{name} joined {others if wordings else 'other wordings'} with {_value(first.value)}"
+    more = f", and wordings of {_count(len(matched) - 1, 'more value')}" if matched[1:] else ""
+    return f"{text}{more}; unmerge parts them."
+
+
+def _abstained(topic: Topic) -> str:
+    sources = list(dict.fromkeys(each.source for each in topic.abstentions))
+    return f"No answer from {_names(sources, len(sources))}, who abstained." if sources else ""
+
+
+def _waiting(wait: Wait, policy: Policy) -> str:
+    until = wait.until and f"{wait.until:%Y-%m-%d %H:%M:%S} UTC"
+    if policy.quorum is None:
+        return f"Waiting for answers until {until}." if until else "Waiting for a first answer."
+    text = f"Waiting for a quorum: {wait.answered:,} of {_count(policy.quorum, 'voice')} so far"
+    return f"{text}, or until {until}." if until else f"{text}."
+
+
+def _state(topic: Topic) -> str:
     findings, policy = topic.findings, topic.policy
+    if topic.waiting is not None and topic.ruling is None:
+        leads = [each for each in findings[:1] if each.status == "candidate"]
+        return " ".join([_waiting(topic.waiting, policy), *(f"{_support(f)}." for f in leads)])
+    if not findings and topic.abstentions:
+        return "This topic has no findings."
     if not findings:
         return "This topic has no findings: no agent has a current observation of it."
     if topic.ruling is not None:

@@ -1,9 +1,10 @@
 """Which finding a vote belongs to, given a topic's merges and its policy."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.versions import TopicVersion
 from blackboard.model.topics.votes import number_in
 from blackboard.model.values import value_key
@@ -21,7 +22,7 @@ class RuledValue(NamedTuple):
 class Overrides:
     """The combined effect of a topic's rulings and merges."""
 
-    __slots__ = ("merges", "rulings", "targets", "unmerged")
+    __slots__ = ("merges", "parted", "rulings", "targets", "unmerged")
 
     def __init__(self, commands: Iterable[TopicCommand] = ()) -> None:
         self.merges: dict[str, str] = {}
@@ -30,6 +31,8 @@ class Overrides:
         """For each shown wording's key, the seq of the command that holds it."""
         self.unmerged: set[str] = set()
         """Wordings that an operator unmerged, which no judge may merge again."""
+        self.parted: set[str] = set()
+        """Wordings that an operator unmerged, which no match rule may join again."""
         self.rulings: list[RuledValue] = []
         for command in commands:
             self.apply(command)
@@ -46,6 +49,15 @@ class Overrides:
                 self._merge(keys, value_key(command.value), command.seq)
             case "unmerge":
                 self._unmerge(keys or set(self.merges))
+                self.parted.update(command.parted)
+                self.unmerged.update(command.parted)
+
+    def active_rulings(self, many: bool) -> list[RuledValue]:
+        return self.rulings if many else self.rulings[-1:]
+
+    def ruled(self, record: TopicRecord, many: bool) -> dict[str, int]:
+        """The seq of each active ruling, by its finding's key."""
+        return {record.finding_of(key): seq for seq, key, _ in self.active_rulings(many)}
 
     def _merge(self, keys: set[str], into: str, seq: int) -> None:
         keys.add(into)
@@ -76,10 +88,18 @@ class Anchors:
 
     __slots__ = ("_keys", "_max_distance", "_numbers")
 
-    def __init__(self, tolerance: float, numbers: Iterable[tuple[str, float]] = ()) -> None:
+    def __init__(self, tolerance: float) -> None:
         self._max_distance = tolerance * _ROUNDING
-        self._numbers = dict(numbers)
+        self._numbers: dict[str, float] = {}
         self._keys: dict[str, str] = {}
+
+    def restore(
+        self, version: TopicVersion, values: Mapping[int, Any], overrides: Overrides
+    ) -> None:
+        """`values` are those of the records that the version's rows refer to."""
+        for ref, key in sorted((row.ref, row.key) for row in version.rows):
+            if key not in overrides.merges and (number := number_in(values.get(ref))) is not None:
+                self._numbers[key] = number
 
     def key_for(self, key: str, number: float) -> str:
         """The key of the number's finding, which is a new one if none is near."""
@@ -116,26 +136,3 @@ def finding_key(
     if merged is not None:
         return spellings.get(merged, merged)
     return chosen if anchors is None or number is None else anchors.key_for(chosen, number)
-
-
-def anchors_of(
-    version: TopicVersion,
-    tolerance: float,
-    numbers: Mapping[int, float | None],
-    overrides: Overrides,
-) -> Anchors:
-    oldest_first = sorted(
-        (row.ref, row.key) for row in version.rows if row.key not in overrides.merges
-    )
-    known = ((key, numbers.get(ref)) for ref, key in oldest_first)
-    return Anchors(tolerance, ((key, number) for key, number in known if number is not None))
-
-
-def rulings_of(
-    overrides: Overrides, anchors: Anchors | None, spellings: Mapping[str, str], many: bool
-) -> dict[str, int]:
-    """The seq of each active ruling, by its finding's key."""
-    active = overrides.rulings if many else overrides.rulings[-1:]
-    return {
-        finding_key(key, number, overrides, anchors, spellings): seq for seq, key, number in active
-    }

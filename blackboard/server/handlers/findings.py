@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from blackboard.model.errors import InvalidInput
-from blackboard.model.findings import Finding, Point, Source, Topic, Trend
+from blackboard.model.findings import Finding, MissingRule, Point, Source, Topic, Trend
 from blackboard.model.operations.findings import (
     CountConflicts,
     GetShared,
     ListConflicts,
     ListFindings,
+    ListMissingRules,
     ListSources,
     ReadTopic,
     ReadTrends,
@@ -36,6 +37,8 @@ _TopicListing = ListFindings | ListConflicts
 
 _MAX_PAGE_OBSERVATIONS = 1000
 _MAX_TRENDS = 8
+_MAX_MISSING_RULES = 100
+_USUAL_SHARE = 0.5
 _PAGE_TOKEN = re.compile(r"([A-Za-z0-9+/]{24})?:([0-9]{1,9})")
 
 
@@ -63,10 +66,12 @@ async def topic_of(call: Call, subject: str, attribute: str, at: int | None = No
     if (topic := (await _read(call, [id], at)).get(id)) is not None:
         return topic
     stored, _ = await topics.load(call.board, [id], at=at)
+    policy = (await policies_of(call)).rules(attribute).policy
     empty = Topic(
         subject=subject,
         attribute=attribute,
-        policy=(await policies_of(call)).rules(attribute).policy,
+        question=policy.question_for(subject),
+        policy=policy,
         version=stored[id].version.written if stored else 0,
     )
     return empty.model_copy(update={"why": explain(empty)})
@@ -125,6 +130,22 @@ async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
         items=[topic for topic in found if topic.contested and _is_wanted(request, topic)],
         next=last_scanned and str(positions[last_scanned]),
     )
+
+
+@router.handles(ListMissingRules)
+async def missing_rules(call: Call, request: ListMissingRules) -> list[MissingRule]:
+    counts = await topics.alike_by_attribute(call.board, _MAX_MISSING_RULES)
+    usual = [each for each in counts if each.alike >= max(2, each.total * _USUAL_SHARE)]
+    named = await findings.read(call.board, [each.example for each in usual], choose=_leader)
+    return [
+        MissingRule(attribute=topic.attribute, topics=each.alike, subject=topic.subject)
+        for each in usual
+        if (topic := named.get(each.example)) is not None
+    ]
+
+
+def _leader(version: TopicVersion) -> Sequence[FindingState]:
+    return version.rows[:1]
 
 
 @router.handles(CountConflicts)
@@ -239,16 +260,16 @@ async def trends(call: Call, request: ReadTrends) -> list[Trend]:
     id = topic_id(request.subject, request.attribute)
     versions = await topics.history(call.board, id, request.points)
     # The current leaders first, then earlier ones.
-    leaders = [row for v in versions[-1:] for row in v.rows[: _MAX_TRENDS - 2]]
-    leaders += [row for version in reversed(versions) for row in version.rows[:2]]
+    leaders = [(v, row) for v in versions[-1:] for row in v.rows[: _MAX_TRENDS - 2]]
+    leaders += [(version, row) for version in reversed(versions) for row in version.rows[:2]]
     refs: dict[str, int] = {}
-    for row in leaders:
+    for version, row in leaders:
         if len(refs) < _MAX_TRENDS:
-            refs.setdefault(row.key, row.ref)
+            refs.setdefault(version.record.id_of(row.key), row.ref)
     records = await findings.records(call.board, refs.values())
     lines: dict[str, list[Point]] = {key: [] for key, ref in refs.items() if ref in records}
     for version in versions:
-        rows = {row.key: row for row in version.rows}
+        rows = {version.record.id_of(row.key): row for row in version.rows}
         for key, line in lines.items():
             if key in rows or (line and line[-1].confidence):
                 line.append(_point(version, rows.get(key) or FindingState(key, 0, 0.0, REJECTED)))

@@ -2,6 +2,7 @@
 
 from blackboard.model.errors import ControllerBehind, InvalidInput, NotFound
 from blackboard.model.findings import Ruling, Topic
+from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.operations.findings import OnTopic
 from blackboard.model.operations.rulings import (
     MakeRuling,
@@ -9,6 +10,7 @@ from blackboard.model.operations.rulings import (
     UnmergeValues,
     WithdrawRuling,
 )
+from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.versions import EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.wordings import Overrides
 from blackboard.model.values import topic_id, value_key
@@ -82,12 +84,25 @@ async def merge(call: Call, request: MergeValues) -> Topic:
 @router.handles(UnmergeValues)
 async def unmerge(call: Call, request: UnmergeValues) -> Topic:
     header = call.write_header(request)
-    _, overrides = await current_state(call, request)
+    version, overrides = await current_state(call, request)
+    matched, merged = _matched_wordings(version.record), overrides.merges.keys()
+    keys = set(map(value_key, request.values)) or {*matched, *merged}
     not_found = None
-    if not overrides.merges or any(value_key(v) not in overrides.merges for v in request.values):
-        not_found = "That is not merged on this topic. The topic's `merges` lists what is."
+    if not keys or keys - matched - merged:
+        not_found = (
+            "That is not merged on this topic. The topic's `merges` lists what is, and its `why` "
+            "says what a rule has joined."
+        )
+    # A wording that is both merged and matched leaves its merge, with the wordings that it matches.
+    parted = sorted(keys & matched - merged)
     await topic_commands.add(
-        call.board, header, request, "unmerge", values=request.values, not_found=not_found
-    )
+        call.board, header, request, "unmerge", values=request.values, parted=parted,
+        not_found=not_found,
+    )  # fmt: skip
     await call.caught_up()
     return await topic_of(call, request.subject, request.attribute)
+
+
+def _matched_wordings(record: TopicRecord) -> set[str]:
+    pairs = record.wordings.items() if record.matched else ()
+    return {key for pair in pairs if ABSTENTION_KEY not in pair for key in pair}

@@ -34,6 +34,8 @@ class BackgroundWork:
     """How many conflicts have opened. It orders them."""
     configured: str = ""
     """Identifies the config file's policies."""
+    indexed: bool = False
+    """Every topic is in its attribute's index, also those stored before there was one."""
 
     @property
     def is_refit_due(self) -> bool:

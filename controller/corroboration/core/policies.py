@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import Self
 
@@ -10,11 +10,13 @@ from blackboard.model.fields import MAX_SEQ
 from blackboard.model.findings import Policy
 from blackboard.model.patterns import literal_parts, matcher
 from blackboard.model.topics.choices import choices_of
+from blackboard.model.values import value_key
+from controller.corroboration.core.matching import MAX_CHARS, Form, Matcher
 
 _MAX_CACHED_ATTRIBUTES = 4096
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rules:
     """A policy, with what is computed from it once."""
 
@@ -26,13 +28,30 @@ class Rules:
     """The other spellings of the choices; see `Choices`."""
     first_vote_is_candidate: bool
     """A topic's first supporting vote always makes a candidate with its own value."""
+    abstentions: frozenset[str]
+    """The keys of the policy's `abstain`."""
+    is_plain: bool
+    """It joins no wordings and waits for nothing, so its topics need no record."""
+    may_lack_a_rule: bool
+    """It says nothing about its values, which may therefore be sentences that need a rule."""
 
     @classmethod
     def of(cls, policy: Policy, seq: int) -> Self:
         values, spellings = choices_of(policy.choices)
         choices = None if policy.choices is None else frozenset(values)
-        special = policy.many or choices is not None or policy.tolerance is not None
-        return cls(policy, seq, choices, spellings, policy.min_voices > 1 and not special)
+        joins = policy.tolerance is not None or policy.match not in (None, "exact")
+        waits = policy.quorum is not None or policy.within is not None
+        describes_values = joins or policy.many or choices is not None
+        return cls(
+            policy,
+            seq,
+            choices,
+            spellings,
+            first_vote_is_candidate=policy.min_voices > 1 and not describes_values,
+            abstentions=frozenset(map(value_key, policy.abstain)),
+            is_plain=not (joins or waits or spellings or policy.abstain or policy.question),
+            may_lack_a_rule=policy.match is None and not describes_values,
+        )
 
     @classmethod
     def configured(cls, policy: Policy) -> Self:
@@ -42,6 +61,35 @@ class Rules:
 
     def allows(self, key: str) -> bool:
         return self.choices is None or key in self.choices
+
+    def matcher(self, question: str | None) -> Matcher | None:
+        """The matcher of a topic with this question. None if only equal values are one."""
+        policy = self.policy
+        if (rule := policy.rule_for(has_question=question is not None)) == "exact":
+            return None
+        if question is None or (isinstance(rule, str) and rule != "answer"):
+            return self._shared_matcher
+        question = question[:MAX_CHARS]
+        return Matcher(rule, tolerance=policy.tolerance, question=question, abstain=policy.abstain)
+
+    def parsed_choices(self, matcher: Matcher) -> list[Form]:
+        if matcher is self._shared_matcher:
+            return self._shared_choices
+        return self._parse_choices(matcher)
+
+    @cached_property
+    def _shared_matcher(self) -> Matcher:
+        policy = self.policy
+        rule = policy.rule_for(has_question=False)
+        return Matcher(rule, tolerance=policy.tolerance, abstain=policy.abstain)
+
+    @cached_property
+    def _shared_choices(self) -> list[Form]:
+        return self._parse_choices(self._shared_matcher)
+
+    def _parse_choices(self, matcher: Matcher) -> list[Form]:
+        values = choices_of(self.policy.choices).values
+        return [matcher.parse(value, key) for key, value in values.items()]
 
 
 DEFAULT_RULES = Rules.of(Policy(), 0)

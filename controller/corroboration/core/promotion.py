@@ -47,10 +47,13 @@ def tally_topic(
     rules: Rules,
     promoted: Collection[str] = (),
     ruled: Collection[str] = (),
+    *,
+    waiting: bool = False,
 ) -> list[FindingState]:
     """Returns a topic's findings, best first. Nothing else gives a finding its status.
 
     `promoted` has the keys that were promoted before, and `ruled` those with an active ruling.
+    While the topic is `waiting` for its quorum, only a ruling promotes.
     """
     policy = rules.policy
     rows, winners = [], []
@@ -60,7 +63,7 @@ def tally_topic(
             status, confidence = PROMOTED, 1.0
         elif (ruled and not policy.many) or not rules.allows(key) or is_refuted(count, confidence):
             status = REJECTED
-        elif is_promotable(count, confidence, policy, key in promoted):
+        elif not waiting and is_promotable(count, confidence, policy, key in promoted):
             status = PROMOTED
         else:
             status = CANDIDATE if count.voices else OUTRANKED
@@ -93,16 +96,30 @@ def _with_one_winner(
     return [r if r is best or r.status > CANDIDATE else r.with_status(OUTRANKED) for r in rows]
 
 
-def events_between(old: TopicVersion, new: TopicVersion) -> Iterator[tuple[str, FindingState]]:
-    """Event types and their findings. Demotions come first, so a reader never holds two rivals."""
-    before, after = old.promoted(), new.promoted()
+def events_between(old: TopicVersion, new: TopicVersion) -> Iterator[tuple[str, str, FindingState]]:
+    """Event types, each with its finding's id and row.
+
+    Demotions come first, so that a reader never holds two rivals.
+    """
+    before, after = _by_id(old, old.promoted()), _by_id(new, new.promoted())
     if before.keys() != after.keys():
-        rows = {row.key: row for row in new.rows}
-        for key, row in before.items():
-            if key not in after:
-                yield "finding.demoted", rows.get(key) or FindingState(key, row.ref, 0.0, REJECTED)
-        yield from (("finding.promoted", row) for key, row in after.items() if key not in before)
+        rows = _by_id(new, {row.key: row for row in new.rows})
+        for id, row in before.items():
+            if id not in after:
+                yield (
+                    "finding.demoted",
+                    id,
+                    rows.get(id) or FindingState(id, row.ref, 0.0, REJECTED),
+                )
+        yield from (("finding.promoted", id, row) for id, row in after.items() if id not in before)
     if new.challenges and not old.challenges:
-        yield "ruling.challenged", new.rows[0]
+        yield "ruling.challenged", new.record.id_of(new.rows[0].key), new.rows[0]
     if new.contested != old.contested:
-        yield "conflict.opened" if new.contested else "conflict.resolved", (new.rows or old.rows)[0]
+        record, leader = (new.record, new.rows[0]) if new.rows else (old.record, old.rows[0])
+        type = "conflict.opened" if new.contested else "conflict.resolved"
+        yield type, record.id_of(leader.key), leader
+
+
+def _by_id(version: TopicVersion, rows: dict[str, FindingState]) -> dict[str, FindingState]:
+    record = version.record
+    return {record.id_of(key): row for key, row in rows.items()} if record.ids else rows

@@ -62,11 +62,11 @@ class RunningTotals:
     newest: int
     index: VoiceIndex | None = None
 
-    def is_outdated_by(self, removed: Sequence[Vote], added: Vote | None, half_life: float) -> bool:
+    def is_outdated_by(self, changes: Sequence[tuple[Vote, int]], half_life: float) -> bool:
         """Whether the newest time moves so far that every vote must decay again."""
-        if added is None:
-            return removed[0].observed >= self.newest
-        return added.observed - self.newest > half_life * 1e6 / 8
+        if added := [vote.observed for vote, sign in changes if sign > 0]:
+            return max(added) - self.newest > half_life * 1e6 / 8
+        return any(vote.observed >= self.newest for vote, _ in changes)
 
     def update(
         self, key: str, count: FindingCount, vote: Vote, sign: int, rules: Rules, weights: Weights

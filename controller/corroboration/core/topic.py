@@ -1,47 +1,33 @@
-"""One topic in the controller's memory. Each change produces its next version."""
+"""One topic in the controller's memory. Each change produces its next version.
+
+A change goes through `wordings` (which finding is it for?), `quorum` (may anything be promoted
+yet?) and `tally` (the findings), and then the sources' reliability is updated.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
+from blackboard.model.observations import ABSTENTION_KEY
+from blackboard.model.topics import versions
 from blackboard.model.topics.commands import TopicCommand
-from blackboard.model.topics.versions import (
-    CONTESTED,
-    EMPTY_VERSION,
-    HAS_COMMANDS,
-    MANY,
-    PROMOTED,
-    FindingState,
-    TopicVersion,
-    depth_after,
-    sort_key,
-)
+from blackboard.model.topics.placing import was_shown
+from blackboard.model.topics.record import NO_RECORD
+from blackboard.model.topics.similar import are_rewordings
+from blackboard.model.topics.versions import ALIKE, EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
-from blackboard.model.topics.wordings import (
-    NO_OVERRIDES,
-    Anchors,
-    Overrides,
-    finding_key,
-    rulings_of,
-)
+from blackboard.model.topics.wordings import NO_OVERRIDES, Anchors, Overrides
+from controller.corroboration.core import tally
 from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.promotion import is_contested, tally_topic
-from controller.corroboration.core.running_totals import RunningTotals, VoiceIndex
-from controller.corroboration.core.voices import (
-    MIN_VOICE_DECAY,
-    FindingCount,
-    VoteCounts,
-    count_votes,
-    decay,
-)
+from controller.corroboration.core.quorum import with_wait
+from controller.corroboration.core.running_totals import RunningTotals
+from controller.corroboration.core.voices import FindingCount
 from controller.corroboration.core.weights import MAX_ONLINE_VOTES, WeightedVote, Weights
+from controller.corroboration.core.wordings import ExactGrouper, Wordings, grouper_for
 
-_MIN_CONFIDENCE_CHANGE = 0.002
-"""A smaller change, in a finding whose votes are the same, is not stored."""
-_MAX_EXACT_ROWS = 8
-
-_Result = tuple[list[FindingState], int]
-"""The rows, and how many votes challenge a ruling."""
+MAX_EAGER_WORDINGS = 64
+"""With more wordings than this under a match rule, a topic is tallied once a turn."""
 
 
 class LogPoint(NamedTuple):
@@ -51,11 +37,25 @@ class LogPoint(NamedTuple):
     time: int
 
 
+class TopicContent(NamedTuple):
+    """What a topic needs of its stored records, beside its votes."""
+
+    question: str | None = None
+    values: Mapping[int, Any] = {}
+    """By seq: for a match rule those of the votes, and for a tolerance those of the findings."""
+    commands: Sequence[TopicCommand] = ()
+    question_seq: int = 0
+    """The record that gave the question; 0 if it is the policy's."""
+    first_answer: int = 0
+    """The time of the oldest current answer, if it is known."""
+
+
 class TopicState:
     """It follows from what is stored, so evicting and loading it changes no result."""
 
     __slots__ = (
-        "_weighted", "anchors", "attribute", "overrides", "rules", "totals", "version", "votes",
+        "_weighted", "attribute", "overrides", "record", "rules", "totals", "untallied", "version",
+        "votes", "wordings",
     )  # fmt: skip
 
     def __init__(
@@ -64,23 +64,46 @@ class TopicState:
         rules: Rules,
         version: TopicVersion = EMPTY_VERSION,
         votes: Iterable[Vote] = (),
+        content: TopicContent | None = None,
     ) -> None:
-        self.attribute = attribute
-        self.version = version
+        self.attribute, self.rules, self.version = attribute, rules, version
+        self.record = version.record
+        self.votes = CurrentVotes(rules.policy.many, votes)
         self.overrides = NO_OVERRIDES
         self.totals: RunningTotals | None = None
+        self.untallied: list[tuple[Vote, int]] = []
+        """The votes added (1) and removed (-1) since the last version."""
+        self.wordings: Wordings | None = None
+        """None while each wording is a finding of its own, and the topic needs no record."""
         self._weighted: list[WeightedVote] | None = None if version.number else []
-        self.rules, policy = rules, rules.policy
-        self.votes = CurrentVotes(policy.many, votes)
-        self.anchors = Anchors(policy.tolerance) if isinstance(policy.tolerance, float) else None
+        if content is not None or not rules.is_plain or version.flags & versions.HAS_RECORD:
+            self._restore(content or TopicContent())
 
-    def add(self, vote: Vote, at: LogPoint, weights: Weights) -> list[Vote]:
-        """Adds a vote. Returns the votes that are superseded, which may be the new one."""
+    @property
+    def deadline(self) -> int | None:
+        """When it stops waiting for its quorum, if it is waiting."""
+        return self.record.deadline(self.rules.policy.within) if self.record.waiting else None
+
+    def add(self, vote: Vote, at: LogPoint, weights: Weights, value: Any = None) -> list[Vote]:
+        """Adds a vote. Returns the votes that are superseded, which may be the new one.
+
+        On a topic with very many wordings it leaves `untallied` for a call of `catch_up`.
+        """
         sample = self._training_sample(weights)
-        replaced = self.votes.add(vote)
-        if replaced is None:
+        wordings = self._need_wordings() if vote.key == ABSTENTION_KEY else self.wordings
+        if wordings is not None and self._rewords_own_evidence(vote, value, wordings):
             return [vote]
-        self._apply_change(sample, replaced, vote, at, weights)
+        if (replaced := self.votes.add(vote)) is None:
+            return [vote]
+        self.untallied += [*((each, -1) for each in replaced), (vote, 1)]
+        if wordings is not None:
+            wordings.replace(replaced, vote, value, self.overrides)
+            if not (self.record.first_answer or vote.refutes):
+                self.record = self.record._replace(first_answer=at.time)
+            if self.record.matched and len(wordings) > MAX_EAGER_WORDINGS:
+                return replaced
+        self.catch_up(at, weights)
+        self._train(sample, self.ruled_key(), weights)
         return replaced
 
     def add_first(self, vote: Vote, time: int, weights: Weights) -> bool:
@@ -91,12 +114,12 @@ class TopicState:
         seq, key, rules = vote.seq, vote.key, self.rules
         if self.version.number or vote.refutes or not rules.first_vote_is_candidate:
             return False
+        if self.wordings is not None or key == ABSTENTION_KEY:
+            return False
         self.votes.add(vote)
-        self._weighted = weighted = [
-            WeightedVote(vote.source, key, vote.confidence, 1.0, False, seq)
-        ]
+        self._weighted = [WeightedVote(vote.source, key, vote.confidence, 1.0, False, seq)]
         counts = {key: FindingCount(seq, 1, 0, 1)}
-        rows = tally_topic(counts, weights.weigh(self.attribute, weighted), rules)
+        rows = tally_topic(counts, weights.weigh(self.attribute, self._weighted), rules)
         self.version = TopicVersion(seq, 1, 0, time, seq, rules.seq, 0, 0, rows)
         return True
 
@@ -104,69 +127,171 @@ class TopicState:
         """Removes the vote of an observation that was retracted or has expired."""
         sample = self._training_sample(weights)
         if removed := self.votes.remove(vote):
-            self._apply_change(sample, [removed], None, at, weights)
+            self.untallied.append((removed, -1))
+            if self.wordings is not None:
+                self.wordings.remove(removed)
+            self.catch_up(at, weights)
+            self._train(sample, self.ruled_key(), weights)
+
+    def catch_up(self, at: LogPoint, weights: Weights) -> None:
+        """Makes the version that follows from `untallied`."""
+        changes, self.untallied = self.untallied, []
+        topic, moved = self._regroup()
+        if self.totals is None or moved:
+            result = tally.tally_all(topic, weights)
+        else:
+            result = tally.tally_changes(topic, self.version, self.totals, changes, weights)
+        self._advance(result, at, at.seq)
 
     def apply_command(self, command: TopicCommand, weights: Weights) -> None:
         sample, ruled = self._training_sample(weights), self.ruled_key()
         if self.overrides is NO_OVERRIDES:
             self.overrides = Overrides()
         self.overrides.apply(command)
-        if self.anchors is not None:
-            self.anchors.retain({r.key for r in self.version.rows} - self.overrides.merges.keys())
-        # Train first, so that a withdrawn ruling no longer counts against those it overruled.
-        is_small = len(self.votes) <= MAX_ONLINE_VOTES
-        self._weighted = self._count(weights).weighted if is_small else None
-        self._train(sample, ruled, weights)
+        self._need_wordings().note(command, self.votes)
+        if anchors := self._anchors():
+            anchors.retain({r.key for r in self.version.rows} - self.overrides.merges.keys())
         # The value of a withdrawn ruling must reach the full threshold again.
-        result = self._recount(weights, keep_promoted=command.kind != "withdraw")
-        self._advance(result, LogPoint(command.seq, command.time), command.seq)
+        topic, _ = self._regroup(keep_promoted=command.kind != "withdraw")
+        # Train first, so that a withdrawn ruling no longer counts against those it overruled.
+        self._weighted = None
+        if sample is not None:
+            after = [] if self.record.waiting else self._count(weights)
+            self._update_reliability(sample, after, ruled, weights)
+        self._advance(
+            tally.tally_all(topic, weights), LogPoint(command.seq, command.time), command.seq
+        )
 
-    def change_policy(
-        self, rules: Rules, votes: Iterable[Vote], at: LogPoint, weights: Weights
+    def start_over(
+        self,
+        rules: Rules,
+        votes: Iterable[Vote],
+        content: TopicContent,
+        at: LogPoint,
+        weights: Weights,
     ) -> None:
-        """Starts again under another policy, with the votes that are current under it."""
-        tolerance = rules.policy.tolerance
-        self.rules = rules
-        self.votes = CurrentVotes(rules.policy.many, votes)
-        self.anchors = Anchors(tolerance) if isinstance(tolerance, float) else None
+        """Groups and weighs these votes under another policy, or with another question."""
+        is_new_policy = rules is not self.rules
         # Under a tolerance a finding's anchor is the number in its `ref`, so all refs are renewed.
-        stale = {row.ref for row in self.version.rows} if tolerance is not None else ()
-        result = self._recount(weights, keep_promoted=False, stale_refs=stale)
-        self._advance(result, at, self.version.written)
+        renews_refs = rules.policy.tolerance is not None or self.record.matched
+        self.rules, self.votes = rules, CurrentVotes(rules.policy.many, votes)
+        self._load(content)
+        times = filter(None, (self.record.first_answer, content.first_answer))
+        self.record = self.record._replace(first_answer=min(times, default=0))
+        deadline = self.record.deadline(rules.policy.within)
+        self.record = self.record._replace(timed_out=deadline is not None and deadline <= at.time)
+        stale = {row.ref for row in self.version.rows} if renews_refs else ()
+        topic, _ = self._regroup(keep_promoted=not is_new_policy, stale_refs=stale)
+        is_empty = self.record._replace(first_answer=0) == NO_RECORD
+        if is_empty and rules.is_plain and not content.commands:
+            self.wordings, self.record = None, NO_RECORD
+        self._advance(tally.tally_all(topic, weights), at, self.version.written)
+
+    def end_wait(self, at: LogPoint, weights: Weights) -> None:
+        """The policy's `within` has passed: decides on the answers that there are."""
+        sample = self._training_sample(weights)
+        self.record = self.record._replace(timed_out=True)
+        self._advance(tally.tally_all(self._regroup()[0], weights), at, self.version.written)
+        self._train(sample, self.ruled_key(), weights)
 
     def forget(self, erased: Collection[int], at: LogPoint, weights: Weights) -> None:
         """Recounts after an erasure. A surviving record replaces each `ref` that was erased."""
-        self._advance(self._recount(weights, stale_refs=erased), at, at.seq)
+        self._advance(tally.tally_all(self._regroup(stale_refs=erased)[0], weights), at, at.seq)
 
     def rerank(self, at: LogPoint, weights: Weights) -> None:
         """Recounts after a refit. There is a new version only if a reader could notice."""
-        (rows, challenges), old = self._recount(weights), self.version.rows
-        if len(rows) != len(old) or not all(map(_is_unchanged, rows, old)):
-            self._advance((rows, challenges), at, self.version.written)
+        result, old = tally.tally_all(self._input(self.version.promoted()), weights), self.version
+        self._weighted, self.totals = result.weighted, result.totals
+        if len(result.rows) != len(old.rows) or not all(
+            map(tally.is_unchanged, result.rows, old.rows)
+        ):
+            self._advance(result, at, old.written)
 
     def weighted_votes(self, weights: Weights) -> list[WeightedVote]:
-        return self._count(weights).weighted if self._weighted is None else self._weighted
+        """The votes to learn from: none before a quorum, nor of values that seem to be one."""
+        if self.record.waiting or self.version.flags & ALIKE:
+            return []
+        return self._count(weights) if self._weighted is None else self._weighted
 
     def ruled_key(self) -> str | None:
         return next(iter(self._rulings()), None) if self.overrides.rulings else None
 
-    def _key_of(self, vote: Vote) -> str:
-        """The key of the vote's finding."""
-        return finding_key(
-            vote.key, vote.number, self.overrides, self.anchors, self.rules.spellings
+    def _load(self, content: TopicContent) -> Wordings:
+        self.overrides = Overrides(content.commands) if content.commands else NO_OVERRIDES
+        self.record = self.record._replace(question=content.question_seq)
+        self.wordings = wordings = Wordings(grouper_for(self.rules, content.question))
+        wordings.load(self.votes, content.values)
+        for command in content.commands:
+            wordings.grouper.note(command)
+        return wordings
+
+    def _restore(self, content: TopicContent) -> None:
+        wordings, version = self._load(content), self.version
+        if anchors := self._anchors():
+            anchors.restore(version, content.values, self.overrides)
+        if version.number and not version.flags & versions.HAS_RECORD:
+            # It was stored before versions had their wordings.
+            self.record = wordings.regroup(self.record, version.rows, self.overrides).record
+            self.version = version._replace(record=self.record)
+
+    def _need_wordings(self) -> Wordings:
+        if self.wordings is None:
+            self.wordings = Wordings(ExactGrouper(self.rules))
+            self.wordings.load(self.votes, {})
+        return self.wordings
+
+    def _anchors(self) -> Anchors | None:
+        grouper = None if self.wordings is None else self.wordings.grouper
+        return grouper.anchors if isinstance(grouper, ExactGrouper) else None
+
+    def _rewords_own_evidence(self, vote: Vote, value: Any, wordings: Wordings) -> bool:
+        """A source that repeats its own finding in other words must not undo its evidence."""
+        own = self.votes.answer_of(vote.source) if vote.shown or vote.provenance else None
+        if own is None or vote.refutes or own.key == vote.key:
+            return False
+        finding = self.record.finding_of(own.key)
+        if own.provenance is Provenance.REPEATED or was_shown(own, finding, self.record):
+            return False
+        return (vote.provenance > own.provenance or was_shown(vote, finding, self.record)) and (
+            self.record.finding_of(vote.key) == finding
+            or wordings.joins(vote, value, own, self.overrides)
         )
 
     def _rulings(self) -> dict[str, int]:
-        if not self.overrides.rulings:
-            return {}
-        return rulings_of(
-            self.overrides, self.anchors, self.rules.spellings, self.rules.policy.many
-        )
+        return self.overrides.ruled(self.record, self.votes.many) if self.overrides.rulings else {}
 
-    def _count(self, weights: Weights) -> VoteCounts:
-        joins = self.anchors is not None or self.overrides.merges or self.rules.spellings
-        votes = [(self._key_of(vote) if joins else vote.key, vote) for vote in self.votes]
-        return count_votes(votes, self.rules, weights.voice)
+    def _count(self, weights: Weights) -> list[WeightedVote]:
+        return tally.count(self.votes, self.record, self.rules, weights).weighted
+
+    def _regroup(
+        self, *, keep_promoted: bool = True, stale_refs: Collection[int] = ()
+    ) -> tuple[tally.TallyInput, bool]:
+        """Brings the record up to date. Also tells whether a wording has changed its finding."""
+        promoted: Collection[str] = self.version.promoted() if keep_promoted else ()
+        if self.wordings is None:
+            return self._input(promoted, stale_refs), False
+        record, successors, moved = self.wordings.regroup(
+            self.record, self.version.rows, self.overrides
+        )
+        if successors is not None:
+            promoted = {successors[key] for key in promoted if key in successors}
+        self.record = record._replace(abstentions=self.wordings.count_abstentions(record))
+        ruled = self._rulings()
+        is_settled = bool(set(promoted) - ruled.keys() or (ruled and not self.votes.many))
+        self.record = with_wait(self.record, self.votes, self.rules.policy, is_settled=is_settled)
+        return self._input(promoted, stale_refs), moved
+
+    def _input(
+        self, promoted: Collection[str], stale_refs: Collection[int] = ()
+    ) -> tally.TallyInput:
+        refs = {row.key: row.ref for row in self.version.rows if row.ref not in stale_refs}
+        if self.wordings is not None:
+            refs.update(
+                self.wordings.grouper.refs if self.record.matched else self.overrides.targets
+            )
+        return tally.TallyInput(
+            self.attribute, self.rules, self.votes, self.record, self._rulings(), promoted, refs
+        )
 
     def _training_sample(self, weights: Weights) -> list[WeightedVote] | None:
         """None for a `many` topic, and for a large one, which is trained on only in refits."""
@@ -177,9 +302,17 @@ class TopicState:
     def _train(
         self, before: list[WeightedVote] | None, ruled: str | None, weights: Weights
     ) -> None:
-        after, ruled_now = self._weighted, self.ruled_key()
-        if before is None or after is None:
-            return
+        if before is not None and self._weighted is not None:
+            self._update_reliability(before, self.weighted_votes(weights), ruled, weights)
+
+    def _update_reliability(
+        self,
+        before: list[WeightedVote],
+        after: list[WeightedVote],
+        ruled: str | None,
+        weights: Weights,
+    ) -> None:
+        ruled_now = self.ruled_key()
         if len(before) > 1 or len(after) > 1 or ruled or ruled_now:
             oldest = next(iter(self.votes), None)
             # Hashed, since seqs often come in a fixed stride.
@@ -188,122 +321,22 @@ class TopicState:
                 sample_hash=oldest and crc32(b"%d" % oldest.seq),
             )  # fmt: skip
 
-    def _apply_change(
-        self,
-        sample: list[WeightedVote] | None,
-        removed: Sequence[Vote],
-        added: Vote | None,
-        at: LogPoint,
-        weights: Weights,
-    ) -> None:
-        totals = self.totals
-        result = totals and self._update_totals(totals, removed, added, weights)
-        self._advance(result or self._recount(weights), at, at.seq)
-        if totals and self.totals and self.rules.policy.half_life is None:
-            # A recount corrects the sums. The index is exact, and costs more to build.
-            self.totals.index = totals.index
-        if sample is not None:
-            self._train(sample, self.ruled_key(), weights)
-
-    def _recount(
-        self, weights: Weights, *, keep_promoted: bool = True, stale_refs: Collection[int] = ()
-    ) -> _Result:
-        """Tallies the topic from all its votes."""
-        counts, weighted, newest = self._count(weights)
-        many = self.votes.many
-        if len(self.votes) > MAX_ONLINE_VOTES:
-            scores = weights.score(self.attribute, weighted, many=many)
-            self._weighted, self.totals = None, RunningTotals(scores, newest)
-            confidences = weights.probabilities(scores)
-        else:
-            self._weighted, self.totals = weighted, None
-            confidences = weights.weigh(self.attribute, weighted, many=many)
-        ruled = self._rulings()
-        for key, seq in ruled.items():
-            count = counts.setdefault(key, FindingCount(seq))
-            count.ref = min(seq, count.ref)
-        refs = {row.key: row.ref for row in self.version.rows if row.ref not in stale_refs}
-        refs.update(self.overrides.targets)
-        for key, count in counts.items():
-            count.ref = refs.get(key, count.ref)
-        promoted = self.version.promoted() if keep_promoted else ()
-        rows = tally_topic(counts, confidences, self.rules, promoted, ruled)
-        return rows, sum(self._is_challenge(vote, ruled) for vote in self.votes) if ruled else 0
-
-    def _update_totals(
-        self, totals: RunningTotals, removed: Sequence[Vote], added: Vote | None, weights: Weights
-    ) -> _Result | None:
-        """Tallies a large topic from its last version and one change. None means recount."""
-        rules, half_life = self.rules, self.rules.policy.half_life
-        if len(self.votes) <= MAX_ONLINE_VOTES or (
-            half_life is not None and totals.is_outdated_by(removed, added, half_life)
-        ):
-            return None
-        if totals.index is None or totals.index.refits != weights.refits:
-            totals.index = VoiceIndex(weights)
-            for vote in (*removed, *self.votes):
-                if vote is not added and decay(vote, totals.newest, half_life) >= MIN_VOICE_DECAY:
-                    totals.index.update(self._key_of(vote), vote, 1)
-        old = {row.key: row for row in self.version.rows}
-        if not rules.spellings.keys().isdisjoint(old):
-            return None  # The stored version has a spelling apart from its choice.
-        counts = {
-            key: FindingCount(r.ref, r.voices, r.voices_against, r.votes_for, r.votes_against)
-            for key, r in old.items()
-        }
-        ruled, challenges = self._rulings(), self.version.challenges
-        is_exact = not weights.is_stale(totals.scores)
-        for vote in (*removed, added) if added else removed:
-            key, sign = self._key_of(vote), 1 if vote is added else -1
-            if key not in counts:
-                counts[key] = FindingCount(self.overrides.targets.get(key, vote.seq))
-            is_exact &= totals.update(key, counts[key], vote, sign, rules, weights)
-            challenges += sign * self._is_challenge(vote, ruled)
-        if not is_exact:
-            return None
-        counts = {k: c for k, c in counts.items() if c.votes_for or c.votes_against or k in ruled}
-        if required := rules.policy.requires:
-            for key, count in counts.items():
-                count.has_required_sources = totals.index.has_support(key, required)
-        promoted = self.version.promoted()
-        rows = tally_topic(counts, weights.probabilities(totals.scores), rules, promoted, ruled)
-        for row in rows:
-            # The index can be wrong only where votes share voices.
-            if (row.status == PROMOTED) != (row.key in promoted) and row.voices != row.votes_for:
-                return None
-        if len(rows) > _MAX_EXACT_ROWS:
-            rows = [old[r.key] if _is_unchanged(r, old.get(r.key)) else r for r in rows]
-            rows.sort(key=sort_key)
-        return rows, challenges
-
-    def _is_challenge(self, vote: Vote, ruled: Mapping[str, int]) -> bool:
-        """Whether the vote came after a ruling and goes against it."""
-        if not ruled or vote.provenance is Provenance.REPEATED:
-            return False
-        key = self._key_of(vote)
-        if key in ruled:
-            return vote.refutes and vote.seq > ruled[key]
-        return not (vote.refutes or self.votes.many) and vote.seq > max(ruled.values())
-
-    def _advance(self, result: _Result, at: LogPoint, written: int) -> None:
-        (rows, challenges), old, policy = result, self.version, self.rules.policy
-        flags = CONTESTED if challenges or is_contested(rows, policy) else 0
-        flags |= (MANY if policy.many else 0) | (
-            0 if self.overrides is NO_OVERRIDES else HAS_COMMANDS
-        )
-        seq, number, depth = max(at.seq, old.seq), old.number + 1, depth_after(old, rows)
+    def _advance(self, result: tally.Tally, at: LogPoint, written: int) -> None:
+        rows, challenges, self._weighted, self.totals = result
+        old, record, policy = self.version, self.record, self.rules.policy
+        flags = versions.MANY if policy.many else 0
+        if challenges or (is_contested(rows, policy) and not record.waiting):
+            flags |= versions.CONTESTED
+        if self.wordings is not None:
+            flags |= versions.HAS_RECORD
+        if self.overrides is not NO_OVERRIDES:
+            flags |= versions.HAS_COMMANDS
+        elif len(rows) > 1 and self.rules.may_lack_a_rule and not record.matched:
+            flags |= ALIKE if self.totals is None and are_rewordings(self.votes, len(rows)) else 0
+        depth = versions.depth_after(old, len(rows) + len(record.wordings))
         self.version = TopicVersion(
-            seq, number, depth, at.time, written, self.rules.seq, flags, challenges, rows
-        )
-        if self.anchors is not None:
-            self.anchors.retain(row.key for row in rows)
-
-
-def _is_unchanged(new: FindingState, old: FindingState | None) -> bool:
-    return (
-        old is not None
-        and abs(new.confidence - old.confidence) < _MIN_CONFIDENCE_CHANGE
-        and (new.key, new.ref, new.status) == (old.key, old.ref, old.status)
-        and (new.voices, new.voices_against) == (old.voices, old.voices_against)
-        and (new.votes_for, new.votes_against) == (old.votes_for, old.votes_against)
-    )
+            max(at.seq, old.seq), old.number + 1, depth, at.time, written, self.rules.seq, flags,
+            challenges, rows, record,
+        )  # fmt: skip
+        if record is not NO_RECORD and (anchors := self._anchors()):
+            anchors.retain(row.key for row in rows)

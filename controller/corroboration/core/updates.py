@@ -1,15 +1,23 @@
 """Applies changes to topics, and collects the writes and events that follow."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from blackboard.model.topics.commands import TopicCommand
-from blackboard.model.topics.versions import HAS_COMMANDS, FindingState, TopicVersion, encode
+from blackboard.model.topics.versions import (
+    ALIKE,
+    HAS_COMMANDS,
+    HAS_RECORD,
+    FindingState,
+    TopicVersion,
+    encode,
+)
 from blackboard.model.topics.votes import Vote
 from controller.corroboration.core.background import MIN_REFIT_SAMPLES, BackgroundWork
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.promotion import events_between
-from controller.corroboration.core.topic import LogPoint, TopicState
+from controller.corroboration.core.topic import LogPoint, TopicContent, TopicState
 from controller.corroboration.core.weights import Weights
 
 _MAX_KNOWN_SOURCES = 10_000
@@ -21,6 +29,8 @@ class TopicEvent(NamedTuple):
     row: FindingState
     cause: int
     """The seq of the entry that led to it; 0 for background work."""
+    finding: str | None = None
+    """The finding's id, if the topic has a record."""
 
 
 @dataclass(slots=True)
@@ -34,6 +44,9 @@ class TopicChanges:
     new_rivals: list[tuple[str, int]] = field(default_factory=list)
     """The topic and seq of each observation that added a finding beside another."""
     added_votes: int = 0
+    new_topics: list[str] = field(default_factory=list)
+    deadlines: dict[str, int | None] = field(default_factory=dict)
+    """When each topic stops waiting for its quorum, where that has changed."""
     # Changes to stored indexes: a member's new record or score, or None to remove it.
     echoes: dict[int, str | None] = field(default_factory=dict)
     current_votes: dict[tuple[str, str, int], int | None] = field(default_factory=dict)
@@ -42,6 +55,7 @@ class TopicChanges:
     training_samples: dict[str, int | None] = field(default_factory=dict)
     conflicts: dict[str, int | None] = field(default_factory=dict)
     sources: dict[str, int | None] = field(default_factory=dict)
+    alike: dict[str, int | None] = field(default_factory=dict)
 
 
 class TopicUpdater:
@@ -53,8 +67,11 @@ class TopicUpdater:
         self.work = work
         self.changes = TopicChanges()
         self._known_sources: set[str] = set()
+        self._untallied: dict[str, LogPoint] = {}
 
-    def add_vote(self, id: str, topic: TopicState, vote: Vote, time: int) -> None:
+    def add_vote(
+        self, id: str, topic: TopicState, vote: Vote, time: int, value: Any = None
+    ) -> None:
         changes = self.changes
         if vote.source not in self._known_sources:
             if len(self._known_sources) >= _MAX_KNOWN_SOURCES:
@@ -65,19 +82,30 @@ class TopicUpdater:
             changes.topics[id] = topic
             changes.added_votes += 1
             changes.versions.append(encode(id, topic.version))
+            changes.new_topics.append(id)
             return
-        old, before = self._begin(id, topic), len(topic.votes)
-        for replaced in topic.add(vote, LogPoint(vote.seq, time), self.weights):
+        old = topic.version if topic.untallied else self._begin(id, topic)
+        before, at = len(topic.votes), LogPoint(vote.seq, time)
+        for replaced in topic.add(vote, at, self.weights, value):
             self._supersede(id, replaced, vote.seq)
-        after, rows = len(topic.votes), topic.version.rows
+        after = len(topic.votes)
         changes.added_votes += after - before
         if after > 1:
             self.work.samples += not topic.votes.many
             if before <= 1:
                 changes.training_samples[id] = 0
-            if len(rows) > 1 and any(row.ref == vote.seq for row in rows):
-                changes.new_rivals.append((id, vote.seq))
-        self._finish(id, topic, old, vote.seq)
+        if topic.untallied:
+            self._untallied[id] = at
+        else:
+            if self._untallied:
+                self._untallied.pop(id, None)
+            self._note_rivals(id, topic.version, old, (vote.seq,))
+            self._finish(id, topic, old, vote.seq)
+
+    def catch_up(self) -> None:
+        """Tallies the topics that have put it off. Call it after a turn's last vote."""
+        for id in list(self._untallied):
+            self._begin(id, self.changes.topics[id])
 
     def remove_vote(self, id: str, topic: TopicState, vote: Vote, at: LogPoint) -> None:
         old, before = self._begin(id, topic), len(topic.votes)
@@ -111,8 +139,22 @@ class TopicUpdater:
         topic.rerank(at, self.weights)
         self._finish(id, topic, old)
 
-    def change_policy(
-        self, id: str, topic: TopicState, rules: Rules, votes: list[Vote], at: LogPoint
+    def end_wait_if_due(self, id: str, topic: TopicState, at: LogPoint) -> None:
+        if (deadline := topic.deadline) is not None and deadline <= at.time:
+            old = self._begin(id, topic)
+            topic.end_wait(at, self.weights)
+            self.work.samples += 1
+            self._finish(id, topic, old)
+
+    def start_over(
+        self,
+        id: str,
+        topic: TopicState,
+        rules: Rules,
+        votes: list[Vote],
+        content: TopicContent,
+        at: LogPoint,
+        cause: int = 0,
     ) -> None:
         """`votes` are current under `rules`. They differ from the topic's if `many` changes."""
         old, changes = self._begin(id, topic), self.changes
@@ -123,11 +165,23 @@ class TopicUpdater:
                 changes.current_votes[id, vote.key, vote.seq] = 0
                 changes.superseded[str(vote.seq)] = None
             changes.added_votes += len(votes) - len(topic.votes)
-        topic.change_policy(rules, votes, at, self.weights)
+        topic.start_over(rules, votes, content, at, self.weights)
         if len(votes) > 1:
             self.work.samples += 1
             changes.training_samples[id] = 0
-        self._finish(id, topic, old)
+        self._finish(id, topic, old, cause)
+
+    def _note_rivals(
+        self, id: str, new: TopicVersion, old: TopicVersion, seqs: Container[int]
+    ) -> None:
+        known: set[str] = set()
+        for row in new.rows if len(new.rows) > 1 else ():
+            if row.ref in seqs:
+                # Under a match rule, it may be only a clearer wording of a finding that there was.
+                if new.record.matched and not known:
+                    known = {old.record.id_of(each.key) for each in old.rows}
+                if not known or new.record.id_of(row.key) not in known:
+                    self.changes.new_rivals.append((id, row.ref))
 
     def _supersede(self, id: str, vote: Vote, by: int) -> None:
         self.changes.current_votes[id, vote.key, vote.seq] = None
@@ -137,6 +191,12 @@ class TopicUpdater:
         self.changes.topics[id] = topic
         if topic.totals is not None:
             self.changes.had_totals.add(id)
+        if topic.untallied:
+            old, at = topic.version, self._untallied.pop(id)
+            added = {vote.seq for vote, sign in topic.untallied if sign > 0}
+            topic.catch_up(at, self.weights)
+            self._note_rivals(id, topic.version, old, added)
+            self._finish(id, topic, old, at.seq)
         return topic.version
 
     def _finish(self, id: str, topic: TopicState, old: TopicVersion, cause: int = 0) -> None:
@@ -144,9 +204,16 @@ class TopicUpdater:
         if new is old:
             return
         changes.versions.append(encode(id, new, old))
+        if not old.number:
+            changes.new_topics.append(id)
+        if (new.flags ^ old.flags) & ALIKE:
+            changes.alike[id] = 0 if new.flags & ALIKE else None
+        if new.record.waiting or old.record.waiting:
+            changes.deadlines[id] = topic.deadline
         if new.flags & HAS_COMMANDS or topic.rules.policy.min_voices == 1:
             changes.training_samples[id] = 0
-        for type, row in events_between(old, new):
+        has_record = (new.flags | old.flags) & HAS_RECORD
+        for type, finding, row in events_between(old, new):
             if type == "ruling.challenged":
                 row = row._replace(ref=topic.overrides.rulings[-1].seq)
             elif type == "conflict.opened":
@@ -154,4 +221,4 @@ class TopicUpdater:
                 changes.conflicts[id] = self.work.conflicts
             elif type == "conflict.resolved":
                 changes.conflicts[id] = None
-            changes.events.append(TopicEvent(type, id, row, cause))
+            changes.events.append(TopicEvent(type, id, row, cause, finding if has_record else None))

@@ -27,7 +27,7 @@ class EventRef(NamedTuple):
     topic: str
     observation: int
     promotion: str
-    """The topic id and value key, if the event is a promotion."""
+    """For a promotion: the topic id and value key; then its finding's id, if that differs."""
     addressed: bool
     size: int
     """The bytes of its content, if it goes into a batch."""
@@ -57,11 +57,16 @@ def event_ref(event: Event, time: int, observation: int, size: int, lineage: Lin
         subject=subject_id(subject),
         topic=topic,
         observation=0 if is_private(event.namespace or "") else observation,
-        promotion=topic + value_key(event.value) if event.type == "finding.promoted" else "",
+        promotion=_promotion(topic, event) if event.type == "finding.promoted" else "",
         addressed=event.more("to") is not None and event.more("trigger") is None,
         size=size,
         lineage=lineage,
     )
+
+
+def _promotion(topic: str, event: Event) -> str:
+    wording, finding = topic + value_key(event.value), event.more("finding")
+    return wording if finding in (None, wording) else f"{wording} {finding}"
 
 
 class EventGroup(NamedTuple):

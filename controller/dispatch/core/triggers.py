@@ -1,9 +1,10 @@
 """Finds the triggers that an event matches. Triggers that do not match add no cost."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from blackboard.model.dispatch_records import StoredAgent
 from blackboard.model.events import Event, is_erased, types_matching
@@ -71,6 +72,9 @@ class TriggerIndex:
             for target in self.by_key.values()
             for position, condition in enumerate(target.trigger.conditions)
         ]
+        self._with_values = {
+            type for *_, each in conditions if each.values for type in types_matching(each.type)
+        }
         counts = Counter(term for *_, condition in conditions for term in _terms(condition))
         for target, position, condition in conditions:
             selector, text = min(_terms(condition), key=counts.__getitem__, default=_MATCH_ALL)
@@ -81,16 +85,29 @@ class TriggerIndex:
     def listens_for(self, event_type: str) -> bool:
         return event_type in self._by_type or event_type == TICK_EVENT
 
-    def match(self, event: Event, writer: str | None) -> list[TriggerMatch]:
-        """Returns matches in the triggers' order. `writer` made the change behind the event."""
+    def filters_values(self, event_type: str) -> bool:
+        return event_type in self._with_values
+
+    def match(
+        self, event: Event, writer: str | None, is_value: Callable[[Any], bool] | None = None
+    ) -> list[TriggerMatch]:
+        """Returns matches in the triggers' order. `writer` made the change behind the event.
+
+        `is_value` tells whether a value is one finding with the event's, if others can be.
+        """
         if event.type == TICK_EVENT:
             scheduled = self.by_key.get(event.more("trigger"))
             return [TriggerMatch(scheduled, [])] if scheduled else []
         met: dict[AgentTrigger, list[int]] = {}
         for selector, by_text in self._by_type.get(event.type, {}).items():
-            for target, position in by_text.get(selector.select(event), ()):
+            candidates: Iterable[tuple[AgentTrigger, int]]
+            if is_value is not None and selector.field == "value":
+                candidates = chain.from_iterable(by_text.values())
+            else:
+                candidates = by_text.get(selector.select(event), ())
+            for target, position in candidates:
                 condition = target.trigger.conditions[position]
-                if condition.passes(event) and target.accepts(event, writer):
+                if condition.passes(event, is_value) and target.accepts(event, writer):
                     met.setdefault(target, []).append(position)
         return [TriggerMatch(each, met[each]) for each in sorted(met, key=lambda each: each.order)]
 

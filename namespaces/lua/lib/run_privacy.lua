@@ -14,7 +14,7 @@ end
 local function namespace_of(record)
   if not string.find(record, ',"private', 1, true) then return nil end
   local unescaped = string.gsub(record, '\\.', '__')
-  local first, after = string.match(unescaped, '^%[%d+,%d,%["[^"]*",()"[^"]*"()')
+  local first, after = string.match(unescaped, '^%[%d+,[^,]+,%["[^"]*",()"[^"]*"()')
   return cjson.decode(string.sub(record, first, after - 1))
 end
 

@@ -12,6 +12,7 @@
 
 local MAX_FINDINGS = tonumber(ARGV[2])
 local MAX_PREFIX_BYTES = 24 -- What `add` stores around a record.
+local MAX_WOKEN_BY = 64
 local NO_OPTIONS = {}
 local last_block
 
@@ -50,7 +51,7 @@ local function has_reported_since(seq, record, topic, file)
   for _, member in ipairs(with_prefix(K.standing, topic, -1)) do
     local later = number_at_end(member)
     local stored = later > seq and redis.call('HGET', K.observations, int(later))
-    local content = stored and string.match(stored, '^%[%d+,%d,(.*)%]$')
+    local content = stored and string.match(stored, '^%[%d+,[^,]+,(.*)%]$')
     if content and source_of(content) == source_of(record) then
       local dedup_key = string.match(content, '"mark":"([^"]+)"}%]$') or ''
       if redis.call('HGET', K.marks, dedup_key) ~= int(later) .. ' ' .. file then return true end
@@ -87,6 +88,18 @@ local function record_file(options)
   return first or options.file or ''
 end
 
+-- 1 if a promotion of this value woke the task. If promotions of other wordings on the topic did,
+-- their keys as a JSON string: the controller decides whether the value is one of them reworded.
+local function restates_field(promotions, topic, value)
+  if string.find(promotions, topic .. value, 1, true) then return 1 end
+  local keys, _, last = {}, string.find(promotions, topic, 1, true)
+  while last and #keys < MAX_WOKEN_BY do
+    keys[#keys + 1] = string.sub(promotions, last + 1, last + #value)
+    _, last = string.find(promotions, topic, last + 1, true)
+  end
+  return keys[1] and '"' .. table.concat(keys, ' ') .. '"' or 0
+end
+
 local function add(header, row, promotions)
   local record, subject, attribute, value = row[1], row[2], row[3], row[4]
   local options, topic, is_shared = row[5] or NO_OPTIONS, subject .. attribute, value ~= ''
@@ -104,7 +117,7 @@ local function add(header, row, promotions)
 
   local seq = append_event('observation.added', { observation = board().seq + 1 })
   local id, suffix = int(seq), padded(seq)
-  local restates = is_shared and string.find(promotions, topic .. value, 1, true) and 1 or 0
+  local restates = is_shared and promotions ~= '' and restates_field(promotions, topic, value) or 0
   local stored = '[' .. int(now()) .. ',' .. restates .. ',' .. record .. ']'
   redis.call('HSET', K.observations, id, stored)
   redis.call('ZADD', K.observations_by_subject, 0, subject .. suffix .. attribute)

@@ -1,11 +1,11 @@
 -- Deletes the versions that no moment since the log's start needs, and topics that are empty.
 -- ARGV: the cutoff; then for each topic its id, and '1' if it was empty at the cutoff.
 -- Returns: how many of the topics are done.
--- keys: lessons tallies
+-- keys: lessons tallies topics_by_attribute alike_topics
 -- include: cutoff topics memories
 -- flags: allow-oom
 
-local MEMBER_BYTES, remaining = 110, 2000
+local MEMBER_BYTES, SUBJECT_CHARS, remaining = 110, 16, 2000
 
 check_cutoff()
 for i = 3, #ARGV, 2 do
@@ -28,6 +28,9 @@ for i = 3, #ARGV, 2 do
     if delete_all and not later then
       redis.call('ZREM', K.lessons, topic)
       redis.call('HDEL', K.tallies, topic)
+      local by_attribute = string.sub(topic, SUBJECT_CHARS + 1) .. string.sub(topic, 1, SUBJECT_CHARS)
+      add_bytes(-redis.call('ZREM', K.topics_by_attribute, by_attribute) * (#topic + MEMBER_BYTES))
+      redis.call('ZREM', K.alike_topics, by_attribute)
       drop_index_data(topic)
     end
     remaining = remaining - #members

@@ -34,7 +34,9 @@ class TopicDriver:
         new = self.topic.version
         if new is not old:
             self.stored.insert(0, encode(topic_id("s", "cause"), new, old))
-            self.events += [(kind, self.values[row.ref]) for kind, row in events_between(old, new)]
+            self.events += [
+                (kind, self.values[row.ref]) for kind, _, row in events_between(old, new)
+            ]
         return self.seq
 
     def vote(self, source, value, confidence=0.8, *, origin=None, group=None, of=(), **fields):
@@ -43,7 +45,7 @@ class TopicDriver:
         vote = Vote(self.seq + 1, source, value_key(value), confidence, number=number_in(value))
         vote = self.votes[vote.seq] = vote._replace(links=tuple(links), group=group, **fields)
         self.values[vote.seq] = value
-        return self._change(lambda at: self.topic.add(vote, at, self.weights))
+        return self._change(lambda at: self.topic.add(vote, at, self.weights, value))
 
     def retract(self, seq):
         vote = self.votes[seq]
@@ -79,8 +81,12 @@ def test_add_first_gives_the_same_version_as_add(policy, fields):
     long, short = TopicDriver(**policy), TopicDriver(**policy)
     long.vote("a", "dns", **fields)
     assert short.topic.add_first(long.votes[1], 1, short.weights)
-    *head, (row,) = short.topic.version
-    assert long.topic.version == (*head, [row._replace(confidence=pytest.approx(row.confidence))])
+    *head, (row,), record = short.topic.version
+    assert long.topic.version == (
+        *head,
+        [row._replace(confidence=pytest.approx(row.confidence))],
+        record,
+    )
 
 
 def test_a_late_report_of_the_past_does_not_replace_a_newer_one():

@@ -1,0 +1,167 @@
+"""Follows a topic's wordings as votes come and go, and keeps each finding's id as they regroup."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from blackboard.model.observations import ABSTENTION_KEY
+from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.record import TopicRecord
+from blackboard.model.topics.versions import FindingState
+from blackboard.model.topics.votes import Vote
+from blackboard.model.topics.wordings import Overrides
+from blackboard.model.values import VALUE_KEY_CHARS, digest
+from controller.corroboration.core.policies import Rules
+from controller.corroboration.core.wordings.exact import ExactGrouper
+from controller.corroboration.core.wordings.matched import RuleGrouper
+
+Grouper = ExactGrouper | RuleGrouper
+
+
+def grouper_for(rules: Rules, question: str | None) -> Grouper:
+    matcher = rules.matcher(question)
+    return ExactGrouper(rules) if matcher is None else RuleGrouper(rules, matcher)
+
+
+class Regrouping(NamedTuple):
+    record: TopicRecord
+    successors: Mapping[str, str] | None = None
+    """For the key of each earlier finding that goes on, its key now. None if keys are ids."""
+    moved: bool = False
+    """A wording that stays has another finding, so earlier counts are void."""
+
+
+class Wordings:
+    __slots__ = ("_counts", "_is_stale", "_new", "_numbers", "_shown", "_successors", "grouper")
+
+    def __init__(self, grouper: Grouper) -> None:
+        self.grouper = grouper
+        self._counts: Counter[str] = Counter()
+        self._numbers: dict[str, float | None] = {}
+        """The key of each wording that has a vote, oldest first, with its number."""
+        self._new: set[str] = set()
+        self._shown: Counter[str] = Counter()
+        self._successors: dict[str, str] = {}
+        """For a wording that its source has just replaced by one that says the same: that one."""
+        self._is_stale = True
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def load(self, votes: Iterable[Vote], values: Mapping[int, Any]) -> None:
+        """Takes the votes that the topic's record already accounts for."""
+        for vote in votes:
+            self.add(vote, values.get(vote.seq))
+        self._new.clear()
+
+    def add(self, vote: Vote, value: Any) -> None:
+        if vote.key not in self._counts:
+            self._numbers[vote.key] = vote.number
+            self._new.add(vote.key)
+            self._is_stale = True
+        self._counts[vote.key] += 1
+        for key in vote.shown:
+            self._shown[key] += 1
+        if vote.key != ABSTENTION_KEY:
+            self._is_stale |= self.grouper.add(vote, value)
+
+    def replace(self, old: Sequence[Vote], vote: Vote, value: Any, overrides: Overrides) -> None:
+        for each in old:
+            is_reworded = self._counts[each.key] == 1 and each.key != vote.key
+            if is_reworded and self.joins(vote, value, each, overrides):
+                self._successors[each.key] = vote.key
+        self.add(vote, value)
+        for each in old:
+            self.remove(each)
+
+    def remove(self, vote: Vote) -> None:
+        if _decrement(self._counts, vote.key):
+            del self._numbers[vote.key]
+            self._is_stale = True
+        for key in vote.shown:
+            self._is_stale |= _decrement(self._shown, key)
+        if vote.key != ABSTENTION_KEY:
+            self._is_stale |= self.grouper.remove(vote)
+
+    def joins(self, vote: Vote, value: Any, other: Vote, overrides: Overrides) -> bool:
+        """Whether a vote that is not yet added says the same as a current one."""
+        if ABSTENTION_KEY in (vote.key, other.key):
+            return False
+        return self.grouper.joins(vote, value, other, overrides)
+
+    def note(self, command: TopicCommand, votes: Iterable[Vote]) -> None:
+        self.grouper.note(command)
+        # Numbers that come apart find their findings in the order of the current votes.
+        self._numbers = {vote.key: vote.number for vote in votes}
+        self._is_stale = True
+
+    def count_abstentions(self, record: TopicRecord) -> int:
+        keys = [key for key, to in record.wordings.items() if to == ABSTENTION_KEY]
+        return sum(self._counts[key] for key in (ABSTENTION_KEY, *keys))
+
+    def regroup(
+        self, old: TopicRecord, rows: Sequence[FindingState], overrides: Overrides
+    ) -> Regrouping:
+        """`old` and `rows` are the topic's record and findings before the latest changes."""
+        if not self._is_stale:
+            return Regrouping(old)
+        found = self.grouper.group(self._numbers, overrides)
+        matched = isinstance(self.grouper, RuleGrouper)
+        moved = any(to != old.finding_of(key) for key, to in found.items() if key not in self._new)
+        successors, ids = None, old.ids
+        if matched or old.matched or old.ids:
+            reworded = {key: found[to] for key, to in self._successors.items() if to in found}
+            successors = _successors(old, rows, reworded | found)
+            ids = _ids(old, successors, set(found.values()))
+        # An echo stays one after the wording that it was shown has gone.
+        for key in self._shown.keys() - found.keys():
+            finding = old.finding_of(key)
+            found[key] = (successors or {}).get(finding, finding)
+        wordings = {key: to for key, to in found.items() if key != to}
+        self._new, self._successors, self._is_stale = set(), {}, False
+        record = old._replace(matched=matched, wordings=wordings, ids=ids)
+        return Regrouping(record, successors, moved)
+
+
+def _decrement(counter: Counter[str], key: str) -> bool:
+    """True if the key is gone."""
+    counter[key] -= 1
+    if counter[key]:
+        return False
+    del counter[key]
+    return True
+
+
+def _successors(
+    old: TopicRecord, rows: Sequence[FindingState], found: Mapping[str, str]
+) -> dict[str, str]:
+    """A finding goes on where its shown wording is, or else where most of its wordings are.
+
+    Of two that join, the better one goes on.
+    """
+    members: dict[str, Counter[str]] = {}
+    for key, finding in old.wordings.items():
+        if key in found and finding not in found:
+            members.setdefault(finding, Counter())[found[key]] += 1
+    findings, successors = set(found.values()) - {ABSTENTION_KEY}, {}
+    for row in rows:
+        key = found.get(row.key, row.key)
+        if key not in findings and (sizes := members.get(row.key)):
+            key = max(sorted(sizes), key=sizes.__getitem__)
+        if key in findings:
+            findings.remove(key)
+            successors[row.key] = key
+    return successors
+
+
+def _ids(old: TopicRecord, successors: Mapping[str, str], keys: Collection[str]) -> dict[str, str]:
+    """A new finding's id is its key, unless a finding that it has left has that id."""
+    ids = {key: old.id_of(before) for before, key in successors.items()}
+    taken = set(ids.values())
+    for key in sorted(taken.intersection(keys) - ids.keys()):
+        id = key
+        while id in taken:
+            id = digest(id.encode(), VALUE_KEY_CHARS)
+        ids[key] = id
+        taken.add(id)
+    return {key: id for key, id in ids.items() if key != id}
