@@ -45,7 +45,9 @@ def methods(daemon, board, folder):
         "Any two sources": {item for item, count in votes.items() if count >= 2},
         "Majority": {item for item, count in votes.items() if count > looked[item[0]] / 2},
         "Blackboard, promoted": {item for item, f in found.items() if f.status == "promoted"},
-        "Blackboard, confidence over 50%": {item for item, f in found.items() if f.confidence > 0.5},
+        "Blackboard, confidence over 50%": {
+            item for item, f in found.items() if f.confidence > 0.5
+        },
     }
 
 

@@ -136,6 +136,8 @@ class Finding(Frozen):
     large, only some: the two counts above are always complete."""
     by_voice: list[Voice] = Field(default_factory=list)
     """`observations`, grouped."""
+    left_out: int = 0
+    """In a set, how many current lists do not have it."""
     ruled: bool = False
     """A ruling promoted it."""
     matched: bool = False
@@ -167,6 +169,8 @@ class Topic(Frozen):
     needs_rule: bool = False
     """Its values all differ, yet look like wordings of one answer. No source's reliability is
     changed by them. A question, or a policy's `match`, would settle it."""
+    lists: int = 0
+    """How many sources have given a whole list. With any, the topic is a set."""
     contested: bool = False
     """Sources disagree and nothing is promoted, or later evidence goes against a ruling."""
     similar: list[list[Any]] = Field(default_factory=list)
@@ -183,7 +187,7 @@ class Topic(Frozen):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def promoted(self) -> list[Finding]:
-        """The findings in `shared`: at most one, unless the policy says `many`."""
+        """The findings in `shared`: at most one, unless it is a set or the policy says `many`."""
         return [finding for finding in self.findings if finding.status == "promoted"]
 
 

@@ -29,8 +29,9 @@ class Observation(Frozen):
     subject: str
     attribute: str
     value: Any
-    kind: Kind = "value"
-    """An abstention's `value` is null. A set's is the list of its items."""
+    kind: Kind | Literal["item"] = "value"
+    """An abstention's `value` is null. A set's is the list of its items. Under a finding, a set
+    appears as its one `item` that supports the finding, without its note and evidence."""
     question: str | None = None
     confidence: float | None = None
     note: str | None = None
@@ -44,14 +45,15 @@ class Observation(Frozen):
     ended: Literal["retracted", "expired"] | None = None
 
 
-def observation_key(kind: Kind, value: Any) -> str:
+def observation_key(kind: str, value: Any) -> str:
     """The `value_key` of a value. The keys of other kinds show their kind, and equal no value's."""
-    if kind == "value":
+    if kind in ("value", "item"):
         return value_key(value)
     if kind == "abstention":
         return ABSTENTION_KEY
     items = "".join(sorted(set(map(value_key, value))))
-    return SET_KEY_PREFIX + digest(items.encode(), VALUE_KEY_CHARS)[1:]
+    # `add.lua` reads the number of items from the key.
+    return f"{SET_KEY_PREFIX}{len(value):03x}{digest(items.encode(), VALUE_KEY_CHARS - 4)}"
 
 
 def observation_id(seq: int) -> str:

@@ -190,7 +190,9 @@ class ObservationBatcher:
     def _to_client_error(self, error: Exception, written: int, sent: int) -> Exception:
         if isinstance(error, TopicFull):
             error = self._limits.exceeded(
-                "topic_findings", "The topic has no room for another distinct value"
+                "topic_findings",
+                "The topic has no room for another distinct value (its lists may have ten times "
+                "as many items in all)",
             )
         if sent > 1 and isinstance(error, BlackboardError):
             message = f"{error.message} The first {written:,} of {sent:,} were written."

@@ -64,14 +64,14 @@ class RefitJob:
             self._refit = _Refit(self._work.samples, self._work.erased)
             self._due_at, self._started_at = 0, turn.now
         else:
-            await _idle(turn)
+            await idle(turn)
 
     async def _continue(self, job: _Refit, turn: Turn) -> None:
         if job.result is not None:
             if job.result.done():
                 self._finish(job, job.result.result())
             else:
-                await _idle(turn)
+                await idle(turn)
         elif ids := await self._load_batch(job.last_read):
             job.last_read = ids[-1]
             for topic in map(self._cache.get, ids):
@@ -108,7 +108,7 @@ class RefitJob:
         return ids
 
 
-async def _idle(turn: Turn) -> None:
+async def idle(turn: Turn) -> None:
     """Turns come without a pause while a stage is busy, so waiting must not spin."""
     if not (turn.entries or turn.timers or turn.outcomes):
         await anyio.sleep(_IDLE_INTERVAL)

@@ -11,13 +11,15 @@ from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
 from blackboard.model.topics.versions import STATUSES
 from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, topic_id
 from controller.corroboration.citations import trace_echoes
-from controller.corroboration.core.background import BackgroundWork
+from controller.corroboration.core.background import REFITTING, BackgroundWork
 from controller.corroboration.core.policies import Policies, Rules
+from controller.corroboration.core.sets.learning import SetModels
 from controller.corroboration.core.topic import LogPoint
 from controller.corroboration.core.updates import TopicChanges, TopicUpdater
 from controller.corroboration.core.weights import Weights
 from controller.corroboration.questions import ASKED, OpenQuestions
 from controller.corroboration.refit_job import RefitJob
+from controller.corroboration.set_fit_job import SetFitJob
 from controller.corroboration.topic_cache import TopicCache
 from namespaces.board_store import BoardStore
 from namespaces.stores import policies, topic_commands, topics
@@ -43,12 +45,13 @@ class Corroboration:
         self._board = board
         self._settings = settings
         self._work = BackgroundWork()
+        self._sets = SetModels()
         self._stored_work: bytes | None = None
         self._attributes: dict[str, str] = {}
         """Names by attribute id, so that reweighing loads only the topics whose policy changed."""
 
     def busy(self) -> str | None:
-        return self._work.describe()
+        return self._work.describe() or (REFITTING if self._sets.due else None)
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
         if self._stored_work is None:
@@ -59,6 +62,7 @@ class Corroboration:
         if turn.timers:
             await self._end_waits(turn, at)
         await self._refit_job.step(turn, at)
+        await self._set_fit_job.step(turn, at)
         if self._work.reweighing is not None:
             await self._reweigh(self._work.reweighing, at)
 
@@ -67,6 +71,7 @@ class Corroboration:
         self._cache.size += changes.added_votes
         self._cache.count_values(changes.topics)
         _commit_changes(changes, entries, commit)
+        self._set_fit_job.store(commit)
         await self._questions.decide(turn, changes, entries, commit)
         for key, record in self._updater.weights.take_changes().items():
             _set_field(commit, "weights", key, None if record is None else to_json(record))
@@ -94,6 +99,8 @@ class Corroboration:
         self._updater = TopicUpdater(weights, self._policies, work)
         self._cache = TopicCache(board, self._updater, settings.cached_says)
         self._refit_job = RefitJob(board, self._cache, self._updater)
+        self._set_fit_job = SetFitJob(board, self._cache, self._updater)
+        self._sets = await self._set_fit_job.resume()
         self._questions = OpenQuestions(board, self._cache, weights, settings, state.questions)
 
     async def _apply_entries(self, entries: list[LogEntry], commit: Commit) -> None:
@@ -120,6 +127,10 @@ class Corroboration:
             if entry.type == _ADDED:
                 if stored.question is not None:
                     await cache.apply_question(id, topic, stored)
+                if vote.shown and vote.items:
+                    updater.catch_up()
+                    echo = topics.with_own_items(echoes.get(entry.seq), topic.own_items(vote))
+                    vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
                 updater.add_vote(id, topic, vote, entry.time, stored.value)
                 self._questions.on_answer(id, stored.source)
             else:

@@ -48,7 +48,7 @@ class TopicCache:
         """Adds to `size` the values that these topics hold for a match rule."""
         for id, topic in changed.items():
             if topic.wordings is not None:
-                size = topic.wordings.grouper.size
+                size = topic.wordings.grouper.size + topic.items
                 self.size += size - self._value_sizes.get(id, 0)
                 self._value_sizes[id] = size
 

@@ -11,7 +11,7 @@ from blackboard.model.events import Event, is_erased
 from blackboard.model.memories import memory_seq
 from blackboard.model.rights import is_private
 from blackboard.model.settings import Settings
-from blackboard.model.topics.versions import EMPTY_VERSION, MANY, TopicVersion
+from blackboard.model.topics.versions import EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.votes import CurrentVotes
 from blackboard.model.values import value_key
 from controller.corroboration.core.policies import Policies, Rules
@@ -122,7 +122,7 @@ class ValidityReader:
         topic = entry.ref or ""
         family = entry.type.partition(".")[0]
         if family == "ruling":
-            replacing = ("withdraw",) if version.flags & MANY else ("withdraw", "rule")
+            replacing = ("withdraw",) if version.is_many else ("withdraw", "rule")
             commands = await topic_commands.of_topic(self._board, topic, self._turn.end)
             ends = [c.seq for c in commands if c.seq > entry.seq and c.kind in replacing]
             end = ends[0] if ends and entry.type == "ruling.made" else math.inf

@@ -8,7 +8,6 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.rights import is_private
 from blackboard.model.topics.commands import TopicCommand
-from blackboard.model.topics.versions import MANY
 from blackboard.model.values import topic_id, value_key
 from namespaces.erasure.erasure import Erasure
 from namespaces.erasure.subjects import Subject
@@ -59,7 +58,7 @@ async def _replaced_by(erasure: Erasure, command: TopicCommand) -> list[TopicCom
         return []
     id = topic_id(command.subject, command.attribute)
     topic = (await topics.load(erasure.board, [id]))[0].get(id)
-    if topic is not None and topic.version.flags & MANY:
+    if topic is not None and topic.version.is_many:
         return []
     earlier = await topic_commands.of_topic(erasure.board, id, command.seq - 1)
     return [other for other in earlier if other.kind == "rule"]
@@ -94,7 +93,8 @@ async def erase_merges_of(erasure: Erasure, erased: Sequence[StoredObservation])
     for stored in erased:
         if not is_private(stored.namespace):
             by_value = seqs.setdefault(topic_id(stored.subject, stored.attribute), {})
-            by_value.setdefault(value_key(stored.value), set()).add(padded(stored.seq).encode())
+            for value in stored.value if stored.kind == "set" else [stored.value]:
+                by_value.setdefault(value_key(value), set()).add(padded(stored.seq).encode())
     found = await asyncio.gather(*(topic_commands.of_topic(board, id, _LAST_SEQ) for id in seqs))
     for (id, by_value), commands in zip(seqs.items(), found, strict=True):
         merges = [command for command in commands if command.kind in ("merge", "unmerge")]

@@ -7,6 +7,7 @@ from pydantic_core import to_json
 from blackboard.model.errors import WrongState
 from blackboard.model.rights import IMPORT
 from blackboard.model.settings import RetentionSettings
+from blackboard.model.topics.items import record_seq
 from blackboard.model.topics.versions import HAS_COMMANDS
 from blackboard.model.values import attribute_id, subject_id
 from namespaces.board_store import BoardStore
@@ -104,10 +105,9 @@ async def _compact_topics(cutoff: Cutoff, obsolete: set[int]) -> set[int]:
         versions, after = await topics.scan(cutoff.board, after, at=cutoff.first - 1)
         arguments: list[Argument] = []
         for id, version in versions.items():
-            obsolete.difference_update(row.ref for row in version.rows)
-            is_empty = not (
-                version.rows or version.flags & HAS_COMMANDS or version.record.abstentions
-            )
+            obsolete.difference_update(record_seq(row.ref) for row in version.rows)
+            has_answers = version.record.abstentions or version.record.lists
+            is_empty = not (version.rows or version.flags & HAS_COMMANDS or has_answers)
             if (seq := version.record.question) and (not is_empty or await _is_in_use(cutoff, id)):
                 questions.add(seq)
             if is_empty or version.number - version.depth > 1:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import NewTask, TaskOutcome
+from blackboard.model.topics.items import item_index, record_seq
 from blackboard.model.topics.versions import TopicVersion
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.scripts import Script
@@ -147,6 +148,8 @@ class Commit:
         data: dict[str, Any] | None = None,
     ) -> None:
         """Appends to the log, on the chain of `cause`. `data` holds ids and numbers only."""
+        if (index := item_index(observation)) is not None:
+            observation, data = record_seq(observation), {**(data or {}), "item": index}
         fields = {
             "chain": cause and cause.chain,
             "task": cause and cause.task,

@@ -6,11 +6,12 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from blackboard.model.findings import Finding, Merge, Policy, Ruling, Topic, Wait
-from blackboard.model.observations import ABSTENTION_KEY, observation_id
+from blackboard.model.observations import ABSTENTION_KEY, SET_KEY_PREFIX, observation_id
 from blackboard.model.record import from_micros
 from blackboard.model.topics import voices
 from blackboard.model.topics.choices import choices_of
 from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.items import item_ref, record_seq
 from blackboard.model.topics.placing import place_all
 from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.similar import similar_pairs
@@ -50,6 +51,8 @@ class _TopicRead:
     record: TopicRecord
     shown: list[list[int]] = field(default_factory=list)
     """The seqs of the votes to show, in one list for each finding."""
+    named: StoredObservation | None = None
+    """One of its lists, which names a set that has no findings."""
 
 
 class _Evidence(NamedTuple):
@@ -96,6 +99,8 @@ async def read(
         if early_versions.lacks_wordings(version, policy):
             record = await early_versions.record_of(board, version, policy, overrides, current)
         topic = reads[id] = _TopicRead(version, rows, policy, commands, overrides, record)
+        if record.lists:
+            current, topic.named = await _with_items(board, current)
         topic.shown = _sample(topic, current, with_abstentions=choose is None)
 
     # Interleaving gives every finding some evidence when there is no room for all of it.
@@ -116,6 +121,20 @@ async def read(
     return {id: topic for id, topic in built.items() if topic is not None}
 
 
+async def _with_items(
+    board: BoardStore, current: list[tuple[int, str]]
+) -> tuple[list[tuple[int, str]], StoredObservation | None]:
+    """The votes, with the items of as many lists as a read has room for; and one of the lists."""
+    seqs = [seq for seq, key in current if key.startswith(SET_KEY_PREFIX)]
+    lists, _ = await observations.fetch_some(board, seqs, _MAX_EVIDENCE_BYTES)
+    items = [
+        (item_ref(stored.seq, index), value_key(item))
+        for stored in lists
+        for index, item in enumerate(stored.value)
+    ]
+    return current + items, lists[0]._replace(value=[], note=None, evidence=()) if lists else None
+
+
 def _sample(
     topic: _TopicRead, current: Iterable[tuple[int, str]], *, with_abstentions: bool
 ) -> list[list[int]]:
@@ -133,7 +152,7 @@ def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) 
     version, policy, overrides, record = topic.version, topic.policy, topic.overrides, topic.record
     seqs = sorted(seq for seqs in topic.shown for seq in seqs if seq in evidence.votes)
     votes = [evidence.votes[seq] for seq in seqs]
-    ruled = overrides.ruled(record, policy.many)
+    ruled = overrides.ruled(record, policy.many or record.lists > 0)
     findings = _findings(id, topic, votes, evidence, ruled)
     abstentions = [
         evidence.observations[vote.seq].public()
@@ -141,7 +160,7 @@ def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) 
         if record.finding_of(vote.key) == ABSTENTION_KEY and not vote.refutes
     ]
     asked = evidence.records.get(record.question)
-    named = findings[0] if findings else abstentions[0] if abstentions else asked
+    named = findings[0] if findings else abstentions[0] if abstentions else asked or topic.named
     if named is None or not (findings or explained):
         return None
     by_seq = {command.seq: command for command in topic.commands}
@@ -150,6 +169,7 @@ def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) 
         attribute=named.attribute,
         question=asked.question if asked else policy.question_for(named.subject),
         findings=findings,
+        lists=record.lists,
         abstentions=abstentions,
         waiting=_wait(record, policy),
         needs_rule=bool(version.flags & ALIKE),
@@ -192,10 +212,12 @@ def _findings(
             matched = record.matched and any(
                 vote.key != row.key and vote.key not in topic.overrides.merges for vote in shown
             )
+            singles = sum(not vote.refutes and vote.seq == record_seq(vote.seq) for vote in shown)
             marks = {
                 "id": id + record.id_of(row.key),
                 "ruled": row.key in ruled,
                 "matched": matched,
+                "left_out": record.lists and max(record.lists - row.votes_for + singles, 0),
             }
             findings.append(_finding(row, held, shown, evidence, marks))
     return findings
@@ -229,8 +251,7 @@ def _finding(
 def _voices(side: Sequence[Vote], evidence: _Evidence) -> list[dict[str, Any]]:
     if voices.are_independent(side, evidence.alias):
         return [
-            {"sources": [s.source], "observations": [observation_id(s.seq)], "refutes": s.refutes}
-            for s in side
+            {"sources": [s.source], "observations": [_id(s)], "refutes": s.refutes} for s in side
         ]
     return [_voice(voice, evidence) for voice in voices.voices_of(side, evidence.alias)]
 
@@ -250,11 +271,15 @@ def _voice(voice: voices.VoiceGroup, evidence: _Evidence) -> dict[str, Any]:
     echoes = voice.echoes + [v for v in voice.members if v.provenance is Provenance.REPEATED]
     return {
         "sources": sources,
-        "observations": [observation_id(vote.seq) for vote in votes],
-        "echoes": [observation_id(vote.seq) for vote in echoes],
+        "observations": [_id(vote) for vote in votes],
+        "echoes": [_id(vote) for vote in echoes],
         "shared": [kind for kind, holds in shared.items() if holds],
         "refutes": votes[0].refutes,
     }
+
+
+def _id(vote: Vote) -> str:
+    return observation_id(record_seq(vote.seq))
 
 
 def _restates(stored: StoredObservation, vote: Vote) -> bool:

@@ -12,7 +12,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json, to_json
 
@@ -20,6 +20,7 @@ from blackboard.model.observations import Kind, Observation, observation_id, obs
 from blackboard.model.operations.observations import Statement
 from blackboard.model.record import from_micros, to_micros
 from blackboard.model.rights import is_private
+from blackboard.model.topics.items import item_index, item_ref, record_seq
 from blackboard.model.values import SUBJECT_ID_CHARS, attribute_id, digest, subject_id
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.redis.client import NoBoard, script_error
@@ -33,12 +34,14 @@ _ADD = Script("observations/add")
 _RETRACT = Script("observations/retract")
 _BLOCK_SIZE = 256
 _MAX_FETCH = 1024
+_MAX_ITEM_CITES = 4
 
 
 class StoredObservation(NamedTuple):
     """An observation as it is stored. Times are microseconds."""
 
     seq: int
+    """For one item of a set, its `item_ref`."""
     time: int
     source: str
     namespace: str
@@ -56,7 +59,7 @@ class StoredObservation(NamedTuple):
     refutes: bool = False
     ttl: float | None = None
     group: str | None = None
-    kind: Kind = "value"
+    kind: Kind | Literal["item"] = "value"
     question: str | None = None
     mark: str | None = None
     """Its dedup key, under the stored name."""
@@ -77,10 +80,10 @@ class StoredObservation(NamedTuple):
 
     def fields(self) -> dict[str, Any]:
         """The fields of the public record."""
-        time = from_micros(self.time)
+        time, seq = from_micros(self.time), record_seq(self.seq)
         return {
-            "id": observation_id(self.seq),
-            "seq": self.seq,
+            "id": observation_id(seq),
+            "seq": seq,
             "time": time,
             "source": self.source,
             "namespace": self.namespace,
@@ -99,6 +102,13 @@ class StoredObservation(NamedTuple):
             "ttl": self.ttl,
             "ended": self.ended,
         }
+
+    def item(self, index: int) -> "StoredObservation":
+        """One item of a set. It leaves out what may be large, since every item would repeat it."""
+        return self._replace(
+            seq=item_ref(self.seq, index), kind="item", value=self.value[index], note=None,
+            question=None, evidence=(), cites=self.cites[:_MAX_ITEM_CITES],
+        )  # fmt: skip
 
     def public(self) -> Observation:
         return Observation.model_validate(self.fields())
@@ -134,11 +144,29 @@ def decode(seq: int, record: Sequence[Any], end: str = "") -> StoredObservation:
 async def fetch_some(
     board: BoardStore, seqs: Sequence[int], max_bytes: int = PAGE_BYTES
 ) -> tuple[list[StoredObservation], int]:
-    """Returns as many of these observations as fit, and how many seqs were scanned."""
+    """Returns as many of these observations or items as fit, and how many were scanned."""
     if not seqs:
         return [], 0
-    scanned, found = await board.run(_FETCH, max_bytes, *seqs[:_MAX_FETCH])
+    if item_index(max(seqs := seqs[:_MAX_FETCH])) is not None:
+        return await _fetch_items(board, seqs, max_bytes)
+    scanned, found = await board.run(_FETCH, max_bytes, *seqs)
     return [decode(*item) for item in from_json(found)], scanned
+
+
+async def _fetch_items(
+    board: BoardStore, refs: Sequence[int], max_bytes: int
+) -> tuple[list[StoredObservation], int]:
+    """Reads each list once, however many of its items are wanted."""
+    seqs = list(dict.fromkeys(map(record_seq, refs)))
+    records, scanned = await fetch_some(board, seqs, max_bytes)
+    by_seq, unread = {stored.seq: stored for stored in records}, set(seqs[scanned:])
+    found: list[StoredObservation] = []
+    for done, ref in enumerate(refs):
+        if (seq := record_seq(ref)) in unread:
+            return found, done
+        if stored := by_seq.get(seq):
+            found.append(stored if (index := item_index(ref)) is None else stored.item(index))
+    return found, len(refs)
 
 
 async def fetch(board: BoardStore, seqs: Sequence[int]) -> dict[int, StoredObservation]:

@@ -13,7 +13,7 @@
 | `echoes` | seq → the provenance and the root links of an observation that cites |
 | `weights`, `sources` | what is learned about sources, and their names |
 | `asks` | topic id → the state of an open question |
-| `corroboration` | `agenda` → the background work that is due |
+| `corroboration` | `agenda` → the background work that is due; `sets <attribute id>` → its rates |
 """
 
 import heapq
@@ -23,10 +23,17 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from blackboard.model.rights import is_private
+from blackboard.model.topics.items import item_ref, record_seq
 from blackboard.model.topics.similar import MAX_SIMILAR_CHARS
 from blackboard.model.topics.versions import TopicVersion, decode
 from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote, link, number_in
-from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, VALUE_KEY_CHARS, attribute_id
+from blackboard.model.values import (
+    SUBJECT_ID_CHARS,
+    TOPIC_ID_CHARS,
+    VALUE_KEY_CHARS,
+    attribute_id,
+    value_key,
+)
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
@@ -73,7 +80,11 @@ async def of_attribute(
     board: BoardStore, attribute: str, after: str = "", count: int = _PAGE_SIZE
 ) -> list[str]:
     """The ids of some of an attribute's topics, in order, from the one that follows `after`."""
-    low, high = starting_with(attribute_id(attribute))
+    return await of_attribute_id(board, attribute_id(attribute), after, count)
+
+
+async def of_attribute_id(board: BoardStore, attribute: str, after: str, count: int) -> list[str]:
+    low, high = starting_with(attribute)
     start = f"({attribute_member(after)}" if after else low
     return list(map(_topic_of, await _range(board, "topics_by_attribute", start, high, count)))
 
@@ -192,10 +203,11 @@ def is_echo(stored: StoredObservation) -> bool:
 
 async def echoes(board: BoardStore, stored: Iterable[StoredObservation]) -> dict[int, str]:
     """The records of the echoes among these observations."""
-    seqs, found = [one.seq for one in stored if is_echo(one)], {}
-    for start in range(0, len(seqs), _PAGE_SIZE):
-        some = seqs[start : start + _PAGE_SIZE]
-        records = await board.read("HMGET", "echoes", *some)
+    refs = [s.seq for s in stored if is_echo(s) or (s.woken_by and s.kind in ("set", "item"))]
+    found = {}
+    for start in range(0, len(refs), _PAGE_SIZE):
+        some = refs[start : start + _PAGE_SIZE]
+        records = await board.read("HMGET", "echoes", *map(record_seq, some))
         found.update({seq: r.decode() for seq, r in zip(some, records, strict=True) if r})
     return found
 
@@ -205,24 +217,37 @@ def echo_record(provenance: Provenance, roots: Iterable[str], shown: Iterable[st
     return " ".join([str(int(provenance)), *roots, *(f"={key}" for key in shown)])
 
 
+def with_own_items(echo: str | None, keys: Iterable[str]) -> str:
+    """Adds to a list's record what its source had listed before it was shown it: no echoes."""
+    return " ".join([echo or str(int(Provenance.ORIGINAL)), *(f"!{key}" for key in keys)])
+
+
 def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
     links: tuple[str, ...] = ()
     provenance, shown = Provenance.ORIGINAL, stored.woken_by
     if echo is not None:
         kind, *roots = echo.split()
-        provenance, links = Provenance(int(kind)), tuple(r for r in roots if r[0] != "=")
+        provenance, links = Provenance(int(kind)), tuple(r for r in roots if r[0] not in "=!")
         shown += tuple(root[1:] for root in roots if root[0] == "=")
+        shown = tuple(key for key in shown if f"!{key}" not in roots)
     if stored.origin is not None:
         links += (link("origin", stored.origin),)
     if stored.group is not None:
         links += (link("group", stored.group),)
     value = stored.value
-    return Vote(
+    vote = Vote(
         stored.seq, stored.source, stored.key, stored.confidence, stored.refutes,
         stored.observed_at, number_in(value), stored.group, links,
         Provenance.REPEATED if stored.restates else provenance, shown,
         value[:MAX_SIMILAR_CHARS] if type(value) is str else "",
     )  # fmt: skip
+    if stored.kind != "set":
+        return vote
+    items = (
+        vote._replace(seq=item_ref(vote.seq, at), key=value_key(item), number=number_in(item))
+        for at, item in enumerate(value)
+    )
+    return vote._replace(items=tuple(items))
 
 
 async def fetch_votes(

@@ -1219,6 +1219,8 @@ export interface Finding {
   observations: Observation[];
   /** `observations`, grouped. */
   by_voice: Voice[];
+  /** In a set, how many current lists do not have it. */
+  left_out: number;
   /** A ruling promoted it. */
   ruled: boolean;
   /** A match rule joined several wordings into it. `unmerge` parts them. */
@@ -1952,8 +1954,11 @@ export interface Observation {
   subject: string;
   attribute: string;
   value: unknown;
-  /** An abstention's `value` is null. A set's is the list of its items. */
-  kind: "value" | "abstention" | "set";
+  /**
+   * An abstention's `value` is null. A set's is the list of its items. Under a finding, a set
+   * appears as its one `item` that supports the finding, without its note and evidence.
+   */
+  kind: "value" | "abstention" | "set" | "item";
   question: string | null;
   confidence: number | null;
   note: string | null;
@@ -2915,6 +2920,8 @@ export interface Topic {
    * changed by them. A question, or a policy's `match`, would settle it.
    */
   needs_rule: boolean;
+  /** How many sources have given a whole list. With any, the topic is a set. */
+  lists: number;
   /** Sources disagree and nothing is promoted, or later evidence goes against a ruling. */
   contested: boolean;
   /** Pairs of values that look like wordings of one thing. A suggestion: see `merge`. */
@@ -2927,7 +2934,7 @@ export interface Topic {
   /** The `seq` of the last write to it. Pass it to `make_ruling` as `if_version`. */
   version: number;
   updated: string | null;
-  /** The findings in `shared`: at most one, unless the policy says `many`. */
+  /** The findings in `shared`: at most one, unless it is a set or the policy says `many`. */
   promoted: Finding[];
 }
 

@@ -22,6 +22,7 @@ from blackboard.model.observations import Kind, Observation
 from blackboard.model.operations.base import Input, Listing, Write, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import IMPORT, Permission
+from blackboard.model.topics.items import MAX_ITEMS
 
 
 class Statement(Input):
@@ -65,6 +66,10 @@ class Statement(Input):
             raise field_error('"set" takes a list of items as its value')
         if kind == "set" and info.context and len(value) > info.context.list_items:
             raise over_limit("list_items", f'"set" has {len(value):,} items')
+        if kind == "set" and len(value) > MAX_ITEMS:
+            raise field_error(
+                f'"set" has {len(value):,} items, and no server takes over {MAX_ITEMS:,}'
+            )
         return kind
 
     def _content(self) -> dict[str, Any]:

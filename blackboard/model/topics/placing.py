@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from blackboard.model.observations import ABSTENTION_KEY
+from blackboard.model.topics.items import record_seq
 from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
 
@@ -21,10 +22,16 @@ def was_shown(vote: Vote, finding: str, record: TopicRecord) -> bool:
 
 
 def place_all(votes: CurrentVotes | Sequence[Vote], record: TopicRecord) -> list[tuple[str, Vote]]:
-    """Leaves out abstentions. Under a match rule, a source is either for a finding or against."""
-    placed = [each for vote in votes if (each := place(vote, record))[0] != ABSTENTION_KEY]
-    if not (record.matched and any(vote.refutes for vote in votes)):
+    """Leaves out abstentions. Under a rule or in a set, a source is for a finding or against it."""
+    each_item = (v for vote in votes for v in ((vote,) if vote.items is None else vote.items))
+    singles = each_item if record.lists else votes
+    placed = [each for vote in singles if (each := place(vote, record))[0] != ABSTENTION_KEY]
+    if record.lists:
+        # A list may have one item twice, or in two wordings.
+        first = {(key, v.source, v.refutes): v.seq for key, v in reversed(placed)}
+        placed = [(key, v) for key, v in placed if first[key, v.source, v.refutes] == v.seq]
+    if not ((record.matched or record.lists) and any(vote.refutes for vote in votes)):
         return placed
-    by_time = sorted(placed, key=lambda each: (each[1].observed, each[1].seq))
+    by_time = sorted(placed, key=lambda each: (each[1].observed, record_seq(each[1].seq)))
     refutes = {(key, vote.source): vote.refutes for key, vote in by_time}
     return [(key, vote) for key, vote in placed if vote.refutes == refutes[key, vote.source]]

@@ -34,6 +34,8 @@ class TopicRecord(NamedTuple):
     """A wording's finding, by their keys, where the two differ. Never changed in place."""
     ids: Mapping[str, str] = _NO_KEYS
     """A finding's id, where it is not its key: the key follows the wording that is shown."""
+    lists: int = 0
+    """How many of its current votes are whole lists. With any, it is a set."""
 
     def finding_of(self, key: str) -> str:
         """The key of a wording's finding, or `ABSTENTION_KEY`."""

@@ -69,6 +69,11 @@ class TopicVersion(NamedTuple):
     def contested(self) -> bool:
         return bool(self.flags & CONTESTED)
 
+    @property
+    def is_many(self) -> bool:
+        """Several findings can be promoted: by its policy, or because it has lists."""
+        return bool(self.flags & MANY or self.record.lists)
+
     def promoted(self) -> dict[str, FindingState]:
         return {row.key: row for row in self.rows if row.status == PROMOTED}
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.values import digest
 
 _LINK_CHARS = 12
@@ -40,6 +41,8 @@ class Vote(NamedTuple):
     """Keys of other wordings on the topic that its source read. To agree with one is an echo."""
     text: str = ""
     """The start of its value, if that is text."""
+    items: "tuple[Vote, ...] | None" = None
+    """For a whole list: a vote for each item, whose `seq` is its `item_ref`."""
 
 
 @lru_cache(maxsize=16_384)
@@ -68,6 +71,7 @@ class CurrentVotes:
     """A topic's current votes, oldest first.
 
     A source votes for one value, or under `many` for several. It may also refute any number.
+    A list is one vote, and replaces all that its source supported.
     """
 
     __slots__ = ("_by_slot", "many")
@@ -88,17 +92,22 @@ class CurrentVotes:
         return isinstance(vote, Vote) and self._by_slot.get(self._slot(vote)) == vote
 
     def answer_of(self, source: str) -> Vote | None:
-        """The source's one supporting vote. None under `many`."""
+        """The source's one supporting vote. Under `many`, only its list."""
         return self._by_slot.get(source)
 
     def _slot(self, vote: Vote) -> str | tuple[str, str]:
-        return (vote.source, vote.key) if self.many or vote.refutes else vote.source
+        is_one_of_several = vote.refutes or (self.many and vote.items is None)
+        return (vote.source, vote.key) if is_one_of_several else vote.source
 
     def add(self, vote: Vote) -> list[Vote] | None:
         """Returns the votes that this one replaces, or None if an earlier one takes precedence."""
         slots = self._by_slot
         own = slots.get(vote.source)
         replaced = [own] if own and (not vote.refutes or own.key == vote.key) else []
+        if self.many and vote.items is not None:
+            replaced = [old for old in self if old.source == vote.source and not old.refutes]
+        elif self.many and vote.key != ABSTENTION_KEY:
+            replaced = []  # It adds to its source's list.
         if same_value := slots.get((vote.source, vote.key)):
             replaced.append(same_value)
         for old in replaced:

@@ -72,6 +72,8 @@ def _state(topic: Topic) -> str:
     if topic.waiting is not None and topic.ruling is None:
         leads = [each for each in findings[:1] if each.status == "candidate"]
         return " ".join([_waiting(topic.waiting, policy), *(f"{_support(f)}." for f in leads)])
+    if topic.lists:
+        return _set(topic)
     if not findings and topic.abstentions:
         return "This topic has no findings."
     if not findings:
@@ -93,6 +95,21 @@ def _state(topic: Topic) -> str:
         f"Sources disagree: {_support(leader)}, against {_support(rivals[0], 'with')}{others}. "
         f"{_value(leader.value)} needs {_missing(leader, policy)}; a ruling would also settle it."
     )
+
+
+def _set(topic: Topic) -> str:
+    looked, promoted = f"{_count(topic.lists, 'source')} looked", topic.promoted
+    if not topic.findings:
+        return f"{looked}, and found nothing."
+    total = _count(len(topic.findings), "item")
+    parts = [f"{looked}, and found {total}. Promoted: {_values(promoted) if promoted else 'none'}."]
+    if topic.ruling is not None:
+        parts.append(_ruled(topic.ruling))
+    if best := next((each for each in topic.findings if each.status == "candidate"), None):
+        omitted = f", and is left out of {_count(best.left_out, 'list')}" if best.left_out else ""
+        needs = "the wait to end" if topic.waiting else _missing(best, topic.policy)
+        parts.append(f"Next, {_support(best)}{omitted}. It needs {needs}.")
+    return " ".join(parts)
 
 
 def _ruled(ruling: Ruling) -> str:

@@ -19,7 +19,7 @@ from blackboard.model.operations.findings import (
 )
 from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page, from_micros
-from blackboard.model.topics.versions import MANY, REJECTED, STATUSES, FindingState, TopicVersion
+from blackboard.model.topics.versions import REJECTED, STATUSES, FindingState, TopicVersion
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import explain
 from blackboard.model.values import attribute_id, subject_id, topic_id, value_key
@@ -96,7 +96,7 @@ async def get(call: Call, request: GetShared) -> Shared:
         values = [finding.value for finding in topic.promoted]
     if not values:
         return Shared(found=False)
-    return Shared(found=True, value=values if versions[id].flags & MANY else values[0])
+    return Shared(found=True, value=values if versions[id].is_many else values[0])
 
 
 @router.handles(ListFindings)

@@ -9,7 +9,7 @@ from blackboard.model.errors import InvalidInput
 from blackboard.model.observations import Observation
 from blackboard.model.operations.objects import CheckValues, GetFields, Misfit, ObserveFields
 from blackboard.model.operations.observations import NewObservation
-from blackboard.model.topics.versions import MANY, FindingState, TopicVersion
+from blackboard.model.topics.versions import FindingState, TopicVersion
 from blackboard.model.values import subject_id
 from blackboard.server.context import Call
 from blackboard.server.handlers.observations import prepare, submit
@@ -62,7 +62,7 @@ async def get_fields(call: Call, request: GetFields) -> dict[str, Any]:
         for id, topic in (await findings.read(call.board, ids, at, choose=_promoted)).items():
             if topic.attribute.startswith(prefix):
                 values = [finding.value for finding in topic.findings]
-                is_list = versions[id].flags & MANY
+                is_list = versions[id].is_many
                 fields[topic.attribute.removeprefix(prefix)] = values if is_list else values[0]
                 size += len(to_json(values))
         if size > call.limits.message_bytes // 2:

@@ -59,6 +59,11 @@ class Rules:
         hashed = blake2b(policy.stored_json().encode(), digest_size=7).digest()
         return cls.of(policy, MAX_SEQ + int.from_bytes(hashed))
 
+    @cached_property
+    def for_sets(self) -> "Rules":
+        """The items of a set never compete."""
+        return Rules.of(self.policy.model_copy(update={"many": True}), self.seq)
+
     def allows(self, key: str) -> bool:
         return self.choices is None or key in self.choices
 

@@ -12,6 +12,8 @@ from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
 from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.promotion import tally_topic
 from controller.corroboration.core.running_totals import RunningTotals, VoiceIndex
+from controller.corroboration.core.sets import tally as sets
+from controller.corroboration.core.sets.rates import Rates
 from controller.corroboration.core.voices import (
     MIN_VOICE_DECAY,
     FindingCount,
@@ -37,6 +39,7 @@ class TallyInput(NamedTuple):
     """The findings that were promoted, which may fall a little below the threshold."""
     refs: Mapping[str, int]
     """The record that a finding shows, if not its oldest."""
+    rates: Rates
 
 
 class Tally(NamedTuple):
@@ -54,21 +57,41 @@ def count(votes: CurrentVotes, record: TopicRecord, rules: Rules, weights: Weigh
 
 
 def tally_all(topic: TallyInput, weights: Weights) -> Tally:
-    attribute, rules, votes, record, ruled, promoted, refs = topic
+    attribute, rules, votes, record, ruled, promoted, *_ = topic
+    if record.lists:
+        return _tally_set(topic, weights)
     counts, weighted, newest = count(votes, record, rules, weights)
     if len(votes) > MAX_ONLINE_VOTES:
         totals = RunningTotals(weights.score(attribute, weighted, many=votes.many), newest)
         confidences = weights.probabilities(totals.scores)
     else:
         totals, confidences = None, weights.weigh(attribute, weighted, many=votes.many)
-    for key, seq in ruled.items():
-        finding = counts.setdefault(key, FindingCount(seq))
-        finding.ref = min(seq, finding.ref)
-    for key, finding in counts.items():
-        finding.ref = refs.get(key, finding.ref)
+    _set_refs(counts, topic)
     rows = tally_topic(counts, confidences, rules, promoted, ruled, waiting=record.waiting)
     challenges = sum(_is_challenge(*place(v, record), topic) for v in votes) if ruled else 0
     return Tally(rows, challenges, None if totals else weighted, totals)
+
+
+def _tally_set(topic: TallyInput, weights: Weights) -> Tally:
+    """An item must keep its threshold, so that the order of the lists makes no difference."""
+    votes, record, ruled, rules = topic.votes, topic.record, topic.ruled, topic.rules.for_sets
+    counts, confidences = sets.weigh_items(votes, record, rules.policy, topic.rates, weights.voice)
+    _set_refs(counts, topic)
+    rows = tally_topic(counts, confidences, rules, (), ruled, waiting=record.waiting)
+    challenges = 0
+    if ruled:
+        challenges = sum(_is_challenge(*place(v, record), topic) for v in votes if v.refutes)
+        challenges += sets.count_challenges(votes, record, ruled)
+    return Tally(rows, challenges, [], None)
+
+
+def _set_refs(counts: dict[str, FindingCount], topic: TallyInput) -> None:
+    """Also adds the findings that have only a ruling."""
+    for key, seq in topic.ruled.items():
+        finding = counts.setdefault(key, FindingCount(seq))
+        finding.ref = min(seq, finding.ref)
+    for key, finding in counts.items():
+        finding.ref = topic.refs.get(key, finding.ref)
 
 
 def tally_changes(
@@ -102,7 +125,7 @@ def _update_totals(
 ) -> Tally | None:
     """None if the result would not be exact enough."""
     assert totals.index is not None
-    _, rules, _, record, ruled, promoted, refs = topic
+    _, rules, _, record, ruled, promoted, refs, _ = topic
     old = {row.key: row for row in last.rows}
     counts = {
         key: FindingCount(r.ref, r.voices, r.voices_against, r.votes_for, r.votes_against)
@@ -140,7 +163,7 @@ def _needs_all_votes(
     totals: RunningTotals,
     changes: Sequence[tuple[Vote, int]],
 ) -> bool:
-    if len(topic.votes) <= MAX_ONLINE_VOTES:
+    if len(topic.votes) <= MAX_ONLINE_VOTES or topic.record.lists:
         return True
     half_life = topic.rules.policy.half_life
     if half_life is not None and totals.is_outdated_by(changes, half_life):

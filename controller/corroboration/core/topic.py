@@ -11,7 +11,8 @@ from zlib import crc32
 from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.topics import versions
 from blackboard.model.topics.commands import TopicCommand
-from blackboard.model.topics.placing import was_shown
+from blackboard.model.topics.items import record_seq
+from blackboard.model.topics.placing import place_all, was_shown
 from blackboard.model.topics.record import NO_RECORD
 from blackboard.model.topics.similar import are_rewordings
 from blackboard.model.topics.versions import ALIKE, EMPTY_VERSION, TopicVersion
@@ -22,12 +23,17 @@ from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.promotion import is_contested, tally_topic
 from controller.corroboration.core.quorum import with_wait
 from controller.corroboration.core.running_totals import RunningTotals
+from controller.corroboration.core.sets.fit import SetSample
+from controller.corroboration.core.sets.rates import DEFAULT_RATES
+from controller.corroboration.core.sets.tally import has_disputed_item, sample_of
 from controller.corroboration.core.voices import FindingCount
 from controller.corroboration.core.weights import MAX_ONLINE_VOTES, WeightedVote, Weights
 from controller.corroboration.core.wordings import ExactGrouper, Wordings, grouper_for
 
 MAX_EAGER_WORDINGS = 64
 """With more wordings than this under a match rule, a topic is tallied once a turn."""
+_MAX_EAGER_ITEMS = 200
+"""So is a set whose lists have more items than this."""
 
 
 class LogPoint(NamedTuple):
@@ -54,8 +60,8 @@ class TopicState:
     """It follows from what is stored, so evicting and loading it changes no result."""
 
     __slots__ = (
-        "_weighted", "attribute", "overrides", "record", "rules", "totals", "untallied", "version",
-        "votes", "wordings",
+        "_weighted", "attribute", "overrides", "rates", "record", "rules", "totals", "untallied",
+        "version", "votes", "wordings",
     )  # fmt: skip
 
     def __init__(
@@ -70,6 +76,8 @@ class TopicState:
         self.record = version.record
         self.votes = CurrentVotes(rules.policy.many, votes)
         self.overrides = NO_OVERRIDES
+        self.rates = DEFAULT_RATES
+        """Of its attribute, for lists. The updater sets them before each change."""
         self.totals: RunningTotals | None = None
         self.untallied: list[tuple[Vote, int]] = []
         """The votes added (1) and removed (-1) since the last version."""
@@ -84,13 +92,34 @@ class TopicState:
         """When it stops waiting for its quorum, if it is waiting."""
         return self.record.deadline(self.rules.policy.within) if self.record.waiting else None
 
+    @property
+    def has_lists(self) -> bool:
+        return self.wordings is not None and self.wordings.lists > 0
+
+    @property
+    def items(self) -> int:
+        """How many its lists have in all."""
+        return 0 if self.wordings is None else self.wordings.items
+
+    def set_sample(self) -> SetSample:
+        return sample_of(self.votes, self.record, self._rulings())
+
+    def own_items(self, vote: Vote) -> list[str]:
+        """Of what a list's source was shown, the keys of what it had listed at first hand."""
+        own, record = self.votes.answer_of(vote.source), self.record
+        placed = place_all([own], record) if own else []
+        found = {key for key, each in placed if each.provenance is not Provenance.REPEATED}
+        ids = set(map(record.id_of, found))
+        return [key for key in vote.shown if key in ids or record.finding_of(key) in found]
+
     def add(self, vote: Vote, at: LogPoint, weights: Weights, value: Any = None) -> list[Vote]:
         """Adds a vote. Returns the votes that are superseded, which may be the new one.
 
         On a topic with very many wordings it leaves `untallied` for a call of `catch_up`.
         """
         sample = self._training_sample(weights)
-        wordings = self._need_wordings() if vote.key == ABSTENTION_KEY else self.wordings
+        needs_record = vote.key == ABSTENTION_KEY or vote.items is not None
+        wordings = self._need_wordings() if needs_record else self.wordings
         if wordings is not None and self._rewords_own_evidence(vote, value, wordings):
             return [vote]
         if (replaced := self.votes.add(vote)) is None:
@@ -101,6 +130,8 @@ class TopicState:
             if not (self.record.first_answer or vote.refutes):
                 self.record = self.record._replace(first_answer=at.time)
             if self.record.matched and len(wordings) > MAX_EAGER_WORDINGS:
+                return replaced
+            if wordings.items > _MAX_EAGER_ITEMS:
                 return replaced
         self.catch_up(at, weights)
         self._train(sample, self.ruled_key(), weights)
@@ -114,7 +145,7 @@ class TopicState:
         seq, key, rules = vote.seq, vote.key, self.rules
         if self.version.number or vote.refutes or not rules.first_vote_is_candidate:
             return False
-        if self.wordings is not None or key == ABSTENTION_KEY:
+        if self.wordings is not None or key == ABSTENTION_KEY or vote.items is not None:
             return False
         self.votes.add(vote)
         self._weighted = [WeightedVote(vote.source, key, vote.confidence, 1.0, False, seq)]
@@ -180,7 +211,7 @@ class TopicState:
         self.record = self.record._replace(first_answer=min(times, default=0))
         deadline = self.record.deadline(rules.policy.within)
         self.record = self.record._replace(timed_out=deadline is not None and deadline <= at.time)
-        stale = {row.ref for row in self.version.rows} if renews_refs else ()
+        stale = {record_seq(row.ref) for row in self.version.rows} if renews_refs else ()
         topic, _ = self._regroup(keep_promoted=not is_new_policy, stale_refs=stale)
         is_empty = self.record._replace(first_answer=0) == NO_RECORD
         if is_empty and rules.is_plain and not content.commands:
@@ -202,6 +233,9 @@ class TopicState:
         """Recounts after a refit. There is a new version only if a reader could notice."""
         result, old = tally.tally_all(self._input(self.version.promoted()), weights), self.version
         self._weighted, self.totals = result.weighted, result.totals
+        if self.record.lists and result.rows != old.rows:
+            self._advance(result, at, old.written)
+            return
         if len(result.rows) != len(old.rows) or not all(
             map(tally.is_unchanged, result.rows, old.rows)
         ):
@@ -209,7 +243,7 @@ class TopicState:
 
     def weighted_votes(self, weights: Weights) -> list[WeightedVote]:
         """The votes to learn from: none before a quorum, nor of values that seem to be one."""
-        if self.record.waiting or self.version.flags & ALIKE:
+        if self.record.waiting or self.record.lists or self.version.flags & ALIKE:
             return []
         return self._count(weights) if self._weighted is None else self._weighted
 
@@ -258,7 +292,8 @@ class TopicState:
         )
 
     def _rulings(self) -> dict[str, int]:
-        return self.overrides.ruled(self.record, self.votes.many) if self.overrides.rulings else {}
+        many = self.votes.many or self.record.lists > 0
+        return self.overrides.ruled(self.record, many) if self.overrides.rulings else {}
 
     def _count(self, weights: Weights) -> list[WeightedVote]:
         return tally.count(self.votes, self.record, self.rules, weights).weighted
@@ -277,25 +312,36 @@ class TopicState:
             promoted = {successors[key] for key in promoted if key in successors}
         self.record = record._replace(abstentions=self.wordings.count_abstentions(record))
         ruled = self._rulings()
-        is_settled = bool(set(promoted) - ruled.keys() or (ruled and not self.votes.many))
+        is_settled = bool(
+            set(promoted) - ruled.keys() or (ruled and not (self.votes.many or record.lists))
+        )
         self.record = with_wait(self.record, self.votes, self.rules.policy, is_settled=is_settled)
         return self._input(promoted, stale_refs), moved
 
     def _input(
         self, promoted: Collection[str], stale_refs: Collection[int] = ()
     ) -> tally.TallyInput:
-        refs = {row.key: row.ref for row in self.version.rows if row.ref not in stale_refs}
+        refs = {
+            row.key: row.ref for row in self.version.rows if record_seq(row.ref) not in stale_refs
+        }
         if self.wordings is not None:
             refs.update(
                 self.wordings.grouper.refs if self.record.matched else self.overrides.targets
             )
         return tally.TallyInput(
-            self.attribute, self.rules, self.votes, self.record, self._rulings(), promoted, refs
+            self.attribute,
+            self.rules,
+            self.votes,
+            self.record,
+            self._rulings(),
+            promoted,
+            refs,
+            self.rates,
         )
 
     def _training_sample(self, weights: Weights) -> list[WeightedVote] | None:
         """None for a `many` topic, and for a large one, which is trained on only in refits."""
-        if len(self.votes) > MAX_ONLINE_VOTES or self.votes.many:
+        if len(self.votes) > MAX_ONLINE_VOTES or self.votes.many or self.record.lists:
             return None
         return self.weighted_votes(weights)
 
@@ -325,13 +371,16 @@ class TopicState:
         rows, challenges, self._weighted, self.totals = result
         old, record, policy = self.version, self.record, self.rules.policy
         flags = versions.MANY if policy.many else 0
-        if challenges or (is_contested(rows, policy) and not record.waiting):
+        contested = (
+            has_disputed_item(rows, record, policy) if record.lists else is_contested(rows, policy)
+        )
+        if challenges or (contested and not record.waiting):
             flags |= versions.CONTESTED
         if self.wordings is not None:
             flags |= versions.HAS_RECORD
         if self.overrides is not NO_OVERRIDES:
             flags |= versions.HAS_COMMANDS
-        elif len(rows) > 1 and self.rules.may_lack_a_rule and not record.matched:
+        elif len(rows) > 1 and self.rules.may_lack_a_rule and not (record.matched or record.lists):
             flags |= ALIKE if self.totals is None and are_rewordings(self.votes, len(rows)) else 0
         depth = versions.depth_after(old, len(rows) + len(record.wordings))
         self.version = TopicVersion(

@@ -14,9 +14,11 @@ from blackboard.model.topics.versions import (
     encode,
 )
 from blackboard.model.topics.votes import Vote
+from blackboard.model.values import SUBJECT_ID_CHARS
 from controller.corroboration.core.background import MIN_REFIT_SAMPLES, BackgroundWork
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.promotion import events_between
+from controller.corroboration.core.sets.learning import SetModels
 from controller.corroboration.core.topic import LogPoint, TopicContent, TopicState
 from controller.corroboration.core.weights import Weights
 
@@ -65,6 +67,7 @@ class TopicUpdater:
         self.weights = weights
         self.policies = policies
         self.work = work
+        self.sets = SetModels()
         self.changes = TopicChanges()
         self._known_sources: set[str] = set()
         self._untallied: dict[str, LogPoint] = {}
@@ -90,7 +93,7 @@ class TopicUpdater:
             self._supersede(id, replaced, vote.seq)
         after = len(topic.votes)
         changes.added_votes += after - before
-        if after > 1:
+        if after > 1 and not topic.has_lists:
             self.work.samples += not topic.votes.many
             if before <= 1:
                 changes.training_samples[id] = 0
@@ -137,7 +140,7 @@ class TopicUpdater:
     def rerank(self, id: str, topic: TopicState, at: LogPoint) -> None:
         old = self._begin(id, topic)
         topic.rerank(at, self.weights)
-        self._finish(id, topic, old)
+        self._finish(id, topic, old, is_news=False)
 
     def end_wait_if_due(self, id: str, topic: TopicState, at: LogPoint) -> None:
         if (deadline := topic.deadline) is not None and deadline <= at.time:
@@ -189,6 +192,7 @@ class TopicUpdater:
 
     def _begin(self, id: str, topic: TopicState) -> TopicVersion:
         self.changes.topics[id] = topic
+        topic.rates = self.sets.rates(id[SUBJECT_ID_CHARS:])
         if topic.totals is not None:
             self.changes.had_totals.add(id)
         if topic.untallied:
@@ -199,11 +203,15 @@ class TopicUpdater:
             self._finish(id, topic, old, at.seq)
         return topic.version
 
-    def _finish(self, id: str, topic: TopicState, old: TopicVersion, cause: int = 0) -> None:
+    def _finish(
+        self, id: str, topic: TopicState, old: TopicVersion, cause: int = 0, *, is_news: bool = True
+    ) -> None:
         new, changes = topic.version, self.changes
         if new is old:
             return
         changes.versions.append(encode(id, new, old))
+        if is_news and (new.record.lists or old.record.lists):
+            self.sets.count_change(id[SUBJECT_ID_CHARS:], old.record.lists, new.record.lists)
         if not old.number:
             changes.new_topics.append(id)
         if (new.flags ^ old.flags) & ALIKE:

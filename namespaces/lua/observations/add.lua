@@ -13,12 +13,28 @@
 local MAX_FINDINGS = tonumber(ARGV[2])
 local MAX_PREFIX_BYTES = 24 -- What `add` stores around a record.
 local MAX_WOKEN_BY = 64
+local ITEMS_PER_FINDING = 10
 local NO_OPTIONS = {}
 local last_block
+
+-- A set's key is "*", the number of its items in three hex digits, and a hash.
+local function items_in(value)
+  return tonumber(string.match(value, '^%*(%x%x%x)') or '0', 16)
+end
+
+local function has_too_many_items(topic, value)
+  local room = ITEMS_PER_FINDING * MAX_FINDINGS - items_in(value)
+  -- Past that many lists that are not empty, there is no room in any case.
+  local lists = redis.call('ZRANGEBYLEX', K.standing, '[' .. topic .. '*001',
+    '(' .. topic .. '*\255', 'LIMIT', 0, math.max(room + 1, 0))
+  for _, member in ipairs(lists) do room = room - items_in(string.sub(member, #topic + 1)) end
+  return room < 0
+end
 
 -- Whether a new value would pass the limit. Values are counted only on a topic with that many
 -- observations.
 local function is_topic_full(topic, value)
+  if items_in(value) > 0 and has_too_many_items(topic, value) then return true end
   local last = '(' .. topic .. '\255'
   if redis.call('ZLEXCOUNT', K.standing, '[' .. topic, last) < MAX_FINDINGS
     or with_prefix(K.standing, topic .. value, 1)[1] then

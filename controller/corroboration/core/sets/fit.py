@@ -18,8 +18,9 @@ MIN_TOPICS = 5
 """With fewer topics that have two lists, the default rates hold."""
 
 _ROUNDS = 25
-_PRIOR_TRUE_ITEMS = 10
-_PRIOR_FALSE_ITEMS = 30
+"""Not to convergence: what two or three sources cannot determine should stay near the prior."""
+# The priors are worth this many listings of true and of false items.
+_PRIOR_HITS, _PRIOR_ALARMS = 6.0, 1.5
 # However good a record is, one omission is no veto, and an unknown item is no better than even.
 _MAX_HIT = 0.95
 _MAX_BASE_RATE = 0.5
@@ -65,6 +66,8 @@ class _Arrays:
         self.list_topic, self.list_source = np.array(lists, int).reshape(-1, 2).T
         self.item_topic, self.is_ruled = np.array(items, int).reshape(-1, 2).T
         self.entry_list, self.entry_item = np.array(entries, int).reshape(-1, 2).T
+        self.looked = self.over_topics_lists(np.ones(len(self.names)))
+        self.listed = self.over_listers(np.ones(len(self.names)))
 
     def over_topics_lists(self, by_source: _Floats) -> _Floats:
         """For each item, the sum over the sources that looked."""
@@ -78,7 +81,9 @@ class _Arrays:
 
     def over_listed(self, by_item: _Floats) -> _Floats:
         """For each source, the sum over the items that it listed."""
-        return self._by_source(np.bincount(self.entry_list, by_item[self.entry_item], len(self.share)))
+        return self._by_source(
+            np.bincount(self.entry_list, by_item[self.entry_item], len(self.share))
+        )
 
     def over_seen(self, by_item: _Floats) -> _Floats:
         """For each source, the sum over all items of the topics that it looked at."""
@@ -95,31 +100,53 @@ def fit(samples: Sequence[SetSample]) -> Rates:
     if len(samples) < MIN_TOPICS:
         return DEFAULT_RATES
     data = _Arrays(samples)
-    ones, prior, base_rate = np.ones(len(data.names)), DEFAULT_RATES.newcomer, DEFAULT_RATES.base_rate
-    looked, listed = data.over_topics_lists(ones), data.over_listers(ones)
-    hit, false_alarm = ones * prior.hit, ones * prior.false_alarm
-    prior_alarms = prior.false_alarm * _PRIOR_FALSE_ITEMS
+    base_rate, prior = DEFAULT_RATES.base_rate, DEFAULT_RATES.newcomer
+    hit, false_alarm = (np.full(len(data.names), rate) for rate in prior)
     for _ in range(_ROUNDS):
         true = _chances(data, base_rate, hit, false_alarm)
-        false = 1 - true
-        # Given that one source has listed a false item, how often does another?
-        repeats = false @ (listed * np.maximum(listed - 1, 0)) + prior_alarms
-        usual_alarm = repeats / (false @ (listed * (looked - 1)) + _PRIOR_FALSE_ITEMS)
-        usual_hit = (true @ listed + prior.hit * _PRIOR_TRUE_ITEMS) / (
-            true @ looked + _PRIOR_TRUE_ITEMS
+        all_true, all_false = _all_true(data, true, hit), _all_false(data, 1 - true, false_alarm)
+        base_rate = np.clip(
+            all_true.sum() / (all_true + all_false).sum(), _MIN_RATE, _MAX_BASE_RATE
         )
-        all_false = false * max(1.0, (false @ listed) / usual_alarm / (false @ looked + _MIN_RATE))
-        base_rate = np.clip(true.sum() / (true + all_false).sum(), _MIN_RATE, _MAX_BASE_RATE)
-        hit, false_alarm = _bounded(
-            (data.over_listed(true) + usual_hit * _PRIOR_TRUE_ITEMS)
-            / (data.over_seen(true) + _PRIOR_TRUE_ITEMS),
-            (data.over_listed(false) + prior_alarms)
-            / (data.over_seen(all_false) + prior_alarms / usual_alarm),
+        hit, usual_hit = _rates(data, true, all_true, prior.hit, _PRIOR_HITS)
+        false_alarm, usual_alarm = _rates(
+            data, 1 - true, all_false, prior.false_alarm, _PRIOR_ALARMS
         )
+        hit, false_alarm = _bounded(hit, false_alarm)
     (newcomer,) = _rounded(*_bounded(np.array([usual_hit]), np.array([usual_alarm])))
     keys = [link("source", name) for name in data.names]
     sources = dict(zip(keys, _rounded(hit, false_alarm), strict=True))
     return Rates(round(float(base_rate), _DIGITS), newcomer, sources)
+
+
+def _all_true(data: _Arrays, true: _Floats, hit: _Floats) -> _Floats:
+    """Scales up by the true items that everybody missed. Two lists are too few to tell."""
+    missed = np.exp(data.over_topics_lists(np.log(1 - hit)))
+    scaled: _Floats = true / (1 - np.where(data.looked > 2, missed, 0))
+    return scaled
+
+
+def _all_false(data: _Arrays, false: _Floats, false_alarm: _Floats) -> _Floats:
+    """Scales up by the false items that nobody listed."""
+    listed, looked = data.listed, data.looked
+    # Given that one source has listed a false item, how often does another?
+    chances = false @ (listed * (looked - 1)) + _PRIOR_ALARMS / DEFAULT_RATES.newcomer.false_alarm
+    repeats = false @ (listed * np.maximum(listed - 1, 0)) + _PRIOR_ALARMS
+    # The others are rarely the source that lists the most, so their rate is below the mean.
+    everyone = data.over_topics_lists(false_alarm)
+    others = false @ (listed * everyone - data.over_listers(false_alarm))
+    evenly = false @ (listed * everyone * (looked - 1) / looked)
+    mean_rate = repeats / chances * (evenly + _PRIOR_ALARMS) / (others + _PRIOR_ALARMS)
+    return false * max(1.0, float(false @ listed / mean_rate / (false @ looked + _MIN_RATE)))
+
+
+def _rates(
+    data: _Arrays, seen: _Floats, total: _Floats, prior: float, prior_count: float
+) -> tuple[_Floats, float]:
+    """How often each source, and the usual source, lists items of one kind."""
+    usual = (seen @ data.listed + prior_count) / (total @ data.looked + prior_count / prior)
+    own = (data.over_listed(seen) + prior_count) / (data.over_seen(total) + prior_count / usual)
+    return own, float(usual)
 
 
 def _chances(data: _Arrays, base_rate: float, hit: _Floats, false_alarm: _Floats) -> _Floats:

@@ -57,7 +57,7 @@ class SetModels:
         self.changed.add(attribute)
 
     def finish(self, attribute: str, changes: int) -> None:
-        """All the attribute's topics are now weighed under a fit that had seen that many changes."""
+        """The attribute's topics are now weighed under a fit that had seen that many changes."""
         self.models[attribute].changes -= changes
         self.due.pop(attribute, None)
         self._mark(attribute)

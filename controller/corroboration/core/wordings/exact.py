@@ -36,9 +36,11 @@ class ExactGrouper:
         first, second = (self._key(each.key, each.number, overrides) for each in (other, vote))
         return first == second
 
-    def group(self, numbers: Mapping[str, float | None], overrides: Overrides) -> dict[str, str]:
+    def group(
+        self, numbers: Mapping[str, float | None], overrides: Overrides, *, is_set: bool
+    ) -> dict[str, str]:
         found = {key: self._key(key, number, overrides) for key, number in numbers.items()}
-        for _, key, number in overrides.active_rulings(self._rules.policy.many):
+        for _, key, number in overrides.active_rulings(is_set or self._rules.policy.many):
             found[key] = finding_key(key, number, overrides, self.anchors, self._rules.spellings)
         return found
 

@@ -96,9 +96,13 @@ class RuleGrouper:
         second = self._parsed(self._spellings[self._by_seq[other.seq]])
         return self._grouping.matcher.compare(first, second) is Verdict.MATCH
 
-    def group(self, numbers: Mapping[str, float | None], overrides: Overrides) -> dict[str, str]:
+    def group(
+        self, numbers: Mapping[str, float | None], overrides: Overrides, *, is_set: bool
+    ) -> dict[str, str]:
         """The finding of each wording that has a vote or an active ruling."""
-        ruled = {key: seq for seq, key, _ in overrides.active_rulings(self._rules.policy.many)}
+        ruled = {
+            key: seq for seq, key, _ in overrides.active_rulings(is_set or self._rules.policy.many)
+        }
         voted = sorted(self._spellings.values(), key=lambda each: self._parsed(each).rank)
         named = [self._named[key] for key in (*ruled, *overrides.merges)]
         found = self._by_rule([*voted, *named], overrides)

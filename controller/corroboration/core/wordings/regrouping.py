@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from blackboard.model.observations import ABSTENTION_KEY
@@ -32,10 +33,15 @@ class Regrouping(NamedTuple):
 
 
 class Wordings:
-    __slots__ = ("_counts", "_is_stale", "_new", "_numbers", "_shown", "_successors", "grouper")
+    __slots__ = (
+        "_counts", "_is_stale", "_new", "_numbers", "_shown", "_successors", "grouper", "items",
+        "lists",
+    )  # fmt: skip
 
     def __init__(self, grouper: Grouper) -> None:
         self.grouper = grouper
+        self.lists = self.items = 0
+        """How many votes are whole lists, and how many items those have."""
         self._counts: Counter[str] = Counter()
         self._numbers: dict[str, float | None] = {}
         """The key of each wording that has a vote, oldest first, with its number."""
@@ -55,6 +61,11 @@ class Wordings:
         self._new.clear()
 
     def add(self, vote: Vote, value: Any) -> None:
+        if vote.items is not None:
+            self._count_list(vote.items, 1)
+            for item, each in zip_longest(vote.items, value or ()):
+                self.add(item, each)
+            return
         if vote.key not in self._counts:
             self._numbers[vote.key] = vote.number
             self._new.add(vote.key)
@@ -74,7 +85,16 @@ class Wordings:
         for each in old:
             self.remove(each)
 
+    def _count_list(self, items: Sequence[Vote], sign: int) -> None:
+        self.lists, self.items = self.lists + sign, self.items + sign * len(items)
+        self._is_stale = True
+
     def remove(self, vote: Vote) -> None:
+        if vote.items is not None:
+            self._count_list(vote.items, -1)
+            for item in vote.items:
+                self.remove(item)
+            return
         if _decrement(self._counts, vote.key):
             del self._numbers[vote.key]
             self._is_stale = True
@@ -85,14 +105,18 @@ class Wordings:
 
     def joins(self, vote: Vote, value: Any, other: Vote, overrides: Overrides) -> bool:
         """Whether a vote that is not yet added says the same as a current one."""
-        if ABSTENTION_KEY in (vote.key, other.key):
+        if ABSTENTION_KEY in (vote.key, other.key) or (vote.items, other.items) != (None, None):
             return False
         return self.grouper.joins(vote, value, other, overrides)
 
     def note(self, command: TopicCommand, votes: Iterable[Vote]) -> None:
         self.grouper.note(command)
         # Numbers that come apart find their findings in the order of the current votes.
-        self._numbers = {vote.key: vote.number for vote in votes}
+        self._numbers = {
+            each.key: each.number
+            for vote in votes
+            for each in ((vote,) if vote.items is None else vote.items)
+        }
         self._is_stale = True
 
     def count_abstentions(self, record: TopicRecord) -> int:
@@ -105,7 +129,7 @@ class Wordings:
         """`old` and `rows` are the topic's record and findings before the latest changes."""
         if not self._is_stale:
             return Regrouping(old)
-        found = self.grouper.group(self._numbers, overrides)
+        found = self.grouper.group(self._numbers, overrides, is_set=self.lists > 0)
         matched = isinstance(self.grouper, RuleGrouper)
         moved = any(to != old.finding_of(key) for key, to in found.items() if key not in self._new)
         successors, ids = None, old.ids
@@ -119,7 +143,7 @@ class Wordings:
             found[key] = (successors or {}).get(finding, finding)
         wordings = {key: to for key, to in found.items() if key != to}
         self._new, self._successors, self._is_stale = set(), {}, False
-        record = old._replace(matched=matched, wordings=wordings, ids=ids)
+        record = old._replace(matched=matched, wordings=wordings, ids=ids, lists=self.lists)
         return Regrouping(record, successors, moved)
 
 
