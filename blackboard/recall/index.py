@@ -191,10 +191,11 @@ class Index:
         view = self._graph.view(visible)
         titles = list(islice(view.explicit_in(text), _MAX_ENTITIES))
         names = {mention.name for mention in titles + view.detected_in(text)[:_MAX_ENTITIES]}
+        cosines = None
         if query.mode == "graph":
             scores = _entity_scores(names, view, found)
         else:
-            scores = self._hybrid_scores(found, vector, visible, eligible)
+            scores, cosines = self._hybrid_scores(found, vector, visible, eligible)
         if not scores.any() and close is None:
             return scores, None
         scores += _code_name_bonus(found, asked)
@@ -211,24 +212,25 @@ class Index:
         walk = GraphWalk(parsed, scores, self._entries, view, self._vectors, turns)
         walk.run()
         if close is None:
-            self._timeline.prefer_newer(scores, query.text, turns)
+            self._timeline.prefer_newer(scores, query.text, found, cosines, turns)
         return scores, walk
 
     def _hybrid_scores(
         self, found: TermScores, vector: Floats | None, visible: Mask, eligible: Mask
-    ) -> Floats:
+    ) -> tuple[Floats, Floats | None]:
+        """Returns the scores, and the cosines if there is a vector."""
         if self._conversations:
             lexical = normalize(self._conversations.context_bm25(found, visible))
         else:
             lexical = normalize(found.scores.sum(axis=0))
         if vector is None:
-            return lexical
+            return lexical, None
         cosines = self._vectors.nearest(vector, eligible, top_slots(lexical, _TEXT_SHORTLIST))
         if self._conversations:
             self._conversations.spread_cosines(cosines, eligible)
         # An entry that still waits for its vector is scored by BM25 alone.
         semantic = np.where(self._vectors.has_direction(len(visible)), normalize(cosines), lexical)
-        return np.asarray((lexical + semantic) / 2, np.float32)
+        return np.asarray((lexical + semantic) / 2, np.float32), cosines
 
 
 def _code_name_bonus(found: TermScores, asked: list[str]) -> Floats:

@@ -8,21 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackboard.recall import dates, relative_dates
+from blackboard.recall.bm25 import TermScores
 from blackboard.recall.columns import Floats, Mask, Slots, grow, top_slots
 from blackboard.recall.entry import IndexEntry, Query
 
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1)
 _SHORTLIST = 10_000
-_RECENCY_SHORTLIST = 1_000
+_RECENCY_SHORTLIST = 100
 _TURN_BONUS, _BONUS = 0.33, 0.6
 _LATE_SHARE = 0.4
 """Outside a conversation, an entry's time is seldom that of a late report."""
 _UNMATCHED_SHARE = 0.3
-_HALF_LIFE = 90 * _DAY
-_OLD_SHARE, _OLD_SHARE_IF_ASKED = 0.85, 0.5
-"""The part of its score that a very old entry keeps."""
-_TIE_BREAK = 1e-5
+_BY_DEFAULT, _WHEN_ASKED = (0.8, 30 * _DAY), (0.35, 3600)
+"""The share of an older entry's score that a far newer one needs, and the gap at half effect."""
+_MIN_COSINE_SHARE = 0.8
+_LEAD = 1e-3
 
 _ASKS_FOR_PRESENT = re.compile(
     r"\b(?:now|today|nowadays|current|currently|presently|latest|newest|most recent|these days"
@@ -95,18 +96,31 @@ class Timeline:
         scores[slots] += bonus[slots]
         scores[unmatched] = _UNMATCHED_SHARE * bonus[unmatched]
 
-    def prefer_newer(self, scores: Floats, query: str, turns: Mask) -> None:
-        """Lowers older entries a little, and much if the query asks how things are now."""
+    def prefer_newer(
+        self, scores: Floats, query: str, found: TermScores, cosines: Floats | None, turns: Mask
+    ) -> None:
+        """Lifts an entry just above an older one that it may replace.
+
+        It must answer the query as fully as the older one does, so a recent remark about the same
+        person never displaces an old fact that still holds.
+        """
         is_asked = _ASKS_FOR_PRESENT.search(query) is not None
         if not is_asked and (_ASKS_FOR_PAST.search(query) or dates.periods(query)):
             return
-        is_aged = (scores > 0) & ~np.isnan(self._times[: len(scores)]) & (is_asked | ~turns)
-        if not len(best := top_slots(scores * is_aged, _RECENCY_SHORTLIST)):
-            return
-        ages = np.maximum(self._times[best].max() - self._times[: len(scores)][is_aged], 0)
-        floor = _OLD_SHARE_IF_ASKED if is_asked else _OLD_SHARE
-        kept = floor + (1 - floor) / (1 + ages / _HALF_LIFE)
-        scores[is_aged] *= (kept - _TIE_BREAK * np.log1p(1000 * ages)).astype(np.float32)
+        has_age = ~np.isnan(self._times[: len(scores)]) & (is_asked | ~turns)
+        slots = top_slots(scores * has_age, _RECENCY_SHORTLIST)
+        # In each matrix, a row is the newer entry and a column the older.
+        has = found.scores[:, slots] > 0
+        covers = ~(~has.T @ has) & has.any(axis=0)
+        if is_asked and cosines is not None:
+            near = cosines[slots]
+            covers |= (near[:, None] >= _MIN_COSINE_SHARE * near) & (near > 0)
+        gaps = np.maximum(self._times[slots, None] - self._times[slots], 0)
+        floor, half_life = _WHEN_ASKED if is_asked else _BY_DEFAULT
+        reach = scores[slots, None] / (floor + (1 - floor) / (1 + gaps / half_life))
+        above = scores[slots] * (1 + _LEAD * np.log1p(1000 * gaps))
+        wins = covers & (gaps > 0) & (reach >= scores[slots])
+        scores[slots] = np.maximum(scores[slots], (above * wins).max(axis=1, initial=0))
 
 
 def _offset_at(moment: float, query: Query) -> float:

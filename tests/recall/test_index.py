@@ -281,4 +281,8 @@ def test_a_newer_fact_comes_before_the_one_that_it_replaces():
     )
     assert ids(index, "Where does she live now?", now=NOW) == ["new", "old"]
     assert ids(index, "Where did she live before?", now=NOW) == ["old", "new"]
+    index.add(aged("home", "Ann lives in Oslo", 700))
+    index.add(aged("cat", "A cat followed Ann", 1))
+    found = ids(index, "Where does Ann live now?", now=NOW)
+    assert found.index("home") < found.index("cat")
     assert ids(index, "Which port?", now=NOW) == ["newer port", "port"]
