@@ -26,12 +26,6 @@ _UNITS = {
 }
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1", "x", "wahr", "vrai", "verdadero"], True)
 _BOOLEANS |= dict.fromkeys(["false", "f", "no", "n", "0", "falsch", "faux", "falso"], False)
-_DATE_AND_CLOCK = re.compile(
-    r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*)?(?P<date>.*?)"
-    r"(?:T?[, ]*(?P<clock>(?P<hour>\d\d?):\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<am_pm>[AP]M)?"
-    r" ?(?P<offset>Z|[+-][\d:]+)?)?"
-)
-_NOT_A_TIME = "is not a time; write it as 2026-03-31 or 2026-03-31T14:05:00Z"
 
 
 def _normalize(text: str) -> str:
@@ -77,57 +71,23 @@ def parse_bool(text: str) -> bool:
     return boolean
 
 
-def parse_time(text: str, *, day_first: bool | None = None) -> datetime:
-    """A date with or without a time, or seconds since 1970. It has a zone if the text has one."""
+def parse_time(text: str, *, day_first: bool | None = None, zone: tzinfo | None = None) -> datetime:
+    """A date with or without a time, or seconds since 1970. It has a zone if the text has one.
+
+    `zone` says what an abbreviation with several meanings, such as CST, stands for.
+    """
     plain = " ".join(_normalize(text).upper().split())
-    if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", plain):
-        unit = 1000 if plain.isdigit() and len(plain) > 10 else 1
-        return datetime.fromtimestamp(float(plain) / unit, UTC)
-    plain = re.sub(r" ?(UTC|GMT)$", "Z", plain)
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", plain):
+        return datetime.fromtimestamp(float(plain), UTC)
+    if re.fullmatch(r"\d{12,13}|\d{16}|\d{19}", plain):
+        micros = int(plain + "000") if len(plain) < 16 else int(plain[:16])
+        return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=micros)
     try:
         return datetime.fromisoformat(plain)
     except ValueError:
-        return _parse_written_time(plain, day_first)
+        from blackboard.cli.written_times import parse_written_time
 
-
-def _parse_written_time(text: str, day_first: bool | None) -> datetime:
-    """Parses with dateutil, but rejects a missing part, century or order, which it would guess."""
-    from dateutil import parser
-
-    match = _DATE_AND_CLOCK.fullmatch(text)
-    if match is None or len(parts := re.findall(r"\d+|[A-Z]+", match["date"])) != 3:
-        raise ValueError(_NOT_A_TIME)
-    first, second, third = parts
-    if len(first) == 4 and first.isdigit():
-        month = second
-    elif len(third) != 4:
-        raise ValueError("has no four-digit year; write it as 2026-03-31")
-    elif first.isalpha() or second.isalpha():
-        month = second if second.isalpha() else first
-    else:
-        if day_first is None:
-            day_first = "." in match["date"] or int(first) > 12
-            if not day_first and int(first) != int(second) and int(second) <= 12:
-                raise ValueError(
-                    "may have the day or the month first; write it as 2026-03-31, "
-                    "or pass --dates day-first or --dates month-first"
-                )
-        month = second if day_first else first
-    info = parser.parserinfo(dayfirst=month == second and len(first) < 4)
-    if month.isalpha():  # Any start of a name that fits one month only, such as "Febr".
-        names = [name for *_, name in info.MONTHS if name.upper().startswith(month)]
-        if len(names) != 1:
-            raise ValueError(_NOT_A_TIME)
-        parts[parts.index(month)] = names[0]
-    elif int(month) > 12:  # dateutil would swap the day and the month.
-        raise ValueError(_NOT_A_TIME)
-    am_pm = match["am_pm"] if int(match["hour"] or 0) <= 12 else None
-    written = " ".join(filter(None, ("-".join(parts), match["clock"], am_pm)))
-    try:
-        local = parser.parse(written, info, ignoretz=True)
-        return datetime.fromisoformat(local.isoformat() + (match["offset"] or ""))
-    except (ValueError, OverflowError):
-        raise ValueError(_NOT_A_TIME) from None
+        return parse_written_time(plain, day_first, zone)
 
 
 def parse_timezone(name: str) -> tzinfo:

@@ -94,3 +94,13 @@ async def test_rows_may_have_a_question_or_items(shell, board):
     row = '{"source": "a", "subject": "s", '
     assert "JSON array" in shell.error("import", "-", input=row + '"items": "x"}')
     assert "both" in shell.error("import", "-", input=row + '"items": [], "value": 1}')
+
+
+async def test_rows_without_a_value_are_left_out_on_request_and_counted(shell, board):
+    text = HEADER + "a,q1,0\nb,q1,\nc,q1\n"
+    assert "--skip-empty" in shell.error("import", "-", input=text)
+    said = shell("import", "-", "--skip-empty", input=text)
+    assert said == "Imported 1 observation. Left out 2 rows with no value.\n"
+    shell("import", "-", "--wide", input="subject,a,b\nq1,0,1\n")
+    found = await listed(board.observations())
+    assert [(each.source, each.value) for each in found] == [("a", "0"), ("b", "1")]

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -44,6 +45,35 @@ def test_a_zone_or_an_epoch_time_fixes_the_moment():
         assert parse_time(text) == datetime(2026, 3, 14, 15, 5, tzinfo=UTC)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tue Mar 10 14:05:11 PDT 2026",
+        "Tue Mar 10 21:05:11 +0000 2026",
+        "Tue Mar 10 2026 14:05:11 GMT-0700 (Pacific Daylight Time)",
+        "Tue, 10 Mar 2026 21:05:11 GMT",
+        "2026-03-10 14:05:11 -0700 PDT",
+        "2026-03-10 21:05:11.000 UTC",
+        "2026/03/10 11:05:11 PM GMT+2",
+        "10/Mar/2026:14:05:11 -0700",
+        "March 10th, 2026 at 5:05:11pm EDT",
+        "10.03.2026 22:05:11 CET",
+        "1773176711000000",
+        "1773176711000000000",
+    ],
+)
+def test_times_are_read_as_exports_spell_them(text):
+    assert parse_time(text) == datetime(2026, 3, 10, 21, 5, 11, tzinfo=UTC)
+
+
+def test_options_settle_a_short_year_and_a_zone_with_several_meanings():
+    assert parse_time("3/10/26 14:05", day_first=False).isoformat() == "2026-03-10T14:05:00"
+    assert parse_time("10-Mar-26", day_first=True).isoformat() == "2026-03-10T00:00:00"
+    for zone, hours in [("America/Chicago", -6), ("Asia/Shanghai", 8)]:
+        time = parse_time("5 Jan 2026 14:05 CST", zone=ZoneInfo(zone))
+        assert time.utcoffset() == timedelta(hours=hours)
+
+
 def test_the_order_of_day_and_month_can_be_given():
     assert parse_time("01/02/2026", day_first=True).month == 2
     assert parse_time("01/02/2026", day_first=False).month == 1
@@ -65,6 +95,8 @@ def test_the_order_of_day_and_month_can_be_given():
         (parse_time, "14/03/26", "four-digit year"),
         (parse_time, "2026-02-30", "not a time"),
         (parse_time, "2026/14/03", "not a time"),
+        (parse_time, "14:05", "not a time"),
+        (parse_time, "46091", "not a time"),
         (parse_time, "March 2026", "not a time"),
         (parse_time, "14 March 2026 15:05 CST", "not a time"),
     ],

@@ -51,6 +51,11 @@ def _parse_separator(ctx: click.Context, param: click.Parameter, value: str | No
     callback=_parse_columns,
     help="Read a field from a column with another name, as in value=answer.",
 )
+@click.option("--wide", is_flag=True, help="The table has one column for each source.")
+@click.option("--skip-empty", is_flag=True, help="Leave out the rows that have no value.")
+@click.option(
+    "--skip-column", "skipped_columns", multiple=True, metavar="NAME", help="Leave out a column."
+)
 @click.option("--encoding", help="The file's encoding. Default: detected.")
 @click.option(
     "--separator", callback=_parse_separator, help="The cell separator. Default: detected."
@@ -69,6 +74,9 @@ def import_file(
     source: str | None,
     attribute: str | None,
     columns: dict[str, str],
+    wide: bool,
+    skip_empty: bool,
+    skipped_columns: tuple[str, ...],
     encoding: str | None,
     separator: str | None,
     dates: str | None,
@@ -90,10 +98,22 @@ def import_file(
     from blackboard.cli.files.choices import ChoiceMatcher
     from blackboard.cli.files.observations import ImportOptions, checked_file
 
+    if wide and source is not None:
+        raise click.UsageError("--wide takes the sources from the header, so leave out --source.")
     values = {"source": source, "attribute": attribute}
     defaults = {field: name for field, name in values.items() if name is not None}
     day_first = None if dates is None else dates == "day-first"
-    options = ImportOptions(encoding, separator, day_first, columns, defaults, timezone)
+    options = ImportOptions(
+        encoding,
+        separator,
+        day_first,
+        columns,
+        defaults,
+        timezone,
+        wide,
+        skip_empty,
+        skipped_columns,
+    )
     if dry_run:
         _dry_run(file, options, as_json)
         return
@@ -105,10 +125,17 @@ def import_file(
     known = f" Skipped {output.count(skipped, 'row')} imported before." if skipped else ""
     message = f"Imported {output.count(added, 'observation')}.{known}"
     counts = {"added": added, "skipped": skipped}
+    if skip_empty:
+        counts["empty"] = checked.empty
+        message += _describe_empty(checked)
     if choices.rejected:
         counts["rejected"] = choices.rejected
         message += " " + output.safe(choices.describe_rejected())
     output.result(counts, as_json, message)
+
+
+def _describe_empty(checked: CheckedFile) -> str:
+    return f" Left out {output.count(checked.empty, 'row')} with no value." if checked.empty else ""
 
 
 async def _limits(target: Target) -> Limits:
@@ -195,8 +222,12 @@ def _dry_run(file: str, options: ImportOptions, as_json: bool) -> None:
 
     with checked_file(file, options, Limits()) as checked:
         if not as_json:
-            output.line(f"{output.count(checked.rows, 'row')} can be imported.")
+            output.line(
+                f"{output.count(checked.rows, 'row')} can be imported.{_describe_empty(checked)}"
+            )
             return
+        if checked.empty:
+            output.notice(_describe_empty(checked).strip())
         for batch in checked.batches():
             for row in batch:
                 del row["mark"], row["renewable"]

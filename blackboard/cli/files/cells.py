@@ -24,7 +24,7 @@ class CellReader:
             "evidence": _parse_evidence,
             "cites": _parse_cites,
             "refutes": parsers.parse_bool,
-            "observed_at": partial(parsers.parse_time, day_first=day_first),
+            "observed_at": partial(parsers.parse_time, day_first=day_first, zone=zone),
             "ttl": parsers.parse_duration,
         }
 

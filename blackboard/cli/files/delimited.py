@@ -63,13 +63,14 @@ def read_delimited(lines: Lines, columns: Columns, separator: str | None) -> Ite
     unnamed = [index for index, heading in enumerate(headings) if not heading.strip(_BLANKS)]
     last_named = max(set(range(len(headings))) - set(unnamed))
     header = [_cleaned(heading).casefold() for heading in headings]
+    needed = 1 + max(at for at, field in enumerate(fields) if columns.is_needed(field))
     for line, cells in _records(lines, dialect):
         if cells is None:
             problem = "a quote is not closed, or text follows it; double each quote inside a cell"
             yield RawRow(line, {}, problem)
             continue
         cells = [_cleaned(cell) for cell in cells]
-        if _is_non_data_row(cells, header):
+        if _is_non_data_row(cells, header, needed):
             continue
         if any(cells[last_named + 1 :]):
             problem = (
@@ -100,18 +101,23 @@ def _find_header(
             missing = columns.missing(headings)
             # With spaces as separators, a title that mentions the columns would look like a header.
             is_prose = candidate == " " and not separator and not _are_names(headings, columns)
-            if not missing and not is_prose:
+            if not missing and not is_prose and len(headings) > columns.is_wide:
                 return dialect, headings
             if candidate != " " and (nearest is None or len(missing) < len(nearest[2])):
                 nearest = lines.number, headings, missing
     if nearest is None:
         raise InvalidInput(f"{lines.name} is empty.")
     number, headings, missing = nearest
+    if not missing:
+        raise InvalidInput(f"{lines.name} has no column for a source.", line=number)
     found = ", ".join(heading.strip()[:40] for heading in headings[:20])
+    example = "subject=item." if columns.is_wide else "value=answer."
+    if not columns.is_wide and "source" in missing and "value" in missing:
+        example += " If each source has a column, pass --wide."
     raise InvalidInput(
         f"{lines.name} has no header with {' and '.join(f'“{name}”' for name in missing)}; "
         f"line {number} has: {found}. Name the columns {', '.join(columns.required)} in a line "
-        "above the rows, or say which is which, as in --column value=answer.",
+        f"above the rows, or say which is which, as in --column {example}",
         line=number,
     )
 
@@ -144,13 +150,17 @@ def _cleaned(cell: str) -> str:
     return cell
 
 
-def _is_non_data_row(cells: list[str], header: list[str]) -> bool:
+def _is_non_data_row(cells: list[str], header: list[str], needed: int) -> bool:
     """A blank row, a comment, a Markdown rule, or the header again where files were joined."""
     filled = [cell for cell in cells if cell]
     if not filled or (len(filled) == 1 < len(header) and cells[0].startswith(("#", "```"))):
         return True
-    # In any other first column, such as a note, a row of data may well start this way.
-    if header[0] == "source" and cells[0].startswith("# "):
+    # A comment may hold separators. With the cells of a row, it is one: "# 1 fan" is a name.
+    if (
+        header[0] == "source"
+        and cells[0].startswith("# ")
+        and not needed <= len(cells) <= len(header)
+    ):
         return True
     if filled[0][0] in ":-" and all(map(_MARKDOWN_RULE.fullmatch, filled)):
         return True

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from blackboard.cli import output
 from blackboard.cli.files.cells import CellReader
-from blackboard.cli.files.columns import Columns, RawRow
+from blackboard.cli.files.columns import Columns, RawRow, by_source, is_empty
 from blackboard.cli.files.delimited import read_delimited
 from blackboard.cli.files.json_lines import is_json, read_json_lines
 from blackboard.cli.files.lines import Lines
@@ -26,6 +26,7 @@ from blackboard.model.operations.observations import ImportRow
 from blackboard.model.values import digest, value_key
 
 _MAX_ERRORS_SHOWN = 10
+_MAX_SOURCES_SHOWN = 20
 _DIGEST_CHARS = 20
 
 
@@ -42,6 +43,10 @@ class ImportOptions:
     """The source or attribute of rows that have none."""
     zone: tzinfo | None = None
     """For times that have no zone."""
+    wide: bool = False
+    """Each column that is no field holds the values of one source."""
+    skip_empty: bool = False
+    skipped_columns: Sequence[str] = ()
 
 
 class CheckedFile:
@@ -53,6 +58,8 @@ class CheckedFile:
 
     def __init__(self, store: sqlite3.Connection, limits: Limits) -> None:
         self.rows = 0
+        self.empty = 0
+        """How many rows were left out for having no value."""
         self._store = store
         self._limits = limits
         self._hash = blake2b(digest_size=16)
@@ -126,8 +133,8 @@ def checked_file(
     path: str | os.PathLike[str], options: ImportOptions, limits: Limits
 ) -> Iterator[CheckedFile]:
     """Reads all of the file. `InvalidInput` names the bad rows by line, if there are any."""
-    required = {"source", "subject", "value"} - set(options.defaults)
-    columns = Columns(options.columns, required)
+    required = {"subject"} if options.wide else {"source", "subject", "value"} - {*options.defaults}
+    columns = Columns(options.columns, required, wide=options.wide, skipped=options.skipped_columns)
     cells = CellReader({"attribute": "value", **options.defaults}, options.day_first, options.zone)
     with closing(sqlite3.connect("")) as store:
         checked = CheckedFile(store, limits)
@@ -138,13 +145,18 @@ def checked_file(
                 try:
                     if row.error:
                         raise ValueError(row.error)
-                    checked.add(cells.fields(row.cells), row.line)
+                    if options.skip_empty and is_empty(row):
+                        checked.empty += 1
+                    else:
+                        checked.add(cells.fields(row.cells), row.line)
                 except ValueError as error:
                     bad_rows += 1
                     if bad_rows <= _MAX_ERRORS_SHOWN:
                         errors.append((row.line, str(error).rstrip(".")))
             if errors:
                 raise _bad_rows_error(display_name(path), errors, bad_rows, columns)
+            if options.wide:
+                _report_sources(display_name(path), list(columns.sources))
             if columns.ignored:
                 output.notice(f"Not imported: {output.safe(columns.describe_ignored())}.")
             if cells.assumed_utc:
@@ -172,7 +184,17 @@ def _raw_rows(
             for number, row in enumerate(rows):
                 if number % 1000 == 0:
                     report(os.lseek(file.fileno(), 0, os.SEEK_CUR))
-                yield row
+                if options.wide and not row.error:
+                    yield from (each for each in by_source(row) if not is_empty(each))
+                else:
+                    yield row
+
+
+def _report_sources(name: str, sources: list[str]) -> None:
+    if not sources:
+        raise InvalidInput(f"{name} has no column for a source. Head each with its source's name.")
+    shown = ", ".join(sources[:_MAX_SOURCES_SHOWN]) + (", …" * (len(sources) > _MAX_SOURCES_SHOWN))
+    output.notice(f"Sources: {output.safe(shown)}. To leave a column out, pass --skip-column.")
 
 
 def _bad_rows_error(
@@ -188,4 +210,6 @@ def _bad_rows_error(
     if columns.ignored and any(error.startswith("it has no") for _, error in errors):
         unknown = output.safe(columns.describe_ignored())
         message += f"\nIt also has {unknown}: to use one, pass --column FIELD=NAME."
+    if any(error == "it has no value" for _, error in errors):
+        message += "\nTo leave out the rows that have no value, pass --skip-empty."
     return InvalidInput(message, line=errors[0][0], bad_rows=bad_rows)

@@ -175,3 +175,45 @@ def test_a_large_file_is_read_in_bounded_memory_and_bounded_requests(tmp_path):
         tracemalloc.stop()
     assert sum(sizes) == 2000
     assert peak < (tmp_path / "file").stat().st_size / 4
+
+
+def test_a_full_row_that_starts_like_a_comment_is_read(read):
+    rows = read("source,subject,value,note\n# 1 fan,q1,A\n# checked, twice\n")
+    assert content(rows) == [{"source": "# 1 fan", "subject": "q1", "value": "A"}]
+
+
+@pytest.mark.parametrize(("encoding", "value"), [("cp1250", "Děčín řeka"), ("cp1253", "Αθήνα")])
+def test_one_cell_in_an_older_code_page_is_read(read, capsys, encoding, value):
+    assert read(f"source,subject,value\na,q1,{value}\n".encode(encoding))[0]["value"] == value
+    assert "reading it as" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Labels\nItem;Text;Ann;Bo (2);Note\nq1;Is it?;A;B;hard\nq2;And?;;C\n",
+        '{"item": "q1", "text": "Is it?", "Ann": "A", "Bo (2)": "B", "note": "hard"}\n'
+        '{"item": "q2", "Ann": null, "Bo (2)": "C"}',
+    ],
+)
+def test_a_wide_table_reads_as_its_long_form(read, text):
+    long = "source,subject,value,note\nAnn,q1,A,hard\nBo (2),q1,B,hard\nBo (2),q2,C\n"
+    assert read(text, wide=True, columns={"subject": "item"}, skipped_columns=["text"]) == read(
+        long
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("subject,ann,ann\n", '"ann" is there twice'),
+        (CLEAN, "leave out --wide"),
+        ("subject,note\nq1,x\n", "no column for a source"),
+        ("subject\nq1\n", "no column for a source"),
+        ("item,ann\nq1,x\n", "--column subject=item"),
+        ("subject,ann\n,x\n", "line 2: it has no subject"),
+    ],
+)
+def test_a_table_that_is_not_wide_is_explained(read, text, message):
+    with pytest.raises(InvalidInput, match=message):
+        read(text, wide=True)
