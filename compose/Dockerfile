@@ -1,5 +1,5 @@
 FROM python:3.12-slim AS build
-ARG EXTRAS=otel
+ARG EXTRAS=mcp,otel
 COPY . /source
 RUN python -m venv /opt/blackboard && /opt/blackboard/bin/pip install --no-cache-dir "/source[${EXTRAS}]"
 

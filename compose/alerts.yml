@@ -8,6 +8,12 @@ groups:
       - alert: BlackboardRedisAway
         expr: blackboard_redis_up == 0 or rate(blackboard_redis_failures_total[1m]) > 0
         for: 2m
+      - alert: BlackboardNotReady
+        expr: blackboard_ready == 0
+        for: 2m
+      - alert: BlackboardRedisNearlyFull
+        expr: max by (node) (blackboard_redis_memory_used_bytes / (blackboard_redis_memory_max_bytes > 0)) > 0.8
+        for: 1m
       - alert: BlackboardControllerBehind
         expr: max by (board) (blackboard_board_lag_seconds) > 30
         for: 1m

@@ -19,6 +19,7 @@ services:
     user: redis
     restart: unless-stopped
     command: [sh, /etc/blackboard/redis.sh]
+    environment: {MAXMEMORY: "${MAXMEMORY:-2gb}"}
     volumes:
       - redis:/data
       - ./redis.sh:/etc/blackboard/redis.sh:ro

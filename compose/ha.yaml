@@ -69,17 +69,17 @@ services:
   # Addresses are fixed: a stopped container loses its name, which is when Sentinel needs it.
   redis-1:
     <<: *redis
-    environment: {ADDRESS: 172.29.77.11, PRIMARY: 172.29.77.11}
+    environment: {ADDRESS: 172.29.77.11, PRIMARY: 172.29.77.11, MAXMEMORY: "${MAXMEMORY:-2gb}"}
     networks: {default: {ipv4_address: 172.29.77.11}}
     volumes: ["redis-1:/data", "./redis.sh:/etc/blackboard/redis.sh:ro"]
   redis-2:
     <<: *redis
-    environment: {ADDRESS: 172.29.77.12, PRIMARY: 172.29.77.11}
+    environment: {ADDRESS: 172.29.77.12, PRIMARY: 172.29.77.11, MAXMEMORY: "${MAXMEMORY:-2gb}"}
     networks: {default: {ipv4_address: 172.29.77.12}}
     volumes: ["redis-2:/data", "./redis.sh:/etc/blackboard/redis.sh:ro"]
   redis-3:
     <<: *redis
-    environment: {ADDRESS: 172.29.77.13, PRIMARY: 172.29.77.11}
+    environment: {ADDRESS: 172.29.77.13, PRIMARY: 172.29.77.11, MAXMEMORY: "${MAXMEMORY:-2gb}"}
     networks: {default: {ipv4_address: 172.29.77.13}}
     volumes: ["redis-3:/data", "./redis.sh:/etc/blackboard/redis.sh:ro"]
 

@@ -49,6 +49,7 @@ class Supervisor:
             async with anyio.create_task_group() as tasks:
                 await self._follow_assignment(tasks)
         finally:
+            self.boards.clear()  # It may be run again.
             with anyio.move_on_after(1, shield=True), suppress(BlackboardError):
                 if not self._alone:
                     await controllers.leave(self._redis, self._id)

@@ -32,7 +32,7 @@ def exporting(settings: TracingSettings) -> Iterator[CommitHook | None]:
         return
     try:
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-        from opentelemetry.sdk.resources import Resource
+        from opentelemetry.sdk.resources import OTELResourceDetector, Resource
         from opentelemetry.sdk.trace import ReadableSpan
         from opentelemetry.sdk.trace.export import BatchSpanProcessor
         from opentelemetry.trace import SpanContext, TraceFlags
@@ -41,7 +41,8 @@ def exporting(settings: TracingSettings) -> Iterator[CommitHook | None]:
         raise SetupError(
             "[tracing] needs OpenTelemetry. Install Blackboard with its extra `otel`."
         ) from None
-    resource, sampled = Resource.create({"service.name": "blackboard"}), TraceFlags(1)
+    described = {"service.name": "blackboard", **OTELResourceDetector().detect().attributes}
+    resource, sampled = Resource.create(described), TraceFlags(1)
     session = None
     if is_loopback(settings.endpoint):
         session = Session()

@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from namespaces.redis.client import NoBoard, RedisClient
+from namespaces.redis.client import RedisClient
 from namespaces.redis.connection import Argument
+from namespaces.redis.errors import NoBoard
 from namespaces.redis.keys import BOARDS, NOTIFICATIONS, board_prefix
 from namespaces.redis.notifications import Watch
 from namespaces.redis.scripts import Script, board_keys

@@ -1,4 +1,4 @@
-"""Reading a daemon's metrics."""
+"""Reading a daemon's metrics and its readiness."""
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
@@ -14,3 +14,9 @@ def scrape(daemon, token=None):
             key = (name.removeprefix("blackboard_"), *(labels[label] for label in sorted(labels)))
             samples[key if labels else key[0]] = value
     return samples
+
+
+def readiness(daemon):
+    """Returns the status and the text of `/readyz`."""
+    reply = httpx.get(f"{daemon.url}/readyz", timeout=60, trust_env=False)
+    return reply.status_code, reply.text

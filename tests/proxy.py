@@ -22,6 +22,10 @@ class Proxy:
         """The next reply that contains these bytes never arrives, and its connection is cut."""
         self._drop_marker = marker
 
+    def change_reply(self, data):
+        """For a subclass to override."""
+        return data
+
     def cut(self):
         for scope in self._connections:
             scope.cancel()
@@ -46,7 +50,7 @@ class Proxy:
                     self._drop_marker = None
                     self.lost += 1
                     break
-                await target.send(data)
+                await target.send(self.change_reply(data) if is_reply else data)
         self._connections.discard(scope)
         scope.cancel()
 

@@ -32,6 +32,7 @@ from blackboard.server.jobs import BackgroundJobs
 from blackboard.server.metrics import Metrics
 from blackboard.server.observation_batcher import ObservationBatcher
 from blackboard.server.rate_limiter import WriteRateLimiter
+from blackboard.server.readiness import Readiness
 from blackboard.server.recent_queries import RecentQueries
 from blackboard.server.routes import console, health, http
 from blackboard.server.routes.mcp import McpEndpoint
@@ -117,16 +118,21 @@ async def serving(options: Options) -> AsyncIterator[str]:
         redis_settings = RedisSettings(wait_for_replicas=0) if embedded else settings.redis
         redis = await stack.enter_async_context(open_redis(redis_url, redis_settings))
         tasks = await stack.enter_async_context(background())
+        jobs = BackgroundJobs(tasks)
         if embedded is None:
             for warning in await durability.inspect(redis):
                 logger.warning(warning)
-            tasks.start_soon(durability.enforce, redis)
+            jobs.keep_running("Checking Redis's settings", durability.enforce, redis)
+        else:
+            redis.refuse_write = embedded.disk.refusal
+            jobs.keep_running("Watching the disk", embedded.disk.run, redis)
+        readiness = Readiness(redis, embedded.disk if embedded else None, jobs)
+        jobs.start(readiness.log_changes)
         supervisor = None
         if options.role != "gateway":
             supervisor = Supervisor(redis, settings, alone=embedded is not None)
             supervisor.stats.on_commit = trace
-            tasks.start_soon(supervisor.run)
-        jobs = BackgroundJobs(tasks)
+            jobs.keep_running("The controller", supervisor.run)
         indexer_options = IndexerOptions(
             redis_url=redis_url,
             redis_settings=redis_settings,
@@ -139,7 +145,8 @@ async def serving(options: Options) -> AsyncIterator[str]:
             limits=settings.limits,
             redis=redis,
             jobs=jobs,
-            metrics=Metrics(redis, options.role, supervisor),
+            readiness=readiness,
+            metrics=Metrics(redis, options.role, supervisor, readiness),
             rate_limiter=WriteRateLimiter(settings.limits),
             revocations=auth.Revocations(redis),
             event_fanout=EventFanout(jobs),
@@ -152,8 +159,8 @@ async def serving(options: Options) -> AsyncIterator[str]:
         routes = _health_routes(services, metrics_token)
         if options.role != "controller":
             await _ensure_admin(redis, folder / TOKEN_FILE, admin_token)
-            jobs.start(services.revocations.run)
-            jobs.start(end_expired_tokens, redis)
+            jobs.keep_running("Watching for revoked tokens", services.revocations.run)
+            jobs.keep_running("Ending console logins", end_expired_tokens, redis)
             loopback_url = None
             if options.tls_cert and find_spec("mcp"):
                 loopback_url = await stack.enter_async_context(_loopback_port(services))

@@ -28,7 +28,7 @@ class FileRewriter:
     @classmethod
     def start(cls, redis: RedisClient, jobs: BackgroundJobs) -> Self:
         rewriter = cls(redis)
-        jobs.start(rewriter._run)
+        jobs.keep_running("Rewriting files", rewriter._run)
         return rewriter
 
     async def rewrite(self) -> bool:

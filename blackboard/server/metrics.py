@@ -11,8 +11,10 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from blackboard.model.errors import BlackboardError
+from blackboard.server.readiness import Readiness
 from controller.supervisor import Supervisor
 from namespaces.board_store import BoardStore
+from namespaces.redis import health
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import TOKENS
 from namespaces.stores import boards
@@ -41,7 +43,10 @@ class _Collector(NamedTuple):
 
 
 class Metrics:
-    def __init__(self, redis: RedisClient, role: str, supervisor: Supervisor | None) -> None:
+    def __init__(
+        self, redis: RedisClient, role: str, supervisor: Supervisor | None, readiness: Readiness
+    ) -> None:
+        self._readiness = readiness
         self._redis = redis
         self._role = role
         self._supervisor = supervisor
@@ -50,7 +55,7 @@ class Metrics:
         self.errors_by_code: Counter[str] = Counter()
         self.connections: Collection[object] = ()
 
-    async def redis_answers(self) -> bool:
+    async def _redis_answers(self) -> bool:
         try:
             async with asyncio.timeout(_REDIS_TIMEOUT):
                 await self._redis.call("EXISTS", TOKENS)
@@ -60,9 +65,14 @@ class Metrics:
 
     async def text(self, only: Collection[str] = ()) -> bytes:
         """Returns the metrics in Prometheus's text format. `only` limits the boards shown."""
-        is_up = await self.redis_answers()
+        is_up, problem, memory = await asyncio.gather(
+            self._redis_answers(), self._readiness.problem(), health.memory(self._redis)
+        )
         families = [
             _gauge("redis_up", "Whether Redis answers.", is_up),
+            _gauge("ready", "Whether /readyz answers with 200.", problem is None),
+            *_memory_metrics(memory),
+            *self._disk_metrics(),
             *self._process_metrics(),
             *self._controller_metrics(),
         ]
@@ -103,6 +113,11 @@ class Metrics:
         yield _counter("redis_seconds", "Time spent on round trips.", traffic.seconds)
         yield _counter("redis_failures", "Commands that could not reach Redis.", traffic.failures)
 
+    def _disk_metrics(self) -> Iterator[Metric]:
+        if disk := self._readiness.disk:
+            yield _gauge("disk_free_bytes", "Free space on the data folder's disk.", disk.free)
+            yield _gauge("disk_needed_bytes", "With less, writes are refused.", disk.needed)
+
     def _controller_metrics(self) -> Iterator[Metric]:
         if (supervisor := self._supervisor) is None:
             return
@@ -115,6 +130,16 @@ class Metrics:
         yield _counter("controller_seconds", "Time spent on commits.", stats.seconds)
         yield _counter("controller_failures", "Failed commits and sweeps.", stats.failures)
         yield _counter("controller_sweeps", "Retention sweeps.", stats.sweeps)
+
+
+def _memory_metrics(nodes: Mapping[str, health.Memory]) -> Iterable[Metric]:
+    name, labels = "blackboard_redis_memory_{}_bytes", ["node"]
+    used = GaugeMetricFamily(name.format("used"), "A primary's memory in use.", labels=labels)
+    limit = GaugeMetricFamily(name.format("max"), "Its maxmemory, or 0 for none.", labels=labels)
+    for node, memory in nodes.items():
+        used.add_metric([node], memory.used)
+        limit.add_metric([node], memory.limit)
+    return used, limit
 
 
 def _board_metrics(results: Mapping[str, BoardMetrics | None]) -> Iterable[Metric]:

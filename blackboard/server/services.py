@@ -12,6 +12,7 @@ from blackboard.server.jobs import BackgroundJobs
 from blackboard.server.metrics import Metrics
 from blackboard.server.observation_batcher import ObservationBatcher
 from blackboard.server.rate_limiter import WriteRateLimiter
+from blackboard.server.readiness import Readiness
 from blackboard.server.recent_queries import RecentQueries
 from blackboard.server.schemas import SchemaChecker
 from namespaces.redis.client import RedisClient
@@ -23,6 +24,7 @@ class Services:
     limits: Limits
     redis: RedisClient
     jobs: BackgroundJobs
+    readiness: Readiness
     metrics: Metrics
     rate_limiter: WriteRateLimiter
     revocations: Revocations

@@ -15,6 +15,9 @@ from blackboard.model.errors import SetupError
 from blackboard.model.limits import Limits
 from blackboard.model.scopes import background
 
+KEEP_ALIVE_SECONDS = 620
+"""Longer than load balancers keep an idle connection (60 to 600 s): closing first causes 502s."""
+
 
 class _Server(uvicorn.Server):
     @contextmanager
@@ -65,6 +68,7 @@ async def serving(
             access_log=False,
             server_header=False,
             backlog=4096,
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=2,
         )
     )

@@ -1,6 +1,7 @@
 """Starts and stops one Redis process, and cleans up after the previous one."""
 
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -94,6 +95,20 @@ def kill_rewrite_child(process: subprocess.Popen[bytes]) -> None:
     """Kills the child process that Redis leaves behind if it dies during a rewrite."""
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
+
+
+def write_failure(folder: Path, status: int) -> str | None:
+    """Why Redis could not write to its files, if that is what ended it."""
+    if status == -signal.SIGXFSZ:
+        return "File too large"
+    with suppress(OSError):
+        log = (folder / "redis.log").read_text(errors="replace")
+        if found := re.search(r"Error writing to the AOF file: (.+)|Short write while", log):
+            return found[1] or "a write was cut short"
+        # On a full disk, Redis cannot write its log either.
+        if status == 1:
+            return "it exited with status 1"
+    return None
 
 
 def _is_ready(socket: Path) -> bool:

@@ -15,6 +15,7 @@ import anyio.to_thread
 from blackboard.model.errors import SetupError
 from namespaces.embedded import folder as data_folder
 from namespaces.embedded import process as redis_process
+from namespaces.embedded.disk import DiskGuard
 from namespaces.embedded.program import Program, find_program
 
 logger = logging.getLogger("blackboard.redis")
@@ -29,6 +30,7 @@ class EmbeddedRedis:
 
     _process: subprocess.Popen[bytes]
     _socket: Path
+    disk: DiskGuard
 
     def __init__(self, folder: Path, program: Program) -> None:
         self.folder = folder
@@ -53,6 +55,9 @@ class EmbeddedRedis:
                 return
             try:
                 self._resources.enter_context(data_folder.locked(self.folder))
+                self.disk = DiskGuard(self.folder)
+                self.disk.release_reserve()  # A killed daemon leaves it behind.
+                self._resources.callback(self.disk.release_reserve)
                 data_folder.check_compatible(self.folder, self.program)
                 self._socket = self._resources.enter_context(data_folder.socket_path(self.folder))
                 self._launch()
@@ -81,7 +86,9 @@ class EmbeddedRedis:
                 return
             logger.warning("Redis ended with status %s. Starting it again.", status)
             redis_process.kill_rewrite_child(self._process)
-            # Back off if it keeps dying at once, for example on a full disk.
+            if cause := redis_process.write_failure(self.folder, status):
+                self.disk.on_write_failure(cause)
+            # Back off if it keeps dying at once.
             delay = _next_delay(delay) if time.monotonic() - started < 1 else 0.0
             while not self._stopping.wait(delay) and not self._restart():
                 delay = _next_delay(delay)

@@ -5,8 +5,7 @@ gets `Unavailable`, and Blackboard's own client resends the write with the same 
 """
 
 import asyncio
-import json
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +15,12 @@ import anyio
 from anyio.abc import TaskGroup
 from redis import exceptions
 
-from blackboard.model.errors import LimitExceeded, SetupError, Unavailable, error_for
+from blackboard.model.errors import SetupError, Unavailable
 from blackboard.model.scopes import background
 from blackboard.model.settings import RedisSettings
 from namespaces.redis import urls
 from namespaces.redis.connection import Argument
+from namespaces.redis.errors import REDIRECTS, denial, is_denial, translate
 from namespaces.redis.notifications import Notifications, Watch
 from namespaces.redis.pipelining import Pipeline, QueuedCommand
 from namespaces.redis.replicas import ReplicaWait
@@ -30,46 +30,8 @@ from namespaces.redis.urls import Node
 
 _MAX_REDIRECTS = 20
 _MIN_REFRESH_INTERVAL = 0.1
-_TRANSIENT_REPLIES = ("LOADING", "BUSY", "NOREPLICAS", "MISCONF", "UNBLOCKED")
-_TRANSIENT_ERRORS = (exceptions.ReadOnlyError, exceptions.ClusterDownError)
-_REDIRECTS = (exceptions.AskError, exceptions.TryAgainError)  # MovedError is an AskError.
 # Outside scripts, only the lists of boards, tokens and console logins are written.
 _WRITES = frozenset(["DEL", "GETDEL", "HDEL", "HSET", "HSETNX", "SET", "UNLINK", "ZADD", "ZREM"])
-
-
-class NoBoard(Exception):
-    """A write found that its board does not exist yet."""
-
-
-def script_error(error: dict[str, Any]) -> Exception:
-    """Returns the exception for an error that a Lua script raised."""
-    if error["code"] == "no_board":
-        return NoBoard()
-    return error_for(error["code"], error["message"], error.get("details") or {})
-
-
-def _translate(error: Exception) -> Exception:
-    if not isinstance(error, exceptions.ResponseError):
-        return _unavailable(error) if isinstance(error, exceptions.RedisError | OSError) else error
-    text = str(error)
-    if text.startswith("REFUSED "):
-        return script_error(json.loads(text.removeprefix("REFUSED ")))
-    if isinstance(error, exceptions.OutOfMemoryError):
-        return LimitExceeded(
-            "Redis is out of memory, so nothing was written. "
-            "Raise its maxmemory, or forget or delete what is not needed.",
-            limit="maxmemory",
-        )
-    if isinstance(error, _REDIRECTS):
-        return _unavailable("the board is being moved to another node")
-    if isinstance(error, _TRANSIENT_ERRORS) or text.startswith(_TRANSIENT_REPLIES):
-        return _unavailable(error)
-    return error
-
-
-def _unavailable(error: object) -> Unavailable:
-    cause = str(error).rstrip(".") or "it did not answer in time"
-    return Unavailable(f"Redis is not available: {cause}. Try again shortly.")
 
 
 @dataclass(slots=True)
@@ -92,6 +54,8 @@ class RedisClient:
         self.traffic = Traffic()
         self.unsafe_nodes: dict[Node, str] = {}
         """Nodes that get no writes, each with the reason."""
+        self.refuse_write: Callable[[bool], Exception | None] = lambda adds_data: None
+        """Returns the error for a write that must not be sent."""
         self._tasks = tasks
         self._waits_for_replicas = settings.wait_for_replicas != 0
         self._replica_wait = ReplicaWait(topology, settings)
@@ -112,16 +76,22 @@ class RedisClient:
         """Like `call`, for a script. It is queued even before the result is awaited."""
         command = ("EVALSHA", script.sha, len(keys), *keys, *arguments)
         is_write = "no-writes" not in script.flags
-        return self._send(QueuedCommand(command, self._loop.create_future(), is_write, script))
+        queued = QueuedCommand(command, self._loop.create_future(), is_write, script)
+        queued.adds_data = is_write and "allow-oom" not in script.flags
+        return self._send(queued)
 
     async def call_primaries(self, *command: Argument) -> dict[Node, Any]:
-        """Returns each primary's reply to a command that has no key."""
+        """Returns each primary's reply to a command that has no key.
+
+        Hosted servers deny many such commands, so a denial is raised as a `ResponseError`.
+        """
         if not self.topology.primaries:
             await self.call("PING")  # Waits for discovery.
-        return {
-            node: await self._send(QueuedCommand(command, self._loop.create_future(), False), node)
-            for node in self.topology.primaries
-        }
+        replies = {}
+        for node in self.topology.primaries:
+            queued = QueuedCommand(command, self._loop.create_future(), False, is_optional=True)
+            replies[node] = await self._send(queued, node)
+        return replies
 
     def _send(self, queued: QueuedCommand, node: Node | None = None) -> asyncio.Future[Any]:
         if node is None and (node := self.topology.node_for(queued.command)) is None:
@@ -132,6 +102,8 @@ class RedisClient:
         pipeline = self._pipelines.get(key) or self._open_pipeline(*key)
         if queued.is_write and node in self.unsafe_nodes:
             self._loop.call_soon(self._fail, queued, Unavailable(self.unsafe_nodes[node]))
+        elif queued.is_write and (refusal := self.refuse_write(queued.adds_data)):
+            self._loop.call_soon(self._fail, queued, refusal)
         elif pipeline.breaker.closed:
             pipeline.put(queued)
         else:
@@ -169,7 +141,7 @@ class RedisClient:
             elif isinstance(result, exceptions.ReadOnlyError):
                 self._reconnect(node)
                 self._fail(queued, result)
-            elif not isinstance(result, _REDIRECTS) or queued.redirects >= _MAX_REDIRECTS:
+            elif not isinstance(result, REDIRECTS) or queued.redirects >= _MAX_REDIRECTS:
                 self._fail(queued, result)
             elif self.topology.url.kind == "cluster":
                 self._redirect(queued, result, node)
@@ -184,7 +156,9 @@ class RedisClient:
             self._pipelines[key].reconnect()
 
     def _fail(self, queued: QueuedCommand, error: Exception) -> None:
-        error = _translate(error)
+        error = translate(error)
+        if is_denial(error) and not queued.is_optional:
+            error = denial(error)
         if isinstance(error, Unavailable):
             self.traffic.failures += 1
             self._refresh_needed.wake()

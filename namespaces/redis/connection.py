@@ -1,15 +1,21 @@
 """A connection to one Redis node, used for one round trip at a time."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, cast
 
 import anyio
 from hiredis import pack_command
 from redis.asyncio.connection import AbstractConnection
-from redis.exceptions import ReadOnlyError, ResponseError
+from redis.exceptions import ReadOnlyError, RedisError, ResponseError
 
 Argument = str | bytes | int | float
 Command = Sequence[Argument]
+
+MAX_IDLE_SECONDS = 0.5
+"""A connection is checked before use after this long. Redis's shortest `timeout` is a second."""
+_PING_TIMEOUT = 2
 
 
 class NodeConnection:
@@ -19,10 +25,11 @@ class NodeConnection:
         self._primary_only = primary_only
         self.is_stale = False
         """If set, the next round trip opens a new connection."""
+        self._used_at = 0.0
 
     async def execute(self, commands: Sequence[Command]) -> list[Any]:
         """Sends the commands in one round trip, and never retries. Error replies are returned."""
-        if self.is_stale:
+        if self.is_stale or await self._was_closed_while_idle():
             self.is_stale = False
             await self.close()
         # Sentinel closes a node's connections when it changes its role, so one check is enough.
@@ -31,6 +38,18 @@ class NodeConnection:
             if isinstance(hello, list) and hello[hello.index(b"role") + 1] != b"master":
                 raise ReadOnlyError("the node that was the primary is a replica now")
         return await self._execute(commands)
+
+    async def _was_closed_while_idle(self) -> bool:
+        """Finds out with a PING, since a write that meets a closed connection cannot be resent."""
+        if not self._connection.is_connected or time.monotonic() - self._used_at < MAX_IDLE_SECONDS:
+            return False
+        try:
+            # A firewall may have dropped the connection without telling either end.
+            async with asyncio.timeout(_PING_TIMEOUT):
+                await self._execute([("PING",)])
+        except (RedisError, OSError):
+            return True
+        return False
 
     async def _execute(self, commands: Sequence[Command]) -> list[Any]:
         connection = self._connection
@@ -41,6 +60,7 @@ class NodeConnection:
                 replies.append(await connection.read_response())
             except ResponseError as error:
                 replies.append(error)
+        self._used_at = time.monotonic()
         return replies
 
     async def subscribe(self, channel: str) -> AsyncIterator[bytes | None]:

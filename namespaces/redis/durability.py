@@ -8,22 +8,18 @@ import anyio
 from redis.exceptions import ResponseError
 
 from blackboard.model.errors import SetupError, Unavailable
+from namespaces.redis import errors, health
 from namespaces.redis.client import RedisClient
+from namespaces.redis.health import Info
 from namespaces.redis.keys import BOARDS, NOTIFICATIONS
 from namespaces.redis.urls import Node
 
 logger = logging.getLogger("blackboard.redis")
 
-ACL_RULES = "~bb:* &bb:* +@all -@dangerous +info +config|get +bgrewriteaof"
-"""The permissions that Blackboard's Redis user needs."""
-
 CHECK_INTERVAL = 1.0
 
 _LEVELS = ("none", "everysec", "always")
 """The values of `redis.min_durability`, weakest first."""
-
-_Info = dict[str, str]
-"""A node's reply to INFO, and those of its settings that it shows."""
 
 
 class _Weakness(NamedTuple):
@@ -43,24 +39,25 @@ async def inspect(client: RedisClient) -> list[str]:
         for node, info in infos.items():
             if refusal := _refusal(client, node, info):
                 raise SetupError(refusal)
+        without_wait = await _check_wait(client, infos)
+        if denied := await health.denied(client):
+            raise SetupError(denied)
     except Unavailable as error:
-        cause = error.message.removesuffix(" Try again shortly.")
-        raise SetupError(f"{cause} Check the URL given with --redis.") from None
+        hint = " Check the URL given with --redis."
+        raise SetupError(error.message.replace(errors.TRY_AGAIN, hint)) from None
     except ResponseError as error:
-        raise SetupError(
-            f"Redis refused a command: {str(error).rstrip('.')}. "
-            f"Give Blackboard's user these ACL rules: {ACL_RULES}"
-        ) from None
+        raise SetupError(errors.denial(error).message) from None
     warnings = (
         warning
         for node, info in infos.items()
         for warning in (
             _disk_warning(_name(node), info),
+            _hidden_warning(_name(node), info),
             _replica_warning(_name(node), info, client.settings.wait_for_replicas),
             _memory_warning(_name(node), info),
         )
     )
-    return [warning for warning in warnings if warning]
+    return [warning for warning in (*warnings, without_wait, _tls_warning(client)) if warning]
 
 
 async def enforce(client: RedisClient) -> None:
@@ -73,16 +70,31 @@ async def enforce(client: RedisClient) -> None:
         with suppress(Unavailable, ResponseError):
             infos = await _read_infos(client)
             unsafe = {n: why for n, info in infos.items() if (why := _refusal(client, n, info))}
+            with suppress(Unavailable):
+                if denied := await health.denied(client):
+                    unsafe = dict.fromkeys(infos, denied)
             for node in unsafe.keys() - client.unsafe_nodes.keys():
                 logger.error("Writes are stopped. %s", unsafe[node])
             client.unsafe_nodes = unsafe
 
 
-async def _read_infos(client: RedisClient) -> dict[Node, _Info]:
-    infos = {
-        node: dict(line.split(":", 1) for line in text.decode().splitlines() if ":" in line)
-        for node, text in (await client.call_primaries("INFO")).items()
-    }
+async def _check_wait(client: RedisClient, infos: dict[Node, Info]) -> str | None:
+    """Returns a warning if Redis denies WAIT. Raises `SetupError` if writes need it already."""
+    required = client.settings.wait_for_replicas
+    try:
+        if required != 0:
+            await client.call_primaries("WAIT", 0, 1)
+    except ResponseError as error:
+        message = errors.wait_denial(error).message
+        if required or any(int(info.get("connected_slaves", 0)) for info in infos.values()):
+            raise SetupError(message) from None
+        return f"Writes will stop if Redis gets a replica. {message}"
+    return None
+
+
+async def _read_infos(client: RedisClient) -> dict[Node, Info]:
+    """Each primary's reply to INFO, and those of its settings that it shows."""
+    infos = await health.infos(client)
     settings: dict[Node, Any] = {}
     with suppress(ResponseError):  # Hosted Redis often hides CONFIG.
         settings = await client.call_primaries("CONFIG", "GET", "*appendfsync*")
@@ -96,7 +108,7 @@ def _name(node: Node) -> str:
     return f"Redis at {node}" if node else "Redis"
 
 
-def _require_usable(client: RedisClient, name: str, info: _Info) -> None:
+def _require_usable(client: RedisClient, name: str, info: Info) -> None:
     if int(info["redis_version"].partition(".")[0]) < 7:
         raise SetupError(f"{name} is too old: {info['redis_version']}. Use Redis 7+ or Valkey.")
     mode = info.get("redis_mode") or info.get("server_mode")
@@ -108,7 +120,7 @@ def _require_usable(client: RedisClient, name: str, info: _Info) -> None:
         raise SetupError(f"{name} is a replica. Give the URL of its primary, or of the sentinels.")
 
 
-def _refusal(client: RedisClient, node: Node, info: _Info) -> str | None:
+def _refusal(client: RedisClient, node: Node, info: Info) -> str | None:
     """Why this node must get no writes, if its settings would lose them."""
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
         return (
@@ -125,7 +137,7 @@ def _refusal(client: RedisClient, node: Node, info: _Info) -> str | None:
     return None
 
 
-def _weakness(info: _Info) -> _Weakness | None:
+def _weakness(info: Info) -> _Weakness | None:
     loses = "a crash of its machine can lose the acknowledged writes of"
     if info.get("aof_enabled") == "0":
         loss = "appendonly no: a crash loses every write since its last snapshot"
@@ -141,9 +153,13 @@ def _weakness(info: _Info) -> _Weakness | None:
     return None
 
 
-def _disk_warning(name: str, info: _Info) -> str | None:
+def _disk_warning(name: str, info: Info) -> str | None:
     if weakness := _weakness(info):
         return f"{name} has {weakness.loss}. Set {weakness.fix}."
+    return None
+
+
+def _hidden_warning(name: str, info: Info) -> str | None:
     needed = {
         "aof_enabled": "appendonly yes",
         "appendfsync": "appendfsync always",
@@ -157,7 +173,7 @@ def _disk_warning(name: str, info: _Info) -> str | None:
     return None
 
 
-def _replica_warning(name: str, info: _Info, required: int | None) -> str | None:
+def _replica_warning(name: str, info: Info, required: int | None) -> str | None:
     replicas = int(info.get("connected_slaves", 0))
     if required and replicas < required:
         return (
@@ -172,11 +188,20 @@ def _replica_warning(name: str, info: _Info, required: int | None) -> str | None
     return None
 
 
-def _memory_warning(name: str, info: _Info) -> str | None:
-    used, limit = int(info.get("used_memory", 0)), int(info.get("maxmemory", 0))
+def _memory_warning(name: str, info: Info) -> str | None:
+    used, limit = health.memory_in(info)
     if not limit or used < 0.9 * limit:
         return None
     return (
         f"{name} uses {used / limit:.0%} of its maxmemory, and refuses writes when it is full. "
         "Raise maxmemory, shorten retention, or delete boards that are not needed."
+    )
+
+
+def _tls_warning(client: RedisClient) -> str | None:
+    if client.topology.url.options.get("ssl_cert_reqs") != "none":
+        return None
+    return (
+        "With ssl_cert_reqs=none, anyone on the network can pose as Redis. "
+        "Give its authority's certificate as ssl_ca_certs instead."
     )

@@ -44,6 +44,10 @@ class QueuedCommand:
     asking: bool = False
     """Whether it goes to a node that is importing its slot, and so must follow ASKING."""
     redirects: int = 0
+    adds_data: bool = False
+    """Whether a full Redis would refuse it, as it does no deletion or renewal."""
+    is_optional: bool = False
+    """Whether its caller can do without it, if Redis denies it."""
 
 
 OnResults = Callable[[list[QueuedCommand], list[Any], float], None]

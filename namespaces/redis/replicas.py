@@ -12,6 +12,7 @@ from redis.exceptions import RedisError, ResponseError
 
 from blackboard.model.settings import RedisSettings
 from namespaces.redis.connection import Command, NodeConnection, first_key
+from namespaces.redis.errors import is_denial, wait_denial
 from namespaces.redis.topology import Topology
 from namespaces.redis.urls import Node
 
@@ -77,7 +78,10 @@ class ReplicaWait:
         if isinstance(touched, ResponseError):
             # The touched key has moved to another node, but the keys of other writes have not.
             touched, confirmed = await connection.execute(self._barrier(done))
-        if isinstance(touched, ResponseError) or isinstance(confirmed, ResponseError):
+        error: Exception
+        if isinstance(confirmed, ResponseError) and is_denial(confirmed):
+            error = wait_denial(confirmed)
+        elif isinstance(touched, ResponseError) or isinstance(confirmed, ResponseError):
             cause = touched if isinstance(touched, ResponseError) else confirmed
             error = NotReplicated(f"it could not wait for its replicas ({cause})")
         elif confirmed < self._replicas:

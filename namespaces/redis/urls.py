@@ -21,7 +21,13 @@ _SCHEMES: dict[str, _Kind] = {
     "redis+sentinel": "sentinel",
     "rediss+sentinel": "sentinel",
 }
-_TLS_OPTIONS = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile", "ssl_check_hostname")
+_TLS_OPTIONS = (
+    "ssl_ca_certs",
+    "ssl_certfile",
+    "ssl_keyfile",
+    "ssl_check_hostname",
+    "ssl_cert_reqs",
+)
 _OPTIONS = ("db", "username", "password", "client_name", "socket_connect_timeout")
 _SENTINEL_OPTIONS = ("sentinel_username", "sentinel_password")
 _DEFAULTS: dict[str, Any] = {"protocol": 2, "socket_timeout": None, "socket_connect_timeout": 5}
@@ -87,6 +93,11 @@ def parse(url: str) -> RedisUrl:
     address = {"path"} if scheme == "unix" else {"host", "port"}
     if options.keys() - {*allowed, *address, "connection_class"}:
         raise _url_error(f"{scheme}:// takes only the options {', '.join(allowed)}")
+    if "ssl_cert_reqs" in options:
+        # Celery and some providers spell it as Python's constant, CERT_REQUIRED.
+        options["ssl_cert_reqs"] = str(options["ssl_cert_reqs"]).lower().removeprefix("cert_")
+        if options["ssl_cert_reqs"] not in ("required", "optional", "none"):
+            raise _url_error("ssl_cert_reqs must be required, optional or none")
     if scheme == "unix" and "path" not in options:
         raise _url_error("give the socket's path, as in unix:///run/redis.sock")
     if kind == "cluster" and options.get("db"):

@@ -23,7 +23,7 @@ from blackboard.model.rights import is_private
 from blackboard.model.topics.items import item_index, item_ref, record_seq
 from blackboard.model.values import SUBJECT_ID_CHARS, attribute_id, digest, subject_id
 from namespaces.board_store import PAGE_BYTES, BoardStore
-from namespaces.redis.client import NoBoard, script_error
+from namespaces.redis.errors import NoBoard, script_error
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
 from namespaces.stores.leases import micros

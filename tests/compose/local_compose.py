@@ -29,6 +29,8 @@ class LocalCompose(ExitStack):
     def __init__(self, file, folder):
         super().__init__()
         self._folder, self._processes = folder, {}
+        self.variables = {}
+        """The environment of the `docker compose` command."""
         self._proxy = self.enter_context(http_proxy())
         self._subnet = "127.{}.{}.".format(*random.SystemRandom().sample(range(1, 255), 2))
         self.files = folder / "compose"
@@ -65,6 +67,7 @@ class LocalCompose(ExitStack):
         text = re.sub(
             rf"(?<![\w-])({hosts})(?=:\d{{4}}| -p )", lambda m: self.addresses[m[1]], text
         )
+        text = re.sub(r"^\$\{(\w+):-(\w+)\}$", lambda m: self.variables.get(m[1], m[2]), text)
         root = self._folder / name
         text = re.sub(r"/run/secrets|/etc/blackboard|(?<==)/prometheus", rf"{root}\g<0>", text)
         return text.replace(_SUBNET, self._subnet).replace("$$", "$")
@@ -94,6 +97,10 @@ class LocalCompose(ExitStack):
         command = [self._localize(name, word) for word in command]
         return subprocess.Popen(command, cwd=data, env=environment, **options)
 
+    def renew_secrets(self):
+        shutil.rmtree(self.files / "secrets")
+        subprocess.run([self.files / "make-secrets.sh"], check=True)
+
     def up(self):
         """Starts each service once those that it depends on are healthy."""
         waiting, healthy = [name for name in self.services if self.can_run(name)], set()
@@ -101,13 +108,13 @@ class LocalCompose(ExitStack):
             ready = [n for n in waiting if healthy >= set(self.services[n].get("depends_on", ()))]
             assert ready, f"{waiting} wait for services that cannot run"
             for name in ready:
-                self._start(name)
+                self.start(name)
                 waiting.remove(name)
             for name in ready:
                 self._await_health(name)
                 healthy.add(name)
 
-    def _start(self, name):
+    def start(self, name):
         for port in (6379, 26379, 7477, 9090):
             socket.create_server((self.addresses[name], port)).close()  # Raises if it is taken.
         self._mount(name)

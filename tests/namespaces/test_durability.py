@@ -1,7 +1,9 @@
 """Under the default settings, no write is acknowledged that an external Redis would lose."""
 
+import asyncio
 from contextlib import suppress
 
+import anyio
 import pytest
 
 from blackboard import SetupError, Unavailable
@@ -11,6 +13,7 @@ from blackboard.model.settings import RedisSettings
 from blackboard.server.daemon import Options, serving
 from namespaces.redis import durability, replicas
 from namespaces.redis.client import open_redis
+from namespaces.redis.errors import ACL_RULES
 from namespaces.redis.keys import board_prefix
 from tests.faults.destination import listening
 from tests.proxy import Proxy
@@ -166,3 +169,63 @@ async def test_a_primary_that_most_sentinels_do_not_confirm_never_writes_alone(
             assert not await can_write(client)
             far.start()
             await eventually(lambda: can_write(client))
+
+
+@pytest.mark.parametrize(
+    ("denied", "cause"), [("@scripting", "evalsha"), ("eval", "eval"), ("@sortedset", "zadd")]
+)
+async def test_the_doctor_names_a_command_that_the_user_may_not_run(primary, denied, cause):
+    primary("ACL", "SETUSER", "board", "on", ">pw", *ACL_RULES.split(), f"-{denied}")
+    url = f"redis://board:pw@{primary.address}"
+    (found,) = [d async for d in diagnose(None, url, None) if d.about == "Redis"]
+    assert found.state == "problem"
+    assert cause in found.message.lower() and ACL_RULES in found.message
+
+
+async def test_a_redis_without_wait_is_refused_once_it_has_a_replica(tmp_path, replica):
+    with Redis(tmp_path / "hosted", 'rename-command WAIT ""') as primary:
+        async with open_redis(primary.url) as client:
+            (warning,) = await durability.inspect(client)
+            assert "refuses WAIT" in warning
+            assert await can_write(client)
+            attach(replica, primary)
+            with pytest.raises(SetupError, match=r"refuses WAIT.* wait_for_replicas = 0"):
+                await durability.inspect(client)
+            with pytest.raises(Unavailable, match=r"refuses WAIT.* wait_for_replicas = 0"):
+                await client.call("SET", KEY, "unconfirmed")
+        async with open_redis(primary.url, RedisSettings(wait_for_replicas=0)) as opted_out:
+            await durability.inspect(opted_out)
+            assert await can_write(opted_out)
+
+
+async def test_a_hidden_eviction_policy_is_named_as_unknown_beside_other_warnings(primary):
+    class Hiding(Proxy):
+        def change_reply(self, data):
+            return data.replace(b"maxmemory_policy", b"hidden_by_vendor")
+
+    primary("CONFIG", "SET", "appendfsync", "everysec")
+    settings = RedisSettings(min_durability="everysec")
+    async with (
+        listening(Hiding(primary.port).carry) as port,
+        open_redis(f"redis://127.0.0.1:{port}", settings) as client,
+    ):
+        weak, hidden = await durability.inspect(client)
+    assert "everysec" in weak
+    assert "unknown" in hidden and "maxmemory-policy noeviction" in hidden
+
+
+async def test_no_command_fails_after_redis_has_closed_idle_connections(primary):
+    async with open_redis(primary.url) as client:
+
+        async def use_every_connection():
+            replies = []
+            for _ in range(20):
+                replies += [client.call("SET", KEY, "a"), client.call("EXISTS", KEY)]
+                await anyio.lowlevel.checkpoint()
+            await asyncio.gather(*replies)
+
+        await use_every_connection()
+        primary("CONFIG", "SET", "timeout", 1)
+        await eventually(lambda: len(primary.client.client_list("normal")) == 1)
+        await use_every_connection()
+        assert client.traffic.failures == 0

@@ -17,6 +17,7 @@ from blackboard.model.settings import RedisSettings
 from namespaces.board_store import BoardStore
 from namespaces.redis import durability, pipelining, urls
 from namespaces.redis.client import open_redis
+from namespaces.redis.errors import ACL_RULES
 from namespaces.redis.keys import board_prefix
 from namespaces.stores import boards, observations
 from tests.redis_servers import Cluster, Redis, Sentinels, free_port, until
@@ -236,8 +237,8 @@ async def test_commands_queued_behind_a_hung_redis_fail_when_the_breaker_opens(
 async def test_error_replies_do_not_open_the_breaker(redis_url):
     async with open_redis(redis_url) as client:
         for _ in range(2 * pipelining.MAX_FAILURES):
-            with pytest.raises(ResponseError, match="unknown command"):
-                await client.call("NONSENSE")
+            with pytest.raises(ResponseError, match="wrong number"):
+                await client.call("ECHO", "too", "many")
         assert await can_read(client)
 
 
@@ -304,7 +305,7 @@ async def test_sentinel_discovery_works_with_tls_and_the_documented_acl_rule(tmp
 async def test_cluster_discovery_works_with_tls_and_the_documented_acl_rules(tmp_path, tls):
     ca, lines = tls
     lines += ["cluster-enabled yes", f"cluster-port {free_port()}", "tls-cluster yes"]
-    lines += [f"tls-ca-cert-file {ca}", f"user u on >p {durability.ACL_RULES}"]
+    lines += [f"tls-ca-cert-file {ca}", f"user u on >p {ACL_RULES}"]
     with Redis(tmp_path / "redis", *lines, ssl_ca_certs=str(ca)) as node:
         node("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
         async with open_redis(f"rediss+cluster://u:p@{node.address}?ssl_ca_certs={ca}") as client:
@@ -331,7 +332,7 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(
 ):
     ca, lines = tls
     lines += ["requirepass root", "user limited on >pw +ping +info"]
-    lines += [f"user board on >p@ss/word {durability.ACL_RULES}"]
+    lines += [f"user board on >p@ss/word {ACL_RULES}"]
     with Redis(tmp_path / "redis", *lines, password="root", ssl_ca_certs=str(ca)) as redis:
         url = f"rediss://board:p%40ss%2Fword@{redis.address}?ssl_ca_certs={ca}"
         daemon = start_daemon("--redis", url)
@@ -347,6 +348,21 @@ async def test_tls_and_an_acl_user_with_the_documented_rules_are_enough(
                 with pytest.raises(SetupError, match=cause) as error:
                     await durability.inspect(client)
             assert "ss/w" not in str(error.value)
+
+
+async def test_ssl_cert_reqs_decides_whether_the_certificate_is_checked(tmp_path, tls):
+    ca, lines = tls
+
+    async def inspect(options):
+        async with open_redis(f"rediss://{redis.address}?ssl_cert_reqs={options}") as client:
+            return await durability.inspect(client)
+
+    with Redis(tmp_path / "redis", *lines, ssl_ca_certs=str(ca)) as redis:
+        assert await inspect(f"CERT_REQUIRED&ssl_ca_certs={ca}") == []
+        assert "can pose as Redis" in (await inspect("none"))[0]
+        for options, cause in [("required", "(?i)certificate"), ("off", "must be required")]:
+            with pytest.raises(SetupError, match=cause):
+                await inspect(options)
 
 
 def test_a_url_names_nodes_a_service_and_two_users():

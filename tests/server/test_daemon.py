@@ -7,6 +7,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import anyio
 import httpx
 import pytest
 import trustme
@@ -15,7 +16,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from blackboard import Agent, SetupError, Unavailable, connect
 from blackboard._logs import JsonLines
-from blackboard.server import config
+from blackboard.cli.diagnostics import summarized
+from blackboard.model.limits import Limits
+from blackboard.server import config, web
 from blackboard.server import daemon as server_daemon
 from tests.metrics import scrape
 from tests.redis_servers import Redis
@@ -66,6 +69,32 @@ async def test_metrics_and_the_doctor_show_what_is_stuck(server, board, team, ag
     assert code == 0
     assert any('"fixer" has 1 dead task' in line for line in output), output
     assert any("1 ready task and no process" in line for line in output), output
+
+
+def test_the_doctor_sums_up_thousands_of_boards_and_hides_no_problem():
+    results = {f"board {number}": [] for number in range(2000)}
+    for number in range(100):
+        results[f"board {number}"] = [("warning", "A dead task.")]
+    results["board 1999"] = [("warning", "A dead task."), ("problem", "No controller.")]
+    lines = [f"{c.state} {c.about}: {c.message}" for c in summarized(results)]
+    assert len(lines) == 14
+    assert 'problem board "board 1999": No controller.' in lines[:2]
+    assert lines[-2].startswith("warning boards: 90 more boards have a warning")
+    assert lines[-1] == "ok boards: Nothing is stuck on 1,899 of 2,000."
+
+
+async def test_an_idle_http_connection_outlasts_a_load_balancers(monkeypatch):
+    assert web.KEEP_ALIVE_SECONDS > 600
+    # The setting is in effect if it also works when it is short. uvicorn's own is 5 s.
+    monkeypatch.setattr(web, "KEEP_ALIVE_SECONDS", 0.01)
+    with web.listen("127.0.0.1", 0) as listener:
+        async with (
+            web.serving([], listener, Limits()),
+            await anyio.connect_tcp(*listener.getsockname()) as stream,
+        ):
+            await stream.send(b"GET / HTTP/1.1\r\nHost: x\r\n\r\n")
+            with anyio.fail_after(4.9):
+                assert b"404" in b"".join([chunk async for chunk in stream])
 
 
 async def test_gateways_share_secrets_from_files_and_are_ready_only_with_redis(
@@ -194,7 +223,9 @@ async def test_a_trace_follows_a_chain_through_a_promotion_and_a_task(
     collector, system_proxy, start_daemon
 ):
     endpoint, bodies = collector
-    daemon = start_daemon(config=f"[tracing]\nendpoint = '{endpoint}'")
+    daemon = start_daemon(
+        config=f"[tracing]\nendpoint = '{endpoint}'", env={"OTEL_SERVICE_NAME": "our-own-name"}
+    )
     fixer = Agent("fixer", board="ops", url=daemon.url, token=daemon.token)
 
     @fixer.on("finding.promoted", attribute="cause")
@@ -219,5 +250,6 @@ async def test_a_trace_follows_a_chain_through_a_promotion_and_a_task(
     assert unrelated.trace_id != deciding.trace_id == promotion.trace_id == written.trace_id
     parents = [span.parent_span_id for span in (deciding, promotion, written)]
     assert parents == [b"", deciding.span_id, promotion.span_id]
+    assert all(b"our-own-name" in body for body in bodies)
     assert system_proxy.requests == []
     assert not any(text in body for body in bodies for text in (b"checkout", b"resolver"))

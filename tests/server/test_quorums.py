@@ -11,7 +11,9 @@ TOPIC = ("checkout", "cause")
 async def test_with_a_quorum_the_order_of_answers_makes_no_difference(board):
     await board.set_policy("cause", quorum=5, threshold=0.6)
     orders = sorted(set(permutations(["bug", "bug", "fine", "fine", "fine"])))
-    rows = [(f"{n}/{at}", f"t{n}", v) for n, order in enumerate(orders) for at, v in enumerate(order)]
+    rows = [
+        (f"{n}/{at}", f"t{n}", v) for n, order in enumerate(orders) for at, v in enumerate(order)
+    ]
     await import_rows(board, rows, confidence=0.9)
     events = await events_of(board, "finding.*", "conflict.*")
     assert [(e.type, e.value) for e in events] == [("finding.promoted", "fine")] * len(orders)

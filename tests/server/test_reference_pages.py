@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from blackboard.model import settings
-from namespaces.redis.durability import ACL_RULES
+from namespaces.redis.errors import ACL_RULES
 from tests.metrics import scrape
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -82,7 +82,8 @@ export class Connection {
         return await abortable(session.request(method, params), signal);
       } catch (error) {
         // A full Redis and the rate limit precede the key's check: an earlier try may have landed.
-        const isFull = hasCode(error, "limit_exceeded") && error.details.limit === "maxmemory";
+        const limit = hasCode(error, "limit_exceeded") && error.details.limit;
+        const isFull = limit === "maxmemory" || limit === "disk";
         const isTemporary = hasCode(error, "unavailable", "rate_limited");
         if (!isTemporary && !(isFull && mayHaveLanded)) throw error;
         const { code, message, details } = error as BlackboardError;

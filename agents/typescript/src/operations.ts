@@ -209,6 +209,8 @@ export interface Operations {
    * agent, operator, admin.
    */
   hand_off: { params: HandOff; result: string };
+  /** Says what the gateway's `/readyz` says. Roles: viewer, agent, operator, admin. */
+  health: { params: ReadHealth; result: Health };
   /**
    * Lists the unfinished work that waits for an operator after a restore. Roles: operator,
    * admin.
@@ -1350,6 +1352,11 @@ export interface HandOff {
   evidence?: unknown[];
 }
 
+export interface Health {
+  /** What keeps the gateway from taking writes, and how to fix it. Null if it is ready. */
+  problem: string | null;
+}
+
 /** A run, task or schedule that waits for an operator after a restore. */
 export interface HeldItem {
   kind: "run" | "task" | "schedule";
@@ -2177,6 +2184,10 @@ export interface ReadEvents {
   source?: string | null;
   /** How long to wait if there are none yet. It is capped at a minute. Default: `0`. */
   wait?: number;
+}
+
+/** Says what the gateway's `/readyz` says. */
+export interface ReadHealth {
 }
 
 /** Returns the memory with this key, or null. */

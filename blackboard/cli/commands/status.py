@@ -12,7 +12,7 @@ from blackboard.cli import output
 from blackboard.cli.commands.agents import AGENT_COLUMNS
 from blackboard.cli.decorators import board_command, json_option
 from blackboard.cli.output import Styled, count
-from blackboard.model.errors import BlackboardError, Forbidden, NotSettled
+from blackboard.model.errors import BlackboardError, Forbidden, NotSettled, UnknownOperation
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
@@ -46,6 +46,8 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
         problems.insert(
             0, f"The controller is {behind} behind. If that lasts, see the server's log."
         )
+    if problem := await server_problem(board):
+        problems.insert(0, problem)
     conflicts = await _count_conflicts(board) if keeps_up else None
     model, recall = await _recall_status(board)
     if as_json:
@@ -87,6 +89,15 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
             output.line(Styled("! ", "bold yellow"), problem)
     if check and problems:
         sys.exit(1)
+
+
+async def server_problem(board: Board) -> str | None:
+    from blackboard.model.operations.health import ReadHealth
+
+    try:
+        return (await board._call(ReadHealth())).problem
+    except UnknownOperation:  # The server is older than this command.
+        return None
 
 
 async def _controller_keeps_up(board: Board) -> bool:

@@ -18,9 +18,9 @@ async def liveness(request: Request) -> Response:
 
 
 async def readiness(services: Services, request: Request) -> Response:
-    if await services.metrics.redis_answers():
-        return PlainTextResponse("ok\n")
-    return PlainTextResponse("Redis does not answer.\n", 503)
+    if problem := await services.readiness.problem():
+        return PlainTextResponse(problem + "\n", 503)
+    return PlainTextResponse("ok\n")
 
 
 async def metrics(services: Services, metrics_token: str | None, request: Request) -> Response:
