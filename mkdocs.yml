@@ -53,6 +53,7 @@ nav:
   - Guide:
       - board.md
       - findings.md
+      - objects.md
       - asking.md
       - corroboration.md
       - agents.md

@@ -30,3 +30,10 @@ Json = Annotated[
 class Tool(Input):
     async def execute(self, board: Board) -> ToolResult:
         raise NotImplementedError
+
+
+class TopicInput(Tool):
+    subject: str
+    """The thing concerned, named as the team names it: "checkout/inc-42", "tests/test_auth.py"."""
+    attribute: str
+    """The question about it: "root_cause", "owner"."""

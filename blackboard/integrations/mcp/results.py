@@ -17,6 +17,7 @@ _CUT_MARK = re.compile(r"… \[[\d,]+ more characters\]\"")
 _MAX_VALUE_CHARS = 500
 _MAX_TEXT_CHARS = 2000
 _MAX_FINDINGS = 5
+_MAX_ITEMS = 100
 _MAX_NOTES = 3
 
 
@@ -120,7 +121,8 @@ def _with_notes(found: Finding) -> ToolResult:
 
 
 def topic(found: Topic, render: Callable[[Finding], ToolResult] = _with_notes) -> ToolResult:
-    shown = _fitting([render(each) for each in found.findings[:_MAX_FINDINGS]])
+    count = _MAX_ITEMS if found.lists else _MAX_FINDINGS
+    shown = _fitting([render(each) for each in found.findings[:count]])
     return {
         "subject": found.subject,
         "attribute": found.attribute,

@@ -13,9 +13,16 @@ from blackboard.integrations.mcp.base import (
     Offset,
     ResultLimit,
     Tool,
+    TopicInput,
     WaitSeconds,
 )
 from blackboard.integrations.mcp.claims import ClaimsTool, ClaimTool, UpdateClaimTool
+from blackboard.integrations.mcp.objects import (
+    AbstainTool,
+    GetFieldsTool,
+    ObserveFieldsTool,
+    ObserveSetTool,
+)
 from blackboard.integrations.mcp.reading import ReadTool, last_checkpoint
 from blackboard.integrations.mcp.results import ToolResult
 
@@ -27,20 +34,15 @@ class ToolSpec(NamedTuple):
     effect: Literal["reads", "adds", "erases"]
 
 
-class _TopicInput(Tool):
-    subject: str
-    """The thing concerned, named as the team names it: "checkout/inc-42", "tests/test_auth.py"."""
-    attribute: str
-    """The question about it: "root_cause", "owner"."""
-
-
-class ObserveTool(_TopicInput):
+class ObserveTool(TopicInput):
     """Tell the team what you found, or ruled out. It replaces your last observation on this subject
     and attribute, and is promoted once independent agents agree. Returns the topic's state.
     """
 
     value: Json
     """The answer alone, in a few words, so that others can agree with it exactly."""
+    question: str | None = None
+    """The question in words. With it, answers that are worded differently can agree."""
     confidence: float | None = None
     """From 0 to 1."""
     note: str | None = None
@@ -58,7 +60,7 @@ class ObserveTool(_TopicInput):
         return {"id": observation.id} | results.conflict(topic)
 
 
-class TopicTool(_TopicInput):
+class TopicTool(TopicInput):
     """See all that the team says on one subject and attribute: rival values, best first, with who
     said each and why. Call it before you investigate. Only a promoted value is corroborated.
     """
@@ -92,11 +94,13 @@ class ConflictsTool(_ListInput):
         )
 
 
-class AskTool(_TopicInput):
+class AskTool(TopicInput):
     """Ask the team's registered agents for their opinions on a topic. Returns the topic once a
     value is promoted, or the budget or the time is spent.
     """
 
+    question: str | None = None
+    """The question in words."""
     details: str | None = None
     """What they need to know. Leave out your own guess."""
     budget: int = 5
@@ -238,6 +242,10 @@ class SubscribeTool(Tool):
 
 TOOLS: dict[str, ToolSpec] = {
     "observe": ToolSpec(ObserveTool, "adds"),
+    "abstain": ToolSpec(AbstainTool, "adds"),
+    "observe_set": ToolSpec(ObserveSetTool, "adds"),
+    "observe_fields": ToolSpec(ObserveFieldsTool, "adds"),
+    "get_fields": ToolSpec(GetFieldsTool, "reads"),
     "topic": ToolSpec(TopicTool, "reads"),
     "findings": ToolSpec(FindingsTool, "reads"),
     "conflicts": ToolSpec(ConflictsTool, "reads"),

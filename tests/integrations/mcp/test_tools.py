@@ -104,6 +104,19 @@ async def test_every_tool_is_described_in_few_words(on_http):
     assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in described) < 18_000
 
 
+async def test_lists_objects_questions_and_abstentions_reach_the_board(on_http, board):
+    for name in "ab":
+        async with on_http(name) as tools:
+            items = await tools("observe_set", **TOPIC, items=[*range(8), name])
+            fields = await tools("observe_fields", subject="d", attribute="bill", fields={"sum": 3})
+            await tools("abstain", subject="d", attribute="payer")
+            await tools("observe", subject="d", attribute="due", value="May", question="When?")
+    assert [each["status"] for each in items["findings"]] == ["promoted"] * 8 + ["candidate"] * 2
+    assert fields == {"promoted": {"sum": 3}}
+    assert len((await board.topic("d", "payer")).abstentions) == 2
+    assert (await board.topic("d", "due")).question == "When?"
+
+
 async def test_values_arrive_exactly(on_http, board):
     values = ["123", "null", '{"a": 1}', 2**64, 0.1 + 0.2, [], {}, "", None, False, "a\0😀"]
     async with on_http("a") as tools:
