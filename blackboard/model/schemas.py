@@ -12,6 +12,7 @@ import jsonschema_rs
 from pydantic_core import SchemaValidator, core_schema, from_json
 
 T = TypeVar("T")
+_Kind = jsonschema_rs.ValidationErrorKind
 
 MAX_CPU_SECONDS = 1.0
 _MAX_MESSAGE_CHARS = 300
@@ -73,7 +74,7 @@ def schema_problem(schema: bytes) -> str | None:
     try:
         validator, _ = _compiled(schema)
     except jsonschema_rs.ValidationError as error:
-        if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Referencing):
+        if isinstance(error.kind, _Kind.Referencing):
             return f"refers to what it does not hold, and nothing is fetched: {_message(error)}"
         where = _path(error.instance_path).removeprefix(".")
         return f"is not a valid JSON Schema{where and ' at ' + where}: {_message(error)}"
@@ -100,13 +101,25 @@ def _faults(check: SchemaCheck) -> Iterator[Fault]:
             parts = [(f"[{index}]", item) for index, item in enumerate(check.value)]
     for prefix, value in parts:
         for error in () if validator.is_valid(value) else validator.iter_errors(value):
-            steps = error.instance_path
+            steps = (error := _innermost(error)).instance_path
             if check.field is not None and not steps:
                 continue  # It concerns the object's other fields.
-            if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
+            if isinstance(error.kind, _Kind.Required):
                 steps = [*steps, error.kind.property]
             problem = f'does not fit the schema of "{check.attribute}": {_message(error)}'
             yield Fault(check.position, prefix + _path(steps[check.field is not None :]), problem)
+
+
+def _innermost(error: jsonschema_rs.ValidationError) -> jsonschema_rs.ValidationError:
+    """For a union, such as an optional object: the fault in the branch that got furthest."""
+    if not isinstance(error.kind, _Kind.AnyOf | _Kind.OneOfNotValid):
+        return error
+    branches = [_innermost(errors[0]) for errors in error.kind.context if errors]
+    return max(
+        branches,
+        key=lambda each: (len(each.instance_path), not isinstance(each.kind, _Kind.Type)),
+        default=error,
+    )
 
 
 def _path(steps: Iterable[str | int]) -> str:

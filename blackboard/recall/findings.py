@@ -58,10 +58,12 @@ def hit_for_topic(id: str, topic: Topic) -> Hit | None:
     if not (topic.promoted or topic.contested) or topic.updated is None:
         return None
     leading = topic.promoted or topic.findings[:1]
-    others = [] if topic.policy.many else topic.findings[len(leading) :]
+    others = [] if topic.policy.many or topic.lists else topic.findings[len(leading) :]
     rivals = sorted(others, key=lambda finding: -finding.confidence)
     text = _describe(topic, leading)
-    if topic.contested:
+    if topic.contested and topic.lists and topic.promoted:
+        text += "\nSources disagree on whether this list is right and complete."
+    elif topic.contested:
         # Often only the text reaches a prompt, and it must not read as settled.
         ranked = ", ".join(f"{_format(f.value)} ({f.confidence:.0%})" for f in [*leading, *rivals])
         text += f"\nThis is contested: {ranked}."

@@ -55,21 +55,17 @@ class LogPage(NamedTuple):
 
 
 def decode(entries: bytes) -> list[LogEntry]:
-    decoded = [
-        LogEntry(
-            seq, kind, time, chain or seq, task, observation_seq,
-            record and observations.decode(observation_seq, record), *optional,
-        )
-        for seq, (kind, time, chain, task, *optional), observation_seq, record in from_json(entries)
-    ]  # fmt: skip
-    return [_of_item(entry) if entry.data and "item" in entry.data else entry for entry in decoded]
-
-
-def _of_item(entry: LogEntry) -> LogEntry:
-    """An entry about one item of a set has the item's place in the list among its `data`."""
-    if (stored := entry.observation) is None or stored.kind != "set" or entry.data is None:
-        return entry
-    return entry._replace(observation=stored.item(entry.data.pop("item")))
+    decoded: list[LogEntry] = []
+    lists: dict[int, StoredObservation] = {}
+    for seq, (kind, time, chain, task, *optional), about, record in from_json(entries):
+        stored = lists[about] if record is True else record and observations.decode(about, record)
+        entry = LogEntry(seq, kind, time, chain or seq, task, about, stored, *optional)
+        # An entry about one item of a set has the item's position in the list among its `data`.
+        if stored and entry.data and "item" in entry.data:
+            lists[about] = stored
+            entry = entry._replace(observation=stored.item(entry.data.pop("item")))
+        decoded.append(entry)
+    return decoded
 
 
 async def read(board: BoardStore, after: int | None, count: int = 500) -> LogPage:

@@ -18,7 +18,7 @@ class Line(pydantic.BaseModel):
 class Invoice(pydantic.BaseModel):
     total: int
     due: date
-    lines: list[Line] = []
+    lines: list[Line] | None = None
 
 
 GOOD = {"total": 1200, "due": "2026-03-05"}

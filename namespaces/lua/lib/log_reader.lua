@@ -38,12 +38,19 @@ local function referenced_bytes(item)
 end
 
 -- Encodes log items as a JSON array of [seq, entry, observation's seq, observation's record]. Stops
--- once the entries and the records that they refer to take `bytes_left` bytes.
+-- once the entries and the records that they refer to take `bytes_left` bytes. Entries about different
+-- items of one list share its record: all but the first have `true` in its place.
 local function encode_entries(items, bytes_left)
-  local parts = {}
+  local parts, lists = {}, {}
   for index, item in ipairs(items) do
     local fields = item[2]
-    local record = fields[4] ~= '0' and redis.call('HGET', K.observations, fields[4]) or 'null'
+    local position, sent = string.match(fields[2], '"item":(%d+)}'), lists[fields[4]]
+    local record = position and sent and not sent[position] and 'true'
+      or fields[4] ~= '0' and redis.call('HGET', K.observations, fields[4]) or 'null'
+    if position and record ~= 'null' then
+      lists[fields[4]] = sent or {}
+      lists[fields[4]][position] = true
+    end
     parts[index] = '[' .. string.sub(item[1], 1, -3) .. ',' .. fields[2] .. ',' .. fields[4]
       .. ',' .. record .. ']'
     bytes_left = bytes_left - #parts[index] - (record == 'null' and referenced_bytes(item) or 0)
