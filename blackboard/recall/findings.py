@@ -43,7 +43,9 @@ def entry_for_topic(id: str, topic: Topic) -> IndexEntry:
     """Losing values are indexed too, so that a query for one returns what was found instead."""
     values = (finding.value for finding in topic.promoted)
     names = [value for value in values if isinstance(value, str) and len(value) <= _MAX_NAME_CHARS]
-    findings = topic.promoted if topic.policy.many and topic.promoted else topic.findings
+    findings = (
+        topic.promoted if (topic.policy.many or topic.lists) and topic.promoted else topic.findings
+    )
     return IndexEntry(
         FINDING_PREFIX + id,
         _describe(topic, findings),

@@ -259,3 +259,15 @@ async def test_a_full_redis_rejects_writes_clearly_and_recovers_as_ttls_expire(
             await board.observe("s", "dump", "x" * 200_000)
             await board.settle()
         assert "Traceback" not in daemon.log.read_text()
+
+
+async def test_sets_outlive_their_history(board, team, sweep):
+    # The first list holds the text of "x" after it is replaced. The other topic has no finding.
+    for name, items in (("a", ["y", "x"]), ("b", ["x"]), ("a", ["x"])):
+        await team[name].observe_set("app.py", "issue", items)
+    await team["a"].observe_set("clean.py", "issue", [])
+    await board.settle()
+    before = [await board.topic(subject, "issue") for subject in ("app.py", "clean.py")]
+    await sweep()
+    assert [await board.topic(topic.subject, "issue") for topic in before] == before
+    assert len(await listed(board.observations(subject="app.py"))) == 3
