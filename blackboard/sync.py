@@ -92,10 +92,12 @@ class Subscription(SyncHandle, wraps=blackboard.Subscription):
 
 
 class Claim(SyncHandle, wraps=blackboard.Claim):
-    """The right to work on one key, until the lease ends and another agent takes the key."""
+    """The right to work on a key, or on several, until the lease ends and another takes one."""
 
     id: str
     key: str
+    keys: list[str]
+    """All its keys, if it was made with `all=True`. Its methods act on them all."""
 
     def renew(self, lease: float | timedelta | None = None) -> None:
         """Restarts the lease. A claim is never renewed automatically."""
@@ -108,6 +110,10 @@ class Claim(SyncHandle, wraps=blackboard.Claim):
     def release(self) -> None:
         """Frees the key for others. Does nothing if the claim has ended."""
         self._run(self._target.release)
+
+    def reopen(self) -> None:
+        """Undoes `done`: drops the result, and frees the key for any agent to claim."""
+        self._run(self._target.reopen)
 
 
 class Record(SyncHandle, wraps=blackboard.Record):
@@ -478,9 +484,15 @@ class Board(SyncHandle, wraps=blackboard.Board):
         """Removes an agent's triggers and discards its unfinished tasks. Operators only."""
         self._run(self._target.remove_agent, name)
 
-    def claim(self, *keys: str, lease: float | timedelta = 300) -> Claim | None:
+    def claim(
+        self, *keys: str, lease: float | timedelta = 300, paths: bool = False, all: bool = False,
+    ) -> Claim | None:
         """Claims the first key that is free and not done."""
-        return self._run(self._target.claim, *keys, lease=lease)
+        return self._run(self._target.claim, *keys, lease=lease, paths=paths, all=all)
+
+    def reopen_claim(self, key: str) -> None:
+        """Frees a key that is done, and drops its result."""
+        self._run(self._target.reopen_claim, key)
 
     def claims(
         self, *, state: Literal["held", "expired", "done"] | None = None, source: str | None = None,

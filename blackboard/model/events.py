@@ -23,6 +23,7 @@ EVENT_TYPES = frozenset(
         "ask": "opened closed",
         "task": "parked dead",
         "breaker": "opened closed",
+        "claim": "taken done released expired",
         "timer": "fired",
         "run": "started waiting finished failed paused resumed cancelled handoff",
         "approval": "requested decided",

@@ -29,6 +29,13 @@ async def erase_claims(erasure: Erasure) -> None:
             if subject is None or subject.is_in(key, is_name=True):
                 erasure.count("claims", f'claim "{key}"')
                 await erasure.run(_ERASE_KEY, key)
+    async for events in erasure.pages("claim_events"):
+        for seq, stored in events.items():
+            source, _, key = stored.decode().partition("\n")
+            is_named = subject is None or subject.is_in(key, is_name=True)
+            if is_named and erasure.selects_owned(source):
+                erasure.count("claims", f'claim "{key}"')
+                await erasure.replace("claim_events", seq.decode(), stored, lambda _: b"")
 
 
 def _selects(erasure: Erasure, holder: bytes) -> bool:

@@ -23,7 +23,9 @@ ERASERS: dict[Callable[[Erasure], Awaitable[None]], str] = {
     erase_commands: "directives",
     erase_learned: "weights sources asks",
     erase_runs: "runs run_items",
-    erase_claims: "claims claims_in_order claim_results claims_seen_done",
+    erase_claims: (
+        "claims claims_in_order claim_results claims_seen_done claimed_paths claim_events"
+    ),
     erase_suppressions: "suppressions",
     erase_tracebacks: "task_errors",
     erase_private_namespaces: "tasks",

@@ -29,6 +29,7 @@ _QUESTIONS = Script("retention/delete_questions")
 _TASKS = Script("retention/delete_tasks")
 _BUDGETS = Script("retention/delete_budgets")
 _CLAIMS = Script("retention/delete_claims")
+_CLAIM_EVENTS = Script("retention/delete_claim_events")
 _FINISH = Script("retention/finish_sweep")
 
 _BATCH_SIZE = 250
@@ -45,6 +46,7 @@ async def sweep_if_due(board: BoardStore, settings: RetentionSettings) -> bool:
         await cutoff.run_scan(_CLAIMS, cutoff.before, done_before)
         if cutoff.first > 1:
             await _sweep_history(cutoff)
+            await cutoff.run_scan(_CLAIM_EVENTS)
         await cutoff.run(_FINISH)
         return True
     return False

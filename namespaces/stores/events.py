@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from blackboard.model.events import Event, chain_id, cursor_at
 from blackboard.model.record import from_micros
 from namespaces.board_store import BoardStore
-from namespaces.stores import log, memories, policies, topic_events
+from namespaces.stores import claims, log, memories, policies, topic_events
 from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.runs import events as run_events
 
@@ -85,6 +85,7 @@ _FIELD_LOADERS: dict[str, _FieldLoader] = {
     "topic": topic_events.event_fields,
     "ask": topic_events.event_fields,
     "policy": policies.event_fields,
+    "claim": claims.event_fields,
     "memory": memories.event_fields,
     "run": run_events.event_fields,
     "approval": run_events.event_fields,

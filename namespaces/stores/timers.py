@@ -25,6 +25,7 @@ def _run(script: Script) -> TimerAction:
 _ACTIONS: dict[str, TimerAction] = {
     "observation": _run(Script("observations/expire")),
     "memory": _run(Script("memories/expire")),
+    "claim": _run(Script("claims/expire")),
     "upload": _run(Script("blobs/expire_uploads")),
     "worker": _run(Script("agents/expire_workers")),
     "task": _run(Script("tasks/expire_leases")),

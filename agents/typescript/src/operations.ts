@@ -325,6 +325,11 @@ export interface Operations {
    */
   renew: { params: Renew; result: boolean[] };
   /**
+   * Frees keys that are done, and drops their results. For who did them, or an operator. Roles:
+   * agent, operator, admin.
+   */
+  reopen_claim: { params: ReopenClaim; result: null };
+  /**
    * Returns a run's counts, computed from its records and its ledger. Roles: viewer, agent,
    * operator, admin.
    */
@@ -523,6 +528,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "remember_many",
   "remove_agent",
   "remove_policy",
+  "reopen_claim",
   "resolve_action",
   "restore_rows",
   "resume",
@@ -556,6 +562,10 @@ export type EventType =
   | "ask.opened"
   | "breaker.closed"
   | "breaker.opened"
+  | "claim.done"
+  | "claim.expired"
+  | "claim.released"
+  | "claim.taken"
   | "conflict.opened"
   | "conflict.resolved"
   | "finding.demoted"
@@ -951,6 +961,8 @@ export interface ChangeClaim {
   /** Default: `300`. */
   lease?: number;
   result?: unknown;
+  /** The rest of a claim that has several keys. */
+  other_keys?: string[];
 }
 
 /** Lists those of the values that their policies' schemas would refuse. It writes nothing. */
@@ -2373,6 +2385,16 @@ export interface Renewal {
   seconds: number;
 }
 
+/** Frees keys that are done, and drops their results. For who did them, or an operator. */
+export interface ReopenClaim {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  keys: string[];
+  /** Only if they were done under this claim. */
+  id?: string | null;
+}
+
 /** A run's counts. `records` is `processed` plus `remaining`. `str()` formats it as text. */
 export interface Report {
   run: string;
@@ -2811,6 +2833,13 @@ export interface TakeClaim {
   keys: string[];
   /** Default: `300`. */
   lease?: number;
+  /**
+   * The keys are file paths: they are normalised, and a folder excludes what is under it.
+   * Default: `false`.
+   */
+  paths?: boolean;
+  /** Claim all the keys under one id, or none. Default: `false`. */
+  all?: boolean;
 }
 
 /** Acquires a run's lease, to renew as the kind `run`. Raises `RunBusy` and `Forbidden`. */

@@ -16,14 +16,20 @@ if TYPE_CHECKING:
 @board_command()
 @click.option("--state", type=click.Choice(["held", "expired", "done"]))
 @click.option("--source", help="Only this agent's.")
+@click.option("--reopen", metavar="KEY", help="Free this key, which is done, for a new claim.")
 @json_option
 async def claims(
     board: Board,
     state: Literal["held", "expired", "done"] | None,
     source: str | None,
+    reopen: str | None,
     as_json: bool,
 ) -> None:
     """List the work that agents have claimed."""
+    if reopen is not None:
+        await board.reopen_claim(reopen)
+        output.result({"reopened": reopen}, as_json, "Reopened.")
+        return
     await output.listing(
         board.claims(state=state, source=source),
         {

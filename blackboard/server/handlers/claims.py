@@ -1,8 +1,9 @@
 """Handles claims."""
 
 from blackboard.model.dispatch import ClaimInfo
-from blackboard.model.operations.claims import ChangeClaim, ListClaims, TakeClaim
+from blackboard.model.operations.claims import ChangeClaim, ListClaims, ReopenClaim, TakeClaim
 from blackboard.model.record import Page
+from blackboard.model.rights import Permission
 from blackboard.server.context import Call
 from blackboard.server.router import Router
 from namespaces.stores import claims
@@ -12,12 +13,18 @@ router = Router()
 
 @router.handles(TakeClaim)
 async def claim(call: Call, request: TakeClaim) -> ClaimInfo | None:
-    return await claims.take(call.board, call.write_header(request), request.keys, request.lease)
+    return await claims.take(call.board, call.write_header(request), request)
 
 
 @router.handles(ChangeClaim)
 async def change_claim(call: Call, request: ChangeClaim) -> None:
     await claims.change(call.board, call.write_header(request), request)
+
+
+@router.handles(ReopenClaim)
+async def reopen_claim(call: Call, request: ReopenClaim) -> None:
+    is_operator = call.rights.has(Permission.OPERATE)
+    await claims.reopen(call.board, call.write_header(request), request, is_operator=is_operator)
 
 
 @router.handles(ListClaims)

@@ -1,7 +1,7 @@
 -- Deletes claims that expired before one time, and those first seen to be done before another.
 -- ARGV: the cutoff, a cursor, and the two times; the second is 0 to keep done claims.
 -- Returns: the next cursor.
--- keys: claims claims_in_order claim_results claims_seen_done
+-- keys: claims claims_in_order claim_results claims_seen_done claimed_paths
 -- include: cutoff lease
 -- flags: allow-oom
 
@@ -24,6 +24,7 @@ for i = 1, #page[2], 2 do
     for _, hash in ipairs({ K.claims, K.claim_results, K.claims_seen_done }) do
       redis.call('HDEL', hash, key)
     end
+    redis.call('ZREM', K.claimed_paths, key)
     drop_lease('claim', key)
   end
 end

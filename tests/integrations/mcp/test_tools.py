@@ -284,3 +284,17 @@ async def test_an_answer_keeps_to_its_budget_and_says_where_to_go_on(on_http, te
         assert len(set(ids)) == 30
         events = await tools("subscribe", after="oldest", limit=100)
         assert len(json.dumps(events)) <= 16_000
+
+
+async def test_claims_know_paths_and_their_owners(on_http):
+    async with on_http("a") as a, on_http("b") as b:
+        await a("claim", keys=["src/auth/", "README.md"], all=True)
+        assert (await b("claim", keys=["./src/auth/login.py", "README.md"]))["key"] is None
+        wrong = await a.error("update_claim", key="README.md", id="claim-1", action="release")
+        assert "no claim" in wrong
+        assert all("id" not in each for each in (await b("claims"))["claims"])
+        mine = {"key": "src/auth/", "id": (await a("claims"))["claims"][0]["id"]}
+        await a("update_claim", **mine, action="done")
+        assert "reopen" in await a.error("update_claim", **mine, action="release")
+        await a("update_claim", **mine, action="reopen")
+        assert (await b("claim", keys=["src/auth", "README.md"], all=True))["key"] == "src/auth"
