@@ -82,6 +82,8 @@ def parse_time(text: str, *, day_first: bool | None = None, zone: tzinfo | None 
     if re.fullmatch(r"\d{12,13}|\d{16}|\d{19}", plain):
         micros = int(plain + "000") if len(plain) < 16 else int(plain[:16])
         return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=micros)
+    if re.fullmatch(r"[3-5]\d{4}(\.\d+)?", plain):  # A spreadsheet's days, from 1982 to 2064.
+        return datetime.fromisoformat("1899-12-30") + timedelta(seconds=round(float(plain) * 86400))
     try:
         return datetime.fromisoformat(plain)
     except ValueError:

@@ -27,6 +27,7 @@ def test_a_duration_is_read_with_or_without_units(text, seconds):
     [
         "2026-03-14T15:05",
         "2026/3/14 15:05:00",
+        "46095.6284722222",
         "14.03.2026 15:05",
         "14/03/2026 15:05",
         "3/14/2026 3:05 pm",
@@ -96,7 +97,7 @@ def test_the_order_of_day_and_month_can_be_given():
         (parse_time, "2026-02-30", "not a time"),
         (parse_time, "2026/14/03", "not a time"),
         (parse_time, "14:05", "not a time"),
-        (parse_time, "46091", "not a time"),
+        (parse_time, "2026", "not a time"),
         (parse_time, "March 2026", "not a time"),
         (parse_time, "14 March 2026 15:05 CST", "not a time"),
     ],
