@@ -72,6 +72,7 @@ async def test_a_board_under_steady_load_with_ttls_returns_to_the_same_size(star
         found = sizes(daemon, "ops")
         gone = {"tasks", "task_numbers", "tasks_by_state", "chain_budgets", "marks", "lessons"}
         gone |= {"claims", "claim_results", "claims_seen_done", "observation_ends", "conflicts"}
+        gone |= {"claim_events"}
         return not gone & found.keys() and max(found.values()) <= 12
 
     async with (
