@@ -57,6 +57,7 @@ nav:
       - asking.md
       - corroboration.md
       - agents.md
+      - spending.md
       - runs.md
       - actions.md
       - replay.md

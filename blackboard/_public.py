@@ -1,6 +1,7 @@
 """The names that `blackboard` exports. A released name is never removed."""
 
 from blackboard.client.agents.agent import Agent
+from blackboard.client.agents.questions import JudgedTopic
 from blackboard.client.agents.task import Task
 from blackboard.client.archive import Exported, Restored
 from blackboard.client.board import Board, connect
@@ -86,6 +87,7 @@ from blackboard.model.runs import (
     StoredRecord,
     Suppression,
 )
+from blackboard.model.spending import Spending
 from blackboard.model.triggers import Condition, Schedule, Trigger
 
 __all__ = [
@@ -129,6 +131,7 @@ __all__ = [
     "InternalError",
     "InvalidInput",
     "InvariantBroken",
+    "JudgedTopic",
     "KeyReused",
     "LeaseLost",
     "LimitExceeded",
@@ -159,6 +162,7 @@ __all__ = [
     "Schedule",
     "SetupError",
     "Source",
+    "Spending",
     "StageCount",
     "StageResult",
     "StoredRecord",

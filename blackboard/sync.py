@@ -64,6 +64,7 @@ from blackboard.model.runs import (
     StoredRecord,
     Suppression,
 )
+from blackboard.model.spending import Spending, SpendingKind
 
 __all__ = ["Board", "Claim", "Record", "Records", "Run", "Subscription", "Task", "connect"]
 
@@ -414,12 +415,13 @@ class Board(SyncHandle, wraps=blackboard.Board):
 
     def ask(
         self, subject: str, attribute: str, *, question: str | None = None, details: Any = None,
-        budget: int = 5, timeout: float | timedelta | None = None,
+        budget: int | None = None, parallel: int = 1, max_spend: float | None = None,
+        timeout: float | timedelta | None = None,
     ) -> Topic:
-        """Asks the agents that answer the attribute, one at a time, until a value is promoted."""
+        """Asks the agents that answer the attribute, in turn, until a value is promoted."""
         return self._run(
             self._target.ask, subject, attribute, question=question, details=details, budget=budget,
-            timeout=timeout,
+            parallel=parallel, max_spend=max_spend, timeout=timeout,
         )
 
     def set_policy(self, attribute: str, **fields: Any) -> Policy:
@@ -455,6 +457,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def unmerge(self, subject: str, attribute: str, values: Iterable[Any] = ()) -> Topic:
         """Separates merged wordings again. Operators only."""
         return self._run(self._target.unmerge, subject, attribute, values)
+
+    def spending(self, by: SpendingKind = "agent") -> Iterator[Spending]:
+        """Lists the totals of what tasks have reported with `Task.spend`."""
+        return self._run(self._target.spending, by)
 
     def tasks(self, state: TaskState | None = None, agent: str | None = None) -> Iterator[TaskInfo]:
         """Lists tasks."""
@@ -754,6 +760,10 @@ class Task(SyncHandle, wraps=blackboard.Task):
     def reply(self, value: Any) -> None:
         """Sets the answer to the handoff that caused this task, to be sent when it is done."""
         self._run(self._target.reply, value)
+
+    def spend(self, usd: float = 0, tokens: int = 0) -> None:
+        """Adds to what this task has cost. It counts towards totals and spend limits at once."""
+        self._run(self._target.spend, usd, tokens)
 
 
 @contextmanager

@@ -197,7 +197,8 @@ async def _check_board(
                 "Start it, or remove the agent.",
             )
         if agent.breaker != "closed":
-            yield "warning", f'"{agent.name}" keeps failing. See why: blackboard breakers.'
+            trouble = "is held back by a breaker" if agent.max_spend else "keeps failing"
+            yield "warning", f'"{agent.name}" {trouble}. See why: blackboard breakers.'
         for stuck in ("dead", "parked"):
             if number := agent.tasks[stuck]:
                 tasks = count(number, f"{stuck} task")

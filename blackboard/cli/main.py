@@ -24,6 +24,7 @@ from blackboard.cli.commands import (
     imports,
     mcp,
     memories,
+    models,
     objects,
     observations,
     policies,
@@ -31,6 +32,7 @@ from blackboard.cli.commands import (
     recall,
     rulings,
     serve,
+    spending,
     status,
     tasks,
     tokens,
@@ -42,7 +44,15 @@ from blackboard.model.errors import BlackboardError
 EXIT_FAILED, EXIT_USAGE, EXIT_INTERRUPTED, EXIT_BROKEN_PIPE = 1, 2, 130, 141
 
 COMMANDS: dict[str, list[click.Command]] = {
-    "Start": [console_login.console, demo.demo, mcp.mcp, agents.run, serve.serve, status.status],
+    "Start": [
+        console_login.console,
+        demo.demo,
+        mcp.mcp,
+        models.model,
+        agents.run,
+        serve.serve,
+        status.status,
+    ],
     "Write": [
         observations.abstain,
         questions.ask,
@@ -65,7 +75,14 @@ COMMANDS: dict[str, list[click.Command]] = {
         findings.topic,
         events.watch,
     ],
-    "Agents": [agents.agents, agents.breakers, claims.claims, boards.settle, tasks.tasks],
+    "Agents": [
+        agents.agents,
+        agents.breakers,
+        claims.claims,
+        boards.settle,
+        spending.spending,
+        tasks.tasks,
+    ],
     "Runs": [control.approve, queries.runs, control.suppress],
     "Memory": [erasure.forget, memories.memories, recall.recall, memories.remember],
     "Administer": [

@@ -21,6 +21,7 @@ from blackboard.client.calls.runs.access import RunAccessCalls
 from blackboard.client.calls.runs.control import RunControlCalls
 from blackboard.client.calls.runs.execution import RunExecutionCalls
 from blackboard.client.calls.runs.queries import RunQueryCalls
+from blackboard.client.calls.spending import SpendingCalls
 from blackboard.client.calls.tasks import TaskCalls
 from blackboard.client.calls.tokens import TokenCalls
 from blackboard.client.connection import open_connection
@@ -35,6 +36,7 @@ class Board(
     QuestionCalls,
     PolicyCalls,
     RulingCalls,
+    SpendingCalls,
     TaskCalls,
     AgentCalls,
     ClaimCalls,

@@ -41,7 +41,7 @@ class TaskInfo(Frozen):
     """The seqs of the events that triggered it."""
     event: Event | None
     """The last of those events, unless it was trimmed or the caller may not read it."""
-    breaker: Literal["loop", "budget"] | None
+    breaker: Literal["loop", "budget", "spend"] | None
     """The breaker that parked it."""
     line: list[Cause]
     """For a parked task: its line of causes, ending with itself."""
@@ -49,6 +49,9 @@ class TaskInfo(Frozen):
     """For a task parked in a loop: the agents in the cycle, with the first repeated last."""
     error: str | None
     """The traceback of its last failure."""
+    usd: float = 0
+    """What it has reported with `Task.spend`, in all its attempts."""
+    tokens: int = 0
     created: datetime
     updated: datetime
     due: datetime | None
@@ -58,12 +61,12 @@ class TaskInfo(Frozen):
 class Breaker(Frozen):
     """A breaker that is holding work back."""
 
-    kind: Literal["failure", "loop", "budget"]
+    kind: Literal["failure", "loop", "budget", "spend"]
     state: Literal["open", "half_open"]
     agent: str
     opened: datetime
     until: datetime | None = None
-    """For a failure breaker: when one probe task may run."""
+    """For a failure breaker: when one probe task may run. For a spend breaker: when it closes."""
     chain: str | None = None
     cycle: list[str] = Field(default_factory=list)
     tasks: int
@@ -82,6 +85,7 @@ class AgentInfo(Frozen):
     triggers: list[Trigger]
     attempts: int
     rate: float | None
+    max_spend: str | float | None = None
 
 
 class ClaimInfo(Frozen):

@@ -45,7 +45,7 @@ class NewTask(TypedDict):
     """Tasks that share this key run one at a time, in order."""
     latest: NotRequired[str]
     """A newer task with this key replaces it, unless it has started."""
-    breaker: NotRequired[Literal["loop", "budget"]]
+    breaker: NotRequired[Literal["loop", "budget", "spend"]]
     why: NotRequired[str]
     cycle: NotRequired[list[str]]
 
@@ -60,6 +60,8 @@ class TaskOutcome(NamedTuple):
     is_probe: bool
     state: str
     """The task's state afterwards."""
+    cost: float = 0
+    """What it has reported in all its attempts, in billionths of a dollar."""
 
 
 class FailureBreaker(NamedTuple):

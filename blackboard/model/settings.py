@@ -21,6 +21,7 @@ from blackboard.model.findings import Policy
 from blackboard.model.limits import Limits
 from blackboard.model.operations.base import input_error
 from blackboard.model.operations.policies import PolicyFields
+from blackboard.model.spending import MaxDollars
 
 
 class SettingsTable(BaseModel):
@@ -79,6 +80,8 @@ class DispatchSettings(SettingsTable):
     """The longest sequence of tasks in which each triggers the next."""
     budget: PositiveInt = 1000
     """How many tasks one root cause may create."""
+    max_spend: MaxDollars | None = None
+    """How many dollars the tasks of one root cause may cost."""
     max_failures: PositiveInt = 5
     cooldown: PositiveFloat = 30
     backoff: PositiveFloat = 0.5

@@ -14,6 +14,7 @@ from blackboard.model.fields import Duration, Items, Name, Share, Subject, Value
 from blackboard.model.operations.base import Input
 from blackboard.model.operations.events import EventType
 from blackboard.model.patterns import matcher, matches
+from blackboard.model.spending import Dollars, Limit
 from blackboard.model.values import value_key
 
 MAX_EVENTS = 1000
@@ -137,3 +138,7 @@ class AgentSpec(Input):
     max_failures: Count | None = None
     """Its breaker opens when this many distinct tasks fail in a row."""
     cooldown: Duration | None = None
+    max_spend: Limit | None = None
+    """Its tasks wait once they have cost this much: such as "20/day", or dollars in all."""
+    costs: dict[Name, Dollars] = Field(default_factory=dict, max_length=10_000)
+    """For a handler that answers questions: what it expects an answer to cost."""

@@ -21,6 +21,7 @@ from blackboard.server.handlers import (
     recall,
     rulings,
     sandbox,
+    spending,
     tasks,
     tokens,
 )
@@ -46,6 +47,7 @@ ROUTER = Router(
     recall.router,
     rulings.router,
     sandbox.router,
+    spending.router,
     tasks.router,
     tokens.router,
     leases.router,

@@ -1,32 +1,25 @@
-"""Asks agents about topics, and asks judges to compare new wordings."""
+"""Asks agents about topics, until a value is promoted or a limit is reached."""
 
 from collections.abc import Mapping
 
-from pydantic_core import from_json, to_json
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
-from blackboard.model.dispatch_records import StoredAgent
-from blackboard.model.patterns import matches
 from blackboard.model.settings import CorroborationSettings
-from controller.corroboration.core.questions import Question
+from blackboard.model.spending import NANOS
+from blackboard.model.topics.ask_endings import AskEnding, EndReason
+from controller.corroboration.core.questions import AskLimits, Question
+from controller.corroboration.core.topic import TopicState
 from controller.corroboration.core.updates import TopicChanges
 from controller.corroboration.core.weights import Weights
+from controller.corroboration.judging import Judging
+from controller.corroboration.roster import ASKED, Roster
 from controller.corroboration.topic_cache import TopicCache
 from namespaces.board_store import BoardStore
-from namespaces.stores import agents
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.log import LogEntry
 
-ASKED = "topic.asked"
-COMPARED = "topic.compared"
-
-
-def has_declared(agent: StoredAgent, kind: str, attribute: str) -> bool:
-    """Whether the agent has declared that it answers, or judges, the attribute."""
-    return any(
-        condition.type == kind and matches(condition.attribute, attribute)
-        for trigger in agent.spec.triggers
-        for condition in trigger.conditions
-    )
+_QUESTION = TypeAdapter(Question)
 
 
 class OpenQuestions:
@@ -38,36 +31,46 @@ class OpenQuestions:
         settings: CorroborationSettings,
         stored: dict[str, bytes],
     ) -> None:
-        self._board = board
         self._cache = cache
         self._weights = weights
         self._settings = settings
-        self._open = {id: Question(**from_json(record)) for id, record in stored.items()}
+        self._open = {id: _QUESTION.validate_json(record) for id, record in stored.items()}
         self._changed = set(self._open)
-        self._agents: list[StoredAgent] = []
-        self._revision = 0
+        self._roster = Roster(board)
+        self._judging = Judging(self._roster)
 
-    def open(
-        self, id: str, attribute: str, ref: int, cause: LogEntry, budget: int, timeout: float | None
-    ) -> None:
+    def open(self, id: str, attribute: str, entry: LogEntry) -> None:
+        """Opens the question that a caller's `ask.opened` entry asks."""
+        self._join(id, attribute, entry.seq, entry, AskLimits(**entry.data or {})).has_asker = True
+
+    def _join(
+        self, id: str, attribute: str, ref: int, cause: LogEntry, limits: AskLimits
+    ) -> Question:
         """A second question on a topic joins the first, so that no agent is asked twice."""
         patience, deadline = int(self._settings.patience * 1e6), None
-        if timeout is not None:
-            patience = min(patience, int(timeout * 1e6 / 3))
-            deadline = cause.time + int(timeout * 1e6)
-        new = Question(ref, attribute, cause.chain, cause.task, budget, patience, deadline)
-        self._open.setdefault(id, new).join(budget, deadline, cause.source)
+        if limits.timeout is not None:
+            patience = min(patience, int(limits.timeout * 1e6 / 3))
+            deadline = cause.time + int(limits.timeout * 1e6)
+        new = Question(ref, attribute, cause.chain, cause.task, limits.budget, patience, deadline)
+        new.max_spend = limits.max_spend
+        question = self._open.setdefault(id, new)
+        question.join(limits, deadline, cause.source)
         self._changed.add(id)
+        return question
 
     def on_asked(self, id: str, entry: LogEntry) -> None:
         question, name = self._open.get(id), (entry.data or {})["to"]
         if question is not None and name in question.waiting:
-            question.waiting[name] = entry.seq
+            question.waiting[name] = question.asked[name] = entry.seq
             self._changed.add(id)
 
     def on_answer(self, id: str, source: str) -> None:
+        """Takes note of an observation or an abstention."""
         if (question := self._open.get(id)) is not None:
-            question.waiting.pop(source, None)
+            self._changed.add(id)
+            # Under a limit, wait for the task's end: it may report its cost after its answer.
+            if question.max_spend is None:
+                question.waiting.pop(source, None)
 
     async def decide(
         self, turn: Turn, changes: TopicChanges, entries: Mapping[int, LogEntry], commit: Commit
@@ -76,15 +79,12 @@ class OpenQuestions:
             if type == "conflict.opened" and cause and id not in self._open:
                 topic = changes.topics[id]
                 if (budget := topic.rules.policy.ask) and (rows := topic.version.rows):
-                    self.open(id, topic.attribute, rows[0].ref, entries[cause], budget, None)
+                    self._join(id, topic.attribute, rows[0].ref, entries[cause], AskLimits(budget))
+        self._note_verdicts(turn)
         if not (self._open or changes.new_rivals):
             return
-        if (revision := turn.revisions.get("agents", 0)) != self._revision:
-            self._agents, self._revision = await agents.load(self._board), revision
-        for id, seq in changes.new_rivals if self._agents else ():
-            if judges := self._declared(COMPARED, changes.topics[id].attribute):
-                data = {"to": judges[0]}
-                commit.emit(COMPARED, cause=entries[seq], observation=seq, ref=id, data=data)
+        await self._roster.refresh(turn)
+        await self._judging.request(changes, entries, turn.now, commit)
         self._note_ended_tasks(turn)
         due = self._changed | changes.topics.keys() | {t.id for t in turn.timers if t.kind == "ask"}
         due &= self._open.keys()
@@ -94,58 +94,88 @@ class OpenQuestions:
             question = self._open[id]
             if question.read_to > turn.end:
                 self._changed.add(id)
-            elif not await self._advance(id, question, turn.now, commit):
-                del self._open[id]
-                commit.drop("asks", id)
-                commit.clear_timer("ask", id)
-                commit.notify("asks")
-                _emit(commit, "ask.closed", id, question)
+            elif reason := await self._advance(id, question, turn.now, commit):
+                self._close(id, reason, commit)
                 continue
             commit.put("asks", id, to_json(question))
 
-    def _declared(self, kind: str, attribute: str) -> list[str]:
-        return [agent.name for agent in self._agents if has_declared(agent, kind, attribute)]
+    def _close(self, id: str, reason: EndReason, commit: Commit) -> None:
+        question = self._open.pop(id)
+        ending = AskEnding(reason, len(question.asked), question.spent)
+        commit.drop("asks", id)
+        if question.has_asker:
+            commit.put("ask_endings", id, to_json(ending))
+        commit.clear_timer("ask", id)
+        commit.notify("asks")
+        _emit(commit, "ask.closed", id, question, ending._asdict())
+
+    def _note_verdicts(self, turn: Turn) -> None:
+        for id, outcome in self._judging.take_ended(turn):
+            if (question := self._open.get(id)) is not None:
+                question.verdict_costs += outcome.cost / NANOS
+                question.read_to = turn.head
+                self._changed.add(id)
 
     def _note_ended_tasks(self, turn: Turn) -> None:
-        ended = {(outcome.agent, seq) for outcome in turn.outcomes for seq in outcome.seqs}
-        # A quick agent can finish before the log is read as far as its question.
-        early = {name for name, seq in ended if seq > turn.end}
+        ended = {(each.agent, seq): each for each in turn.outcomes for seq in each.seqs}
         for id, question in self._open.items() if ended else ():
-            for name, seq in list(question.waiting.items()):
-                if (name, seq) in ended or (not seq and name in early):
-                    del question.waiting[name]
+            for name, seq in {**question.asked, **question.waiting}.items():
+                if (outcome := ended.get((name, seq))) is not None:
+                    question.waiting.pop(name, None)
+                    if outcome.cost:
+                        question.costs[name] = outcome.cost / NANOS
                     question.read_to = turn.head
                     self._changed.add(id)
 
-    async def _advance(self, id: str, question: Question, now: int, commit: Commit) -> bool:
-        """Asks the next agent if it is time to. False when the question is over."""
+    async def _advance(
+        self, id: str, question: Question, now: int, commit: Commit
+    ) -> EndReason | None:
+        """Asks the next agents if it is time to. Returns why the question is over, if it is."""
         topic = self._cache.get(id)
-        if (topic and topic.version.promoted()) or question.has_expired(now):
-            return False
-        until = question.asked_at + question.patience
-        if question.latest not in question.waiting or now >= until:
-            voters = {vote.source for vote in topic.votes} if topic else set()
-            available = await self._available(question, voters) if question.budget else []
-            if name := question.choose(available, voters, self._weights):
-                question.record_asked(name, now)
-                until = now + question.patience
-                _emit(commit, ASKED, id, question, {"to": name})
+        if topic and topic.version.promoted():
+            return "promoted"
+        if question.has_expired(now):
+            return "timeout"
+        # A verdict that is still to come may promote a value, as an answer may.
+        verdicts = [verdict.since for verdict in self._judging.pending(id)]
+        in_round = [question.asked_at] if question.is_round_open() else []
+        until = max(verdicts + in_round, default=0) + question.patience
+        if now >= until:
+            if reason := await self._ask_next(id, question, topic, now, commit):
+                late = [question.asked_at] if question.waiting else []
+                last_wait = int(self._settings.last_wait * 1e6)
+                until = max(verdicts + late, default=0) + last_wait
+                # The end of the policy's `within` may promote a value too, with no more answers.
+                if topic and topic.deadline and topic.deadline <= now + last_wait:
+                    until = max(until, topic.deadline, now + 1)
+                if now >= until:
+                    return reason
             else:
-                until = question.asked_at + int(self._settings.last_wait * 1e6)
-                if not question.waiting or now >= until:
-                    return False
+                until = now + question.patience
         commit.set_timer("ask", id, min(until, question.deadline or until))
-        return True
+        return None
 
-    async def _available(self, question: Question, voters: set[str]) -> list[str]:
-        declared = self._declared(ASKED, question.attribute)
-        names = [name for name in declared if name not in voters and name not in question.passed]
-        statuses = await agents.statuses(self._board, names) if names else {}
-        return [name for name in names if statuses[name].is_available]
+    async def _ask_next(
+        self, id: str, question: Question, topic: TopicState | None, now: int, commit: Commit
+    ) -> EndReason | None:
+        """Starts a round, or returns why there can be none."""
+        voters = {vote.source for vote in topic.votes} if topic else set()
+        if not (handlers := self._roster.handlers(ASKED, question.attribute)):
+            return "no_agents"
+        done = voters | set(question.passed)
+        if not (left := {name: each for name, each in handlers.items() if name not in done}):
+            return "all_asked"
+        if not question.budget:
+            return "budget"
+        if not (costs := await self._roster.costs(left)):
+            return "unavailable"
+        if not (names := question.start_round(costs, voters, self._weights, now)):
+            return "max_spend"
+        for name in names:
+            _emit(commit, ASKED, id, question, {"to": name})
+        return None
 
 
-def _emit(
-    commit: Commit, type: str, id: str, question: Question, data: dict[str, str] | None = None
-) -> None:
+def _emit(commit: Commit, type: str, id: str, question: Question, data: dict[str, object]) -> None:
     cause = LogEntry(question.ref, ASKED, 0, question.chain, question.task, 0, None)
     commit.emit(type, cause=cause, observation=question.ref, ref=id, data=data)

@@ -17,8 +17,9 @@ from controller.corroboration.core.sets.learning import SetModels
 from controller.corroboration.core.topic import LogPoint
 from controller.corroboration.core.updates import TopicChanges, TopicUpdater
 from controller.corroboration.core.weights import Weights
-from controller.corroboration.questions import ASKED, OpenQuestions
+from controller.corroboration.questions import OpenQuestions
 from controller.corroboration.refit_job import RefitJob
+from controller.corroboration.roster import ASKED
 from controller.corroboration.set_fit_job import SetFitJob
 from controller.corroboration.topic_cache import TopicCache
 from namespaces.board_store import BoardStore
@@ -157,9 +158,7 @@ class Corroboration:
                 topic = self._cache.get_or_create(id, command)
                 await self._cache.apply_policy(id, topic, at)
                 await self._cache.apply_question(id, topic, command)
-            self._questions.open(
-                id, command.attribute, entry.seq, entry, data["budget"], data["timeout"]
-            )
+            self._questions.open(id, command.attribute, entry)
         elif command:
             topic = self._cache.get_or_create(id, command)
             await self._cache.apply_policy(id, topic, at)

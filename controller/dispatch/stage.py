@@ -1,5 +1,6 @@
 """The dispatch stage: loads what a turn touches, calls the core, and commits its decisions."""
 
+from collections import Counter
 from functools import partial
 
 from pydantic_core import from_json, to_json
@@ -7,6 +8,7 @@ from pydantic_core import from_json, to_json
 from blackboard.model.dispatch_records import FailureBreaker
 from blackboard.model.settings import Settings
 from blackboard.model.triggers import Trigger
+from blackboard.model.values import SUBJECT_ID_CHARS
 from controller.corroboration.core.policies import Rules
 from controller.dispatch.core.batches import EventGrouper, MatchedEvent, buffer_key
 from controller.dispatch.core.budget_breaker import TaskBudgets
@@ -51,6 +53,19 @@ class DispatchStage:
         groups += await self._group_events(turn, commit, await self._match_events(turn, commit))
         await self._enqueue_tasks(turn, commit, groups)
         await self._update_failure_breakers(turn, commit)
+        if turn.revisions.get("spending"):
+            await self._count_promotions(turn, commit)
+
+    async def _count_promotions(self, turn: Turn, commit: Commit) -> None:
+        """Counts them for the attributes that have a cost, which gives the cost of a promotion."""
+        promoted = Counter(
+            entry.ref[SUBJECT_ID_CHARS:]
+            for entry in turn.entries
+            if entry.type == "finding.promoted" and entry.ref
+        )
+        (counts,) = await dispatch_state.read(self._board, promotion_counts=promoted)
+        for attribute, count in counts.items():
+            commit.put("promotion_counts", attribute, str(int(count) + promoted[attribute]))
 
     async def _sync_triggers(self, turn: Turn, commit: Commit) -> list[EventGroup]:
         """Starts the schedules of new triggers, and flushes the buffers of removed ones."""

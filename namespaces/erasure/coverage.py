@@ -13,15 +13,19 @@ from namespaces.erasure.memories import erase_memories
 from namespaces.erasure.observations import erase_observations
 from namespaces.erasure.private_namespaces import erase_private_namespaces
 from namespaces.erasure.runs import erase_runs
+from namespaces.erasure.spending import erase_spending
 from namespaces.erasure.suppressions import erase_suppressions
 from namespaces.erasure.topics import erase_commands, erase_learned
 from namespaces.erasure.tracebacks import erase_tracebacks
+from namespaces.erasure.verdicts import erase_verdicts
 
 ERASERS: dict[Callable[[Erasure], Awaitable[None]], str] = {
     erase_memories: "memories memory_vectors memory_votes",
+    erase_verdicts: "verdicts",
     erase_observations: "observations",
     erase_commands: "directives",
     erase_learned: "weights sources asks",
+    erase_spending: "spending spending_order promotion_counts",
     erase_runs: "runs run_items",
     erase_claims: (
         "claims claims_in_order claim_results claims_seen_done claimed_paths claim_events"
@@ -42,7 +46,7 @@ KEPT: dict[str, str] = {
     "observation_blocks observation_ends observations_by_subject marks": "Seqs and hashes.",
     "versions standing superseded conflicts lessons tallies echoes": "Numbers and hashes.",
     "topics_by_attribute alike_topics": "Hashes.",
-    "directives_by_topic verdicts corroboration": "Numbers and hashes.",
+    "directives_by_topic ask_endings corroboration": "Numbers and hashes.",
     "run_index run_order run_states paces blob_uploads": "Numbers and hashes.",
     "once_marks suppression_order": "The hashes that keep an action from being sent.",
     "chain_budgets gatherings latest_tasks task_numbers task_writes": "Numbers and hashes.",

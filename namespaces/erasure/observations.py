@@ -22,7 +22,7 @@ _NOT_CONTENT = frozenset({"cites", "refutes", "observed_at", "ttl", "group", "ki
 
 
 async def erase_observations(erasure: Erasure) -> None:
-    async for selected in _selected(erasure):
+    async for selected in selected_observations(erasure):
         for observation in selected:
             erasure.count("observations", observation_id(observation.seq))
         if selected:
@@ -30,7 +30,7 @@ async def erase_observations(erasure: Erasure) -> None:
             await erasure.run(_ERASE, encoded(erasure.header), to_json(list(map(_row, selected))))
 
 
-async def _selected(erasure: Erasure) -> AsyncIterator[list[StoredObservation]]:
+async def selected_observations(erasure: Erasure) -> AsyncIterator[list[StoredObservation]]:
     """Also redacts an observation about something else, whose note or evidence has the subject."""
     if (records := erasure.tombstone.records) is not None:
         times = dict(records)

@@ -16,7 +16,7 @@ from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
 from namespaces.retention import in_use
 from namespaces.retention.cutoff import Cutoff, advance
-from namespaces.stores import observations, topics
+from namespaces.stores import observations, spending, topics
 from namespaces.stores.leases import micros
 from namespaces.stores.observations import StoredObservation
 
@@ -65,8 +65,19 @@ async def _sweep_history(cutoff: Cutoff) -> None:
         if old := [m for m, seq in seqs.items() if seq < cutoff.first and seq not in kept]:
             await cutoff.run(_QUESTIONS, *old)
     async for page in cutoff.board.scan("HSCAN", "chain_budgets"):
-        if unused := [name for name in page if name.decode() not in needed.budgets]:
+        if unused := [name for name in page if name.decode().lstrip("$") not in needed.budgets]:
             await cutoff.run(_BUDGETS, *unused)
+    await _delete_totals(cutoff)
+
+
+async def _delete_totals(cutoff: Cutoff) -> None:
+    """Deletes what old chains and deleted runs have cost. Agents and attributes keep theirs."""
+    board = cutoff.board
+    chains = await spending.names(board, "chain")
+    await spending.delete(board, "chain", [root for root in chains if int(root) < cutoff.first])
+    runs = await spending.names(board, "run")
+    gone = [key for key in runs if not await board.read("HEXISTS", "runs", key)]
+    await spending.delete(board, "run", gone)
 
 
 async def _trim_log(cutoff: Cutoff, needed: set[int]) -> None:

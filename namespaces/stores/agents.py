@@ -11,7 +11,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic_core import from_json, to_json
 
@@ -19,6 +19,7 @@ from blackboard.model.dispatch import TaskState
 from blackboard.model.dispatch_records import FailureBreaker, StoredAgent
 from blackboard.model.rights import Rights
 from blackboard.model.settings import DispatchSettings
+from blackboard.model.spending import NANOS, parse_limit, to_nanos
 from blackboard.model.triggers import AgentSpec
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
@@ -30,11 +31,23 @@ _LEAVE = Script("agents/remove_worker")
 _STATUSES = Script("agents/read_statuses")
 
 
+class SpendBreaker(NamedTuple):
+    """An agent's spend breaker that is open. Times are microseconds."""
+
+    opened: int
+    until: int | None
+    spent: float
+    """In dollars."""
+
+
 class AgentStatus(NamedTuple):
     processes: int
     state: Literal["closed", "open", "half_open"]
     breaker: FailureBreaker | None
     tasks: dict[TaskState, int]
+    spend_breaker: SpendBreaker | None
+    costs: dict[str, float]
+    """The learned cost of asking each handler, in dollars."""
 
     @property
     def is_available(self) -> bool:
@@ -55,6 +68,11 @@ async def register(
         "backoff": 1000 * backoff,
         "max_backoff": 1000 * max(backoff, defaults.max_backoff),
     }
+    if spec.max_spend is not None:
+        limit = parse_limit(spec.max_spend)
+        settings["max_spend"] = to_nanos(limit.dollars)
+        if limit.seconds is not None:
+            settings["spend_period"] = 1000 * limit.seconds
     if spec.rate is not None:
         settings["interval"] = 1000 / spec.rate
     fields = spec.model_dump(include=set(AgentSpec.model_fields), exclude_defaults=True)
@@ -100,12 +118,26 @@ async def statuses(board: BoardStore, wanted: Sequence[str]) -> dict[str, AgentS
     """Returns each agent's worker count, breaker state and task counts."""
     now, *found = await board.run(_STATUSES, *wanted)
     result = {}
-    for name, (processes, stored, *counts) in zip(wanted, found, strict=True):
-        breaker = FailureBreaker.decode(stored)
+    for name, (processes, stored, record, *counts) in zip(wanted, found, strict=True):
+        breaker, state = FailureBreaker.decode(stored), from_json(record)
+        spend_breaker = _spend_breaker(state, now)
+        is_open = spend_breaker or (breaker and now < breaker.until)
         result[name] = AgentStatus(
             processes,
-            "closed" if breaker is None else "open" if now < breaker.until else "half_open",
+            "open" if is_open else "closed" if breaker is None else "half_open",
             breaker,
             dict(zip(get_args(TaskState), counts, strict=True)),
+            spend_breaker,
+            {handler: mean / NANOS for handler, (mean, _) in state.get("costs", {}).items()},
         )
     return result
+
+
+def _spend_breaker(state: dict[str, Any], now: int) -> SpendBreaker | None:
+    if "spend_opened" not in state:
+        return None
+    period = state.get("spend_period")
+    until = period and int(state["spend_since"] + period) * 1000
+    if until and until <= now:
+        return None
+    return SpendBreaker(state["spend_opened"] * 1000, until, state["spent"] / NANOS)

@@ -2,7 +2,7 @@
 
 | Key | Holds |
 |---|---|
-| `chain_budgets` | a budget key → the number of tasks counted against it |
+| `chain_budgets` | a budget key → the number of tasks counted against it; `$<key>` → their cost |
 | `gatherings` | `<trigger key><subject id, for a join>` → an incomplete batch or join |
 | `failure_streaks` | an agent → the distinct tasks that have failed in a row |
 | `known_triggers` | a stateful trigger's key → its agent and fields, for cleanup after removal |

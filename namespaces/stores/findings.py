@@ -95,7 +95,7 @@ async def read(
         if at is not None:
             current = [(s.seq, s.key) for s in await topics.replay(board, id, at, policy.many)]
         rows = choose(version) if choose else version.rows
-        overrides, record = Overrides(commands), version.record
+        overrides, record = Overrides(commands, version.record.ignored_merges), version.record
         if early_versions.lacks_wordings(version, policy):
             record = await early_versions.record_of(board, version, policy, overrides, current)
         topic = reads[id] = _TopicRead(version, rows, policy, commands, overrides, record)

@@ -1,28 +1,11 @@
-"""Judges' verdicts: `verdicts` maps `<attribute id><value key><value key>` to 1 or 0."""
+"""How questions ended: `ask_endings` maps a topic's id to the `AskEnding` of its last `ask`."""
 
-from collections.abc import Sequence
+from pydantic_core import from_json
 
-from blackboard.model.values import attribute_id
+from blackboard.model.topics.ask_endings import AskEnding
 from namespaces.board_store import BoardStore
-from namespaces.redis.scripts import Script
-from namespaces.stores.writes import WriteHeader, encoded
-
-_SAVE_VERDICT = Script("questions/save_verdict")
 
 
-def _pair(attribute: str, first: str, second: str) -> str:
-    return attribute_id(attribute) + min(first, second) + max(first, second)
-
-
-async def save_verdict(
-    board: BoardStore, header: WriteHeader, attribute: str, first: str, second: str, same: bool
-) -> None:
-    await board.run(_SAVE_VERDICT, encoded(header), _pair(attribute, first, second), int(same))
-
-
-async def verdicts(
-    board: BoardStore, attribute: str, key: str, others: Sequence[str]
-) -> list[bool | None]:
-    pairs = [_pair(attribute, key, other) for other in others]
-    found = await board.read("HMGET", "verdicts", *pairs) if pairs else []
-    return [None if verdict is None else verdict == b"1" for verdict in found]
+async def last_ending(board: BoardStore, topic: str) -> AskEnding | None:
+    stored = await board.read("HGET", "ask_endings", topic)
+    return AskEnding(*from_json(stored)) if stored else None

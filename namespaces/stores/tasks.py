@@ -22,6 +22,7 @@ from pydantic_core import from_json
 
 from blackboard.model.dispatch_records import ChainStep, NewTask
 from blackboard.model.operations.tasks import EndTask
+from blackboard.model.spending import to_nanos
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
@@ -52,14 +53,17 @@ class StoredTask(NewTask):
     updated: int
     due: NotRequired[int]
     deliveries: NotRequired[int]
+    cost: NotRequired[float]
+    """In billionths of a dollar."""
+    tokens: NotRequired[float]
     abandoned_waits: NotRequired[str]
     """Hashes that its worker gave, separated by spaces."""
 
 
 class ChainBreaker(TypedDict):
-    """A loop or budget breaker, which is open while it has parked tasks."""
+    """A chain's breaker, which is open while it has parked tasks."""
 
-    kind: Literal["loop", "budget"]
+    kind: Literal["loop", "budget", "spend"]
     agent: str
     chain: int
     why: str
@@ -85,11 +89,24 @@ def causes_of(task: NewTask) -> list[ChainStep]:
 
 
 async def take(
-    board: BoardStore, header: WriteHeader, worker: str, token: str, seconds: float, max_tasks: int
+    board: BoardStore,
+    header: WriteHeader,
+    worker: str,
+    token: str,
+    seconds: float,
+    max_tasks: int,
+    max_chain_spend: float | None = None,
 ) -> TakenTasks:
     presence = micros(min(seconds, _PRESENCE_TIMEOUT))
     status, wait, *found = await board.run(
-        _TAKE, encoded(header), worker, token, micros(seconds), max_tasks, presence
+        _TAKE,
+        encoded(header),
+        worker,
+        token,
+        micros(seconds),
+        max_tasks,
+        presence,
+        to_nanos(max_chain_spend or 0),
     )
     pairs = zip(map(from_json, found[::2]), map(log.decode, found[1::2]), strict=True)
     return TakenTasks(status.decode(), wait / 1e6, list(pairs))

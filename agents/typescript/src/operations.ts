@@ -34,8 +34,8 @@ export interface Operations {
   /** Lists approvals, grouped by state and run. Roles: viewer, agent, operator, admin. */
   approvals: { params: ListApprovals; result: Page<Approval> };
   /**
-   * Asks agents, one at a time, until the topic is promoted or the budget is spent. Roles:
-   * agent, operator, admin.
+   * Asks agents in turn until the topic is promoted or the budget is spent. Roles: agent,
+   * operator, admin.
    */
   ask: { params: Ask; result: Topic };
   /** Returns the decision on these details, or requests one. Roles: agent, operator, admin. */
@@ -411,6 +411,13 @@ export interface Operations {
   sleep: { params: Sleep; result: WaitAnswer };
   /** Every source that has been weighed, by name. Roles: viewer, agent, operator, admin. */
   sources: { params: ListSources; result: Page<Source> };
+  /**
+   * Adds to the cost of one of the caller's tasks. It needs no lease: the money is spent.
+   * Roles: agent, operator, admin.
+   */
+  spend: { params: Spend; result: null };
+  /** Lists the totals of reported costs, highest first. Roles: viewer, operator, admin. */
+  spending: { params: ListSpending; result: Page<Spending> };
   /** Returns the step's stored result, or permission to run it. Roles: agent, operator, admin. */
   start_step: { params: StartStep; result: StepAnswer };
   /**
@@ -541,6 +548,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "set_policy",
   "signal",
   "sleep",
+  "spend",
   "start_step",
   "suppress",
   "take_run",
@@ -737,6 +745,7 @@ export interface AgentInfo {
   triggers: Trigger[];
   attempts: number;
   rate: number | null;
+  max_spend: string | number | null;
 }
 
 /** A run's request for a person's approval. */
@@ -762,7 +771,7 @@ export interface ApprovalAnswer {
   decision: Decision | null;
 }
 
-/** Asks agents, one at a time, until the topic is promoted or the budget is spent. */
+/** Asks agents in turn until the topic is promoted or the budget is spent. */
 export interface Ask {
   subject: string;
   attribute: string;
@@ -773,8 +782,12 @@ export interface Ask {
   question?: string | null;
   /** Given to each agent that is asked. */
   details?: unknown;
-  /** The most agents to ask. Default: `5`. */
-  budget?: number;
+  /** The most agents to ask. By default 5, or `parallel` or the policy's quorum if larger. */
+  budget?: number | null;
+  /** How many agents to ask at once. Default: `1`. */
+  parallel?: number;
+  /** The most dollars that the answers may cost. */
+  max_spend?: number | null;
   /** After it no more agents are asked, and the topic is returned as it is. */
   timeout?: number | null;
   /** False returns the topic at once, while the asking goes on. Default: `true`. */
@@ -919,11 +932,11 @@ export interface BoardSummary {
 
 /** A breaker that is holding work back. */
 export interface Breaker {
-  kind: "failure" | "loop" | "budget";
+  kind: "failure" | "loop" | "budget" | "spend";
   state: "open" | "half_open";
   agent: string;
   opened: string;
-  /** For a failure breaker: when one probe task may run. */
+  /** For a failure breaker: when one probe task may run. For a spend breaker: when it closes. */
   until: string | null;
   chain: string | null;
   cycle: string[];
@@ -1510,6 +1523,10 @@ export interface Improved {
 export interface Judge {
   subject: string;
   attribute: string;
+  /** The judge's version. */
+  version?: string | null;
+  /** The question that it was given. A verdict is stored for one judge, version and question. */
+  question?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
@@ -1737,6 +1754,16 @@ export interface ListSources {
   page?: string | null;
   /** Default: `200`. */
   limit?: number;
+}
+
+/** Lists the totals of reported costs, highest first. */
+export interface ListSpending {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  /** Default: `"agent"`. */
+  by?: "agent" | "attribute" | "run" | "chain";
 }
 
 /** Lists a run's finished steps, in no particular order. */
@@ -2179,6 +2206,10 @@ export interface ReadBlobPart {
 export interface ReadComparisons {
   subject: string;
   attribute: string;
+  /** The judge's version. */
+  version?: string | null;
+  /** The question that it was given. A verdict is stored for one judge, version and question. */
+  question?: string | null;
   value: unknown;
 }
 
@@ -2288,6 +2319,10 @@ export interface RegisterAgent {
   /** Its breaker opens when this many distinct tasks fail in a row. */
   max_failures?: number | null;
   cooldown?: number | null;
+  /** Its tasks wait once they have cost this much: such as "20/day", or dollars in all. */
+  max_spend?: string | number | null;
+  /** For a handler that answers questions: what it expects an answer to cost. */
+  costs?: { [key: string]: number };
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
@@ -2713,6 +2748,33 @@ export interface Source {
   copies: string[];
 }
 
+/** Adds to the cost of one of the caller's tasks. It needs no lease: the money is spent. */
+export interface Spend {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  task: string;
+  /** Default: `0`. */
+  usd?: number;
+  /** Default: `0`. */
+  tokens?: number;
+  /** The run that the cost also counts towards. */
+  run?: string | null;
+}
+
+/** What the tasks of one agent, attribute, run or chain have cost. */
+export interface Spending {
+  name: string;
+  usd: number;
+  tokens: number;
+  /** How many tasks reported a cost. */
+  tasks: number;
+  /** For an attribute: its promotions since its first reported cost. */
+  promotions: number | null;
+  /** For an attribute that has promotions: what one has cost on average. */
+  usd_per_promotion: number | null;
+}
+
 /** The counts of one stage. `entered` is the sum of the outcomes, `failed` and `remaining`. */
 export interface StageCount {
   name: string;
@@ -2910,13 +2972,16 @@ export interface TaskInfo {
   /** The last of those events, unless it was trimmed or the caller may not read it. */
   event: Event | null;
   /** The breaker that parked it. */
-  breaker: "loop" | "budget" | null;
+  breaker: "loop" | "budget" | "spend" | null;
   /** For a parked task: its line of causes, ending with itself. */
   line: Cause[];
   /** For a task parked in a loop: the agents in the cycle, with the first repeated last. */
   cycle: string[];
   /** The traceback of its last failure. */
   error: string | null;
+  /** What it has reported with `Task.spend`, in all its attempts. */
+  usd: number;
+  tokens: number;
   created: string;
   updated: string;
   /** When it is retried automatically. */

@@ -50,6 +50,8 @@ class Agent(QuestionDecorators):
         rate: The most tasks to start each second, across all its processes.
         max_failures: This many tasks failing in a row open its breaker. By default, the server's.
         cooldown: How long the breaker stays open. By default, the server's.
+        max_spend: A limit on what its tasks report with `Task.spend`, in dollars: such as
+            `"20/day"`, or a number for a total. At the limit its tasks wait.
         grace: How long running tasks may take to finish when it stops.
 
     Raises:
@@ -70,6 +72,7 @@ class Agent(QuestionDecorators):
         rate: float | None = None,
         max_failures: int | None = None,
         cooldown: float | timedelta | None = None,
+        max_spend: str | float | None = None,
         grace: float | timedelta = 5,
     ) -> None:
         super().__init__()
@@ -83,6 +86,7 @@ class Agent(QuestionDecorators):
             rate=rate,
             max_failures=max_failures,
             cooldown=cooldown,
+            max_spend=max_spend,
         )
         self.name = name
         self.board = board
@@ -122,7 +126,8 @@ class Agent(QuestionDecorators):
     @asynccontextmanager
     async def _work(self, locator: Locator, board: str) -> AsyncIterator[Board]:
         options, handlers = self._options, list(self._handlers)
-        fields = {**dict(self._spec), "triggers": [handler.trigger for handler in handlers]}
+        triggers = [handler.trigger for handler in handlers]
+        fields = {**dict(self._spec), "triggers": triggers, "costs": self._costs}
         async with open_connection(locator, board, self.name) as connection:
             await connection.call(RegisterAgent.parse(fields))
             worker = TaskWorker(connection, handlers, options.concurrency, options.lease)

@@ -1,5 +1,6 @@
 """A task, as its handler sees it."""
 
+import secrets
 import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -14,6 +15,7 @@ from blackboard.client.runs.results import to_json_value
 from blackboard.client.runs.run import Run
 from blackboard.model.errors import InvalidInput, RunCancelled, WrongState
 from blackboard.model.events import Event
+from blackboard.model.operations.spending import Spend
 from blackboard.model.operations.tasks import Assignment
 
 RunId = Callable[[Event], str] | str | None
@@ -83,6 +85,26 @@ class Task(Handle):
     async def _must_run_again(self) -> bool:
         calls, self._unfinished = self._unfinished, {}
         return any([await call() for call in calls.values()])
+
+    async def spend(self, usd: float = 0, tokens: int = 0) -> None:
+        """Adds to what this task has cost. It counts towards totals and spend limits at once.
+
+        Each call counts, also in an attempt that fails. So call it where the money is spent: for
+        a step, inside the step's function, which a replay does not run again.
+
+        Args:
+            usd: Dollars.
+            tokens: A model's tokens, in and out.
+
+        Raises:
+            InvalidInput: If an amount is negative, infinite or not a number.
+        """
+        run = None if self._run is None and self._run_id is None else self.run.id
+        # With a key of its own, it counts once even if it is sent again after a cancellation.
+        key = secrets.token_hex(12)
+        await self.board._connection.call_despite_cancellation(
+            Spend.of(task=self.id, usd=usd, tokens=tokens, run=run, idempotency_key=key)
+        )
 
     async def __aenter__(self) -> Self:
         if self._run_id is not None or not self._is_first_delivery:

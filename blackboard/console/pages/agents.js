@@ -151,7 +151,7 @@ function Breakers({ breakers }) {
           <strong>The ${kind} breaker holds ${count(tasks, "task")} of ${agent}.</strong> ${why}
           <p>
             Opened <${Time} time=${opened} />.
-            ${state === "half_open" ? " A probe may go through now." : until && html` Next probe <${Time} time=${until} />.`}
+            ${state === "half_open" ? " A probe may go through now." : until && html` ${kind === "spend" ? "Closes" : "Next probe"} <${Time} time=${until} />.`}
           </p>
         <//>`,
     )}

@@ -100,11 +100,13 @@ class AskTool(TopicInput):
     """
 
     question: str | None = None
-    """The question in words."""
+    """The question in words. Give it, so that answers in different words count as one."""
     details: str | None = None
     """What they need to know. Leave out your own guess."""
-    budget: int = 5
-    """How many agents to ask at most."""
+    budget: int | None = None
+    """How many agents to ask at most. By default 5."""
+    max_spend: float | None = None
+    """The most dollars that the answers may cost."""
     timeout: WaitSeconds = 30
 
     async def execute(self, board: Board) -> ToolResult:

@@ -4,7 +4,7 @@ It is part of each version, so a read at an earlier position has the record of t
 topics need none.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -36,6 +36,10 @@ class TopicRecord(NamedTuple):
     """A finding's id, where it is not its key: the key follows the wording that is shown."""
     lists: int = 0
     """How many of its current votes are whole lists. With any, it is a set."""
+    ignored_merges: Sequence[int] = ()
+    """The seqs of the merges by judges whose verdicts do not count."""
+    by_verdict: Sequence[str] = ()
+    """Under `requires`: the wordings that only an unlisted judge has joined to their finding."""
 
     def finding_of(self, key: str) -> str:
         """The key of a wording's finding, or `ABSTENTION_KEY`."""

@@ -169,6 +169,11 @@ def _missing(finding: Finding, policy: Policy) -> str:
     first_hand = {o.source for o in finding.observations if not o.refutes and o.id not in repeated}
     if missing := [name for name in policy.requires if name not in first_hand]:
         needs.append(f"a first-hand observation from {_names(missing, len(missing))}")
+    if not needs and policy.judges is None:
+        shown = value_key(finding.value)
+        others = [o for o in finding.observations if value_key(o.value) != shown]
+        if judged := [o.source for o in others if o.source in policy.requires]:
+            return f"this value from {judged[0]}, or its judge listed in the policy's judges"
     return " and ".join(needs) or "a clear lead"
 
 

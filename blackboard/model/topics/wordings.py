@@ -22,9 +22,23 @@ class RuledValue(NamedTuple):
 class Overrides:
     """The combined effect of a topic's rulings and merges."""
 
-    __slots__ = ("merges", "parted", "rulings", "targets", "unmerged")
+    __slots__ = (
+        "_commands",
+        "ignored",
+        "merges",
+        "parted",
+        "rulings",
+        "targets",
+        "unmerged",
+        "verdicts",
+    )
 
-    def __init__(self, commands: Iterable[TopicCommand] = ()) -> None:
+    def __init__(self, commands: Iterable[TopicCommand] = (), ignored: Iterable[int] = ()) -> None:
+        self._commands: list[TopicCommand] = []
+        self.verdicts: dict[int, str] = {}
+        """The judge of each merge that a judge has made, by its seq."""
+        self.ignored = frozenset(ignored)
+        """The seqs of those that do not count."""
         self.merges: dict[str, str] = {}
         """For each merged wording's key, the key of the wording that is shown."""
         self.targets: dict[str, int] = {}
@@ -37,7 +51,15 @@ class Overrides:
         for command in commands:
             self.apply(command)
 
+    def ignoring(self, seqs: Iterable[int]) -> "Overrides":
+        return Overrides(self._commands, seqs)
+
     def apply(self, command: TopicCommand) -> None:
+        self._commands.append(command)
+        if command.judged:
+            self.verdicts[command.seq] = command.by
+        if command.seq in self.ignored:
+            return
         keys = {value_key(value) for value in command.values}
         match command.kind:
             case "rule":

@@ -12,6 +12,7 @@ from blackboard.model.operations.agents import (
     RemoveAgent,
 )
 from blackboard.model.record import Page, from_micros
+from blackboard.model.spending import format_dollars, parse_limit
 from blackboard.server.context import Call, paginate
 from blackboard.server.handlers.tasks import reason_text
 from blackboard.server.router import Router
@@ -34,6 +35,7 @@ async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
                 triggers=agent.spec.triggers,
                 attempts=agent.spec.attempts,
                 rate=agent.spec.rate,
+                max_spend=agent.spec.max_spend,
             )
             for agent in await agents.load(call.board, names.items)
         ],
@@ -64,6 +66,21 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
         )
         for name, status in statuses.items()
         if status.breaker is not None and status.state != "closed"
+    ]
+    spent = {name: each.spend_breaker for name, each in statuses.items() if each.spend_breaker}
+    breakers += [
+        Breaker(
+            kind="spend",
+            state="open",
+            agent=agent.name,
+            opened=from_micros(breaker.opened),
+            until=from_micros(breaker.until) if breaker.until else None,
+            tasks=statuses[agent.name].tasks["ready"],
+            why=f"It has spent {format_dollars(breaker.spent)}, and may spend "
+            f"{parse_limit(agent.spec.max_spend)}. To go on now, start it with a higher max_spend.",
+        )
+        for agent in await agents.load(call.board, list(spent))
+        if (breaker := spent[agent.name]) and agent.spec.max_spend
     ]
     breakers += [
         Breaker(

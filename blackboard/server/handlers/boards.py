@@ -78,6 +78,8 @@ async def _pending_agent_work(board: BoardStore) -> list[str]:
             reason = f'"{name}" has {ready:,} ready and {running:,} running tasks'
             if not status.processes:
                 reason += ", and no process of it is running"
+            elif status.spend_breaker is not None:
+                reason += ", and its spend breaker is open"
             elif status.state != "closed":
                 reason += ", and its failure breaker is open"
             reasons.append(reason)

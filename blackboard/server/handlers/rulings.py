@@ -18,7 +18,7 @@ from blackboard.server.context import Call
 from blackboard.server.handlers.findings import topic_of
 from blackboard.server.handlers.objects import require_fit
 from blackboard.server.router import Router
-from namespaces.stores import boards, findings, topic_commands, topics
+from namespaces.stores import boards, findings, topic_commands, topics, verdicts
 
 router = Router()
 
@@ -36,7 +36,8 @@ async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Ove
         )
     versions, _ = await topics.scan(call.board, prefix=id, count=1)
     commands = await topic_commands.of_topic(call.board, id, head.head)
-    return versions.get(id, EMPTY_VERSION), Overrides(commands)
+    version = versions.get(id, EMPTY_VERSION)
+    return version, Overrides(commands, version.record.ignored_merges)
 
 
 @router.handles(MakeRuling)
@@ -95,6 +96,8 @@ async def unmerge(call: Call, request: UnmergeValues) -> Topic:
         )
     # A wording that is both merged and matched leaves its merge, with the wordings that it matches.
     parted = sorted(keys & matched - merged)
+    if not_found is None:
+        await _drop_verdicts(call, request, overrides)
     await topic_commands.add(
         call.board, header, request, "unmerge", values=request.values, parted=parted,
         not_found=not_found,
@@ -106,3 +109,12 @@ async def unmerge(call: Call, request: UnmergeValues) -> Topic:
 def _matched_wordings(record: TopicRecord) -> set[str]:
     pairs = record.wordings.items() if record.matched else ()
     return {key for pair in pairs if ABSTENTION_KEY not in pair for key in pair}
+
+
+async def _drop_verdicts(call: Call, request: UnmergeValues, overrides: Overrides) -> None:
+    """Where the same wordings come again they are judged afresh, not merged from the cache."""
+    merged = set(overrides.merges)
+    parted = set(map(value_key, request.values)) or merged
+    await verdicts.delete(
+        call.board, lambda each: each.keys <= merged and bool(each.keys & parted), request.attribute
+    )

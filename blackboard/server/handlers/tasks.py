@@ -27,6 +27,7 @@ from blackboard.model.operations.tasks import (
 )
 from blackboard.model.record import Page, from_micros
 from blackboard.model.rights import Rights
+from blackboard.model.spending import NANOS
 from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
@@ -50,6 +51,7 @@ _REASONS = {
     "rounds": "One line of causes woke this agent on the same topic too many times",
     "depth": "Its line of causes is too deep",
     "budget": "Its root cause has spawned as many tasks as it may",
+    "spend": "Its chain has spent as much as it may",
 }
 
 
@@ -106,6 +108,8 @@ def _task_info(task: StoredTask, visible: dict[int, Event], error: str | None) -
         line=[_cause(step, visible.get(step.seq)) for step in causes] if "breaker" in task else [],
         cycle=task.get("cycle", []),
         error=error,
+        usd=task.get("cost", 0) / NANOS,
+        tokens=int(task.get("tokens", 0)),
         created=from_micros(task["created"] * 1000),
         updated=from_micros(task["updated"] * 1000),
         due=from_micros(task["due"] * 1000) if "due" in task else None,
@@ -176,11 +180,18 @@ async def discard_task(call: Call, request: DiscardTask) -> None:
 @router.handles(TakeTasks)
 async def take_tasks(call: Call, request: TakeTasks) -> Assignments:
     header = call.write_header(request)
+    max_spend = call.services.settings.dispatch.max_spend
     deadline = time.monotonic() + min(request.wait, _MAX_WAIT)
     with call.board.watch(f"tasks {call.rights.name}") as watch:
         while True:
             taken = await tasks.take(
-                call.board, header, request.worker, request.lease, request.seconds, request.most
+                call.board,
+                header,
+                request.worker,
+                request.lease,
+                request.seconds,
+                request.most,
+                max_spend,
             )
             remaining = deadline - time.monotonic()
             if taken.tasks or taken.status or remaining <= 0:

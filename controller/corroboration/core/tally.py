@@ -53,7 +53,7 @@ class Tally(NamedTuple):
 
 def count(votes: CurrentVotes, record: TopicRecord, rules: Rules, weights: Weights) -> VoteCounts:
     placed = [(v.key, v) for v in votes] if record is NO_RECORD else place_all(votes, record)
-    return count_votes(placed, rules, weights.voice)
+    return count_votes(placed, rules, weights.voice, record.by_verdict)
 
 
 def tally_all(topic: TallyInput, weights: Weights) -> Tally:

@@ -12,6 +12,7 @@ from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.topics import versions
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.items import record_seq
+from blackboard.model.topics.judges import may_judge
 from blackboard.model.topics.placing import place_all, was_shown
 from blackboard.model.topics.record import NO_RECORD
 from blackboard.model.topics.similar import are_rewordings
@@ -251,7 +252,11 @@ class TopicState:
         return next(iter(self._rulings()), None) if self.overrides.rulings else None
 
     def _load(self, content: TopicContent) -> Wordings:
-        self.overrides = Overrides(content.commands) if content.commands else NO_OVERRIDES
+        self.overrides = (
+            Overrides(content.commands, self.record.ignored_merges)
+            if content.commands
+            else NO_OVERRIDES
+        )
         self.record = self.record._replace(question=content.question_seq)
         self.wordings = wordings = Wordings(grouper_for(self.rules, content.question))
         wordings.load(self.votes, content.values)
@@ -305,6 +310,7 @@ class TopicState:
         promoted: Collection[str] = self.version.promoted() if keep_promoted else ()
         if self.wordings is None:
             return self._input(promoted, stale_refs), False
+        screened = self._screen_verdicts(self.wordings)
         record, successors, moved = self.wordings.regroup(
             self.record, self.version.rows, self.overrides
         )
@@ -316,7 +322,23 @@ class TopicState:
             set(promoted) - ruled.keys() or (ruled and not (self.votes.many or record.lists))
         )
         self.record = with_wait(self.record, self.votes, self.rules.policy, is_settled=is_settled)
-        return self._input(promoted, stale_refs), moved
+        return self._input(promoted, stale_refs), moved or screened
+
+    def _screen_verdicts(self, wordings: Wordings) -> bool:
+        """Applies the policy's `judges`. True if the topic must be tallied from all its votes."""
+        old, policy, verdicts = self.record, self.rules.policy, self.overrides.verdicts
+        if not (verdicts or old.ignored_merges or old.by_verdict):
+            return False
+        sources = {vote.source for vote in self.votes}
+        barred = {by for by in set(verdicts.values()) if not may_judge(by, policy.judges, sources)}
+        ignored = [seq for seq, by in verdicts.items() if by in barred]
+        if verdicts and self.overrides.ignored != set(ignored):
+            self.overrides = self.overrides.ignoring(ignored)
+            wordings.invalidate()
+        is_guarded = verdicts and policy.requires and policy.judges is None
+        joined = wordings.joined_by_verdicts(self.overrides) if is_guarded else ()
+        self.record = old._replace(ignored_merges=ignored or (), by_verdict=joined or ())
+        return bool(joined or old.by_verdict)
 
     def _input(
         self, promoted: Collection[str], stale_refs: Collection[int] = ()

@@ -1,7 +1,7 @@
 """Counts a topic's votes: the voices behind each finding, and each vote's share of weight."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,8 +39,10 @@ def decay(vote: Vote, newest: int, half_life: float | None) -> float:
     return float(0.5 ** ((newest - vote.observed) / 1e6 / half_life))
 
 
-def count_votes(votes: Sequence[tuple[str, Vote]], rules: Rules, alias: Alias) -> VoteCounts:
-    """Counts votes, each given with the key of its finding."""
+def count_votes(
+    votes: Sequence[tuple[str, Vote]], rules: Rules, alias: Alias, by_verdict: Collection[str] = ()
+) -> VoteCounts:
+    """Counts votes, each given with the key of its finding. `by_verdict` is the record's."""
     policy = rules.policy
     sides: dict[tuple[str, bool], list[Vote]] = {}
     grouped = []
@@ -71,7 +73,11 @@ def count_votes(votes: Sequence[tuple[str, Vote]], rules: Rules, alias: Alias) -
         else:
             count.voices, count.votes_for = voices, len(side)
             if policy.requires:
-                sources = {v.source for v in recent if v.provenance is not Provenance.REPEATED}
+                sources = {
+                    v.source
+                    for v in recent
+                    if v.provenance is not Provenance.REPEATED and v.key not in by_verdict
+                }
                 count.has_required_sources = sources.issuperset(policy.requires)
 
     if grouped and not policy.many:

@@ -1,6 +1,6 @@
 -- Erases rulings, merges and questions, and tells the controller which topics to recompute.
 -- ARGV: the write header, and a JSON array of [seq, topic id].
--- keys: directives directives_by_topic
+-- keys: directives directives_by_topic ask_endings
 -- include: write memories revisions
 -- flags: allow-oom
 
@@ -12,6 +12,7 @@ return write_once(function()
       redis.call('HDEL', K.directives, seq)
       redis.call('ZREM', K.directives_by_topic, topic .. suffix, topic .. '~' .. suffix)
       add_bytes(-bytes - COMMAND_BYTES)
+      redis.call('HDEL', K.ask_endings, topic)
       drop_index_data(topic)
       append_event('observation.forgotten', { ref = topic, data = '{"seqs":[' .. seq .. ']}' })
       bump_revision('erasures')

@@ -4,6 +4,10 @@
 --   shaky: true if a task has failed since the last success
 --   unjudged: how many failures the controller has yet to process
 --   probe: the task that is testing its failure breaker
+--   max_spend, spend_period: its limit, in billionths of a dollar; without a period, a total
+--   spent, spend_since: what it has spent in the current period, and when that began
+--   spend_opened: when its spend breaker opened
+--   costs: for each handler that is asked, the mean cost of a task and how many that is from
 -- keys: agent_states
 
 local agent_cache, dirty_agents = {}, {}

@@ -2,6 +2,7 @@
 
 -- A record's overhead beside its text. The scripts that add and erase it must use the same figure.
 local OBSERVATION_BYTES, COMMAND_BYTES, CLAIM_BYTES = 600, 300, 300
+local VERDICT_BYTES = 100
 
 local size_changed = false
 

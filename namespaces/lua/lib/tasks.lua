@@ -81,7 +81,7 @@ local function append_task_event(kind, task, data, source)
     source = source, chain = task.chain, task = task.number, data = cjson.encode(data) })
 end
 
--- Adds `change` to the number of tasks that a loop or budget breaker has parked. The breaker is
+-- Adds `change` to the number of tasks that a chain's breaker has parked. The breaker is
 -- open, and stored in `trips`, while that is above zero.
 local function count_parked(task, change)
   local name = task.breaker .. ' ' .. task.allowance
@@ -99,6 +99,13 @@ local function count_parked(task, change)
     append_task_event(stored and 'breaker.closed' or 'breaker.opened', task,
       { kind = task.breaker, cycle = task.cycle })
   end
+end
+
+-- Parks a task whose `breaker` is set.
+local function park(task, why)
+  set_state(task, 'parked', why)
+  count_parked(task, 1)
+  append_task_event('task.parked', task, { kind = task.breaker, cycle = task.cycle }, task.agent)
 end
 
 local function unpark(task)
@@ -127,7 +134,7 @@ local function report_outcome(task, outcome)
     if outcome == 'done' then agent.shaky = false end
     save_agent(task.agent, agent)
     redis.call('RPUSH', K.task_outcomes,
-      cjson.encode({ task.number, task.agent, task.seqs, outcome, probe, task.state }))
+      cjson.encode({ task.number, task.agent, task.seqs, outcome, probe, task.state, task.cost }))
     notify('log')
   end
 end
@@ -166,9 +173,7 @@ local function create_task(task)
   redis.call('ZADD', K.task_numbers, task.number, int(task.number))
   add_bytes(TASK_BYTES + #task.line)
   if task.breaker then
-    set_state(task, 'parked', task.why)
-    count_parked(task, 1)
-    append_task_event('task.parked', task, { kind = task.breaker, cycle = task.cycle }, task.agent)
+    park(task, task.why)
   else
     if task.latest then redis.call('HSET', K.latest_tasks, task.latest, int(task.number)) end
     schedule_task(task)

@@ -1,6 +1,6 @@
 -- Deletes the records of questions, unless their topic has an open question.
 -- ARGV: the cutoff, then members of directives_by_topic.
--- keys: directives directives_by_topic asks
+-- keys: directives directives_by_topic asks ask_endings
 -- include: cutoff topics
 -- flags: allow-oom
 
@@ -12,5 +12,6 @@ for i = 3, #ARGV do
     local seq = int(number_at_end(member))
     add_bytes(-redis.call('HSTRLEN', K.directives, seq) - COMMAND_BYTES)
     redis.call('HDEL', K.directives, seq)
+    redis.call('HDEL', K.ask_endings, string.sub(member, 1, TOPIC_CHARS))
   end
 end

@@ -22,6 +22,17 @@ local function fail(task)
   delay_task(task, backoff * 1000)
 end
 
+-- Updates the mean cost of asking this handler. It follows the last twenty or so answers.
+local function learn_cost(task)
+  local agent = load_agent(task.agent)
+  if not agent then return end
+  agent.costs = agent.costs or {}
+  local mean, count = unpack(agent.costs[task.handler] or { 0, 0 })
+  count = math.min(count + 1, 20)
+  agent.costs[task.handler] = { mean + (task.cost - mean) / count, count }
+  save_agent(task.agent, agent)
+end
+
 write_once(function(header)
   local task, outcome = load_task(tonumber(header.task)), ARGV[2]
   if outcome == 'waiting' or outcome == 'done' then
@@ -29,6 +40,7 @@ write_once(function(header)
   end
   if outcome == 'done' then
     close_task(task, 'done')
+    if task.addressed and (task.cost or 0) > 0 then learn_cost(task) end
   elseif outcome == 'failed' then
     fail(task)
   elseif outcome == 'returned' or task.woken then

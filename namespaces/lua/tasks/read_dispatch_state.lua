@@ -2,6 +2,7 @@
 -- ARGV: a JSON array of [the name of a hash, fields].
 -- Returns: for each, the values of its fields.
 -- keys: tasks chain_budgets gatherings failure_streaks failure_breakers known_triggers
+-- keys: promotion_counts
 -- flags: no-writes
 
 local result = {}

@@ -1,10 +1,10 @@
 -- Leases an agent's next tasks to one of its workers, and records that the worker is present.
 -- ARGV: the write header, the worker, the lease's token, its microseconds, max tasks, the
---   microseconds for which the worker counts as present.
+--   microseconds for which the worker counts as present, what a chain may spend or 0.
 -- Returns: 'unknown', 'left' or ''; the microseconds until more may be had, or 0; then each
 --   task's record and the log entries that woke it.
 -- keys: workers failure_breakers
--- include: write tasks log_reader
+-- include: write tasks log_reader spend_breaker
 -- flags: allow-oom
 
 local header, worker, token = cjson.decode(ARGV[1]), ARGV[2], ARGV[3]
@@ -12,6 +12,7 @@ local lease_micros, presence_micros = tonumber(ARGV[4]), tonumber(ARGV[6])
 local name, limit, bytes_left = header.source, tonumber(ARGV[5]), 4 * 1024 * 1024
 local agent = load_agent(name)
 local result = { '', 0 }
+local max_chain_spend, MAX_PARKED = tonumber(ARGV[7]), 200
 
 local function add_to_reply(task)
   local items = {}
@@ -22,6 +23,15 @@ local function add_to_reply(task)
   -- A task's events are never split. The controller keeps a batch small enough for that.
   result[#result + 1] = encode_entries(items, math.huge)
   bytes_left = bytes_left - #result[#result]
+end
+
+-- Checked here and not when the task is made, since its chain goes on spending while it is queued.
+local function park_for_spend(task)
+  task.breaker = 'spend'
+  park(task, 'spend')
+  leave_serial_queue(task)
+  if task.latest and is_latest(task) then redis.call('HDEL', K.latest_tasks, task.latest) end
+  report_outcome(task, 'lost')
 end
 
 local earlier = stored_reply(header.key, header.body)
@@ -45,6 +55,8 @@ if not presence then
 end
 
 if agent.unjudged > 0 then return result end
+local spent_for = update_spend_breaker(name, agent)
+if spent_for then return { '', spent_for } end
 local breaker = redis.call('HGET', K.failure_breakers, name)
 if breaker then
   local open_for = tonumber(string.match(breaker, '%d+$')) - now()
@@ -52,13 +64,20 @@ if breaker then
   limit = 1
 end
 
-local taken = {}
+local taken, parked = {}, 0
 while #taken < limit and bytes_left > 0 do
   local member = with_prefix(K.task_queue, name .. '\n', 1)[1]
   if not member then break end
   local task = load_task(number_at_end(member))
   if task.latest and task.failures > 0 and not is_latest(task) then
     close_task(task, 'done', 'superseded')
+  elseif max_chain_spend > 0 and chain_spent(task) >= max_chain_spend then
+    if parked == MAX_PARKED then
+      result[2] = 1
+      break
+    end
+    park_for_spend(task)
+    parked = parked + 1
   else
     if agent.interval then
       local next_at = tonumber(agent.next_at) or 0

@@ -119,6 +119,16 @@ class Wordings:
         }
         self._is_stale = True
 
+    def invalidate(self) -> None:
+        self._is_stale = True
+
+    def joined_by_verdicts(self, overrides: Overrides) -> list[str]:
+        """The wordings that would not be in their finding without judges' merges."""
+        keys, is_set = dict.fromkeys(self._numbers), self.lists > 0
+        without = self.grouper.group(keys, overrides.ignoring(overrides.verdicts), is_set=is_set)
+        found = self.grouper.group(keys, overrides, is_set=is_set)
+        return sorted(key for key in keys if without[key] != without.get(found[key], found[key]))
+
     def count_abstentions(self, record: TopicRecord) -> int:
         keys = [key for key, to in record.wordings.items() if to == ABSTENTION_KEY]
         return sum(self._counts[key] for key in (ABSTENTION_KEY, *keys))
