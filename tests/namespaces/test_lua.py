@@ -21,7 +21,9 @@ BUILT_IN = """
     tostring type unpack
 """
 COMMENT_OR_STRING = re.compile(r"""^#!.*|--.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
-DECLARATION = re.compile(r"\bfunction ?(\w*\([^)]*)|\b(?:local|for) (?!function\b)(\w+(?:, \w+)*)")
+DECLARATION = re.compile(
+    r"\bfunction ?([\w.]*\([^)]*)|\b(?:local|for) (?!function\b)(\w+(?:, \w+)*)"
+)
 TABLE_KEY = re.compile(r"([{,]\s*)\w+ = ")
 VARIABLE = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 
@@ -40,7 +42,7 @@ def test_scripts_declare_every_variable_and_key_that_they_use():
 
 
 @pytest.mark.parametrize(
-    ("line", "name"), [("set_timer('a', 'b', 0)", "set_timer"), ("local key = K.tasks", "tasks")]
+    ("line", "name"), [("set_timer('a', 'b', 0)", "set_timer"), ("local key = K.blobs", "blobs")]
 )
 def test_a_missing_include_or_key_is_found(line, name):
     script = Script("boards/create")

@@ -137,7 +137,8 @@ async def test_waiting_tasks_and_incomplete_joins_keep_their_events_and_no_other
 
     async with agent.running():
         pass
-    for attribute in ("alarm", "left", "noise"):
+    await team["a"].observe("s", "left", "left")
+    for attribute in ("alarm", "noise"):
         await team["a"].retract((await team["a"].observe("s", attribute, attribute)).id)
     await sweep()
     assert sizes(server, board.name)["log"] == 3

@@ -85,10 +85,6 @@ async def test_a_restored_board_reads_like_the_exported_one_and_accepts_writes(
         assert all(expected[key] for key in expected.keys() - {"breakers", "approvals"})
         assert await every_read(copy) == expected
 
-        async with agent.run("job") as run:
-            assert await run.action("sent", pytest.fail, to="bob@example.com") == "receipt"
-            with pytest.raises(Suppressed):
-                await run.action("again", pytest.fail, to="Ann@Example.com")
         await agent.observe("search", "root_cause", "b")
         assert await agent.get("search", "root_cause") == "b"
 
@@ -97,6 +93,10 @@ async def test_a_restored_board_reads_like_the_exported_one_and_accepts_writes(
         await copy.restore(file, replace=True)
         await copy.release_held_work()
         assert await every_read(copy) == expected
+        async with agent.run("job") as run:
+            assert await run.action("sent", pytest.fail, to="bob@example.com") == "receipt"
+            with pytest.raises(Suppressed):
+                await run.action("again", pytest.fail, to="Ann@Example.com")
         await agent.observe("search", "root_cause", "b")
         await copy.settle(tasks=False)
         assert await agent.get("search", "root_cause") == "b"

@@ -157,6 +157,7 @@ async def test_the_files_are_rewritten_soon_after_any_deletion(start_daemon):
         await gone()
         async with board.run("job") as run:
             await run.step("read", lambda: MARKER)
+            await run.finish()
         await board.delete_run("job")
         await gone()
         await board.remember(MARKER)

@@ -66,6 +66,13 @@ def random_node(rng, name="n", depth=3):
     return Node(kind, name, None, [random_node(rng, f"{name}{n}", depth - 1) for n in range(count)])
 
 
+def start(coroutine):
+    """A real crash would end this task too. The sandbox's leaves it to fail on its lost lease."""
+    task = asyncio.create_task(coroutine)
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    return task
+
+
 class World:
     """Runs one program as a handler, and plays the outside world and the operator."""
 
@@ -154,10 +161,10 @@ class World:
                     for call in calls:
                         tasks.start_soon(call)
             case "wait":
-                await asyncio.wait([asyncio.create_task(call()) for call in calls])
+                await asyncio.wait([start(call()) for call in calls])
             case "race":
-                loser = asyncio.create_task(run.wait(node.name))
-                racers = [loser, asyncio.create_task(calls[0]())]
+                loser = start(run.wait(node.name))
+                racers = [loser, start(calls[0]())]
                 await asyncio.wait(racers, return_when=asyncio.FIRST_COMPLETED)
                 if not loser.cancel():
                     await self.act(run, node.name, "the wrong branch won")

@@ -28,6 +28,7 @@ from blackboard.client.agents.triggers import TaskHandler
 from blackboard.client.board import Board
 from blackboard.client.connection import SHUTDOWN_TIMEOUT, Connection
 from blackboard.client.heartbeat import KeptLease, heartbeat_of
+from blackboard.client.runs.resolutions import await_resolution
 from blackboard.client.sync_bridge import is_async, require_ran
 from blackboard.model.credentials import mask_credentials
 from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
@@ -238,11 +239,12 @@ class TaskWorker:
         board = Board(self._connection, lease)
         async with Task(assignment, board, handler.run, self._lease) as task:
             current_task.set(task)
-            if is_async(handler.function):
-                result = await handler.function(task)
-            else:
-                threads = HandlerThreads(branches, self._portal)
-                result = await threads.run(handler.function, task, self._threads)
+            try:
+                result = await self._call_handler(handler, task, branches)
+            except Exception as error:
+                if await await_resolution(self._connection, lease, error):
+                    branches.is_interrupted = branches.is_suspended = True
+                raise
             if branches.is_interrupted:
                 # The handler caught its cancellation.
                 raise Interrupted
@@ -256,6 +258,12 @@ class TaskWorker:
             if await task._must_run_again():
                 branches.is_interrupted = True
                 raise Interrupted
+
+    async def _call_handler(self, handler: TaskHandler, task: Task, branches: Branches) -> Any:
+        if is_async(handler.function):
+            return await handler.function(task)
+        threads = HandlerThreads(branches, self._portal)
+        return await threads.run(handler.function, task, self._threads)
 
     def _handler_for(self, assignment: Assignment) -> TaskHandler:
         """Finds the handler by name or, after a change of code, any whose trigger matches."""

@@ -17,7 +17,7 @@ import anyio.lowlevel
 from blackboard.client.connection import SHUTDOWN_TIMEOUT
 from blackboard.client.runs.lease import RunLease, describe_error
 from blackboard.client.runs.results import ResultCodec, to_json_value
-from blackboard.client.sync_bridge import _calling_thread_jobs, call_user, in_thread
+from blackboard.client.sync_bridge import _calling_thread_jobs, call_user, in_thread, require_ran
 from blackboard.model.errors import (
     ActionFailed,
     BlackboardError,
@@ -121,7 +121,7 @@ class ActionAttempt:
             if self._needs_thread:
                 result = await in_thread(call, anyio.CapacityLimiter(math.inf))
                 self._thread_slot.close()
-                result = await result if inspect.isawaitable(result) else result
+                result = require_ran(await result) if inspect.isawaitable(result) else result
             else:
                 result = await call_user(call)
             if self._end_request is None and self.has_started:
@@ -136,7 +136,7 @@ class ActionAttempt:
             self.has_started = self.is_running = True
         try:
             try:
-                if inspect.isawaitable(result := self._function(key)):
+                if inspect.isawaitable(result := require_ran(self._function(key))):
                     return result
                 request = self._end_request_for(None, result)
             except Exception as error:

@@ -20,8 +20,7 @@ from blackboard.client.runs.results import ResultCodec
 from blackboard.client.runs.steps import StepRunner
 from blackboard.client.runs.stored_sets import approval_details, handoff_value
 from blackboard.client.runs.turns import Turns
-from blackboard.client.sync_bridge import call_user
-from blackboard.model.errors import InvalidInput
+from blackboard.client.sync_bridge import call_user, require_function
 from blackboard.model.events import Event
 from blackboard.model.operations.events import ReadEvents
 from blackboard.model.operations.runs import execution, leases
@@ -94,7 +93,7 @@ class Run(Handle):
             InvalidInput: If the name was already used, or the result does not fit the annotation.
             ReplayMismatch: If the stored result is for other arguments.
         """
-        _require_callable("fn", fn)
+        require_function("fn", fn)
         work = partial(call_user, fn, *args, **kwargs)
         with self._turns.in_step(name):
             return await self._steps.run(name, Arguments(fn, args, kwargs), ResultCodec(fn), work)
@@ -150,9 +149,9 @@ class Run(Handle):
             AlreadyDone: If `once_per` is `"board"`, and another run has or may have done it.
             InvalidInput: If this holder already used the name for a success with no `to`.
         """
-        _require_callable("fn", fn)
+        require_function("fn", fn)
         if verify is not None:
-            _require_callable("verify", verify)
+            require_function("verify", verify)
         intent = execution.BeginAction.of(
             run=self.id,
             name=name,
@@ -377,12 +376,3 @@ class Run(Handle):
 
     def __repr__(self) -> str:
         return f"<Run {self.id!r}>"
-
-
-def _require_callable(field: str, function: object) -> None:
-    if not callable(function):
-        raise InvalidInput(
-            f"{field} must be a function, and is a {type(function).__name__}. "
-            "Pass the function itself, without calling it.",
-            field=field,
-        )

@@ -1,5 +1,6 @@
 """A function that we are given counts as done only if it ran to its end."""
 
+import sys
 import threading
 from functools import partial
 
@@ -9,6 +10,7 @@ import pytest
 import blackboard.sync
 from blackboard import ActionUnknown, InvalidInput
 from blackboard.client.agents import worker as worker_module
+from blackboard.client.sync_bridge import run_on_loop
 from tests.waits import eventually, listed
 
 
@@ -99,10 +101,13 @@ def test_a_sync_step_gives_each_function_the_board_that_it_can_use(server):
 async def test_a_handler_can_clean_up_when_its_agent_stops(board, agent, is_plain):
     worker, started = agent(grace=0), threading.Event()
 
+    def is_blocked():
+        frames = sys._current_frames().values()
+        return started.is_set() or any(frame.f_code is run_on_loop.__code__ for frame in frames)
+
     def plain(task):
         try:
-            started.set()
-            next(task.board.subscribe("run.started"))
+            task.board.settle()  # It waits for this very task.
         finally:
             task.board.observe("s", "cleaned", True)
 
@@ -117,7 +122,7 @@ async def test_a_handler_can_clean_up_when_its_agent_stops(board, agent, is_plai
     worker.on("observation.added", attribute="v")(plain if is_plain else hang)
     async with worker.running():
         await board.observe("s", "v", 1)
-        await eventually(started.is_set)
+        await eventually(is_blocked)
     assert len(await listed(board.observations(attribute="cleaned"))) == 1
     assert [task.state for task in await listed(board.tasks())] == ["ready"]
 

@@ -44,6 +44,7 @@ async def test_keys_differ_between_boards_of_one_name_and_survive_a_restore(
     assert await key_of(board, "charge") != first
     async with server.connect(f"{board.name}-copy") as copy:
         await copy.restore(tmp_path / "export")
+        await copy.release_held_work()
         assert [await key_of(copy, name) for name in ("charge", "refund")] == [first, later]
         await copy.delete()
 

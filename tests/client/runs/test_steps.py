@@ -107,6 +107,9 @@ async def test_steps_replay_by_name_in_any_order_and_a_name_is_used_once(board):
 
 async def test_of_many_who_resume_at_once_one_gets_the_run(team):
     refused, all_tried = [], anyio.Event()
+    async with team["a"].run("job"):
+        for name in "bcde":
+            await team["a"].grant_run("job", name)
 
     async def enter(board):
         try:

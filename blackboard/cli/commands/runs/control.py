@@ -128,6 +128,30 @@ async def _confirmed_digest(board: Board, run: str, name: str, deny: bool) -> st
     raise InvalidInput("Nothing was decided.")
 
 
+@board_command(runs)
+@run_argument
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--revoke", is_flag=True, help="Take the grant back.")
+@json_option
+async def grant(
+    board: Board, run: str, names: tuple[str, ...], revoke: bool, as_json: bool
+) -> None:
+    """Let other agents enter and read a run, or show who may."""
+    if revoke and not names:
+        raise click.UsageError("Give the NAME whose grant to revoke.")
+    for name in names:
+        await (board.revoke_run if revoke else board.grant_run)(run, name)
+    access = await board.run_access(run)
+    output.result(
+        access,
+        as_json,
+        f'Run "{run}" ',
+        f"belongs to {access.owner}" if access.owner else "has no owner",
+        f", and is shared with {', '.join(access.members)}." if access.members else ".",
+        f" It is private to {', '.join(access.private)}." if access.private else "",
+    )
+
+
 @board_command()
 @click.argument("run", required=False)
 @click.argument("approval", required=False)
