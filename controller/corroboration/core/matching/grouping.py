@@ -1,11 +1,11 @@
 """Groups a topic's distinct values. The result depends on the set of values, not on their order."""
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from decimal import Decimal
-from itertools import combinations, product
+from itertools import combinations
 from operator import attrgetter
 
 from controller.corroboration.core.matching.matcher import Form, Matcher
+from controller.corroboration.core.matching.numbers import Amount
 from controller.corroboration.core.matching.rule import Rule, Verdict
 
 MAX_COMPARED = 48
@@ -72,7 +72,7 @@ class _Block:
 
     def cluster(self, details: list[Hashable]) -> _Clusters:
         """`details` are distinct, and the clearest comes first."""
-        amounts = [detail for detail in details if isinstance(detail, Decimal)]
+        amounts = [detail for detail in details if isinstance(detail, Amount)]
         if len(amounts) == len(details):
             return _cluster_amounts(self._rule, amounts)
         details = details[:MAX_COMPARED]
@@ -95,35 +95,40 @@ class _Block:
 def _cluster_pairs(
     rule: Rule, details: list[Hashable], verdicts: dict[tuple[int, int], Verdict]
 ) -> _Clusters:
-    """Joins two groups if half of the pairs between them match and none conflicts."""
-    matches = [pair for pair, verdict in verdicts.items() if verdict is Verdict.MATCH]
-    matches.sort(key=lambda pair: rule.distance(details[pair[0]], details[pair[1]]))
+    """Joins two groups if at least half of the pairs between them match, and none conflicts."""
+    matches: list[set[int]] = [set() for _ in details]
+    conflicts: list[set[int]] = [set() for _ in details]
+    for (i, j), verdict in verdicts.items():
+        if verdict is not Verdict.UNRELATED:
+            related = matches if verdict is Verdict.MATCH else conflicts
+            related[i].add(j)
+            related[j].add(i)
+    pairs = [pair for pair, verdict in verdicts.items() if verdict is Verdict.MATCH]
+    pairs.sort(key=lambda pair: rule.distance(details[pair[0]], details[pair[1]]))
     clusters = [[at] for at in range(len(details))]
-    refused = set()
-    for i, j in matches:
+    for i, j in pairs:
         one, other = clusters[i], clusters[j]
-        attempt = (one[0], len(one), other[0], len(other))
-        if one is other or attempt in refused:
+        if one is other or not all(conflicts[at].isdisjoint(other) for at in one):
             continue
-        between = [verdicts[min(pair), max(pair)] for pair in product(one, other)]
-        if Verdict.CONFLICT in between or 2 * between.count(Verdict.MATCH) < len(between):
-            refused.add(attempt)
-            continue
-        one += other
-        for at in other:
-            clusters[at] = one
+        if 2 * sum(len(matches[at].intersection(other)) for at in one) >= len(one) * len(other):
+            one += other
+            for at in other:
+                clusters[at] = one
     return [cluster for at, cluster in enumerate(clusters) if cluster[0] == at]
 
 
-def _cluster_amounts(rule: Rule, amounts: Sequence[Decimal]) -> _Clusters:
+def _cluster_amounts(rule: Rule, amounts: Sequence[Amount]) -> _Clusters:
     """Joins the nearest neighbours first, as long as a group's two ends match."""
     order = sorted(range(len(amounts)), key=amounts.__getitem__)
     ordered = [amounts[at] for at in order]
     other_end = list(range(len(order)))
-    for gap in sorted(range(1, len(order)), key=lambda at: ordered[at] - ordered[at - 1]):
+    values = [amount.value for amount in ordered]
+    scales = [amount.scale for amount in ordered]  # At a group's low end, its smallest.
+    for gap in sorted(range(1, len(order)), key=lambda at: values[at] - values[at - 1]):
         low, high = other_end[gap - 1], other_end[gap]
-        if rule.compare(ordered[low], ordered[high]) is Verdict.MATCH:
-            other_end[low], other_end[high] = high, low
+        scale = min(scales[low], scales[gap])
+        if rule.compare(Amount(values[low], scale), ordered[high]) is Verdict.MATCH:
+            other_end[low], other_end[high], scales[low] = high, low, scale
     clusters, low = [], 0
     while low < len(order):
         clusters.append(order[low : other_end[low] + 1])

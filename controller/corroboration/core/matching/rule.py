@@ -28,9 +28,6 @@ class Reading(NamedTuple):
 class Rule:
     """The rule "exact", and the base of the others."""
 
-    is_partial = False
-    """Whether `compare` can find two details unrelated."""
-
     def read(self, value: Any) -> Reading | None:
         """None if the rule does not understand the value, which then matches only itself."""
         return None

@@ -1,0 +1,107 @@
+"""Notices that two sentences say different things about one name or number."""
+
+from itertools import groupby
+from typing import NamedTuple, Self
+
+from controller.corroboration.core.matching.answer.question import Question, Wanted
+from controller.corroboration.core.matching.answer.spans import (
+    Span,
+)
+from controller.corroboration.core.matching.answer.terms import Term
+from controller.corroboration.core.matching.answer.vocabulary import (
+    FILLERS,
+    NEGATIONS,
+    opposites_of,
+)
+
+_MAX_REPLACED = 2
+_ANSWER = "<answer>"
+_DIRECTIONS = frozenset({"from", "to", "than", "into"})
+
+
+class Context(NamedTuple):
+    """The stems of the sentence that answers."""
+
+    order: tuple[str, ...]
+    """With the answer as one stem, and without the working of an equation."""
+    stems: frozenset[str]
+    everything: frozenset[str]
+    """Those of the other sentences too."""
+    is_passive: bool
+    has_working: bool
+
+    @classmethod
+    def of(cls, sentence: list[Term], span: Span, terms: list[Term]) -> Self:
+        answer = {term for part in span.parts for term in part if term.stem}
+        words = {term.word for term in sentence}
+        kept = []
+        for term in sentence:
+            if term in answer:
+                kept.append(_ANSWER)
+            elif term.word in _DIRECTIONS:
+                kept.append(term.word)
+            elif (
+                term.stem and term.stem not in FILLERS and ("=" not in words or term.word.isalpha())
+            ):
+                kept.append(term.stem)
+        order = tuple(stem for stem, _ in groupby(kept))
+        stems = frozenset(order) - _DIRECTIONS
+        everything = frozenset(term.stem for term in terms if term not in answer) - FILLERS
+        return cls(order, stems, everything, "by" in words, "=" in words)
+
+    def contradicts(self, question: Question) -> bool:
+        """Whether it has the opposite of a word of the question, in place of that word."""
+        new, missing = self.stems - question.stems, question.asked - self.stems
+        return any(opposites_of(word) & missing for word in new) or any(
+            opposites_of(word) & new for word in missing
+        )
+
+
+def is_opposed(first: Context, second: Context) -> bool:
+    """Whether one has the opposite of the other's word, or has swapped two roles."""
+    only_first, only_second = first.stems - second.stems, second.stems - first.stems
+    return (
+        any(opposites_of(stem) & only_second for stem in only_first)
+        or any(opposites_of(stem) & only_first for stem in only_second)
+        or _is_reversal(first, second)
+    )
+
+
+def is_replacement(first: Context, second: Context, question: Question) -> bool:
+    """The same text with a word or two replaced, which may be opposites that no list has."""
+    if first.has_working and second.has_working:
+        return False
+    if question.wanted is Wanted.ANYTHING and _differ_little(first.everything, second.everything):
+        return True
+    shared = first.stems & second.stems
+    return _differ_little(first.stems, second.stems) and _frame(first, shared) == _frame(
+        second, shared
+    )
+
+
+def _differ_little(first: frozenset[str], second: frozenset[str]) -> bool:
+    only_first, only_second = first - second, second - first
+    if not NEGATIONS.isdisjoint(only_first | only_second):
+        return len(only_first) + len(only_second) <= _MAX_REPLACED
+    return 0 < len(only_first) <= _MAX_REPLACED and 0 < len(only_second) <= _MAX_REPLACED
+
+
+def _frame(context: Context, shared: frozenset[str]) -> list[str]:
+    """The shared stems, with a blank for each run of others."""
+    stems = (stem if stem in shared else "" for stem in context.order if stem not in _DIRECTIONS)
+    return [stem for stem, _ in groupby(stems)]
+
+
+def _is_reversal(first: Context, second: Context) -> bool:
+    """Two things have changed places around a third. To move one thing changes no role."""
+    if first.is_passive != second.is_passive or first.stems != second.stems:
+        return False
+    one, other = first.order, second.order
+    if sorted(one) != sorted(other) or _is_rotation(one, other):
+        return False
+    moved = [at for at, stem in enumerate(one) if stem != other[at]]
+    return not _is_rotation(one[moved[0] : moved[-1] + 1], other[moved[0] : moved[-1] + 1])
+
+
+def _is_rotation(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    return "|".join(("", *first, "")) in "|".join(("", *second, *second, ""))

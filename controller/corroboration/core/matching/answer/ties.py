@@ -1,0 +1,78 @@
+"""How surely a sentence gives one of its names as the answer."""
+
+from controller.corroboration.core.matching.answer.question import Question, Wanted
+from controller.corroboration.core.matching.answer.sentences import is_new
+from controller.corroboration.core.matching.answer.spans import (
+    LINKED,
+    MENTIONED,
+    SURE,
+    term_at,
+)
+from controller.corroboration.core.matching.answer.terms import Term
+from controller.corroboration.core.matching.answer.vocabulary import (
+    COPULAS,
+    DESCRIPTIONS,
+    PREPOSITIONS,
+)
+from controller.corroboration.core.matching.tokens import PUNCTUATION
+
+_PLACE_PREPOSITIONS = frozenset({"in", "at", "on", "to", "from", "of", "within", "into"})
+_INTRODUCES = COPULAS | {":", "called", "named", "titled"}
+_CLOSING = {",": ",", "(": ")"}
+
+
+def tie_of(terms: list[Term], start: int, end: int, question: Question) -> int:
+    """From `MENTIONED` to `SURE`, or 0 if the name between the two positions is no answer."""
+    before, after = term_at(terms, start - 1).word, term_at(terms, end).word
+    is_subject = not before or (before in (",", ":") and after and after not in PUNCTUATION)
+    if is_subject and (
+        (tie := _tie_of_subject(terms[end:], question)) or after not in PREPOSITIONS
+    ):
+        return tie
+    if not before:
+        return 0
+    is_linked = _follows_question(terms, start, question)
+    if before in _INTRODUCES:
+        # In "The girl is Ann, played by Bea", the answer may yet come.
+        is_open = question.wanted is Wanted.PERSON and any(t.word == "by" for t in terms[end:])
+        if is_linked and not is_open and _asks_all(terms[:start], question):
+            return SURE
+        return LINKED if is_linked else MENTIONED
+    if question.wanted is Wanted.PERSON:
+        if before == "by":
+            is_agent = is_linked and term_at(terms, start - 2).word not in DESCRIPTIONS
+            return SURE if is_agent else LINKED
+        is_asked = before not in PREPOSITIONS - {"as", "to"} or before in question.words
+        return LINKED if is_linked and is_asked and before != "(" else 0
+    if question.wanted is Wanted.PLACE:
+        if before == ",":
+            return LINKED if term_at(terms, start - 2).is_capital else 0
+        if before in _PLACE_PREPOSITIONS:
+            return LINKED if is_linked else MENTIONED
+        return LINKED if is_linked and before not in ("by", "(") else 0
+    return MENTIONED if is_linked and before not in PUNCTUATION else 0
+
+
+def _asks_all(terms: list[Term], question: Question) -> bool:
+    """Whether the terms are little else than the question, and most of it."""
+    asked = question.asked.intersection(term.stem for term in terms)
+    is_plain = question.wanted is not Wanted.ANYTHING or not any(is_new(t, question) for t in terms)
+    return is_plain and 3 * len(asked) >= 2 * len(question.asked)
+
+
+def _tie_of_subject(rest: list[Term], question: Question) -> int:
+    """A subject answers only if its predicate is the question's: not in "Redis is healthy"."""
+    if closing := _CLOSING.get(term_at(rest, 0).word):  # "Ann, an actor, played…"
+        rest = next((rest[at:] for at in range(1, len(rest)) if rest[at].word == closing), [])
+    predicate = [term for term in rest if term.stem in question.asked or is_new(term, question)]
+    if not predicate or question.wanted is Wanted.PLACE:
+        return 0
+    return 0 if is_new(predicate[0], question) else SURE
+
+
+def _follows_question(terms: list[Term], start: int, question: Question) -> bool:
+    """Whether the word before is the question's, also in "written and directed by"."""
+    if term_at(terms, start - 3).word == "and" and term_at(terms, start - 4).stem in question.asked:
+        return True
+    link = next((term for term in reversed(terms[:start]) if term.stem), None)
+    return link is None or not is_new(link, question) or link.is_capital or link.value is not None
