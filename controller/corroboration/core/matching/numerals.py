@@ -45,11 +45,13 @@ def numeral(word: str) -> Decimal | None:
 def read_number(tokens: list[Token], at: int) -> tuple[Decimal, int] | None:
     """The number that starts at a token, and the position after it."""
     if word_at(tokens, at) in NUMBER_WORDS:
-        return _read_words(tokens, at)
-    number = numeral(word_at(tokens, at))
-    if number is None:
+        number, at = _read_words(tokens, at)
+    elif (digits := numeral(word_at(tokens, at))) is not None:
+        number, at = digits, at + 1
+    else:
         return None
-    at += 1
+    if [token.word for token in tokens[at : at + 3]] == ["and", "a", "half"] and 0 < number < 100:
+        number, at = number + Decimal("0.5"), at + 3
     if "/" in word_at(tokens, at) and (part := numeral(word_at(tokens, at))) and 0 < part < 1:
         number, at = EXACT.add(number, part.copy_sign(number)), at + 1
     for _ in range(2):  # "3 hundred thousand"

@@ -31,9 +31,7 @@ class Quantity(NamedTuple):
 
 def read_quantity(tokens: list[Token], at: int) -> tuple[Quantity, int] | None:
     """The quantity that starts at a token, and the position after it."""
-    is_negative = word_at(tokens, at) in ("minus", "negative") or (
-        word_at(tokens, at) == "-" and _is_sign(tokens, at)
-    )
+    is_negative = word_at(tokens, at) in ("minus", "negative")
     currency, at = _read_currency(tokens, at + is_negative)
     if (found := read_number(tokens, at)) is None:
         return None
@@ -49,11 +47,6 @@ def read_quantity(tokens: list[Token], at: int) -> tuple[Quantity, int] | None:
     if unit is not NO_UNIT:
         quantity, at = _read_rate(tokens, *_add_smaller_units(tokens, quantity, at))
     return quantity._replace(number=quantity.number.copy_negate()) if is_negative else quantity, at
-
-
-def _is_sign(tokens: list[Token], at: int) -> bool:
-    starts_word = at == 0 or not tokens[at].is_attached
-    return starts_word and at + 1 < len(tokens) and tokens[at + 1].is_attached
 
 
 def _read_currency(tokens: list[Token], at: int) -> tuple[Unit | None, int]:
@@ -130,6 +123,10 @@ def period_name(period: Unit) -> str:
 
 
 _NAMED_RATES = {
+    Unit(f"{data}/1 time", Decimal(size)): Unit(f"{data}/time", Decimal(size))
+    for data in ("bits", "bytes")
+    for size in ("1e3", "1e6", "1e9")
+} | {
     Unit("length/3600 time", Decimal("1609.344")): Unit("mph"),
     Unit("length/3600 time", Decimal(1000)): Unit("kph"),
 }

@@ -21,6 +21,8 @@ _SPELLINGS = str.maketrans(
     | {part: " " + unicodedata.normalize("NFKD", part).replace("⁄", "/") for part in "½⅓⅔¼¾⅛⅜⅝⅞"}
 )
 _ACCENTS = re.compile("(?<=[A-Za-z])[\u0300-\u036f]+")
+_ACCOUNTING = re.compile(r"^\(([$€£¥][0-9][0-9.,]{0,30}|[0-9]{1,3}[.,][0-9.,]{2,30})\)$")
+_NEGATIVE_MONEY = re.compile(r"(?<![\w)%])-([$€£¥])(?=[0-9])")
 _MARKDOWN = re.compile(r"(?<![\w*/])(\*\*?|`)(?=[^\s*.])([^*`\n]{1,200})(?<![\s/])\1(?![\w*])")
 # `\w` leaves out combining marks, without which words in many scripts fall apart.
 _LETTER = "[\\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e\u3099\u309a]"
@@ -31,7 +33,7 @@ _TOKEN = re.compile(
       | (?:(?<![^\s(\["'])(?:--?|\.|!))?{_LETTER}+      # -v, .env, !done
         (?:'{_LETTER}+|(?<=[\w])\.(?=[a-z0-9])\w+)*     # don't, app.py, v1.2.3
         (?:\+\+?(?!\w)|\#|(?<!\w\w\w)-(?![^\s.,]))?     # C++, C#, A-
-      | [!<>]= | -> | <- | -(?=[$€£¥]) | \S
+      | [!<>]= | -> | <- | \S
     )""",
     re.VERBOSE,
 )
@@ -47,9 +49,13 @@ class Token(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """The text without accents, typographic variants and Markdown's emphasis."""
+    """The text without accents, typographic variants and Markdown. `($5)` becomes `$-5`."""
     if not text.isascii():
         text = _ACCENTS.sub("", _NON_ASCII.sub(_decompose, text.translate(_SPELLINGS)))
+    if "(" in text:
+        text = _ACCOUNTING.sub(r"-\1", text, count=1)
+    if "-" in text:
+        text = _NEGATIVE_MONEY.sub(r"\1-", text)
     return _MARKDOWN.sub(r"\2", text) if "*" in text or "`" in text else text
 
 

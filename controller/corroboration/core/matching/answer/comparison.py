@@ -12,6 +12,7 @@ from controller.corroboration.core.matching.quantities import Quantity, period_n
 from controller.corroboration.core.matching.units import NO_UNIT, Unit
 
 _MAX_LIST = 12
+_ORDER = frozenset({"order", "rank", "ranking", "sequence", "respectively", "route", "sort"})
 _Part = tuple[Term, ...]
 
 
@@ -65,7 +66,8 @@ def _without_asked_rate(quantity: Quantity, question: Question) -> Quantity:
 
 def _is_same_list(first: tuple[_Part, ...], second: tuple[_Part, ...], question: Question) -> bool:
     """In any order, unless the question asks about order."""
-    if len(first) > _MAX_LIST or {"order", "rank", "sequence", "respect"} & question.asked:
+    is_ordered = not question.words or not _ORDER.isdisjoint(question.words)
+    if is_ordered or len(first) > _MAX_LIST:
         return all(map(_is_same_phrase, first, second))
     same = [[_is_same_name(one, other, question) for other in second] for one in first]
     return all(map(any, same)) and all(map(any, zip(*same, strict=True)))

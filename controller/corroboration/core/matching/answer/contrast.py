@@ -41,12 +41,14 @@ class Context(NamedTuple):
             elif term.word in _DIRECTIONS:
                 kept.append(term.word)
             elif (
-                term.stem and term.stem not in FILLERS and ("=" not in words or term.word.isalpha())
+                term.stem and term.word not in FILLERS and ("=" not in words or term.word.isalpha())
             ):
                 kept.append(term.stem)
         order = tuple(stem for stem, _ in groupby(kept))
         stems = frozenset(order) - _DIRECTIONS
-        everything = frozenset(term.stem for term in terms if term not in answer) - FILLERS
+        everything = frozenset(
+            term.stem for term in terms if term not in answer and term.word not in FILLERS
+        )
         return cls(order, stems, everything, "by" in words, "=" in words)
 
     def contradicts(self, question: Question) -> bool:
@@ -71,8 +73,10 @@ def is_replacement(first: Context, second: Context, question: Question) -> bool:
     """The same text with a word or two replaced, which may be opposites that no list has."""
     if first.has_working and second.has_working:
         return False
-    if question.wanted is Wanted.ANYTHING and _differ_little(first.everything, second.everything):
-        return True
+    if _differ_little(first.everything, second.everything):
+        are_numbers = all(stem[:1].isdigit() for stem in first.everything ^ second.everything)
+        if are_numbers or question.wanted is Wanted.ANYTHING:
+            return True
     shared = first.stems & second.stems
     return _differ_little(first.stems, second.stems) and _frame(first, shared) == _frame(
         second, shared
@@ -94,9 +98,9 @@ def _frame(context: Context, shared: frozenset[str]) -> list[str]:
 
 def _is_reversal(first: Context, second: Context) -> bool:
     """Two things have changed places around a third. To move one thing changes no role."""
-    if first.is_passive != second.is_passive or first.stems != second.stems:
-        return False
     one, other = first.order, second.order
+    if first.is_passive != second.is_passive:
+        return len(one) > 2 and one == other
     if sorted(one) != sorted(other) or _is_rotation(one, other):
         return False
     moved = [at for at, stem in enumerate(one) if stem != other[at]]

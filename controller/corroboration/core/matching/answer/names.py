@@ -20,8 +20,11 @@ from controller.corroboration.core.matching.answer.terms import Term
 from controller.corroboration.core.matching.answer.ties import tie_of
 from controller.corroboration.core.matching.answer.vocabulary import (
     AUXILIARIES,
+    COPULAS,
     DESCRIPTIONS,
+    DOUBTS,
     FILLERS,
+    NEGATIONS,
     PLACES,
     PRONOUNS,
     QUALIFIERS,
@@ -40,7 +43,7 @@ def find_names(head: Head, question: Question) -> list[Span]:
         return []
     if bare := _bare_names(head, question):
         return [bare]
-    refers_back = head.is_later and (terms[0].word in PRONOUNS or terms[0].stem in FILLERS)
+    refers_back = head.is_later and (terms[0].word in PRONOUNS or terms[0].word in FILLERS)
     if not (is_restated(terms, question) or refers_back or head.is_declared):
         return []
     starts = islice(_new_names(terms, question), _MAX_NAMES)
@@ -103,11 +106,29 @@ def _bare_names(head: Head, question: Question) -> Span | None:
     names, end = _name_list(terms, skip_lead_in(terms, question))
     rest = [term for term in terms[end:] if term.word != ","]
     is_region = question.wanted is Wanted.PLACE and all(term.is_capital for term in rest)
-    if not names or (rest and not is_region):
+    if not names or names[0][0].word in NEGATIONS | DOUBTS:
         return None
+    if rest and not is_region:
+        return Span(Kind.NAMES, tuple(names)) if _is_aside(terms[end:], question) else None
     if head.rest and question.wanted is Wanted.ANYTHING and not head.is_declared:
         return None
     return Span(Kind.NAMES, tuple(names), detail=tuple(term.stem for term in rest))
+
+
+def _is_aside(terms: list[Term], question: Question) -> bool:
+    """Whether the terms only describe the name before them: ", the English novelist"."""
+    words = [term.word for term in terms]
+    if (
+        words[0] not in (",", "(")
+        or not is_affirmed(terms, question)
+        or COPULAS.intersection(words)
+    ):
+        return False
+    is_in_brackets = (words[0], words[-1]) == ("(", ")")
+    describes = is_in_brackets or not (term_at(terms, 1).is_capital or "and" in words[:4])
+    return (describes and question.wanted is Wanted.PERSON) or not any(
+        is_new(term, question) for term in terms
+    )
 
 
 def _new_names(terms: list[Term], question: Question) -> Iterator[int]:
@@ -140,6 +161,10 @@ def _describes(terms: list[Term], at: int, question: Question) -> bool:
     return is_new(term, question) or term.word in DESCRIPTIONS
 
 
+def _is_occupation(word: str) -> bool:
+    return word in DESCRIPTIONS or word.endswith(("er", "or", "ist", "ian"))
+
+
 def _is_whole(terms: list[Term], start: int, at: int, end: int, question: Question) -> bool:
     """Whether the name is the thing meant, unlike in "near Rome", "Al's son" or "Al and others"."""
     before, after = term_at(terms, start - 1).word, term_at(terms, end)
@@ -149,5 +174,7 @@ def _is_whole(terms: list[Term], start: int, at: int, end: int, question: Questi
         following = term_at(terms, end + 1).word
         return following in _STARTS_CLAUSE or following.endswith("ed")
     is_subject = before in ("", ",", ":")
+    if is_subject and start < at and not _is_occupation(terms[at - 1].word):
+        return False  # "Italy beat Spain"
     is_adjective = after.word in DESCRIPTIONS or is_new(after, question)
     return is_subject or not is_adjective or after.is_title or after.word.endswith("ed")

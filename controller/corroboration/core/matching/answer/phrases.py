@@ -17,12 +17,14 @@ from controller.corroboration.core.matching.answer.spans import (
 )
 from controller.corroboration.core.matching.answer.terms import Term
 from controller.corroboration.core.matching.answer.vocabulary import (
+    ASIDES,
     COPULAS,
     FILLERS,
     PREPOSITIONS,
 )
 from controller.corroboration.core.matching.tokens import PUNCTUATION
 
+_PARTS = FILLERS - ASIDES
 _IGNORED = PUNCTUATION - {"'", '"'}
 
 
@@ -86,8 +88,8 @@ def _frames_answer(terms: list[Term], first: int, stop: int, question: Question)
 
 def _widen(terms: list[Term], start: int, end: int) -> tuple[int, int]:
     """Takes in a last word such as the "on" of "turned on", and fillers such as "primary"."""
-    while term_at(terms, start - 1).word in ("main", "primary"):
+    while term_at(terms, start - 1).word in _PARTS:
         start -= 1
-    if end == len(terms) - 1 and (not terms[end].stem or terms[end].stem in FILLERS):
+    while term_at(terms, end).word in _PARTS or (end == len(terms) - 1 and not terms[end].stem):
         end += 1
     return start, end

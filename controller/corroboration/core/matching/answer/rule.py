@@ -77,6 +77,10 @@ class AnswerRule(Rule):
         """Looks for values or names of the wanted kind, and for a phrase if none is sure."""
         question = self._question
         find = find_values if question.wanted in (Wanted.QUANTITY, Wanted.DATE) else find_names
+        if any(term.word == "=" for term in terms) and any(
+            word[0].isdigit() for word in question.words
+        ):
+            find = find_values
         heads = find_heads(terms, question)
         found: list[tuple[Span, Head]] = []
         for head in heads:

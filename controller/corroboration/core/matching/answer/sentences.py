@@ -25,7 +25,7 @@ class Head(NamedTuple):
 
 def is_new(term: Term, question: Question) -> bool:
     """Whether the term says something that the question does not."""
-    return bool(term.stem) and term.stem not in question.stems and term.stem not in FILLERS
+    return bool(term.stem) and term.stem not in question.stems and term.word not in FILLERS
 
 
 def find_heads(terms: list[Term], question: Question) -> list[Head]:
@@ -40,15 +40,15 @@ def find_heads(terms: list[Term], question: Question) -> list[Head]:
         spans = [span for span in spans if any(term.value for term in terms[slice(*span)])] or spans
         if terms[spans[-1][0]].word in _CONCLUDING or any(term.word == "=" for term in terms):
             return _head(terms, *spans[-1])
-        return _head(terms, *max(spans, key=lambda span: _overlap(terms[slice(*span)], question)))
+        return _head(terms, *max(spans, key=lambda span: overlap(terms[slice(*span)], question)))
     if terms[spans[-1][0]].word in _CONCLUDING:
         return _head(terms, *spans[-1])
     start, end = spans[0]
     colon = next((at for at in range(start, end - 1) if terms[at].word == ":"), None)
     if (
         colon
-        and _overlap(terms[start:colon], question) > 1
-        and _overlap(terms[colon:end], question) > 1
+        and overlap(terms[start:colon], question) > 1
+        and overlap(terms[colon:end], question) > 1
     ):
         spans[0] = colon + 1, end  # A heading, and then a whole sentence.
     news = (span for span in spans if any(is_new(term, question) for term in terms[slice(*span)]))
@@ -66,12 +66,12 @@ def _after_declaration(terms: list[Term], start: int, end: int) -> int | None:
     for at in range(start, end - 2):
         if terms[at].word == "answer" and terms[at + 1].word in ("is", ":"):
             opening = terms[max(start, at - 2) : at]
-            if all(not term.stem or term.stem in FILLERS for term in opening):
+            if all(not term.stem or term.word in FILLERS for term in opening):
                 return at + 2 + (terms[at + 2].word == ":")
     return None
 
 
-def _overlap(sentence: list[Term], question: Question) -> int:
+def overlap(sentence: list[Term], question: Question) -> int:
     return len(question.asked.intersection(term.stem for term in sentence))
 
 

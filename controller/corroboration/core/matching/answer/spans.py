@@ -16,6 +16,7 @@ from controller.corroboration.core.matching.tokens import PUNCTUATION
 
 _NOTHING = Term("", "")
 _LEAD_INS = COPULAS | {"it", "that", "because", "due", "think", "believe", "probably", "likely"} | {
+    "would",
     "about", "approximately", "around", "roughly", "definitely", "so", "therefore",
 }  # fmt: skip
 _PLAIN_PREPOSITIONS = frozenset({"in", "at", "on", "as", "within", "during"})
@@ -102,13 +103,15 @@ def skip_lead_in(terms: list[Term], question: Question) -> int:
 def role_of(terms: list[Term], start: int, end: int, question: Question) -> str | None:
     """None if the terms have a role that the question does not ask about."""
     before, after = term_at(terms, start - 1), term_at(terms, end).word
+    if after == "'s":
+        return None
     if before.word in PREPOSITIONS:
         role = _role_after(before.word, term_at(terms, start - 2), question)
     elif (
         any(term.stem in question.asked for term in terms[:start])
         and before.word not in PUNCTUATION
     ):
-        role = "object" if before.stem in question.asked and before.stem not in FILLERS else ""
+        role = "object" if before.stem in question.asked and before.word not in FILLERS else ""
     elif after in COPULAS:
         role = "object" if term_at(terms, end + 2).word == "by" else ""
     else:
@@ -126,4 +129,4 @@ def _role_after(preposition: str, head: Term, question: Question) -> str | None:
     is_asked = preposition in (words[0], words[-1]) or (
         words[0] in ("what", "which") and head.word in words[1:2]
     )
-    return "" if is_asked or head.stem in FILLERS or head.word == "because" else None
+    return "" if is_asked or head.word in FILLERS or head.word == "because" else None

@@ -10,7 +10,7 @@ from controller.corroboration.core.matching.quantities import Quantity, read_qua
 from controller.corroboration.core.matching.tokens import PUNCTUATION, Token, is_article, word_at
 from controller.corroboration.core.matching.units import CURRENCIES, DOLLARS, NO_UNIT
 
-_STARTS_VALUE = {*NUMBER_WORDS, *MONTHS, *CURRENCIES, *DOLLARS, *"$€£¥₹₩-", "minus", "negative"}
+_STARTS_VALUE = {*NUMBER_WORDS, *MONTHS, *CURRENCIES, *DOLLARS, *"$€£¥₹₩", "minus", "negative"}
 _CLITICS = {"s": "'s", "re": "are", "ve": "have", "ll": "will", "d": "would", "m": "am"}
 _NEGATED = {"can't": "can", "cant": "can", "cannot": "can", "won't": "will", "aint": "is"} | {
     f"{verb}nt": verb for verb in ("do", "does", "did", "is", "was", "are", "has", "have")
@@ -53,7 +53,7 @@ def terms_of(tokens: list[Token], *, years: bool) -> list[Term]:
             continue
         if word in PUNCTUATION:
             if not _is_silent(tokens, at):
-                terms.append(Term(word, ""))
+                terms.append(Term(word, word if word in "'\"" else ""))
         elif not is_article(tokens, at):
             terms += _words(tokens[at].written)
         at += 1

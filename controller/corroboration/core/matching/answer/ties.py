@@ -12,6 +12,7 @@ from controller.corroboration.core.matching.answer.terms import Term
 from controller.corroboration.core.matching.answer.vocabulary import (
     COPULAS,
     DESCRIPTIONS,
+    MAKING,
     PREPOSITIONS,
 )
 from controller.corroboration.core.matching.tokens import PUNCTUATION
@@ -40,8 +41,7 @@ def tie_of(terms: list[Term], start: int, end: int, question: Question) -> int:
         return LINKED if is_linked else MENTIONED
     if question.wanted is Wanted.PERSON:
         if before == "by":
-            is_agent = is_linked and term_at(terms, start - 2).word not in DESCRIPTIONS
-            return SURE if is_agent else LINKED
+            return _tie_of_agent(term_at(terms, start - 2), is_linked)
         is_asked = before not in PREPOSITIONS - {"as", "to"} or before in question.words
         return LINKED if is_linked and is_asked and before != "(" else 0
     if question.wanted is Wanted.PLACE:
@@ -58,6 +58,13 @@ def _asks_all(terms: list[Term], question: Question) -> bool:
     asked = question.asked.intersection(term.stem for term in terms)
     is_plain = question.wanted is not Wanted.ANYTHING or not any(is_new(t, question) for t in terms)
     return is_plain and 3 * len(asked) >= 2 * len(question.asked)
+
+
+def _tie_of_agent(before: Term, is_linked: bool) -> int:
+    """In "a song by Ann" she may be the answer, but not in "reviewed by Ann"."""
+    if is_linked:
+        return LINKED if before.word in DESCRIPTIONS else SURE
+    return LINKED if before.word in MAKING or not before.word.endswith(("ed", "en")) else 0
 
 
 def _tie_of_subject(rest: list[Term], question: Question) -> int:

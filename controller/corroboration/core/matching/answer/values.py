@@ -3,7 +3,7 @@
 from itertools import pairwise, takewhile
 
 from controller.corroboration.core.matching.answer.question import Question, Wanted
-from controller.corroboration.core.matching.answer.sentences import Head, is_new
+from controller.corroboration.core.matching.answer.sentences import Head, is_new, overlap
 from controller.corroboration.core.matching.answer.spans import (
     Kind,
     Span,
@@ -51,7 +51,18 @@ def _position(terms: list[Term], question: Question) -> int | None:
         return result if all(terms[at].stem == terms[result].stem for at in new) else None
     if not new:
         return found[0] if len(found) == 1 else None
-    return min(new, key=lambda at: _only_describes(terms, at))
+    new = [at for at in new if not _only_describes(terms, at)] or new
+    clauses = {at: _clause_around(terms, at) for at in new}
+    overlaps = {at: overlap(terms[clause], question) for at, clause in clauses.items()}
+    best = max(new, key=overlaps.__getitem__)
+    is_tied = any(overlaps[at] == overlaps[best] and clauses[at] != clauses[best] for at in new)
+    return None if is_tied and kind is Quantity else best
+
+
+def _clause_around(terms: list[Term], at: int) -> slice:
+    breaks = [i for i, term in enumerate(terms) if term.word in (",", ";", "and", "while")]
+    start = max((i for i in breaks if i < at), default=0)
+    return slice(start, min((i for i in breaks if i > max(at, start + 2)), default=len(terms)))
 
 
 def _only_describes(terms: list[Term], at: int) -> bool:
@@ -109,8 +120,11 @@ def _stands_alone(terms: list[Term], at: int, question: Question) -> bool:
 
 
 def _counted(terms: list[Term], at: int) -> tuple[str, ...]:
-    """The words right after a bare number: what it counts, or a unit that no table has."""
+    """The words right after a bare number: what it counts, or a unit. For a date, its time."""
     value = terms[at].value
+    if isinstance(value, Day):
+        time = [term.word for term in terms[at + 1 : at + 6] if term.word not in (",", "at", "t")]
+        return (" ".join(time),) if len(time) > 1 and time[0][0].isdigit() else ()
     if not isinstance(value, Quantity) or value.unit is not NO_UNIT:
         return ()
     following = (term.stem for term in terms[at + 1 : at + 4])

@@ -35,7 +35,8 @@ DOUBTS = _words("""
     rumored rumoured disputed doubtful hardly barely scarcely rarely seldom almost except excluding
     excluded unlike instead rather but however although though despite unless wrong wrongly false
     falsely incorrect incorrectly mistaken mistakenly myth misconception ruled denied denies refused
-    failed fails formerly previously initially once if vs versus besides
+    failed fails formerly previously initially once if vs versus besides thought suspected assumed
+    away
 """)
 """A sentence with one of these may mention a value without giving it as the answer."""
 CORRECTIONS = _words("actually wait correction oops mistake scratch")
@@ -92,21 +93,23 @@ def stem(word: str) -> str:
     return _cached_stem(word) if len(word) <= _MAX_STEMMED_CHARS else word
 
 
-FILLERS = frozenset(
-    map(
-        stem,
-        _words("""
-    answer final correct think believe likely probably definitely clearly certainly sure course
-    about approximately approx around roughly exactly ~ ≈ estimated total therefore thus hence
-    called named titled known located situated found based set considered credited attributed
-    currently generally typically usually commonly traditionally primarily mainly officially widely
-    main primary specifically particularly various famous popular
-    originally consists refers means takes place occurred happened held comes
-    character role song series show film book novel city town state country year date number
-"""),
-    )
-)
-"""Stems that frame an answer without being part of it."""
+ASIDES = _words("""
+    think believe believed likely probably definitely clearly certainly sure course therefore thus
+    hence about approximately approx around roughly exactly ~ ≈ estimated called named titled known
+    located situated found based considered credited attributed currently generally typically usually
+    commonly traditionally primarily mainly officially widely originally specifically particularly
+    consists refers means occurred happened held comes
+""")
+FILLERS = ASIDES | _words("""
+    answer final correct total main primary various famous popular set takes place character role
+    song series show film movie book novel city town state country year date number
+""")
+"""These frame an answer. Beside it, those that are no `ASIDES` are part of it: "primary key"."""
+MAKING = _words("""
+    created made developed produced provided designed founded established introduced invented
+    discovered proposed formulated coined built written composed performed recorded led
+""")
+"""A question may use any of these for another."""
 
 # In each row, the words before the bar are opposites of those after it.
 _OPPOSITES = """
