@@ -44,6 +44,7 @@ class NumberRule(Rule):
 
     def __init__(self, tolerance: Tolerance) -> None:
         self._tolerance = tolerance
+        self.has_details = any(tolerance)
 
     def read(self, value: Any) -> Reading | None:
         text = as_text(value)
@@ -56,7 +57,7 @@ class NumberRule(Rule):
         # The number's last token comes along, since a mark after a digit may mean feet or inches.
         rest = words_of(tokens[end - 1 :]).partition(" ")[2]
         block = (quantity.unit.dimension, rest)
-        if any(self._tolerance):
+        if self.has_details:
             return Reading(block, Amount(quantity.amount, quantity.unit.scale))
         return Reading((block, quantity.amount))
 

@@ -28,6 +28,9 @@ class Reading(NamedTuple):
 class Rule:
     """The rule "exact", and the base of the others."""
 
+    has_details = False
+    """Whether a reading can have one. If not, values match exactly when their blocks are equal."""
+
     def read(self, value: Any) -> Reading | None:
         """None if the rule does not understand the value, which then matches only itself."""
         return None

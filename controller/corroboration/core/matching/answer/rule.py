@@ -56,6 +56,8 @@ class Answer:
 
 
 class AnswerRule(Rule):
+    has_details = True
+
     def __init__(self, question: str | None, tolerance: Tolerance) -> None:
         self._question = read_question(question or "")
         self._tolerance = tolerance

@@ -96,9 +96,9 @@ def stem(word: str) -> str:
 ASIDES = _words("""
     think believe believed likely probably definitely clearly certainly sure course therefore thus
     hence about approximately approx around roughly exactly ~ ≈ estimated called named titled known
-    located situated found based considered credited attributed currently generally typically usually
-    commonly traditionally primarily mainly officially widely originally specifically particularly
-    consists refers means occurred happened held comes
+    located situated found based considered credited attributed currently generally typically
+    usually commonly traditionally primarily mainly officially widely originally specifically
+    particularly consists refers means occurred happened held comes
 """)
 FILLERS = ASIDES | _words("""
     answer final correct total main primary various famous popular set takes place character role
