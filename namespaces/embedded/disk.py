@@ -47,6 +47,8 @@ class DiskGuard:
         self._data_bytes = 0
         """About what a rewrite would write."""
         self._is_rewriting = False
+        self._lacks_room = False
+        """Whether a rewrite would not fit, as of the last moment when none was taking up room."""
         self._rewritten_bytes, self._rewritten_at = math.inf, -math.inf
         self._failure: str | None = None
         self._failed_at = -math.inf
@@ -54,20 +56,24 @@ class DiskGuard:
     @property
     def needed(self) -> int:
         """The free bytes below which writes are refused."""
-        copy = 0 if self._is_rewriting else self._data_bytes
-        return self._margin + copy + (0 if self._has_reserve else self._reserve_bytes)
+        return self._data_bytes + self._floor
+
+    @property
+    def _floor(self) -> int:
+        return self._margin + (0 if self._has_reserve else self._reserve_bytes)
 
     def problem(self) -> str | None:
         """Why writes that add data are refused, if they are."""
         self._measure()
         cause = self._failure
-        if self.free < self.needed:
+        if self.free < (self.needed if self._lacks_room else self._floor):
             cause = f"{self.free / MIB:,.1f} MiB are free, and it needs {self.needed / MIB:,.1f}"
         if cause is None:
             return None
+        fix = "Make room on it" + (", or delete a board" if self.free >= _MIN_FREE else "")
         return (
             f"The disk of the data folder {self._folder} is full: {cause}. "
-            "Make room on it, or delete a board; writes then resume by themselves."
+            f"{fix}; writes then resume by themselves."
         )
 
     def refusal(self, adds_data: bool) -> LimitExceeded | None:
@@ -92,7 +98,8 @@ class DiskGuard:
         while True:
             with suppress(BlackboardError, ResponseError):
                 (info,) = (await health.infos(redis, "memory", "persistence")).values()
-                if self._wants_rewrite(info):
+                # While Redis is loading, it shows no sizes.
+                if "aof_current_size" in info and self._update(info):
                     self._rewritten_bytes, self._rewritten_at = self._data_bytes, time.monotonic()
                     await redis.call_primaries("BGREWRITEAOF")
             self._measure()
@@ -112,19 +119,25 @@ class DiskGuard:
                 self.free = shutil.disk_usage(self._folder).free
         self._measured_at = time.monotonic()
 
-    def _wants_rewrite(self, info: health.Info) -> bool:
-        """Whether room is short, and a rewrite would fit and would free some."""
-        if "aof_current_size" not in info:  # Redis is still loading.
-            return False
+    def _update(self, info: health.Info) -> bool:
+        """Takes in Redis's sizes. Returns whether a rewrite is needed, and would fit."""
         size, base = int(info["aof_current_size"]), int(info["aof_base_size"])
         self._data_bytes = min(size, int(info["used_memory_dataset"]))
-        self._is_rewriting = info["aof_rewrite_in_progress"] == "1"
+        # The old files are freed a moment after a rewrite ends.
+        was_rewriting, self._is_rewriting = (
+            self._is_rewriting,
+            info["aof_rewrite_in_progress"] == "1",
+        )
+        if was_rewriting or self._is_rewriting:
+            return False
         self._measure()
-        if self._is_rewriting or time.monotonic() - self._rewritten_at < _REWRITE_INTERVAL:
+        self._lacks_room = self.free < self.needed
+        is_too_soon = time.monotonic() - self._rewritten_at < _REWRITE_INTERVAL
+        if is_too_soon or self.free < self._data_bytes + _MIN_FREE:
             return False
-        if self.free < self._data_bytes + _MIN_FREE:
-            return False
-        has_garbage = size - base > self._margin or self._data_bytes < 0.8 * self._rewritten_bytes
+        # The data's size is an estimate, so only a change since the last rewrite justifies another.
+        has_changed = size - base > self._margin or self._data_bytes < 0.8 * self._rewritten_bytes
+        has_garbage = has_changed and size - self._data_bytes > self._margin / 2
         is_short = self.free < self.needed + self._margin
         # A rewrite also starts a new file, which gets past a limit on one file's size.
         return (is_short and has_garbage) or self._failed_at > self._rewritten_at
