@@ -6,7 +6,7 @@ import { BlackboardError, hasCode } from "./errors.js";
 import { locate } from "./locator.js";
 import { type Operations, type Welcome, WRITES } from "./operations.js";
 import { Session, toJson } from "./session.js";
-import { abortable, sleep } from "./waits.js";
+import { abortable, before, sleep } from "./waits.js";
 
 /** The server keeps an idempotency key for 10 minutes, so an older write is not sent again. */
 const MAX_RESEND_AGE_MS = 9 * 60_000;
@@ -73,12 +73,13 @@ export class Connection {
     const params = this.#encode(isWrite ? { ...given, idempotency_key: key } : given);
     const started = Date.now();
     let deadline: number | undefined;
+    let lastError: unknown;
     let mayHaveLanded = false;
     for (let pause = 0.02; ; pause = Math.min(pause * 2, 0.5)) {
       let session: Session | undefined;
       try {
         signal?.throwIfAborted();
-        session = await abortable(this.session(), signal);
+        session = await before(deadline, abortable(this.session(), signal), lastError);
         return await abortable(session.request(method, params), signal);
       } catch (error) {
         // A full Redis and the rate limit precede the key's check: an earlier try may have landed.
@@ -86,6 +87,7 @@ export class Connection {
         const isFull = limit === "maxmemory" || limit === "disk";
         const isTemporary = hasCode(error, "unavailable", "rate_limited");
         if (!isTemporary && !(isFull && mayHaveLanded)) throw error;
+        lastError = error;
         const { code, message, details } = error as BlackboardError;
         mayHaveLanded ||= isWrite && session !== undefined && code === "unavailable";
         // A long poll may be old without having failed, so count from its first failure.
