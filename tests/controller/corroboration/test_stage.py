@@ -7,6 +7,7 @@ import pytest
 
 from blackboard import Policy
 from blackboard.model.settings import Settings
+from blackboard.model.values import topic_id
 from controller.corroboration.stage import Corroboration
 from controller.loop import new_lease
 from namespaces.board_store import BoardStore
@@ -16,8 +17,10 @@ from namespaces.stores import commits, leases, policies, topics
 from namespaces.stores.commits import Commit
 from tests.daemons import Daemon
 from tests.topics import import_rows
+from tests.waits import eventually
 
 POLICIES = [{}, {"many": True}, {"tolerance": 1.0}, {"min_voices": 1}]
+POLICIES += [{"match": "number", "tolerance": "30%", "abstain": ["0"], "quorum": 3}, {}]
 HEADER = {"source": "operator", "max_bytes": 2**30}
 
 
@@ -32,7 +35,7 @@ async def gateway(tmp_path_factory):
         daemon.stop()
 
 
-async def write(board, random, count):
+async def write(board, random, count, *, in_words):
     """Random writes, on small topics and on one that grows large enough for running totals."""
     for _ in range(count):
         subject, value = random.choice(["x", "y", "crowd", "crowd", "crowd"]), random.randrange(4)
@@ -45,9 +48,14 @@ async def write(board, random, count):
                 await board.retract(id)
         else:
             source = f"s{random.randrange(90 if subject == 'crowd' else 5)}"
+            value, question = min(value, random.randrange(4)), None
+            if in_words:
+                value = random.choice(["{}", "{}.0", "It is {}.", "{} of them", "N/A"]).format(value)
+                question = random.choice([None] * 9 + ["How many are there?"])
             await import_rows(
                 board,
-                [(source, subject, min(value, random.randrange(4)))],
+                [(source, subject, value)],
+                question=question,
                 confidence=random.choice([None, 0.6, 0.95]),
                 refutes=roll > 0.93,
                 origin=random.choice([None, None, None, "page"]),
@@ -55,14 +63,13 @@ async def write(board, random, count):
             )
 
 
-async def run_stage(store, lease, random):
+async def run_stage(store, lease, random, batch=None):
     """Runs the stage until it is idle. With `random`, in odd batches and with restarts."""
     settings = Settings.parse({"corroboration": {"cached_says": 1}} if random else {})
     stage, decided = Corroboration(store, settings), []
     while True:
         turn, commit = await commits.read_turn(store), Commit()
-        if random:
-            turn.entries = turn.entries[: random.choice([1, 2, 7, 30])]
+        turn.entries = turn.entries[: random.choice([1, 2, 7, 30]) if random else batch]
         await stage.decide(turn, commit)
         await leases.renew(store, [lease])
         assert await commit.apply(store, turn, lease.token, "")
@@ -93,14 +100,48 @@ async def test_a_restart_at_any_point_gives_the_same_findings(gateway, seed, mon
                 )
                 events = await run_stage(store, lease, None)
                 for round in range(2):
-                    await write(board, Random(f"{seed} {round}"), 110)
+                    await write(board, Random(f"{seed} {round}"), 110, in_words=seed >= 4)
                     events += await run_stage(store, lease, random)
                 versions, _ = await topics.scan(store)
                 rows = {
-                    id: (list(v.rows), v.flags, v.challenges, v.number)
+                    id: (list(v.rows), v.flags, v.challenges, v.number, v.record._replace(first_answer=0))
                     for id, v in versions.items()
                 }
                 results.append((rows, events, await topics.weights(store)))
     for steady, restarted in zip(*results, strict=True):
         assert steady == restarted
     assert any(kind == "finding.promoted" for kind, *_ in results[0][1])
+
+
+@pytest.mark.parametrize("batch", [1, 500])
+async def test_a_lagging_controller_ends_a_wait_where_the_log_says(gateway, batch):
+    async with open_redis(gateway.redis_url) as client, gateway.connect(f"lag-{batch}") as board:
+        store, lease = BoardStore(client, board.name), new_lease()._replace(seconds=120)
+        await board.observe("first", "write", 0)
+        await leases.take(store, lease)
+        policy = Policy(attribute="cause", quorum=5, within=0.05)
+        await policies.set_policy(store, HEADER, "cause", policy)
+        await import_rows(board, [("a", "x", "bug"), ("b", "x", "bug")], confidence=0.9)
+        deadline = (await commits.read_turn(store)).now + 50_000
+
+        async def has_passed():
+            return (await commits.read_turn(store)).now > deadline
+
+        await eventually(has_passed)
+        await import_rows(board, [("c", "x", "fine"), ("d", "x", "fine")], confidence=0.9)
+        events = await run_stage(store, lease, None, batch)
+    assert [kind for kind, *_ in events] == ["finding.promoted", "finding.demoted", "conflict.opened"]
+
+
+async def test_an_attribute_lists_its_topics_also_those_from_before_the_index(gateway):
+    async with open_redis(gateway.redis_url) as client, gateway.connect("indexed") as board:
+        store, lease = BoardStore(client, board.name), new_lease()._replace(seconds=120)
+        await board.observe("first", "write", 0)
+        await leases.take(store, lease)
+        await import_rows(board, [("a", f"t{n}", "dns") for n in range(250)])
+        await run_stage(store, lease, None)
+        ids = sorted(topic_id(f"t{n}", "cause") for n in range(250))
+        assert await topics.of_attribute(store, "cause") == ids
+        await client.call("DEL", store.key("topics_by_attribute"), store.key("corroboration"))
+        await run_stage(store, lease, None)
+        assert await topics.of_attribute(store, "cause", after=ids[9]) == ids[10:]

@@ -12,7 +12,7 @@ from blackboard.model.topics.votes import Provenance, Vote, link, number_in
 from blackboard.model.values import topic_id, value_key
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.promotion import events_between
-from controller.corroboration.core.topic import LogPoint, TopicState
+from controller.corroboration.core.topic import LogPoint, TopicContent, TopicState
 from controller.corroboration.core.weights import Weights
 
 HOUR = 3600 * 10**6
@@ -21,9 +21,10 @@ HOUR = 3600 * 10**6
 class TopicDriver:
     """Applies changes to one topic, and records its versions and events."""
 
-    def __init__(self, **policy):
+    def __init__(self, question=None, **policy):
         self.weights = Weights()
-        self.topic = TopicState("cause", Rules.of(Policy(**policy), 0))
+        content = question and TopicContent(question)
+        self.topic = TopicState("cause", Rules.of(Policy(**policy), 0), content=content)
         self.values, self.votes, self.events, self.stored = {}, {}, [], []
         self.seq = 0
 
