@@ -231,3 +231,18 @@ async def test_a_ruling_can_be_made_by_keyboard_alone(dana, board, team):
 
     await keys.type("gs")
     await expect(dana.main.get_by_role("heading", level=1)).to_have_text("Sources")
+
+
+async def test_a_missing_match_rule_is_named_and_matched_wordings_can_be_parted(dana, board, team):
+    for subject in ("checkout", "search"):
+        await disagree(team, "The disk is full.", "the disk is full!", subject)
+    await dana.sees("blackboard policy set root_cause --match answer")
+    await dana.page.get_by_role("link", name="Topics").first.click()
+    await dana.sees("the values all differ but look alike")
+
+    await board.set_policy("root_cause", match="text", question="What ails {subject}?")
+    await dana.page.get_by_role("link", name="checkout").last.click()
+    await dana.sees("What ails checkout?")
+    await dana.press("Part them")
+    await dana.confirm("Unmerge")
+    assert len((await board.topic(*TOPIC)).findings) == 2

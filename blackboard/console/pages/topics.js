@@ -1,14 +1,16 @@
 // Every topic with its leading value, or every finding of one status.
 
 import { stringify } from "../api/json.js";
-import { patternOf, usePaged } from "../api/queries.js";
+import { patternOf, usePaged, useQuery } from "../api/queries.js";
 import { Choices, Search, choicesOf } from "../ui/controls.js";
-import { number } from "../ui/format.js";
+import { count, number } from "../ui/format.js";
 import { html } from "../ui/html.js";
-import { Meter, State } from "../ui/indicators.js";
+import { Meter, Notice, State } from "../ui/indicators.js";
 import { Empty, NoMatch, Page, Table } from "../ui/layout.js";
 import { topicHref } from "../ui/route.js";
 import { ShortValue } from "../ui/value.js";
+
+const MAX_MISSING_RULES = 3;
 
 const STATUSES = [["", "Leaders"], ...choicesOf("promoted candidate outranked rejected").slice(1)];
 
@@ -36,6 +38,18 @@ const COLUMNS = [
   { title: "Voices", kind: "amount hide-on-phone", cell: ({ voices }) => number(voices) },
 ];
 
+function MissingRules() {
+  const { data = [] } = useQuery("missing_rules");
+  return data.slice(0, MAX_MISSING_RULES).map(
+    (each) =>
+      html`<${Notice} key=${each.attribute} icon="lightbulb">
+        On ${count(each.topics, "topic")} of <strong>${each.attribute}</strong>, such as${" "}
+        <a href=${topicHref(each)}>${each.subject}</a>, the values all differ but look alike, so
+        nothing is promoted. Give its policy a <code>question</code> or a <code>match</code> rule.
+      <//>`,
+  );
+}
+
 export function Topics({ params }) {
   const { q, of, status } = params;
   const filter = { subject: patternOf(q), attribute: patternOf(of), status, best: !status };
@@ -58,6 +72,7 @@ export function Topics({ params }) {
         <${Search} param="of" label="Attribute" />
       `}
     >
+      <${MissingRules} />
       <${Choices} param="status" label="Status" choices=${STATUSES} />
       <${Table}
         label="Topics"

@@ -23,6 +23,7 @@ export function TopicState({ topic }) {
   if (topic.contested) return html`<${State} state="contested" />`;
   if (topic.ruling) return html`<${State} state="ruled" tone="good" />`;
   if (topic.promoted.length) return html`<${State} state="promoted" />`;
+  if (topic.waiting) return html`<${State} state="waiting" />`;
   return topic.findings.length > 0 && html`<${State} state="undecided" />`;
 }
 
@@ -46,7 +47,8 @@ export function TopicPanel({ topic, past = false, colourOf = (_, index) => index
     return html`
       <div class="card flush">
         <${Empty} icon="layers" title="This topic has no findings">
-          ${past ? "No agent had a current observation of it then." : "No agent has a current observation of it."}
+          ${topic.question && html`<${Prose} text=${topic.question} />`}
+          ${topic.abstentions.length ? topic.why : past ? "No agent had a current observation of it then." : "No agent has a current observation of it."}
         <//>
       </div>
     `;
@@ -104,6 +106,7 @@ function TopicSummary({ topic, opener }) {
   return html`<div class=${classes("topic-summary", tone)}>
     <span class="icon-badge ${tone}"><${Icon} name=${icon} /></span>
     <div class="stack compact">
+      ${topic.question && html`<div class="muted"><${Prose} text=${topic.question} /></div>`}
       <${Why} why=${topic.why} />
       ${contested && html`<${Leaders} topic=${topic} />`}
       ${
@@ -136,13 +139,15 @@ function TopicSummary({ topic, opener }) {
   </div>`;
 }
 
-/** The server's explanation ends with what promotion still needs, which is shown first. */
+/** The server's explanation says what promotion still needs, which is shown first. */
 function Why({ why }) {
-  const [, explanation, missing] = /^(Sources disagree.*\.) (.* needs .*)$/s.exec(why) ?? [];
+  const [, explanation, missing, notes] =
+    /^(Sources disagree.*\.) (.* needs .*? settle it\.)(.*)$/s.exec(why) ?? [];
   if (!missing) return html`<p class="why">${why}</p>`;
   return html`<div class="why">
     <p><strong>${missing}</strong></p>
     <p class="muted">${explanation}</p>
+    ${notes && html`<p class="muted">${notes}</p>`}
   </div>`;
 }
 
@@ -151,6 +156,10 @@ const Quoted = ({ value }) =>
 
 const quotedList = (values) =>
   values.map((value, at) => html`${at > 0 && ", "}<${Quoted} value=${value} />`);
+
+const wordingsOf = (finding) => [
+  ...new Map(finding.observations.map(({ value }) => [stringify(value), value])).values(),
+];
 
 function MergeNotices({ topic, opener }) {
   return html`
@@ -163,6 +172,19 @@ function MergeNotices({ topic, opener }) {
           <${Quoted} value=${pair[0]} /> and <${Quoted} value=${pair[1]} /> may be two wordings of one thing.
         <//>`,
     )}
+    ${topic.findings
+      .filter((finding) => finding.matched)
+      .slice(0, MAX_COLLAPSED_FINDINGS)
+      .map(
+        (finding) =>
+          html`<${Notice}
+          tone="plain"
+          icon="merge"
+          action=${html`<${WriteButton} kind="small" onClick=${opener(UnmergeDialog, { merge: { values: wordingsOf(finding) } })}>Part them<//>`}
+        >
+          A match rule joined ${count(wordingsOf(finding).length, "wording")} as <${Quoted} value=${finding.value} />.
+        <//>`,
+      )}
     ${topic.merges.map(
       (merge) =>
         html`<${Notice}
@@ -177,7 +199,7 @@ function MergeNotices({ topic, opener }) {
 }
 
 function Policy({ policy }) {
-  const { threshold, min_voices, requires, many, half_life, tolerance } = policy;
+  const { threshold, min_voices, requires, many, half_life, tolerance, match, quorum, within } = policy;
   return html`<p class="row muted">
     <span>
       Promotion takes ${percent(threshold)} confidence (the tick on each bar)
@@ -187,5 +209,8 @@ function Policy({ policy }) {
     ${many && html`<${Badge}>many values<//>`}
     ${half_life && html`<${Badge}>half-life ${duration(half_life)}<//>`}
     ${tolerance !== null && html`<${Badge}>tolerance ${tolerance}<//>`}
+    ${match && html`<${Badge}>match ${typeof match === "string" ? match : "by fields"}<//>`}
+    ${quorum && html`<${Badge}>quorum ${quorum}<//>`}
+    ${within && html`<${Badge}>within ${duration(within)}<//>`}
   </p>`;
 }

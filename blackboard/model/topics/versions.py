@@ -75,6 +75,8 @@ class TopicVersion(NamedTuple):
         return bool(self.flags & MANY or self.record.lists)
 
     def promoted(self) -> dict[str, FindingState]:
+        if not self.rows or self.rows[0].status != PROMOTED:
+            return {}
         return {row.key: row for row in self.rows if row.status == PROMOTED}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from blackboard.model.findings import Policy
 from blackboard.model.topics.versions import (
     CANDIDATE,
+    CONTESTED,
     OUTRANKED,
     PROMOTED,
     REJECTED,
@@ -36,9 +37,13 @@ def is_refuted(count: FindingCount, confidence: float) -> bool:
 
 
 def is_contested(rows: Sequence[FindingState], policy: Policy) -> bool:
-    candidates = [row for row in rows if row.status == CANDIDATE]
-    has_rivals = len(candidates) > 1 and not policy.many
-    return has_rivals or any(row.voices_against for row in candidates)
+    has_candidate = False
+    for row in rows:
+        if row.status == CANDIDATE:
+            if row.voices_against or (has_candidate and not policy.many):
+                return True
+            has_candidate = True
+    return False
 
 
 def tally_topic(
@@ -101,7 +106,9 @@ def events_between(old: TopicVersion, new: TopicVersion) -> Iterator[tuple[str, 
 
     Demotions come first, so that a reader never holds two rivals.
     """
-    before, after = _by_id(old, old.promoted()), _by_id(new, new.promoted())
+    before, after = old.promoted(), new.promoted()
+    if old.record.ids or new.record.ids:
+        before, after = _by_id(old, before), _by_id(new, after)
     if before.keys() != after.keys():
         rows = _by_id(new, {row.key: row for row in new.rows})
         for id, row in before.items():
@@ -114,12 +121,11 @@ def events_between(old: TopicVersion, new: TopicVersion) -> Iterator[tuple[str, 
         yield from (("finding.promoted", id, row) for id, row in after.items() if id not in before)
     if new.challenges and not old.challenges:
         yield "ruling.challenged", new.record.id_of(new.rows[0].key), new.rows[0]
-    if new.contested != old.contested:
+    if (new.flags ^ old.flags) & CONTESTED:
         record, leader = (new.record, new.rows[0]) if new.rows else (old.record, old.rows[0])
         type = "conflict.opened" if new.contested else "conflict.resolved"
         yield type, record.id_of(leader.key), leader
 
 
 def _by_id(version: TopicVersion, rows: dict[str, FindingState]) -> dict[str, FindingState]:
-    record = version.record
-    return {record.id_of(key): row for key, row in rows.items()} if record.ids else rows
+    return {version.record.id_of(key): row for key, row in rows.items()}
