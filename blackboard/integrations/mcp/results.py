@@ -129,7 +129,9 @@ def topic(found: Topic, render: Callable[[Finding], ToolResult] = _with_notes) -
         "why": truncate(found.why),
         "contested": found.contested,
         "findings": shown,
-    } | compact(more_findings=len(found.findings) - len(shown) or None)
+    } | compact(
+        question=truncate(found.question), more_findings=len(found.findings) - len(shown) or None
+    )
 
 
 def conflict(found: Topic) -> ToolResult:

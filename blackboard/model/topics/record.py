@@ -21,6 +21,7 @@ class TopicRecord(NamedTuple):
     """The seq of the observation or command that gave the question."""
     first_answer: int = 0
     """The time of the first answer or abstention."""
+    has_quorum: bool = False
     waiting: bool = False
     """Nothing can be promoted yet, for want of a quorum."""
     answered: int = 0

@@ -87,6 +87,11 @@ def sort_key(row: FindingState) -> tuple[int, float, int]:
     return row.status, -row.confidence, row.ref
 
 
+def quorum_sort_key(row: FindingState) -> tuple[int, float, str]:
+    """Under a quorum, the order of arrival must not even break a tie."""
+    return row.status, -round(row.confidence, 12), row.key
+
+
 def depth_after(old: TopicVersion, size: int) -> int:
     """The `depth` of the version that follows `old`, and has `size` rows and wordings."""
     if size <= _MAX_ROWS_WITHOUT_DELTAS or not old.number or old.depth >= min(size // 4, 255):
@@ -125,8 +130,9 @@ def decode(members: Sequence[str]) -> TopicVersion:
             records.clear()
         for key, *rest in _ROW.iter_unpack(body[start:]):
             rows[key] = FindingState(key.decode(), *rest)
-    ranked = sorted((row for row in rows.values() if row.status != _REMOVED), key=sort_key)
+    record = decode_record(records) if records else NO_RECORD
+    kept = (row for row in rows.values() if row.status != _REMOVED)
+    ranked = sorted(kept, key=quorum_sort_key if record.has_quorum else sort_key)
     position = members[0][TOPIC_ID_CHARS:_BODY_START]
     order = int(position[:12], 16), int(position[12:20], 16), int(position[20:], 16)
-    record = decode_record(records) if records else NO_RECORD
     return TopicVersion._make((*order, *header, ranked, record))

@@ -11,6 +11,7 @@ from blackboard.model.topics.versions import (
     REJECTED,
     FindingState,
     TopicVersion,
+    quorum_sort_key,
     sort_key,
 )
 from controller.corroboration.core.policies import Rules
@@ -18,6 +19,7 @@ from controller.corroboration.core.voices import FindingCount
 
 _HYSTERESIS = 0.1
 """How far a promoted finding may fall below the threshold, so that it does not flap."""
+_ROUNDING = 1e-12
 
 
 def is_promotable(count: FindingCount, confidence: float, policy: Policy, promoted: bool) -> bool:
@@ -81,21 +83,24 @@ def tally_topic(
             winners.append(row)
     if len(rows) > 1:
         if winners and not policy.many:
-            rows = _with_one_winner(rows, winners, promoted)
-        rows.sort(key=sort_key)
+            rows = _with_one_winner(rows, winners, promoted, policy)
+        rows.sort(key=sort_key if policy.quorum is None else quorum_sort_key)
     return rows
 
 
 def _with_one_winner(
-    rows: Sequence[FindingState], winners: Sequence[FindingState], promoted: Collection[str]
+    rows: Sequence[FindingState], winners: Sequence[FindingState], promoted: Collection[str], policy: Policy
 ) -> list[FindingState]:
     """Under a low threshold several can qualify. The promoted one stays until clearly passed."""
 
     def lead(row: FindingState) -> float:
         return row.confidence + (_HYSTERESIS if row.key in promoted else 0)
 
-    best = max(winners, key=lambda row: (lead(row), -row.ref))
-    to_beat = lead(best)
+    if policy.quorum is None:
+        best = max(winners, key=lambda row: (lead(row), -row.ref))
+    else:
+        best = min(winners, key=lambda row: quorum_sort_key(row._replace(confidence=lead(row))))
+    to_beat = lead(best) + _ROUNDING
     if any(row.status <= CANDIDATE and row.confidence > to_beat for row in rows):
         return [row.with_status(CANDIDATE) if row.status == PROMOTED else row for row in rows]
     return [r if r is best or r.status > CANDIDATE else r.with_status(OUTRANKED) for r in rows]

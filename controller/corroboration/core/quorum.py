@@ -15,6 +15,8 @@ def with_wait(
     A topic that `is_settled` does not wait again when an answer is retracted or expires. One
     that has lost all its answers starts afresh.
     """
+    if record.has_quorum != (policy.quorum is not None):
+        record = record._replace(has_quorum=policy.quorum is not None)
     if not votes:
         record = record._replace(first_answer=0, timed_out=False)
     if (policy.quorum or policy.within) and not (is_settled or record.timed_out):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.topics.placing import place, place_all
 from blackboard.model.topics.record import NO_RECORD, TopicRecord
-from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion, sort_key
+from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion, quorum_sort_key, sort_key
 from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
 from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.promotion import tally_topic
@@ -153,7 +153,7 @@ def _update_totals(
             return None
     if len(rows) > _MAX_EXACT_ROWS:
         rows = [old[r.key] if is_unchanged(r, old.get(r.key)) else r for r in rows]
-        rows.sort(key=sort_key)
+        rows.sort(key=quorum_sort_key if record.has_quorum else sort_key)
     return Tally(rows, challenges, None, totals)
 
 
