@@ -14,7 +14,7 @@ BOOKS = {
     "Beloved": "Toni Morrison",
     "Dracula": "Bram Stoker",
     "Ulysses": "James Joyce",
-    "Rebecca": "Daphne du Maurier",
+    "Lolita": "Vladimir Nabokov",
     "Ivanhoe": "Walter Scott",
     "Herzog": "Saul Bellow",
 }
@@ -52,7 +52,7 @@ async def test_agents_that_are_right_in_their_own_words_promote_and_gain_trust(b
             await stack.enter_async_context(agent.running())
         for book, author in BOOKS.items():
             topic = await board.ask(book, "author", question=f"Who wrote {book}?")
-            assert author in topic.promoted[0].value
+            assert [author in finding.value for finding in topic.promoted] == [True], topic.why
             assert topic.question == f"Who wrote {book}?"
     assert asked == [f"Who wrote {book}?" for book in BOOKS for _ in range(2)]
     await board.settle()
@@ -102,9 +102,10 @@ async def test_spellings_are_one_finding_under_the_fitting_rule_and_until_it_is_
         ("boolean", "yes", True),
     ]
     for at, (rule, *values) in enumerate(pairs):
-        await say(board, *values, attribute=f"a{at}")
+        await say(board, *values, attribute=f"a{at}", first=2 * at)
         await board.set_policy(f"a{at}", match=rule)
         topic = await board.topic("checkout", f"a{at}")
+        assert len(topic.promoted) == 1, topic.why
         (finding,) = topic.promoted
         assert [each.value for each in finding.observations] == values
         assert f'The rule "{rule}" joined' in topic.why
