@@ -36,7 +36,9 @@ async def finding_events(board):
     return [(e.type.partition(".")[2], e.value) for e in await events_of(board, "finding.*")]
 
 
-async def test_agents_that_are_right_in_their_own_words_promote_and_gain_trust(board, agent_options):
+async def test_agents_that_are_right_in_their_own_words_promote_and_gain_trust(
+    board, agent_options
+):
     asked = []
     async with AsyncExitStack() as stack:
         for name, style in STYLES.items():

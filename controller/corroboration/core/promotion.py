@@ -89,7 +89,10 @@ def tally_topic(
 
 
 def _with_one_winner(
-    rows: Sequence[FindingState], winners: Sequence[FindingState], promoted: Collection[str], policy: Policy
+    rows: Sequence[FindingState],
+    winners: Sequence[FindingState],
+    promoted: Collection[str],
+    policy: Policy,
 ) -> list[FindingState]:
     """Under a low threshold several can qualify. The promoted one stays until clearly passed."""
 

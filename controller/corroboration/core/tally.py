@@ -7,7 +7,13 @@ from typing import NamedTuple
 from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.topics.placing import place, place_all
 from blackboard.model.topics.record import NO_RECORD, TopicRecord
-from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion, quorum_sort_key, sort_key
+from blackboard.model.topics.versions import (
+    PROMOTED,
+    FindingState,
+    TopicVersion,
+    quorum_sort_key,
+    sort_key,
+)
 from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
 from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.promotion import tally_topic

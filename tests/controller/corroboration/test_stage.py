@@ -50,7 +50,9 @@ async def write(board, random, count, *, in_words):
             source = f"s{random.randrange(90 if subject == 'crowd' else 5)}"
             value, question = min(value, random.randrange(4)), None
             if in_words:
-                value = random.choice(["{}", "{}.0", "It is {}.", "{} of them", "N/A"]).format(value)
+                value = random.choice(["{}", "{}.0", "It is {}.", "{} of them", "N/A"]).format(
+                    value
+                )
                 question = random.choice([None] * 9 + ["How many are there?"])
             await import_rows(
                 board,
@@ -104,7 +106,13 @@ async def test_a_restart_at_any_point_gives_the_same_findings(gateway, seed, mon
                     events += await run_stage(store, lease, random)
                 versions, _ = await topics.scan(store)
                 rows = {
-                    id: (list(v.rows), v.flags, v.challenges, v.number, v.record._replace(first_answer=0))
+                    id: (
+                        list(v.rows),
+                        v.flags,
+                        v.challenges,
+                        v.number,
+                        v.record._replace(first_answer=0),
+                    )
                     for id, v in versions.items()
                 }
                 results.append((rows, events, await topics.weights(store)))
@@ -130,7 +138,11 @@ async def test_a_lagging_controller_ends_a_wait_where_the_log_says(gateway, batc
         await eventually(has_passed)
         await import_rows(board, [("c", "x", "fine"), ("d", "x", "fine")], confidence=0.9)
         events = await run_stage(store, lease, None, batch)
-    assert [kind for kind, *_ in events] == ["finding.promoted", "finding.demoted", "conflict.opened"]
+    assert [kind for kind, *_ in events] == [
+        "finding.promoted",
+        "finding.demoted",
+        "conflict.opened",
+    ]
 
 
 async def test_an_attribute_lists_its_topics_also_those_from_before_the_index(gateway):

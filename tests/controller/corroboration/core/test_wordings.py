@@ -18,13 +18,15 @@ CASES = [
     ({"match": "number", "tolerance": "2%", "abstain": ["unknown"]}, AMOUNTS),
     ({"match": "number", "tolerance": 1.5, "choices": [100, 200]}, AMOUNTS),
     ({"match": "answer"}, ANSWERS),
-    ({"match": {"line": 2}, "many": True}, [{"line": n, "why": n % 2} for n in range(0, 12)]),
+    ({"match": {"line": 2}, "many": True}, [{"line": n, "why": n % 2} for n in range(12)]),
 ]
 
 
 def outcome(driver):
     rows = driver.topic.version.rows
-    return {repr(driver.values[r.ref]): (r.status, *counts(r), round(r.confidence, 9)) for r in rows}
+    return {
+        repr(driver.values[r.ref]): (r.status, *counts(r), round(r.confidence, 9)) for r in rows
+    }
 
 
 @pytest.mark.parametrize(("policy", "values"), CASES)
