@@ -8,9 +8,10 @@ from pydantic_core import from_json
 from blackboard.model.findings import Policy
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.versions import EMPTY_VERSION, HAS_COMMANDS, HAS_RECORD, MANY
+from controller.corroboration.core.grouped_votes import TopicContent
 from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.running_totals import RunningTotals
-from controller.corroboration.core.topic import LogPoint, TopicContent, TopicState
+from controller.corroboration.core.topic import LogPoint, TopicState
 from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.core.weights import TopicScores
 from namespaces.board_store import BoardStore

@@ -96,8 +96,9 @@ def _set_refs(counts: dict[str, FindingCount], topic: TallyInput) -> None:
     for key, seq in topic.ruled.items():
         finding = counts.setdefault(key, FindingCount(seq))
         finding.ref = min(seq, finding.ref)
+    refs = topic.refs
     for key, finding in counts.items():
-        finding.ref = topic.refs.get(key, finding.ref)
+        finding.ref = refs.get(key, finding.ref)
 
 
 def tally_changes(

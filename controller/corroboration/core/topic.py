@@ -1,10 +1,10 @@
 """One topic in the controller's memory. Each change produces its next version.
 
-A change goes through `wordings` (which finding is it for?), `quorum` (may anything be promoted
-yet?) and `tally` (the findings), and then the sources' reliability is updated.
+A change updates the topic's record (`grouped_votes`), then its findings (`tally`), and then the
+reliability of its sources.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -12,24 +12,20 @@ from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.topics import versions
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.items import record_seq
-from blackboard.model.topics.judges import may_judge
-from blackboard.model.topics.placing import place_all, was_shown
 from blackboard.model.topics.record import NO_RECORD
 from blackboard.model.topics.similar import are_rewordings
 from blackboard.model.topics.versions import ALIKE, EMPTY_VERSION, TopicVersion
-from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
-from blackboard.model.topics.wordings import NO_OVERRIDES, Anchors, Overrides
+from blackboard.model.topics.votes import CurrentVotes, Vote
+from blackboard.model.topics.wordings import NO_OVERRIDES, Overrides
 from controller.corroboration.core import tally
+from controller.corroboration.core.grouped_votes import GroupedVotes, TopicContent
 from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.promotion import is_contested, tally_topic
-from controller.corroboration.core.quorum import with_wait
 from controller.corroboration.core.running_totals import RunningTotals
-from controller.corroboration.core.sets.fit import SetSample
 from controller.corroboration.core.sets.rates import DEFAULT_RATES
-from controller.corroboration.core.sets.tally import has_disputed_item, sample_of
+from controller.corroboration.core.sets.tally import has_disputed_item
 from controller.corroboration.core.voices import FindingCount
 from controller.corroboration.core.weights import MAX_ONLINE_VOTES, WeightedVote, Weights
-from controller.corroboration.core.wordings import ExactGrouper, Wordings, grouper_for
 
 MAX_EAGER_WORDINGS = 64
 """With more wordings than this under a match rule, a topic is tallied once a turn."""
@@ -44,26 +40,10 @@ class LogPoint(NamedTuple):
     time: int
 
 
-class TopicContent(NamedTuple):
-    """What a topic needs of its stored records, beside its votes."""
-
-    question: str | None = None
-    values: Mapping[int, Any] = {}
-    """By seq: for a match rule those of the votes, and for a tolerance those of the findings."""
-    commands: Sequence[TopicCommand] = ()
-    question_seq: int = 0
-    """The record that gave the question; 0 if it is the policy's."""
-    first_answer: int = 0
-    """The time of the oldest current answer, if it is known."""
-
-
-class TopicState:
+class TopicState(GroupedVotes):
     """It follows from what is stored, so evicting and loading it changes no result."""
 
-    __slots__ = (
-        "_weighted", "attribute", "overrides", "rates", "record", "rules", "totals", "untallied",
-        "version", "votes", "wordings",
-    )  # fmt: skip
+    __slots__ = ("_weighted", "attribute", "rates", "totals", "untallied")
 
     def __init__(
         self,
@@ -73,45 +53,14 @@ class TopicState:
         votes: Iterable[Vote] = (),
         content: TopicContent | None = None,
     ) -> None:
-        self.attribute, self.rules, self.version = attribute, rules, version
-        self.record = version.record
-        self.votes = CurrentVotes(rules.policy.many, votes)
-        self.overrides = NO_OVERRIDES
+        super().__init__(rules, version, votes, content)
+        self.attribute = attribute
         self.rates = DEFAULT_RATES
         """Of its attribute, for lists. The updater sets them before each change."""
         self.totals: RunningTotals | None = None
         self.untallied: list[tuple[Vote, int]] = []
         """The votes added (1) and removed (-1) since the last version."""
-        self.wordings: Wordings | None = None
-        """None while each wording is a finding of its own, and the topic needs no record."""
         self._weighted: list[WeightedVote] | None = None if version.number else []
-        if content is not None or not rules.is_plain or version.flags & versions.HAS_RECORD:
-            self._restore(content or TopicContent())
-
-    @property
-    def deadline(self) -> int | None:
-        """When it stops waiting for its quorum, if it is waiting."""
-        return self.record.deadline(self.rules.policy.within) if self.record.waiting else None
-
-    @property
-    def has_lists(self) -> bool:
-        return self.wordings is not None and self.wordings.lists > 0
-
-    @property
-    def items(self) -> int:
-        """How many its lists have in all."""
-        return 0 if self.wordings is None else self.wordings.items
-
-    def set_sample(self) -> SetSample:
-        return sample_of(self.votes, self.record, self._rulings())
-
-    def own_items(self, vote: Vote) -> list[str]:
-        """Of what a list's source was shown, the keys of what it had listed at first hand."""
-        own, record = self.votes.answer_of(vote.source), self.record
-        placed = place_all([own], record) if own else []
-        found = {key for key, each in placed if each.provenance is not Provenance.REPEATED}
-        ids = set(map(record.id_of, found))
-        return [key for key in vote.shown if key in ids or record.finding_of(key) in found]
 
     def add(self, vote: Vote, at: LogPoint, weights: Weights, value: Any = None) -> list[Vote]:
         """Adds a vote. Returns the votes that are superseded, which may be the new one.
@@ -125,7 +74,9 @@ class TopicState:
             return [vote]
         if (replaced := self.votes.add(vote)) is None:
             return [vote]
-        self.untallied += [*((each, -1) for each in replaced), (vote, 1)]
+        for each in replaced:
+            self.untallied.append((each, -1))
+        self.untallied.append((vote, 1))
         if wordings is not None:
             wordings.replace(replaced, vote, value, self.overrides)
             if not (self.record.first_answer or vote.refutes):
@@ -135,7 +86,7 @@ class TopicState:
             if wordings.items > _MAX_EAGER_ITEMS:
                 return replaced
         self.catch_up(at, weights)
-        self._train(sample, self.ruled_key(), weights)
+        self._train(sample, weights)
         return replaced
 
     def add_first(self, vote: Vote, time: int, weights: Weights) -> bool:
@@ -163,7 +114,7 @@ class TopicState:
             if self.wordings is not None:
                 self.wordings.remove(removed)
             self.catch_up(at, weights)
-            self._train(sample, self.ruled_key(), weights)
+            self._train(sample, weights)
 
     def catch_up(self, at: LogPoint, weights: Weights) -> None:
         """Makes the version that follows from `untallied`."""
@@ -189,7 +140,7 @@ class TopicState:
         self._weighted = None
         if sample is not None:
             after = [] if self.record.waiting else self._count(weights)
-            self._update_reliability(sample, after, ruled, weights)
+            self._update_reliability(sample, after, ruled, self.ruled_key(), weights)
         self._advance(
             tally.tally_all(topic, weights), LogPoint(command.seq, command.time), command.seq
         )
@@ -224,7 +175,7 @@ class TopicState:
         sample = self._training_sample(weights)
         self.record = self.record._replace(timed_out=True)
         self._advance(tally.tally_all(self._regroup()[0], weights), at, self.version.written)
-        self._train(sample, self.ruled_key(), weights)
+        self._train(sample, weights)
 
     def forget(self, erased: Collection[int], at: LogPoint, weights: Weights) -> None:
         """Recounts after an erasure. A surviving record replaces each `ref` that was erased."""
@@ -248,58 +199,6 @@ class TopicState:
             return []
         return self._count(weights) if self._weighted is None else self._weighted
 
-    def ruled_key(self) -> str | None:
-        return next(iter(self._rulings()), None) if self.overrides.rulings else None
-
-    def _load(self, content: TopicContent) -> Wordings:
-        self.overrides = (
-            Overrides(content.commands, self.record.ignored_merges)
-            if content.commands
-            else NO_OVERRIDES
-        )
-        self.record = self.record._replace(question=content.question_seq)
-        self.wordings = wordings = Wordings(grouper_for(self.rules, content.question))
-        wordings.load(self.votes, content.values)
-        for command in content.commands:
-            wordings.grouper.note(command)
-        return wordings
-
-    def _restore(self, content: TopicContent) -> None:
-        wordings, version = self._load(content), self.version
-        if anchors := self._anchors():
-            anchors.restore(version, content.values, self.overrides)
-        if version.number and not version.flags & versions.HAS_RECORD:
-            # It was stored before versions had their wordings.
-            self.record = wordings.regroup(self.record, version.rows, self.overrides).record
-            self.version = version._replace(record=self.record)
-
-    def _need_wordings(self) -> Wordings:
-        if self.wordings is None:
-            self.wordings = Wordings(ExactGrouper(self.rules))
-            self.wordings.load(self.votes, {})
-        return self.wordings
-
-    def _anchors(self) -> Anchors | None:
-        grouper = None if self.wordings is None else self.wordings.grouper
-        return grouper.anchors if isinstance(grouper, ExactGrouper) else None
-
-    def _rewords_own_evidence(self, vote: Vote, value: Any, wordings: Wordings) -> bool:
-        """A source that repeats its own finding in other words must not undo its evidence."""
-        own = self.votes.answer_of(vote.source) if vote.shown or vote.provenance else None
-        if own is None or vote.refutes or own.key == vote.key:
-            return False
-        finding = self.record.finding_of(own.key)
-        if own.provenance is Provenance.REPEATED or was_shown(own, finding, self.record):
-            return False
-        return (vote.provenance > own.provenance or was_shown(vote, finding, self.record)) and (
-            self.record.finding_of(vote.key) == finding
-            or wordings.joins(vote, value, own, self.overrides)
-        )
-
-    def _rulings(self) -> dict[str, int]:
-        many = self.votes.many or self.record.lists > 0
-        return self.overrides.ruled(self.record, many) if self.overrides.rulings else {}
-
     def _count(self, weights: Weights) -> list[WeightedVote]:
         return tally.count(self.votes, self.record, self.rules, weights).weighted
 
@@ -308,44 +207,16 @@ class TopicState:
     ) -> tuple[tally.TallyInput, bool]:
         """Brings the record up to date. Also tells whether a wording has changed its finding."""
         promoted: Collection[str] = self.version.promoted() if keep_promoted else ()
-        if self.wordings is None:
-            return self._input(promoted, stale_refs), False
-        screened = self._screen_verdicts(self.wordings)
-        record, successors, moved = self.wordings.regroup(
-            self.record, self.version.rows, self.overrides
-        )
-        if successors is not None:
-            promoted = {successors[key] for key in promoted if key in successors}
-        self.record = record._replace(abstentions=self.wordings.count_abstentions(record))
-        ruled = self._rulings()
-        is_settled = bool(
-            set(promoted) - ruled.keys() or (ruled and not (self.votes.many or record.lists))
-        )
-        self.record = with_wait(self.record, self.votes, self.rules.policy, is_settled=is_settled)
-        return self._input(promoted, stale_refs), moved or screened
-
-    def _screen_verdicts(self, wordings: Wordings) -> bool:
-        """Applies the policy's `judges`. True if the topic must be tallied from all its votes."""
-        old, policy, verdicts = self.record, self.rules.policy, self.overrides.verdicts
-        if not (verdicts or old.ignored_merges or old.by_verdict):
-            return False
-        sources = {vote.source for vote in self.votes}
-        barred = {by for by in set(verdicts.values()) if not may_judge(by, policy.judges, sources)}
-        ignored = [seq for seq, by in verdicts.items() if by in barred]
-        if verdicts and self.overrides.ignored != set(ignored):
-            self.overrides = self.overrides.ignoring(ignored)
-            wordings.invalidate()
-        is_guarded = verdicts and policy.requires and policy.judges is None
-        joined = wordings.joined_by_verdicts(self.overrides) if is_guarded else ()
-        self.record = old._replace(ignored_merges=ignored or (), by_verdict=joined or ())
-        return bool(joined or old.by_verdict)
+        promoted, moved = self._update_record(promoted)
+        return self._input(promoted, stale_refs), moved
 
     def _input(
         self, promoted: Collection[str], stale_refs: Collection[int] = ()
     ) -> tally.TallyInput:
-        refs = {
-            row.key: row.ref for row in self.version.rows if record_seq(row.ref) not in stale_refs
-        }
+        rows = self.version.rows
+        if stale_refs:
+            rows = [row for row in rows if record_seq(row.ref) not in stale_refs]
+        refs = {row.key: row.ref for row in rows}
         if self.wordings is not None:
             refs.update(
                 self.wordings.grouper.refs if self.record.matched else self.overrides.targets
@@ -367,20 +238,19 @@ class TopicState:
             return None
         return self.weighted_votes(weights)
 
-    def _train(
-        self, before: list[WeightedVote] | None, ruled: str | None, weights: Weights
-    ) -> None:
+    def _train(self, before: list[WeightedVote] | None, weights: Weights) -> None:
         if before is not None and self._weighted is not None:
-            self._update_reliability(before, self.weighted_votes(weights), ruled, weights)
+            ruled = self.ruled_key()
+            self._update_reliability(before, self.weighted_votes(weights), ruled, ruled, weights)
 
     def _update_reliability(
         self,
         before: list[WeightedVote],
         after: list[WeightedVote],
         ruled: str | None,
+        ruled_now: str | None,
         weights: Weights,
     ) -> None:
-        ruled_now = self.ruled_key()
         if len(before) > 1 or len(after) > 1 or ruled or ruled_now:
             oldest = next(iter(self.votes), None)
             # Hashed, since seqs often come in a fixed stride.

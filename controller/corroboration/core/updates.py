@@ -16,10 +16,11 @@ from blackboard.model.topics.versions import (
 from blackboard.model.topics.votes import Vote
 from blackboard.model.values import SUBJECT_ID_CHARS
 from controller.corroboration.core.background import MIN_REFIT_SAMPLES, BackgroundWork
+from controller.corroboration.core.grouped_votes import TopicContent
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.promotion import events_between
 from controller.corroboration.core.sets.learning import SetModels
-from controller.corroboration.core.topic import LogPoint, TopicContent, TopicState
+from controller.corroboration.core.topic import LogPoint, TopicState
 from controller.corroboration.core.weights import Weights
 
 _MAX_KNOWN_SOURCES = 10_000

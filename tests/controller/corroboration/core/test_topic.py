@@ -10,9 +10,10 @@ from blackboard.model.topics.similar import similar_pairs
 from blackboard.model.topics.versions import STATUSES, decode, encode
 from blackboard.model.topics.votes import Provenance, Vote, link, number_in
 from blackboard.model.values import topic_id, value_key
+from controller.corroboration.core.grouped_votes import TopicContent
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.promotion import events_between
-from controller.corroboration.core.topic import LogPoint, TopicContent, TopicState
+from controller.corroboration.core.topic import LogPoint, TopicState
 from controller.corroboration.core.weights import Weights
 
 HOUR = 3600 * 10**6
