@@ -53,6 +53,7 @@ nav:
   - Guide:
       - board.md
       - findings.md
+      - matching.md
       - objects.md
       - asking.md
       - corroboration.md
