@@ -62,6 +62,7 @@ nav:
       - runs.md
       - actions.md
       - replay.md
+      - results.md
       - memory.md
       - context.md
       - console.md

@@ -4,13 +4,24 @@ Sizes are checked against the `Limits` passed as pydantic's validation context. 
 its own. A client passes none, and checks only that the input can be sent.
 """
 
+import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    Secret,
+    SecretBytes,
+    SecretStr,
+    StrictInt,
+    ValidationInfo,
+)
 from pydantic_core import PydanticCustomError, PydanticSerializationError, to_json
 from pydantic_core import to_jsonable_python as to_jsonable
 
@@ -21,6 +32,7 @@ T = TypeVar("T")
 
 MAX_SECONDS = 100 * 365 * 86_400
 MAX_SEQ = 2**48
+SECRET_TYPES = (SecretStr, SecretBytes, Secret)
 # Python's parser and ours reject longer integers, so one could be stored but never read back.
 _MAX_INTEGER = 10**4000
 
@@ -68,7 +80,7 @@ def _validate_text(text: str, info: ValidationInfo) -> str:
     return text
 
 
-def _to_plain_json(value: Any, max_depth: int) -> Any:
+def _to_plain_json(value: Any, max_depth: int, convert: Callable[[Any], Any]) -> Any:
     """Converts the value to plain JSON types, nested at most `max_depth` levels deep."""
     kind = type(value)
     if kind is str:
@@ -83,15 +95,17 @@ def _to_plain_json(value: Any, max_depth: int) -> Any:
         if max_depth == 0:
             raise over_limit("nesting", "is nested too deeply")
         if isinstance(value, dict):
-            return _to_plain_object(value, max_depth - 1)
-        return [_to_plain_json(item, max_depth - 1) for item in value]
+            return _to_plain_object(value, max_depth - 1, convert)
+        return [_to_plain_json(item, max_depth - 1, convert) for item in value]
     elif value is not None and kind is not bool:
-        return sort_sets(value, _to_plain_json(_jsonable(value), max_depth))
+        return sort_sets(value, _to_plain_json(convert(value), max_depth, convert))
     return value
 
 
-def _to_plain_object(value: dict[Any, Any], max_depth: int) -> dict[str, Any]:
-    plain = {_to_key(key): _to_plain_json(item, max_depth) for key, item in value.items()}
+def _to_plain_object(
+    value: dict[Any, Any], max_depth: int, convert: Callable[[Any], Any]
+) -> dict[str, Any]:
+    plain = {_to_key(key): _to_plain_json(item, max_depth, convert) for key, item in value.items()}
     if len(plain) < len(value):
         raise field_error("holds two keys that are the same as text, so one would be lost")
     return plain
@@ -103,9 +117,16 @@ def _to_key(key: Any) -> str:
     return text
 
 
-def _jsonable(value: Any) -> Any:
+def _from_numpy(value: Any) -> Any:
+    if type(value).__module__ != "numpy" or getattr(value, "dtype", None) is None:
+        raise TypeError
+    # As Python's own types, times would be bare numbers.
+    return value.astype(str).tolist() if value.dtype.kind in "mM" else value.tolist()
+
+
+def _jsonable(value: Any, *, whole: bool = False) -> Any:
     try:
-        return to_jsonable(value)
+        return to_jsonable(value, fallback=_from_numpy, serialize_as_any=whole)
     except (PydanticSerializationError, TypeError, ValueError):
         raise field_error(
             f"holds a {type(value).__name__}, which is not JSON; "
@@ -113,12 +134,43 @@ def _jsonable(value: Any) -> Any:
         ) from None
 
 
-def _validate_value(value: Any, info: ValidationInfo) -> Any:
+def _holds_secret(value: Any) -> bool:
+    """Whether its JSON would show stars."""
+    parts: Collection[Any] = ()
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        parts = [part for name, part in value if name not in fields or not fields[name].exclude]
+    elif dataclasses.is_dataclass(value):
+        parts = [getattr(value, field.name, None) for field in dataclasses.fields(value)]
+    elif isinstance(value, Mapping):
+        parts = value.values()
+    elif isinstance(value, list | tuple | set | frozenset):
+        parts = value
+    return isinstance(value, SECRET_TYPES) or any(map(_holds_secret, parts))
+
+
+def _jsonable_without_loss(value: Any) -> Any:
+    converted = _jsonable(value, whole=True)
+    if _holds_secret(value):
+        raise field_error(
+            "holds a secret, which would come back as stars. Leave it out, or return it from a "
+            "step, which keeps it from viewers"
+        )
+    return converted
+
+
+def _validate_replayed(value: Any, info: ValidationInfo) -> Any:
+    return _validate_value(value, info, _jsonable_without_loss)
+
+
+def _validate_value(
+    value: Any, info: ValidationInfo, convert: Callable[[Any], Any] = _jsonable
+) -> Any:
     limits: Limits | None = info.context
     # The size check is much faster than the conversion, which reports anything that is not JSON.
     with suppress(PydanticSerializationError):
         _check_size(value, limits)
-    return _to_plain_json(value, limits.nesting if limits else MAX_NESTING)
+    return _to_plain_json(value, limits.nesting if limits else MAX_NESTING, convert)
 
 
 def _to_list(items: Any, info: ValidationInfo) -> Any:
@@ -167,6 +219,9 @@ Text = Annotated[str, Field(strict=True), AfterValidator(_validate_text)]
 
 Value = Annotated[Any, AfterValidator(_validate_value)]
 """Any JSON. Pydantic models, dataclasses, dates and the like are turned into JSON first."""
+
+ReplayedValue = Annotated[Any, AfterValidator(_validate_replayed)]
+"""A `Value` that a program reads back. It keeps a subclass's fields, and refuses a secret."""
 
 Items = Annotated[list[T], BeforeValidator(_to_list)]
 """A list of limited length. A single string is taken as a list of one."""

@@ -46,6 +46,10 @@ class Step(Frozen):
 
     name: str
     result: Any
+    types: str | None = None
+    """The types of the result's parts, from which its holder rebuilds it."""
+    has_hidden: bool = False
+    """The result has secret parts, which only `start_step` returns."""
     arguments: str | None = None
     """Hashes of its arguments."""
     erased: bool = False

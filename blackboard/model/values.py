@@ -11,6 +11,8 @@ from typing import Any
 SUBJECT_ID_CHARS = 16
 TOPIC_ID_CHARS = 24
 VALUE_KEY_CHARS = 12
+BINARY_PREFIX = "data:;base64,"
+"""Starts a text that stands for bytes. `forget` looks inside it."""
 _MAX_CACHED_CHARS = 64
 
 # Compatibility folding would turn 10² into 102.

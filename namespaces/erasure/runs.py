@@ -38,12 +38,12 @@ _NOT_CONTENT = frozenset({
 })  # fmt: skip
 """Of what Lua writes: states, hashes, times and the names of sources."""
 _VALUES = frozenset({
-    "constraints", "data", "decisions", "details", "fields", "goal", "lessons", "outcome",
-    "pending", "plan", "records", "result", "state", "to", "value", "was",
+    "constraints", "data", "decisions", "details", "fields", "goal", "hidden", "lessons",
+    "outcome", "pending", "plan", "records", "result", "state", "to", "value", "was",
 })  # fmt: skip
 """Users' values. Any other field is read as a name, which `-` and `_` divide into words."""
-_JSON_IN_A_STRING = frozenset({"content", "details", "result", "status_code", "value"})
-_REPLAYED = {"x": "result", "p": "value", "w": "value", "g": "value"}
+_JSON_IN_A_STRING = frozenset({"content", "details", "hidden", "result", "status_code", "value"})
+_REPLAYED = {"x": ("result", "hidden"), "p": ("value",), "w": ("value",), "g": ("value",)}
 
 
 async def erase_runs(erasure: Erasure) -> None:
@@ -198,9 +198,8 @@ def _redact_item(subject: Subject, kind: str, item: Any) -> Any:
     if new == item:
         return None
     if kind == "s" and new["name"] != item["name"]:
-        new["result"] = None
-    replayed = _REPLAYED.get(kind)
-    is_replayed = kind in "sr" or (replayed and new.get(replayed) != item.get(replayed))
+        new |= {"result": None, "hidden": None}
+    is_replayed = kind in "sr" or any(new.get(n) != item.get(n) for n in _REPLAYED.get(kind, ()))
     return _flagged(new) if is_replayed else new
 
 
@@ -208,7 +207,7 @@ def _redact_object(subject: Subject, item: Stored, *, by_lua: bool) -> Stored:
     """Keeps the names of its fields, and the numbers that are not users' values."""
 
     def redact(name: str, value: Any) -> Any:
-        if by_lua and name in _NOT_CONTENT:
+        if name == "types" or (by_lua and name in _NOT_CONTENT):
             return value
         if name in ("history", "revisions") and isinstance(value, list):
             return [_redact_object(subject, part, by_lua=by_lua) for part in value]

@@ -1,14 +1,16 @@
 """Finds a subject in text and in JSON values, as a whole word in any case, and replaces it."""
 
+import base64
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import Any, Self
 
-from blackboard.model.values import fold_text
+from blackboard.model.values import BINARY_PREFIX, fold_text
 
 ERASED = "[erased]"
 
@@ -51,7 +53,7 @@ class Subject:
 
     def may_be_in(self, stored: bytes) -> bool:
         """A quick test of a stored record, before it is decoded."""
-        if self.text is None:
+        if self.text is None or BINARY_PREFIX.encode() in stored:
             return True
         if stored.isascii():
             return self._unescaped_part.encode() in stored.lower()
@@ -63,7 +65,7 @@ class Subject:
 
     def is_in(self, value: Any, *, is_name: bool = False) -> bool:
         if isinstance(value, str):
-            return next(self._starts(fold_text(value), is_name), None) is not None
+            return next(self._starts(fold_text(_readable(value)), is_name), None) is not None
         if isinstance(value, dict):
             value = [*value, *value.values()]
         if isinstance(value, list | tuple):
@@ -81,6 +83,8 @@ class Subject:
             return [self.redact(part, is_name=is_name) for part in value]
         if not self.is_in(value, is_name=is_name):
             return value
+        if _readable(str(value)) != str(value):
+            return ERASED
         redacted = self._redact_text(str(value), is_name)
         # Folding one character at a time misses a few forms, such as decomposed Hangul.
         return ERASED if self.is_in(redacted, is_name=is_name) else redacted
@@ -118,6 +122,15 @@ class Subject:
         start = -1
         while (start := folded.find(self.text, start + 1)) >= 0:
             yield start
+
+
+def _readable(text: str) -> str:
+    """For a text that stands for bytes, the text in those bytes."""
+    if text.startswith(BINARY_PREFIX):
+        with suppress(ValueError):
+            data = base64.b64decode(text.removeprefix(BINARY_PREFIX), validate=True)
+            return data.decode(errors="replace")
+    return text
 
 
 @lru_cache(maxsize=4096)

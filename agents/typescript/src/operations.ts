@@ -680,6 +680,8 @@ export interface Action {
 export interface ActionAnswer {
   /** Set if the run is paused, or if what the caller is waiting for has not happened yet. */
   delay: Delay | null;
+  types: string | null;
+  hidden: unknown;
   /**
    * `go`: the intent is stored and the attempt may start. `differs`: the action has other
    * `arguments`. `blocked`: `action` is an unknown one that this holder has not called, so no
@@ -1127,6 +1129,11 @@ export interface DiscardTask {
 
 /** Stores how an attempt ended. It needs no lease, so a late result is recorded too. */
 export interface EndAction {
+  result?: unknown;
+  /** The types of the result's parts, in a form that the caller chooses. `forget` skips it. */
+  types?: string | null;
+  /** The result's secret parts. Only a caller that may enter the run gets them back. */
+  hidden?: unknown;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
@@ -1134,7 +1141,6 @@ export interface EndAction {
   name: string;
   attempt: string;
   state: "succeeded" | "failed" | "unknown";
-  result?: unknown;
   error?: string | null;
   status_code?: number | string | null;
   retry_after?: number | null;
@@ -2620,11 +2626,15 @@ export interface SaveStep {
   run: string;
   /** The lease token that took the run. Without one, a finished run can be replayed. */
   lease?: string | null;
+  result?: unknown;
+  /** The types of the result's parts, in a form that the caller chooses. `forget` skips it. */
+  types?: string | null;
+  /** The result's secret parts. Only a caller that may enter the run gets them back. */
+  hidden?: unknown;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   name: string;
-  result?: unknown;
   /** Hashes of its arguments, in a form that the caller chooses. */
   arguments?: string | null;
 }
@@ -2811,6 +2821,10 @@ export interface StartStep {
 export interface Step {
   name: string;
   result: unknown;
+  /** The types of the result's parts, from which its holder rebuilds it. */
+  types: string | null;
+  /** The result has secret parts, which only `start_step` returns. */
+  has_hidden: boolean;
   /** Hashes of its arguments. */
   arguments: string | null;
   /** `forget` has changed its result, so it cannot be replayed. */
@@ -2821,6 +2835,8 @@ export interface Step {
 export interface StepAnswer {
   /** Set if the run is paused, or if what the caller is waiting for has not happened yet. */
   delay: Delay | null;
+  types: string | null;
+  hidden: unknown;
   done: boolean;
   result: unknown;
   /** The hashes that it was saved with. The caller must not replay it for other arguments. */
@@ -3105,11 +3121,15 @@ export interface VerifyAction {
   run: string;
   /** The lease token that took the run. Without one, a finished run can be replayed. */
   lease?: string | null;
+  result?: unknown;
+  /** The types of the result's parts, in a form that the caller chooses. `forget` skips it. */
+  types?: string | null;
+  /** The result's secret parts. Only a caller that may enter the run gets them back. */
+  hidden?: unknown;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   name: string;
-  result?: unknown;
 }
 
 /** One independent piece of support for a finding, or of opposition to it. */

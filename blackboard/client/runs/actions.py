@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -13,10 +14,18 @@ import anyio
 
 from blackboard.client.runs.arguments import Arguments
 from blackboard.client.runs.attempts import ActionAttempt
+from blackboard.client.runs.encoding.encoder import Encoded
 from blackboard.client.runs.lease import RunLease, describe_error
-from blackboard.client.runs.results import ResultCodec, to_json_value
+from blackboard.client.runs.results import ResultCodec
 from blackboard.client.sync_bridge import call_user
-from blackboard.model.errors import ActionFailed, ActionUnknown, InvalidInput, ReplayMismatch
+from blackboard.model.errors import (
+    ActionFailed,
+    ActionUnknown,
+    InvalidInput,
+    LeaseLost,
+    ReplayMismatch,
+    RunCancelled,
+)
 from blackboard.model.operations.runs.execution import ActionAnswer, BeginAction, VerifyAction
 from blackboard.model.runs import Action
 
@@ -90,15 +99,15 @@ class ActionRunner:
         try:
             await self._lease.acquire()
             await self._lease.save_abandoned_waits()
-            action = await self._run_until_success(call)
+            action, encoded = await self._run_until_success(call)
         finally:
             self._in_flight.remove(name)
-        result = _result_of(call, action)
+        result = _result_of(call, action, encoded)
         if call.intent.to is None:
             self._done.add(name)
         return result
 
-    async def _run_until_success(self, call: ActionCall) -> Action:
+    async def _run_until_success(self, call: ActionCall) -> tuple[Action, Encoded]:
         made = late_starts = 0
         arguments: str | None = call.arguments.hashes
         cause: BaseException | None = None
@@ -126,13 +135,16 @@ class ActionRunner:
                 # An intent that an outage held up past its time-out does not use up an attempt.
                 late_starts += not attempt.has_started
                 made += attempt.has_started or late_starts > _MAX_LATE_STARTS
-                cause = attempt.error
+                cause, own = attempt.error, attempt.result
+                if own is not None and action.state == "succeeded":
+                    is_stored = own.result == action.result
+                    return action, own if is_stored else await self._stored_result(intent, own)
             elif answer.verdict == "unknown":
-                action = await self._verify(call, action, cause)
+                await self._verify(call, action, cause)
             elif answer.verdict == "failed":
                 raise _failed_error(answer, cause)
-            if action.state == "succeeded":
-                return action
+            elif action.state == "succeeded":
+                return action, Encoded(action.result, answer.types, answer.hidden)
 
     async def _attempt(
         self, attempt: ActionAttempt, intent: BeginAction
@@ -155,6 +167,14 @@ class ActionRunner:
             raise attempt.error
         return answer, action
 
+    async def _stored_result(self, intent: BeginAction, own: Encoded) -> Encoded:
+        """Another attempt's result was stored first. Only the run's holder may read its types."""
+        with suppress(LeaseLost, RunCancelled):
+            answer = await self._lease.call(intent)
+            if answer.verdict == "succeeded" and answer.action is not None:
+                return Encoded(answer.action.result, answer.types, answer.hidden)
+        return own
+
     async def _wait_until_reached(self, name: str, unknown: Action, since: float) -> None:
         """Gives other branches time to call the unknown action, while any of them advances."""
         if time.monotonic() - max(since, self._last_answer_at) > _REACH_TIMEOUT:
@@ -169,37 +189,42 @@ class ActionRunner:
             )
         await anyio.sleep(_REACH_POLL_INTERVAL)
 
-    async def _verify(
-        self, call: ActionCall, action: Action, cause: BaseException | None
-    ) -> Action:
+    async def _verify(self, call: ActionCall, action: Action, cause: BaseException | None) -> None:
         if call.verify is None or self._lease.is_finished:
             raise _unknown_error(call, action, action.error or "It did not end.") from cause
         timed_out = self._timed_out.get(call.intent.name)
         was_running = timed_out is not None and timed_out.is_running
         try:
-            found = to_json_value(await call_user(call.verify, action.key))
+            encoded = call.codec.encode(await call_user(call.verify, action.key))
+            request = VerifyAction.of(
+                **self._lease.fields, name=call.intent.name, **encoded._asdict()
+            )
         except Exception as error:
             reason = f"verify failed: {describe_error(error)}"
             raise _unknown_error(call, action, reason) from error
-        if found is False:
+        if request.result is False:
             raise _unknown_error(
                 call, action, 'verify gave False; it must give None for "it did not happen".'
             )
-        if found is None and was_running and timed_out is not None and timed_out.is_running:
+        if (
+            request.result is None
+            and was_running
+            and timed_out is not None
+            and timed_out.is_running
+        ):
             raise _unknown_error(call, action, "Its function is still running past its time-out.")
-        request = VerifyAction.of(**self._lease.fields, name=call.intent.name, result=found)
-        return await self._lease.call(request)
+        await self._lease.call(request)
 
 
-def _result_of(call: ActionCall, action: Action) -> Any:
+def _result_of(call: ActionCall, action: Action, encoded: Encoded) -> Any:
     """A result that does not fit the annotation is returned only if the caller's code gave it."""
     try:
-        return call.codec.decode(action.result)
+        return call.codec.decode(encoded)
     except InvalidInput:
         success = next(attempt for attempt in action.history if attempt.state == "succeeded")
         is_from_code = success.settled_by == "verify" or not (success.settled_by or success.error)
         if is_from_code or not call.codec.has_result:
-            return action.result
+            return call.codec.rebuild(encoded)
     raise ReplayMismatch(
         f'Action "{call.intent.name}" of run "{action.run}" has succeeded, and has no result that '
         f"fits {call.codec.type_name}. Give it one: call resolve_action with succeeded=True and "

@@ -15,8 +15,9 @@ import anyio.from_thread
 import anyio.lowlevel
 
 from blackboard.client.connection import SHUTDOWN_TIMEOUT
+from blackboard.client.runs.encoding.encoder import Encoded
 from blackboard.client.runs.lease import RunLease, describe_error
-from blackboard.client.runs.results import ResultCodec, to_json_value
+from blackboard.client.runs.results import ResultCodec
 from blackboard.client.sync_bridge import _calling_thread_jobs, call_user, in_thread, require_ran
 from blackboard.model.errors import (
     ActionFailed,
@@ -74,6 +75,13 @@ class ActionAttempt:
 
     async def __aexit__(self, *exception: object) -> None:
         self._thread_slot.close()
+
+    @property
+    def result(self) -> Encoded | None:
+        """What its function returned, as it was sent to be stored."""
+        end = self._end_request
+        is_success = end is not None and end.state == "succeeded"
+        return Encoded(end.result, end.types, end.hidden) if end and is_success else None
 
     async def begin(self) -> ActionAnswer:
         """Asks to start. The answer is empty after an outage, and the caller should ask again.
@@ -202,18 +210,11 @@ class ActionAttempt:
                 retry_after=self._backoff or None,
             )
         try:
-            return self._request(state="succeeded", result=self._encode(result))
+            return self._request(state="succeeded", **self._codec.encode(result)._asdict())
         except InvalidInput as invalid:
             # The effect has happened, so it is a success even if its result cannot be stored.
             self.error = invalid
             return self._request(state="succeeded", error=describe_error(invalid))
-
-    def _encode(self, result: Any) -> Any:
-        try:
-            return self._codec.encode(result)
-        except Exception:
-            # A model's own validators may raise anything.
-            return to_json_value(result)
 
     def _request(self, **outcome: Any) -> EndAction:
         intent = self._intent

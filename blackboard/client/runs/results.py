@@ -1,25 +1,25 @@
-"""Converts a function's result to JSON and back, by its return annotation."""
+"""Stores a function's result so that it comes back with the same type and value."""
 
-import collections.abc
+import dataclasses
 import inspect
-import sys
-import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache, partial
-from types import SimpleNamespace
 from typing import Any
 
-from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
+from blackboard.client.runs.annotations import adapter_for, return_annotation
+from blackboard.client.runs.encoding.classes import ClassFinder, Unsupported
+from blackboard.client.runs.encoding.decoder import decode
+from blackboard.client.runs.encoding.encoder import PLAIN, Encoded, encode
 from blackboard.model.errors import InvalidInput
-from blackboard.model.fields import Value
+from blackboard.model.fields import ReplayedValue
 from blackboard.model.operations.base import Input
 
 
 class _JsonResult(Input):
-    result: Value
+    result: ReplayedValue
 
 
 def to_json_value(result: Any) -> Any:
@@ -28,14 +28,12 @@ def to_json_value(result: Any) -> Any:
 
 
 class ResultCodec:
-    """Encodes and decodes one function's results. With no usable annotation, as plain JSON."""
+    """Encodes and decodes one function's results. Its methods raise `InvalidInput`."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._annotation = _return_annotation(function)
-        try:
-            self._adapter = _adapter(self._annotation)
-        except TypeError:
-            self._adapter = _adapter.__wrapped__(self._annotation)
+        self._annotation = return_annotation(function)
+        self._adapter = adapter_for(self._annotation)
+        self._classes = ClassFinder(function, self._annotation)
 
     @property
     def type_name(self) -> str:
@@ -45,27 +43,63 @@ class ResultCodec:
     def has_result(self) -> bool:
         return self._annotation is not type(None)
 
-    def encode(self, result: Any) -> Any:
-        """Raises `InvalidInput` for a result that could not be read back."""
-        if self._adapter is None:
-            return to_json_value(result)
+    def encode(self, result: Any) -> Encoded:
+        """Does not check the annotation: `decode` does."""
+        if isinstance(result, Iterator) and not hasattr(result, "read"):
+            result = list(result)
         try:
-            typed = self._adapter.validate_python(result)
-            dumped = self._adapter.dump_python(typed, mode="json", by_alias=True, round_trip=True)
+            return encode(result, self._classes)
+        except Unsupported as error:
+            if (encoded := self._encode_by_annotation(result)) is None:
+                raise _result_error(error) from None
+            return encoded
+
+    def _encode_by_annotation(self, result: Any) -> Encoded | None:
+        """For a type that only pydantic can write. None unless it reads back the same."""
+        if self._adapter is not None:
+            # A model's own validators may raise anything.
+            with suppress(Exception):
+                dumped = self._adapter.dump_python(
+                    result, mode="json", by_alias=True, round_trip=True, warnings="error"
+                )
+                encoded = Encoded(to_json_value(dumped))
+                return encoded if _is_same(result, self.decode(encoded)) else None
+        return None
+
+    def rebuild(self, encoded: Encoded) -> Any:
+        """Returns the value as it was encoded, whatever the annotation."""
+        try:
+            return decode(encoded, self._classes)
+        except Unsupported as error:
+            raise _result_error(error) from None
+
+    def decode(self, encoded: Encoded) -> Any:
+        """Checks the value against the annotation, which parses plain JSON into what it names."""
+        value = self.rebuild(encoded)
+        if self._adapter is None:
+            return value
+        try:
+            if encoded.types is None:
+                return self._adapter.validate_json(to_json(value), by_alias=True, by_name=True)
+            parsed = self._adapter.validate_python(value)
+            if encoded.types != PLAIN:
+                return value
+            if not self._is_plain(parsed):
+                return parsed
+            if parsed != value:
+                # "5" is no `int`, but a `TypedDict` may have more keys than it lists.
+                self._adapter.validate_python(value, strict=True)
         except (ValueError, TypeError) as error:
-            raise self._mismatch_error(error) from None
-        return to_json_value(dumped)
+            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            raise self._mismatch_error(cause) from None
+        return value
 
-    def decode(self, stored: Any) -> Any:
-        if self._adapter is None:
-            return stored
-        try:
-            return self._adapter.validate_json(to_json(stored), by_alias=True, by_name=True)
-        except ValidationError as error:
-            raise self._mismatch_error(error) from None
+    def _is_plain(self, value: Any) -> bool:
+        with suppress(InvalidInput):
+            return self.encode(value).types == PLAIN
+        return False
 
-    def _mismatch_error(self, error: Exception) -> InvalidInput:
-        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+    def _mismatch_error(self, cause: object) -> InvalidInput:
         return InvalidInput(
             f"The result does not fit its function's return annotation, "
             f"{self.type_name}: {cause}. Fix one of the two.",
@@ -73,56 +107,24 @@ class ResultCodec:
         )
 
 
-def _return_annotation(function: Any) -> Any:
-    while isinstance(function, partial):
-        function = function.func
-    if isinstance(function, type):
-        return function
-    function = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
-    annotation = _annotations(function).get("return", Any)
-    if annotation is not Any and not isinstance(annotation, type):
-        # The other annotations may name what exists only for a type checker.
-        return_only = SimpleNamespace(__annotations__={"return": annotation})
-        try:
-            names = {**function.__globals__, **_closure_classes(function)}
-            annotation = typing.get_type_hints(return_only, names, include_extras=True)["return"]
-        except (NameError, AttributeError, TypeError, ValueError):
-            return Any
-    if typing.get_origin(annotation) in (collections.abc.Awaitable, collections.abc.Coroutine):
-        return (typing.get_args(annotation) or (Any,))[-1]
-    return annotation
+def _result_error(error: Unsupported) -> InvalidInput:
+    return InvalidInput(f"The result {error}.", field="result")
 
 
-def _annotations(function: Any) -> dict[str, Any]:
-    """From Python 3.14, `__annotations__` raises if any of them names what is not defined."""
-    if sys.version_info >= (3, 14):
-        import annotationlib
-
-        with suppress(Exception):
-            return annotationlib.get_annotations(function, format=annotationlib.Format.FORWARDREF)
-        return {}
-    return getattr(function, "__annotations__", {})
-
-
-def _closure_classes(function: Any) -> dict[str, Any]:
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    return {name: cell.cell_contents for name, cell in cells if _holds_a_class(cell)}
-
-
-def _holds_a_class(cell: Any) -> bool:
-    try:
-        return isinstance(cell.cell_contents, type)
-    except ValueError:
+def _is_same(first: Any, second: Any) -> bool:
+    """Whether two values are equal, and have the same types throughout."""
+    if type(first) is not type(second) or first != second:
         return False
+    return all(map(_is_same, _parts(first), _parts(second)))
 
 
-@lru_cache(maxsize=256, typed=True)
-def _adapter(annotation: Any) -> TypeAdapter[Any] | None:
-    if annotation is Any:
-        return None
-    try:
-        adapter = TypeAdapter(annotation)
-        adapter.rebuild()
-    except (PydanticUserError, PydanticUndefinedAnnotation):
-        return None
-    return adapter
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, BaseModel):
+        return [part for _, part in value]
+    if dataclasses.is_dataclass(value):
+        return [getattr(value, field.name, None) for field in dataclasses.fields(value)]
+    if isinstance(value, Mapping):
+        return [*value, *value.values()]
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    return list(value) if isinstance(value, list | tuple) else []

@@ -87,10 +87,11 @@ class Run(Handle):
             **kwargs: Passed to `fn`.
 
         Returns:
-            The stored JSON, converted to `fn`'s return annotation, both at first and on resume.
+            A copy of what `fn` returned, with the same type and value, at first and on resume.
 
         Raises:
-            InvalidInput: If the name was already used, or the result does not fit the annotation.
+            InvalidInput: If the name was already used, or the result cannot be stored or does not
+                fit `fn`'s return annotation.
             ReplayMismatch: If the stored result is for other arguments.
         """
         require_function("fn", fn)

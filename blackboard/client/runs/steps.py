@@ -8,6 +8,7 @@ import anyio
 from pydantic_core import to_json
 
 from blackboard.client.runs.arguments import Arguments
+from blackboard.client.runs.encoding.encoder import Encoded
 from blackboard.client.runs.lease import RunLease
 from blackboard.client.runs.results import ResultCodec
 from blackboard.model.errors import InvalidInput
@@ -50,17 +51,17 @@ class StepRunner:
         self._used.add(name)
         try:
             stored = await self._preloaded() if self._stored is None else self._stored
-            if name in stored:
-                arguments.require_same(stored[name].arguments, "step", name, lease.id)
-                result = codec.decode(stored[name].result)
+            if (step := stored.get(name)) is not None:
+                arguments.require_same(step.arguments, "step", name, lease.id)
+                result = codec.decode(Encoded(step.result, step.types))
                 del stored[name]
                 return result
             if not self._was_just_checked() and (answer := await lease.poll(lambda: start)).done:
                 arguments.require_same(answer.arguments, "step", name, lease.id)
-                return codec.decode(answer.result)
-            fields = {"name": name, "result": codec.encode(await work())}
+                return codec.decode(Encoded(answer.result, answer.types, answer.hidden))
+            fields = {"name": name, **codec.encode(await work())._asdict()}
             save = SaveStep.parse({**lease.fields, **fields, "arguments": arguments.hashes})
-            result = codec.decode(save.result)
+            result = codec.decode(Encoded(save.result, save.types, save.hidden))
             await self._save(save)
         except BaseException as error:
             self._used.discard(name)
@@ -95,14 +96,15 @@ class StepRunner:
 
     async def _load(self) -> dict[str, Step]:
         stored: dict[str, Step] = {}
-        size, after, has_erased = 0, None, False
+        size, after, has_skipped = 0, None, False
         is_at_end = self._lease.taken is not None and not self._lease.taken.steps
         while not is_at_end and size < _MAX_PRELOADED_BYTES:
             page = await self._lease.call(ListSteps(run=self._lease.id, page=after, limit=1000))
-            # An erased step may have lost its name, so only the server can find it.
-            stored.update({step.name: step for step in page.items if not step.erased})
-            has_erased = has_erased or any(step.erased for step in page.items)
+            # An erased step may have lost its name, and a listing has no hidden parts.
+            whole = {step.name: step for step in page.items if not (step.erased or step.has_hidden)}
+            stored.update(whole)
+            has_skipped = has_skipped or len(whole) < len(page.items)
             size += len(to_json(page.items))
             after, is_at_end = page.next, page.next is None
-        self._is_fully_loaded = is_at_end and not has_erased
+        self._is_fully_loaded = is_at_end and not has_skipped
         return stored

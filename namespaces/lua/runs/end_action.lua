@@ -1,6 +1,6 @@
 -- Stores how an attempt ended. It needs the attempt's token but no lease, so a late result counts.
--- ARGV: the write header; { run, name, attempt, state, error?, status_code?, retry_micros? }; the
---   result.
+-- ARGV: the write header; { run, name, attempt, state, error?, status_code?, retry_micros?, types?,
+--   hidden? }; the result.
 -- Returns: the action.
 -- include: run_ledger
 -- flags: allow-oom
@@ -24,7 +24,9 @@ local is_update = attempt.state == 'running'
   or (attempt.state == 'unknown' and request.state ~= 'unknown')
   or (request.state == 'succeeded' and attempt.settled_by)
 if is_update then
-  if request.state == 'succeeded' and not action.result then action.result = ARGV[3] end
+  if request.state == 'succeeded' and not action.result then
+    action.result, action.types, action.hidden = ARGV[3], request.types, request.hidden
+  end
   attempt.late = attempt.state ~= 'running' or nil
   attempt.state, attempt.ended, attempt.settled_by = request.state, int(now()), nil
   attempt.error, attempt.status_code = request.error, request.status_code

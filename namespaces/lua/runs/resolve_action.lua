@@ -23,7 +23,7 @@ return write_once(function(header)
     return
   end
   if ARGV[3] ~= 'null' and (request.succeeded or action.amended) then
-    action.result, action.erased = ARGV[3], nil
+    action.result, action.types, action.hidden, action.erased = ARGV[3], nil, nil, nil
   end
   save_action(run, field, action, header.source)
   append_run_event('action.resolved', run, header.source, field)

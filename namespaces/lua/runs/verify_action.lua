@@ -1,5 +1,6 @@
 -- Stores the result of checking an unknown action with its destination.
--- ARGV: the write header; { run, lease, name }; the result as JSON, null if it did not happen.
+-- ARGV: the write header; { run, lease, name, types?, hidden? }; the result as JSON, null if it
+--   did not happen.
 -- Returns: the action.
 -- include: run_ledger
 
@@ -12,7 +13,9 @@ return as_holder(function(run, header, request)
       return action
     end
   end
-  if happened then action.result = ARGV[3] end
+  if happened then
+    action.result, action.types, action.hidden = ARGV[3], request.types, request.hidden
+  end
   resolve_unknown(action, happened, 'verify')
   save_action(run, field, action, header.source)
   append_run_event('action.resolved', run, header.source, field)

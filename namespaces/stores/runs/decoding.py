@@ -15,6 +15,7 @@ from blackboard.model.runs import (
     RunState,
     RunSummary,
     StageResult,
+    Step,
     StoredRecord,
     Suppression,
 )
@@ -70,6 +71,10 @@ def checkpoint(run: str, stored: list[Any]) -> Checkpoint:
         memory_version=memory_version(known),
         **facts,
     )
+
+
+def step(stored: Stored) -> Step:
+    return Step.model_validate({**stored, "has_hidden": stored.get("hidden") is not None})
 
 
 def stage_result(result: Stored, content: Stored) -> StageResult:

@@ -47,14 +47,16 @@ async def start_step(
                 f'The result of step "{request.name}" of run "{request.run}" was erased by forget, '
                 "so the run cannot replay it. Skip the step, or give it a new name to do it again."
             )
-        return ops.StepAnswer(done=True, result=step["result"], arguments=step.get("arguments"))
+        return ops.StepAnswer.model_validate({**step, "done": True})
     return ops.StepAnswer(**reply)
 
 
 async def save_step(
     board: BoardStore, header: WriteHeader, request: ops.SaveStep, limits: Limits
 ) -> bool:
-    step = to_json({"name": request.name, "result": request.result, "arguments": request.arguments})
+    fields = {"name": request.name, "result": request.result, "arguments": request.arguments}
+    hidden = {} if request.hidden is None else {"hidden": request.hidden}
+    step = to_json({**fields, "types": request.types, **hidden})
     reply = await as_holder(
         board, _SAVE_STEP, header, request, step, name=request.name, max_steps=limits.run_steps
     )

@@ -4,7 +4,7 @@
 `run_items`, which `run_index` lists in order. A field is the run's key, a letter, and:
 
     c  version        [version, time, seq, known, records, facts]     a checkpoint
-    s  name           [version before it, {name, result, arguments}]  a step
+    s  name           [version before it, {name, result, arguments, types, hidden?}]  a step
     r  number         {id, data}                                      a record
     a  name           its number, by id or alias; `a@` by the hash of an alias as an address
     A  number         {alias: hash}

@@ -54,8 +54,16 @@ async def begin(
         rate_key=request.rate_key and items.name_key(request.rate_key),
     )
     if "action" in reply:
-        reply["action"] = decoding.action(reply["action"])
+        stored = reply["action"]
+        reply["action"] = decoding.action(stored)
+        if reply["verdict"] == "succeeded":
+            reply |= {"types": stored.get("types"), "hidden": decoding.value(stored, "hidden")}
     return ops.ActionAnswer(**reply)
+
+
+def _beside_result(request: ops.ResultFields) -> dict[str, str | None]:
+    hidden = None if request.hidden is None else to_json(request.hidden).decode()
+    return {"types": request.types, "hidden": hidden}
 
 
 async def end(board: BoardStore, header: WriteHeader, request: ops.EndAction) -> Action:
@@ -71,14 +79,15 @@ async def end(board: BoardStore, header: WriteHeader, request: ops.EndAction) ->
         error=truncate_error(request.error),
         status_code=None if request.status_code is None else to_json(request.status_code).decode(),
         retry_micros=optional_micros(request.retry_after),
+        **_beside_result(request),
     )
     return decoding.action(from_json(reply))
 
 
 async def verify(board: BoardStore, header: WriteHeader, request: ops.VerifyAction) -> Action:
-    result = to_json(request.result)
+    result, beside = to_json(request.result), _beside_result(request)
     return decoding.action(
-        await as_holder(board, _VERIFY, header, request, result, name=request.name)
+        await as_holder(board, _VERIFY, header, request, result, name=request.name, **beside)
     )
 
 

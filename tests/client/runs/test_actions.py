@@ -287,7 +287,7 @@ async def test_a_name_is_never_reused_for_what_may_be_another_effect(board):
 
 async def test_a_receipt_that_cannot_be_stored_still_counts_as_a_success(board):
     async with board.run("job") as run:
-        with pytest.raises(InvalidInput, match="not JSON"):
+        with pytest.raises(InvalidInput, match="cannot be stored"):
             await run.action("send", lambda key: object())
     assert (await only_action(board)).state == "succeeded"
 

@@ -1,4 +1,3 @@
-import json
 import threading
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -69,23 +68,23 @@ async def test_a_result_has_the_same_type_first_time_and_resumed(board, annotati
 
 
 @pytest.mark.parametrize("preloaded", [0, 10**6])
-async def test_without_an_annotation_both_times_give_plain_json(board, monkeypatch, preloaded):
+async def test_a_result_needs_no_annotation(board, monkeypatch, preloaded):
     monkeypatch.setattr(steps, "_MAX_PRELOADED_BYTES", preloaded)
     for make in (lambda: ((1, 2), date(2026, 1, 2), AWKWARD), never):
         async with board.run("job") as run:
             result = await run.step("make", make)
-        assert json.dumps(result) == json.dumps([[1, 2], "2026-01-02", AWKWARD])
+        assert repr(result) == repr(((1, 2), date(2026, 1, 2), AWKWARD))
 
 
 async def test_a_result_that_cannot_be_decoded_is_refused_and_the_name_stays_free(board):
     def wrong() -> int:
         return "many"
 
-    def not_a_number() -> float:
-        return float("nan")
+    def text() -> int:
+        return "5"
 
     async with board.run("job") as run:
-        for make in (wrong, not_a_number, object, lambda: "x" * 2**21):
+        for make in (wrong, text, object, lambda: "x" * 2**21):
             with pytest.raises(InvalidInput, match="result"):
                 await run.step("make", make)
         assert await run.step("make", lambda name, fn: name + fn, name="a", fn="b") == "ab"

@@ -2,7 +2,7 @@
 
 from pydantic import Field, StrictBool, StrictInt
 
-from blackboard.model.fields import Name, Subject, Text, Value
+from blackboard.model.fields import Name, ReplayedValue, Subject, Text, Value
 from blackboard.model.operations.base import Write, operation
 from blackboard.model.rights import Permission
 from blackboard.model.runs import Action, Approval, RunSummary, Suppression
@@ -38,7 +38,7 @@ class SendSignal(Write[None]):
 
     run: Name
     name: Name
-    value: Value = None
+    value: ReplayedValue = None
 
 
 @operation("pause", Permission.OPERATE)

@@ -9,7 +9,17 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StrictBool, StrictInt
 
 from blackboard.model.credentials import ErrorText
-from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, Text, Time, Value
+from blackboard.model.fields import (
+    Duration,
+    Items,
+    Name,
+    ReplayedValue,
+    Seconds,
+    Subject,
+    Text,
+    Time,
+    Value,
+)
 from blackboard.model.operations.base import Input, Write, operation
 from blackboard.model.operations.runs.leases import Count, LeasedRunFields
 from blackboard.model.record import Frozen
@@ -38,7 +48,22 @@ class DelayableResult(Frozen):
     """Set if the run is paused, or if what the caller is waiting for has not happened yet."""
 
 
-class StepAnswer(DelayableResult):
+class ResultFields(Input):
+    result: Value = None
+    types: Text | None = None
+    """The types of the result's parts, in a form that the caller chooses. `forget` skips it."""
+    hidden: Value = None
+    """The result's secret parts. Only a caller that may enter the run gets them back."""
+
+
+class StoredTypes(DelayableResult):
+    """What was stored beside a result."""
+
+    types: str | None = None
+    hidden: Any = None
+
+
+class StepAnswer(StoredTypes):
     """If `done`, the step's stored result. Otherwise the caller may run it, unless delayed."""
 
     done: bool = False
@@ -55,11 +80,10 @@ class StartStep(Write[StepAnswer], LeasedRunFields):
 
 
 @operation("save_step", Permission.WRITE, batched=True)
-class SaveStep(Write[bool], LeasedRunFields):
+class SaveStep(Write[bool], ResultFields, LeasedRunFields):
     """Stores a step's result, unless it has one. Returns whether another step may start now."""
 
     name: Name
-    result: Value = None
     arguments: Text | None = None
     """Hashes of its arguments, in a form that the caller chooses."""
 
@@ -68,7 +92,7 @@ class CheckpointFields(Input):
     stage: Name | None = None
     goal: Value = None
     plan: Value = None
-    state: Value = None
+    state: ReplayedValue = None
     decisions: dict[Name, Value] = Field(default_factory=dict)
     constraints: Value = Field(default_factory=list)
     pending: Value = Field(default_factory=list)
@@ -89,7 +113,7 @@ class NewRecord(Input):
 
     id: Subject
     aliases: Items[Subject] = Field(default_factory=list)
-    data: Value = None
+    data: ReplayedValue = None
     may_correct: StrictBool = True
     """Its data may replace that of a record with its id which has passed no stage."""
 
@@ -135,13 +159,13 @@ class SaveRecord(Write[SavedRecord], LeasedRunFields):
     stage: Name
     attempt: Count = 1
     outcome: Name | None = None
-    result: Value = None
+    result: ReplayedValue = None
     evidence: Items[Value] = Field(default_factory=list)
     error: ErrorText | None = None
     retry_after: Seconds | None = None
 
 
-class ActionAnswer(DelayableResult):
+class ActionAnswer(StoredTypes):
     """Whether an attempt may start, or how the action has ended."""
 
     verdict: Literal["go", "succeeded", "failed", "unknown", "differs", "blocked"] | None = None
@@ -185,25 +209,23 @@ class BeginAction(Write[ActionAnswer], LeasedRunFields):
 
 
 @operation("end_action", Permission.WRITE, batched=True)
-class EndAction(Write[Action]):
+class EndAction(Write[Action], ResultFields):
     """Stores how an attempt ended. It needs no lease, so a late result is recorded too."""
 
     run: Name
     name: Name
     attempt: Name
     state: Literal["succeeded", "failed", "unknown"]
-    result: Value = None
     error: ErrorText | None = None
     status_code: StrictInt | Name | None = None
     retry_after: Seconds | None = None
 
 
 @operation("verify_action", Permission.WRITE)
-class VerifyAction(Write[Action], LeasedRunFields):
+class VerifyAction(Write[Action], ResultFields, LeasedRunFields):
     """Stores the result of verifying an unknown action. Null means that it did not happen."""
 
     name: Name
-    result: Value = None
 
 
 @operation("await_resolution", Permission.WRITE)

@@ -5,7 +5,16 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictBool, StrictInt
 
 from blackboard.model.credentials import ErrorText
-from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, Text, Value
+from blackboard.model.fields import (
+    Duration,
+    Items,
+    Name,
+    ReplayedValue,
+    Seconds,
+    Subject,
+    Text,
+    Value,
+)
 from blackboard.model.operations.base import Input, Request, Write, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
@@ -78,6 +87,6 @@ class HandOff(Write[str], LeasedRunFields):
     """Sends an agent a `run.handoff` event, once. Returns the name of the reply's signal."""
 
     agent: Name
-    fields: dict[Name, Value] = Field(default_factory=dict)
+    fields: dict[Name, ReplayedValue] = Field(default_factory=dict)
     records: Items[Subject] = Field(default_factory=list)
     evidence: Items[Value] = Field(default_factory=list)

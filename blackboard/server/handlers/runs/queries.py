@@ -100,7 +100,7 @@ def read_report(call: Call, request: ops.ReadReport) -> Awaitable[Report]:
 async def list_steps(call: Call, request: ops.ListSteps) -> Page[Step]:
     prefix = await _run_key(call, request.run) + "s"
     stored, after = await items.page(call.board, "items", prefix, request.page, request.limit)
-    return Page[Step].model_validate({"items": [step for _, step in stored], "next": after})
+    return Page[Step](items=[decoding.step(step) for _, step in stored], next=after)
 
 
 @router.handles(ops.ListCheckpoints)
