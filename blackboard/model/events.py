@@ -19,6 +19,7 @@ EVENT_TYPES = frozenset(
         "conflict": "opened resolved",
         "ruling": "made withdrawn challenged",
         "policy": "set removed",
+        "source": "drifted",
         "topic": "merged unmerged asked compared",
         "ask": "opened closed",
         "task": "parked dead",

@@ -1,7 +1,7 @@
 """Runs refits in the background, one batch of topics each turn, and then ranks topics again."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import anyio
 
@@ -28,8 +28,8 @@ class _Refit:
 
     samples: int
     erased: int
+    training: TrainingSet
     last_read: str = ""
-    training: TrainingSet = field(default_factory=TrainingSet)
     result: Future[dict[str, Record]] | None = None
 
 
@@ -45,6 +45,8 @@ class RefitJob:
 
     async def step(self, turn: Turn, at: LogPoint) -> None:
         work = self._work
+        if self._updater.weights.suspects_drift:
+            work.request_refit()
         if work.samples != self._samples:
             self._samples, self._last_sample_at = work.samples, turn.now
         if work.reweighing is not None:
@@ -61,7 +63,8 @@ class RefitJob:
         quiet_for = turn.now - self._last_sample_at if turn.end == turn.head else 0
         due_for = turn.now - self._due_at
         if may_refit(quiet_for=quiet_for, due_for=due_for, last_cost=self._last_cost):
-            self._refit = _Refit(self._work.samples, self._work.erased)
+            training = self._updater.weights.training_set()
+            self._refit = _Refit(self._work.samples, self._work.erased, training)
             self._due_at, self._started_at = 0, turn.now
         else:
             await idle(turn)

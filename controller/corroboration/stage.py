@@ -74,6 +74,9 @@ class Corroboration:
         _commit_changes(changes, entries, commit)
         self._set_fit_job.store(commit)
         await self._questions.decide(turn, changes, entries, commit)
+        for source, since, before, after in self._updater.weights.take_drifts():
+            data = {"since": since, "before": before, "after": after}
+            commit.emit("source.drifted", source=source, data=data)
         for key, record in self._updater.weights.take_changes().items():
             _set_field(commit, "weights", key, None if record is None else to_json(record))
         if (work := _WORK.dump_json(self._work, by_alias=True)) != self._stored_work:

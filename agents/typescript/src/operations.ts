@@ -599,6 +599,7 @@ export type EventType =
   | "run.resumed"
   | "run.started"
   | "run.waiting"
+  | "source.drifted"
   | "task.dead"
   | "task.parked"
   | "timer.fired"

@@ -1,5 +1,6 @@
 """Which background work is due on a board, and how far it has come."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -39,8 +40,14 @@ class BackgroundWork:
 
     @property
     def is_refit_due(self) -> bool:
-        needed = max(MIN_REFIT_SAMPLES, _MIN_REFIT_GROWTH * self.fitted)
-        return bool(self.erased) or self.samples - self.fitted >= needed
+        return bool(self.erased) or self.samples >= self._samples_for_refit()
+
+    def request_refit(self) -> None:
+        """Makes a refit due now, however little the board has grown."""
+        self.samples = max(self.samples, self._samples_for_refit())
+
+    def _samples_for_refit(self) -> int:
+        return self.fitted + max(MIN_REFIT_SAMPLES, math.ceil(_MIN_REFIT_GROWTH * self.fitted))
 
     def describe(self) -> str | None:
         if self.reweighing is not None:

@@ -86,7 +86,7 @@ class VotePairs:
             disagreement *= size / np.maximum(size - 1, 1)
             expected = total(self._pair, disagreement[data.topic[self._one]])
             label, closeness = self._cluster(expected - disagreed, expected, similarity, smoothing)
-            clusters = self._discount(label, np.sqrt(closeness))
+            clusters = self.discount(label, np.sqrt(closeness))
             if not closeness.any():
                 break
             effective = clusters.effective
@@ -97,7 +97,7 @@ class VotePairs:
         data, one, other = self._data, self._one, self._other
         # A value that is probably right is no mistake at all. Otherwise the small uncertainty on
         # every topic would add up, and sources that are always right would look like copiers.
-        mistake = np.maximum(1 - 2 * belief, 0)[data.finding]
+        mistake = np.maximum(1 - 2 * belief, 0)[data.finding] * data.tie_limit
         outside = []
         for scope in (data.finding, data.topic):
             outside.append(total(scope, known.effective)[scope] - self._cluster_votes(scope, known))
@@ -105,7 +105,7 @@ class VotePairs:
         by_chance = total(self._pair, common_mistake[one] + common_mistake[other]) / 2
         made = total(self._pair, mistake[one] + mistake[other]) / 2
         shared = total(self._pair, mistake[one] * self._same)
-        return self._discount(
+        return self.discount(
             *self._cluster(shared - by_chance, made - by_chance, _MIN_SHARED_MISTAKES, _SMOOTHING)
         )
 
@@ -118,7 +118,8 @@ class VotePairs:
         own[inside] = total(together, own[inside])[together]
         return own
 
-    def _discount(self, label: Ints, closeness: Floats) -> CopyClusters:
+    def discount(self, label: Ints, closeness: Floats) -> CopyClusters:
+        """These clusters, with what each vote counts for in them."""
         data = self._data
         repeats = self._cluster_votes(data.finding, CopyClusters(label, closeness, data.factor)) - 1
         effective = data.factor / (1 + np.maximum(repeats, 0) * closeness[data.source])

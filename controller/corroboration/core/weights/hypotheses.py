@@ -24,13 +24,18 @@ _IDENTICAL = ((0.995, 0.075), (0.96, 0.6))
 _SIMILAR = (0.5, 3.0)
 _MIN_SUPPORT = 0.75
 _MIN_RATIO, _RATIO_PER_DISPUTED, _MAX_RATIO = 1.3, 6.0, 2.5
-_MIN_RULINGS_LEAD = 2
+_MIN_LABELS_LEAD = 2
+_STANDARD_ERRORS = 2.0
+_MIN_DISPUTED_TOPICS, _MIN_DISPUTED_SHARE = 50, 1 / 3
+_MIN_KNOWLEDGE = 0.1
 
 
 @dataclass(frozen=True, slots=True)
 class Hypothesis:
     belief: Floats
     clusters: CopyClusters
+    is_undecided: bool = False
+    """Two opposed blocs are both treated as copiers, and no later belief may clear one of them."""
 
 
 def best_hypothesis(data: VoteArrays, pairs: VotePairs) -> Hypothesis:
@@ -47,14 +52,15 @@ def best_hypothesis(data: VoteArrays, pairs: VotePairs) -> Hypothesis:
                 rival = _refine(data, pairs, initial_belief(data, clusters.effective), clusters)
                 if _is_better(data, pairs, rival, best, identity):
                     best = rival
-    if data.finding_has_ruling.any():
-        # Reliability from ruled topics alone, which lets a few rulings overturn a wrong majority.
-        ruled = data.finding_has_ruling[data.finding] * data.factor
-        truth = data.finding_is_ruled.astype(np.float64)
-        records = track_records(data, truth, plain.effective, ruled)
-        start = data.with_rulings(infer_belief(data, records, plain.effective))
+        best = _between_two_blocs(data, pairs, best, clusters)
+    if data.finding_has_label.any():
+        # Reliability from labelled topics alone, which lets a few labels overturn a wrong majority.
+        labelled = data.finding_has_label[data.finding] * data.factor
+        truth = data.finding_is_label.astype(np.float64)
+        records = track_records(data, truth, plain.effective, labelled)
+        start = data.with_labels(infer_belief(data, records, plain.effective))
         rival = _refine(data, pairs, start, plain)
-        if _rulings_predicted(data, rival) >= _rulings_predicted(data, best) + _MIN_RULINGS_LEAD:
+        if _labels_predicted(data, rival) >= _labels_predicted(data, best) + _MIN_LABELS_LEAD:
             best = rival
     return best
 
@@ -66,6 +72,41 @@ def _refine(
         clusters = pairs.copiers(belief, clusters)
         belief = run_em(data, belief, clusters.effective, _EM_ITERATIONS)
     return Hypothesis(belief, clusters)
+
+
+def _between_two_blocs(
+    data: VoteArrays, pairs: VotePairs, best: Hypothesis, similar: CopyClusters
+) -> Hypothesis:
+    """Where two blocs oppose each other, the larger wins and the smaller looks like copiers.
+
+    Numbers prove nothing there, so the sources in neither bloc decide. If they side with neither,
+    both blocs are treated as copiers, until labels tell.
+    """
+    accused = best.clusters.closeness > 0
+    unaccused = (similar.closeness > 0) & ~np.isin(similar.label, similar.label[accused])
+    largest = total(similar.label, data.source_votes * unaccused).argmax()
+    trusted = unaccused & (similar.label == largest)
+    if not 0 < data.source_votes[accused].sum() < data.source_votes[trusted].sum():
+        return best
+    clusters = pairs.discount(similar.label, similar.closeness * trusted)
+    swapped = _refine(data, pairs, initial_belief(data, clusters.effective), clusters)
+    ours, theirs = data.leaders(best.belief), data.leaders(swapped.belief)
+    disputed = ours != theirs
+    if disputed.sum() < max(_MIN_DISPUTED_TOPICS, _MIN_DISPUTED_SHARE * data.topics):
+        return best
+
+    neutral = ~(accused | trusted)[data.source] * data.factor
+    support, voters = total(data.finding, neutral), total(data.topic, neutral)
+    with_both = support[ours][~disputed].sum() / max(voters[~disputed].sum(), 1)
+    with_ours = support[ours][disputed].sum() / max(voters[disputed].sum(), 1)
+    lead = support[theirs] - support[ours]
+    noise = _STANDARD_ERRORS * np.sqrt((lead**2).sum())
+    # Sources that answer at random agree with anybody equally often, and cannot decide.
+    if with_both - with_ours < _MIN_KNOWLEDGE or lead.sum() < -noise / 2:
+        return best
+    if lead.sum() > noise:
+        return swapped
+    return Hypothesis(initial_belief(data, similar.effective), similar, is_undecided=True)
 
 
 def _is_better(
@@ -98,7 +139,7 @@ def _is_better(
     return rival_voices >= 2 and bool(wins)
 
 
-def _rulings_predicted(data: VoteArrays, hypothesis: Hypothesis) -> int:
+def _labels_predicted(data: VoteArrays, hypothesis: Hypothesis) -> int:
     records = track_records(data, hypothesis.belief, hypothesis.clusters.effective, data.factor)
     leaders = data.leaders(infer_belief(data, records, hypothesis.clusters.effective))
-    return int(data.finding_is_ruled[leaders].sum())
+    return int(data.finding_is_label[leaders].sum())

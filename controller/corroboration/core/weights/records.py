@@ -3,9 +3,15 @@
 | Key | Fields |
 |---|---|
 | `board` | `refits` |
-| source | `says` (votes), `right`, `stated`, `odds`; `bloc` (its cluster), `closeness`, `copies` |
+| source | `says` (votes), `right`, `stated`, `odds`; `unsure` (such votes, and those right) |
+| | in a cluster of copiers: `bloc` (its name), `closeness`, `copies` |
+| | `muted`, `version`; `suspicion` (see `online.py`) |
 | attribute | `ways` (see `priors.WRONG_VALUES`); with few values, `values` and `frequency` |
-| profile: a source on one attribute | `says`, `right`, `bias` |
+| | `correlation` (see `independence.py`); with labels, `correction` (see `scores.corrected`) |
+| profile: a source on one attribute | `says`, `right`, `bias`; with labels, `bonus` |
+
+A source that has drifted or has a new version has two periods. Its records describe the current
+one, which starts at the seq `since`. Each holds the record of all the time before in `earlier`.
 """
 
 from typing import Any, NamedTuple
@@ -25,11 +31,21 @@ class WeightedVote(NamedTuple):
     """Its place in the log, which tells a source's periods apart. 0 means the current one."""
 
 
+class Period(NamedTuple):
+    """A source, before or after its last change. A refit treats each as a source of its own."""
+
+    source: str
+    is_earlier: bool = False
+
+
 BOARD_KEY = "board"
+SOURCE_PREFIX = "s:"
+EMPTY: Record = {}
+NEW_SOURCE: Record = {"says": 0.0, "right": 0.0, "stated": 0.0, "odds": 0.0}
 
 
 def source_key(source: str) -> str:
-    return f"s:{source}"
+    return SOURCE_PREFIX + source
 
 
 def attribute_key(attribute: str) -> str:

@@ -19,12 +19,13 @@ def initial_belief(data: VoteArrays, effective: Floats) -> Floats:
     probabilities do, so a loose majority with shared mistakes cannot reinforce itself to certainty.
     """
     weight, usual = np.ones(data.sources), 0.0
+    votes = total(data.source, data.counted, data.sources)
     for _ in range(_INITIAL_ITERATIONS):
-        belief = data.with_rulings(data.shares(weight[data.source] * effective))
+        belief = data.with_labels(data.shares(weight[data.source] * effective))
         distance = 1 - 2 * belief + total(data.finding_topic, belief**2)[data.finding_topic]
-        error = total(data.source, distance[data.finding] * data.factor, data.sources)
-        usual = usual or max(2 * float(error.sum() / data.source_votes.sum()), 1e-3)
-        weight = (_INITIAL_PRIOR_VOTES + data.source_votes) / (_INITIAL_PRIOR_VOTES * usual + error)
+        error = total(data.source, distance[data.finding] * data.counted, data.sources)
+        usual = usual or max(2 * float(error.sum() / max(votes.sum(), 1)), 1e-3)
+        weight = (_INITIAL_PRIOR_VOTES + votes) / (_INITIAL_PRIOR_VOTES * usual + error)
     return belief
 
 
@@ -62,7 +63,7 @@ def track_records(
 
 
 def infer_belief(data: VoteArrays, records: TrackRecords, effective: Floats) -> Floats:
-    """The belief that track records imply, before any ruling."""
+    """The belief that track records imply, before any label."""
     weight = np.maximum(records.profile_weight[data.profile] + data.shift, priors.MIN_WEIGHT)
     score = total(data.finding, weight * effective)
     top = np.maximum.reduceat(score, data.topic_start)
@@ -75,8 +76,8 @@ def infer_belief(data: VoteArrays, records: TrackRecords, effective: Floats) -> 
 
 def run_em(data: VoteArrays, belief: Floats, effective: Floats, iterations: int) -> Floats:
     for _ in range(iterations):
-        records = track_records(data, belief, effective, data.factor)
-        belief = data.with_rulings(infer_belief(data, records, effective))
+        records = track_records(data, belief, effective, data.counted)
+        belief = data.with_labels(infer_belief(data, records, effective))
     return belief
 
 

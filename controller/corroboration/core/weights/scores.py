@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
+from operator import add
 
 from controller.corroboration.core.weights import priors
-from controller.corroboration.core.weights.records import Record
+from controller.corroboration.core.weights.ratings import Rating
+from controller.corroboration.core.weights.records import Record, WeightedVote
 
-_ERROR_CORRELATION = 0.19
-_NEW_SOURCE_ERROR_CORRELATION = 0.16
-"""Learned weights overrate sources, since a mistake that all of them share is never counted."""
 _ONE_VOTE = math.log(priors.WRONG_VALUES * priors.RELIABILITY / (1 - priors.RELIABILITY))
 _MANY_OFFSET = 1.0
+_MIN_CHANCE = 1e-4
 
 
 @dataclass(slots=True)
@@ -30,6 +30,53 @@ class TopicScores:
     """What the sources' biases add to each usual value of an attribute that has few."""
     blocs: dict[str, float] = field(default_factory=dict)
     """How many votes each cluster of copiers has given each value."""
+    bonuses: dict[str, float] = field(default_factory=dict)
+    """For each value, the sum of what labels have added to its supporters."""
+
+    def add(self, vote: WeightedVote, rating: Rating, sign: int, effective: float) -> None:
+        """Adds a vote (`sign` 1) or removes it (-1). `effective` is what it counts for, signed."""
+        _, value, confidence, factor, refutes, _ = vote
+        # Ruling a value out says less than naming one, unless values do not compete.
+        if self.many:
+            weight = rating.odds + math.log(priors.WRONG_VALUES)
+        else:
+            weight = rating.odds if refutes else rating.weight
+        if confidence is not None:
+            weight += rating.shift(confidence)
+            if confidence < priors.UNSURE_BELOW:
+                effective *= rating.share_when_unsure(confidence)
+        if weight < priors.MIN_WEIGHT:
+            weight = priors.MIN_WEIGHT
+        finding = self.findings.get(value)
+        if finding is None:
+            finding = self.findings[value] = [0.0, 0.0, 0.0, 0.0]
+        finding[0] += sign
+        if refutes:
+            finding[1] -= effective * weight
+        else:
+            finding[1] += effective * weight
+            finding[2] += effective
+            finding[3] += effective * weight
+            if rating.has_record:
+                self.seasoned = max(self.seasoned + sign, 0)
+                if row := rating.bias.get(value):
+                    row = row if effective == 1 else [effective * each for each in row]
+                    self.bias = list(map(add, self.bias, row))
+                if rating.bonus:
+                    self.bonuses[value] = (
+                        self.bonuses.get(value, 0.0) + sign * factor * rating.bonus
+                    )
+        if finding[0] <= 0:
+            del self.findings[value]
+            self.bonuses.pop(value, None)
+
+    def tied_leaders(self) -> list[str]:
+        """The values that have the most votes, if there are several."""
+        if len(self.findings) < 2:
+            return []
+        least = max([finding[2] for finding in self.findings.values()]) - priors.TIE_MARGIN
+        leaders = [value for value, finding in self.findings.items() if finding[2] > least]
+        return leaders if len(leaders) > 1 else []
 
     def probabilities(self, learned: Record, *, tempered: bool = True) -> dict[str, float]:
         """`learned` is the attribute's record."""
@@ -37,15 +84,16 @@ class TopicScores:
         if self.many:
             chances = {}
             for value, (_, score, _, support) in findings.items():
-                score *= temper(support, priors.WRONG_VALUES, False)
+                score *= temper(support, priors.WRONG_VALUES, priors.NEW_SOURCE_ERROR_CORRELATION)
                 chances[value] = 0.5 + 0.5 * math.tanh((score - _MANY_OFFSET) / 2)
             return chances
         wrong_values: float = learned.get("ways", priors.WRONG_VALUES)
-        lift = 0.0
+        lift, correlation = 0.0, learned.get("correlation", priors.ERROR_CORRELATION)
         if not self.seasoned:
             # What was learned about the attribute says little about new sources, and two of them
             # that agree must be enough on any board.
             lift, wrong_values = math.log(priors.WRONG_VALUES / wrong_values), priors.WRONG_VALUES
+            correlation = priors.NEW_SOURCE_ERROR_CORRELATION
         scores, mass = {}, 0.0
         for value, (_, score, effective, support) in findings.items():
             scores[value] = score + lift * effective
@@ -59,7 +107,7 @@ class TopicScores:
                 scores[value] = scores.get(value, 0.0) + usual + bias
         if not scores:
             return {}
-        scale = temper(mass, wrong_values, self.seasoned > 0) if tempered else 1.0
+        scale = temper(mass, wrong_values, correlation) if tempered else 1.0
         top = max(scores.values())
         denominator = 0.0
         if unobserved:
@@ -68,13 +116,35 @@ class TopicScores:
         for value, score in scores.items():
             scores[value] = odds = math.exp(scale * (score - top))
             denominator += odds
-        return {value: scores[value] / denominator for value in findings}
+        chances = {value: scores[value] / denominator for value in findings}
+        if "correction" in learned and self.seasoned:
+            return corrected(chances, self.bonuses, learned["correction"])
+        return chances
 
 
-def temper(weight: float, wrong_values: float, has_record: bool) -> float:
+def corrected(
+    chances: dict[str, float], bonuses: dict[str, float], correction: Record
+) -> dict[str, float]:
+    """Applies what `labels.py` has learned about an attribute to one topic's probabilities."""
+    slope, offsets = correction["slope"], correction["offsets"]
+    scores = {
+        value: slope * log_chance(chance) + bonuses.get(value, 0.0) + offsets.get(value, 0.0)
+        for value, chance in chances.items()
+    }
+    none = slope * log_chance(1 - sum(chances.values())) + correction["none"]
+    top = max([none, *scores.values()])
+    odds = {value: math.exp(score - top) for value, score in scores.items()}
+    whole = sum(odds.values()) + math.exp(none - top)
+    return {value: each / whole for value, each in odds.items()}
+
+
+def log_chance(chance: float) -> float:
+    return math.log(max(chance, _MIN_CHANCE))
+
+
+def temper(weight: float, wrong_values: float, correlation: float) -> float:
     """The scale of a topic's scores. Errors are correlated, so each further vote adds less."""
     if wrong_values > priors.WRONG_VALUES:
         # Where chance agreement is rare, each vote weighs more but is still one vote.
         weight *= _ONE_VOTE / (_ONE_VOTE + math.log(wrong_values / priors.WRONG_VALUES))
-    correlation = _ERROR_CORRELATION if has_record else _NEW_SOURCE_ERROR_CORRELATION
     return 1 / (1 + correlation * (weight - _ONE_VOTE)) if weight > _ONE_VOTE else 1.0

@@ -1,8 +1,10 @@
 """Seeded crowds whose right answers are known. A board is a list of (attribute, votes, truth)."""
 
+import itertools
+import json
 from random import Random
 
-from controller.corroboration.core.weights import TrainingSet, WeightedVote, Weights, refit
+from controller.corroboration.core.weights import Label, TrainingSet, WeightedVote, Weights, refit
 
 
 def answer(random, truth, accuracy, values):
@@ -66,3 +68,40 @@ def accuracy(weights, board):
 
 def majority(board):
     return accuracy(Weights(), board)
+
+
+def in_order(board, start=0):
+    """Gives each vote its seq, as a log would."""
+    seqs = itertools.count(start + 1)
+    return [(a, [v._replace(seq=next(seqs)) for v in votes], truth) for a, votes, truth in board]
+
+
+def refit_from(weights, board):
+    """Refits as the controller does, and returns the drifts that were found."""
+    training = weights.training_set()
+    for attribute, votes, _ in board:
+        training.add(attribute, votes)
+    weights.replace(refit(training))
+    return weights.take_drifts()
+
+
+def labelled(board, labels, *, is_audit=False):
+    """Weights that were given the truth of the first topics."""
+    training = TrainingSet()
+    for index, (attribute, votes, truth) in enumerate(board):
+        training.add(attribute, votes, label=Label(truth, is_audit) if index < labels else None)
+    return Weights(refit(training))
+
+
+def train(weights, board, hashes=None):
+    for attribute, votes, _ in board:
+        sample_hash = hashes and hashes.getrandbits(32)
+        for size in range(len(votes)):
+            weights.train(attribute, votes[:size], votes[: size + 1], sample_hash=sample_hash)
+    return weights
+
+
+def restarted(weights):
+    """What a new controller reads back, of weights whose changes were never taken."""
+    stored = json.loads(json.dumps(weights.take_changes(), allow_nan=False))
+    return Weights({key: record for key, record in stored.items() if record is not None})

@@ -10,19 +10,12 @@ from tests.controller.corroboration.core.weights.crowds import (
     crowd,
     fitted,
     majority,
+    train,
     with_copies,
 )
 
 MIXED = {"good1": 0.95, "good2": 0.9, "good3": 0.9} | {f"poor{i}": 0.4 for i in range(5)}
 LETTERS = list("ABCDE")
-
-
-def train(weights, board, hashes=None):
-    for attribute, votes, _ in board:
-        sample_hash = hashes and hashes.getrandbits(32)
-        for count in range(len(votes)):
-            weights.train(attribute, votes[:count], votes[: count + 1], sample_hash=sample_hash)
-    return weights
 
 
 @pytest.mark.parametrize("choices", [None, LETTERS])
@@ -86,7 +79,7 @@ def test_a_ruling_updates_reliability_at_once_and_its_withdrawal_moves_back():
     assert weights.reliability("a") < before < weights.reliability("b")
     ruled = weights.reliability("a")
     weights.train("cause", votes, votes, ruled_before="y")
-    assert ruled < weights.reliability("a") <= before
+    assert ruled < weights.reliability("a") == pytest.approx(before, abs=0.01)
 
 
 @pytest.mark.parametrize("choices", [None, ["yes", "no"]])
