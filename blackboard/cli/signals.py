@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 import anyio
 
 from blackboard.cli import output
+from blackboard.client.signals import stop_signals
 
 
 class ReceivedSignal:
@@ -30,7 +31,7 @@ async def cancel_on_signal() -> AsyncIterator[ReceivedSignal]:
                 output.notice("Stopped at once.")
                 os._exit(128 + number)
 
-    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+    with stop_signals() as signals:
         async with anyio.create_task_group() as listening:
             listening.start_soon(listen, signals)
             with block:

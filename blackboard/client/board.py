@@ -1,5 +1,6 @@
 """`connect`, and the `Board` that it yields."""
 
+import copy
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -24,7 +25,7 @@ from blackboard.client.calls.runs.queries import RunQueryCalls
 from blackboard.client.calls.spending import SpendingCalls
 from blackboard.client.calls.tasks import TaskCalls
 from blackboard.client.calls.tokens import TokenCalls
-from blackboard.client.connection import open_connection
+from blackboard.client.connection import fork_error, open_connection
 from blackboard.client.locator import Locator
 
 
@@ -76,6 +77,17 @@ class Board(
     def source(self) -> str:
         """The name that this connection writes under."""
         return self._connection.welcome.name
+
+    @asynccontextmanager
+    async def _connect_again(self) -> AsyncIterator["Board"]:
+        """The same board over a new connection, for a forked child."""
+        old = self._connection
+        if self._task is not None:
+            raise fork_error()
+        async with open_connection(old.locator, old.hello.board, old.hello.name) as connection:
+            again = copy.copy(self)
+            again._connection = connection
+            yield again
 
     def __repr__(self) -> str:
         return f"<Board {self.name!r} as {self.source!r}>"

@@ -1,6 +1,7 @@
 """A connection that concurrent calls share. It reconnects and resends by itself."""
 
 import itertools
+import os
 import random
 import secrets
 import time
@@ -15,7 +16,13 @@ from pydantic_core import from_json
 from blackboard.client.locator import Locator
 from blackboard.client.websocket import Disconnected, WebSocket
 from blackboard.model import wire
-from blackboard.model.errors import BlackboardError, RateLimited, Unauthorized, Unavailable
+from blackboard.model.errors import (
+    BlackboardError,
+    RateLimited,
+    Unauthorized,
+    Unavailable,
+    WrongState,
+)
 from blackboard.model.operations.base import Request, TaskLease, Write
 from blackboard.model.operations.session import Hello, Welcome
 from blackboard.model.scopes import background
@@ -71,6 +78,7 @@ class Connection:
         self.locator = locator
         self.hello = Hello.of(board=board, name=name)
         self.listeners: dict[str, PushListener] = {}
+        self._pid = os.getpid()
         self._ids = itertools.count(1)
         self._key_prefix = secrets.token_urlsafe(15).encode()
         self._pending: dict[int, PendingRequest] = {}
@@ -98,6 +106,9 @@ class Connection:
             error = pending.error
             if pending.is_write and (pending.tries > 1 or isinstance(error, Unavailable)):
                 may_have_landed = True
+            if may_have_landed and error.details.get("limit") == "disk":
+                message = f"{error.message} The write may or may not have landed."
+                raise Unavailable(message, **error.details)
             if may_have_landed and (cause := _rejected_resend(error)):
                 error = Unavailable(f"{cause} The write may or may not have landed.")
             if not isinstance(error, Unavailable) or self._fatal_error or pending.is_given_up:
@@ -137,6 +148,8 @@ class Connection:
         on_reply: Callable[[PendingRequest], None] | None = None,
     ) -> PendingRequest:
         """Queues a request. One with `on_reply` is not resent: its listener does that."""
+        if self._pid != os.getpid():
+            raise fork_error()
         if self._fatal_error is not None:
             raise type(self._fatal_error)(self._fatal_error.message)
         operation, id = request.operation, next(self._ids)
@@ -299,6 +312,13 @@ class Connection:
             self._complete(pending, type(error)(error.message))
         for listener in list(self.listeners.values()):
             listener.on_end(error)
+
+
+def fork_error() -> WrongState:
+    return WrongState(
+        "This belongs to the process from which this one was forked, as do all its runs, tasks, "
+        "claims and subscriptions. Connect again here, or return the result to that process."
+    )
 
 
 def _rejected_resend(error: BlackboardError) -> str | None:

@@ -1,5 +1,6 @@
 """Finds the server and the token: from arguments, the environment, or the local data folder."""
 
+import errno
 import json
 import os
 from dataclasses import dataclass, field
@@ -131,5 +132,10 @@ class Locator:
     def _read(self, name: str) -> str | None:
         try:
             return (self.folder / name).read_text(encoding="utf-8").strip() or None
-        except (OSError, UnicodeError):
+        except (OSError, UnicodeError) as error:
+            if isinstance(error, OSError) and error.errno == errno.EMFILE:
+                raise Unavailable(
+                    "This process has too many open files. Each agent takes two. Raise the limit "
+                    "with `ulimit -n`."
+                ) from None
             return None

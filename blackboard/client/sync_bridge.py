@@ -1,7 +1,9 @@
 """Bridges sync and async code: sync calls into an event loop, and user functions out of it."""
 
+import atexit
 import importlib
 import inspect
+import os
 import sys
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -18,11 +20,12 @@ from queue import SimpleQueue
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import anyio
-import anyio.lowlevel
 import anyio.to_thread
 from anyio.from_thread import start_blocking_portal
 
+from blackboard.client.connection import fork_error
 from blackboard.client.handles import Handle
+from blackboard.client.signals import threadsafe_call_soon
 from blackboard.model.errors import InvalidInput, Unavailable
 
 T = TypeVar("T")
@@ -147,8 +150,7 @@ async def _on_calling_thread(function: Callable[[], Any], jobs: SimpleQueue[_Job
     outcome = _Outcome()
     done = anyio.Event()
     # anyio's calls into a loop all wait for the result, which costs a thread switch.
-    loop: Any = anyio.lowlevel.current_token().native_token
-    call_soon = getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon
+    call_soon = threadsafe_call_soon()
 
     def job() -> None:
         outcome.capture(function)
@@ -208,14 +210,36 @@ def _sync_classes() -> dict[type, type["SyncHandle"]]:
     return {each._wraps: each for each in exported if hasattr(each, "_wraps")}
 
 
+class _ProcessExitStack(ExitStack):
+    """In a forked child it does not unwind: that would wait for threads that only the parent has."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pid = os.getpid()
+
+    def __exit__(self, *exception: Any) -> bool | None:  # type: ignore[override]
+        if self._pid == os.getpid():
+            return super().__exit__(*exception)
+        # Nor may the collector unwind it, and only a running thread's references outlast that.
+        threading.Thread(target=self._hold, name="blackboard-inherited", daemon=True).start()
+        return False
+
+    def _hold(self) -> None:
+        threading.Event().wait()
+
+
 @contextmanager
-def enter_sync(manager: AbstractAsyncContextManager[Any]) -> Iterator[Any]:
+def enter_sync(
+    manager: AbstractAsyncContextManager[Any], *, use_uvloop: bool = sys.platform != "win32"
+) -> Iterator[Any]:
     """Enters an async context manager on a new event loop in another thread."""
-    with (
-        start_blocking_portal(backend_options={"use_uvloop": sys.platform != "win32"}) as portal,
-        SyncProxy(manager, portal) as entered,
-    ):
-        yield entered
+    with _ProcessExitStack() as stack:
+        portal = stack.enter_context(start_blocking_portal("asyncio", {"use_uvloop": use_uvloop}))
+        yield stack.enter_context(SyncProxy(manager, portal))
+
+
+_RECONNECTING: dict[int, threading.Lock] = {}
+"""By process, since a child may inherit a lock while it is held."""
 
 
 def documented_by(original: object) -> Callable[[T], T]:
@@ -243,11 +267,32 @@ class SyncHandle:
                     documented_by(getattr(wraps, name))(member)
 
     def __init__(self, target: Any, portal: Portal) -> None:
-        self._target = target
-        self._portal = portal
         self._entered: list[AbstractContextManager[Any]] = []
+        self._bind(target, portal)
+
+    def _bind(self, target: Any, portal: Portal) -> None:
+        self._wrapped = target
+        self._portal = portal
         for name in self._attributes:
             setattr(self, name, to_sync(getattr(target, name), portal))
+        self._pid = os.getpid()
+
+    @property
+    def _target(self) -> Any:
+        """The async object. In a forked child, a board connects again, and all else is refused."""
+        if self._pid != (pid := os.getpid()):
+            with _RECONNECTING.setdefault(pid, threading.Lock()):
+                if self._pid != pid:
+                    self._reconnect()
+        return self._wrapped
+
+    def _reconnect(self) -> None:
+        if not hasattr(type(self._wrapped), "_connect_again"):
+            raise fork_error()
+        stack = ExitStack()
+        again = stack.enter_context(enter_sync(self._wrapped._connect_again(), use_uvloop=False))
+        atexit.register(stack.close)
+        self._bind(again._wrapped, again._portal)
 
     def _run(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         result = run_on_loop(self._portal, partial(function, *args, **kwargs))
@@ -269,10 +314,11 @@ class SyncHandle:
         return to_sync(entered, self._portal)
 
     def _exit(self, *exception: Any) -> bool | None:
-        return self._entered.pop().__exit__(*exception)
+        # What a forked child has inherited, the parent still holds.
+        return self._pid == os.getpid() and self._entered.pop().__exit__(*exception)
 
     def __repr__(self) -> str:
-        return f"<sync {self._target!r}>"
+        return f"<sync {self._wrapped!r}>"
 
 
 class SyncProxy(SyncHandle):
@@ -311,11 +357,7 @@ class DualContextManager(Generic[T]):
         return await self._opening.__aexit__(*exception)
 
     def __enter__(self) -> Any:
-        with ExitStack() as stack:
-            portal = stack.enter_context(start_blocking_portal())
-            entered = stack.enter_context(SyncProxy(self._opening, portal))
-            self._stack = stack.pop_all()
-        return entered
+        return self._stack.enter_context(enter_sync(self._opening, use_uvloop=False))
 
     def __exit__(self, *exception: Any) -> bool | None:
         return self._stack.__exit__(*exception)

@@ -6,6 +6,7 @@ which deadlocks with the gateway's backpressure (see
 faster than this. No proxy is used and no redirect is followed, so only the server sees the token.
 """
 
+import errno
 import os
 import ssl
 from collections import deque
@@ -50,6 +51,8 @@ def _root_cause(error: BaseException) -> str:
         error = (error.subgroup(ConnectionRefusedError) or error).exceptions[0]
     if isinstance(error, ConnectionRefusedError):
         return "the connection was refused"
+    if isinstance(error, OSError) and error.errno == errno.EMFILE:
+        return "this process has too many open files; raise the limit with `ulimit -n`"
     return str(error) or "the connection was closed"
 
 

@@ -5,7 +5,13 @@ from pathlib import Path
 import click
 
 from blackboard.cli import output
-from blackboard.cli.commands.serve import config_option, redis_file_option, redis_option, redis_url
+from blackboard.cli.commands.serve import (
+    config_option,
+    redis_file_option,
+    redis_option,
+    redis_url,
+    require_server_platform,
+)
 from blackboard.cli.decorators import AS_OPERATOR, Target, command, json_option
 from blackboard.model.errors import SetupError
 
@@ -29,6 +35,7 @@ async def doctor(
     Give it the --config and --redis that `serve` gets. It changes nothing, and exits with 1 if
     it finds a problem. Without --board it checks every board, and sums up if there are many.
     """
+    require_server_platform()
     from blackboard.cli.diagnostics import diagnose
 
     target.export()

@@ -1,5 +1,7 @@
 """`blackboard serve`."""
 
+import importlib.util
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.decorators import Target, command
+from blackboard.model.errors import SetupError
 from blackboard.model.local import DEFAULT_HOST, DEFAULT_PORT
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -30,6 +33,15 @@ config_option = click.option(
     envvar="BLACKBOARD_CONFIG",
     help="A TOML file of limits and other settings.",
 )
+
+
+def require_server_platform() -> None:
+    """Call it before importing the server, which needs modules that Windows lacks."""
+    if sys.platform == "win32" or importlib.util.find_spec("resource") is None:
+        raise SetupError(
+            "The Blackboard server does not run on Windows. Run it in WSL or Docker. Agents and "
+            "the other commands work here, with BLACKBOARD_URL and BLACKBOARD_TOKEN."
+        )
 
 
 def redis_url(url: str | None, file: Path | None) -> str | None:
@@ -93,6 +105,7 @@ def serve(
 
     Commands and agents on this machine find it, and its admin token, in the data folder.
     """
+    require_server_platform()
     from blackboard._logs import log_as_json
     from blackboard.client.locator import data_folder
     from blackboard.server import daemon

@@ -1,6 +1,5 @@
 """`Agent`: a name, its triggers, and the ways to run it."""
 
-import signal
 import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -15,6 +14,7 @@ from blackboard.client.agents.worker import TaskWorker
 from blackboard.client.board import Board
 from blackboard.client.connection import Connection, open_connection
 from blackboard.client.locator import Locator
+from blackboard.client.signals import stop_signals
 from blackboard.client.sync_bridge import DualContextManager
 from blackboard.model.fields import Duration, Name, Seconds
 from blackboard.model.operations.agents import RegisterAgent
@@ -184,7 +184,7 @@ async def serve(
 async def _handle_signals(
     stop: anyio.Event, scope: anyio.CancelScope, task_status: TaskStatus[None]
 ) -> None:
-    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+    with stop_signals() as signals:
         task_status.started()
         await anext(signals)
         stop.set()
