@@ -13,7 +13,10 @@ import anyio.lowlevel
 def threadsafe_call_soon() -> Callable[..., object]:
     """Schedules a call on the current loop, from a thread or a signal handler, without waiting."""
     loop: Any = anyio.lowlevel.current_token().native_token
-    return getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon
+    call_soon: Callable[..., object] = (
+        getattr(loop, "call_soon_threadsafe", None) or loop.run_sync_soon
+    )
+    return call_soon
 
 
 @contextmanager

@@ -211,13 +211,13 @@ def _sync_classes() -> dict[type, type["SyncHandle"]]:
 
 
 class _ProcessExitStack(ExitStack):
-    """In a forked child it does not unwind: that would wait for threads that only the parent has."""
+    """Does not unwind in a forked child, which would wait for threads that only the parent has."""
 
     def __init__(self) -> None:
         super().__init__()
         self._pid = os.getpid()
 
-    def __exit__(self, *exception: Any) -> bool | None:  # type: ignore[override]
+    def __exit__(self, *exception: Any) -> bool | None:
         if self._pid == os.getpid():
             return super().__exit__(*exception)
         # Nor may the collector unwind it, and only a running thread's references outlast that.

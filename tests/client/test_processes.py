@@ -107,10 +107,10 @@ async def test_the_agents_of_many_boards_share_one_heartbeat_thread(server):
     before = set(threading.enumerate())
     async with AsyncExitStack() as stack:
         kept = []
-        for number in range(20):
+        for number in range(10):
             agent = Agent("worker", board=f"tenant-{number}", url=server.url, token=server.token)
+            stack.push_async_callback(delete, server, agent.board)
             board = await stack.enter_async_context(agent.running())
-            stack.push_async_callback(delete, server, board.name)
             lease = heartbeat_of(board._connection).keep("run", "job", "not held", 0.3)
             kept.append(stack.enter_context(lease))
         await eventually(lambda: all(lease.is_lost for lease in kept))

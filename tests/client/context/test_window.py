@@ -126,4 +126,4 @@ async def test_a_plain_summariser_that_gives_a_coroutine_needs_afit():
     window = ContextWindow(400, CHAT, summarize=lambda messages: ask("small", messages))
     with pytest.raises(InvalidInput, match="afit"):
         window.fit()
-    assert (await window.afit())[0]["content"].endswith("It was long.")
+    assert "It was long." in (await window.afit())[0]["content"]

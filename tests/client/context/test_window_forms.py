@@ -7,6 +7,7 @@ import re
 import struct
 from collections.abc import Iterator
 from functools import cache
+from typing import get_args, get_type_hints
 
 import pytest
 from hypothesis import given, settings
@@ -73,12 +74,14 @@ def responses_turn(calls, signature=""):
 
 
 @cache
-def sdk_type(turn):
+def sdk_type(turn, kind):
     if turn is anthropic_turn:
         return TypeAdapter(pytest.importorskip("anthropic.types").MessageParam)
     if turn is chat_turn:
         return TypeAdapter(pytest.importorskip("openai.types.chat").ChatCompletionMessageParam)
-    return TypeAdapter(pytest.importorskip("openai.types.responses").ResponseInputItemParam)
+    items = get_args(pytest.importorskip("openai.types.responses").ResponseInputItemParam)
+    name = repr(kind or "message")
+    return TypeAdapter(next(each for each in items if name in str(get_type_hints(each)["type"])))
 
 
 def exhaust(value):
@@ -102,7 +105,7 @@ def assert_accepted(turn, messages, checked):
     waiting = []
     for index, message in enumerate(messages):
         if (text := json.dumps(message)) not in checked:
-            exhaust(sdk_type(turn).validate_python(message))
+            exhaust(sdk_type(turn, message.get("type")).validate_python(message))
             checked.add(text)
         if message.get("role") == "assistant" or message.get("type") == "reasoning":
             assert not waiting
