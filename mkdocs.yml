@@ -55,6 +55,7 @@ nav:
       - findings.md
       - matching.md
       - objects.md
+      - teams.md
       - asking.md
       - corroboration.md
       - agents.md

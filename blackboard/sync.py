@@ -289,6 +289,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
         """The name that this connection writes under."""
         return self._run(getattr, self._target, "source")
 
+    def speaking_as(self, name: str) -> "Board":
+        """Gives the same connection as the source `TOKEN/name`, such as one node of a graph."""
+        return self._run(self._target.speaking_as, name)
+
     def observe(
         self, subject: str, attribute: str, value: Any, *, question: str | None = None,
         confidence: float | None = None, note: str | None = None, namespace: str | None = None,
@@ -720,11 +724,12 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def create_token(
         self, name: str, *, role: Role = "agent", boards: Iterable[str] = (),
         read: Iterable[str] = (), write: Iterable[str] = (), group: str | None = None,
+        independent_parts: bool = False,
     ) -> NewToken:
         """Creates an access token. Admins only."""
         return self._run(
             self._target.create_token, name, role=role, boards=boards, read=read, write=write,
-            group=group,
+            group=group, independent_parts=independent_parts,
         )
 
     def tokens(self) -> Iterator[Token]:

@@ -27,6 +27,9 @@ from blackboard.client.calls.tasks import TaskCalls
 from blackboard.client.calls.tokens import TokenCalls
 from blackboard.client.connection import fork_error, open_connection
 from blackboard.client.locator import Locator
+from blackboard.model.errors import InvalidInput
+from blackboard.model.operations.base import AsPart
+from blackboard.model.parts import source_name
 
 
 class Board(
@@ -76,7 +79,26 @@ class Board(
     @property
     def source(self) -> str:
         """The name that this connection writes under."""
-        return self._connection.welcome.name
+        return source_name(self._connection.welcome.name, self._part)
+
+    def speaking_as(self, name: str) -> "Board":
+        """Gives the same connection as the source `TOKEN/name`, such as one node of a graph.
+
+        Each such part has its own observations, memories and reliability, and the token's rights.
+        A token and its parts are one voice, unless it was created with `independent_parts`.
+
+        Args:
+            name: The part's name.
+
+        Returns:
+            A board that needs no closing. Inside a task, it keeps the task's lease.
+
+        Raises:
+            InvalidInput: If the name is empty or has a "/".
+        """
+        if AsPart.of(speaking_as=name).speaking_as is None:
+            raise InvalidInput("name must be text.", field="name")
+        return Board(self._connection, self._task, name)
 
     @asynccontextmanager
     async def _connect_again(self) -> AsyncIterator["Board"]:

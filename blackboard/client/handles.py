@@ -6,7 +6,7 @@ from typing import Generic, Self, TypeVar
 
 from blackboard.client.agents.suspension import RunningTask
 from blackboard.client.connection import Connection
-from blackboard.model.operations.base import Listing, Request, TaskLease
+from blackboard.model.operations.base import AsPart, Listing, Request, TaskLease
 from blackboard.model.record import Page
 
 R = TypeVar("R")
@@ -49,14 +49,19 @@ class PageIterator(Handle, AsyncIterator[T], Generic[T]):
 class Calls(Handle):
     """Makes requests over a connection. Inside a task, its writes carry the task's lease."""
 
-    def __init__(self, connection: Connection, task: TaskLease | None = None) -> None:
+    def __init__(
+        self, connection: Connection, task: TaskLease | None = None, part: str | None = None
+    ) -> None:
         self._connection = connection
+        self._part = part
         self._task = task
         self._branches = task.branches if isinstance(task, RunningTask) else None
 
     def _call(self, request: Request[R]) -> Awaitable[R]:
         if self._branches is not None and self._branches.is_fenced:
             return self._branches.refuse()
+        if self._part is not None and isinstance(request, AsPart):
+            request = request.model_copy(update={"speaking_as": self._part})
         return self._connection.call(request, self._task)
 
     def _list(self, request: Listing[T]) -> AsyncIterator[T]:

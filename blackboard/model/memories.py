@@ -91,6 +91,8 @@ class Hit(Frozen):
     value: Any = None
     confidence: float | None = None
     """Set only for a finding, as are `subject`, `attribute` and `value`."""
+    values: list[Any] = Field(default_factory=list)
+    """For a finding, all the values that its text gives: several for a set."""
     contested: bool = False
     rivals: list[Rival] = Field(default_factory=list)
     """For a contested finding, the other values, most confident first."""

@@ -11,6 +11,7 @@ from pydantic import AfterValidator
 from blackboard.model.errors import Forbidden
 from blackboard.model.events import Event
 from blackboard.model.fields import Name, field_error
+from blackboard.model.parts import group_of_parts
 from blackboard.model.record import Frozen
 
 SECRET_PREFIX = "bb_"
@@ -60,6 +61,8 @@ class Token(Frozen):
     group: str | None
     created: datetime
     revoked: bool = False
+    independent_parts: bool = False
+    """Each source that it writes as through `speaking_as` is a voice of its own."""
 
 
 class RunAccess(Frozen):
@@ -100,6 +103,7 @@ class Rights:
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
     group: str | None = None
+    independent_parts: bool = False
 
     def has(self, permission: Permission) -> bool:
         return self.role in permission.value
@@ -110,6 +114,12 @@ class Rights:
                 f'"{self.name}" has the role {self.role}, and may not call {operation}. '
                 f"Use a token with the role {' or '.join(permission.value)}."
             )
+
+    def group_as(self, part: str | None) -> str | None:
+        """The group of what it observes as itself, or as one of its parts."""
+        if part is None or self.group is not None or self.independent_parts:
+            return self.group
+        return group_of_parts(self.name)
 
     @property
     def readable(self) -> tuple[str, ...]:

@@ -82,6 +82,7 @@ def hit_for_topic(id: str, topic: Topic) -> Hit | None:
         subject=topic.subject,
         attribute=topic.attribute,
         value=leading[0].value,
+        values=[finding.value for finding in leading],
         confidence=leading[0].confidence,
         contested=topic.contested,
         rivals=[Rival.model_validate(rival, from_attributes=True) for rival in rivals],

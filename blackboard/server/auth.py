@@ -51,7 +51,8 @@ async def identify(redis: RedisClient, secret: str | None, name: str | None = No
             f'The token is for "{token.name}", and cannot act as "{name}". '
             f"Leave the name out, or make a token for it: blackboard token create {name}."
         )
-    rights = Rights(token.name, token.role, tuple(token.read), tuple(token.write), token.group)
+    grants = tuple(token.read), tuple(token.write)
+    rights = Rights(token.name, token.role, *grants, token.group, token.independent_parts)
     return Caller(token, rights, secret)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
+from blackboard.model.parts import owner_of
 from blackboard.model.settings import CorroborationSettings
 from blackboard.model.spending import NANOS
 from blackboard.model.topics.ask_endings import AskEnding, EndReason
@@ -70,7 +71,7 @@ class OpenQuestions:
             self._changed.add(id)
             # Under a limit, wait for the task's end: it may report its cost after its answer.
             if question.max_spend is None:
-                question.waiting.pop(source, None)
+                question.waiting.pop(owner_of(source), None)
 
     async def decide(
         self, turn: Turn, changes: TopicChanges, entries: Mapping[int, LogEntry], commit: Commit
@@ -159,7 +160,7 @@ class OpenQuestions:
         self, id: str, question: Question, topic: TopicState | None, now: int, commit: Commit
     ) -> EndReason | None:
         """Starts a round, or returns why there can be none."""
-        voters = {vote.source for vote in topic.votes} if topic else set()
+        voters = {owner_of(vote.source) for vote in topic.votes} if topic else set()
         if not (handlers := self._roster.handlers(ASKED, question.attribute)):
             return "no_agents"
         done = voters | set(question.passed)

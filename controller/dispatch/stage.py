@@ -6,6 +6,7 @@ from functools import partial
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import FailureBreaker
+from blackboard.model.parts import owner_of
 from blackboard.model.settings import Settings
 from blackboard.model.triggers import Trigger
 from blackboard.model.values import SUBJECT_ID_CHARS
@@ -30,6 +31,12 @@ def writer_of(entry: LogEntry) -> str | None:
     if entry.type == "observation.added" and entry.observation is not None:
         return entry.observation.source
     return entry.source
+
+
+def _agent_of(entry: LogEntry) -> str | None:
+    """An agent is not woken by its own writes, also those that it made as one of its parts."""
+    writer = writer_of(entry)
+    return writer and owner_of(writer)
 
 
 class DispatchStage:
@@ -109,7 +116,7 @@ class DispatchStage:
         candidates = [
             (entry, event, matches)
             for entry, event in described
-            if (matches := self._triggers.match(event, writer_of(entry), tests.get(entry.seq)))
+            if (matches := self._triggers.match(event, _agent_of(entry), tests.get(entry.seq)))
         ]
         numbers = {str(entry.task) for entry, _, _ in candidates if entry.task}
         (parents,) = await dispatch_state.read(self._board, tasks=numbers)

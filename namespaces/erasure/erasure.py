@@ -8,6 +8,7 @@ from hashlib import sha1
 from typing import Any, Literal
 from urllib.parse import unquote
 
+from blackboard.model.parts import owner_of
 from blackboard.model.rights import IMPORT, PRIVATE, Permission, Rights
 from namespaces.board_store import PAGE_BYTES, BoardStore
 from namespaces.erasure.subjects import ERASED, Subject
@@ -95,9 +96,14 @@ class Erasure:
         """Whether a record in a namespace passes the filters and the caller's rights."""
         return (
             self.tombstone.namespace in (None, path_hash(namespace))
-            and self.tombstone.source in (None, path_hash(source))
+            and self._selects_source(namespace, source)
             and self.may_change(namespace)
         )
+
+    def _selects_source(self, namespace: str, source: str) -> bool:
+        """A token's name covers its parts. An imported source's name may have any "/"."""
+        owner = source if namespace == IMPORT else owner_of(source)
+        return self.tombstone.source in (None, path_hash(source), path_hash(owner))
 
     def may_change(self, namespace: str) -> bool:
         return may_change(self._rights, path_hash(namespace))
@@ -116,7 +122,11 @@ class Erasure:
 
     def is_in_namespace(self, namespace: str, source: str) -> bool:
         """Whether the subject is in a namespace's name. An agent that has its name is not it."""
-        parts = [part for part in namespace.split("/") if part not in (PRIVATE, IMPORT, source)]
+        parts = [
+            part
+            for part in namespace.split("/")
+            if part not in (PRIVATE, IMPORT, source, owner_of(source))
+        ]
         subject = self.mentioned
         return subject is not None and subject.is_in(unquote("/".join(parts)), is_name=True)
 

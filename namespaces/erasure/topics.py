@@ -6,6 +6,7 @@ from functools import partial
 
 from pydantic_core import from_json, to_json
 
+from blackboard.model.parts import owner_of
 from blackboard.model.rights import is_private
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.values import topic_id, value_key
@@ -120,7 +121,8 @@ async def erase_learned(erasure: Erasure) -> None:
     if (subject := tombstone.subject) is None:
         async for page in erasure.pages("sources", "ZSCAN"):
             for name in page:
-                if path_hash(name.decode()) == tombstone.source:
+                source = name.decode()
+                if tombstone.source in (path_hash(source), path_hash(owner_of(source))):
                     await erasure.run(_SOURCE, encoded(erasure.header), name)
     elif tombstone.source is None:
         async for page in erasure.pages("weights"):

@@ -51,7 +51,8 @@ class StoredObservation(NamedTuple):
     confidence: float | None
     observed_at: int
     restates: bool = False
-    """True if it was made in a task that was woken by a promotion of this same value."""
+    """True if it was made in a task that was woken by a promotion of this same value, or its
+    source had been shown the value."""
     note: str | None = None
     evidence: Sequence[Any] = ()
     origin: str | None = None
@@ -68,7 +69,7 @@ class StoredObservation(NamedTuple):
     ended_at: int | None = None
     """The seq of the entry that ended it."""
     woken_by: tuple[str, ...] = ()
-    """If its task was woken by promotions of other wordings on its topic: their keys.
+    """The keys of other wordings on its topic that woke its task, or that its source was shown.
 
     They are stored in place of `restates`, with spaces between them.
     """
@@ -311,6 +312,10 @@ def prepare(
             options["mark"] = mark
         if statement.ttl is not None:
             options["ttl"] = micros(statement.ttl)
+        if statement.origin is not None:
+            options["has_origin"] = True
+        if statement.refutes:
+            options["refutes"] = True
     shared_value = "" if is_private(namespace) else value
     return PreparedObservation(content, to_json(content), subject, attribute, shared_value, options)
 

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
+from blackboard.model.parts import group_of_parts, owner_of
 from blackboard.model.rights import is_private
 from blackboard.model.topics.items import item_ref, record_seq
 from blackboard.model.topics.similar import MAX_SIMILAR_CHARS
@@ -234,6 +235,8 @@ def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
         links += (link("origin", stored.origin),)
     if stored.group is not None:
         links += (link("group", stored.group),)
+        if stored.group == group_of_parts(owner := owner_of(stored.source)):
+            links += (link("source", owner),)
     value = stored.value
     vote = Vote(
         stored.seq, stored.source, stored.key, stored.confidence, stored.refutes,

@@ -20,6 +20,10 @@ class WriteHeader(TypedDict):
     lease: NotRequired[str]
     atomic: NotRequired[bool]
     """For observations, on separate topics: add all of them or none."""
+    part: NotRequired[str]
+    """For observations: their source, if it is one of the caller's parts."""
+    imported: NotRequired[bool]
+    """For observations: they are other sources', so what the caller was shown does not matter."""
     refused: NotRequired[bool]
     """For observations: they failed a check, so only the reply to an earlier try is wanted."""
 

@@ -238,6 +238,11 @@ export interface Operations {
    * operator, admin.
    */
   make_ruling: { params: MakeRuling; result: Ruling };
+  /**
+   * Records that the caller was shown values. Its later agreement with one is an echo. Roles:
+   * viewer, agent, operator, admin.
+   */
+  mark_shown: { params: MarkShown; result: null };
   /** Lists current memories, oldest first. Roles: viewer, agent, operator, admin. */
   memories: { params: ListMemories; result: Page<Memory> };
   /** Returns the memory with this key, or null. Roles: viewer, agent, operator, admin. */
@@ -1068,6 +1073,11 @@ export interface CreateToken {
   write?: string[];
   /** Tokens of one group, such as replicas of a model, share a voice. */
   group?: string | null;
+  /**
+   * Each source that it writes as through `speaking_as` is a voice of its own. Default:
+   * `false`.
+   */
+  independent_parts?: boolean;
 }
 
 /** Approves or denies a pending approval. Only an admin may decide on their own request. */
@@ -1439,6 +1449,8 @@ export interface Hit {
   value: unknown;
   /** Set only for a finding, as are `subject`, `attribute` and `value`. */
   confidence: number | null;
+  /** For a finding, all the values that its text gives: several for a set. */
+  values: unknown[];
   contested: boolean;
   /** For a contested finding, the other values, most confident first. */
   rivals: Rival[];
@@ -1821,6 +1833,16 @@ export interface MakeRuling {
   if_version?: number | null;
 }
 
+/** Records that the caller was shown values. Its later agreement with one is an echo. */
+export interface MarkShown {
+  /**
+   * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+   * with `independent_parts`.
+   */
+  speaking_as?: string | null;
+  values?: ShownValue[];
+}
+
 /** One version of a memory. Replacing it by key creates another, with a new id. */
 export interface Memory {
   id: string;
@@ -1992,6 +2014,8 @@ export interface NewToken {
   group: string | null;
   created: string;
   revoked: boolean;
+  /** Each source that it writes as through `speaking_as` is a voice of its own. */
+  independent_parts: boolean;
   /** It cannot be retrieved later. */
   secret: string;
 }
@@ -2055,11 +2079,21 @@ export interface Observe {
   namespace?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
+  /**
+   * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+   * with `independent_parts`.
+   */
+  speaking_as?: string | null;
   in_task?: TaskLease | null;
 }
 
 /** Records each field of an object as the attribute `attribute.field`: all of them, or none. */
 export interface ObserveFields {
+  /**
+   * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+   * with `independent_parts`.
+   */
+  speaking_as?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
@@ -2079,6 +2113,11 @@ export interface ObserveFields {
 
 /** Records observations in order. All are validated before any is written. */
 export interface ObserveMany {
+  /**
+   * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+   * with `independent_parts`.
+   */
+  speaking_as?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
@@ -2386,6 +2425,11 @@ export interface Remember {
   /** Its offset from UTC decides on which day a recall finds it. */
   observed_at?: string | Date | null;
   ttl?: number | null;
+  /**
+   * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+   * with `independent_parts`.
+   */
+  speaking_as?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
@@ -2393,6 +2437,11 @@ export interface Remember {
 
 /** Stores memories in order, atomically. */
 export interface RememberMany {
+  /**
+   * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+   * with `independent_parts`.
+   */
+  speaking_as?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
@@ -2709,6 +2758,15 @@ export interface Shared {
   value: unknown;
 }
 
+/** A value of a topic that was put before a model. */
+export interface ShownValue {
+  subject: string;
+  attribute: string;
+  value: unknown;
+  /** It was shown as ruled out. Default: `false`. */
+  refutes?: boolean;
+}
+
 /** A one-time code for signing in to the console. */
 export interface SignInCode {
   /** `POST /console/sign-in` exchanges it, once, for a token. */
@@ -3023,6 +3081,8 @@ export interface Token {
   group: string | null;
   created: string;
   revoked: boolean;
+  /** Each source that it writes as through `speaking_as` is a voice of its own. */
+  independent_parts: boolean;
 }
 
 /** A subject's attribute, with all its findings. */

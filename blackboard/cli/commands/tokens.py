@@ -34,6 +34,7 @@ token = CommandGroup("token", "Create, list and revoke tokens.", default="list")
 @click.option("--write", multiple=True, metavar="NS", help="A namespace to write besides its own.")
 @click.option("--read", multiple=True, metavar="NS", help="A private namespace to read.")
 @click.option("--group", metavar="G", help="Tokens of one group share a voice.")
+@click.option("--independent-parts", is_flag=True, help="Each speaking_as name is its own voice.")
 @click.option("--also-board", multiple=True, metavar="NAME", help="Allow this board too.")
 @json_option
 async def create(
@@ -43,6 +44,7 @@ async def create(
     write: tuple[str, ...],
     read: tuple[str, ...],
     group: str | None,
+    independent_parts: bool,
     also_board: tuple[str, ...],
     as_json: bool,
 ) -> None:
@@ -53,7 +55,13 @@ async def create(
     async with target.connect() as board:
         boards = [board.name, *also_board] if target.board is not None or also_board else []
         created = await board.create_token(
-            name, role=role, boards=boards, read=read, write=write, group=group
+            name,
+            role=role,
+            boards=boards,
+            read=read,
+            write=write,
+            group=group,
+            independent_parts=independent_parts,
         )
     output.result(created, as_json, created.secret)
 
@@ -67,7 +75,9 @@ async def list_tokens(board: Board, as_json: bool) -> None:
         {
             **output.attributes("id", "name", "role"),
             "boards": lambda token: token.boards or "(all)",
-            **output.attributes("write", "read", "group", "created"),
+            **output.attributes("write", "read", "group"),
+            "parts": lambda token: "independent" if token.independent_parts else None,
+            **output.attributes("created"),
             "state": lambda token: output.state("revoked" if token.revoked else None),
         },
         as_json=as_json,

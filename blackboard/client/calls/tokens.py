@@ -17,6 +17,7 @@ class TokenCalls(Calls):
         read: Iterable[str] = (),
         write: Iterable[str] = (),
         group: str | None = None,
+        independent_parts: bool = False,
     ) -> NewToken:
         """Creates an access token. Admins only.
 
@@ -27,12 +28,22 @@ class TokenCalls(Calls):
             read: Further namespaces that it may read.
             write: Further namespaces that it may write to.
             group: Tokens of one group, such as replicas of a model, share a voice.
+            independent_parts: Each source that it writes as through `speaking_as` is a voice of
+                its own. Its holder can then promote a finding alone.
 
         Returns:
             The token. Its `secret` cannot be read again later.
         """
         return await self._call(
-            CreateToken.of(name=name, role=role, boards=boards, read=read, write=write, group=group)
+            CreateToken.of(
+                name=name,
+                role=role,
+                boards=boards,
+                read=read,
+                write=write,
+                group=group,
+                independent_parts=independent_parts,
+            )
         )
 
     def tokens(self) -> AsyncIterator[Token]:

@@ -3,9 +3,10 @@
 from typing import Any
 
 from blackboard import Board
+from blackboard.client.calls.shown import shown_value
 from blackboard.integrations.mcp import results
 from blackboard.integrations.mcp.base import Json, TopicInput
-from blackboard.integrations.mcp.results import ToolResult
+from blackboard.integrations.mcp.results import ShowingResult, ToolResult
 
 
 class AbstainTool(TopicInput):
@@ -52,4 +53,10 @@ class GetFieldsTool(TopicInput):
     async def execute(self, board: Board) -> ToolResult:
         fields = await board.get_fields(self.subject, self.attribute)
         shown = {name: results.truncate(value) for name, value in fields.items()}
-        return results.fit_fields({"promoted": shown})
+        # A list is either one value, or the promoted items of a set.
+        values = (
+            shown_value(self.subject, f"{self.attribute}.{name}", each)
+            for name, value in fields.items()
+            for each in [value, *(value if isinstance(value, list) else ())]
+        )
+        return ShowingResult(results.fit_fields({"promoted": shown}), values)

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from blackboard import Board, Checkpoint, Forbidden, InvalidInput, NotFound
+from blackboard.client.calls.shown import mark_shown, sides_of
 from blackboard.integrations.mcp import results
 from blackboard.integrations.mcp.base import Tool
 from blackboard.integrations.mcp.results import ToolResult
@@ -61,6 +62,8 @@ class ReadTool(Tool):
 
 async def _topic(board: Board, subject: str, attribute: str) -> list[ToolResult]:
     fields = {"id", *_OBSERVATION_FIELDS} - {"value"}
+    findings = (await board.topic(subject, attribute)).findings
+    await mark_shown(board, [side for finding in findings for side in sides_of(finding)])
     return [
         {
             "value": finding.value,
@@ -70,7 +73,7 @@ async def _topic(board: Board, subject: str, attribute: str) -> list[ToolResult]
                 for each in finding.observations
             ],
         }
-        for finding in (await board.topic(subject, attribute)).findings
+        for finding in findings
     ]
 
 
@@ -90,6 +93,7 @@ async def _record(board: Board, id: str) -> Any:
     else:
         for found in (await board._call(ListObservations.of(**start, ended=True))).items:
             if found.id == id:
+                await mark_shown(board, results.values_in(found))
                 return found.model_dump(mode="json", include=_OBSERVATION_FIELDS)
     raise NotFound(f"There is no {id} that you may read. It may have been erased.")
 

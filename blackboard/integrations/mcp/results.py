@@ -2,10 +2,13 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from blackboard import ClaimInfo, Event, Finding, Hit, Topic
+from blackboard import ClaimInfo, Event, Finding, Hit, Observation, Topic
+from blackboard.client.calls.shown import shown_value, sides_of
+from blackboard.model.operations.shown import ShownValue
+from blackboard.model.rights import is_private
 
 T = TypeVar("T")
 ToolResult = dict[str, Any]
@@ -19,6 +22,14 @@ _MAX_TEXT_CHARS = 2000
 _MAX_FINDINGS = 5
 _MAX_ITEMS = 100
 _MAX_NOTES = 3
+
+
+class ShowingResult(dict[str, Any]):
+    """A part of a result that shows the model values of topics, which `shown.py` reports."""
+
+    def __init__(self, fields: ToolResult, values: Iterable[ShownValue]) -> None:
+        super().__init__(fields)
+        self.values_shown = list(values)
 
 
 def as_text(value: Any) -> str:
@@ -103,7 +114,8 @@ def _summary(finding: Finding) -> ToolResult:
 
 
 def finding(found: Finding) -> ToolResult:
-    return {"subject": found.subject, "attribute": found.attribute} | _summary(found)
+    fields = {"subject": found.subject, "attribute": found.attribute} | _summary(found)
+    return ShowingResult(fields, sides_of(found))
 
 
 def _with_notes(found: Finding) -> ToolResult:
@@ -122,7 +134,7 @@ def _with_notes(found: Finding) -> ToolResult:
 
 def topic(found: Topic, render: Callable[[Finding], ToolResult] = _with_notes) -> ToolResult:
     count = _MAX_ITEMS if found.lists else _MAX_FINDINGS
-    shown = _fitting([render(each) for each in found.findings[:count]])
+    shown = _fitting([ShowingResult(render(f), sides_of(f)) for f in found.findings[:count]])
     return {
         "subject": found.subject,
         "attribute": found.attribute,
@@ -150,7 +162,7 @@ def claim(found: ClaimInfo) -> ToolResult:
 
 
 def hit(found: Hit) -> ToolResult:
-    return compact(
+    fields = compact(
         id=found.id,
         key=found.key,
         title=found.title,
@@ -161,6 +173,12 @@ def hit(found: Hit) -> ToolResult:
         contested=found.contested,
         rivals=[truncate(rival.value) for rival in found.rivals[:_MAX_FINDINGS]],
     )
+    if found.subject is None or found.attribute is None:
+        return fields
+    about = found.subject, found.attribute
+    values = [shown_value(*about, value) for value in found.values]
+    values += (shown_value(*about, rival.value, not rival.voices) for rival in found.rivals)
+    return ShowingResult(fields, values)
 
 
 def event(found: Event) -> ToolResult:
@@ -172,4 +190,16 @@ def event(found: Event) -> ToolResult:
         attribute=found.attribute,
         **{name: truncate(found.more(name)) for name in ("refutes", "note", "text", "run", "name")},
     )
-    return fields if found.value is None else fields | {"value": truncate(found.value)}
+    if found.value is None:
+        return fields
+    return ShowingResult(fields | {"value": truncate(found.value)}, values_in(found))
+
+
+def values_in(record: Event | Observation) -> list[ShownValue]:
+    """The value that an observation or an event tells of, or the items of its list."""
+    fields = dict(record)
+    if not (record.subject and record.attribute) or is_private(record.namespace or ""):
+        return []
+    values = record.value if fields.get("kind") == "set" else [record.value]
+    refutes = bool(fields.get("refutes"))
+    return [shown_value(record.subject, record.attribute, value, refutes) for value in values]

@@ -15,6 +15,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from blackboard import BlackboardError, Board, UnknownOperation
 from blackboard.integrations.mcp.arguments import normalize
 from blackboard.integrations.mcp.results import as_text, with_read_hint
+from blackboard.integrations.mcp.shown import mark_result
 from blackboard.integrations.mcp.tasks import execute_in_task
 from blackboard.integrations.mcp.tools import TOOLS
 from blackboard.model.json_schema import DocstringSchemaGenerator
@@ -72,6 +73,7 @@ async def _call(connect: BoardFactory, call: types.CallToolRequestParams) -> typ
                 result = await tool.execute(board)
             else:
                 result = await execute_in_task(tool, board, call.meta)
+            await mark_result(board, result)
     except BlackboardError as error:
         message = types.TextContent(type="text", text=f"{type(error).__name__}: {error}")
         return types.CallToolResult(content=[message], is_error=True)

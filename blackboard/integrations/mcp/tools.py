@@ -51,6 +51,9 @@ class ObserveTool(TopicInput):
     """Files, links or commands that show it."""
     cites: list[str] = Field(default_factory=list)
     """Ids of observations or memories that you are repeating, and did not check yourself."""
+    origin: str | None = None
+    """The log, file or system in which you saw it yourself. Without one, agreeing with a value
+    that you read on the board adds no voice."""
     refutes: bool = False
     """You have ruled this value out."""
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from blackboard.model.errors import InvalidInput, LimitExceeded
 from blackboard.model.fields import Name, Subject
 from blackboard.model.limits import MAX_NESTING, Limits
+from blackboard.model.parts import PartName
 from blackboard.model.record import Page
 from blackboard.model.rights import Permission
 
@@ -61,6 +62,14 @@ class Write(Request[R], Generic[R]):
     idempotency_key: Name | None = None
     """For 10 minutes, a request with the same key returns the first result and changes nothing."""
     in_task: TaskLease | None = None
+
+
+class AsPart(Input):
+    """A request that the caller can make as one of its parts."""
+
+    speaking_as: PartName | None = None
+    """Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+    with `independent_parts`."""
 
 
 class Listing(Request[Page[T]], Generic[T]):

@@ -19,7 +19,7 @@ from blackboard.model.fields import (
     field_error,
 )
 from blackboard.model.memories import Improved, Kind, Memory, Relation
-from blackboard.model.operations.base import Input, Listing, Request, Write, operation
+from blackboard.model.operations.base import AsPart, Input, Listing, Request, Write, operation
 from blackboard.model.rights import Permission
 
 _TEXT_FIELDS = ("text", "title", "key", "entities", "evidence", "thread", "namespace")
@@ -90,12 +90,12 @@ class NewMemory(Input):
 
 
 @operation("remember", Permission.WRITE, batched=True)
-class Remember(Write[Memory], NewMemory):
+class Remember(Write[Memory], AsPart, NewMemory):
     """Stores a memory."""
 
 
 @operation("remember_many", Permission.WRITE)
-class RememberMany(Write[list[Memory]]):
+class RememberMany(Write[list[Memory]], AsPart):
     """Stores memories in order, atomically."""
 
     memories: Items[NewMemory]

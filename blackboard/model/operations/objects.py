@@ -18,7 +18,7 @@ from blackboard.model.fields import (
     over_limit,
 )
 from blackboard.model.observations import Kind, Observation
-from blackboard.model.operations.base import Input, Request, Write, operation
+from blackboard.model.operations.base import AsPart, Input, Request, Write, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 
@@ -38,7 +38,7 @@ def _validate_object(obj: Any, info: ValidationInfo) -> Any:
 
 
 @operation("observe_fields", Permission.WRITE)
-class ObserveFields(Write[list[Observation]]):
+class ObserveFields(Write[list[Observation]], AsPart):
     """Records each field of an object as the attribute `attribute.field`: all of them, or none."""
 
     subject: Subject

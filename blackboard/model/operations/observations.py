@@ -19,7 +19,7 @@ from blackboard.model.fields import (
     over_limit,
 )
 from blackboard.model.observations import Kind, Observation
-from blackboard.model.operations.base import Input, Listing, Write, operation
+from blackboard.model.operations.base import AsPart, Input, Listing, Write, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.topics.items import MAX_ITEMS
@@ -101,12 +101,12 @@ class NewObservation(Statement):
 
 
 @operation("observe", Permission.WRITE, batched=True)
-class Observe(Write[Observation], NewObservation):
+class Observe(Write[Observation], AsPart, NewObservation):
     """Records what the caller has observed."""
 
 
 @operation("observe_many", Permission.WRITE)
-class ObserveMany(Write[list[Observation]]):
+class ObserveMany(Write[list[Observation]], AsPart):
     """Records observations in order. All are validated before any is written."""
 
     observations: Items[NewObservation]

@@ -1,8 +1,8 @@
 """Operations on tokens."""
 
-from pydantic import Field
+from pydantic import Field, StrictBool, ValidationInfo, field_validator
 
-from blackboard.model.fields import Items, Name
+from blackboard.model.fields import Items, Name, field_error
 from blackboard.model.operations.base import Listing, Write, operation
 from blackboard.model.rights import Permission, Role, SourceName, Token
 
@@ -26,6 +26,15 @@ class CreateToken(Write[NewToken]):
     write: Items[Name] = Field(default_factory=list)
     group: Name | None = None
     """Tokens of one group, such as replicas of a model, share a voice."""
+    independent_parts: StrictBool = False
+    """Each source that it writes as through `speaking_as` is a voice of its own."""
+
+    @field_validator("independent_parts")
+    @classmethod
+    def _check_no_group(cls, independent: bool, info: ValidationInfo) -> bool:
+        if independent and info.data.get("group") is not None:
+            raise field_error("cannot go with group, whose members are all one voice")
+        return independent
 
 
 @operation("tokens", Permission.ADMINISTER)

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from blackboard.model.parts import owner_of
+
 
 def may_judge(name: str, judges: Collection[str] | None, sources: Iterable[str]) -> bool:
     """`judges` is the policy's list, and `sources` are those with a vote on the topic.
@@ -10,9 +12,5 @@ def may_judge(name: str, judges: Collection[str] | None, sources: Iterable[str])
     """
     if judges is not None:
         return name in judges
-    owner = _owner(name)
-    return all(_owner(source) != owner for source in sources)
-
-
-def _owner(source: str) -> str:
-    return source.partition("/")[0]
+    owner = owner_of(name)
+    return all(owner_of(source) != owner for source in sources)

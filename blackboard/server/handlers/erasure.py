@@ -7,6 +7,7 @@ from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.memories import FINDING_PREFIX, Forgotten, memory_seq
 from blackboard.model.observations import observation_seq
 from blackboard.model.operations.erasure import Forget
+from blackboard.model.parts import owner_of
 from blackboard.model.rights import SHARED, Permission, Rights
 from blackboard.server.context import Call
 from blackboard.server.router import Router
@@ -60,7 +61,9 @@ def _check(rights: Rights, request: Forget) -> None:
         )
     if request.namespace is not None and not may_change(rights, request.namespace):
         raise _forbidden(rights, f'the namespace "{request.namespace}"')
-    if request.source not in (None, rights.name) and not rights.has(Permission.OPERATE):
+    if owner_of(request.source or rights.name) != rights.name and not rights.has(
+        Permission.OPERATE
+    ):
         raise _forbidden(rights, f'the source "{request.source}"')
     if request.id and not (memory_seq(request.id) or observation_seq(request.id)):
         raise InvalidInput(

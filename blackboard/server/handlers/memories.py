@@ -8,7 +8,8 @@ from pydantic_core import to_json
 
 from blackboard.model.memories import Improved, Memory
 from blackboard.model.operations import memories as ops
-from blackboard.model.operations.base import Write
+from blackboard.model.operations.base import AsPart, Write
+from blackboard.model.parts import source_name
 from blackboard.model.record import Page
 from blackboard.model.values import digest, fold_text
 from blackboard.recall.service.messages import IndexRequest
@@ -24,11 +25,11 @@ router = Router()
 _MAX_SCANS_PER_PAGE = 50
 
 
-def _prepare(call: Call, new: ops.NewMemory, prefix: str = "") -> PreparedMemory:
+def _prepare(call: Call, request: AsPart, new: ops.NewMemory, prefix: str = "") -> PreparedMemory:
     namespace = new.namespace or call.rights.name
     call.rights.require_write(namespace)
     new.reject_credentials(call.rights.name, prefix)
-    return memories.prepare(new, call.rights.name, namespace)
+    return memories.prepare(new, source_name(call.rights.name, request.speaking_as), namespace)
 
 
 async def _add(call: Call, request: Write[Any], prepared: Sequence[PreparedMemory]) -> list[Memory]:
@@ -40,12 +41,14 @@ async def _add(call: Call, request: Write[Any], prepared: Sequence[PreparedMemor
 
 @router.handles(ops.Remember)
 async def remember(call: Call, request: ops.Remember) -> Memory:
-    return (await _add(call, request, [_prepare(call, request)]))[0]
+    return (await _add(call, request, [_prepare(call, request, request)]))[0]
 
 
 @router.handles(ops.RememberMany)
 async def remember_many(call: Call, request: ops.RememberMany) -> list[Memory]:
-    prepared = [_prepare(call, new, f"memories[{i}].") for i, new in enumerate(request.memories)]
+    prepared = [
+        _prepare(call, request, new, f"memories[{i}].") for i, new in enumerate(request.memories)
+    ]
     return await _add(call, request, prepared) if prepared else []
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from blackboard.model.errors import Forbidden, NotFound
 from blackboard.model.observations import Observation, observation_seq
 from blackboard.model.operations import observations as ops
-from blackboard.model.operations.base import Write
+from blackboard.model.operations.objects import ObserveFields
+from blackboard.model.parts import owner_of, source_name
 from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
@@ -23,21 +24,27 @@ router = Router()
 
 _MAX_SCANS_PER_PAGE = 50
 
+_Observing = ops.Observe | ops.ObserveMany | ObserveFields
+
 
 def prepare(
-    call: Call, request: Write[Any], new: ops.NewObservation, prefix: str = ""
+    call: Call, request: _Observing, new: ops.NewObservation, prefix: str = ""
 ) -> PreparedObservation:
     rights = call.rights
     namespace = new.namespace or rights.name
     rights.require_write(namespace)
     new.reject_credentials(rights.name, prefix)
     task = request.in_task.id if request.in_task else None
-    return observations.prepare(new, rights.name, namespace, group=rights.group, task=task)
+    if (part := request.speaking_as) is None:
+        return observations.prepare(new, rights.name, namespace, group=rights.group, task=task)
+    # Two parts that say the same in one task are not a retry.
+    source, task = source_name(rights.name, part), task and source_name(task, part)
+    return observations.prepare(new, source, namespace, group=rights.group_as(part), task=task)
 
 
 def submit(
     call: Call,
-    request: Write[Any],
+    request: _Observing | ops.ImportObservations,
     rows: list[PreparedObservation],
     to_result: ToResult,
     rule: SchemaRule,
@@ -50,6 +57,10 @@ def submit(
         write_header["key"], write_header["body"] = secrets.token_hex(10), ""
     if atomic:
         write_header["atomic"] = True
+    if isinstance(request, ops.ImportObservations):
+        write_header["imported"] = True
+    elif request.speaking_as is not None:
+        write_header["part"] = source_name(call.rights.name, request.speaking_as)
     return call.services.observation_batcher.submit(call.board, write_header, rows, to_result, rule)
 
 
@@ -119,7 +130,7 @@ async def _fetch_readable(call: Call, id: str) -> StoredObservation:
 @router.handles(ops.Retract)
 async def retract(call: Call, request: ops.Retract) -> Observation:
     stored, rights = await _fetch_readable(call, request.id), call.rights
-    is_own = stored.source == rights.name and stored.namespace != IMPORT
+    is_own = owner_of(stored.source) == rights.name and stored.namespace != IMPORT
     if not (is_own or rights.has(Permission.OPERATE)):
         raise Forbidden(
             f'"{rights.name}" may not retract what "{stored.source}" observed. '

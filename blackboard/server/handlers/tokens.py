@@ -15,7 +15,7 @@ from namespaces.stores import tokens
 
 router = Router()
 
-_REQUESTED_FIELDS = {"name", "role", "boards", "read", "write", "group"}
+_REQUESTED_FIELDS = {"name", "role", "boards", "read", "write", "group", "independent_parts"}
 
 
 def _may_manage(call: Call, boards: list[str]) -> bool:

@@ -2,20 +2,21 @@
 -- ARGV: a JSON array of [write header, rows], the limit on a topic's findings, and optionally the
 --   revision of the policies that the rows were checked against.
 --   A row is [record, subject id, attribute id, value key or '' if private, options?].
---   Its options are { ttl?, mark?, file?, renewable?, key?, body? }; `mark` is the dedup key.
+--   Its options are { ttl?, mark?, file?, renewable?, key?, body?, has_origin?, refutes? };
+--   `mark` is the dedup key.
 -- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
 --   wrote, its error or '' }. A negative seq is an observation that the board already had.
 --   If the policies have another revision, only that, and nothing is written.
 -- keys: observations observation_ends observation_blocks observations_by_subject standing marks
 -- keys: policies
--- include: write task_writes revisions
+-- include: write task_writes revisions shown
 
 local MAX_FINDINGS = tonumber(ARGV[2])
-local MAX_PREFIX_BYTES = 24 -- What `add` stores around a record.
 local MAX_WOKEN_BY = 64
 local ITEMS_PER_FINDING = 10
 local NO_OPTIONS = {}
 local last_block
+local has_readers = redis.call('EXISTS', K.shown) == 1
 
 -- A set's key is "*", the number of its items in three hex digits, and a hash.
 local function items_in(value)
@@ -104,16 +105,28 @@ local function record_file(options)
   return first or options.file or ''
 end
 
--- 1 if a promotion of this value woke the task. If promotions of other wordings on the topic did,
--- their keys as a JSON string: the controller decides whether the value is one of them reworded.
-local function restates_field(promotions, topic, value)
-  if string.find(promotions, topic .. value, 1, true) then return 1 end
-  local keys, _, last = {}, string.find(promotions, topic, 1, true)
-  while last and #keys < MAX_WOKEN_BY do
+-- The keys that the writer was shown on the topic. What a token has read, its parts may have too.
+local function keys_read(header, topic, options)
+  if not has_readers or header.imported or options.has_origin then return '' end
+  header.reader = header.reader or reader_id(header.source)
+  return shown_keys(header.reader, topic, options.refutes)
+    .. (header.part and shown_keys(reader_id(header.part), topic, options.refutes) or '')
+end
+
+-- 1 if a promotion of this value woke the task, or it is among the keys `read`. If other wordings
+-- on the topic are, their keys as a JSON string: the controller decides whether the value is one of
+-- them reworded.
+local function restates_field(promotions, read, topic, value)
+  if promotions == '' and read == '' then return 0 end
+  if string.find(promotions, topic .. value, 1, true) or string.find(read, value, 1, true) then
+    return 1
+  end
+  local keys, _, last = { read }, string.find(promotions, topic, 1, true)
+  while last and #keys <= MAX_WOKEN_BY do
     keys[#keys + 1] = string.sub(promotions, last + 1, last + #value)
     _, last = string.find(promotions, topic, last + 1, true)
   end
-  return keys[1] and '"' .. table.concat(keys, ' ') .. '"' or 0
+  return (read ~= '' or keys[2]) and '"' .. table.concat(keys, ' ') .. '"' or 0
 end
 
 local function add(header, row, promotions)
@@ -133,7 +146,8 @@ local function add(header, row, promotions)
 
   local seq = append_event('observation.added', { observation = board().seq + 1 })
   local id, suffix = int(seq), padded(seq)
-  local restates = is_shared and promotions ~= '' and restates_field(promotions, topic, value) or 0
+  local restates = is_shared
+    and restates_field(promotions, keys_read(header, topic, options), topic, value) or 0
   local stored = '[' .. int(now()) .. ',' .. restates .. ',' .. record .. ']'
   redis.call('HSET', K.observations, id, stored)
   redis.call('ZADD', K.observations_by_subject, 0, subject .. suffix .. attribute)
@@ -155,10 +169,11 @@ end
 local function require_room_for_all(header, rows)
   local bytes = 0
   for _, row in ipairs(rows) do
-    bytes = bytes + #row[1] + MAX_PREFIX_BYTES + OBSERVATION_BYTES
+    bytes = bytes + #row[1] + OBSERVATION_BYTES
     if row[4] ~= '' and is_topic_full(row[2] .. row[3], row[4]) then raise('topic_full', '') end
   end
   require_space(header, bytes)
+  header.max_bytes = math.huge -- What `add` stores around the records must not stop it halfway.
 end
 
 if ARGV[3] then
