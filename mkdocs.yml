@@ -56,6 +56,7 @@ nav:
       - matching.md
       - objects.md
       - teams.md
+      - panel.md
       - asking.md
       - corroboration.md
       - agents.md

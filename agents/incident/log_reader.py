@@ -7,7 +7,7 @@ a `lead`, and not as a `root_cause`: what was true last time says where to look,
 from collections import Counter
 
 import anyio
-from shop_client import COMPONENTS, Shop
+from shop_client import COMPONENTS, Shop, in_words
 
 from blackboard import Agent, Task
 
@@ -41,7 +41,7 @@ async def read_log(task: Task) -> None:
     await task.board.observe(
         task.event.subject,
         "root_cause",
-        suspect,
+        f"Probably {in_words(suspect)}.",
         confidence=0.8 * times / len(errors),
         note=note,
         evidence=[log.name],

@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 
 from anyio.to_thread import run_sync
-from shop_client import COMPONENTS, Shop, ShopError
+from shop_client import COMPONENTS, Shop, ShopError, in_words
 
 from blackboard import Agent, Task
 
@@ -48,7 +48,7 @@ async def probe(task: Task) -> None:
     await task.board.observe(
         subject,
         "root_cause",
-        broken[0],
+        f"It is {in_words(broken[0])}.",
         confidence=0.95,
         note=f'Tried alone, it fails: "{faults[broken[0]]}".',
         evidence=[{"tried": part, "error": fault} for part, fault in faults.items()],

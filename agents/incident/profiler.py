@@ -4,7 +4,7 @@ from collections import Counter
 
 import anyio
 from anyio.to_thread import run_sync
-from shop_client import Shop
+from shop_client import Shop, in_words
 
 from blackboard import Agent, Task
 
@@ -28,7 +28,7 @@ async def profile(task: Task) -> None:
     await task.board.observe(
         task.event.subject,
         "root_cause",
-        WAITS_FOR[function],
+        f"The part causing the failures is {in_words(WAITS_FOR[function])}.",
         confidence=0.9 * times / seen.total(),
         note=f"In {SAMPLES} samples, {times} of {seen.total()} busy threads sat in {function}().",
         evidence=[dict(seen)],

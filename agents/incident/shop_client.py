@@ -10,6 +10,10 @@ from typing import Any
 COMPONENTS = ("payments", "fraud-check", "database")
 
 
+def in_words(part: str) -> str:
+    return "the database" if part == "database" else part
+
+
 class ShopError(Exception):
     """A service failed, or did not answer in time."""
 

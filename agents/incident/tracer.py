@@ -1,7 +1,7 @@
 """Checks a suspected cause: traces a payment, and blames the part that took longest."""
 
 from anyio.to_thread import run_sync
-from shop_client import Shop
+from shop_client import Shop, in_words
 
 from blackboard import Agent, Task
 
@@ -24,7 +24,7 @@ async def trace(task: Task) -> None:
     await task.board.observe(
         task.event.subject,
         "root_cause",
-        slowest,
+        f"The cause is {in_words(slowest)}.",
         confidence=0.9 * spans[slowest] / sum(spans.values()),
         note=f"A traced payment spent: {times}.",
         evidence=[spans],

@@ -52,10 +52,10 @@ def test_the_team_fixes_the_shop_then_with_less_work_and_nothing_is_left_behind(
     assert demo.wait() == 0, transcript + demo.stderr.read()
     expected = [
         "checkout is failing",
-        "log-reader blames payments",
+        'log-reader blames payments "Probably payments."',
         "chat-bot also blames payments",
         "Not promoted yet",
-        "tracer blames database",
+        'tracer blames database "The cause is the database."',
         "opens a conflict",
         "promotes database",
         "ended the transaction",

@@ -21,6 +21,7 @@ NOT_RUN = re.compile(
 UNTIL_STOPPED = {
     "blackboard serve": "Serving at",
     "blackboard demo": "───",  # Its first heading. tests/cli runs each demo to its end.
+    "blackboard model ": "Running",
     "blackboard run ": "cashier",
     "blackboard watch": "finding.",
 }

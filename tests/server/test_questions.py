@@ -122,6 +122,14 @@ async def test_a_policy_asks_when_a_conflict_opens(board, team, experts):
     assert [event.value for _, event in asked] == [None, None]
 
 
+async def test_agents_are_given_the_question_and_answer_in_their_own_words(board, experts):
+    question = "Who wrote Middlemarch?"
+    async with experts(a="George Eliot", b="Middlemarch was written by George Eliot.") as asked:
+        topic = await board.ask(*TOPIC, question=question)
+    assert [event.question for _, event in asked] == [question] * 2
+    assert [(finding.value, finding.voices) for finding in topic.promoted] == [("George Eliot", 2)]
+
+
 async def test_an_abstention_is_an_answer(board, experts):
     release = anyio.Event()
 

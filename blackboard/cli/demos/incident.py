@@ -29,6 +29,7 @@ _TEAM = {
 }
 _FILES = ("log_reader", "chat_bot", "tracer", "prober", "profiler", "fixer", "notice", "review")
 _SHOWN_ONCE = ("notice", "review", "severity")
+_QUESTION = "Which part of the shop is causing the failures?"
 _FAULTS = {
     "database": "starts a migration that locks the database, and never ends",
     "fraud-check": "has fraud-check reload its rules, and hang while it holds their lock",
@@ -75,6 +76,8 @@ async def run(demo: Demo, fault: str, then: str) -> None:
     printer.text()
     printer.legend(_TEAM)
     printer.text()
+    # The agents answer in their own words, and the board finds the part that each one names.
+    await demo.board.set_policy("root_cause", question=_QUESTION, choices=list(_FAULTS))
     demo.environment["SHOP_FOLDER"] = str(demo.folder / "shop")
     async with anyio.create_task_group() as starting:
         for name in _FILES:
@@ -228,8 +231,12 @@ class Incident:
             self._heading("A first suspect")
         verb = "rules out" if event.refutes else "also blames" if event.cites else "blames"
         sure = Styled(f"  {output.percent(event.confidence or 0)} sure", "dim")
-        value = Styled(event.value, "bold")
-        self._printer.log(str(event.source), f"{verb} ", value, sure, detail=event.note)
+        named = (f.value for f in topic.findings if event.id in {o.id for o in f.observations})
+        part = next(named, event.value)
+        words = Styled("" if part == event.value else f'  "{event.value}"', "italic")
+        self._printer.log(
+            str(event.source), f"{verb} ", Styled(part, "bold"), words, sure, detail=event.note
+        )
         self._print_findings(topic)
         if event.cites:
             leader = topic.findings[0]
