@@ -170,7 +170,9 @@ class OpenQuestions:
             return "budget"
         if not (costs := await self._roster.costs(left)):
             return "unavailable"
-        if not (names := question.start_round(costs, voters, self._weights, now)):
+        is_disputed = topic is not None and len(topic.version.rows) > 1
+        names = question.start_round(costs, voters, self._weights, now, is_disputed=is_disputed)
+        if not names:
             return "max_spend"
         for name in names:
             _emit(commit, ASKED, id, question, {"to": name})
