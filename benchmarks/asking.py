@@ -90,7 +90,10 @@ async def main(folder, rounds):
             for seed, (_, _, asked) in zip(seeds, results, strict=True)
         ]
         right, promoted = (mean(result[at] for result in results) for at in (0, 1))
-        print(f"| {scheme} | {method} | {right:.1%} | {promoted:.1%} | {mean(costs):.1f} |", flush=True)
+        print(
+            f"| {scheme} | {method} | {right:.1%} | {promoted:.1%} | {mean(costs):.1f} |",
+            flush=True,
+        )
 
     async def by_cost(scheme, **limits):
         return [await replay(daemon, panel, s, panel.prices(scheme, s), **limits) for s in seeds]
@@ -101,7 +104,8 @@ async def main(folder, rounds):
         ((best, hits),) = panel.right.most_common(1)
         baselines = {
             "all": [await replay(daemon, panel, 0, parallel=len(panel.sources))] * rounds,
-            "the best alone, known in hindsight": [(hits / count, 0, Counter({best: count}))] * rounds,
+            "the best alone, known in hindsight": [(hits / count, 0, Counter({best: count}))]
+            * rounds,
             "by reliability": [await replay(daemon, panel, seed) for seed in seeds],
         }
         for scheme in ("random", "rising"):

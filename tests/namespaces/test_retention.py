@@ -273,3 +273,20 @@ async def test_sets_outlive_their_history(board, team, sweep):
     await sweep()
     assert [await board.topic(topic.subject, "issue") for topic in before] == before
     assert len(await listed(board.observations(subject="app.py"))) == 3
+
+
+async def test_what_old_chains_cost_goes_and_an_agents_total_stays(
+    server, board, agent_options, sweep
+):
+    agent = Agent("worker", **agent_options)
+
+    @agent.answers("cause")
+    async def opinion(task):
+        await task.spend(usd=1)
+
+    async with agent.running():
+        await board.ask("checkout", "cause")
+    await sweep()
+    assert await listed(board.spending("chain")) == []
+    assert [total.usd async for total in board.spending("agent")] == [1]
+    assert not sizes(server, board.name).keys() & {"chain_budgets", "ask_endings"}

@@ -82,12 +82,20 @@ class Question:
         return left > _ROUNDING and cost <= left + _ROUNDING
 
     def start_round(
-        self, costs: Mapping[str, float | None], voters: Iterable[str], weights: Weights, now: int, *, is_disputed: bool
+        self,
+        costs: Mapping[str, float | None],
+        voters: Iterable[str],
+        weights: Weights,
+        now: int,
+        *,
+        is_disputed: bool,
     ) -> list[str]:
         """Chooses who is asked next, of the agents that `costs` has, and records it."""
         random = Random(f"{self.ref} {len(self.passed)}")
         chosen: list[str] = []
-        for name in ask_order(costs, voters, self.attribute, weights, random, is_disputed=is_disputed):
+        for name in ask_order(
+            costs, voters, self.attribute, weights, random, is_disputed=is_disputed
+        ):
             if self.budget and len(chosen) < self.parallel and self.can_afford(costs[name] or 0):
                 chosen.append(name)
                 self.budget -= 1
