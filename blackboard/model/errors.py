@@ -226,6 +226,13 @@ class Suppressed(BlackboardError):
     status = 409
 
 
+class HandoffFailed(BlackboardError):
+    """No task will answer a handoff. `details["reason"]` says why."""
+
+    code = "handoff_failed"
+    status = 409
+
+
 class AlreadyDone(BlackboardError):
     """Another run has performed this action, which is allowed only once on the board."""
 
@@ -240,7 +247,7 @@ ERRORS_BY_CODE: dict[str, type[BlackboardError]] = {
         UnknownOperation, WrongState, VersionMismatch, KeyReused, LeaseLost, CursorLost,
         HistoryTrimmed, ControllerBehind, NotSettled, Unavailable, SetupError, UnsupportedFormat,
         InternalError, RunBusy, RunCancelled, InvariantBroken, DecisionChanged, ActionFailed,
-        ActionUnknown, Suppressed, AlreadyDone, ReplayMismatch,
+        ActionUnknown, Suppressed, AlreadyDone, ReplayMismatch, HandoffFailed,
     )
 }  # fmt: skip
 

@@ -25,6 +25,7 @@ from namespaces.stores import agents, dispatch_state, events
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.dispatch_state import BUFFER_TIMER, BUFFERS, TICK_TIMER
 from namespaces.stores.log import LogEntry
+from namespaces.stores.timers import HANDOFF_TIMER
 
 
 def writer_of(entry: LogEntry) -> str | None:
@@ -57,7 +58,9 @@ class DispatchStage:
             self._triggers, self._revision = TriggerIndex(await agents.load(self._board)), revision
             groups += await self._sync_triggers(turn, commit)
         self._fire_schedules(turn, commit)
-        groups += await self._group_events(turn, commit, await self._match_events(turn, commit))
+        matched = await self._match_events(turn, commit)
+        self._fail_unmatched_handoffs(turn, commit, matched)
+        groups += await self._group_events(turn, commit, matched)
         await self._enqueue_tasks(turn, commit, groups)
         await self._update_failure_breakers(turn, commit)
         if turn.revisions.get("spending"):
@@ -130,6 +133,13 @@ class DispatchStage:
                 ref = event_ref(event, entry.time, entry.observation_seq, size, lineage)
                 matched.append((ref, matches))
         return matched
+
+    def _fail_unmatched_handoffs(
+        self, turn: Turn, commit: Commit, matched: list[MatchedEvent]
+    ) -> None:
+        handoffs = {entry.seq for entry in turn.entries if entry.type == "run.handoff"}
+        for seq in handoffs.difference(event.seq for event, _ in matched):
+            commit.set_timer(HANDOFF_TIMER, f"{seq} unmatched", turn.now)
 
     async def _group_events(
         self, turn: Turn, commit: Commit, matched: list[MatchedEvent]

@@ -7,6 +7,9 @@ from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores import archives
 
+HANDOFF_TIMER = "handoff"
+"""Tells a run that its handoff has failed. The id is the event's seq, a space and the reason."""
+
 TimerAction = Callable[[BoardStore, list[str]], Awaitable[object]]
 """Takes the ids of the due timers of one kind."""
 
@@ -33,6 +36,7 @@ _ACTIONS: dict[str, TimerAction] = {
     "run": _run(Script("runs/expire_leases")),
     "run_expiry": _run(Script("runs/expire")),
     "approval": _run(Script("runs/expire_approvals")),
+    HANDOFF_TIMER: _run(Script("runs/fail_handoffs")),
     "snapshot": lambda board, ids: archives.drop_if_expired(board),
 }
 

@@ -621,6 +621,7 @@ export type ErrorCode =
   | "cursor_lost"
   | "decision_changed"
   | "forbidden"
+  | "handoff_failed"
   | "history_trimmed"
   | "internal_error"
   | "invalid_input"
@@ -3219,6 +3220,8 @@ export interface WaitAnswer {
   delay: Delay | null;
   expired: boolean;
   value: unknown;
+  /** For the reply to a handoff: why none will come. */
+  failure: "dead" | "discarded" | "replaced" | "unmatched" | null;
 }
 
 /** Returns the signal that this turn got, or takes the next. */

@@ -21,6 +21,7 @@ from blackboard.client.runs.steps import StepRunner
 from blackboard.client.runs.stored_sets import approval_details, handoff_value
 from blackboard.client.runs.turns import Turns
 from blackboard.client.sync_bridge import call_user, require_function
+from blackboard.model.errors import HandoffFailed
 from blackboard.model.events import Event
 from blackboard.model.operations.events import ReadEvents
 from blackboard.model.operations.runs import execution, leases
@@ -29,6 +30,12 @@ from blackboard.model.record import Page
 from blackboard.model.runs import Checkpoint, Decision
 
 _DEFAULT_CHANGE_TYPES = ("finding.*", "conflict.*", "ruling.*", "memory.*")
+_HANDOFF_FAILURES = {
+    "dead": "its task has failed on every attempt; `blackboard tasks` shows the error",
+    "discarded": "its task was discarded, or its agent removed",
+    "replaced": "a later event took its task's place, since the trigger is `latest_only`",
+    "unmatched": "the agent has no trigger that matches it",
+}
 
 
 class Run(Handle):
@@ -285,7 +292,8 @@ class Run(Handle):
             The signal's value, or `default`.
         """
         with self._turns.take("signal", signal) as turn:
-            return await self._wait_for_signal(signal, timeout, default, **turn)
+            answer = await self._wait_for_signal(signal, timeout, **turn)
+        return default if answer.expired else answer.value
 
     async def sleep(self, name: str, duration: float | timedelta) -> None:
         """Sleeps until a deadline that survives restarts and cancellation.
@@ -321,6 +329,9 @@ class Run(Handle):
 
         Returns:
             What the task passed to `reply`; `None` without a reply, a wait, or after `timeout`.
+
+        Raises:
+            HandoffFailed: If its task is dead or was discarded, or no trigger made one.
         """
         listed = [records] if isinstance(records, str) else records
         ids = [record if isinstance(record, str) else record.id for record in listed]
@@ -331,7 +342,17 @@ class Run(Handle):
                 **self._lease.fields, agent=agent, fields=fields, records=ids, evidence=evidence
             )
         )
-        return await self._wait_for_signal(signal, timeout, None) if wait else None
+        if not wait:
+            return None
+        answer = await self._wait_for_signal(signal, timeout)
+        if answer.failure is not None:
+            raise HandoffFailed(
+                f'The handoff of run "{self.id}" to "{agent}" will get no reply: '
+                f"{_HANDOFF_FAILURES[answer.failure]}. To try again, hand off with other fields.",
+                agent=agent,
+                reason=answer.failure,
+            )
+        return answer.value
 
     async def context(
         self, budget: int, *, query: str | None = None, count_tokens: TokenCounter = estimate_tokens
@@ -364,11 +385,11 @@ class Run(Handle):
         self._lease.mark_finished()
 
     async def _wait_for_signal(
-        self, name: str, timeout: float | timedelta | None, default: Any, **turn: Any
-    ) -> Any:
+        self, name: str, timeout: float | timedelta | None, **turn: Any
+    ) -> execution.WaitAnswer:
         request = self._request_factory(execution.WaitSignal, name=name, timeout=timeout, **turn)
         answer: execution.WaitAnswer = await self._lease.poll(request)
-        return default if answer.expired else answer.value
+        return answer
 
     def _request_factory(
         self, kind: type[leases.LeasedRunFields], **fields: Any

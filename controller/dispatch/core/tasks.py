@@ -103,7 +103,7 @@ def build_task(group: EventGroup, budgets: TaskBudgets, max_depth: int) -> NewTa
         task["observation"] = last.observation
     if promotions := " ".join([event.promotion for event in group.events if event.promotion]):
         task["promotions"] = promotions
-    if last.addressed:
+    if any(event.addressed for event in group.events):
         task["addressed"] = True
     if trigger.serial is not None:
         scope = {"subject": last.subject, "topic": last.topic, "all": ""}[trigger.serial]

@@ -114,11 +114,18 @@ local function unpark(task)
   task.breaker, task.cycle = nil, nil
 end
 
+-- Has the runs told whose handoffs the task will not answer; see runs/fail_handoffs.lua.
+local function fail_handoffs(task, reason)
+  if not task.addressed then return end
+  for seq in string.gmatch(task.seqs, '%d+') do set_timer('handoff', seq .. ' ' .. reason, now()) end
+end
+
 -- Ends the task: 'done', 'dead' or 'discarded'.
 local function close_task(task, state, why)
   unpark(task)
   set_state(task, state, why)
   leave_serial_queue(task)
+  if state ~= 'done' then fail_handoffs(task, state) end
   if state ~= 'dead' then drop_task_writes(task.number) end
   if task.latest and is_latest(task) then redis.call('HDEL', K.latest_tasks, task.latest) end
 end
@@ -158,7 +165,9 @@ local function replace_unstarted(new)
   local number = new.latest and redis.call('HGET', K.latest_tasks, new.latest)
   local task = number and load_task(tonumber(number))
   if not task or task.attempt > 0 then return false end
-  for _, field in ipairs({ 'seqs', 'chain', 'line', 'allowance', 'promotions', 'observation' }) do
+  fail_handoffs(task, 'replaced')
+  for _, field in ipairs({ 'seqs', 'chain', 'line', 'allowance', 'promotions', 'observation',
+    'addressed' }) do
     task[field] = new[field]
   end
   save_task(task)
@@ -167,7 +176,8 @@ end
 
 -- Stores a task that the controller has decided on. One with a `breaker` is parked.
 local function create_task(task)
-  if not load_agent(task.agent) or (not task.breaker and replace_unstarted(task)) then return end
+  if not load_agent(task.agent) then return fail_handoffs(task, 'unmatched') end
+  if not task.breaker and replace_unstarted(task) then return end
   task.number = redis.call('HINCRBY', K.meta, 'tasks', 1)
   task.created, task.attempt, task.failures, task.losses = now_millis(), 0, 0, 0
   redis.call('ZADD', K.task_numbers, task.number, int(task.number))

@@ -2,7 +2,7 @@
 -- replay.
 -- ARGV: the write header; { run, lease, kind = 'signal' or 'sleep', name, turn, branch?,
 --   branch_turn, timeout? }.
--- Returns: { value?, expired? } or { delay }.
+-- Returns: { value?, expired?, failure? } or { delay }.
 -- include: run_waits run_identity
 
 -- Each branch counts its own turns, unless the name's first wait was stored without an event.
@@ -12,6 +12,14 @@ local function base_field(run, request, what)
   if first and not first.event then return prefix .. padded(request.turn), true end
   if request.branch then prefix = run.key .. 'w' .. name_key(what .. request.branch) end
   return prefix .. padded(request.branch_turn)
+end
+
+-- If the signal is the reply to a handoff that has failed, the reason.
+local function handoff_failure(run, request, event)
+  local digest = request.kind == 'signal' and string.match(request.name, '^handoff (%S+)$')
+  if not digest then return nil end
+  local _, handoff = item_for_event(run.key .. 'h' .. digest, event)
+  return handoff and handoff.state or nil
 end
 
 return as_holder(function(run, header, request)
@@ -34,6 +42,9 @@ return as_holder(function(run, header, request)
       drop_item(first)
     elseif due and due <= now() then
       wait.expired, wait.version = true, run.version
+    else
+      wait.state = handoff_failure(run, request, event)
+      wait.version = wait.state and run.version
     end
     save_item(field, wait)
     if not wait.version then return start_waiting(run, header, what, due) end
@@ -43,5 +54,5 @@ return as_holder(function(run, header, request)
     raise('wrong_state', 'The value of ' .. what .. ' of run "' .. run.id .. '" was erased by '
       .. 'forget, so the run cannot use it. Cancel the run, or skip this wait.')
   end
-  return { value = wait.value, expired = wait.expired }
+  return { value = wait.value, expired = wait.expired, failure = wait.state }
 end)

@@ -262,6 +262,8 @@ class WaitAnswer(DelayableResult):
 
     expired: bool = False
     value: Any = None
+    failure: Literal["dead", "discarded", "replaced", "unmatched"] | None = None
+    """For the reply to a handoff: why none will come."""
 
 
 class TurnFields(LeasedRunFields):
