@@ -11,6 +11,7 @@ from controller.corroboration.core.matching.answer.spans import (
     Span,
     clause_end,
     is_affirmed,
+    is_asserted,
     is_restated,
     role_of,
     skip_lead_in,
@@ -59,7 +60,7 @@ def _span_at(terms: list[Term], at: int, question: Question) -> Span | None:
     tie = tie_of(terms, start, end, question)
     if sum(term.stem in question.stems for term in terms[at:end]) > 1 and end < len(terms):
         tie = min(tie, MENTIONED)  # It is likely a fuller name of what the question is about.
-    if not tie or not is_affirmed(terms[: clause_end(terms, end)], question):
+    if not tie or not is_asserted(terms, start, clause_end(terms, end), question):
         return None
     region = takewhile(lambda term: term.is_capital or term.word == ",", terms[end:])
     return Span(Kind.NAMES, tuple(names), role, tuple(t.stem for t in region if t.stem), tie)
@@ -110,7 +111,8 @@ def _bare_names(head: Head, question: Question) -> Span | None:
         return None
     if rest and not is_region:
         return Span(Kind.NAMES, tuple(names)) if _is_aside(terms[end:], question) else None
-    if head.rest and question.wanted is Wanted.ANYTHING and not head.is_declared:
+    is_explained = head.is_declared or not head.rest or is_restated(head.rest, question)
+    if question.wanted is Wanted.ANYTHING and not is_explained:
         return None
     return Span(Kind.NAMES, tuple(names), detail=tuple(term.stem for term in rest))
 

@@ -22,6 +22,7 @@ from controller.corroboration.core.matching.answer.vocabulary import (
     FILLERS,
     PREPOSITIONS,
 )
+from controller.corroboration.core.matching.dates import Day
 from controller.corroboration.core.matching.tokens import PUNCTUATION
 
 _PARTS = FILLERS - ASIDES
@@ -72,6 +73,8 @@ def _addition_start(terms: list[Term], start: int, end: int, question: Question)
     )
     if at is None or not is_complement or not is_affirmed(terms[start:end], question):
         return None
+    if terms[at].word in ("on", "in") and at + 2 == end and isinstance(terms[at + 1].value, Day):
+        return at
     rest = {term.word for term in terms[at:end]}
     if terms[at].word == "," and (terms[at + 1].word == "with" or not terms[at + 1].is_capital):
         is_list = any(term.word in ("and", ",") for term in terms[at + 1 : at + 4])

@@ -4,25 +4,21 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from controller.corroboration.core.matching.answer.candidates import find_spans
 from controller.corroboration.core.matching.answer.comparison import details_agree, is_same_answer
 from controller.corroboration.core.matching.answer.contrast import (
     Context,
     is_opposed,
     is_replacement,
 )
-from controller.corroboration.core.matching.answer.names import find_names
-from controller.corroboration.core.matching.answer.phrases import find_phrases
 from controller.corroboration.core.matching.answer.question import Wanted, read_question
-from controller.corroboration.core.matching.answer.sentences import Head, find_heads
 from controller.corroboration.core.matching.answer.spans import (
     LINKED,
     SURE,
     Kind,
     Span,
-    is_affirmed,
 )
 from controller.corroboration.core.matching.answer.terms import Term, terms_of
-from controller.corroboration.core.matching.answer.values import find_values
 from controller.corroboration.core.matching.answer.vocabulary import NEGATIONS
 from controller.corroboration.core.matching.booleans import read_boolean
 from controller.corroboration.core.matching.numbers import Tolerance
@@ -31,9 +27,9 @@ from controller.corroboration.core.matching.rule import Reading, Rule, Verdict
 from controller.corroboration.core.matching.text import as_text, words_of
 from controller.corroboration.core.matching.tokens import tokenize
 
-_MAX_SPANS = 6
 _CITATION = re.compile(
-    r"(?<=[\s.,\]])\[\^?[0-9]{1,2}\^?\]|(?<=[a-z]{4})\[\^?[0-9]{1,2}\^?\](?=[.\[])"
+    r"(?<=[\s.,\]])\[\^?[0-9]{1,2}\^?\]|(?<=[a-z]{4})\[\^?[0-9]{1,2}\^?\](?=[.\[])|"
+    r"(?:(?<=\s)|(?<=[a-z]{5}))[¹²³⁴⁵⁶⁷⁸⁹]{1,3}(?=[.,])"
 )
 _BOXED = re.compile(r"\$?\\boxed\{([^{}]{1,100})\}\$?|^#### ?(?=[-0-9])", re.MULTILINE)
 _LINE_END = re.compile(r"(?<=[\w)])\n(?=\n|[A-Z])")
@@ -76,36 +72,15 @@ class AnswerRule(Rule):
         return Reading("answer", self._answer(words, terms))
 
     def _answer(self, words: str, terms: list[Term]) -> Answer:
-        """Looks for values or names of the wanted kind, and for a phrase if none is sure."""
-        question = self._question
-        find = find_values if question.wanted in (Wanted.QUANTITY, Wanted.DATE) else find_names
-        if any(term.word == "=" for term in terms) and any(
-            word[0].isdigit() for word in question.words
-        ):
-            find = find_values
-        heads = find_heads(terms, question)
-        found: list[tuple[Span, Head]] = []
-        for head in heads:
-            found += ((span, head) for span in find(head, question))
-            is_sure = any(span.tie == SURE for span, _ in found)
-            if head is heads[0] and not is_sure:
-                found += ((span, head) for span in find_phrases(head, question))
-            if (
-                is_sure
-                or question.wanted is Wanted.ANYTHING
-                or not is_affirmed(head.terms, question)
-            ):
-                break
+        found = find_spans(terms, self._question)
         if not found:
             return Answer(words)
-        found.sort(key=lambda each: -each[0].tie)
         best, head = found[0]
         context = Context.of(head.terms, best, terms)
-        rivals = found[: 1 if best.tie == SURE else _MAX_SPANS]
-        spans = [span for span, _ in rivals if span.tie == best.tie or span.is_whole]
-        if context.contradicts(question):
-            spans = [span for span in spans if span.kind is Kind.PHRASE and span.is_whole]
-        return Answer(words, tuple(spans), context)
+        is_off = not context.has_working and context.contradicts(self._question)
+        return Answer(
+            words, tuple(span for span, _ in found if span.is_whole or not is_off), context
+        )
 
     def _restated(self, terms: list[Term]) -> bool | None:
         """To "Is the disk full?", "The disk is full" says yes and "The disk is not full" no."""
@@ -153,6 +128,6 @@ class AnswerRule(Rule):
 def _without_markup(text: str) -> str:
     """Drops a disclaimer and citation marks, and spells out the marks of a final answer."""
     text = answering_part(text) or text
-    if "[" in text:
+    if "[" in text or not text.isascii():
         text = _CITATION.sub("", text)
     return _LINE_END.sub(". ", _BOXED.sub(r". Answer: \1", text))

@@ -83,7 +83,8 @@ def _head(terms: list[Term], start: int, end: int, *, is_declared: bool = False)
     opening = rest[0].word if rest else ""
     is_question = end < len(terms) and terms[end].word == "?"
     is_corrected = any(term.word in CORRECTIONS for term in rest)
-    if is_question or is_corrected or opening in NEGATIONS or opening in ("but", "however", "or"):
+    is_opposed = opening in ("but", "however", "or") and all(t.word != "also" for t in rest[:6])
+    if is_question or is_corrected or is_opposed or opening in NEGATIONS:
         return []
     return (
         [Head(terms[start:end], rest, is_declared, start > 0)]

@@ -74,6 +74,12 @@ def is_affirmed(terms: list[Term], question: Question) -> bool:
     return not negations and question.asked.isdisjoint(term.stem for term in terms)
 
 
+def is_asserted(terms: list[Term], at: int, end: int, question: Question) -> bool:
+    """As `is_affirmed`, for an answer at a position. An "or" well before it offers no other."""
+    opening = [term for term in terms[: max(at - 1, 0)] if term.word != "or"]
+    return is_affirmed(opening + terms[max(at - 1, 0) : end], question)
+
+
 def clause_end(terms: list[Term], start: int) -> int:
     """Where an explanation of the answer starts, or else the sentence's end."""
     for at in range(start, len(terms)):

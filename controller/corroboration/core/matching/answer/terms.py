@@ -15,6 +15,8 @@ _CLITICS = {"s": "'s", "re": "are", "ve": "have", "ll": "will", "d": "would", "m
 _NEGATED = {"can't": "can", "cant": "can", "cannot": "can", "won't": "will", "aint": "is"} | {
     f"{verb}nt": verb for verb in ("do", "does", "did", "is", "was", "are", "has", "have")
 }
+_PHRASAL_VERBS = {stem("come"): "released", stem("rule"): "excluded"}
+"""What each verb means with "out"."""
 _ABBREVIATIONS = frozenset(
     {"mr", "mrs", "ms", "dr", "st", "mt", "jr", "sr", "vs", "approx", "prof"}
 )
@@ -37,8 +39,8 @@ def terms_of(tokens: list[Token], *, years: bool) -> list[Term]:
     quoted_from = None
     while at < len(tokens):
         word = tokens[at].word
-        if word == "out" and terms and terms[-1].stem == stem("come"):
-            terms[-1], at = Term("released", stem("release")), at + 1
+        if word == "out" and terms and (verb := _PHRASAL_VERBS.get(terms[-1].stem)):
+            terms[-1], at = Term(verb, stem(verb)), at + 1
             continue
         if word == '"' and quoted_from is None:
             quoted_from = len(terms)

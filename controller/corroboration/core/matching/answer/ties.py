@@ -13,12 +13,15 @@ from controller.corroboration.core.matching.answer.vocabulary import (
     COPULAS,
     DESCRIPTIONS,
     MAKING,
+    PLACES,
     PREPOSITIONS,
 )
 from controller.corroboration.core.matching.tokens import PUNCTUATION
 
 _PLACE_PREPOSITIONS = frozenset({"in", "at", "on", "to", "from", "of", "within", "into"})
 _INTRODUCES = COPULAS | {":", "called", "named", "titled"}
+_SPOTS = PLACES | {"location", "locations", "places", "area"}
+_PEOPLE = DESCRIPTIONS | {"man", "woman", "person", "1"}
 _CLOSING = {",": ",", "(": ")"}
 
 
@@ -48,7 +51,7 @@ def tie_of(terms: list[Term], start: int, end: int, question: Question) -> int:
         if before == ",":
             return LINKED if term_at(terms, start - 2).is_capital else 0
         if before in _PLACE_PREPOSITIONS:
-            return LINKED if is_linked else MENTIONED
+            return LINKED if is_linked or term_at(terms, start - 2).word in _SPOTS else MENTIONED
         return LINKED if is_linked and before not in ("by", "(") else 0
     return MENTIONED if is_linked and before not in PUNCTUATION else 0
 
@@ -63,7 +66,7 @@ def _asks_all(terms: list[Term], question: Question) -> bool:
 def _tie_of_agent(before: Term, is_linked: bool) -> int:
     """In "a song by Ann" she may be the answer, but not in "reviewed by Ann"."""
     if is_linked:
-        return LINKED if before.word in DESCRIPTIONS else SURE
+        return LINKED if before.word in DESCRIPTIONS or before.is_capital else SURE
     return LINKED if before.word in MAKING or not before.word.endswith(("ed", "en")) else 0
 
 
@@ -74,7 +77,12 @@ def _tie_of_subject(rest: list[Term], question: Question) -> int:
     predicate = [term for term in rest if term.stem in question.asked or is_new(term, question)]
     if not predicate or question.wanted is Wanted.PLACE:
         return 0
-    return 0 if is_new(predicate[0], question) else SURE
+    if not is_new(predicate[0], question):
+        return SURE
+    # "Ann developed the…" and "Ann is the woman who…" go on to the question's words.
+    is_asked = any(term.stem in question.asked for term in predicate[:3])
+    is_noun = rest[0].word in COPULAS and predicate[0].word in _PEOPLE
+    return LINKED if is_asked and (is_noun or predicate[0].word in MAKING) else 0
 
 
 def _follows_question(terms: list[Term], start: int, question: Question) -> bool:

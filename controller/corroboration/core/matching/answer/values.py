@@ -8,7 +8,7 @@ from controller.corroboration.core.matching.answer.spans import (
     Kind,
     Span,
     clause_end,
-    is_affirmed,
+    is_asserted,
     term_at,
 )
 from controller.corroboration.core.matching.answer.terms import Term
@@ -35,7 +35,8 @@ def find_values(head: Head, question: Question) -> list[Span]:
     at = _position(terms, question)
     if at is None or not _stands_alone(terms, at, question):
         return []
-    if not is_affirmed(terms[_main_clause(terms[:at]) : _premise_start(terms, at)], question):
+    start = _main_clause(terms[:at])
+    if not is_asserted(terms[start:], at - start, _premise_start(terms, at) - start, question):
         return []
     return [Span(Kind.VALUE, ((terms[at],),), _rate(terms, at), _counted(terms, at))]
 
@@ -48,7 +49,8 @@ def _position(terms: list[Term], question: Question) -> int | None:
     new = [at for at in found if is_new(terms[at], question)]
     if result and found[:1] == [result]:
         # Another new value after the result may be the real conclusion.
-        return result if all(terms[at].stem == terms[result].stem for at in new) else None
+        others = (at for at in new if terms[at - 1].word not in ("in", "for", "over"))
+        return result if all(terms[at].stem == terms[result].stem for at in others) else None
     if not new:
         return found[0] if len(found) == 1 else None
     new = [at for at in new if not _only_describes(terms, at)] or new
@@ -111,7 +113,10 @@ def _stands_alone(terms: list[Term], at: int, question: Question) -> bool:
         after.word in _OPERATORS and (has_second or after.word != "/")
     ):
         return False
-    if before.word in _BOUNDS or term_at(terms, at - 2).word == "up":
+    if (before.word in _BOUNDS and term_at(terms, at - 2).stem != "make") or (
+        term_at(terms, at - 2).word,
+        before.word,
+    ) == ("up", "to"):
         return False
     if question.wanted is Wanted.DATE and before.word in _DATE_BOUNDS:
         return False
@@ -127,7 +132,7 @@ def _counted(terms: list[Term], at: int) -> tuple[str, ...]:
         return (" ".join(time),) if len(time) > 1 and time[0][0].isdigit() else ()
     if not isinstance(value, Quantity) or value.unit is not NO_UNIT:
         return ()
-    following = (term.stem for term in terms[at + 1 : at + 4])
+    following = (term.stem for term in terms[at + 1 : at + 5] if term.word != "of")
     return tuple(takewhile(lambda stem: stem and stem not in _PER, following))
 
 
