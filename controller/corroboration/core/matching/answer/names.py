@@ -9,7 +9,6 @@ from controller.corroboration.core.matching.answer.spans import (
     MENTIONED,
     Kind,
     Span,
-    clause_end,
     is_affirmed,
     is_asserted,
     is_restated,
@@ -60,7 +59,7 @@ def _span_at(terms: list[Term], at: int, question: Question) -> Span | None:
     tie = tie_of(terms, start, end, question)
     if sum(term.stem in question.stems for term in terms[at:end]) > 1 and end < len(terms):
         tie = min(tie, MENTIONED)  # It is likely a fuller name of what the question is about.
-    if not tie or not is_asserted(terms, start, clause_end(terms, end), question):
+    if not tie or not is_asserted(terms, start, end, question):
         return None
     region = takewhile(lambda term: term.is_capital or term.word == ",", terms[end:])
     return Span(Kind.NAMES, tuple(names), role, tuple(t.stem for t in region if t.stem), tie)
@@ -158,7 +157,7 @@ def _describes(terms: list[Term], at: int, question: Question) -> bool:
     term = terms[at]
     if term.word in ("and", ","):
         return term_at(terms, at - 1).word in DESCRIPTIONS and not terms[at + 1].is_capital
-    if term.is_title or term.word.endswith("ed"):
+    if term.is_title or term.word.endswith(("ed", "uring", "uding")):
         return False
     return is_new(term, question) or term.word in DESCRIPTIONS
 

@@ -10,6 +10,7 @@ from controller.corroboration.core.matching.answer.spans import (
     Span,
     clause_end,
     is_affirmed,
+    is_covered,
     is_restated,
     role_of,
     skip_lead_in,
@@ -26,6 +27,7 @@ from controller.corroboration.core.matching.dates import Day
 from controller.corroboration.core.matching.tokens import PUNCTUATION
 
 _PARTS = FILLERS - ASIDES
+_LINKS = COPULAS | {"called", "as"}
 _IGNORED = PUNCTUATION - {"'", '"'}
 
 
@@ -40,6 +42,31 @@ def find_phrases(head: Head, question: Question) -> list[Span]:
         is_cut = head.rest and not head.is_declared and stop == len(terms)
         part = _part(terms[skip_lead_in(terms, question) : stop])
         return [Span(Kind.PHRASE, (part,), is_whole=True)] if part and not is_cut else []
+    return _complement(terms[:stop], new[0], question) + _framed(terms, new, stop, question)
+
+
+def _complement(terms: list[Term], first: int, question: Question) -> list[Span]:
+    """The end of "The organelle that is responsible for ATP production is the mitochondrion"."""
+    links = [at for at, term in enumerate(terms) if term.word in _LINKS and at > first]
+    if not links or not _is_question_again(terms[: links[-1]], question):
+        return []
+    start = links[-1] + 1
+    end = next((at for at in range(start, len(terms)) if not terms[at].stem), len(terms))
+    is_last = end == len(terms) or terms[end].word == ","
+    if not (is_last and start < end and is_new(terms[start], question)):
+        return []
+    is_said = is_affirmed(terms, question) and not any(t.word == "and" for t in terms[end:])
+    return [Span(Kind.PHRASE, (_part(terms[start:end]),), tie=LINKED)] if is_said else []
+
+
+def _is_question_again(terms: list[Term], question: Question) -> bool:
+    """Whether they are one clause that is mostly a question of some length."""
+    asked = sum(term.stem in question.asked for term in terms)
+    is_mostly_asked = asked >= max(3, sum(is_new(term, question) for term in terms))
+    return is_mostly_asked and is_covered(terms, question)
+
+
+def _framed(terms: list[Term], new: list[int], stop: int, question: Question) -> list[Span]:
     start, end = _widen(terms, new[0], max(at for at in new if at < stop) + 1)
     role = role_of(terms, start, end, question)
     if role is None or not is_affirmed(terms[:start] + terms[end:stop], question):
@@ -78,7 +105,7 @@ def _addition_start(terms: list[Term], start: int, end: int, question: Question)
     rest = {term.word for term in terms[at:end]}
     if terms[at].word == "," and (terms[at + 1].word == "with" or not terms[at + 1].is_capital):
         is_list = any(term.word in ("and", ",") for term in terms[at + 1 : at + 4])
-        return None if is_list or rest & COPULAS else at
+        return None if is_list or rest & {"is", "are", "was", "were"} else at
     return at if terms[at].word == "(" else None
 
 

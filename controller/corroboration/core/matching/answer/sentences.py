@@ -5,8 +5,16 @@ from typing import NamedTuple
 
 from controller.corroboration.core.matching.answer.question import Question, Wanted
 from controller.corroboration.core.matching.answer.terms import Term
-from controller.corroboration.core.matching.answer.vocabulary import CORRECTIONS, FILLERS, NEGATIONS
+from controller.corroboration.core.matching.answer.vocabulary import (
+    CORRECTIONS,
+    DOUBTS,
+    FILLERS,
+    NEGATIONS,
+    PRONOUNS,
+)
 
+_HEARSAY = frozenset({"think", "believe", "believed", "say", "said", "claim", "often", "commonly"})
+_MAX_SHORT_TERMS = 8
 _MAX_HEADS = 3
 _MAX_TERMS = 150
 """No answer is sought in a longer sentence."""
@@ -43,17 +51,19 @@ def find_heads(terms: list[Term], question: Question) -> list[Head]:
         return _head(terms, *max(spans, key=lambda span: overlap(terms[slice(*span)], question)))
     if terms[spans[-1][0]].word in _CONCLUDING:
         return _head(terms, *spans[-1])
-    start, end = spans[0]
-    colon = next((at for at in range(start, end - 1) if terms[at].word == ":"), None)
-    if (
-        colon
-        and overlap(terms[start:colon], question) > 1
-        and overlap(terms[colon:end], question) > 1
-    ):
-        spans[0] = colon + 1, end  # A heading, and then a whole sentence.
+    spans[0] = _after_heading(terms, *spans[0], question)
     news = (span for span in spans if any(is_new(term, question) for term in terms[slice(*span)]))
     heads = [_head(terms, *span) for span in list(islice(news, _MAX_HEADS)) or spans[:1]]
     return [head for (head,) in takewhile(bool, heads)]
+
+
+def _after_heading(terms: list[Term], start: int, end: int, question: Question) -> tuple[int, int]:
+    """Skips a heading that repeats the question, if a whole sentence follows its colon."""
+    colon = next((at for at in range(start, end - 1) if terms[at].word == ":"), start)
+    is_sentence = (
+        overlap(terms[colon:end], question) > 1 or terms[min(colon + 1, end - 1)].word in PRONOUNS
+    )
+    return (colon + 1 if is_sentence and overlap(terms[start:colon], question) > 1 else start), end
 
 
 def _sentences(terms: list[Term]) -> list[tuple[int, int]]:
@@ -75,6 +85,16 @@ def overlap(sentence: list[Term], question: Question) -> int:
     return len(question.asked.intersection(term.stem for term in sentence))
 
 
+def _takes_back(sentence: list[Term], rest: list[Term]) -> bool:
+    """Whether a "However…" disputes the sentence before it, and does not just add to it."""
+    following = takewhile(lambda term: term.word != ".", rest[1:])
+    words = [term.word for term in following if term.word != ","]
+    is_hearsay = any(term.word in _HEARSAY for term in sentence)
+    return (
+        is_hearsay or len(words) <= _MAX_SHORT_TERMS or not (NEGATIONS | DOUBTS).isdisjoint(words)
+    )
+
+
 def _head(terms: list[Term], start: int, end: int, *, is_declared: bool = False) -> list[Head]:
     """Empty if the sentence is a question, or what follows takes it back."""
     if (terms[start].word, terms[min(start + 1, end - 1)].word) == ("as", "of"):
@@ -83,7 +103,9 @@ def _head(terms: list[Term], start: int, end: int, *, is_declared: bool = False)
     opening = rest[0].word if rest else ""
     is_question = end < len(terms) and terms[end].word == "?"
     is_corrected = any(term.word in CORRECTIONS for term in rest)
-    is_opposed = opening in ("but", "however", "or") and all(t.word != "also" for t in rest[:6])
+    is_opposed = opening == "or" or (
+        opening in ("but", "however") and _takes_back(terms[start:end], rest)
+    )
     if is_question or is_corrected or is_opposed or opening in NEGATIONS:
         return []
     return (

@@ -19,6 +19,7 @@ _LEAD_INS = COPULAS | {"it", "that", "because", "due", "think", "believe", "prob
     "would",
     "about", "approximately", "around", "roughly", "definitely", "so", "therefore",
 }  # fmt: skip
+_OBJECTIONS = NEGATIONS | DOUBTS
 _PLAIN_PREPOSITIONS = frozenset({"in", "at", "on", "as", "within", "during"})
 _ADDS = frozenset({"specifically", "particularly", "especially", "including", "such"}) | {
     "meaning",
@@ -63,6 +64,12 @@ def is_restated(terms: list[Term], question: Question) -> bool:
     return len(mentioned) >= 2 or 2 * len(mentioned) >= len(question.asked) > 0
 
 
+def is_covered(terms: list[Term], question: Question) -> bool:
+    """Whether the terms repeat most of the question."""
+    mentioned = question.asked.intersection(term.stem for term in terms)
+    return 3 * len(mentioned) >= 2 * len(question.asked) > 0
+
+
 def is_affirmed(terms: list[Term], question: Question) -> bool:
     """Whether the terms are free of doubt, and negated only as the question is."""
     words = [term.word for term in terms if not term.is_title or term.stem in question.asked]
@@ -74,10 +81,23 @@ def is_affirmed(terms: list[Term], question: Question) -> bool:
     return not negations and question.asked.isdisjoint(term.stem for term in terms)
 
 
-def is_asserted(terms: list[Term], at: int, end: int, question: Question) -> bool:
-    """As `is_affirmed`, for an answer at a position. An "or" well before it offers no other."""
-    opening = [term for term in terms[: max(at - 1, 0)] if term.word != "or"]
-    return is_affirmed(opening + terms[max(at - 1, 0) : end], question)
+def is_asserted(terms: list[Term], start: int, end: int, question: Question) -> bool:
+    """Whether the sentence affirms the answer that lies between two positions.
+
+    An "or" well before it offers no other answer, and a later aside casts no doubt on it.
+    """
+    stop = clause_end(terms, end)
+    is_complete = is_restated(terms[:start], question)
+    for at in range(end, stop):
+        following = {term.word for term in terms[at + 1 : at + 4]}
+        is_aside = terms[at].word == "," and is_complete and following.isdisjoint(_OBJECTIONS)
+        if is_aside or (is_complete and terms[at].word in ("if", "when", "after")):
+            stop = at
+            break
+    start = max(start - 1, 0)
+    opening = [term for term in terms[:start] if term.word != "or"]
+    is_taken_back = any(term.word in ("but", "though", "although") for term in terms[stop:])
+    return not is_taken_back and is_affirmed(opening + terms[start:stop], question)
 
 
 def clause_end(terms: list[Term], start: int) -> int:

@@ -6,6 +6,7 @@ from controller.corroboration.core.matching.answer.spans import (
     LINKED,
     MENTIONED,
     SURE,
+    is_covered,
     term_at,
 )
 from controller.corroboration.core.matching.answer.terms import Term
@@ -46,6 +47,8 @@ def tie_of(terms: list[Term], start: int, end: int, question: Question) -> int:
         if before == "by":
             return _tie_of_agent(term_at(terms, start - 2), is_linked)
         is_asked = before not in PREPOSITIONS - {"as", "to"} or before in question.words
+        if before == "," and term_at(terms, start - 2).word in DESCRIPTIONS:
+            return MENTIONED
         return LINKED if is_linked and is_asked and before != "(" else 0
     if question.wanted is Wanted.PLACE:
         if before == ",":
@@ -58,9 +61,8 @@ def tie_of(terms: list[Term], start: int, end: int, question: Question) -> int:
 
 def _asks_all(terms: list[Term], question: Question) -> bool:
     """Whether the terms are little else than the question, and most of it."""
-    asked = question.asked.intersection(term.stem for term in terms)
     is_plain = question.wanted is not Wanted.ANYTHING or not any(is_new(t, question) for t in terms)
-    return is_plain and 3 * len(asked) >= 2 * len(question.asked)
+    return is_plain and is_covered(terms, question)
 
 
 def _tie_of_agent(before: Term, is_linked: bool) -> int:
@@ -72,17 +74,30 @@ def _tie_of_agent(before: Term, is_linked: bool) -> int:
 
 def _tie_of_subject(rest: list[Term], question: Question) -> int:
     """A subject answers only if its predicate is the question's: not in "Redis is healthy"."""
-    if closing := _CLOSING.get(term_at(rest, 0).word):  # "Ann, an actor, played…"
-        rest = next((rest[at:] for at in range(1, len(rest)) if rest[at].word == closing), [])
+    rest = rest[_predicate_start(rest) :]
     predicate = [term for term in rest if term.stem in question.asked or is_new(term, question)]
     if not predicate or question.wanted is Wanted.PLACE:
         return 0
     if not is_new(predicate[0], question):
         return SURE
-    # "Ann developed the…" and "Ann is the woman who…" go on to the question's words.
-    is_asked = any(term.stem in question.asked for term in predicate[:3])
-    is_noun = rest[0].word in COPULAS and predicate[0].word in _PEOPLE
-    return LINKED if is_asked and (is_noun or predicate[0].word in MAKING) else 0
+    # "Ann developed the…" and "Ann is the only woman to…" go on to the question's words.
+    if predicate[0].word in MAKING or predicate[0].word in _PEOPLE:
+        is_asked = any(term.stem in question.asked for term in predicate[:4])
+    else:
+        is_noun = rest[0].word in COPULAS and term_at(rest, 2).stem in question.asked
+        is_asked = is_noun and is_covered(rest, question)
+    return LINKED if is_asked else 0
+
+
+def _predicate_start(rest: list[Term]) -> int:
+    """Skips what describes the subject: "Ann, an actor, played" or "Emma by Jane Austen is"."""
+    first = term_at(rest, 0).word
+    if first in _CLOSING:
+        closings = (at + 1 for at in range(1, len(rest)) if rest[at].word == _CLOSING[first])
+        return next(closings, len(rest))
+    if first in ("by", "from") and term_at(rest, 1).is_capital:
+        return next((at for at in range(1, len(rest)) if not rest[at].is_capital), len(rest))
+    return 0
 
 
 def _follows_question(terms: list[Term], start: int, question: Question) -> bool:

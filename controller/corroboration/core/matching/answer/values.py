@@ -7,7 +7,6 @@ from controller.corroboration.core.matching.answer.sentences import Head, is_new
 from controller.corroboration.core.matching.answer.spans import (
     Kind,
     Span,
-    clause_end,
     is_asserted,
     term_at,
 )
@@ -36,7 +35,7 @@ def find_values(head: Head, question: Question) -> list[Span]:
     if at is None or not _stands_alone(terms, at, question):
         return []
     start = _main_clause(terms[:at])
-    if not is_asserted(terms[start:], at - start, _premise_start(terms, at) - start, question):
+    if not is_asserted(terms[start:], at - start, at - start + 1, question):
         return []
     return [Span(Kind.VALUE, ((terms[at],),), _rate(terms, at), _counted(terms, at))]
 
@@ -92,11 +91,6 @@ def _main_clause(terms: list[Term]) -> int:
         ends = (at + 1 for at, term in enumerate(terms) if at > 1 and term.word in (",", "then"))
         return next(ends, 0)
     return 0
-
-
-def _premise_start(terms: list[Term], at: int) -> int:
-    end = clause_end(terms, at)
-    return next((i for i in range(at, end) if terms[i].word == "if"), end)
 
 
 def _stands_alone(terms: list[Term], at: int, question: Question) -> bool:
