@@ -95,7 +95,7 @@ class _Block:
 def _cluster_pairs(
     rule: Rule, details: list[Hashable], verdicts: dict[tuple[int, int], Verdict]
 ) -> _Clusters:
-    """Joins two groups if at least half of the pairs between them match, and none conflicts."""
+    """Joins two groups if one of their members matches all the others, and no two conflict."""
     matches: list[set[int]] = [set() for _ in details]
     conflicts: list[set[int]] = [set() for _ in details]
     for (i, j), verdict in verdicts.items():
@@ -110,7 +110,8 @@ def _cluster_pairs(
         one, other = clusters[i], clusters[j]
         if one is other or not all(conflicts[at].isdisjoint(other) for at in one):
             continue
-        if 2 * sum(len(matches[at].intersection(other)) for at in one) >= len(one) * len(other):
+        members = {*one, *other}
+        if any(len(matches[at] & members) == len(members) - 1 for at in members):
             one += other
             for at in other:
                 clusters[at] = one

@@ -1,10 +1,12 @@
 """Collects what a value may be giving as its answer."""
 
+from controller.corroboration.core.matching.answer.fragments import find_fragments
 from controller.corroboration.core.matching.answer.names import find_names
 from controller.corroboration.core.matching.answer.phrases import find_phrases
 from controller.corroboration.core.matching.answer.question import Question, Wanted
 from controller.corroboration.core.matching.answer.sentences import Head, find_heads
 from controller.corroboration.core.matching.answer.spans import (
+    FRAGMENT,
     SURE,
     Span,
     is_affirmed,
@@ -12,7 +14,7 @@ from controller.corroboration.core.matching.answer.spans import (
 from controller.corroboration.core.matching.answer.terms import Term
 from controller.corroboration.core.matching.answer.values import find_values
 
-_MAX_SPANS = 6
+_MAX_SPANS = 8
 
 
 def find_spans(terms: list[Term], question: Question) -> list[tuple[Span, Head]]:
@@ -25,6 +27,8 @@ def find_spans(terms: list[Term], question: Question) -> list[tuple[Span, Head]]
         is_sure = any(span.tie == SURE for span in spans)
         if number == 0 and not is_sure:
             spans += find_phrases(head, question)
+        if not is_sure and question.wanted is not Wanted.YES_OR_NO and not wants_value:
+            spans += find_fragments(head, question)
         found += ((span, head) for span in spans)
         if is_sure and not _lacks_agent(spans, question):
             break
@@ -34,7 +38,8 @@ def find_spans(terms: list[Term], question: Question) -> list[tuple[Span, Head]]
         found = [each for each in found if each[0].role != "from"]
     found.sort(key=lambda each: (-each[0].tie, each[0].role != question.role != ""))
     best = found[0][0].tie if found else 0
-    return [each for each in found if each[0].tie == best or each[0].is_whole][:_MAX_SPANS]
+    kept = (best,) if best == SURE else (best, FRAGMENT)
+    return [each for each in found if each[0].tie in kept or each[0].is_whole][:_MAX_SPANS]
 
 
 def _lacks_agent(spans: list[Span], question: Question) -> bool:

@@ -5,7 +5,7 @@ from string import digits
 from controller.corroboration.core.matching.answer.question import Question, Wanted
 from controller.corroboration.core.matching.answer.spans import Kind, Span
 from controller.corroboration.core.matching.answer.terms import Term
-from controller.corroboration.core.matching.answer.vocabulary import QUALIFIERS
+from controller.corroboration.core.matching.answer.vocabulary import NEGATIONS, QUALIFIERS
 from controller.corroboration.core.matching.dates import Day
 from controller.corroboration.core.matching.numbers import Amount, Tolerance
 from controller.corroboration.core.matching.quantities import Quantity, period_name
@@ -109,9 +109,13 @@ def _without_footnote(name: _Part, other: _Part) -> _Part:
 def _is_same_but_for_question(first: _Part, second: _Part, question: Question) -> bool:
     """To "What kind of sentence…?", "complex" is "a complex sentence"."""
     short, long = sorted((first, second), key=len)
-    is_asked = all(term.stem in question.asked for term in long[len(short) :])
+    start = next((at for at, term in enumerate(long) if term.stem not in question.asked), 0)
+    start = 0 if _is_same_word(short[0], long[0]) else start
+    end = start + len(short)
+    is_asked = all(term.stem in question.asked for term in long[end:])
+    is_asked &= all(term.stem and term.word not in QUALIFIERS | NEGATIONS for term in long[:start])
     is_new = any(term.stem and term.stem not in question.stems for term in short)
-    return is_asked and is_new and _is_same_phrase(short, long[: len(short)])
+    return is_asked and is_new and _is_same_phrase(short, long[start:end])
 
 
 def _is_same_phrase(first: _Part, second: _Part) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile
 
 from controller.corroboration.core.matching.answer.question import Question, Wanted
-from controller.corroboration.core.matching.answer.sentences import Head, is_new
+from controller.corroboration.core.matching.answer.sentences import Head, is_new, overlap
 from controller.corroboration.core.matching.answer.spans import (
     MENTIONED,
     Kind,
@@ -31,8 +31,12 @@ from controller.corroboration.core.matching.answer.vocabulary import (
 )
 
 _MAX_NAMES = 12
-_PARTICLES = frozenset({"of", "de", "da", "di", "del", "van", "von", "der", "la", "bin", "al"})
+_PARTICLES = frozenset(
+    {"of", "de", "da", "di", "du", "del", "della", "dos", "la", "le", "van", "von", "der", "den"}
+    | {"ter", "bin", "ibn", "al", "el"}
+)
 _STARTS_CLAUSE = AUXILIARIES | PRONOUNS | {"first", "later", "then", "written", "sung"}
+_QUANTIFIERS = frozenset({"all", "each", "every", "many", "most", "multiple", "several", "some"})
 _Name = tuple[Term, ...]
 
 
@@ -43,7 +47,9 @@ def find_names(head: Head, question: Question) -> list[Span]:
         return []
     if bare := _bare_names(head, question):
         return [bare]
-    refers_back = head.is_later and (terms[0].word in PRONOUNS or terms[0].word in FILLERS)
+    refers_back = terms[0].word in PRONOUNS | FILLERS and (
+        head.is_later or overlap(terms, question)
+    )
     if not (is_restated(terms, question) or refers_back or head.is_declared):
         return []
     starts = islice(_new_names(terms, question), _MAX_NAMES)
@@ -66,7 +72,7 @@ def _span_at(terms: list[Term], at: int, question: Question) -> Span | None:
 
 
 def _is_name(term: Term) -> bool:
-    return term.is_capital and (bool(term.stem) or term.is_title)
+    return term.is_title or (term.is_capital and bool(term.stem) and term.word not in _QUANTIFIERS)
 
 
 def _name_end(terms: list[Term], at: int) -> int:
@@ -79,6 +85,8 @@ def _name_end(terms: list[Term], at: int) -> int:
             end += 1
         elif term.word in _PARTICLES and _is_name(term_at(terms, end + 1)):
             end += 2
+        elif term.word in _PARTICLES and term_at(terms, end + 1).word in _PARTICLES:
+            end += 1
         else:
             break
     return end
@@ -169,7 +177,12 @@ def _is_occupation(word: str) -> bool:
 def _is_whole(terms: list[Term], start: int, at: int, end: int, question: Question) -> bool:
     """Whether the name is the thing meant, unlike in "near Rome", "Al's son" or "Al and others"."""
     before, after = term_at(terms, start - 1).word, term_at(terms, end)
-    if before == "and" or after.word == "'s" or any(t.word in QUALIFIERS for t in terms[start:at]):
+    if (
+        ";" in (before, after.word)
+        or before == "and"
+        or after.word == "'s"
+        or any(t.word in QUALIFIERS for t in terms[start:at])
+    ):
         return False
     if after.word in ("and", "&"):
         following = term_at(terms, end + 1).word

@@ -13,6 +13,7 @@ from controller.corroboration.core.matching.answer.contrast import (
 )
 from controller.corroboration.core.matching.answer.question import Wanted, read_question
 from controller.corroboration.core.matching.answer.spans import (
+    FRAGMENT,
     LINKED,
     SURE,
     Kind,
@@ -31,6 +32,8 @@ _CITATION = re.compile(
     r"(?<=[\s.,\]])\[\^?[0-9]{1,2}\^?\]|(?<=[a-z]{4})\[\^?[0-9]{1,2}\^?\](?=[.\[])|"
     r"(?:(?<=\s)|(?<=[a-z]{5}))[¹²³⁴⁵⁶⁷⁸⁹]{1,3}(?=[.,])"
 )
+_FIRST_MARK = re.compile(r"(?:^|[:.\n]\s?)1[.)] ")
+_LIST_MARK = re.compile(r"(?<!\S)[0-9]{1,2}[.)] ")
 _BOXED = re.compile(r"\$?\\boxed\{([^{}]{1,100})\}\$?|^#### ?(?=[-0-9])", re.MULTILINE)
 _LINE_END = re.compile(r"(?<=[\w)])\n(?=\n|[A-Z])")
 
@@ -117,17 +120,31 @@ class AnswerRule(Rule):
         self, first: tuple[Span, ...], second: tuple[Span, ...]
     ) -> tuple[Span, Span] | None:
         """Both values' best spans, or one's sure answer and any that the other may give."""
-        pairs = [(first[0], second[0])]
-        pairs += ((first[0], span) for span in second[1:] if first[0].tie >= LINKED)
-        pairs += ((span, second[0]) for span in first[1:] if second[0].tie >= LINKED)
-        pairs += ((a, b) for a in first for b in second if a.is_whole and b.is_whole)
+        pairs = [
+            (one, other)
+            for i, one in enumerate(first)
+            for j, other in enumerate(second)
+            if _may_pair(one, other, i == 0, j == 0)
+        ]
         question, tolerance = self._question, self._tolerance
         return next((pair for pair in pairs if is_same_answer(*pair, question, tolerance)), None)
+
+
+def _may_pair(one: Span, other: Span, is_one_best: bool, is_other_best: bool) -> bool:
+    if FRAGMENT in (one.tie, other.tie):
+        return SURE in (one.tie, other.tie)
+    return (
+        (is_one_best and (is_other_best or one.tie >= LINKED))
+        or (is_other_best and other.tie >= LINKED)
+        or (one.is_whole and other.is_whole)
+    )
 
 
 def _without_markup(text: str) -> str:
     """Drops a disclaimer and citation marks, and spells out the marks of a final answer."""
     text = answering_part(text) or text
+    if "2. " in text or "2) " in text:
+        text = _LIST_MARK.sub(" ; ", text) if _FIRST_MARK.search(text) else text
     if "[" in text or not text.isascii():
         text = _CITATION.sub("", text)
     return _LINE_END.sub(". ", _BOXED.sub(r". Answer: \1", text))

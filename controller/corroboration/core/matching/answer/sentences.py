@@ -85,8 +85,8 @@ def overlap(sentence: list[Term], question: Question) -> int:
     return len(question.asked.intersection(term.stem for term in sentence))
 
 
-def _takes_back(sentence: list[Term], rest: list[Term]) -> bool:
-    """Whether a "However…" disputes the sentence before it, and does not just add to it."""
+def takes_back(sentence: list[Term], rest: list[Term]) -> bool:
+    """Whether a "but…" disputes the words before it, and does not just add to it."""
     following = takewhile(lambda term: term.word != ".", rest[1:])
     words = [term.word for term in following if term.word != ","]
     is_hearsay = any(term.word in _HEARSAY for term in sentence)
@@ -104,7 +104,7 @@ def _head(terms: list[Term], start: int, end: int, *, is_declared: bool = False)
     is_question = end < len(terms) and terms[end].word == "?"
     is_corrected = any(term.word in CORRECTIONS for term in rest)
     is_opposed = opening == "or" or (
-        opening in ("but", "however") and _takes_back(terms[start:end], rest)
+        opening in ("but", "however") and takes_back(terms[start:end], rest)
     )
     if is_question or is_corrected or is_opposed or opening in NEGATIONS:
         return []

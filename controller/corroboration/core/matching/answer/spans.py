@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from controller.corroboration.core.matching.answer.question import Question, Wanted
+from controller.corroboration.core.matching.answer.sentences import takes_back
 from controller.corroboration.core.matching.answer.terms import Term
 from controller.corroboration.core.matching.answer.vocabulary import (
     COPULAS,
@@ -19,8 +20,9 @@ _LEAD_INS = COPULAS | {"it", "that", "because", "due", "think", "believe", "prob
     "would",
     "about", "approximately", "around", "roughly", "definitely", "so", "therefore",
 }  # fmt: skip
-_OBJECTIONS = NEGATIONS | DOUBTS
-_PLAIN_PREPOSITIONS = frozenset({"in", "at", "on", "as", "within", "during"})
+_CONTRASTS = frozenset({"but", "though", "although"})
+_OBJECTIONS = (NEGATIONS | DOUBTS) - _CONTRASTS
+_PLAIN_PREPOSITIONS = frozenset({"in", "at", "on", "as", "within", "during", "via", "through"})
 _ADDS = frozenset({"specifically", "particularly", "especially", "including", "such"}) | {
     "meaning",
     "which",
@@ -29,7 +31,7 @@ _ADDS = frozenset({"specifically", "particularly", "especially", "including", "s
 }
 
 
-MENTIONED, LINKED, SURE = 1, 2, 3
+FRAGMENT, MENTIONED, LINKED, SURE = -1, 1, 2, 3
 
 
 class Kind(Enum):
@@ -48,7 +50,7 @@ class Span(NamedTuple):
     detail: tuple[str, ...] = ()
     """What a quantity counts, or where a place lies. If two have some, they must share it."""
     tie: int = SURE
-    """How surely the sentence gives this as its answer: from `MENTIONED` to `SURE`."""
+    """How surely the sentence gives this as its answer: from `FRAGMENT` to `SURE`."""
     is_whole: bool = False
     """It is a phrase with all that its clause says."""
 
@@ -96,8 +98,10 @@ def is_asserted(terms: list[Term], start: int, end: int, question: Question) -> 
             break
     start = max(start - 1, 0)
     opening = [term for term in terms[:start] if term.word != "or"]
-    is_taken_back = any(term.word in ("but", "though", "although") for term in terms[stop:])
-    return not is_taken_back and is_affirmed(opening + terms[start:stop], question)
+    contrast = next((at for at in range(stop, len(terms)) if terms[at].word in _CONTRASTS), None)
+    if contrast is not None and takes_back(terms[:contrast], terms[contrast:]):
+        return False
+    return is_affirmed(opening + terms[start:stop], question)
 
 
 def clause_end(terms: list[Term], start: int) -> int:

@@ -32,7 +32,7 @@ STOP_WORDS = (
 NEGATIONS = _words("not no never neither nor none nothing nobody nowhere without non cannot")
 DOUBTS = _words("""
     or either might may maybe perhaps possibly unclear unknown whether unlikely allegedly supposedly
-    rumored rumoured disputed doubtful hardly barely scarcely rarely seldom almost except excluding
+    rumored rumoured disputed doubt doubtful hardly barely scarcely rarely seldom almost except excluding
     excluded unlike instead rather but however although though despite unless wrong wrongly false
     falsely incorrect incorrectly mistaken mistakenly myth misconception denied denies refused
     failed fails formerly previously initially once if vs versus besides thought suspected assumed
@@ -108,7 +108,7 @@ FILLERS = ASIDES | _words("""
 MAKING = _words("""
     created made developed produced provided designed founded established introduced invented
     discovered proposed formulated coined built written composed performed recorded led
-    released conceived inventing creating discovering developing
+    released conceived provides inventing creating discovering developing
 """)
 """A question may use any of these for another."""
 
