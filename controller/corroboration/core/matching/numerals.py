@@ -37,7 +37,8 @@ def numeral(word: str) -> Decimal | None:
         return Decimal(word.replace(",", ""))
     if _DECIMAL_COMMA.fullmatch(word):
         return Decimal(word.replace(".", "").replace(",", "."))
-    if fraction := _FRACTION.fullmatch(word):
+    # 120/80 is no fraction, and not 90/60.
+    if (fraction := _FRACTION.fullmatch(word)) and int(fraction[1]) < int(fraction[2]):
         return EXACT.divide(Decimal(fraction[1]), Decimal(fraction[2]))
     return None
 

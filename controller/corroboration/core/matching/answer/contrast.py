@@ -10,12 +10,15 @@ from controller.corroboration.core.matching.answer.spans import (
 from controller.corroboration.core.matching.answer.terms import Term
 from controller.corroboration.core.matching.answer.vocabulary import (
     FILLERS,
+    MAKING,
     NEGATIONS,
     opposites_of,
+    stem,
 )
 
 _MAX_REPLACED = 2
 _ANSWER = "<answer>"
+_MAKING_STEMS = frozenset(map(stem, MAKING))
 _DIRECTIONS = frozenset({"from", "to", "than", "into"})
 
 
@@ -44,7 +47,7 @@ class Context(NamedTuple):
                 term.stem and term.word not in FILLERS and ("=" not in words or term.word.isalpha())
             ):
                 kept.append(term.stem)
-        order = tuple(stem for stem, _ in groupby(kept))
+        order = tuple(each for each, _ in groupby(kept))
         stems = frozenset(order) - _DIRECTIONS
         everything = frozenset(
             term.stem for term in terms if term not in answer and term.word not in FILLERS
@@ -52,8 +55,12 @@ class Context(NamedTuple):
         return cls(order, stems, everything, "by" in words, "=" in words)
 
     def contradicts(self, question: Question) -> bool:
-        """Whether it has the opposite of a word of the question, in place of that word."""
+        """Whether it has replaced a word of the question with one that may be its opposite."""
         new, missing = self.stems - question.stems, question.asked - self.stems
+        if len(new) == 2 and len(missing) == 1 and question.wanted is not Wanted.ANYTHING:
+            before = self.order[max(self.order.index(_ANSWER) - 1, 0)] if _ANSWER in new else ""
+            if before in new - {_ANSWER} and before not in _MAKING_STEMS:
+                return True
         return any(opposites_of(word) & missing for word in new) or any(
             opposites_of(word) & new for word in missing
         )
@@ -63,8 +70,8 @@ def is_opposed(first: Context, second: Context) -> bool:
     """Whether one has the opposite of the other's word, or has swapped two roles."""
     only_first, only_second = first.stems - second.stems, second.stems - first.stems
     return (
-        any(opposites_of(stem) & only_second for stem in only_first)
-        or any(opposites_of(stem) & only_first for stem in only_second)
+        any(opposites_of(each) & only_second for each in only_first)
+        or any(opposites_of(each) & only_first for each in only_second)
         or _is_reversal(first, second)
     )
 
@@ -74,7 +81,7 @@ def is_replacement(first: Context, second: Context, question: Question) -> bool:
     if first.has_working and second.has_working:
         return False
     if _differ_little(first.everything, second.everything):
-        are_numbers = all(stem[:1].isdigit() for stem in first.everything ^ second.everything)
+        are_numbers = all(each[:1].isdigit() for each in first.everything ^ second.everything)
         if are_numbers or question.wanted is Wanted.ANYTHING:
             return True
     shared = first.stems & second.stems
@@ -92,8 +99,8 @@ def _differ_little(first: frozenset[str], second: frozenset[str]) -> bool:
 
 def _frame(context: Context, shared: frozenset[str]) -> list[str]:
     """The shared stems, with a blank for each run of others."""
-    stems = (stem if stem in shared else "" for stem in context.order if stem not in _DIRECTIONS)
-    return [stem for stem, _ in groupby(stems)]
+    stems = (each if each in shared else "" for each in context.order if each not in _DIRECTIONS)
+    return [each for each, _ in groupby(stems)]
 
 
 def _is_reversal(first: Context, second: Context) -> bool:
@@ -103,7 +110,7 @@ def _is_reversal(first: Context, second: Context) -> bool:
         return len(one) > 2 and one == other
     if sorted(one) != sorted(other) or _is_rotation(one, other):
         return False
-    moved = [at for at, stem in enumerate(one) if stem != other[at]]
+    moved = [at for at, each in enumerate(one) if each != other[at]]
     return not _is_rotation(one[moved[0] : moved[-1] + 1], other[moved[0] : moved[-1] + 1])
 
 

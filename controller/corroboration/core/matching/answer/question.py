@@ -73,7 +73,7 @@ def read_question(text: str) -> Question:
     return Question(
         wanted,
         frozenset(stems),
-        frozenset(stems.intersection(term.stem for term in terms)),
+        frozenset(stems.intersection(t.stem for t in terms if t.word not in ("many", "much"))),
         words,
         sum(word in NEGATIONS for word in words),
         _role(words),
@@ -104,7 +104,8 @@ def _role(words: tuple[str, ...]) -> str:
     at = next((at for at, word in enumerate(words[:4]) if word in AUXILIARIES), 0)
     if at and words[at] in ("do", "does", "did") and words[at + 1 : at + 2] != ("not",):
         return "object" if words[0] != "who" or len(words) <= 6 else ""
-    return "agent" if words[0] == "who" and at != 1 else ""
+    has_verb = not at and len(words) > 3 and words[0] == "which" and words[2].endswith(("s", "ed"))
+    return "agent" if has_verb or (words[0] == "who" and at != 1) else ""
 
 
 def _options(terms: list[Term]) -> set[str]:

@@ -32,11 +32,11 @@ STOP_WORDS = (
 NEGATIONS = _words("not no never neither nor none nothing nobody nowhere without non cannot")
 DOUBTS = _words("""
     or either might may maybe perhaps possibly unclear unknown whether unlikely allegedly supposedly
-    rumored rumoured disputed doubt doubtful hardly barely scarcely rarely seldom almost except excluding
-    excluded unlike instead rather but however although though despite unless wrong wrongly false
-    falsely incorrect incorrectly mistaken mistakenly myth misconception denied denies refused
-    failed fails formerly previously initially once if vs versus besides thought suspected assumed
-    away
+    rumored rumoured disputed doubt doubtful hardly barely scarcely rarely seldom almost except
+    excluding excluded unlike instead rather but however although though despite unless wrong
+    wrongly false falsely untrue incorrect incorrectly mistaken mistakenly myth misconception denied
+    denies refused failed fails formerly previously initially once if vs versus besides thought
+    suspected assumed away absent missing lacks lacking unrelated regardless impossible unable
 """)
 """A sentence with one of these may mention a value without giving it as the answer."""
 CORRECTIONS = _words("actually wait correction oops mistake scratch")
@@ -117,7 +117,7 @@ _OPPOSITES = """
     rise increase grow gain up higher raise improve more profit surplus |
         fall decrease shrink drop decline down lower reduce cut loss lose worsen less fewer deficit,
     win beat victory | lose defeat, buy | sell, send sender | receive receiver, lend | borrow,
-    import | export, begin open launch | end finish close stop, born birth | die,
+    import | export, begin open launch | end finish close shut stop, born birth | die,
     add | remove delete, first earliest | last latest second third,
     before earlier early ahead | after later late behind,
     above over | below under, max maximum most highest | min minimum least lowest fewest,

@@ -2,13 +2,20 @@
 
 import pytest
 
-from benchmarks.matching_pairs_files import read_pairs
+from benchmarks.matching_pairs_files import DIFFERENT, read_pairs
+from controller.corroboration.core.matching import Matcher, Verdict
 
 
-def test_at_most_one_in_a_hundred_different_pairs_is_joined_under_any_rule():
-    pairs = read_pairs("different")
-    joined = [pair for pair in pairs if pair.is_ever_joined()]
-    assert len(joined) <= len(pairs) // 100, joined
+def test_no_rule_joins_values_that_differ_in_meaning():
+    pairs = [pair for name in DIFFERENT for pair in read_pairs(name)]
+    assert len(pairs) >= 500
+    joined = [(pair.first, pair.second) for pair in pairs if pair.is_ever_joined()]
+    assert joined == [("3.10", "3.1")]  # As numbers they are equal.
+
+
+def test_versions_are_not_read_as_numbers_in_an_answer():
+    matcher = Matcher("answer", question="Which version has the bug?")
+    assert matcher.compare(matcher.parse("3.10"), matcher.parse("3.1")) is not Verdict.MATCH
 
 
 @pytest.mark.parametrize("rule", ["text", "number", "date", "boolean", "answer"])
