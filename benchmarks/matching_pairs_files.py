@@ -7,7 +7,7 @@ from controller.corroboration.core.matching import Matcher, group
 
 FOLDER = Path(__file__).parent.parent / "tests/controller/corroboration/core/matching/pairs"
 RULES = ("exact", "text", "number", "date", "boolean", "answer")
-DIFFERENT = ("different", "different_later")
+DIFFERENT = ("different", "different_later", "different_last")
 
 
 class Pair(NamedTuple):

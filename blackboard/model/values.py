@@ -6,6 +6,7 @@ import unicodedata
 from binascii import b2a_base64
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import pairwise
 from typing import Any
 
 SUBJECT_ID_CHARS = 16
@@ -17,6 +18,8 @@ _MAX_CACHED_CHARS = 64
 
 # Compatibility folding would turn 10² into 102.
 _SUPER_OR_SUBSCRIPT = re.compile("[²³¹⁰⁴-⁹₀-₉]+")
+_MARKS_OR_SYMBOLS = re.compile(r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){2,}+")
+_MAX_MARKS = 64
 
 
 def digest(data: bytes, chars: int) -> str:
@@ -42,8 +45,17 @@ def fold_text(text: str) -> str:
     """Normalizes the text's Unicode form, case and spacing."""
     if not text.isascii():
         text = _SUPER_OR_SUBSCRIPT.sub(_prefix_script, text)
-        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+        text = _normalize(_normalize(text).casefold())
     return " ".join(text.lower().split())
+
+
+def _normalize(text: str) -> str:
+    """NFKC. It takes quadratic time on a run of combining marks, so a long run is cut up."""
+    cuts = [0]
+    for run in _MARKS_OR_SYMBOLS.finditer(text) if len(text) > _MAX_MARKS else ():
+        cuts += range(run.start() + _MAX_MARKS, run.end(), _MAX_MARKS)
+    pieces = pairwise([*cuts, len(text)])
+    return "".join(unicodedata.normalize("NFKC", text[start:end]) for start, end in pieces)
 
 
 def _prefix_script(match: re.Match[str]) -> str:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from controller.corroboration.core.matching.rule import MAX_CHARS
+
 PUNCTUATION = frozenset(".,;:!?()[]{}\"'-…。、¿¡")
 """As tokens of their own, these carry no meaning. `-5`, `.env` and `!=` are other tokens."""
 
@@ -64,8 +66,10 @@ def _decompose(match: re.Match[str]) -> str:
 
 
 def tokenize(text: str) -> list[Token]:
-    tokens = []
-    for space, written in _TOKEN.findall(plain(text).strip()):
+    """Empty for a text that normalizing makes far longer: one character can become eighteen."""
+    tokens: list[Token] = []
+    text = plain(text).strip()
+    for space, written in _TOKEN.findall(text) if len(text) <= 2 * MAX_CHARS else ():
         if written[-1] == "." and len(written) > 1:
             written = written.replace(".", "")
         tokens.append(Token(written.casefold(), written, not space))

@@ -30,40 +30,55 @@ class Context(NamedTuple):
     stems: frozenset[str]
     everything: frozenset[str]
     """Those of the other sentences too."""
+    sentence: tuple[Term, ...]
+    """Without stop words."""
     is_passive: bool
     has_working: bool
 
     @classmethod
-    def of(cls, sentence: list[Term], span: Span, terms: list[Term]) -> Self:
+    def of(cls, sentence: list[Term], span: Span, terms: list[Term], question: Question) -> Self:
         answer = {term for part in span.parts for term in part if term.stem}
         words = {term.word for term in sentence}
         kept = []
         for term in sentence:
+            is_said = term.stem in question.asked or (term.stem and term.word not in FILLERS)
             if term in answer:
                 kept.append(_ANSWER)
             elif term.word in _DIRECTIONS:
                 kept.append(term.word)
-            elif (
-                term.stem and term.word not in FILLERS and ("=" not in words or term.word.isalpha())
-            ):
+            elif is_said and ("=" not in words or term.word.isalpha()):
                 kept.append(term.stem)
         order = tuple(each for each, _ in groupby(kept))
+        others = (term.stem for term in terms if term not in answer and term.word not in FILLERS)
         stems = frozenset(order) - _DIRECTIONS
-        everything = frozenset(
-            term.stem for term in terms if term not in answer and term.word not in FILLERS
-        )
-        return cls(order, stems, everything, "by" in words, "=" in words)
+        content = tuple(term for term in sentence if term.stem)
+        return cls(order, stems, frozenset(others), content, "by" in words, "=" in words)
 
     def contradicts(self, question: Question) -> bool:
         """Whether it has replaced a word of the question with one that may be its opposite."""
-        new, missing = self.stems - question.stems, question.asked - self.stems
-        if len(new) == 2 and len(missing) == 1 and question.wanted is not Wanted.ANYTHING:
-            before = self.order[max(self.order.index(_ANSWER) - 1, 0)] if _ANSWER in new else ""
-            if before in new - {_ANSWER} and before not in _MAKING_STEMS:
-                return True
+        new, missing = self.stems - question.stems - {_ANSWER}, question.asked - self.stems
+        if len(new) == len(missing) == 1 and self._is_in_place(*new, *missing, question):
+            return new.isdisjoint(_MAKING_STEMS)
         return any(opposites_of(word) & missing for word in new) or any(
             opposites_of(word) & new for word in missing
         )
+
+    def _is_in_place(self, new: str, missing: str, question: Question) -> bool:
+        """Whether the new stem is a verb or an adjective, where the question has the other."""
+        term = next((term for term in self.sentence if term.stem == new), Term("", ""))
+        asked = [each for each in map(stem, question.words) if each in question.asked]
+        said = [each for each in self.order if each not in _DIRECTIONS]
+        is_inflected = term.word.endswith(("ed", "er", "est"))
+        if term.is_capital or term.value or missing not in asked:
+            return False
+        if not is_inflected and _ANSWER not in _neighbours(said, new):
+            return False
+        return not _neighbours(asked, missing).isdisjoint(_neighbours(said, new))
+
+
+def _neighbours(stems: list[str], of: str) -> set[str]:
+    at = stems.index(of)
+    return {*stems[max(at - 1, 0) : at], *stems[at + 1 : at + 2]}
 
 
 def is_opposed(first: Context, second: Context) -> bool:
@@ -107,7 +122,8 @@ def _is_reversal(first: Context, second: Context) -> bool:
     """Two things have changed places around a third. To move one thing changes no role."""
     one, other = first.order, second.order
     if first.is_passive != second.is_passive:
-        return len(one) > 2 and one == other
+        said = [[term.stem for term in each.sentence] for each in (first, second)]
+        return len(said[0]) > 2 and said[0] == said[1]
     if sorted(one) != sorted(other) or _is_rotation(one, other):
         return False
     moved = [at for at, each in enumerate(one) if each != other[at]]

@@ -104,7 +104,9 @@ def _role(words: tuple[str, ...]) -> str:
     at = next((at for at, word in enumerate(words[:4]) if word in AUXILIARIES), 0)
     if at and words[at] in ("do", "does", "did") and words[at + 1 : at + 2] != ("not",):
         return "object" if words[0] != "who" or len(words) <= 6 else ""
-    has_verb = not at and len(words) > 3 and words[0] == "which" and words[2].endswith(("s", "ed"))
+    verb = words[1:2] if words[0] == "what" else words[2:3]  # "What eats…", "Which bird eats…"
+    has_verb = not at and words[0] in ("what", "which") and "".join(verb).endswith(("s", "ed"))
+    has_verb &= len(words) > 3 and not {"of", "happened", "happens"}.intersection(words[:3])
     return "agent" if has_verb or (words[0] == "who" and at != 1) else ""
 
 

@@ -79,7 +79,7 @@ class AnswerRule(Rule):
         if not found:
             return Answer(words)
         best, head = found[0]
-        context = Context.of(head.terms, best, terms)
+        context = Context.of(head.terms, best, terms, self._question)
         is_off = not context.has_working and context.contradicts(self._question)
         return Answer(
             words, tuple(span for span, _ in found if span.is_whole or not is_off), context

@@ -153,6 +153,8 @@ def _role_after(preposition: str, head: Term, question: Question) -> str | None:
     """ "The city of Rome" is Rome, but "the mayor of Rome" and "larger than Rome" are not."""
     if preposition in _PLAIN_PREPOSITIONS:
         return ""
+    if preposition in ("to", "from") and question.role == "agent" and head.stem in question.asked:
+        return None
     if preposition not in ("of", "than"):
         return "agent" if preposition == "by" else preposition
     words = [word for word in question.words if word not in PUNCTUATION]

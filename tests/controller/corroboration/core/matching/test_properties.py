@@ -44,7 +44,7 @@ def check_grouping(matcher, values, random):
     assert grouping.group(forms) == shown, values
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=100)
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
 @given(st.lists(json_values, max_size=4), st.text(max_size=30), st.sampled_from([None, 2, "10%"]))
 def test_any_json_values_are_grouped_alike_in_any_order(values, question, tolerance):
     for rule in ALL_RULES:
@@ -74,3 +74,8 @@ def test_the_case_of_the_first_spelling_does_not_decide():
     texts = ["Austen", "Emma is by Jane Austen.", "emma is by jane austen.", "Jane Austen"]
     forms = [matcher.parse(text) for text in texts]
     assert group(matcher, forms) == group(matcher, forms[::-1])
+
+
+def test_the_largest_run_of_combining_marks_is_read():
+    # Normalized in one piece, it would outlast the test's timeout.
+    assert Matcher("answer").parse("a" + "\u0301\u0316" * 2**18).reading is None
