@@ -57,7 +57,7 @@ class Context(NamedTuple):
     def contradicts(self, question: Question) -> bool:
         """Whether it has replaced a word of the question with one that may be its opposite."""
         new, missing = self.stems - question.stems - {_ANSWER}, question.asked - self.stems
-        if len(new) == len(missing) == 1 and self._is_in_place(*new, *missing, question):
+        if len(new) == len(missing) == 1 and self._is_in_place(min(new), min(missing), question):
             return new.isdisjoint(_MAKING_STEMS)
         return any(opposites_of(word) & missing for word in new) or any(
             opposites_of(word) & new for word in missing
