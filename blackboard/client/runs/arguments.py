@@ -12,7 +12,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
@@ -41,7 +41,7 @@ class Arguments:
             function = function.func
         positional, keyword_only = _parameters(function)
         self._positional, self._keywords = positional, (*keyword_only, *keywords)
-        self._function = _hash(getattr(function, "__qualname__", type(function).__qualname__))
+        self._function = _hash_name(getattr(function, "__qualname__", type(function).__qualname__))
         self._hashes = {str(position): _hash_of(value) for position, value in enumerate(args)}
         for name, value in keywords.items():
             slot = str(positional.index(name)) if name in positional else _hash(name)
@@ -91,6 +91,9 @@ def _parameters(function: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 def _hash(text: str) -> str:
     return digest(text.encode(errors="backslashreplace"), 12)
+
+
+_hash_name = lru_cache(maxsize=1024)(_hash)
 
 
 def _hash_of(value: Any) -> str:

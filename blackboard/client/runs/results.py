@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -12,7 +13,7 @@ from pydantic_core import to_json
 from blackboard.client.runs.annotations import adapter_for, return_annotation
 from blackboard.client.runs.encoding.classes import ClassFinder, Unsupported
 from blackboard.client.runs.encoding.decoder import decode
-from blackboard.client.runs.encoding.encoder import PLAIN, Encoded, encode
+from blackboard.client.runs.encoding.encoder import PLAIN, Encoded, encode, is_plain
 from blackboard.model.errors import InvalidInput
 from blackboard.model.fields import ReplayedValue
 from blackboard.model.operations.base import Input
@@ -33,7 +34,11 @@ class ResultCodec:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._annotation = return_annotation(function)
         self._adapter = adapter_for(self._annotation)
-        self._classes = ClassFinder(function, self._annotation)
+        self._function = function
+
+    @cached_property
+    def _classes(self) -> ClassFinder:
+        return ClassFinder(self._function, self._annotation)
 
     @property
     def type_name(self) -> str:
@@ -45,6 +50,8 @@ class ResultCodec:
 
     def encode(self, result: Any) -> Encoded:
         """Does not check the annotation: `decode` does."""
+        if is_plain(result):
+            return Encoded(result, PLAIN)
         if isinstance(result, Iterator) and not hasattr(result, "read"):
             result = list(result)
         try:
@@ -68,6 +75,8 @@ class ResultCodec:
 
     def rebuild(self, encoded: Encoded) -> Any:
         """Returns the value as it was encoded, whatever the annotation."""
+        if encoded.types in (None, PLAIN):
+            return encoded.result
         try:
             return decode(encoded, self._classes)
         except Unsupported as error:
@@ -84,7 +93,7 @@ class ResultCodec:
             parsed = self._adapter.validate_python(value)
             if encoded.types != PLAIN:
                 return value
-            if not self._is_plain(parsed):
+            if not is_plain(parsed) and not isinstance(parsed, Iterator):
                 return parsed
             if parsed != value:
                 # "5" is no `int`, but a `TypedDict` may have more keys than it lists.
@@ -93,11 +102,6 @@ class ResultCodec:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             raise self._mismatch_error(cause) from None
         return value
-
-    def _is_plain(self, value: Any) -> bool:
-        with suppress(InvalidInput):
-            return self.encode(value).types == PLAIN
-        return False
 
     def _mismatch_error(self, cause: object) -> InvalidInput:
         return InvalidInput(

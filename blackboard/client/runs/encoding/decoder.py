@@ -47,10 +47,8 @@ _NO_DEFAULT = (dataclasses.MISSING, PydanticUndefined)
 
 def decode(encoded: Encoded, classes: ClassFinder) -> Any:
     """Raises `Unsupported`."""
-    if encoded.types is None or encoded.types == PLAIN:
-        return encoded.result
     try:
-        nodes = json.loads(encoded.types)
+        nodes = json.loads(encoded.types or PLAIN)
         return _Decoder(nodes, encoded.hidden or [], classes).decode(encoded.result, len(nodes))
     except (
         ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError

@@ -21,11 +21,13 @@ from blackboard.client.runs.encoding.classes import (
 )
 from blackboard.client.runs.encoding.scalars import SCALARS
 from blackboard.model.fields import SECRET_TYPES
+from blackboard.model.limits import MAX_NESTING
 
 PLAIN = "[]"
 """The `types` of a value that is JSON already."""
 
 _JSON_SCALARS = frozenset({str, int, bool, type(None)})
+_TEXT = frozenset({str})
 _STARS = "**********"
 
 _Part = tuple[Any, int]
@@ -37,6 +39,19 @@ class Encoded(NamedTuple):
     types: str | None = None
     """None for JSON that only a return annotation explains."""
     hidden: list[Any] | None = None
+
+
+def is_plain(value: Any, max_depth: int = MAX_NESTING) -> bool:
+    """Whether the value is JSON already. Most results are, and this is faster than `encode`."""
+    if (cls := type(value)) is dict:
+        if not _TEXT.issuperset(map(type, value)):
+            return False
+        value = value.values()
+    elif cls is not list:
+        return cls in _JSON_SCALARS or (cls is float and math.isfinite(value))
+    if _JSON_SCALARS.issuperset(map(type, value)):
+        return True
+    return max_depth > 0 and all(is_plain(item, max_depth - 1) for item in value)
 
 
 def encode(value: Any, classes: ClassFinder) -> Encoded:
