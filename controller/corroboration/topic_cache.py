@@ -38,12 +38,18 @@ class TopicCache:
     def evict(self, needed: Collection[str]) -> None:
         """Call it between turns: Redis is behind on a changed topic until the commit lands."""
         for id in needed:
-            if id in self._topics:
+            if (topic := self._topics.get(id)) is None:
+                continue
+            if topic.votes:
                 self._topics.move_to_end(id)
+            else:
+                self._drop(id)  # Retention may have deleted it, with its question.
         # The last one stays, however large: loading it for each observation would cost far more.
         while self.size > self._max_size and len(self._topics) > max(len(needed), 1):
-            id, topic = self._topics.popitem(last=False)
-            self.size -= len(topic.votes) + _TOPIC_SIZE + self._value_sizes.pop(id, 0)
+            self._drop(next(iter(self._topics)))
+
+    def _drop(self, id: str) -> None:
+        self.size -= len(self._topics.pop(id).votes) + _TOPIC_SIZE + self._value_sizes.pop(id, 0)
 
     def count_values(self, changed: Mapping[str, TopicState]) -> None:
         """Adds to `size` the values that these topics hold for a match rule."""
@@ -99,8 +105,11 @@ class TopicCache:
             if named and (commands or version.flags & HAS_RECORD or not rules.is_plain):
                 answers = [observation for _, observation in votes]
                 content = _content(rules.policy, named.subject, answers, (), commands, question)
+                refs = list(version.record.announced.values())
                 if isinstance(rules.policy.tolerance, float) and not version.record.matched:
-                    records = await findings.records(self._board, (r.ref for r in version.rows))
+                    refs = [row.ref for row in version.rows]
+                if refs:
+                    records = await findings.records(self._board, refs)
                     values = {seq: record.value for seq, record in records.items()}
                     content = content._replace(values={**content.values, **values})
             attribute = named.attribute if named else ""

@@ -119,6 +119,7 @@ async def _compact_topics(cutoff: Cutoff, obsolete: set[int]) -> set[int]:
         arguments: list[Argument] = []
         for id, version in versions.items():
             obsolete.difference_update(record_seq(row.ref) for row in version.rows)
+            obsolete.difference_update(version.record.announced.values())
             has_answers = version.record.abstentions or version.record.lists
             is_empty = not (version.rows or version.flags & HAS_COMMANDS or has_answers)
             if (seq := version.record.question) and (not is_empty or await _is_in_use(cutoff, id)):

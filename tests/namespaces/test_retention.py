@@ -290,3 +290,18 @@ async def test_what_old_chains_cost_goes_and_an_agents_total_stays(
     assert await listed(board.spending("chain")) == []
     assert [total.usd async for total in board.spending("agent")] == [1]
     assert not sizes(server, board.name).keys() & {"chain_budgets", "ask_endings"}
+
+
+async def test_a_topic_keeps_its_question_and_its_abstentions(board, team, sweep):
+    await team["a"].observe("replaced", "n", 1, question="How many?")
+    await team["a"].observe("replaced", "n", 2)
+    await board.ask("asked", "n", question="How few?")
+    await team["a"].abstain("asked", "n")
+    gone = await team["a"].observe("empty", "n", 1, question="How odd?")
+    await team["a"].retract(gone.id)
+    await sweep()
+    topics = [await board.topic(subject, "n") for subject in ("replaced", "asked", "empty")]
+    assert [topic.question for topic in topics] == ["How many?", "How few?", None]
+    assert len(topics[1].abstentions) == 1
+    await team["a"].observe("empty", "n", 1, question="How new?")
+    assert (await team["a"].topic("empty", "n")).question == "How new?"

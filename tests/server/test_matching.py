@@ -268,3 +268,19 @@ async def test_forgetting_reaches_questions_and_wordings(board, team):
     topic = await board.topic(*TOPIC)
     assert (topic.question, topic.findings[0].matched) == (None, False)
     assert [kind for kind, _ in await finding_events(board)] == ["promoted"]
+
+
+async def test_a_restart_remembers_the_number_that_was_promoted(start_daemon):
+    daemon = start_daemon()
+    async with daemon.connect("ops") as board:
+        await board.set_policy("cause", match="number", tolerance=2.5, min_voices=1, threshold=0.5)
+        for number in (100, 102):
+            await board.observe(*TOPIC, number, confidence=0.9)
+        await board.settle()
+        await daemon.restart()
+        await board.observe(*TOPIC, 104, confidence=0.9)
+        assert await finding_events(board) == [
+            ("promoted", 100),
+            ("demoted", 102),
+            ("promoted", 104),
+        ]

@@ -35,6 +35,9 @@ class TopicRecord(NamedTuple):
     """A wording's finding, by their keys, where the two differ. Never changed in place."""
     ids: Mapping[str, str] = _NO_KEYS
     """A finding's id, where it is not its key: the key follows the wording that is shown."""
+    announced: Mapping[str, int] = MappingProxyType({})
+    """Under a tolerance, by id: the seq of the value that a finding was promoted with, if it now
+    shows another."""
     lists: int = 0
     """How many of its current votes are whole lists. With any, it is a set."""
     ignored_merges: Sequence[int] = ()
@@ -68,8 +71,7 @@ def encode_record(record: TopicRecord, base: TopicRecord) -> bytes:
 def _difference(new: Mapping[str, str], old: Mapping[str, str]) -> dict[str, str | None]:
     if new is old:
         return {}
-    changed = {key: value for key, value in new.items() if old.get(key) != value}
-    return {**changed, **dict.fromkeys(sorted(old.keys() - new.keys()))}
+    return {key: new.get(key) for key, _ in sorted(new.items() ^ old.items())}
 
 
 def decode_record(encoded: Iterable[bytes]) -> TopicRecord:

@@ -18,7 +18,7 @@ from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.quorum import with_wait
 from controller.corroboration.core.sets.fit import SetSample
 from controller.corroboration.core.sets.tally import sample_of
-from controller.corroboration.core.wordings import ExactGrouper, Wordings, grouper_for
+from controller.corroboration.core.wordings import ExactGrouper, RuleGrouper, Wordings, grouper_for
 
 
 class TopicContent(NamedTuple):
@@ -97,6 +97,9 @@ class GroupedVotes:
         wordings, version = self._load(content), self.version
         if anchors := self._anchors():
             anchors.restore(version, content.values, self.overrides)
+        if isinstance(wordings.grouper, RuleGrouper):
+            for seq in content.values.keys() & self.record.announced.values():
+                wordings.grouper.add_departed(seq, content.values[seq])
         if version.number and not version.flags & versions.HAS_RECORD:
             # It was stored before versions had their wordings.
             self.record = wordings.regroup(self.record, version.rows, self.overrides).record

@@ -5,6 +5,8 @@ reliability of its sources.
 """
 
 from collections.abc import Collection, Iterable
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -28,7 +30,10 @@ from controller.corroboration.core.voices import FindingCount
 from controller.corroboration.core.weights import MAX_ONLINE_VOTES, WeightedVote, Weights
 
 MAX_EAGER_WORDINGS = 64
-"""With more wordings than this under a match rule, a topic is tallied once a turn."""
+"""With more wordings than this, a topic is tallied once a turn.
+
+Without a match rule, that holds only for a run of votes that each bring a new value.
+"""
 _MAX_EAGER_ITEMS = 200
 """So is a set whose lists have more items than this."""
 
@@ -85,6 +90,8 @@ class TopicState(GroupedVotes):
                 return replaced
             if wordings.items > _MAX_EAGER_ITEMS:
                 return replaced
+        elif len(self.version.rows) > MAX_EAGER_WORDINGS and not replaced and self._is_lone(vote):
+            return replaced
         self.catch_up(at, weights)
         self._train(sample, weights)
         return replaced
@@ -198,6 +205,13 @@ class TopicState(GroupedVotes):
         if self.record.waiting or self.record.lists or self.version.flags & ALIKE:
             return []
         return self._count(weights) if self._weighted is None else self._weighted
+
+    def _is_lone(self, vote: Vote) -> bool:
+        """Whether the vote opens a finding that one voice cannot promote."""
+        if vote.refutes or self.rules.policy.min_voices == 1:
+            return False
+        others = chain(self.version.rows, (each for each, _ in self.untallied[:-1]))
+        return vote.key not in map(attrgetter("key"), others)
 
     def _count(self, weights: Weights) -> list[WeightedVote]:
         return tally.count(self.votes, self.record, self.rules, weights).weighted

@@ -89,7 +89,7 @@ class TopicUpdater:
             changes.new_topics.append(id)
             return
         old = topic.version if topic.untallied else self._begin(id, topic)
-        before, at = len(topic.votes), LogPoint(vote.seq, time)
+        before, at, put_off = len(topic.votes), LogPoint(vote.seq, time), topic.untallied
         for replaced in topic.add(vote, at, self.weights, value):
             self._supersede(id, replaced, vote.seq)
         after = len(topic.votes)
@@ -101,9 +101,12 @@ class TopicUpdater:
         if topic.untallied:
             self._untallied[id] = at
         else:
-            if self._untallied:
-                self._untallied.pop(id, None)
-            self._note_rivals(id, topic.version, old, (vote.seq,))
+            if self._untallied.pop(id, None) is not None:
+                self._note_rivals(
+                    id, topic.version, old, {v.seq for v, sign in put_off if sign > 0}
+                )
+            else:
+                self._note_rivals(id, topic.version, old, (vote.seq,))
             self._finish(id, topic, old, vote.seq)
 
     def catch_up(self) -> None:

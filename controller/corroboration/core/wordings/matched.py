@@ -20,15 +20,18 @@ from controller.corroboration.core.policies import Rules
 
 _CHARS_PER_VOTE = 16
 """Once parsed, this much text takes about the memory of a vote."""
+_LONG_TEXT_CHARS, _MAX_LONG_TEXT_CHARS = 500, 200_000
+"""Of a topic's long texts, only this much is read: the shortest first."""
 
 
 class _Spelling:
     """A value as it was written. It is parsed when it is first needed."""
 
-    __slots__ = ("choice", "form", "key", "seqs", "value")
+    __slots__ = ("chars", "choice", "form", "key", "seqs", "value")
 
     def __init__(self, key: str, value: Any) -> None:
         self.key, self.value = key, value
+        self.chars = len(value) if isinstance(value, str) else 0
         self.form: Form | None = None
         self.choice: str | None = None
         self.seqs: dict[int, None] = {}
@@ -41,19 +44,25 @@ class RuleGrouper:
     __slots__ = (
         "_by_seq",
         "_choices",
+        "_departed",
         "_grouping",
         "_named",
         "_rules",
         "_spellings",
+        "can_drift",
         "refs",
         "size",
     )
 
     def __init__(self, rules: Rules, matcher: Matcher) -> None:
         self._rules = rules
+        self.can_drift = rules.policy.tolerance is not None or isinstance(rules.policy.match, dict)
+        """Values that match need not be equal, so a finding can move in small steps."""
         self._grouping = Grouping(matcher)
         self._spellings: dict[tuple[str, str], _Spelling] = {}
         self._by_seq: dict[int, tuple[str, str]] = {}
+        self._departed: dict[int, _Spelling] = {}
+        """By seq, values that a finding has shown and that have lost their vote."""
         self._named: dict[str, _Spelling] = {}
         """The values of rulings and merges, by key."""
         self._choices: list[Form] | None = None
@@ -78,11 +87,31 @@ class RuleGrouper:
         name = self._by_seq.pop(vote.seq)
         seqs = self._spellings[name].seqs
         was_oldest = next(iter(seqs)) == vote.seq
+        if was_oldest:
+            self._departed[vote.seq] = self._spellings[name]
         del seqs[vote.seq]
         if not seqs:
             del self._spellings[name]
             self.size -= len(name[1]) // _CHARS_PER_VOTE
         return was_oldest
+
+    def add_departed(self, seq: int, value: Any) -> None:
+        self._departed[seq] = _Spelling(value_key(value), value)
+
+    def keep_departed(self, seqs: Iterable[int]) -> None:
+        self._departed = {seq: self._departed[seq] for seq in seqs if seq in self._departed}
+
+    def has_drifted(self, seq: int, finding: str) -> bool:
+        """Whether the value that a finding shows no longer matches the one at `seq`."""
+        before, now = self._at(seq), self._at(self.refs.get(finding, 0))
+        if before is None or now is None:
+            return False
+        verdict = self._grouping.matcher.compare(self._parsed(before), self._parsed(now))
+        return verdict is not Verdict.MATCH
+
+    def _at(self, seq: int) -> _Spelling | None:
+        name = self._by_seq.get(seq)
+        return self._departed.get(seq) if name is None else self._spellings[name]
 
     def note(self, command: TopicCommand) -> None:
         if command.kind in ("rule", "merge"):
@@ -103,9 +132,13 @@ class RuleGrouper:
         ruled = {
             key: seq for seq, key, _ in overrides.active_rulings(is_set or self._rules.policy.many)
         }
-        voted = sorted(self._spellings.values(), key=lambda each: self._parsed(each).rank)
+        voted, unread = self._split_by_budget()
+        voted.sort(key=lambda each: self._parsed(each).rank)
         named = [self._named[key] for key in (*ruled, *overrides.merges)]
         found = self._by_rule([*voted, *named], overrides)
+        for spelling in unread:
+            if spelling.key not in self._rules.abstentions:
+                found.setdefault(spelling.key, spelling.key)
         for spelling in named:
             # A person's word counts, even where a source's would be an abstention.
             found.setdefault(spelling.key, spelling.key)
@@ -115,7 +148,7 @@ class RuleGrouper:
         found = {key: shown.get(to, to) for key, to in found.items()}
 
         refs: dict[str, int] = {}
-        for spelling in voted:
+        for spelling in (*voted, *unread):
             finding = found.setdefault(spelling.key, ABSTENTION_KEY)
             refs.setdefault(finding, next(iter(spelling.seqs)))
         refs.update(
@@ -124,6 +157,20 @@ class RuleGrouper:
         refs.update({found[key]: seq for key, seq in ruled.items()})
         self.refs = refs
         return {key: to for key, to in found.items() if key in numbers or key in ruled}
+
+    def _split_by_budget(self) -> tuple[list[_Spelling], list[_Spelling]]:
+        """The spellings to read, and those that match only themselves."""
+        read, long = list[_Spelling](), list[tuple[int, tuple[str, str]]]()
+        for name, spelling in self._spellings.items():
+            if _LONG_TEXT_CHARS < spelling.chars <= MAX_CHARS:
+                long.append((spelling.chars, name))
+            else:
+                read.append(spelling)
+        unread, total = list[_Spelling](), 0
+        for chars, name in sorted(long):
+            total += chars
+            (read if total <= _MAX_LONG_TEXT_CHARS else unread).append(self._spellings[name])
+        return read, unread
 
     def _by_rule(self, spellings: Iterable[_Spelling], overrides: Overrides) -> dict[str, str]:
         """Leaves out abstentions."""

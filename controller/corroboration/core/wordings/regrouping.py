@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.topics.commands import TopicCommand
-from blackboard.model.topics.record import TopicRecord
-from blackboard.model.topics.versions import FindingState
+from blackboard.model.topics.record import NO_RECORD, TopicRecord
+from blackboard.model.topics.versions import PROMOTED, FindingState
 from blackboard.model.topics.votes import Vote
 from blackboard.model.topics.wordings import Overrides
 from blackboard.model.values import VALUE_KEY_CHARS, digest
@@ -34,8 +34,8 @@ class Regrouping(NamedTuple):
 
 class Wordings:
     __slots__ = (
-        "_counts", "_is_stale", "_new", "_numbers", "_shown", "_successors", "grouper", "items",
-        "lists",
+        "_counts", "_gone", "_is_stale", "_new", "_numbers", "_shown", "_successors", "grouper",
+        "items", "lists",
     )  # fmt: skip
 
     def __init__(self, grouper: Grouper) -> None:
@@ -46,6 +46,7 @@ class Wordings:
         self._numbers: dict[str, float | None] = {}
         """The key of each wording that has a vote, oldest first, with its number."""
         self._new: set[str] = set()
+        self._gone: set[str] = set()
         self._shown: Counter[str] = Counter()
         self._successors: dict[str, str] = {}
         """For a wording that its source has just replaced by one that says the same: that one."""
@@ -69,7 +70,6 @@ class Wordings:
         if vote.key not in self._counts:
             self._numbers[vote.key] = vote.number
             self._new.add(vote.key)
-            self._is_stale = True
         self._counts[vote.key] += 1
         for key in vote.shown:
             self._shown[key] += 1
@@ -97,7 +97,7 @@ class Wordings:
             return
         if _decrement(self._counts, vote.key):
             del self._numbers[vote.key]
-            self._is_stale = True
+            self._gone.add(vote.key)
         for key in vote.shown:
             self._is_stale |= _decrement(self._shown, key)
         if vote.key != ABSTENTION_KEY:
@@ -130,6 +130,8 @@ class Wordings:
         return sorted(key for key in keys if without[key] != without.get(found[key], found[key]))
 
     def count_abstentions(self, record: TopicRecord) -> int:
+        if ABSTENTION_KEY not in record.wordings.values():
+            return self._counts[ABSTENTION_KEY]
         keys = [key for key, to in record.wordings.items() if to == ABSTENTION_KEY]
         return sum(self._counts[key] for key in (ABSTENTION_KEY, *keys))
 
@@ -137,24 +139,42 @@ class Wordings:
         self, old: TopicRecord, rows: Sequence[FindingState], overrides: Overrides
     ) -> Regrouping:
         """`old` and `rows` are the topic's record and findings before the latest changes."""
-        if not self._is_stale:
+        if not (self._is_stale or self._new or self._gone):
             return Regrouping(old)
+        if not (self._is_stale or old.matched or old.ids or self._shown or len(self._new) > 1):
+            return Regrouping(self._extended(old, overrides))
         found = self.grouper.group(self._numbers, overrides, is_set=self.lists > 0)
         matched = isinstance(self.grouper, RuleGrouper)
         moved = any(to != old.finding_of(key) for key, to in found.items() if key not in self._new)
-        successors, ids = None, old.ids
+        successors, ids, announced = None, old.ids, NO_RECORD.announced
         if matched or old.matched or old.ids:
             reworded = {key: found[to] for key, to in self._successors.items() if to in found}
             successors = _successors(old, rows, reworded | found)
-            ids = _ids(old, successors, set(found.values()))
+            ended: set[str] = set()
+            if isinstance(self.grouper, RuleGrouper):
+                announced, ended = _limit_drift(self.grouper, old, rows, successors)
+            ids = _ids(old, successors, set(found.values()), ended)
         # An echo stays one after the wording that it was shown has gone.
         for key in self._shown.keys() - found.keys():
             finding = old.finding_of(key)
             found[key] = (successors or {}).get(finding, finding)
         wordings = {key: to for key, to in found.items() if key != to}
-        self._new, self._successors, self._is_stale = set(), {}, False
-        record = old._replace(matched=matched, wordings=wordings, ids=ids, lists=self.lists)
+        self._new, self._gone, self._successors, self._is_stale = set(), set(), {}, False
+        record = old._replace(
+            matched=matched, wordings=wordings, ids=ids, announced=announced, lists=self.lists
+        )
         return Regrouping(record, successors, moved)
+
+    def _extended(self, old: TopicRecord, overrides: Overrides) -> TopicRecord:
+        """Without a match rule, a wording that comes or goes moves no other."""
+        new = {key: self._numbers[key] for key in self._new if key in self._numbers}
+        wordings = dict(old.wordings)
+        for key in self._gone:
+            wordings.pop(key, None)
+        found = self.grouper.group(new, overrides, is_set=self.lists > 0)
+        wordings.update((key, to) for key, to in found.items() if key != to)
+        self._new, self._gone, self._successors = set(), set(), {}
+        return old._replace(wordings=wordings) if wordings or old.wordings else old
 
 
 def _decrement(counter: Counter[str], key: str) -> bool:
@@ -188,10 +208,33 @@ def _successors(
     return successors
 
 
-def _ids(old: TopicRecord, successors: Mapping[str, str], keys: Collection[str]) -> dict[str, str]:
+def _limit_drift(
+    grouper: RuleGrouper, old: TopicRecord, rows: Sequence[FindingState], successors: dict[str, str]
+) -> tuple[dict[str, int], set[str]]:
+    """Ends each promoted finding whose value no longer matches the one that readers were told.
+
+    Removes those from `successors`. Returns the record's `announced`, and the ids that ended.
+    """
+    announced, ended = {}, set()
+    for row in rows if grouper.can_drift and not old.lists else ():
+        if row.status == PROMOTED and (key := successors.get(row.key)):
+            id = old.id_of(row.key)
+            seq = old.announced.get(id, row.ref)
+            if key != row.key and grouper.has_drifted(seq, key):
+                del successors[row.key]
+                ended.add(id)
+            elif key != row.key or id in old.announced:
+                announced[id] = seq
+    grouper.keep_departed(announced.values())
+    return announced, ended
+
+
+def _ids(
+    old: TopicRecord, successors: Mapping[str, str], keys: Collection[str], ended: set[str]
+) -> dict[str, str]:
     """A new finding's id is its key, unless a finding that it has left has that id."""
     ids = {key: old.id_of(before) for before, key in successors.items()}
-    taken = set(ids.values())
+    taken = {*ids.values(), *ended}
     for key in sorted(taken.intersection(keys) - ids.keys()):
         id = key
         while id in taken:

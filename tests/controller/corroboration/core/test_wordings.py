@@ -93,10 +93,30 @@ def test_an_echo_stays_one_when_the_wording_that_it_read_is_retracted():
     assert [(status, voices) for _, status, voices in driver.findings] == [("candidate", 1)]
 
 
-def test_a_topic_with_very_many_wordings_is_tallied_once_for_a_batch():
-    driver = TopicDriver(match="number")
+@pytest.mark.parametrize("policy", [{}, {"match": "number"}])
+def test_a_topic_with_very_many_values_is_tallied_once_for_a_batch(policy):
+    driver = TopicDriver(**policy)
     for number in range(1000):
-        driver.vote(f"s{number}", number // 2 if number % 2 else f"{number // 2}.0")
+        driver.vote(f"s{number}", number)
+    driver.vote("again", 999)
     assert len(driver.stored) < 100
     driver.topic.catch_up(LogPoint(driver.seq, 0), driver.weights)
-    assert [row.voices for row in driver.topic.version.rows] == [2] * 500
+    assert [row.voices for row in driver.topic.version.rows] == [2] + [1] * 999
+
+
+def test_a_number_that_creeps_past_the_tolerance_is_promoted_anew():
+    driver = TopicDriver(match="number", tolerance=2.5, min_voices=1, threshold=0.5)
+    for number in range(100, 107):
+        driver.vote("meter", number)
+    promoted = [value for kind, value in driver.events if kind == "finding.promoted"]
+    assert promoted == [100, 103, 106]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_only_the_shortest_of_very_many_long_texts_are_read(step):
+    driver = TopicDriver(match="text")
+    texts = [f"{n} {'x' * (7000 + 10 * n)}{end}" for n in range(20) for end in ("", ".")]
+    for at, text in enumerate(texts[::step]):
+        driver.vote(f"s{at}", text)
+    joined = sorted(int(value.split()[0]) for value, _, voices in driver.findings if voices == 2)
+    assert joined == list(range(14))
