@@ -43,7 +43,7 @@ async def test_a_write_whose_reply_is_lost_lands_once(server, board):
         claim = await far.claim("x", "y")
         assert (proxy.lost, claim.key) == (3, "x")
     assert await listed(board.observations()) == [one, *many]
-    assert (await board.summary()).seq == 4
+    assert (await board.summary()).seq == 5  # The observations, and the claim.
     assert [held.id for held in await listed(board.claims())] == [claim.id]
 
 

@@ -183,8 +183,8 @@ async def test_a_crash_shows_an_action_that_nothing_can_verify(blackboard_sandbo
     async with blackboard_sandbox(order_agent(charge)) as box:
         await box.crash(after_action="charge")
         await order(box)
-        with pytest.raises(TasksStopped, match="ActionUnknown"):
-            await box.settle()
+        await box.settle()
+        assert [task.state for task in await listed(box.board.tasks())] == ["waiting"]
         assert [action.state for action in await listed(box.board.actions())] == ["unknown"]
     assert len(charges) == 1
 

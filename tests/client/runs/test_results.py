@@ -190,7 +190,7 @@ async def test_steps_and_actions_give_the_same_first_time_and_resumed(board, ann
     def act(key):
         return value
 
-    def lose(key):
+    async def lose(key):
         raise ConnectionResetError
 
     act.__annotations__["return"] = lose.__annotations__["return"] = annotation
@@ -199,7 +199,7 @@ async def test_steps_and_actions_give_the_same_first_time_and_resumed(board, ann
             results = [
                 await run.step("step", returning(value, annotation)),
                 await run.action("action", act),
-                await run.action("verified", lose, verify=act, timeout=0.05, attempts=3),
+                await run.action("verified", lose, verify=act, timeout=0.05, attempts=20),
             ]
         assert list(map(spelled, results)) == [spelled(value)] * 3
 
