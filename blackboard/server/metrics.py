@@ -31,7 +31,7 @@ _BOARD_GAUGES = {
     "lag_events": "Events that its controller has not processed yet.",
     "lag_seconds": "How long the oldest of them, or a due timer, has waited.",
     "open_conflicts": "Contested topics.",
-    "open_breakers": "Failure, loop and budget breakers that are not closed.",
+    "open_breakers": "Failure, loop, budget and spend breakers that are not closed.",
 }
 
 

@@ -26,9 +26,11 @@ class BoardMetrics(NamedTuple):
 
 async def read_metrics(board: BoardStore) -> BoardMetrics:
     head, entries, size, lag, lag_micros, conflicts, breakers = await board.run(_READ)
+    statuses = await agents.statuses(board, await agents.names(board))
+    breakers += sum(status.spend_breaker is not None for status in statuses.values())
     return BoardMetrics(
         head, entries, size, lag, lag_micros / 1e6, conflicts, breakers,
         await items.count_in_state(board, items.ACTION, "unknown"),
         await items.count_in_state(board, items.APPROVAL, "pending"),
-        await agents.statuses(board, await agents.names(board)),
+        statuses,
     )  # fmt: skip

@@ -9,6 +9,7 @@ import pytest
 from blackboard import Agent, InvalidInput, NotFound, SetupError
 from blackboard.model.operations.spending import Spend
 from blackboard.model.settings import Settings
+from tests.metrics import scrape
 from tests.topics import events_of
 from tests.waits import eventually, listed
 
@@ -81,7 +82,7 @@ async def test_nobody_is_charged_for_anothers_task(board, team, agent_options):
         await team["a"]._call(Spend.of(task="task-1", usd=5))
 
 
-async def test_tasks_wait_at_the_limit_until_it_is_raised(board, agent_options):
+async def test_tasks_wait_at_the_limit_until_it_is_raised(server, board, agent_options):
     async with spender(agent_options, 0.1, max_spend=1).running():
         await add_jobs(board, 15)
         await eventually(lambda: is_held(board))
@@ -93,6 +94,7 @@ async def test_tasks_wait_at_the_limit_until_it_is_raised(board, agent_options):
         None,
     )
     assert "spent $1.00, and may spend $1.00 in all" in breaker.why
+    assert scrape(server)["board_open_breakers", board.name] == 1
     async with spender(agent_options, 0.1, max_spend="$2/day").running():
         changes = await events_of(board, "breaker.*")
     assert [(e.type, e.kind) for e in changes] == [
