@@ -21,10 +21,10 @@ from controller.corroboration.core.weights.records import Period, Record
 from controller.corroboration.core.weights.scores import log_chance
 
 MIN_LABELS = 5
-_MAX_SOURCES = 128
+_MAX_SOURCES, _MIN_BONUS_VOTES = 128, 10
 _MAX_ROWS = 20_000
 # How far each coefficient is expected to move: the standard deviation of its prior.
-_SLOPE_SPREAD, _NONE_SPREAD, _ODDS_SPREAD, _OFFSET_SPREAD, _BONUS_SPREAD = 0.5, 1.0, 0.75, 0.5, 0.5
+_SLOPE_SPREAD, _NONE_SPREAD, _ODDS_SPREAD, _OFFSET_SPREAD, _BONUS_SPREAD = 0.5, 1.0, 1.0, 0.6, 0.5
 _SLOPE, _NONE, _ODDS, _SHARED_COLUMNS = range(4)
 _MIN_SLOPE = 0.25
 """However often the board is wrong, a more probable value is not made less so for that."""
@@ -86,7 +86,9 @@ def representative(examples: Sequence[Example]) -> list[Example]:
 def fit_correction(examples: Sequence[Example], values: Sequence[str]) -> Correction:
     """`values` are the attribute's usual ones, if it has few. Each gets an offset."""
     support = [vote for example in examples for vote in example.support]
-    periods = [p for p, _ in Counter(vote.period for vote in support).most_common(_MAX_SOURCES)]
+    busiest = Counter(vote.period for vote in support).most_common(_MAX_SOURCES)
+    enough = min(_MIN_BONUS_VOTES, len(examples) / 2)
+    periods = [period for period, votes in busiest if votes >= enough]
     mean_odds = sum(vote.odds for vote in support) / max(len(support), 1)
     # That coefficient moves every vote of a topic at once, so larger topics allow it less.
     odds_spread = _ODDS_SPREAD / max(len(support) / len(examples), 1) ** 0.5

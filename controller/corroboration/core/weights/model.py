@@ -1,18 +1,24 @@
 """Weighs a topic's votes with what a board has learned, and learns from the result."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from controller.corroboration.core.weights import priors
-from controller.corroboration.core.weights.online import MAX_SUSPICION, RecordDelta
+from controller.corroboration.core.weights.online import MAX_SUSPICION, RecordDelta, add_credit
 from controller.corroboration.core.weights.ratings import Rating
-from controller.corroboration.core.weights.records import WeightedVote, profile_key, source_key
+from controller.corroboration.core.weights.records import (
+    NEW_SOURCE,
+    WeightedVote,
+    profile_key,
+    source_key,
+)
 from controller.corroboration.core.weights.scores import TopicScores, temper
 from controller.corroboration.core.weights.sources import SourceRecords
 
 MAX_ONLINE_VOTES = 32
 """`train` reads only this many votes of a topic. Larger topics are trained on in refits."""
-_SAMPLING_STEPS = (16, 4)
+_SMALL_STEP, _LARGE_STEP = 4, 16
 _MIN_VOTES_PER_SAMPLE = 100
 """A sampled topic counts for at most a hundredth of any record."""
 
@@ -107,33 +113,36 @@ class Weights(SourceRecords):
                 return
         if ruled_before == ruled_after and before == after:
             return
-        deltas: dict[str, RecordDelta] = {}
+        deltas: defaultdict[str, RecordDelta] = defaultdict(RecordDelta)
         for times, votes, ruled in ((step, after, ruled_after), (-step, before, ruled_before)):
             truth = self._truth(attribute, votes) if ruled is None else {ruled: 1.0}
-            for vote in votes if truth else ():
-                rating = self._rating(vote.source, attribute)
-                if not (vote.refutes or rating.muted or 0 < vote.seq < rating.since):
-                    delta = deltas.get(vote.source) or deltas.setdefault(vote.source, RecordDelta())
-                    delta.add(vote, truth, times)
+            if truth:
+                add_credit(deltas, self._current(votes), truth, times)
         for source, delta in deltas.items():
             self._apply(delta, source, attribute, step)
 
     def rating_of(self, vote: WeightedVote, attribute: str) -> Rating | None:
         """The rating of the period that the vote is from. None if its source is muted."""
-        rating = self._rating(vote.source, attribute)
-        if rating.muted:
+        source = vote.source
+        if source in self._muted:
             return None
+        cached = self._cache.get(source)  # Saves a call on the path of every observation.
+        rating = (cached and cached.get(attribute)) or self._rating(source, attribute)
         return rating.earlier if rating.since and 0 < vote.seq < rating.since else rating
 
     def _sampling_step(self, attribute: str, votes: Sequence[WeightedVote]) -> int:
-        fewest = min([self._rating(vote.source, attribute).votes for vote in votes], default=0)
-        return next((step for step in _SAMPLING_STEPS if fewest >= step * _MIN_VOTES_PER_SAMPLE), 1)
+        step = _LARGE_STEP
+        for vote in votes:
+            samples = self._rating(vote.source, attribute).votes / _MIN_VOTES_PER_SAMPLE
+            if samples < _SMALL_STEP:
+                return 1
+            if samples < step:
+                step = _SMALL_STEP
+        return step
 
     def _truth(self, attribute: str, votes: Sequence[WeightedVote]) -> Mapping[str, float]:
         """What each value's supporters are credited with. Empty if nobody could check them."""
-        if len(votes) < 2:
-            return {}
-        support = [v.factor for v in votes if not v.refutes and self.rating_of(v, attribute)]
+        support = [v.factor for v in votes if not (v.refutes or v.source in self._muted)]
         if sum(support) <= priors.MIN_TRAINING_MASS:
             return {}
         scores = self.score(attribute, votes)
@@ -143,15 +152,23 @@ class Weights(SourceRecords):
             truth |= dict.fromkeys(tied, sum([truth[value] for value in tied]) / len(tied))
         return truth
 
+    def _current(self, votes: Sequence[WeightedVote]) -> Sequence[WeightedVote]:
+        """Only these move a record. A muted source's record, and an earlier one, stand still."""
+        muted, since = self._muted, self._since
+        if not (muted or since):
+            return votes
+        return [v for v in votes if not (v.source in muted or 0 < v.seq < since.get(v.source, 0))]
+
     def _apply(self, delta: RecordDelta, source: str, attribute: str, step: int) -> None:
-        old = self._record(source)
+        key = source_key(source)
+        old = self._records.get(key, NEW_SOURCE)
         if delta.is_negligible(old):
             return
         record = delta.applied_to(old)
         if step > 1:  # With shorter records, refits come often enough by themselves.
             record["suspicion"] = delta.suspicion(old, step)
             self.suspects_drift |= record["suspicion"] > MAX_SUSPICION
-        self._put(source, source_key(source), record)
+        self._put(source, key, record)
         if (profile := self._records.get(key := profile_key(source, attribute))) is not None:
             self._put(source, key, delta.applied_to(profile))
 

@@ -22,6 +22,8 @@ _ENOUGH_LEFT_OUT = 5000
 _RAMP = 0.03
 """Over this much of a difference in surprise, a model's share goes from nothing to all."""
 _SKEWED = 2 / 3
+_NOISE = 300.0
+"""About the surprise of 500 votes. A gain measured on that few is halved."""
 _VOTES_TO_DIFFER = 10
 
 
@@ -43,6 +45,7 @@ def choose_mix(attribute: FewValues, effective: Floats, frequency: Floats) -> Mi
     else:
         # Where one value is far commoner, confusion tables can mistake the shared habits of a
         # few busy sources for the rare value. The fewer they are, the more the tables must gain.
+        gain *= confusion / (confusion + _NOISE)
         confusion_share = gain * _effective_sources(attribute, effective) - 1
     equal_share = (min(accuracy, confusion) / equal - 1) / _RAMP
     # While sources have few votes each, the prior keeps their weights close together anyway.

@@ -1,7 +1,8 @@
 """How records move between refits, with each change to a topic."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from controller.corroboration.core.weights.ratings import reliability, stated_odds
@@ -21,15 +22,6 @@ class RecordDelta:
     right: float = 0.0
     stated: float = 0.0
     odds: float = 0.0
-
-    def add(self, vote: WeightedVote, truth: Mapping[str, float], times: int) -> None:
-        """Credits the vote with the probability of its value. A negative `times` undoes that."""
-        counted = times * vote.factor
-        self.votes += counted
-        self.right += counted * truth.get(vote.value, 0.0)
-        if vote.confidence is not None:
-            self.stated += counted
-            self.odds += counted * stated_odds(vote.confidence)
 
     def is_negligible(self, record: Record) -> bool:
         """Whether it is too small to be worth storing a long record again."""
@@ -56,3 +48,20 @@ class RecordDelta:
         per_mistake = math.log((1 - _BROKEN_SHARE * usual) / (1 - usual))
         evidence = (self.votes - self.right) * per_mistake + self.right * math.log(_BROKEN_SHARE)
         return max(float(record.get("suspicion", 0.0)) + evidence / step, 0.0)
+
+
+def add_credit(
+    deltas: defaultdict[str, RecordDelta],
+    votes: Iterable[WeightedVote],
+    truth: Mapping[str, float],
+    times: int,
+) -> None:
+    """Credits each supporting vote with its value's probability. Negative `times` undo that."""
+    for source, value, confidence, factor, refutes, _ in votes:
+        if not refutes:
+            delta, counted = deltas[source], times * factor
+            delta.votes += counted
+            delta.right += counted * truth.get(value, 0.0)
+            if confidence is not None:
+                delta.stated += counted
+                delta.odds += counted * stated_odds(confidence)

@@ -27,7 +27,6 @@ class Rating:
     votes: float
     alone: tuple[float, float, float] | None
     """For a topic's only vote: `lift`, `wrong_values` and `correlation`, if nothing else counts."""
-    muted: bool
     since: int
     earlier: "Rating | None"
     """The rating of its votes from before the seq `since`."""
@@ -65,6 +64,7 @@ def rate(source: str, record: Record, profile: Record | None, attribute: Record)
     elif "values" not in attribute and "correction" not in attribute:
         alone = (0.0, wrong_values, attribute.get("correlation", priors.ERROR_CORRELATION))
     profile = profile or EMPTY
+    has_bias = "bias" in profile and "values" in attribute
     earlier, bonus = record.get("earlier"), profile.get("bonus", 0.0)
     if "correction" in attribute and profile.get("says"):
         correction = attribute["correction"]
@@ -75,13 +75,12 @@ def rate(source: str, record: Record, profile: Record | None, attribute: Record)
         (record["odds"] + priors.STATED_ODDS) / (record["stated"] + priors.STATED_VOTES),
         record.get("unsure", (0.0, 0.0)),
         has_record,
-        dict(zip(attribute.get("values", ()), profile.get("bias", ()), strict=False)),
+        dict(zip(attribute["values"], profile["bias"], strict=False)) if has_bias else {},
         bonus,
         record.get("bloc", source),
         record.get("closeness", 0.0),
         (profile or record)["says"],
         None if earlier or "muted" in record else alone,
-        "muted" in record,
         record["since"] if earlier else 0,
         rate(source, earlier, profile.get("earlier"), attribute) if earlier else None,
     )

@@ -74,9 +74,9 @@ class TopicScores:
         """The values that have the most votes, if there are several."""
         if len(self.findings) < 2:
             return []
-        least = max([finding[2] for finding in self.findings.values()]) - priors.TIE_MARGIN
-        leaders = [value for value, finding in self.findings.items() if finding[2] > least]
-        return leaders if len(leaders) > 1 else []
+        *_, second, most = sorted([finding[2] for finding in self.findings.values()])
+        least = most - priors.TIE_MARGIN
+        return [v for v, sums in self.findings.items() if sums[2] > least] if second > least else []
 
     def probabilities(self, learned: Record, *, tempered: bool = True) -> dict[str, float]:
         """`learned` is the attribute's record."""

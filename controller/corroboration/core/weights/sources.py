@@ -40,6 +40,7 @@ class SourceRecords:
         self._changed: set[str] = set()
         self._cache: dict[str, dict[str, Rating]] = {}
         self._drifts: list[Drift] = []
+        self._index_sources()
         self.refits: int = self._records.get(BOARD_KEY, EMPTY).get("refits", 0)
         """How often all scores have become outdated: by a refit, or by muting."""
         self.suspects_drift = False
@@ -62,11 +63,7 @@ class SourceRecords:
 
     def training_set(self) -> TrainingSet:
         """An empty set for the next refit, which knows who is muted and who has changed."""
-        sources = list(self._sources())
-        return TrainingSet(
-            since={source: record["since"] for source, record in sources if "since" in record},
-            muted={source for source, record in sources if "muted" in record},
-        )
+        return TrainingSet(since=self._since, muted=frozenset(self._muted))
 
     def replace(self, records: Mapping[str, Record]) -> None:
         """Replaces all that was learned with a refit's result. Versions and muting stay."""
@@ -87,6 +84,7 @@ class SourceRecords:
         previous, self._records = self._records, new
         for source, since in outdated:  # Its version changed while the refit ran.
             self._start_period(source, since)
+        self._index_sources()
         self._outdate_scores()
         self._changed.update(previous.keys() - new.keys())
         self._changed.update(key for key, record in new.items() if previous.get(key) != record)
@@ -98,6 +96,8 @@ class SourceRecords:
             if self._records.pop(key, None) is not None:
                 self._changed.add(key)
         self._cache.pop(source, None)
+        self._since.pop(source, None)
+        self._muted.discard(source)
 
     def set_muted(self, source: str, muted: bool) -> bool:
         """A muted source's votes count for nothing. Returns whether this changed anything."""
@@ -105,6 +105,7 @@ class SourceRecords:
             return False
         record = {name: value for name, value in self._record(source).items() if name != "muted"}
         self._put(source, source_key(source), record | {"muted": True} if muted else record)
+        self._muted ^= {source}
         self._outdate_scores()
         return True
 
@@ -121,7 +122,7 @@ class SourceRecords:
         return True
 
     def is_muted(self, source: str) -> bool:
-        return "muted" in self._record(source)
+        return source in self._muted
 
     def version(self, source: str) -> str | None:
         return self._record(source).get("version")
@@ -163,6 +164,10 @@ class SourceRecords:
             if key.startswith(SOURCE_PREFIX):
                 yield key.removeprefix(SOURCE_PREFIX), record
 
+    def _index_sources(self) -> None:
+        self._muted = {source for source, record in self._sources() if "muted" in record}
+        self._since = {s: record["since"] for s, record in self._sources() if "since" in record}
+
     def _profile_keys(self, source: str) -> list[str]:
         prefix = profile_key(source, "")
         return [key for key in self._records if key.startswith(prefix)]
@@ -171,11 +176,12 @@ class SourceRecords:
         cached = self._cache.get(source)
         if cached and (rating := cached.get(attribute)):
             return rating
-        record = self._record(source)
+        record = self._records.get(source_key(source), NEW_SOURCE)
         if record is NEW_SOURCE and source:
             # New sources are all equal. They share one cache entry, so that they evict no others.
             return self._rating("", attribute)
-        profile, learned = self._profile(source, attribute), self._attribute_record(attribute)
+        profile = self._records.get(profile_key(source, attribute))
+        learned = self._attribute_record(attribute)
         if cached is None or len(cached) >= _MAX_CACHED_ATTRIBUTES:
             if len(self._cache) >= _MAX_CACHED_SOURCES:
                 self._cache.clear()
@@ -195,7 +201,7 @@ class SourceRecords:
         self._cache.clear()
 
     def _start_period(self, source: str, seq: int) -> None:
-        old = self._record(source)
+        old, self._since[source] = self._record(source), seq
         kept = {name: old[name] for name in _SET_BY_USERS if name in old}
         record = NEW_SOURCE | kept | {"since": seq, "earlier": _as_earlier(old)}
         self._put(source, source_key(source), record)
