@@ -23,6 +23,8 @@ _ROUNDS, _EM_ITERATIONS = 3, 3
 _IDENTICAL = ((0.995, 0.075), (0.96, 0.6))
 _SIMILAR = (0.5, 3.0)
 _MIN_SUPPORT = 0.75
+_MIN_AGREEMENT = 0.1
+"""Sources that agree less often than this are no rival, whomever they oppose."""
 _MIN_RATIO, _RATIO_PER_DISPUTED, _MAX_RATIO = 1.3, 6.0, 2.5
 _MIN_LABELS_LEAD = 2
 _STANDARD_ERRORS = 2.0
@@ -128,7 +130,7 @@ def _is_better(
         opponents = rival_share > (_MIN_SUPPORT if rival_voices > 1 else best_share)
         among = pairs.agreement(opponents, opponents)
         across = pairs.agreement(opponents, best_share > _MIN_SUPPORT)
-        if len(np.unique(identity[opponents])) >= 2 and among > across:
+        if len(np.unique(identity[opponents])) >= 2 and among > max(across, _MIN_AGREEMENT):
             return True
     # The clusters of both hypotheses are discounted, so that the comparison favours neither.
     effective = np.minimum(best.clusters.effective, rival.clusters.effective)

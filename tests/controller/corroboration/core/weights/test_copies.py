@@ -71,3 +71,12 @@ def test_a_large_cluster_names_only_a_few_of_its_members():
     weights = fitted(with_copies(crowd(TEAM, topics=150), "weak", 60))
     assert len(weights.copies("weak")) == 16
     assert weights.voice("copy59") == weights.voice("weak")
+
+
+def test_one_agreement_among_guessers_does_not_make_copiers_of_two_that_always_agree():
+    probes = [WeightedVote("probe1", "dns"), WeightedVote("probe2", "dns")]
+    history = [("cause", [*probes, *(WeightedVote(s, s) for s in "abc")], "dns")] * 40
+    last = [("cause", [*probes, *(WeightedVote(s, "disk") for s in "abc")], "dns")]
+    weights = fitted(history + last)
+    assert weights.copies("probe1") == []
+    assert accuracy(weights, last) == 1
