@@ -57,7 +57,8 @@ def work(options):
 
 
 def plan(options, items, file):
-    agent = Agent("planner", **options)
+    # Each kill can cost its one task a lease, and a task is dead once it has lost `attempts`.
+    agent = Agent("planner", **options, attempts=100)
 
     @agent.on("observation.added", attribute="start")
     async def gather(task):
@@ -86,6 +87,13 @@ def serve(agent):
 
 def outcomes(file):
     return {tuple(line.split()) for line in file.read_text().splitlines()}
+
+
+async def pause(board):
+    """Raises if the planner can no longer end."""
+    await anyio.sleep(0.1)
+    async for task in board.tasks("dead", agent="planner"):
+        raise RuntimeError(f"The planner's task is dead: {task}")
 
 
 async def harness(daemon, folder, items, kills, seed):
@@ -117,14 +125,14 @@ async def harness(daemon, folder, items, kills, seed):
             points = sorted(chance.randrange(items * 9 // 10) for _ in victims)
             for victim, point in zip(victims, points, strict=True):
                 while len(outcomes(file)) < point:
-                    await anyio.sleep(0.02)
+                    await pause(board)
                 if victim == "daemon":
                     await daemon.restart()
                 else:
                     kill(victim)
                     start(victim)
             while not [each async for each in board.observations(attribute="ended")]:
-                await anyio.sleep(0.1)
+                await pause(board)
     finally:
         for name in processes:
             kill(name)
