@@ -30,6 +30,8 @@ _MIN_LABELS_LEAD = 2
 _STANDARD_ERRORS = 2.0
 _MIN_DISPUTED_TOPICS, _MIN_DISPUTED_SHARE = 50, 1 / 3
 _MIN_KNOWLEDGE = 0.1
+_DOMINANT = 0.45
+"""A bloc with this share of all votes can win by numbers alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ def _refine(
 def _between_two_blocs(
     data: VoteArrays, pairs: VotePairs, best: Hypothesis, similar: CopyClusters
 ) -> Hypothesis:
-    """Where two blocs oppose each other, the larger wins and the smaller looks like copiers.
+    """A bloc that has about half of all votes wins, and one that opposes it looks like copiers.
 
     Numbers prove nothing there, so the sources in neither bloc decide. If they side with neither,
     both blocs are treated as copiers, until labels tell.
@@ -88,7 +90,7 @@ def _between_two_blocs(
     unaccused = (similar.closeness > 0) & ~np.isin(similar.label, similar.label[accused])
     largest = total(similar.label, data.source_votes * unaccused).argmax()
     trusted = unaccused & (similar.label == largest)
-    if not 0 < data.source_votes[accused].sum() < data.source_votes[trusted].sum():
+    if not accused.any() or data.source_votes[trusted].sum() < _DOMINANT * data.source_votes.sum():
         return best
     clusters = pairs.discount(similar.label, similar.closeness * trusted)
     swapped = _refine(data, pairs, initial_belief(data, clusters.effective), clusters)

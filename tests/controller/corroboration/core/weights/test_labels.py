@@ -114,3 +114,12 @@ def test_what_labels_taught_about_a_source_is_forgotten_with_it():
     kept = {key: record for key, record in (records | weights.take_changes()).items() if record}
     assert "good" in str(records)
     assert "good" not in str(kept)
+
+
+@pytest.mark.parametrize(("clones", "factor"), [(3, 1.0), (11, 1 / 11)])
+def test_a_few_or_declared_clones_cast_no_doubt_on_the_good_sources(clones, factor):
+    board = []
+    for attribute, votes, truth in two_blocs():
+        copies = [WeightedVote(f"clone{n}", votes[-1].value, factor=factor) for n in range(clones)]
+        board.append((attribute, votes[:10] + copies, truth))
+    assert accuracy(fitted(board), board) > 0.9
