@@ -82,6 +82,7 @@ nav:
       - operating.md
       - configuration.md
       - monitoring.md
+      - webhooks.md
       - guarantees.md
       - faults.md
       - speed.md

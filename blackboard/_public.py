@@ -90,6 +90,7 @@ from blackboard.model.runs import (
 )
 from blackboard.model.spending import Spending
 from blackboard.model.triggers import Condition, Schedule, Trigger
+from blackboard.model.webhooks import NewWebhook, Webhook
 
 __all__ = [
     "Action",
@@ -142,6 +143,7 @@ __all__ = [
     "Merge",
     "MissingRule",
     "NewToken",
+    "NewWebhook",
     "NotFound",
     "NotSettled",
     "Observation",
@@ -184,6 +186,7 @@ __all__ = [
     "VersionMismatch",
     "Voice",
     "Wait",
+    "Webhook",
     "WrongState",
     "connect",
 ]

@@ -65,6 +65,7 @@ from blackboard.model.runs import (
     Suppression,
 )
 from blackboard.model.spending import Spending, SpendingKind
+from blackboard.model.webhooks import NewWebhook, Webhook
 
 __all__ = ["Board", "Claim", "Record", "Records", "Run", "Subscription", "Task", "connect"]
 
@@ -739,6 +740,18 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def revoke_token(self, token: str) -> list[Token]:
         """Revokes tokens and closes their connections. Admins only."""
         return self._run(self._target.revoke_token, token)
+
+    def add_webhook(self, url: str, *types: str, after: int | None = None) -> NewWebhook:
+        """Has the server POST events to an address, at least once and in order. Operators only."""
+        return self._run(self._target.add_webhook, url, *types, after=after)
+
+    def webhooks(self) -> Iterator[Webhook]:
+        """Lists the webhooks. Operators only."""
+        return self._run(self._target.webhooks)
+
+    def remove_webhook(self, id: str) -> None:
+        """Removes a webhook. What it has not sent yet is never sent. Operators only."""
+        self._run(self._target.remove_webhook, id)
 
 
 class Task(SyncHandle, wraps=blackboard.Task):

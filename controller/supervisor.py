@@ -18,6 +18,7 @@ from blackboard.model.settings import Settings
 from controller.assignment import assigned_boards
 from controller.loop import LEASE_TIMEOUT, Controller, ControllerStats, new_lease
 from controller.retries import JobRetrier
+from controller.webhooks.delivery import deliver
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import BOARDS
@@ -88,6 +89,8 @@ class Supervisor:
         with scope:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._run_forever, board, "Retention", self._sweep)
+                send = partial(deliver, self._settings.webhooks)
+                tasks.start_soon(self._run_forever, board, "Sending webhooks", send)
                 control = partial(self._control, force=force)
                 await self._run_forever(board, "The controller", control)
 

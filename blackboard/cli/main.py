@@ -36,6 +36,7 @@ from blackboard.cli.commands import (
     status,
     tasks,
     tokens,
+    webhooks,
 )
 from blackboard.cli.commands.runs import control, queries
 from blackboard.cli.decorators import CommandGroup
@@ -96,6 +97,7 @@ COMMANDS: dict[str, list[click.Command]] = {
         archives.release,
         archives.restore,
         tokens.token,
+        webhooks.webhook,
     ],
 }
 """The top-level commands, under their headings in `blackboard --help`."""

@@ -29,9 +29,9 @@ _MAX_CELL_CHARS = 300
 STATE_STYLES = {
     state: style
     for style, states in {
-        "green": "promoted done succeeded finished closed approved online",
-        "yellow": "waiting parked contested paused unknown half-open half_open",
-        "red": "rejected dead failed open denied",
+        "green": "promoted done succeeded finished closed approved online active",
+        "yellow": "waiting parked contested paused unknown half-open half_open retrying held",
+        "red": "rejected dead failed open denied disabled",
         "cyan": "running",
         "dim": "outranked retracted expired revoked cancelled away",
     }.items()

@@ -25,6 +25,7 @@ from blackboard.client.calls.runs.queries import RunQueryCalls
 from blackboard.client.calls.spending import SpendingCalls
 from blackboard.client.calls.tasks import TaskCalls
 from blackboard.client.calls.tokens import TokenCalls
+from blackboard.client.calls.webhooks import WebhookCalls
 from blackboard.client.connection import fork_error, open_connection
 from blackboard.client.locator import Locator
 from blackboard.model.errors import InvalidInput
@@ -54,6 +55,7 @@ class Board(
     ArchiveCalls,
     BoardCalls,
     TokenCalls,
+    WebhookCalls,
 ):
     """One caller's connection to one board. Any number of calls may be in flight at once.
 

@@ -114,6 +114,16 @@ class RetentionSettings(SettingsTable):
     """After this long, a key whose claim was done can be claimed again. By default, never."""
 
 
+class WebhookSettings(SettingsTable):
+    timeout: float = Field(default=15, gt=0, le=600)
+    """Seconds that a receiver has to answer."""
+    backoff: float = Field(default=0.5, gt=0, le=86_400)
+    max_failures: PositiveInt = 5
+    cooldown: float = Field(default=30, gt=0, le=86_400)
+    private_addresses: bool = True
+    """Whether a receiver may be on this machine or a private network."""
+
+
 class TracingSettings(SettingsTable):
     endpoint: str | None = Field(default=None, pattern=r"^https?://")
     """An OTLP/HTTP address, such as "http://collector:4318/v1/traces"."""
@@ -140,6 +150,7 @@ class Settings(SettingsTable):
     runs: RunSettings = Field(default_factory=RunSettings)
     recall: RecallSettings = Field(default_factory=RecallSettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
+    webhooks: WebhookSettings = Field(default_factory=WebhookSettings)
     tracing: TracingSettings = Field(default_factory=TracingSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
 

@@ -25,6 +25,7 @@ from blackboard.server.handlers import (
     spending,
     tasks,
     tokens,
+    webhooks,
 )
 from blackboard.server.handlers.runs import access, control, execution, leases, queries
 from blackboard.server.router import Router
@@ -52,6 +53,7 @@ ROUTER = Router(
     spending.router,
     tasks.router,
     tokens.router,
+    webhooks.router,
     leases.router,
     access.router,
     execution.router,

@@ -56,6 +56,7 @@ KEPT: dict[str, str] = {
     "agents_since agent_states workers failure_breakers failure_streaks": "Agents' names.",
     "agents known_triggers": "Configuration, which the agents' code declares.",
     "policies policy_records applied_policies": "Configuration, which an operator sets.",
+    "webhooks webhook_states": "An operator's configuration, and a position in the log.",
 }
 """The other keys of a board, with what they hold."""
 

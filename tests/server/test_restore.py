@@ -170,7 +170,7 @@ async def test_restored_work_waits_for_an_operator_and_new_work_does_not(
     await board.delete()
 
     restored = await board.restore(file)
-    assert dict(restored.held) == {"runs": 1, "tasks": 3, "schedules": 0, "events": 0}
+    assert restored.held.model_dump(exclude_defaults=True) == {"runs": 1, "tasks": 3}
     assert await held(board) == [("run", "task-1"), *(("task", f"task-{n}") for n in (1, 2, 3))]
     async with cashier(agent_options, charges).running():
         await board.decide("task-1", "charge?", approved=True)

@@ -25,6 +25,11 @@ export interface Operations {
    */
   add_records: { params: AddRecords; result: Added };
   /**
+   * Starts to send events to an address. The result has the secret that signs them. Roles:
+   * operator, admin.
+   */
+  add_webhook: { params: AddWebhook; result: NewWebhook };
+  /**
    * For tests: moves the board's clock forward and returns its time. Needs `sandbox.clock`.
    * Roles: admin.
    */
@@ -324,6 +329,8 @@ export interface Operations {
    * admin.
    */
   remove_policy: { params: RemovePolicy; result: null };
+  /** Removes a webhook. What it has not sent yet is never sent. Roles: operator, admin. */
+  remove_webhook: { params: RemoveWebhook; result: null };
   /**
    * Extends leases, and returns for each whether the caller still held it. Roles: agent,
    * operator, admin.
@@ -487,6 +494,11 @@ export interface Operations {
    * Roles: viewer, agent, operator, admin.
    */
   watch_run: { params: WatchRun; result: null };
+  /**
+   * Lists the webhooks, oldest first, without their secrets and the paths of their URLs. Roles:
+   * operator, admin.
+   */
+  webhooks: { params: ListWebhooks; result: Page<Webhook> };
   /** Withdraws a topic's ruling, so that its evidence decides again. Roles: operator, admin. */
   withdraw_ruling: { params: WithdrawRuling; result: null };
 }
@@ -495,6 +507,7 @@ export interface Operations {
 export const WRITES: readonly (keyof Operations)[] = [
   "abandon_waits",
   "add_records",
+  "add_webhook",
   "advance_clock",
   "ask",
   "ask_approval",
@@ -540,6 +553,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "remember_many",
   "remove_agent",
   "remove_policy",
+  "remove_webhook",
   "reopen_claim",
   "resolve_action",
   "restore_rows",
@@ -723,6 +737,18 @@ export interface AddRecords {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   records: NewRecord[];
+}
+
+/** Starts to send events to an address. The result has the secret that signs them. */
+export interface AddWebhook {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  url: string;
+  /** Patterns of event types. Empty means all. */
+  types?: string[];
+  /** The seq to start after. By default, now. */
+  after?: number | null;
 }
 
 /** The result of adding records to a run. */
@@ -1400,11 +1426,12 @@ export interface Health {
   problem: string | null;
 }
 
-/** A run, task or schedule that waits for an operator after a restore. */
+/** A run, task, schedule or webhook that waits for an operator after a restore. */
 export interface HeldItem {
-  kind: "run" | "task" | "schedule";
-  /** The id of the run or task, or the name of the schedule's handler. */
+  kind: "run" | "task" | "schedule" | "webhook";
+  /** The id of the run, task or webhook, or the name of the schedule's handler. */
   id: string;
+  /** For a webhook, the operator who added it. */
   agent: string;
 }
 
@@ -1416,6 +1443,7 @@ export interface HeldWork {
   schedules: number;
   /** Events that have not woken their agents yet, as in a batch. Their tasks will be held. */
   events: number;
+  webhooks: number;
 }
 
 /** Authenticates and selects the board. It must be a websocket's first message. */
@@ -1821,6 +1849,14 @@ export interface ListTokens {
   limit?: number;
 }
 
+/** Lists the webhooks, oldest first, without their secrets and the paths of their URLs. */
+export interface ListWebhooks {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
 /** Decides a topic: promotes the value whatever the evidence, and updates reliability. */
 export interface MakeRuling {
   subject: string;
@@ -2018,6 +2054,32 @@ export interface NewToken {
   /** Each source that it writes as through `speaking_as` is a voice of its own. */
   independent_parts: boolean;
   /** It cannot be retrieved later. */
+  secret: string;
+}
+
+/** A webhook that was just added, with its secret. */
+export interface NewWebhook {
+  id: string;
+  /** Its scheme, host and port. The rest often holds a token, and is never shown. */
+  url: string;
+  /** Patterns of event types. Empty means all. */
+  types: string[];
+  /** `open`: its breaker is. `held`: since a restore. `disabled`: the receiver answered 410. */
+  state: "active" | "retrying" | "open" | "held" | "disabled";
+  /** The seq up to which it has sent what it should. */
+  after: number;
+  /** The number of messages that the receiver has accepted. */
+  delivered: number;
+  /** Events, of any type, that retention removed before they could be sent. */
+  missed: number;
+  /** Attempts that have failed in a row. */
+  failures: number;
+  /** Why the last of them failed. */
+  error: string | null;
+  retry_at: string | null;
+  created: string;
+  by: string;
+  /** Verifies its signatures. It is shown this once. */
   secret: string;
 }
 
@@ -2463,6 +2525,14 @@ export interface RemovePolicy {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   attribute: string;
+}
+
+/** Removes a webhook. What it has not sent yet is never sent. */
+export interface RemoveWebhook {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  id: string;
 }
 
 /** Extends leases, and returns for each whether the caller still held it. */
@@ -3247,6 +3317,30 @@ export interface WatchRun {
   run: string;
   revision: number;
   wait: number;
+}
+
+/** An address to which a board's events are sent, and how that is going. */
+export interface Webhook {
+  id: string;
+  /** Its scheme, host and port. The rest often holds a token, and is never shown. */
+  url: string;
+  /** Patterns of event types. Empty means all. */
+  types: string[];
+  /** `open`: its breaker is. `held`: since a restore. `disabled`: the receiver answered 410. */
+  state: "active" | "retrying" | "open" | "held" | "disabled";
+  /** The seq up to which it has sent what it should. */
+  after: number;
+  /** The number of messages that the receiver has accepted. */
+  delivered: number;
+  /** Events, of any type, that retention removed before they could be sent. */
+  missed: number;
+  /** Attempts that have failed in a row. */
+  failures: number;
+  /** Why the last of them failed. */
+  error: string | null;
+  retry_at: string | null;
+  created: string;
+  by: string;
 }
 
 /** The caller's identity, and the server's version and limits. */

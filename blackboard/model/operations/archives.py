@@ -103,15 +103,17 @@ class HeldWork(Frozen):
     """Schedules that have missed a tick."""
     events: int = 0
     """Events that have not woken their agents yet, as in a batch. Their tasks will be held."""
+    webhooks: int = 0
 
 
 class HeldItem(Frozen):
-    """A run, task or schedule that waits for an operator after a restore."""
+    """A run, task, schedule or webhook that waits for an operator after a restore."""
 
-    kind: Literal["run", "task", "schedule"]
+    kind: Literal["run", "task", "schedule", "webhook"]
     id: str
-    """The id of the run or task, or the name of the schedule's handler."""
+    """The id of the run, task or webhook, or the name of the schedule's handler."""
     agent: str
+    """For a webhook, the operator who added it."""
 
 
 @operation("finish_restore", Permission.ADMINISTER)

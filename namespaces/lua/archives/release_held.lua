@@ -1,6 +1,6 @@
 -- Releases a page of the work that a restore holds.
 -- ARGV: a cursor.
--- Returns: the next cursor; and how many runs, tasks and schedules were released.
+-- Returns: the next cursor; and how many runs, tasks, schedules and webhooks were released.
 -- keys: held known_triggers
 -- include: run_waits
 -- flags: allow-oom
@@ -45,6 +45,11 @@ function release.schedule(trigger, due)
   return true
 end
 
+function release.webhook()
+  notify('webhooks')
+  return true
+end
+
 redis.call('HDEL', K.meta, 'restored_seq')
 local page, counts = redis.call('HSCAN', K.held, ARGV[1], 'COUNT', 500), {}
 for i = 1, #page[2], 2 do
@@ -52,4 +57,4 @@ for i = 1, #page[2], 2 do
   if release[kind](id, page[2][i + 1]) then counts[kind] = (counts[kind] or 0) + 1 end
   redis.call('HDEL', K.held, page[2][i])
 end
-return { page[1], counts.run or 0, counts.task or 0, counts.schedule or 0 }
+return { page[1], counts.run or 0, counts.task or 0, counts.schedule or 0, counts.webhook or 0 }

@@ -5,3 +5,4 @@
 if redis.call('UNLINK', unpack(KEYS)) > 0 then request_rewrite() end
 notify('log')
 notify('progress')
+notify('webhooks')

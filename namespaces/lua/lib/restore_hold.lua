@@ -1,6 +1,6 @@
 -- Holds a restored board's unfinished work until an operator releases it.
 -- keys: gatherings
--- include: snapshot held_tasks run_lifecycle
+-- include: snapshot held_tasks run_lifecycle webhooks
 
 -- Returns true if the run now waits for a release. One that was paused before stays so.
 local function hold_run(run)
@@ -24,7 +24,7 @@ end
 
 -- Returns the fields of `HeldWork` in model/operations/archives.py.
 local function hold_unfinished_work()
-  local held = { runs = 0, tasks = 0, schedules = 0 }
+  local held = { runs = 0, tasks = 0, schedules = 0, webhooks = hold_webhooks() }
   local restored_seq = board().seq
   held.events = restored_seq - (tonumber(redis.call('HGET', K.meta, 'cursor')) or 0)
   scan_all(K.gatherings, function(_, events) held.events = held.events + #cjson.decode(events) end)

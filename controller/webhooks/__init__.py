@@ -1,0 +1,1 @@
+"""Sends a board's events to its webhooks, apart from the control loop."""
