@@ -29,6 +29,7 @@ BENCHMARKS = {
     "savers": "langgraph_savers --rounds 3",
     "weighing": "corroboration_scale",
     "large_board": "large_board",
+    "context": "context",
     "starting": "startup",
     "recall": "memory_load scale {recall}",
     "bulk_memory": "memory_load observe {recall}",

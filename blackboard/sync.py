@@ -16,7 +16,6 @@ import blackboard
 from blackboard.client.archive import Exported, Restored
 from blackboard.client.calls.archives import ProgressCallback
 from blackboard.client.context.prompt import Context
-from blackboard.client.context.tokens import TokenCounter, estimate_tokens
 from blackboard.client.runs.actions import Rate
 from blackboard.client.runs.checkpoints import InvariantCheck
 from blackboard.client.runs.records import FieldGetter
@@ -66,6 +65,7 @@ from blackboard.model.runs import (
 )
 from blackboard.model.spending import Spending, SpendingKind
 from blackboard.model.webhooks import NewWebhook, Webhook
+from blackboard.model.token_counts import TokenCounter, estimate_tokens
 
 __all__ = ["Board", "Claim", "Record", "Records", "Run", "Subscription", "Task", "connect"]
 
@@ -266,11 +266,13 @@ class Run(SyncHandle, wraps=blackboard.Run):
         )
 
     def context(
-        self, budget: int, *, query: str | None = None,
+        self, budget: int, *, query: str | None = None, blind: Iterable[str] = (),
         count_tokens: TokenCounter = estimate_tokens,
     ) -> Context:
-        """Builds text for a prompt from the last checkpoint, the run's progress and recall."""
-        return self._run(self._target.context, budget, query=query, count_tokens=count_tokens)
+        """Builds text for a prompt from the last checkpoint, the run's progress and the board."""
+        return self._run(
+            self._target.context, budget, query=query, blind=blind, count_tokens=count_tokens,
+        )
 
     def finish(self, outcome: Any = None, *, lessons: Iterable[str] = ()) -> None:
         """Ends the run permanently, and remembers its outcome. Its steps expire later."""
@@ -659,11 +661,12 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def recall(
         self, query: str, *, k: int = 10, mode: Mode = "auto", kind: Kind | None = None,
         namespace: str | None = None, at: int | datetime | None = None, tz: str | None = None,
+        unconfirmed: bool = False,
     ) -> list[Hit]:
         """Searches memories and findings, including all that this caller has written."""
         return self._run(
             self._target.recall, query, k=k, mode=mode, kind=kind, namespace=namespace, at=at,
-            tz=tz,
+            tz=tz, unconfirmed=unconfirmed,
         )
 
     def feedback(self, id: str, *, helpful: bool, query: str | None = None) -> None:
@@ -673,6 +676,15 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def memory_status(self) -> MemoryStatus:
         """Reads the status of the search index."""
         return self._run(self._target.memory_status)
+
+    def context(
+        self, budget: int, *, subject: str | None = None, query: str | None = None,
+        since: str | None = None, blind: Iterable[str] = (),
+    ) -> Context:
+        """Gives what the team disputes, knows, suspects, has ruled out and remembers, as text."""
+        return self._run(
+            self._target.context, budget, subject=subject, query=query, since=since, blind=blind,
+        )
 
     def forget(
         self, *, id: str | None = None, key: str | None = None, subject: str | None = None,

@@ -16,6 +16,7 @@ from blackboard.cli.commands import (
     claims,
     completion,
     console_login,
+    context,
     demo,
     doctor,
     erasure,
@@ -68,6 +69,7 @@ COMMANDS: dict[str, list[click.Command]] = {
     ],
     "Read": [
         findings.conflicts,
+        context.context,
         findings.findings,
         findings.get,
         objects.get_fields,

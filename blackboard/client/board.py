@@ -8,6 +8,7 @@ from blackboard.client.calls.agents import AgentCalls
 from blackboard.client.calls.archives import ArchiveCalls
 from blackboard.client.calls.boards import BoardCalls
 from blackboard.client.calls.claims import ClaimCalls
+from blackboard.client.calls.context import ContextCalls
 from blackboard.client.calls.erasure import ErasureCalls
 from blackboard.client.calls.events import EventCalls
 from blackboard.client.calls.findings import FindingCalls
@@ -51,6 +52,7 @@ class Board(
     RunAccessCalls,
     MemoryCalls,
     RecallCalls,
+    ContextCalls,
     ErasureCalls,
     ArchiveCalls,
     BoardCalls,

@@ -94,6 +94,8 @@ class Hit(Frozen):
     values: list[Any] = Field(default_factory=list)
     """For a finding, all the values that its text gives: several for a set."""
     contested: bool = False
+    unconfirmed: bool = False
+    """It is a lead: neither promoted nor contested."""
     rivals: list[Rival] = Field(default_factory=list)
     """For a contested finding, the other values, most confident first."""
 

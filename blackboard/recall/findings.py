@@ -10,6 +10,9 @@ from blackboard.model.rights import SHARED
 from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion
 from blackboard.recall.entry import IndexEntry
 
+UNCONFIRMED = f"{SHARED}/unconfirmed"
+"""In the index, the namespace of the topics that are neither promoted nor contested."""
+
 _MAX_PROMOTED = 100
 _MAX_RIVALS = 10
 _MAX_NOTES = 3
@@ -39,7 +42,7 @@ def _describe(topic: Topic, findings: Sequence[Finding]) -> str:
     return "\n".join([f"{topic.subject} {topic.attribute}: {values}", *distinct])
 
 
-def entry_for_topic(id: str, topic: Topic) -> IndexEntry:
+def entry_for_topic(id: str, topic: Topic, namespace: str = SHARED) -> IndexEntry:
     """Losing values are indexed too, so that a query for one returns what was found instead."""
     values = (finding.value for finding in topic.promoted)
     names = [value for value in values if isinstance(value, str) and len(value) <= _MAX_NAME_CHARS]
@@ -50,14 +53,16 @@ def entry_for_topic(id: str, topic: Topic) -> IndexEntry:
         FINDING_PREFIX + id,
         _describe(topic, findings),
         topic.subject,
-        namespace=SHARED,
+        namespace=namespace,
         relations=tuple((topic.subject, topic.attribute, name) for name in names),
     )
 
 
-def hit_for_topic(id: str, topic: Topic) -> Hit | None:
-    """None unless the topic is promoted or contested."""
-    if not (topic.promoted or topic.contested) or topic.updated is None:
+def hit_for_topic(id: str, topic: Topic, *, unconfirmed: bool = False) -> Hit | None:
+    """None unless the topic is promoted or contested, or with `unconfirmed` has a lead."""
+    is_lead = not (topic.promoted or topic.contested)
+    has_candidate = any(finding.status == "candidate" for finding in topic.findings)
+    if (is_lead and not (unconfirmed and has_candidate)) or topic.updated is None:
         return None
     leading = topic.promoted or topic.findings[:1]
     others = [] if topic.policy.many or topic.lists else topic.findings[len(leading) :]
@@ -69,6 +74,8 @@ def hit_for_topic(id: str, topic: Topic) -> Hit | None:
         # Often only the text reaches a prompt, and it must not read as settled.
         ranked = ", ".join(f"{_format(f.value)} ({f.confidence:.0%})" for f in [*leading, *rivals])
         text += f"\nThis is contested: {ranked}."
+    elif is_lead:
+        text += "\nThis is unconfirmed: it has not been promoted."
     support = [o.id for finding in leading for o in finding.observations if not o.refutes]
     return Hit(
         id=FINDING_PREFIX + id,
@@ -85,5 +92,6 @@ def hit_for_topic(id: str, topic: Topic) -> Hit | None:
         values=[finding.value for finding in leading],
         confidence=leading[0].confidence,
         contested=topic.contested,
+        unconfirmed=is_lead,
         rivals=[Rival.model_validate(rival, from_attributes=True) for rival in rivals],
     )

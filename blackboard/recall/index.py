@@ -136,6 +136,13 @@ class Index:
             votes=sum(len(votes) for slot, votes in self._votes.items() if visible[slot]),
         )
 
+    def newest(self, query: Query, after: int) -> tuple[list[str], int]:
+        """The last `k` memories that the query may see, and how many follow the seq `after`."""
+        visible = self._visible(query)
+        slots = np.flatnonzero(visible & (self._starts[: len(visible)] > after))
+        last = slots[np.argsort(-self._starts[slots])[: query.k]]
+        return [self._entries[slot].id for slot in last.tolist()], len(slots)
+
     def count_shared_entities(self, query: Query) -> int:
         return self._graph.count_shared(self._visible(query))
 

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 from blackboard.model.rights import is_private
 from blackboard.model.settings import Settings
 from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
+from blackboard.model.topics.sections import section_of
 from blackboard.model.topics.versions import STATUSES
 from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, topic_id
 from controller.corroboration.citations import trace_echoes
@@ -66,6 +67,8 @@ class Corroboration:
         await self._set_fit_job.step(turn, at)
         if self._work.reweighing is not None:
             await self._reweigh(self._work.reweighing, at)
+        if self._work.listing is not None:
+            await self._list_stored(self._work.listing)
 
         changes, self._updater.changes = self._updater.changes, TopicChanges()
         entries = {entry.seq: entry for entry in turn.entries}
@@ -94,7 +97,7 @@ class Corroboration:
             for rules in configured:
                 commit.put("policy_records", str(rules.seq), rules.policy.stored_json())
         if not turn.cursor:
-            work.indexed = True
+            work.indexed, work.listing = True, None
         elif not work.indexed and work.reweighing is None:
             work.reweighing = ""
         applied = await policies.fetch(board, state.policies)
@@ -211,6 +214,15 @@ class Corroboration:
         if self._work.reweighing is None or len(self._attributes) > _MAX_CACHED_ATTRIBUTES:
             self._attributes.clear()
 
+    async def _list_stored(self, after: str) -> None:
+        """Puts the next batch of topics that an earlier release stored in the index of sections."""
+        versions, self._work.listing = await topics.scan(self._board, after)
+        await self._cache.load(versions)
+        for id in versions:
+            if (topic := self._cache.get(id)) is not None:
+                self._updater.changes.topics[id] = topic
+                self._updater.changes.news.add(id)
+
 
 def _topic_of(entry: LogEntry) -> str | None:
     """The id of the entry's topic; "" for the whole board; None if it is not for this stage."""
@@ -255,6 +267,8 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
         _set_field(commit, "echoes", str(seq), record)
     for id, topic in changes.topics.items():
         commit.topic_versions[id] = topic.version
+        if id in changes.news:
+            commit.list_topic(id, section_of(topic.version), topic.subject)
         if topic.totals is not None:
             commit.put("tallies", id, to_json([topic.totals.newest, topic.totals.scores]))
         elif id in changes.had_totals:

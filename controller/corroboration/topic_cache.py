@@ -74,6 +74,7 @@ class TopicCache:
         if about.question is not None or not rules.is_plain:
             content = _content(rules.policy, about.subject, [], [about] if topic is None else [])
         topic = self._topics[id] = TopicState(about.attribute, rules, version, (), content)
+        topic.subject = about.subject
         return topic
 
     async def load(self, ids: Collection[str]) -> None:
@@ -114,6 +115,7 @@ class TopicCache:
                     content = content._replace(values={**content.values, **values})
             attribute = named.attribute if named else ""
             topic = TopicState(attribute, rules, version, (vote for vote, _ in votes), content)
+            topic.subject = named.subject if named else ""
             if totals is not None and (topic.wordings is None or version.flags & HAS_RECORD):
                 newest, scores = from_json(totals)
                 topic.totals = RunningTotals(TopicScores(**scores), newest)

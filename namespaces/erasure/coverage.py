@@ -22,7 +22,7 @@ from namespaces.erasure.verdicts import erase_verdicts
 ERASERS: dict[Callable[[Erasure], Awaitable[None]], str] = {
     erase_memories: "memories memory_vectors memory_votes",
     erase_verdicts: "verdicts",
-    erase_observations: "observations",
+    erase_observations: "topic_subjects observations",
     erase_commands: "directives",
     erase_learned: "weights sources asks",
     erase_spending: "spending spending_order promotion_counts",
@@ -45,7 +45,7 @@ KEPT: dict[str, str] = {
     "memory_changes memory_erased": "Seqs and hashes.",
     "observation_blocks observation_ends observations_by_subject marks": "Seqs and hashes.",
     "versions standing superseded conflicts lessons tallies echoes": "Numbers and hashes.",
-    "topics_by_attribute alike_topics": "Hashes.",
+    "topic_changes topics_by_attribute alike_topics": "Hashes.",
     "shown shown_order": "Times and hashes.",
     "directives_by_topic ask_endings corroboration": "Numbers and hashes.",
     "run_index run_order run_states paces blob_uploads": "Numbers and hashes.",

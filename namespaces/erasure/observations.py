@@ -83,7 +83,7 @@ def _redact(subject: Subject, stored: bytes) -> bytes | None:
     return to_json(record)
 
 
-def _row(stored: StoredObservation) -> tuple[int, str, str, str, str]:
+def _row(stored: StoredObservation) -> tuple[int, str, str, str, str, str]:
     value = "" if is_private(stored.namespace) else stored.key
     ids = subject_id(stored.subject), attribute_id(stored.attribute)
-    return stored.seq, *ids, value, stored.mark or ""
+    return stored.seq, *ids, value, stored.mark or "", stored.subject

@@ -80,7 +80,7 @@ async def _erase(erasure: Erasure, commands: Iterable[TopicCommand]) -> None:
     rows = []
     for command in commands:
         erasure.count("rulings", _describe(command))
-        rows.append((command.seq, topic_id(command.subject, command.attribute)))
+        rows.append((command.seq, topic_id(command.subject, command.attribute), command.subject))
     if rows:
         await erasure.run(_COMMANDS, encoded(erasure.header), to_json(rows))
 

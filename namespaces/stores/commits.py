@@ -93,6 +93,7 @@ class Commit:
         self._events: list[tuple[str, dict[str, Any]]] = []
         self._signals: set[str] = set()
         self._tasks: list[NewTask] = []
+        self._listed: list[tuple[str, int, str]] = []
         self._bytes = 0
 
     def __bool__(self) -> bool:
@@ -119,6 +120,10 @@ class Commit:
     def score(self, key: str, member: str, stored: float | None) -> float | None:
         """A member's score once this is applied, given the one in Redis."""
         return self._members.get(key, {}).get(member, stored)
+
+    def list_topic(self, id: str, section: int, subject: str) -> None:
+        """Records a change in the indexes of `topic_sections.py`."""
+        self._listed.append((id, section, subject))
 
     def set_timer(self, kind: str, id: str, due: int) -> None:
         self._timers[kind, id] = due
@@ -183,6 +188,7 @@ class Commit:
             "erasures": turn.erasures,
             "busy": busy,
             "writes": writes,
+            "listed": self._listed,
             "fired": turn.timers,
             "timers": [(*timer, due) for timer, due in self._timers.items()],
             "events": self._events,

@@ -42,3 +42,9 @@ async def test_get_gives_only_a_promoted_value(shell):
     (row,) = shell("conflicts").splitlines()[1:]
     assert row.startswith("disputed")
     assert "1 voice) vs [red]cpu (" in row
+
+
+async def test_context_prints_the_board_for_a_prompt(shell):
+    text = shell("context", "500", "--blind", "nothing")
+    assert text.index("## Conflicts") < text.index('"dns" (4 voices')
+    assert len(shell.json("context", "--subject", "dis*")[0]["citations"]) == 1

@@ -59,6 +59,11 @@ async def test_a_released_board_reads_the_same_and_its_run_resumes(opened, relea
         assert released, name
         assert limited_to(reads[name], released) == released, name
 
+    async with connect(BOARD, **opened) as board:
+        topics = {(each.subject, each.attribute) async for each in board.findings()}
+        context = await board.context(50_000)
+        assert sum(id.startswith("finding-") for id in context.citations) == len(topics) > 0
+
     effects = []
     async with connect(BOARD, **opened) as board, cashier(opened, effects).running():
         await board.decide("order/2", "refund?", approved=True)

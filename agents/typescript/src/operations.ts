@@ -110,6 +110,11 @@ export interface Operations {
    * viewer, agent, operator, admin.
    */
   conflicts: { params: ListConflicts; result: Page<Topic> };
+  /**
+   * Returns conflicts, promoted findings, leads, what is ruled out and memories, as text.
+   * Roles: viewer, agent, operator, admin.
+   */
+  context: { params: ReadContext; result: BoardContext };
   /** How many topics are contested. Roles: viewer, agent, operator, admin. */
   count_conflicts: { params: CountConflicts; result: number };
   /**
@@ -954,6 +959,21 @@ export interface BeginRestore {
   replace?: boolean;
 }
 
+/** The board as text, with what it has and what it leaves out. */
+export interface BoardContext {
+  text: string;
+  /** An estimate that errs high. */
+  tokens: number;
+  /** The ids of the topics and memories in the text. */
+  citations: string[];
+  /** The ids of those that were cut short or left out. After 1,000, it ends in "and N more". */
+  omitted: string[];
+  /** How many topics and memories in scope are not in the text. */
+  left_out: number;
+  /** Pass it as `since`. */
+  cursor: string;
+}
+
 /** A board's size and progress. */
 export interface BoardSummary {
   name: string;
@@ -1481,6 +1501,8 @@ export interface Hit {
   /** For a finding, all the values that its text gives: several for a set. */
   values: unknown[];
   contested: boolean;
+  /** It is a lead: neither promoted nor contested. */
+  unconfirmed: boolean;
   /** For a contested finding, the other values, most confident first. */
   rivals: Rival[];
 }
@@ -2322,6 +2344,27 @@ export interface ReadComparisons {
   value: unknown;
 }
 
+/** Returns conflicts, promoted findings, leads, what is ruled out and memories, as text. */
+export interface ReadContext {
+  /**
+   * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
+   * with `independent_parts`.
+   */
+  speaking_as?: string | null;
+  /** The most tokens that the text may take. */
+  budget: number;
+  /** A pattern. */
+  subject?: string | null;
+  /** Only what these words recall, the best matches first. */
+  query?: string | null;
+  /** The `cursor` of an earlier context: only what has changed since. */
+  since?: string | null;
+  /** Patterns of the attributes whose values are hidden. */
+  blind?: string[];
+  /** No model will read it, so its values are not recorded as shown. Default: `false`. */
+  peek?: boolean;
+}
+
 /** Returns the next events after a cursor. Every filter is a pattern. */
 export interface ReadEvents {
   types?: string[];
@@ -2406,6 +2449,8 @@ export interface Recall {
   at?: number | string | Date | null;
   /** The zone of the days in the query: a name or an offset. By default, UTC. */
   tz?: string | null;
+  /** Also find leads: topics that are neither promoted nor contested. Default: `false`. */
+  unconfirmed?: boolean;
 }
 
 /** A memory or a finding, with the data that a search index needs. */

@@ -24,6 +24,7 @@ class RecallCalls(Calls):
         namespace: str | None = None,
         at: int | datetime | None = None,
         tz: str | None = None,
+        unconfirmed: bool = False,
     ) -> list[Hit]:
         """Searches memories and findings, including all that this caller has written.
 
@@ -36,6 +37,7 @@ class RecallCalls(Calls):
             at: Read as of this seq or time.
             tz: The zone of the days in the query, such as `"Asia/Tokyo"` or `"+09:00"`. By
                 default, this machine's.
+            unconfirmed: Also find leads: topics that are neither promoted nor contested.
 
         Returns:
             The hits, best first.
@@ -46,7 +48,14 @@ class RecallCalls(Calls):
         """
         tz = tz or local_offset()
         request = Recall.of(
-            query=query, k=k, mode=mode, kind=kind, namespace=namespace, at=at, tz=tz
+            query=query,
+            k=k,
+            mode=mode,
+            kind=kind,
+            namespace=namespace,
+            at=at,
+            tz=tz,
+            unconfirmed=unconfirmed,
         )
         return await self._call(request)
 

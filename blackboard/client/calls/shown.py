@@ -5,7 +5,7 @@ from typing import Any
 
 from blackboard.client.handles import Calls
 from blackboard.model.findings import Finding
-from blackboard.model.operations.shown import MarkShown, ShownValue
+from blackboard.model.operations.shown import MarkShown, ShownValue, sides_shown
 
 
 async def mark_shown(calls: Calls, values: Sequence[ShownValue]) -> None:
@@ -29,9 +29,5 @@ def shown_value(subject: str, attribute: str, value: Any, refutes: bool = False)
 
 
 def sides_of(finding: Finding) -> Iterator[ShownValue]:
-    """What a reader learns of a finding: that some support it, that some rule it out, or both."""
-    about = finding.subject, finding.attribute, finding.value
-    if finding.observations_for or finding.ruled:
-        yield shown_value(*about)
-    if finding.observations_against:
-        yield shown_value(*about, refutes=True)
+    for refutes in sides_shown(finding):
+        yield shown_value(finding.subject, finding.attribute, finding.value, refutes)

@@ -4,8 +4,8 @@ from typing import Any
 
 from blackboard.client.context.media import is_image, without_images
 from blackboard.client.context.messages import as_text, kind_of
-from blackboard.client.context.tokens import TokenCounter
 from blackboard.model.errors import NotFound
+from blackboard.model.token_counts import TokenCounter
 
 _TEXT_FIELDS = ("text", "stdout", "stderr")
 _FOOTER_TOKENS = 30

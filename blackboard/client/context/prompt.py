@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
-from blackboard.client.context.tokens import TokenCounter, truncate_tokens
-from blackboard.model.memories import Hit
 from blackboard.model.runs import Checkpoint
+from blackboard.model.token_counts import TokenCounter, truncate_tokens
 
 _TRUNCATION_NOTE = "(Some was left out for space.)"
 _MIN_FACT_CHARS = 80
@@ -21,13 +20,25 @@ class Context(str):
     citations: list[str]
     """The ids of the memories and findings in it. Each is in brackets at the start of its line."""
     omitted: list[str]
-    """What was left out or cut short: a checkpoint's field, or an id."""
+    """What was left out or cut short: a checkpoint's field, or an id. After 1,000 ids that were
+    left out, it ends in "and N more"."""
+    left_out: int
+    """How many topics and memories in scope are not in it."""
+    cursor: str
+    """Pass it to `board.context` as `since`, for what has changed."""
 
     def __new__(
-        cls, text: str, tokens: int = 0, citations: Sequence[str] = (), omitted: Sequence[str] = ()
+        cls,
+        text: str,
+        tokens: int = 0,
+        citations: Sequence[str] = (),
+        omitted: Sequence[str] = (),
+        left_out: int = 0,
+        cursor: str = "",
     ) -> Self:
         context = super().__new__(cls, text)
         context.tokens, context.citations, context.omitted = tokens, [*citations], [*omitted]
+        context.left_out, context.cursor = left_out, cursor
         return context
 
     @property
@@ -40,7 +51,6 @@ class PromptLine(NamedTuple):
     heading: str
     text: str
     name: str
-    is_cited: bool = False
 
 
 def one_line(value: Any) -> str:
@@ -60,30 +70,17 @@ def _facts_from(heading: str, value: Any) -> Iterator[PromptLine]:
             yield PromptLine(heading, one_line(item), name)
 
 
-def collect_facts(
-    last: Checkpoint | None, progress: Sequence[str], hits: Sequence[Hit]
-) -> list[PromptLine]:
-    """Orders facts by importance. `state` is last: it can be large, and says little."""
+def saved_facts(last: Checkpoint | None, *headings: str) -> list[PromptLine]:
+    return [f for h in headings for f in _facts_from(h, getattr(last, h.lower(), None))]
 
-    def saved(*headings: str) -> list[PromptLine]:
-        return [f for h in headings for f in _facts_from(h, getattr(last, h.lower(), None))]
 
+def run_facts(last: Checkpoint | None, progress: Sequence[str]) -> list[PromptLine]:
+    """What comes before the board's context, by importance."""
     return [
-        *saved("Goal", "Constraints", "Decisions", "Stage", "Pending"),
+        *saved_facts(last, "Goal", "Constraints", "Decisions", "Stage", "Pending"),
         *_facts_from("Progress", list(progress)),
-        *saved("Plan"),
-        *(_fact_from_hit(hit) for hit in hits),
-        *saved("State"),
+        *saved_facts(last, "Plan"),
     ]
-
-
-def _fact_from_hit(hit: Hit) -> PromptLine:
-    if hit.confidence is not None:
-        # The warning comes first, so that truncation keeps it.
-        status = "CONTESTED" if hit.contested else f"{hit.confidence:.0%} sure"
-        return PromptLine("Findings", f"[{hit.id}] ({status}) {one_line(hit.text)}", hit.id, True)
-    text = one_line(f"{hit.title}: {hit.text}" if hit.title else hit.text)
-    return PromptLine("Memories", f"[{hit.id}] ({one_line(hit.source)}) {text}", hit.id, True)
 
 
 def _render(facts: Sequence[PromptLine], note: str = "") -> str:
@@ -100,8 +97,7 @@ def build_context(max_tokens: int, facts: Sequence[PromptLine], count: TokenCoun
     text = _render(
         kept, _TRUNCATION_NOTE if omitted and count(_TRUNCATION_NOTE) <= max_tokens else ""
     )
-    citations = [fact.name for fact in kept if fact.is_cited]
-    return Context(text, count(text) if text else 0, citations, list(dict.fromkeys(omitted)))
+    return Context(text, count(text) if text else 0, (), list(dict.fromkeys(omitted)))
 
 
 def _select(

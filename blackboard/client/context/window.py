@@ -26,11 +26,6 @@ from blackboard.client.context.messages import (
     without_thinking,
 )
 from blackboard.client.context.pages import can_cut, cut, page_of
-from blackboard.client.context.tokens import (
-    TokenCounter,
-    estimate_tokens,
-    truncate_tokens,
-)
 from blackboard.client.context.turns import (
     current_request,
     first_unanswered,
@@ -39,6 +34,11 @@ from blackboard.client.context.turns import (
 )
 from blackboard.client.sync_bridge import call_user
 from blackboard.model.errors import InvalidInput, LimitExceeded, NotFound
+from blackboard.model.token_counts import (
+    TokenCounter,
+    estimate_tokens,
+    truncate_tokens,
+)
 
 _TOOL_NAME = "fetch_cleared"
 _MESSAGE_TOKENS = 4

@@ -9,7 +9,6 @@ import anyio
 
 from blackboard.client.context.prompt import Context
 from blackboard.client.context.run_memory import load_context, remember_outcome
-from blackboard.client.context.tokens import TokenCounter, estimate_tokens
 from blackboard.client.handles import Handle, NothingToAwait, PageIterator
 from blackboard.client.runs.actions import ActionCall, ActionRunner, Rate, interval_of
 from blackboard.client.runs.arguments import Arguments
@@ -28,6 +27,7 @@ from blackboard.model.operations.runs import execution, leases
 from blackboard.model.operations.runs.queries import ListCheckpoints
 from blackboard.model.record import Page
 from blackboard.model.runs import Checkpoint, Decision
+from blackboard.model.token_counts import TokenCounter, estimate_tokens
 
 _DEFAULT_CHANGE_TYPES = ("finding.*", "conflict.*", "ruling.*", "memory.*")
 _HANDOFF_FAILURES = {
@@ -355,20 +355,26 @@ class Run(Handle):
         return answer.value
 
     async def context(
-        self, budget: int, *, query: str | None = None, count_tokens: TokenCounter = estimate_tokens
+        self,
+        budget: int,
+        *,
+        query: str | None = None,
+        blind: Iterable[str] = (),
+        count_tokens: TokenCounter = estimate_tokens,
     ) -> Context:
-        """Builds text for a prompt from the last checkpoint, the run's progress and recall.
+        """Builds text for a prompt from the last checkpoint, the run's progress and the board.
 
         Args:
             budget: The most tokens that the text may take.
             query: What to recall. By default the goal, the stage, `pending` and the run's id.
+            blind: Attributes, or patterns of them, whose values are hidden.
             count_tokens: Counts the tokens in a text. The default is an estimate that errs high.
 
         Returns:
             The text, with its `tokens`, its `citations` and what was `omitted`.
         """
         await self._lease.acquire()
-        return await load_context(self._lease, self.last, budget, query, count_tokens)
+        return await load_context(self._lease, self.last, budget, query, blind, count_tokens)
 
     async def finish(self, outcome: Any = None, *, lessons: Iterable[str] = ()) -> None:
         """Ends the run permanently, and remembers its outcome. Its steps expire later.

@@ -171,6 +171,7 @@ def hit(found: Hit) -> ToolResult:
         date=found.observed_at.date().isoformat(),
         evidence=truncate(found.evidence),
         contested=found.contested,
+        unconfirmed=found.unconfirmed,
         rivals=[truncate(rival.value) for rival in found.rivals[:_MAX_FINDINGS]],
     )
     if found.subject is None or found.attribute is None:

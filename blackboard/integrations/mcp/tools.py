@@ -17,6 +17,7 @@ from blackboard.integrations.mcp.base import (
     WaitSeconds,
 )
 from blackboard.integrations.mcp.claims import ClaimsTool, ClaimTool, UpdateClaimTool
+from blackboard.integrations.mcp.context import ContextTool
 from blackboard.integrations.mcp.objects import (
     AbstainTool,
     GetFieldsTool,
@@ -136,7 +137,7 @@ class RememberTool(Tool):
 
 
 class RecallTool(Tool):
-    """Search the team's memories and promoted findings, best first. Call it when a task starts."""
+    """Search the team's memories and findings, best first. Call it when a task starts."""
 
     query: str
     """A question or keywords."""
@@ -148,7 +149,7 @@ class RecallTool(Tool):
     offset: Offset = 0
 
     async def execute(self, board: Board) -> ToolResult:
-        hits = await board.recall(**self.model_dump(exclude={"offset"}))
+        hits = await board.recall(**self.model_dump(exclude={"offset"}), unconfirmed=True)
         return results.page("hits", list(map(results.hit, hits[self.offset :])), self.offset)
 
 
@@ -251,6 +252,7 @@ TOOLS: dict[str, ToolSpec] = {
     "observe_set": ToolSpec(ObserveSetTool, "adds"),
     "observe_fields": ToolSpec(ObserveFieldsTool, "adds"),
     "get_fields": ToolSpec(GetFieldsTool, "reads"),
+    "context": ToolSpec(ContextTool, "reads"),
     "topic": ToolSpec(TopicTool, "reads"),
     "findings": ToolSpec(FindingsTool, "reads"),
     "conflicts": ToolSpec(ConflictsTool, "reads"),

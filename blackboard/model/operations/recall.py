@@ -24,6 +24,8 @@ class Recall(Request[list[Hit]]):
     at: At | None = None
     tz: TimeZone | None = None
     """The zone of the days in the query: a name or an offset. By default, UTC."""
+    unconfirmed: StrictBool = False
+    """Also find leads: topics that are neither promoted nor contested."""
 
 
 @operation("feedback", Permission.WRITE)

@@ -3,6 +3,7 @@
 from pydantic import Field, StrictBool
 
 from blackboard.model.fields import Items, Name, Subject, Value
+from blackboard.model.findings import Finding
 from blackboard.model.operations.base import AsPart, Input, Request, operation
 from blackboard.model.rights import Permission
 
@@ -15,6 +16,12 @@ class ShownValue(Input):
     value: Value
     refutes: StrictBool = False
     """It was shown as ruled out."""
+
+
+def sides_shown(finding: Finding) -> list[bool]:
+    """What a reader learns of a finding, as `refutes`: that some support it, or rule it out."""
+    is_supported = finding.observations_for > 0 or finding.ruled
+    return [False] * is_supported + [True] * (finding.observations_against > 0)
 
 
 @operation("mark_shown", Permission.READ)

@@ -111,7 +111,9 @@ class BoardFollower:
                 await self._follow_topics(await self._step())
                 await anyio.sleep(_LOG_INTERVAL)
 
-    async def catch_up(self, source: str, *, findings: bool, past: bool) -> None:
+    async def catch_up(
+        self, source: str, *, findings: bool, past: bool, unconfirmed: bool = False
+    ) -> None:
         """Returns once the index has the source's own writes; it waits briefly for others'."""
         deadline = time.monotonic() + _CATCH_UP_TIMEOUT
         start = await self._step(source)
@@ -123,6 +125,9 @@ class BoardFollower:
                 break  # A failover has lost what we were waiting for.
         if findings:
             self._topics.enable(past=past)
+            if unconfirmed:
+                async with self._lock:
+                    await self._topics.find_unconfirmed()
             await self._follow_topics(start)
 
     async def _follow_topics(self, goal: Changes) -> None:

@@ -8,12 +8,14 @@ from typing import Any
 from anyio.abc import TaskGroup
 
 from blackboard.model.errors import BlackboardError, InternalError, SetupError
-from blackboard.model.memories import MemoryStatus
+from blackboard.model.fields import MAX_SEQ
+from blackboard.model.memories import MemoryStatus, memory_seq
 from blackboard.model.rights import SHARED
 from blackboard.model.settings import RecallSettings
 from blackboard.model.time_zones import zone_of
 from blackboard.recall.entry import Query, SearchMatch
 from blackboard.recall.feedback import FeedbackVote, digest
+from blackboard.recall.findings import UNCONFIRMED
 from blackboard.recall.service.embedding_model import EmbeddingModel
 from blackboard.recall.service.follower import BoardFollower
 from blackboard.recall.service.messages import IndexReply, IndexRequest
@@ -52,11 +54,16 @@ class IndexRequestHandler:
         if request.work == "follow":
             return None
         await follower.catch_up(
-            request.rights.name, findings=request.wants_findings, past=request.at is not None
+            request.rights.name,
+            findings=request.wants_findings,
+            past=request.at is not None,
+            unconfirmed=request.unconfirmed,
         )
         if request.work == "search":
             return await self._search(follower, request)
         query = self._query(follower, request)
+        if request.work == "context":
+            return await self._context(follower, request)
         if request.work == "links":
             index = follower.index
             return index.count_shared_entities(query), index.stats(query).votes
@@ -75,6 +82,10 @@ class IndexRequestHandler:
 
     def _query(self, follower: BoardFollower, request: IndexRequest) -> Query:
         def may_read(namespace: str) -> bool:
+            if namespace == UNCONFIRMED:
+                return request.wants_findings and (request.unconfirmed or request.at is not None)
+            if namespace == SHARED and request.work == "context":
+                return request.wants_findings
             return request.namespace in (None, namespace) and request.rights.may_read(namespace)
 
         return Query(
@@ -100,6 +111,19 @@ class IndexRequestHandler:
         if request.mode == "vector" and query.vector is None:
             raise SetupError(f'mode="vector" needs an embedding model. {self._model.note}')
         return follower.index.search(query)
+
+    async def _context(
+        self, follower: BoardFollower, request: IndexRequest
+    ) -> tuple[list[str], int, int]:
+        """The first ids in scope, how many there are in all, and the newest memory's seq."""
+        # Read first: a memory that is indexed during the search then comes again, and is not lost.
+        ids, total = follower.index.newest(self._query(follower, request), request.after)
+        newest = (memory_seq(ids[0]) or 0) if ids else 0
+        if request.query:
+            found = (match.id for match in await self._search(follower, request))
+            ids = [id for id in found if (memory_seq(id) or MAX_SEQ) > request.after]
+            total = len(ids)
+        return ids, total, newest
 
     async def _vote(self, request: IndexRequest) -> str:
         vote, embedder = FeedbackVote(request.helpful, digest(request.query)), self._model.embedder

@@ -25,7 +25,7 @@ class IndexerOptions(BaseModel):
 class IndexRequest(BaseModel):
     number: int = 0
     """Matches a reply to its request. 0 asks for no reply."""
-    work: Literal["follow", "search", "vote", "status", "links"]
+    work: Literal["follow", "search", "vote", "status", "links", "context"]
     board: str
     rights: Rights
     query: str = ""
@@ -36,9 +36,15 @@ class IndexRequest(BaseModel):
     at: int | None = None
     tz: str | None = None
     helpful: bool = False
+    unconfirmed: bool = False
+    """Also search the topics that are neither promoted nor contested."""
+    after: int = 0
+    """For `context`: only memories after this seq."""
 
     @property
     def wants_findings(self) -> bool:
+        if self.work == "context":
+            return self.unconfirmed
         return self.work == "search" and self.namespace in (None, SHARED)
 
 

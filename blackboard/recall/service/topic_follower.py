@@ -6,16 +6,18 @@ from itertools import islice
 from blackboard.model.fields import MAX_SEQ
 from blackboard.model.memories import FINDING_PREFIX
 from blackboard.model.rights import SHARED
+from blackboard.model.topics.sections import Section
 from blackboard.model.values import TOPIC_ID_CHARS, topic_id
 from blackboard.recall.feedback import FeedbackVote
-from blackboard.recall.findings import entry_for_topic, is_recallable, rows_to_read
+from blackboard.recall.findings import UNCONFIRMED, entry_for_topic, is_recallable, rows_to_read
 from blackboard.recall.index import Index
 from blackboard.recall.service.backlog import EmbeddingBacklog
 from namespaces.board_store import BoardStore
-from namespaces.stores import findings, recall, topics
+from namespaces.stores import findings, recall, topic_sections, topics
 
 _TOPIC_BATCH = 32
 _LOG_BATCH = 250
+_UNCONFIRMED_SECTIONS = Section.LEAD, Section.RULED_OUT
 
 
 class TopicFollower:
@@ -27,6 +29,8 @@ class TopicFollower:
         self._seq: int | None = None
         """How far the log is read. None until a scan of all topics begins."""
         self._scanned_to: str | None = None
+        self._change: int | None = None
+        """The commit up to which unconfirmed topics are read. None until a search wants them."""
         self._erasures = 0
         self._dirty: dict[str, None] = {}
 
@@ -35,6 +39,14 @@ class TopicFollower:
         if past and not self._past:
             self._past, self._seq = True, None
         self._enabled = True
+
+    async def find_unconfirmed(self) -> None:
+        """Notes the unconfirmed topics that have changed. No event tells of them."""
+        last = await topic_sections.last_change(self._board) or 0
+        since = self._change if self._change is not None and self._change <= last else 0
+        changed = await topic_sections.changed(self._board, _UNCONFIRMED_SECTIONS, since, MAX_SEQ)
+        self._dirty.update(dict.fromkeys(changed.ids))
+        self._change = last
 
     def has_reached(self, head: int) -> bool:
         caught_up = self._seq is not None and self._seq >= head
@@ -46,7 +58,7 @@ class TopicFollower:
             self._erasures = (await recall.topic_entries(self._board, head, 1)).erasures
             self._seq, self._scanned_to = head, ""
             known = (id for id in self._index if id.startswith(FINDING_PREFIX))
-            self._dirty = dict.fromkeys(id.removeprefix(FINDING_PREFIX) for id in known)
+            self._dirty |= dict.fromkeys(id.removeprefix(FINDING_PREFIX) for id in known)
         elif self._dirty:
             await self._read(ids := list(islice(self._dirty, _TOPIC_BATCH)))
             for id in ids:
@@ -82,13 +94,15 @@ class TopicFollower:
             topic = found.get(id)
             is_current = topic is not None and bool(topic.promoted or topic.contested)
             self._backlog.discard([FINDING_PREFIX + id])
-            if topic is None or not (is_current or self._past):
+            is_searched = is_current or self._change is not None
+            if topic is None or not (is_searched or self._past):
                 self._index.remove(FINDING_PREFIX + id)
                 continue
-            self._index.add(entry := entry_for_topic(id, topic))
+            namespace = SHARED if is_current else UNCONFIRMED
+            self._index.add(entry := entry_for_topic(id, topic, namespace))
             self._index.set_votes(entry.id, list(map(FeedbackVote.decode, votes)))
-            if is_current:
-                current.append((SHARED, entry))
+            if is_searched:
+                current.append((namespace, entry))
             else:
                 # Matches any past moment but not the present. The gateway checks each such hit.
                 self._index.retire(entry.id, MAX_SEQ + 1)

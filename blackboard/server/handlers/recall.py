@@ -39,7 +39,9 @@ def _to_hit(memory: StoredMemory, duplicates: dict[int, StoredMemory]) -> Hit:
     )
 
 
-async def current_hits(call: Call, ids: set[str], at: int | None) -> dict[str, Hit]:
+async def current_hits(
+    call: Call, ids: set[str], at: int | None, *, unconfirmed: bool = False
+) -> dict[str, Hit]:
     """Returns those of the memories and findings that are current and that the caller may read."""
     found = await memories.fetch(call.board, [seq for id in ids if (seq := memory_seq(id))])
     visible = [m for m in found.values() if m.is_current(at) and call.rights.may_read(m.namespace)]
@@ -48,7 +50,10 @@ async def current_hits(call: Call, ids: set[str], at: int | None) -> dict[str, H
     topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
     if topic_ids := [id for id in topic_ids if len(id) == TOPIC_ID_CHARS and id.isascii()]:
         topics = await findings.read(call.board, topic_ids, at, choose=rows_to_read)
-        hits += filter(None, (hit_for_topic(id, topic) for id, topic in topics.items()))
+        hits += filter(
+            None,
+            (hit_for_topic(id, topic, unconfirmed=unconfirmed) for id, topic in topics.items()),
+        )
     return {hit.id: hit for hit in hits}
 
 
@@ -71,9 +76,10 @@ async def recall(call: Call, request: Recall) -> list[Hit]:
         namespace=request.namespace,
         at=at,
         tz=request.tz,
+        unconfirmed=request.unconfirmed,
     )
     ids = {part["id"] for match in matches for part in (match, *match["path"])}
-    records = await current_hits(call, ids, at)
+    records = await current_hits(call, ids, at, unconfirmed=request.unconfirmed)
     hits = [
         records[match["id"]].model_copy(
             update={
@@ -94,7 +100,7 @@ def _to_hop(record: Hit, link: dict[str, Any]) -> Hop:
 
 @router.handles(Feedback)
 async def feedback(call: Call, request: Feedback) -> None:
-    hit = (await current_hits(call, {request.id}, None)).get(request.id)
+    hit = (await current_hits(call, {request.id}, None, unconfirmed=True)).get(request.id)
     if hit is None:
         raise NotFound(
             f'The board "{call.board.name}" has no current memory or finding "{request.id}". '

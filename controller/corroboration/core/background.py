@@ -9,6 +9,7 @@ from pydantic import Field
 # These two texts are stored in Redis, and the gateway matches `REWEIGHING`. Do not reword them.
 REWEIGHING = "weighing topics under a changed policy"
 REFITTING = "learning which sources to trust"
+LISTING = "indexing stored topics"
 
 MIN_REFIT_SAMPLES = 8
 _MIN_REFIT_GROWTH = 0.02
@@ -37,6 +38,8 @@ class BackgroundWork:
     """Identifies the config file's policies."""
     indexed: bool = False
     """Every topic is in its attribute's index, also those stored before there was one."""
+    listing: str | None = ""
+    """The last topic put in the index of sections, while some that predate it are left."""
 
     @property
     def is_refit_due(self) -> bool:
@@ -52,6 +55,8 @@ class BackgroundWork:
     def describe(self) -> str | None:
         if self.reweighing is not None:
             return REWEIGHING
+        if self.listing is not None:
+            return LISTING
         return REFITTING if self.reranking is not None or self.is_refit_due else None
 
 

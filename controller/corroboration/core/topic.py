@@ -48,7 +48,7 @@ class LogPoint(NamedTuple):
 class TopicState(GroupedVotes):
     """It follows from what is stored, so evicting and loading it changes no result."""
 
-    __slots__ = ("_weighted", "attribute", "rates", "totals", "untallied")
+    __slots__ = ("_weighted", "attribute", "rates", "subject", "totals", "untallied")
 
     def __init__(
         self,
@@ -60,6 +60,8 @@ class TopicState(GroupedVotes):
     ) -> None:
         super().__init__(rules, version, votes, content)
         self.attribute = attribute
+        self.subject = ""
+        """For the index of subjects. The cache sets it, if the topic has a record left."""
         self.rates = DEFAULT_RATES
         """Of its attribute, for lists. The updater sets them before each change."""
         self.totals: RunningTotals | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.sections import differ_to_a_reader
 from blackboard.model.topics.versions import (
     ALIKE,
     HAS_COMMANDS,
@@ -48,6 +49,8 @@ class TopicChanges:
     """The topic and seq of each observation that added a finding beside another."""
     added_votes: int = 0
     new_topics: list[str] = field(default_factory=list)
+    news: set[str] = field(default_factory=set)
+    """The topics that a reader would find changed."""
     deadlines: dict[str, int | None] = field(default_factory=dict)
     """When each topic stops waiting for its quorum, where that has changed."""
     # Changes to stored indexes: a member's new record or score, or None to remove it.
@@ -87,6 +90,7 @@ class TopicUpdater:
             changes.added_votes += 1
             changes.versions.append(encode(id, topic.version))
             changes.new_topics.append(id)
+            changes.news.add(id)
             return
         old = topic.version if topic.untallied else self._begin(id, topic)
         before, at, put_off = len(topic.votes), LogPoint(vote.seq, time), topic.untallied
@@ -216,6 +220,8 @@ class TopicUpdater:
         changes.versions.append(encode(id, new, old))
         if is_news and (new.record.lists or old.record.lists):
             self.sets.count_change(id[SUBJECT_ID_CHARS:], old.record.lists, new.record.lists)
+        if is_news or differ_to_a_reader(old, new):
+            changes.news.add(id)
         if not old.number:
             changes.new_topics.append(id)
         if (new.flags ^ old.flags) & ALIKE:

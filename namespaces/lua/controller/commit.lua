@@ -3,6 +3,7 @@
 -- ARGV: one JSON object; see commits.py.
 -- Returns: '' or why nothing was written.
 -- include: log log_reader lease revisions size tasks held_tasks
+-- include: topic_sections
 -- flags: allow-oom
 
 local commit = cjson.decode(ARGV[1])
@@ -26,6 +27,7 @@ for _, write in ipairs(commit.writes) do
   local command, key, arguments = unpack(write)
   call_chunked(command, KEYS[DECLARED + key], arguments)
 end
+list_topics(commit.listed, commit.number + 1)
 for _, timer in ipairs(commit.fired) do pop_due_timer(unpack(timer)) end
 for _, timer in ipairs(commit.timers) do
   local kind, id, due = unpack(timer)

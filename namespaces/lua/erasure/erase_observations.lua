@@ -1,15 +1,15 @@
 -- Erases observations, and tells the controller which topics to recompute.
 -- ARGV: the write header, and a JSON array of [seq, subject id, attribute id, value key or '' if
---   private, dedup key or ''].
+--   private, dedup key or '', subject].
 -- Returns: the number erased.
 -- keys: observations observation_ends observations_by_subject standing marks
--- include: write memories revisions
+-- include: write memories revisions topic_sections
 -- flags: allow-oom
 
 return write_once(function()
   local count, topics, seqs = 0, {}, {}
   for _, row in ipairs(cjson.decode(ARGV[2])) do
-    local number, subject, attribute, value, dedup_key = unpack(row)
+    local number, subject, attribute, value, dedup_key, subject_name = unpack(row)
     local seq, suffix, topic = int(number), padded(number), subject .. attribute
     local bytes = redis.call('HSTRLEN', K.observations, seq)
     if bytes > 0 then
@@ -25,6 +25,7 @@ return write_once(function()
       add_bytes(-bytes - OBSERVATION_BYTES)
       count = count + 1
       if value ~= '' then
+        unlist_subject(topic, subject_name)
         if not seqs[topic] then topics[#topics + 1], seqs[topic] = topic, {} end
         table.insert(seqs[topic], seq)
       end

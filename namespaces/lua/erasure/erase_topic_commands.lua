@@ -1,7 +1,7 @@
 -- Erases rulings, merges and questions, and tells the controller which topics to recompute.
--- ARGV: the write header, and a JSON array of [seq, topic id].
+-- ARGV: the write header, and a JSON array of [seq, topic id, subject].
 -- keys: directives directives_by_topic ask_endings
--- include: write memories revisions
+-- include: write memories revisions topic_sections
 -- flags: allow-oom
 
 return write_once(function()
@@ -13,6 +13,7 @@ return write_once(function()
       redis.call('ZREM', K.directives_by_topic, topic .. suffix, topic .. '~' .. suffix)
       add_bytes(-bytes - COMMAND_BYTES)
       redis.call('HDEL', K.ask_endings, topic)
+      unlist_subject(topic, row[3])
       drop_index_data(topic)
       append_event('observation.forgotten', { ref = topic, data = '{"seqs":[' .. seq .. ']}' })
       bump_revision('erasures')

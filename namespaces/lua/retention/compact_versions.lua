@@ -2,7 +2,7 @@
 -- ARGV: the cutoff; then for each topic its id, and '1' if it was empty at the cutoff.
 -- Returns: how many of the topics are done.
 -- keys: lessons tallies topics_by_attribute alike_topics
--- include: cutoff topics memories
+-- include: cutoff topics memories topic_sections
 -- flags: allow-oom
 
 local MEMBER_BYTES, SUBJECT_CHARS, remaining = 110, 16, 2000
@@ -31,6 +31,7 @@ for i = 3, #ARGV, 2 do
       local by_attribute = string.sub(topic, SUBJECT_CHARS + 1) .. string.sub(topic, 1, SUBJECT_CHARS)
       add_bytes(-redis.call('ZREM', K.topics_by_attribute, by_attribute) * (#topic + MEMBER_BYTES))
       redis.call('ZREM', K.alike_topics, by_attribute)
+      unlist_topic(topic)
       drop_index_data(topic)
     end
     remaining = remaining - #members

@@ -38,3 +38,18 @@ async def test_a_value_past_the_end_of_a_page_was_not_shown(board, team, on_http
                 "findings"
             ]
             assert found["voices"] == (1 if subject == seen["subject"] else 2)
+
+
+async def test_a_lead_is_recalled_as_unconfirmed_and_restating_it_adds_no_voice(
+    board, team, on_http
+):
+    change = "login() now returns Session"
+    await team["a"].observe(**TOPIC, value=change)
+    await board.settle()
+    async with on_http("b") as b, on_http("c") as c:
+        (hit,) = (await b("recall", query="login"))["hits"]
+        assert hit["unconfirmed"] and change in hit["text"]
+        assert f'(unconfirmed) checkout cause: "{change}"' in (await c("context"))["context"]
+        for call in (b, c):
+            await call("observe", **TOPIC, value=change)
+    assert await findings_summary(board) == [(change, "candidate", 1)]

@@ -81,7 +81,7 @@ async def test_two_coding_agents_share_findings_and_claims(server, board, on_htt
         assert [c["subject"] for c in (await cursor("conflicts"))["conflicts"]] == [
             TOPIC["subject"]
         ]
-        await cursor("observe", **TOPIC, value="Clock skew", confidence=0.8)
+        await cursor("observe", **TOPIC, value="Clock skew", confidence=0.8, origin="ntpq")
         received = await claude("subscribe", types=["finding.promoted"], after=start)
         assert [event["value"] for event in received["events"]] == ["clock skew"]
         best = (await cursor("topic", **TOPIC))["findings"][0]

@@ -1,0 +1,109 @@
+"""Gives the board as text for a prompt, and records the values that it shows."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from blackboard.model.context import lines
+from blackboard.model.context.fitting import Selection
+from blackboard.model.context.lines import DETAILS, Detail, Entry
+from blackboard.model.memories import FINDING_PREFIX, memory_seq
+from blackboard.model.operations.context import BoardContext, ReadContext
+from blackboard.model.operations.shown import sides_shown
+from blackboard.model.parts import source_name
+from blackboard.model.patterns import matches
+from blackboard.model.token_counts import estimate_tokens
+from blackboard.model.values import VALUE_KEY_CHARS, fold_text, value_key
+from blackboard.server.context import Call
+from blackboard.server.context_scope import Scope, find_scope
+from blackboard.server.handlers.shown import record_shown
+from blackboard.server.router import Router
+from namespaces.stores import findings, memories
+from namespaces.stores.shown import ShownKey
+
+router = Router()
+
+_MAX_TOKENS = 200_000
+_MAX_LISTED = 1000
+_MIN_ENTRY_TOKENS = 10
+_USUAL_ENTRY_TOKENS = 50
+_MIN_PAGE, _MAX_PAGE = 10, 50
+_SEPARATORS = re.compile(r"[\s_-]+")
+
+_Writer = Callable[[Detail], Entry]
+
+
+@router.handles(ReadContext)
+async def read_context(call: Call, request: ReadContext) -> BoardContext:
+    await call.caught_up()
+    budget = min(request.budget, _MAX_TOKENS, call.limits.message_bytes // 64)
+    scope = await find_scope(call, request, _MAX_LISTED + budget // _MIN_ENTRY_TOKENS)
+    selection, gone, done = Selection(budget), set[str](), 0
+    while done < len(scope.ids) and not selection.is_full:
+        size = min(_MIN_PAGE + selection.left // _USUAL_ENTRY_TOKENS, _MAX_PAGE)
+        page, done = scope.ids[done : done + size], done + size
+        writers = await _load(call, page, scope, request.blind)
+        gone.update(id for id in page if id not in writers)
+        for id in page:
+            if id in writers and not selection.is_full:
+                selection.offer(map(writers[id], DETAILS))
+    total = max(scope.total, len(scope.ids)) - len(gone)
+    text, entries = selection.finish(total), selection.entries
+    if not request.peek:
+        source = source_name(call.rights.name, request.speaking_as)
+        await record_shown(call, source, _shown_keys(entries, source))
+    citations, left_out = [entry.id for entry in entries], total - len(entries)
+    accounted = gone.union(citations)
+    missing = [id for id in scope.ids if id not in accounted][:_MAX_LISTED]
+    if left_out > len(missing):
+        missing.append(f"and {left_out - len(missing):,} more")
+    return BoardContext(
+        text=text,
+        tokens=estimate_tokens(text),
+        citations=citations,
+        omitted=[*(entry.id for entry in entries if entry.is_cut), *missing],
+        left_out=left_out,
+        cursor=str(scope.cursor),
+    )
+
+
+async def _load(
+    call: Call, ids: Sequence[str], scope: Scope, blind: Sequence[str]
+) -> dict[str, _Writer]:
+    """How to write each of these that still exists, and that the caller may read."""
+    writers: dict[str, _Writer] = {}
+    seqs = {seq: id for id in ids if (seq := memory_seq(id))}
+    for seq, memory in (await memories.fetch(call.board, list(seqs))).items():
+        if memory.is_current() and call.rights.may_read(memory.namespace):
+            writers[seqs[seq]] = partial(lines.memory_entry, memory.public())
+    topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
+    for id in scope.withdrawn.keys() & topic_ids:
+        writers[FINDING_PREFIX + id] = partial(lines.withdrawn_entry, id, scope.withdrawn[id])
+    found = await findings.read(call.board, topic_ids, choose=lambda version: version.rows)
+    hidden = list(map(_loosely, blind))
+    for id, topic in found.items():
+        is_hidden = any(_covers(pattern, _loosely(topic.attribute)) for pattern in hidden)
+        write = lines.hidden_entry if is_hidden else lines.topic_entry
+        writers[FINDING_PREFIX + id] = partial(write, id, topic)
+    return writers
+
+
+def _loosely(name: str) -> str:
+    """Hiding too much is the lesser harm, so `root_cause` also hides `Root Cause`."""
+    return _SEPARATORS.sub("", fold_text(name))
+
+
+def _covers(pattern: str, attribute: str) -> bool:
+    """An object's name hides its fields too."""
+    return matches(pattern, attribute) or matches(f"{pattern}.*", attribute)
+
+
+def _shown_keys(entries: Sequence[Entry], source: str) -> Iterator[ShownKey]:
+    """What the source itself says is no news to it."""
+    for entry in entries:
+        topic = entry.id.removeprefix(FINDING_PREFIX)
+        for finding in entry.findings:
+            own = {each.refutes for each in finding.observations if each.source == source}
+            for refutes in set(sides_shown(finding)) - own:
+                yield ShownKey(topic, value_key(finding.value), refutes)
+                yield ShownKey(topic, finding.id[-VALUE_KEY_CHARS:], refutes)

@@ -1,0 +1,94 @@
+"""Finds and counts topics by section, subject and last change, without reading them.
+
+| Key | Holds |
+|---|---|
+| `topic_changes` | topic ids, scored `section × 2⁴⁸ + the number of the commit that last changed it` |
+| `topic_subjects` | `<section><subject>NUL<topic id>` of each topic that has findings |
+"""  # noqa: E501
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pydantic_core import from_json
+
+from blackboard.model.patterns import literal_parts, matcher
+from blackboard.model.topics.sections import Section
+from blackboard.model.values import TOPIC_ID_CHARS
+from namespaces.board_store import BoardStore
+from namespaces.redis.keys import starting_with
+
+_CHANGES_PER_SECTION = 2**48
+_PAGE_SIZE = 2000
+
+WITH_FINDINGS = (Section.CONFLICT, Section.PROMOTED, Section.LEAD, Section.RULED_OUT)
+
+
+class Listed(NamedTuple):
+    ids: list[str]
+    """The first of them: by section, and then the last changed first."""
+    total: int
+
+
+async def last_change(board: BoardStore) -> int | None:
+    """The number of the controller's last commit, or None while it is listing stored topics."""
+    (commits, cursor), work = await asyncio.gather(
+        board.read("HMGET", "meta", "commits", "cursor"),
+        board.read("HGET", "corroboration", "agenda"),
+    )
+    is_listing = int(cursor or 0) and from_json(work or b"{}").get("listing", "") is not None
+    return None if is_listing else int(commits or 0)
+
+
+async def changed(board: BoardStore, sections: Sequence[Section], since: int, limit: int) -> Listed:
+    """The topics of these sections that a commit after `since` has changed."""
+    ids: list[str] = []
+    total = 0
+    for section in sections:
+        start = section * _CHANGES_PER_SECTION
+        low, high = start + since + 1, start + _CHANGES_PER_SECTION - 1
+        total += (count := await board.read("ZCOUNT", "topic_changes", low, high))
+        if count and len(ids) < limit:
+            page = "LIMIT", 0, limit - len(ids)
+            found = await board.read("ZREVRANGEBYSCORE", "topic_changes", high, low, *page)
+            ids += map(bytes.decode, found)
+    return Listed(list(dict.fromkeys(ids)), total)
+
+
+async def changes_of(board: BoardStore, ids: Sequence[str]) -> dict[str, int]:
+    """The number of the commit that last changed each of these topics."""
+    scores = await board.read("ZMSCORE", "topic_changes", *ids) if ids else []
+    pairs = zip(ids, scores, strict=True)
+    return {id: int(float(score)) % _CHANGES_PER_SECTION for id, score in pairs if score}
+
+
+async def of_subjects(board: BoardStore, pattern: str, since: int, limit: int) -> Listed:
+    """Like `changed`, for the subjects that match. It reads those that start as the pattern does.
+
+    If more than a page match, the last changed are chosen from the first subjects in order.
+    """
+    start, *rest = literal_parts(pattern)
+    all_match, is_match = rest in ([], [""]) and not since, matcher(pattern)
+    ids: list[str] = []
+    total = 0
+    for section in WITH_FINDINGS:
+        low, high = starting_with(f"{section:d}{start}" + ("" if rest else "\0"))
+        if all_match:
+            total += await board.read("ZLEXCOUNT", "topic_subjects", low, high)
+        found: dict[str, int] = {}
+        while (has_room := len(ids) + len(found) < limit) or not all_match:
+            page = await board.read(
+                "ZRANGEBYLEX", "topic_subjects", low, high, "LIMIT", 0, _PAGE_SIZE
+            )
+            members = map(bytes.decode, page)
+            own = [m[-TOPIC_ID_CHARS:] for m in members if is_match(m[1 : -TOPIC_ID_CHARS - 1])]
+            if has_room or since:
+                news = {id: at for id, at in (await changes_of(board, own)).items() if at > since}
+                found |= news if has_room else {}
+                own = list(news)
+            total += 0 if all_match else len(own)
+            if len(page) < _PAGE_SIZE:
+                break
+            low = b"(" + page[-1]
+        ids += sorted(found, key=lambda id: -found[id])
+    return Listed(list(dict.fromkeys(ids))[:limit], total)
