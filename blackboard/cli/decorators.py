@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import click
 
+from blackboard.cli.startup import importing
+
 if TYPE_CHECKING:
     from blackboard.client.board import Board
 
@@ -67,7 +69,8 @@ class Target:
             os.environ["BLACKBOARD_TOKEN"] = self.token
 
     def connect(self) -> AbstractAsyncContextManager[Board]:
-        from blackboard.client.board import connect
+        with importing():
+            from blackboard.client.board import connect
 
         self.export()
         board = "default" if self.board is None else self.board

@@ -17,6 +17,7 @@ from blackboard.cli.decorators import (
     json_option,
 )
 from blackboard.cli.output import Styled
+from blackboard.cli.startup import importing
 
 if TYPE_CHECKING:
     from blackboard.client.board import Board
@@ -89,10 +90,11 @@ def run(target: Target, paths: tuple[str, ...], names: tuple[str, ...]) -> None:
     Ctrl-C or SIGTERM lets running tasks finish, or requeues them. --board moves every agent
     to that board.
     """
-    import anyio
+    with importing():
+        import anyio
 
-    from blackboard.cli.agent_loader import load_agents
-    from blackboard.client.agents.agent import serve
+        from blackboard.cli.agent_loader import load_agents
+        from blackboard.client.agents.agent import serve
 
     target.export()
     agents = load_agents(paths, names)

@@ -6,6 +6,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.decorators import AS_OPERATOR, Target, command
+from blackboard.cli.startup import importing
 from blackboard.model.errors import Unavailable
 
 
@@ -21,7 +22,8 @@ async def mcp(target: Target, name: str) -> None:
 
     Your editor or coding agent starts this command. The tools have an agent's permissions.
     """
-    from blackboard.integrations.mcp import serve_stdio
+    with importing():
+        from blackboard.integrations.mcp import serve_stdio
 
     agent = replace(target, name=name)
     try:

@@ -9,6 +9,7 @@ import click
 
 from blackboard.cli import output
 from blackboard.cli.decorators import Target, command
+from blackboard.cli.startup import importing
 from blackboard.model.errors import SetupError
 from blackboard.model.local import DEFAULT_HOST, DEFAULT_PORT
 
@@ -106,9 +107,10 @@ def serve(
     Commands and agents on this machine find it, and its admin token, in the data folder.
     """
     require_server_platform()
-    from blackboard._logs import log_as_json
-    from blackboard.client.locator import data_folder
-    from blackboard.server import daemon
+    with importing():
+        from blackboard._logs import log_as_json
+        from blackboard.client.locator import data_folder
+        from blackboard.server import daemon
 
     target.export()
     folder = data_folder()

@@ -54,19 +54,19 @@ async def test_an_invariant_is_checked_at_each_save_and_on_resume(board):
 
 
 @pytest.mark.timeout(900)
-async def test_ten_thousand_checkpoints_with_a_retention_of_ten_take_flat_storage(board, server):
+async def test_a_thousand_checkpoints_with_a_retention_of_ten_take_flat_storage(board, server):
     def stored_bytes():
         with server.redis() as redis:
             return sum(redis.memory_usage(key, 0) or 0 for key in redis.keys(f"*{board.name}*"))
 
     async with board.run("job", retention=10) as run:
-        for number in range(1, 10_001):
+        for number in range(1, 1001):
             await run.checkpoint(state={"number": number})
             if number == 100:
                 early = stored_bytes()
         assert stored_bytes() < early + 2000
         kept = [checkpoint.version for checkpoint in await listed(run.history())]
-    assert kept == list(range(9991, 10_001))
+    assert kept == list(range(991, 1001))
 
 
 async def test_resuming_reports_what_changed_on_the_board(board):

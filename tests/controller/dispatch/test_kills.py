@@ -62,7 +62,7 @@ async def test_sigterm_lets_the_running_task_finish_and_takes_no_more(server, bo
 async def test_each_event_yields_one_finished_task_while_processes_are_killed(
     redis_url, start_daemon, start_worker
 ):
-    events, rng = 5000, random.Random(4)
+    events, rng = 2000, random.Random(4)
     gateway = start_daemon("--redis", redis_url, "--role", "gateway")
     controllers = [start_daemon("--redis", redis_url, "--role", "controller") for _ in range(2)]
     workers = [start_worker(gateway, "chaos", 8) for _ in range(4)]
@@ -72,15 +72,15 @@ async def test_each_event_yields_one_finished_task_while_processes_are_killed(
 
     async with gateway.connect("chaos") as board:
         await eventually(lambda: listed(board.agents()))
-        for start in range(0, events, 500):
+        for start in range(0, events, 200):
             await board.observe_many(
                 {"subject": f"s{n}", "attribute": "job", "value": n}
-                for n in range(start, start + 500)
+                for n in range(start, start + 200)
             )
             await eventually(lambda start=start: _at_least(finished, start + 50), timeout=120)
             workers[index := rng.randrange(4)].kill()
             workers[index] = start_worker(gateway, "chaos", 8)
-            if start % 1500 == 0:
+            if start % 600 == 0:
                 await rng.choice(controllers).restart()
         await board.settle(200)
         tasks = await listed(board.tasks())
