@@ -64,8 +64,8 @@ from blackboard.model.runs import (
     Suppression,
 )
 from blackboard.model.spending import Spending, SpendingKind
-from blackboard.model.webhooks import NewWebhook, Webhook
 from blackboard.model.token_counts import TokenCounter, estimate_tokens
+from blackboard.model.webhooks import NewWebhook, Webhook
 
 __all__ = ["Board", "Claim", "Record", "Records", "Run", "Subscription", "Task", "connect"]
 

@@ -169,7 +169,7 @@ export interface Operations {
    */
   export_recallable: { params: ExportRecallable; result: Page<Recallable> };
   /** Returns a page of the rows of one part of the snapshot, as base64 pairs. Roles: admin. */
-  export_rows: { params: ExportRows; result: Page<[string, string]> };
+  export_rows: { params: ExportRows; result: StoredRows };
   /**
    * Records whether a hit helped. That ranks it higher or lower for similar queries. Roles:
    * agent, operator, admin.
@@ -3036,6 +3036,13 @@ export interface StoredRecord {
   stages: { [key: string]: StageResult };
   /** `forget` has changed its data, so it is due for no stage. */
   erased: boolean;
+}
+
+/** A page of a part's rows, each a field and its value in base64. */
+export interface StoredRows {
+  items: [string, string][];
+  /** Pass it as `page` to get the next page. Null on the last page. */
+  next: string | null;
 }
 
 /**

@@ -17,6 +17,10 @@ Base64 = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]*={0,2}$")]
 StoredRow = tuple[Base64, Base64]
 
 
+class StoredRows(Page[StoredRow]):
+    """A page of a part's rows, each a field and its value in base64."""
+
+
 class Part(Frozen):
     """One Redis key of a snapshot, with its type and its number of rows."""
 
@@ -42,7 +46,7 @@ class BeginExport(Write[Snapshot]):
 
 
 @operation("export_rows", Permission.ADMINISTER)
-class ExportRows(Request[Page[StoredRow]]):
+class ExportRows(Request[StoredRows]):
     """Returns a page of the rows of one part of the snapshot, as base64 pairs."""
 
     transfer: LeaseToken

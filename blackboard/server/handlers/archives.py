@@ -37,11 +37,11 @@ async def begin_export(call: Call, request: ops.BeginExport) -> ops.Snapshot:
 
 
 @router.handles(ops.ExportRows)
-async def export_rows(call: Call, request: ops.ExportRows) -> Page[ops.StoredRow]:
+async def export_rows(call: Call, request: ops.ExportRows) -> ops.StoredRows:
     await archives.renew(call.board, request.transfer)
     rows, next_page = await archives.rows(call.board, request.part, request.page)
     await archives.renew(call.board, request.transfer)
-    return Page[ops.StoredRow](items=[(_base64(a), _base64(b)) for a, b in rows], next=next_page)
+    return ops.StoredRows(items=[(_base64(a), _base64(b)) for a, b in rows], next=next_page)
 
 
 @router.handles(ops.ExportRecallable)
