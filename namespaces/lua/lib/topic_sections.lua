@@ -20,7 +20,10 @@ end
 -- Erases the subject's name. The controller lists it again if the topic still has findings.
 local function unlist_subject(topic, subject)
   local section = section_at(redis.call('ZSCORE', K.topic_changes, topic))
-  if section then drop_subject_member(section, subject, topic) end
+  if not section then return end
+  drop_subject_member(section, subject, topic)
+  local shift = (WITHDRAWN_SECTION - section) * CHANGES_PER_SECTION
+  redis.call('ZINCRBY', K.topic_changes, int(shift), topic)
 end
 
 local function unlist_topic(topic)
@@ -29,7 +32,7 @@ end
 
 -- Records that commit `number` changed these topics. A row is [topic id, section, subject].
 local function list_topics(rows, number)
-  local ids, changes, scores, bytes = {}, {}, {}, 0
+  local ids, changes, added, scores, bytes = {}, {}, {}, {}, 0
   for index, row in ipairs(rows) do ids[index] = row[1] end
   for section = 0, WITHDRAWN_SECTION do
     scores[section] = int(section * CHANGES_PER_SECTION + number)
@@ -39,12 +42,14 @@ local function list_topics(rows, number)
     local old = section_at(score)
     if not old then bytes = bytes + SECTION_MEMBER_BYTES end
     if old and old ~= section then drop_subject_member(old, subject, topic) end
-    if section ~= WITHDRAWN_SECTION and subject ~= '' then
-      local added = redis.call('ZADD', K.topic_subjects, '0', subject_member(section, subject, topic))
-      bytes = bytes + added * (#subject + SECTION_MEMBER_BYTES)
+    if old ~= section and section ~= WITHDRAWN_SECTION and subject ~= '' then
+      added[#added + 1] = '0'
+      added[#added + 1] = subject_member(section, subject, topic)
+      bytes = bytes + #subject + SECTION_MEMBER_BYTES
     end
     changes[2 * index - 1], changes[2 * index] = scores[section], topic
   end
   call_chunked('ZADD', K.topic_changes, changes)
+  call_chunked('ZADD', K.topic_subjects, added)
   if bytes > 0 then add_bytes(bytes) end
 end
