@@ -46,6 +46,7 @@ from blackboard.model.observations import Observation
 from blackboard.model.operations.archives import HeldItem, HeldWork
 from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
+from blackboard.model.premises import FindingRef
 from blackboard.model.reports import Report
 from blackboard.model.retry_after import RetryAfter
 from blackboard.model.rights import Role, RunAccess, Token
@@ -300,14 +301,15 @@ class Board(SyncHandle, wraps=blackboard.Board):
         self, subject: str, attribute: str, value: Any, *, question: str | None = None,
         confidence: float | None = None, note: str | None = None, namespace: str | None = None,
         evidence: Iterable[Any] = (), origin: str | None = None, cites: Iterable[str] = (),
-        refutes: bool = False, observed_at: datetime | None = None,
-        ttl: float | timedelta | None = None, idempotency_key: str | None = None,
+        given: Iterable[FindingRef] = (), refutes: bool = False,
+        observed_at: datetime | None = None, ttl: float | timedelta | None = None,
+        idempotency_key: str | None = None,
     ) -> Observation:
         """Records that `subject`'s `attribute` is `value`, and returns once that is on disk."""
         return self._run(
             self._target.observe, subject, attribute, value, question=question,
             confidence=confidence, note=note, namespace=namespace, evidence=evidence, origin=origin,
-            cites=cites, refutes=refutes, observed_at=observed_at, ttl=ttl,
+            cites=cites, given=given, refutes=refutes, observed_at=observed_at, ttl=ttl,
             idempotency_key=idempotency_key,
         )
 
@@ -344,26 +346,29 @@ class Board(SyncHandle, wraps=blackboard.Board):
         self, subject: str, attribute: str, items: Iterable[Any], *,
         confidence: float | None = None, question: str | None = None, note: str | None = None,
         namespace: str | None = None, evidence: Iterable[Any] = (), origin: str | None = None,
-        cites: Iterable[str] = (), observed_at: datetime | None = None,
-        ttl: float | timedelta | None = None, idempotency_key: str | None = None,
+        cites: Iterable[str] = (), given: Iterable[FindingRef] = (),
+        observed_at: datetime | None = None, ttl: float | timedelta | None = None,
+        idempotency_key: str | None = None,
     ) -> Observation:
         """Records everything that this source found, and replaces its last list."""
         return self._run(
             self._target.observe_set, subject, attribute, items, confidence=confidence,
             question=question, note=note, namespace=namespace, evidence=evidence, origin=origin,
-            cites=cites, observed_at=observed_at, ttl=ttl, idempotency_key=idempotency_key,
+            cites=cites, given=given, observed_at=observed_at, ttl=ttl,
+            idempotency_key=idempotency_key,
         )
 
     def observe_fields(
         self, subject: str, attribute: str, obj: Any, *, confidence: float | None = None,
         note: str | None = None, namespace: str | None = None, evidence: Iterable[Any] = (),
-        origin: str | None = None, cites: Iterable[str] = (), observed_at: datetime | None = None,
-        ttl: float | timedelta | None = None, idempotency_key: str | None = None,
+        origin: str | None = None, cites: Iterable[str] = (), given: Iterable[FindingRef] = (),
+        observed_at: datetime | None = None, ttl: float | timedelta | None = None,
+        idempotency_key: str | None = None,
     ) -> list[Observation]:
         """Records each field of an object on its own topic, `attribute.field`: all, or none."""
         return self._run(
             self._target.observe_fields, subject, attribute, obj, confidence=confidence, note=note,
-            namespace=namespace, evidence=evidence, origin=origin, cites=cites,
+            namespace=namespace, evidence=evidence, origin=origin, cites=cites, given=given,
             observed_at=observed_at, ttl=ttl, idempotency_key=idempotency_key,
         )
 
@@ -419,6 +424,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def trends(self, subject: str, attribute: str, *, points: int = 200) -> list[Trend]:
         """Reads how the confidence in a topic's leading values changed over time."""
         return self._run(self._target.trends, subject, attribute, points=points)
+
+    def dependants(self, finding: FindingRef) -> Iterator[Finding]:
+        """Lists the findings that rest directly on this one, whatever their status."""
+        return self._run(self._target.dependants, finding)
 
     def ask(
         self, subject: str, attribute: str, *, question: str | None = None, details: Any = None,
@@ -622,7 +631,7 @@ class Board(SyncHandle, wraps=blackboard.Board):
         namespace: str | None = None, key: str | None = None, if_version: int | None = None,
         entities: Iterable[str] = (),
         relations: Iterable[Sequence[str] | Mapping[str, str] | Relation] = (),
-        evidence: Iterable[Any] = (), thread: str | None = None,
+        evidence: Iterable[Any] = (), given: Iterable[FindingRef] = (), thread: str | None = None,
         observed_at: datetime | None = None, ttl: float | timedelta | None = None,
         idempotency_key: str | None = None,
     ) -> Memory:
@@ -630,7 +639,8 @@ class Board(SyncHandle, wraps=blackboard.Board):
         return self._run(
             self._target.remember, text, title=title, kind=kind, namespace=namespace, key=key,
             if_version=if_version, entities=entities, relations=relations, evidence=evidence,
-            thread=thread, observed_at=observed_at, ttl=ttl, idempotency_key=idempotency_key,
+            given=given, thread=thread, observed_at=observed_at, ttl=ttl,
+            idempotency_key=idempotency_key,
         )
 
     def remember_many(self, memories: Iterable[Mapping[str, Any]]) -> list[Memory]:

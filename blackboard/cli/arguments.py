@@ -41,6 +41,12 @@ at_option = click.option(
     "--at", type=_AT, help="Read as of a seq (42), a time (2026-03-31T14:05) or an age (10m)."
 )
 
+given_option = click.option(
+    "--given",
+    multiple=True,
+    metavar="ID",
+    help='A finding that it rests on, as "blackboard topic" shows. May be repeated.',
+)
 typed_option = click.option(
     "--typed", is_flag=True, help="Read the value as JSON (7, true, [1, 2]), not as text."
 )

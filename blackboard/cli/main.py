@@ -70,6 +70,7 @@ COMMANDS: dict[str, list[click.Command]] = {
     "Read": [
         findings.conflicts,
         context.context,
+        findings.dependants,
         findings.findings,
         findings.get,
         objects.get_fields,

@@ -16,6 +16,7 @@ from blackboard.client.calls.memories import MemoryCalls
 from blackboard.client.calls.objects import ObjectCalls
 from blackboard.client.calls.observations import ObservationCalls
 from blackboard.client.calls.policies import PolicyCalls
+from blackboard.client.calls.premises import PremiseCalls
 from blackboard.client.calls.questions import QuestionCalls
 from blackboard.client.calls.recall import RecallCalls
 from blackboard.client.calls.rulings import RulingCalls
@@ -39,6 +40,7 @@ class Board(
     ObjectCalls,
     EventCalls,
     FindingCalls,
+    PremiseCalls,
     QuestionCalls,
     PolicyCalls,
     RulingCalls,

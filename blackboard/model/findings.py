@@ -142,6 +142,24 @@ class Finding(Frozen):
     """A ruling promoted it."""
     matched: bool = False
     """A match rule joined several wordings into it. `unmerge` parts them."""
+    given: list[str] = Field(default_factory=list)
+    """The ids of the premises of its `observations`."""
+    fallen: list[str] = Field(default_factory=list)
+    """Those that are not promoted. The observations that rest on them do not count."""
+
+
+class Premise(Frozen):
+    """A finding that others rest on. If it was forgotten or has been deleted, it has only an id."""
+
+    id: str
+    subject: str | None = None
+    attribute: str | None = None
+    value: Any = None
+    status: Status | None = None
+    """None if no current observation or ruling has its value."""
+    given: list[str] = Field(default_factory=list)
+    fallen: list[str] = Field(default_factory=list)
+    """Its own premises, as in `Finding`."""
 
 
 class Wait(Frozen):
@@ -175,6 +193,9 @@ class Topic(Frozen):
     """Sources disagree and nothing is promoted, or later evidence goes against a ruling."""
     similar: list[list[Any]] = Field(default_factory=list)
     """Pairs of values that look like wordings of one thing. A suggestion: see `merge`."""
+    premises: list[Premise] = Field(default_factory=list)
+    """What its findings rest on, nearest first: up to 10 levels, and 10 on each. Only `topic`
+    gives them."""
     why: str = ""
     """The topic's state, and what a promotion still needs, in words."""
     ruling: Ruling | None = None

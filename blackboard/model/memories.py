@@ -13,7 +13,7 @@ Mode = Literal["auto", "text", "vector", "graph"]
 
 _PREFIX = "mem-"
 FINDING_PREFIX = "finding-"
-"""A hit that is a finding has this prefix and its topic's id as its id."""
+"""A finding's hit has this prefix and `Finding.id` as its id. The index uses the topic's id."""
 
 
 class Relation(Frozen):
@@ -44,6 +44,10 @@ class Memory(Frozen):
     thread: str | None = None
     observed_at: datetime
     ttl: float | None = None
+    given: list[str] = Field(default_factory=list)
+    """The ids of its premises. It is recalled only while they are all promoted."""
+    suspended: bool = False
+    """One of its premises is not promoted. It is always false in an event."""
     replaced_by: str | None = None
     """The id of the next version, or of the memory that `improve` merged this one into."""
 

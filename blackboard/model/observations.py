@@ -38,6 +38,8 @@ class Observation(Frozen):
     evidence: list[Any] = Field(default_factory=list)
     origin: str | None = None
     cites: list[str] = Field(default_factory=list)
+    given: list[str] = Field(default_factory=list)
+    """The ids of its premises. It counts only while they are all promoted."""
     refutes: bool = False
     observed_at: datetime
     """When it was true, according to its source. Never later than `time`."""

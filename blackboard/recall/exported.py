@@ -52,14 +52,15 @@ async def search(records: Iterable[Recallable], request: Recall) -> list[Hit]:
             'mode="vector" needs the file to hold vectors, and the model that made them: '
             "install the extra `embeddings`, and name that model in BLACKBOARD_EMBEDDINGS."
         )
-    hits = {record.hit.id: record.hit for record in recallable}
+    hits = {record.entry["id"]: record.hit for record in recallable}
     return [
         hits[match.id].model_copy(
             update={
                 "score": match.score,
                 "path": [
-                    Hop(key=hits[link.id].key, title=hits[link.id].title, **asdict(link))
+                    Hop(key=hit.key, title=hit.title, **asdict(link) | {"id": hit.id})
                     for link in match.path
+                    for hit in [hits[link.id]]
                 ],
             }
         )

@@ -58,7 +58,7 @@ def entry_for_topic(id: str, topic: Topic, namespace: str = SHARED) -> IndexEntr
     )
 
 
-def hit_for_topic(id: str, topic: Topic, *, unconfirmed: bool = False) -> Hit | None:
+def hit_for_topic(topic: Topic, *, unconfirmed: bool = False) -> Hit | None:
     """None unless the topic is promoted or contested, or with `unconfirmed` has a lead."""
     is_lead = not (topic.promoted or topic.contested)
     has_candidate = any(finding.status == "candidate" for finding in topic.findings)
@@ -78,7 +78,7 @@ def hit_for_topic(id: str, topic: Topic, *, unconfirmed: bool = False) -> Hit | 
         text += "\nThis is unconfirmed: it has not been promoted."
     support = [o.id for finding in leading for o in finding.observations if not o.refutes]
     return Hit(
-        id=FINDING_PREFIX + id,
+        id=FINDING_PREFIX + leading[0].id,
         text=text,
         title=topic.subject,
         score=0,

@@ -9,6 +9,7 @@ from blackboard.model.parts import owner_of
 from blackboard.model.settings import CorroborationSettings
 from blackboard.model.spending import NANOS
 from blackboard.model.topics.ask_endings import AskEnding, EndReason
+from blackboard.model.topics.premises import counted
 from controller.corroboration.core.questions import AskLimits, Question
 from controller.corroboration.core.topic import TopicState
 from controller.corroboration.core.updates import TopicChanges
@@ -160,7 +161,8 @@ class OpenQuestions:
         self, id: str, question: Question, topic: TopicState | None, now: int, commit: Commit
     ) -> EndReason | None:
         """Starts a round, or returns why there can be none."""
-        voters = {owner_of(vote.source) for vote in topic.votes} if topic else set()
+        votes = counted(topic.votes, topic.record) if topic else ()
+        voters = {owner_of(vote.source) for vote in votes}
         if not (handlers := self._roster.handlers(ASKED, question.attribute)):
             return "no_agents"
         done = voters | set(question.passed)

@@ -15,9 +15,11 @@ from controller.corroboration.citations import trace_echoes
 from controller.corroboration.core.background import REFITTING, BackgroundWork
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.sets.learning import SetModels
+from controller.corroboration.core.suspended import own_wordings
 from controller.corroboration.core.topic import LogPoint
 from controller.corroboration.core.updates import TopicChanges, TopicUpdater
 from controller.corroboration.core.weights import Weights
+from controller.corroboration.premises import FOLLOWING, PremiseFollower
 from controller.corroboration.questions import OpenQuestions
 from controller.corroboration.refit_job import RefitJob
 from controller.corroboration.roster import ASKED
@@ -48,12 +50,14 @@ class Corroboration:
         self._settings = settings
         self._work = BackgroundWork()
         self._sets = SetModels()
+        self._is_following = False
         self._stored_work: bytes | None = None
         self._attributes: dict[str, str] = {}
         """Names by attribute id, so that reweighing loads only the topics whose policy changed."""
 
     def busy(self) -> str | None:
-        return self._work.describe() or (REFITTING if self._sets.due else None)
+        work = self._work.describe() or (REFITTING if self._sets.due else None)
+        return ", ".join(filter(None, [FOLLOWING, work])) if self._is_following else work
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
         if self._stored_work is None:
@@ -69,6 +73,9 @@ class Corroboration:
             await self._reweigh(self._work.reweighing, at)
         if self._work.listing is not None:
             await self._list_stored(self._work.listing)
+        await self._premises.follow(at)
+        self._premises.store(commit)
+        self._is_following = self._premises.is_busy
 
         changes, self._updater.changes = self._updater.changes, TopicChanges()
         entries = {entry.seq: entry for entry in turn.entries}
@@ -105,6 +112,8 @@ class Corroboration:
         weights = Weights(await topics.weights(board))
         self._updater = TopicUpdater(weights, self._policies, work)
         self._cache = TopicCache(board, self._updater, settings.cached_says)
+        self._premises = PremiseFollower(board, self._cache, self._updater)
+        await self._premises.resume()
         self._refit_job = RefitJob(board, self._cache, self._updater)
         self._set_fit_job = SetFitJob(board, self._cache, self._updater)
         self._sets = await self._set_fit_job.resume()
@@ -120,7 +129,11 @@ class Corroboration:
         commands = await topic_commands.fetch(self._board, seqs)
         added = [e.observation for _, e in relevant if e.observation and e.type == _ADDED]
         echoes.update(await trace_echoes(self._board, added))
-        for id, entry in relevant:
+        await self._premises.begin_turn(ids, added)
+        for index, (id, entry) in enumerate(relevant):
+            if index and updater.changes.moved:
+                last = relevant[index - 1][1]
+                await self._premises.follow(LogPoint(last.seq, last.time))
             stored = entry.observation
             if stored is None or entry.type not in _VOTE_EVENTS:
                 await self._apply_other(id, entry, commands.get(entry.seq), commit)
@@ -138,11 +151,21 @@ class Corroboration:
                     updater.catch_up()
                     echo = topics.with_own_items(echoes.get(entry.seq), topic.own_items(vote))
                     vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
+                elif (vote.shown or stored.restates) and (
+                    own := own_wordings(vote, topic.votes, topic.record)
+                ):
+                    echo = topics.with_own_items(echoes.get(entry.seq), own)
+                    vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
+                if vote.given:
+                    at = LogPoint(entry.seq, entry.time)
+                    updater.set_premises(id, topic, cache.premises(vote.given), at, entry.seq)
                 updater.add_vote(id, topic, vote, entry.time, stored.value)
                 self._questions.on_answer(id, stored.source)
             else:
                 updater.remove_vote(id, topic, vote, LogPoint(entry.seq, entry.time))
         updater.catch_up()
+        if relevant and updater.changes.moved:
+            await self._premises.follow(LogPoint(relevant[-1][1].seq, relevant[-1][1].time))
 
     async def _apply_other(
         self, id: str, entry: LogEntry, command: TopicCommand | None, commit: Commit

@@ -7,6 +7,7 @@ from pydantic_core import from_json
 
 from blackboard.model.findings import Policy
 from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.premises import holds, topic_of
 from blackboard.model.topics.versions import EMPTY_VERSION, HAS_COMMANDS, HAS_RECORD, MANY
 from controller.corroboration.core.grouped_votes import TopicContent
 from controller.corroboration.core.policies import Rules
@@ -124,6 +125,11 @@ class TopicCache:
             if content is not None:
                 self.count_values({id: topic})
 
+    def premises(self, ids: Iterable[str]) -> dict[str, bool]:
+        """Whether each of these premises holds. Their topics must have been loaded."""
+        found = ((id, self._topics.get(topic_of(id))) for id in ids)
+        return {id: holds(id, None if topic is None else topic.version) for id, topic in found}
+
     async def apply_policy(self, id: str, topic: TopicState, at: LogPoint) -> None:
         """Weighs the topic again, as of just before `at`, if its policy has changed."""
         rules = self._rules_for(topic.attribute)
@@ -148,6 +154,10 @@ class TopicCache:
         if many != votes.many:
             # Under `many` a source's earlier values are current too; otherwise only its last.
             votes = await topics.replay(board, id, at.seq - 1, many, self._updater.changes.echoes)
+            if given := {premise for vote in votes for premise in vote.given}:
+                await self.load(set(map(topic_of, given)))
+                self._updater.catch_up()
+                topic.set_fallen([p for p, is_held in self.premises(given).items() if not is_held])
         content, subject = TopicContent(), None
         if cause is not None or topic.wordings is not None or not rules.is_plain:
             answers = list((await observations.fetch(board, [v.seq for v in votes])).values())

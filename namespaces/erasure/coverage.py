@@ -46,6 +46,7 @@ KEPT: dict[str, str] = {
     "observation_blocks observation_ends observations_by_subject marks": "Seqs and hashes.",
     "versions standing superseded conflicts lessons tallies echoes": "Numbers and hashes.",
     "topic_changes topics_by_attribute alike_topics": "Hashes.",
+    "premises dependants premises_by_topic premise_changes": "Seqs and hashes.",
     "shown shown_order": "Times and hashes.",
     "directives_by_topic ask_endings corroboration": "Numbers and hashes.",
     "run_index run_order run_states paces blob_uploads": "Numbers and hashes.",

@@ -18,7 +18,9 @@ from namespaces.stores.writes import encoded
 
 _ERASE = Script("erasure/erase_observations")
 
-_NOT_CONTENT = frozenset({"cites", "refutes", "observed_at", "ttl", "group", "kind", "mark"})
+_NOT_CONTENT = frozenset(
+    {"cites", "given", "refutes", "observed_at", "ttl", "group", "kind", "mark"}
+)
 
 
 async def erase_observations(erasure: Erasure) -> None:

@@ -213,9 +213,12 @@ def _findings(
                 vote.key != row.key and vote.key not in topic.overrides.merges for vote in shown
             )
             singles = sum(not vote.refutes and vote.seq == record_seq(vote.seq) for vote in shown)
+            given = dict.fromkeys(premise for vote in shown for premise in vote.given)
             marks = {
                 "id": id + record.id_of(row.key),
                 "ruled": row.key in ruled,
+                "given": list(given),
+                "fallen": [premise for premise in given if premise in record.fallen],
                 "matched": matched,
                 "left_out": record.lists and max(record.lists - row.votes_for + singles, 0),
             }
@@ -230,7 +233,9 @@ def _finding(
     evidence: _Evidence,
     marks: Mapping[str, Any],
 ) -> Finding:
-    sides = ([vote for vote in shown if vote.refutes is refutes] for refutes in (False, True))
+    fallen = set(marks["fallen"])
+    counted = [vote for vote in shown if fallen.isdisjoint(vote.given)] if fallen else shown
+    sides = ([vote for vote in counted if vote.refutes is refutes] for refutes in (False, True))
     fields = {
         "subject": record.subject,
         "attribute": record.attribute,

@@ -77,7 +77,7 @@ class StoredMemory(NamedTuple):
             return self.ending is None
         return self.seq <= at and (self.ending is None or at < self.ending.seq)
 
-    def public(self) -> Memory:
+    def public(self, *, suspended: bool = False) -> Memory:
         return Memory.model_validate(
             {
                 **self.body,
@@ -87,6 +87,7 @@ class StoredMemory(NamedTuple):
                 "version": self.version,
                 "namespace": self.namespace,
                 "observed_at": from_micros(self.observed_at),
+                "suspended": suspended,
                 "replaced_by": self.ending and memory_id(self.ending.successor),
             }
         )

@@ -62,6 +62,7 @@ class StoredObservation(NamedTuple):
     group: str | None = None
     kind: Kind | Literal["item"] = "value"
     question: str | None = None
+    given: Sequence[str] = ()
     mark: str | None = None
     """Its dedup key, under the stored name."""
     ended: str | None = None
@@ -98,6 +99,7 @@ class StoredObservation(NamedTuple):
             "evidence": list(self.evidence),
             "origin": self.origin,
             "cites": list(self.cites),
+            "given": list(self.given),
             "refutes": self.refutes,
             "observed_at": time if self.observed_at == self.time else from_micros(self.observed_at),
             "ttl": self.ttl,
@@ -234,6 +236,10 @@ class Refused(Exception):
     """The write header said `refused`, and no earlier try had written the rows."""
 
 
+class UnverifiedPremise(Exception):
+    """A premise has no current observation, so only its topic's history can show that it exists."""
+
+
 class PoliciesChanged(Exception):
     """The board's policies are not those that the rows were checked against."""
 
@@ -273,13 +279,14 @@ def prepare(
     group: str | None = None,
     task: str | None = None,
     mark: str | None = None,
+    premises: Sequence[str] = (),
 ) -> PreparedObservation:
     subject, attribute = subject_id(statement.subject), attribute_id(statement.attribute)
     value = observation_key(statement.kind, statement.value)
     if task is not None:
         # A retry of the task gets the same dedup key, even if its other fields differ.
         identity = f"{task} {subject}{attribute}{value} {statement.refutes} {namespace}"
-        mark = digest(identity.encode(), 20)
+        mark = digest((identity + "".join(sorted(premises))).encode(), 20)
     extras = {
         name: given
         for name, given in (
@@ -293,6 +300,7 @@ def prepare(
             ("group", group),
             ("kind", None if statement.kind == "value" else statement.kind),
             ("question", (statement.question or "").strip() or None),
+            ("given", premises or None),
             ("mark", mark),  # Last: `add.lua` reads it from the end of the record.
         )
         if given is not None
@@ -314,6 +322,8 @@ def prepare(
             options["ttl"] = micros(statement.ttl)
         if statement.origin is not None:
             options["has_origin"] = True
+        if premises:
+            options["given"] = premises
         if statement.refutes:
             options["refutes"] = True
     shared_value = "" if is_private(namespace) else value
@@ -357,6 +367,8 @@ def _decode_error(text: bytes) -> Exception | None:
     error = json.loads(text)
     if error["code"] == "refused":
         return Refused()
+    if error["code"] == "unverified_premise":
+        return UnverifiedPremise()
     return TopicFull() if error["code"] == "topic_full" else script_error(error)
 
 

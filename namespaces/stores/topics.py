@@ -204,7 +204,7 @@ def is_echo(stored: StoredObservation) -> bool:
 
 async def echoes(board: BoardStore, stored: Iterable[StoredObservation]) -> dict[int, str]:
     """The records of the echoes among these observations."""
-    refs = [s.seq for s in stored if is_echo(s) or (s.woken_by and s.kind in ("set", "item"))]
+    refs = [s.seq for s in stored if is_echo(s) or s.woken_by or s.restates]
     found = {}
     for start in range(0, len(refs), _PAGE_SIZE):
         some = refs[start : start + _PAGE_SIZE]
@@ -219,18 +219,19 @@ def echo_record(provenance: Provenance, roots: Iterable[str], shown: Iterable[st
 
 
 def with_own_items(echo: str | None, keys: Iterable[str]) -> str:
-    """Adds to a list's record what its source had listed before it was shown it: no echoes."""
+    """Adds to a record what its source had said before it was shown it: no echoes."""
     return " ".join([echo or str(int(Provenance.ORIGINAL)), *(f"!{key}" for key in keys)])
 
 
 def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
     links: tuple[str, ...] = ()
-    provenance, shown = Provenance.ORIGINAL, stored.woken_by
+    provenance, shown, restates = Provenance.ORIGINAL, stored.woken_by, stored.restates
     if echo is not None:
         kind, *roots = echo.split()
         provenance, links = Provenance(int(kind)), tuple(r for r in roots if r[0] not in "=!")
         shown += tuple(root[1:] for root in roots if root[0] == "=")
         shown = tuple(key for key in shown if f"!{key}" not in roots)
+        restates = restates and f"!{stored.key}" not in roots
     if stored.origin is not None:
         links += (link("origin", stored.origin),)
     if stored.group is not None:
@@ -241,8 +242,8 @@ def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
     vote = Vote(
         stored.seq, stored.source, stored.key, stored.confidence, stored.refutes,
         stored.observed_at, number_in(value), stored.group, links,
-        Provenance.REPEATED if stored.restates else provenance, shown,
-        value[:MAX_SIMILAR_CHARS] if type(value) is str else "",
+        Provenance.REPEATED if restates else provenance, shown,
+        value[:MAX_SIMILAR_CHARS] if type(value) is str else "", None, tuple(stored.given),
     )  # fmt: skip
     if stored.kind != "set":
         return vote

@@ -18,6 +18,8 @@ class WriteHeader(TypedDict):
     task: NotRequired[str]
     """The number of the task in which the write is made."""
     lease: NotRequired[str]
+    premises_exist: NotRequired[bool]
+    """For observations: the gateway has found all their premises."""
     atomic: NotRequired[bool]
     """For observations, on separate topics: add all of them or none."""
     part: NotRequired[str]

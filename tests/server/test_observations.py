@@ -34,13 +34,14 @@ async def test_every_value_comes_back_exactly_by_every_path(team):
 
 async def test_every_field_is_kept(team):
     then = datetime(2026, 1, 2, 3, 4, 5, 6, tzinfo=UTC)
+    cited = await team["a"].remember("A lesson")
     fields = {
         "confidence": 0.8,
         "note": "why",
         "namespace": "a/x",
         "evidence": ["https://example.com/1", {"line": 3}],
         "origin": "dashboard",
-        "cites": ["obs-9"],
+        "cites": [cited.id],
         "refutes": True,
         "observed_at": then,
     }

@@ -142,6 +142,11 @@ export interface Operations {
    */
   delete_run: { params: DeleteRun; result: null };
   /**
+   * Lists the findings that have an observation which rests directly on this one. Roles:
+   * viewer, agent, operator, admin.
+   */
+  dependants: { params: ListDependants; result: Page<Finding> };
+  /**
    * Discards a task that is not done. Further writes by its worker are rejected. Roles:
    * operator, admin.
    */
@@ -1316,6 +1321,10 @@ export interface Finding {
   ruled: boolean;
   /** A match rule joined several wordings into it. `unmerge` parts them. */
   matched: boolean;
+  /** The ids of the premises of its `observations`. */
+  given: string[];
+  /** Those that are not promoted. The observations that rest on them do not count. */
+  fallen: string[];
 }
 
 /**
@@ -1729,6 +1738,16 @@ export interface ListConflicts {
   at?: number | string | Date | null;
 }
 
+/** Lists the findings that have an observation which rests directly on this one. */
+export interface ListDependants {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  /** Its id. */
+  finding: string;
+}
+
 /** Findings of every status, topic by topic, and best first within a topic. */
 export interface ListFindings {
   /** The `next` of the previous page. */
@@ -1921,6 +1940,10 @@ export interface Memory {
   thread: string | null;
   observed_at: string;
   ttl: number | null;
+  /** The ids of its premises. It is recalled only while they are all promoted. */
+  given: string[];
+  /** One of its premises is not promoted. It is always false in an event. */
+  suspended: boolean;
   /** The id of the next version, or of the memory that `improve` merged this one into. */
   replaced_by: string | null;
 }
@@ -2008,6 +2031,8 @@ export interface NewMemory {
   /** Its offset from UTC decides on which day a recall finds it. */
   observed_at?: string | Date | null;
   ttl?: number | null;
+  /** Its premises: ids of findings. It is recalled only while they are all promoted. */
+  given?: string[];
 }
 
 /** An observation to record. */
@@ -2036,6 +2061,8 @@ export interface NewObservation {
    * the source's whole list of items. Default: `"value"`.
    */
   kind?: "value" | "abstention" | "set";
+  /** Its premises: ids of findings. It counts only while they are all promoted. */
+  given?: string[];
   /** By default, the caller's own. */
   namespace?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
@@ -2127,6 +2154,8 @@ export interface Observation {
   evidence: unknown[];
   origin: string | null;
   cites: string[];
+  /** The ids of its premises. It counts only while they are all promoted. */
+  given: string[];
   refutes: boolean;
   /** When it was true, according to its source. Never later than `time`. */
   observed_at: string;
@@ -2160,6 +2189,8 @@ export interface Observe {
    * the source's whole list of items. Default: `"value"`.
    */
   kind?: "value" | "abstention" | "set";
+  /** Its premises: ids of findings. It counts only while they are all promoted. */
+  given?: string[];
   /** By default, the caller's own. */
   namespace?: string | null;
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
@@ -2191,6 +2222,7 @@ export interface ObserveFields {
   evidence?: unknown[];
   origin?: string | null;
   cites?: string[];
+  given?: string[];
   observed_at?: string | Date | null;
   ttl?: number | null;
   namespace?: string | null;
@@ -2298,6 +2330,19 @@ export interface Policy {
   /** The agents whose verdicts count. */
   judges: string[] | null;
   schema: { [key: string]: unknown } | null;
+}
+
+/** A finding that others rest on. If it was forgotten or has been deleted, it has only an id. */
+export interface Premise {
+  id: string;
+  subject: string | null;
+  attribute: string | null;
+  value: unknown;
+  /** None if no current observation or ruling has its value. */
+  status: "candidate" | "promoted" | "outranked" | "rejected" | null;
+  given: string[];
+  /** Its own premises, as in `Finding`. */
+  fallen: string[];
 }
 
 /** Stores the next part of a large blob. It expires unless `put_blobs` uses it in 10 minutes. */
@@ -2533,6 +2578,8 @@ export interface Remember {
   /** Its offset from UTC decides on which day a recall finds it. */
   observed_at?: string | Date | null;
   ttl?: number | null;
+  /** Its premises: ids of findings. It is recalled only while they are all promoted. */
+  given?: string[];
   /**
    * Act as the source `NAME/speaking_as`. A token's parts share a voice, unless it was created
    * with `independent_parts`.
@@ -3231,6 +3278,11 @@ export interface Topic {
   contested: boolean;
   /** Pairs of values that look like wordings of one thing. A suggestion: see `merge`. */
   similar: unknown[][];
+  /**
+   * What its findings rest on, nearest first: up to 10 levels, and 10 on each. Only `topic`
+   * gives them.
+   */
+  premises: Premise[];
   /** The topic's state, and what a promotion still needs, in words. */
   why: string;
   ruling: Ruling | null;

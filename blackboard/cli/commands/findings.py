@@ -1,7 +1,8 @@
-"""`blackboard findings`, `topic`, `get`, `conflicts` and `sources`."""
+"""`blackboard findings`, `dependants`, `topic`, `get`, `conflicts` and `sources`."""
 
 from __future__ import annotations
 
+from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -40,8 +41,21 @@ async def findings(
     as_json: bool,
 ) -> None:
     """List the values that were observed, with the confidence in each."""
+    found = board.findings(subject=subject, attribute=attribute, status=status, best=best, at=at)
+    await _list_findings(found, as_json)
+
+
+@board_command()
+@click.argument("finding", metavar="ID")
+@json_option
+async def dependants(board: Board, finding: str, as_json: bool) -> None:
+    """List the findings that rest on a finding."""
+    await _list_findings(board.dependants(finding), as_json)
+
+
+async def _list_findings(found: AsyncIterator[Finding], as_json: bool) -> None:
     await output.listing(
-        board.findings(subject=subject, attribute=attribute, status=status, best=best, at=at),
+        found,
         {
             **output.attributes("subject", "attribute"),
             "value": lambda finding: output.value(finding.value),
@@ -98,6 +112,7 @@ def _print_finding(finding: Finding) -> None:
         "  ",
         output.state(finding.status),
         f", {output.count(finding.voices, 'voice')}",
+        Styled(f"  {finding.id}", "dim"),
     )
     shown = finding.observations[:_MAX_OBSERVATIONS_SHOWN]
     echoes = {id for voice in finding.by_voice for id in voice.echoes}
@@ -106,6 +121,8 @@ def _print_finding(finding: Finding) -> None:
         verb = "rules it out" if obs.refutes else "repeats it" if obs.id in echoes else "says so"
         if finding.matched and not obs.refutes and obs.value != finding.value:
             verb = f"{'repeats it as' if obs.id in echoes else 'says'} {output.value(obs.value)}"
+        if not set(obs.given).isdisjoint(finding.fallen):
+            verb += ", on a fallen premise"
         confidence = "" if obs.confidence is None else f" ({output.percent(obs.confidence)})"
         note = f": {obs.note}" if obs.note else ""
         output.line(

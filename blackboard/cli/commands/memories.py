@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from blackboard.cli import output
-from blackboard.cli.arguments import DURATION, MEMORY_KIND, TIME, at_option
+from blackboard.cli.arguments import DURATION, MEMORY_KIND, TIME, at_option, given_option
 from blackboard.cli.decorators import board_command, json_option
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ MAX_CHARS_SHOWN = 400
 @click.option("--entity", "entities", multiple=True, help="An entity that it mentions.")
 @click.option("--relation", "relations", nargs=3, multiple=True, metavar="A PREDICATE B")
 @click.option("--evidence", multiple=True, help="Where it can be checked.")
+@given_option
 @click.option("--thread", help="The conversation that it belongs to.")
 @click.option("--observed-at", type=TIME, help="When it happened.")
 @click.option("--ttl", type=DURATION, help="Erase it after this long, such as 30d.")

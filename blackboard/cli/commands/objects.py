@@ -26,6 +26,7 @@ _ttl = click.option("--ttl", type=arguments.DURATION, help="Let it expire after 
 @_confidence
 @_note
 @_origin
+@arguments.given_option
 @_ttl
 @json_option
 async def observe_set(
@@ -54,6 +55,7 @@ async def observe_set(
 @_confidence
 @_note
 @_origin
+@arguments.given_option
 @_ttl
 @json_option
 async def observe_fields(

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @click.option("--evidence", multiple=True, help="A link or a quotation. May be repeated.")
 @click.option("--origin", help="Where the knowledge came from. One origin is one voice.")
 @click.option("--cites", multiple=True, metavar="ID", help="An observation that this repeats.")
+@arguments.given_option
 @click.option("--refutes", is_flag=True, help="You have ruled this value out.")
 @click.option("--observed-at", type=arguments.TIME, help="When it was true. Default: now.")
 @click.option("--ttl", type=arguments.DURATION, help="Let it expire after 90s, 15m, 7d.")

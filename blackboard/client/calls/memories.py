@@ -26,6 +26,7 @@ from blackboard.model.operations.memories import (
     Remember,
     RememberMany,
 )
+from blackboard.model.premises import FindingRef
 
 _MAX_BATCH_BYTES = 128 * 1024
 
@@ -43,6 +44,7 @@ class MemoryCalls(Calls):
         entities: Iterable[str] = (),
         relations: Iterable[Sequence[str] | Mapping[str, str] | Relation] = (),
         evidence: Iterable[Any] = (),
+        given: Iterable[FindingRef] = (),
         thread: str | None = None,
         observed_at: datetime | None = None,
         ttl: float | timedelta | None = None,
@@ -60,6 +62,7 @@ class MemoryCalls(Calls):
             entities: Names that it mentions, which link it to other memories.
             relations: `(subject, predicate, object)` triples.
             evidence: JSON values that back it up, such as URLs.
+            given: The findings that it rests on. It is recalled only while they are all promoted.
             thread: The conversation that it is a turn of.
             observed_at: When it was learned. By default, now.
             ttl: How long until it expires. By default, never.
@@ -84,6 +87,7 @@ class MemoryCalls(Calls):
             entities=entities,
             relations=relations,
             evidence=evidence,
+            given=given,
             thread=thread,
             observed_at=observed_at,
             ttl=ttl,

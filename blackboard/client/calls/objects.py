@@ -11,6 +11,7 @@ from blackboard.model.errors import InvalidInput
 from blackboard.model.observations import Observation
 from blackboard.model.operations.objects import GetFields, ObserveFields
 from blackboard.model.operations.observations import Observe
+from blackboard.model.premises import FindingRef
 from blackboard.model.typed import converted
 
 
@@ -28,6 +29,7 @@ class ObjectCalls(Calls):
         evidence: Iterable[Any] = (),
         origin: str | None = None,
         cites: Iterable[str] = (),
+        given: Iterable[FindingRef] = (),
         observed_at: datetime | None = None,
         ttl: float | timedelta | None = None,
         idempotency_key: str | None = None,
@@ -48,6 +50,7 @@ class ObjectCalls(Calls):
             evidence: JSON values that back it up.
             origin: Where the knowledge came from. Lists with one origin share a voice.
             cites: Ids of the observations or memories that this one repeats.
+            given: The findings that it rests on. It counts only while they are all promoted.
             observed_at: When it was observed. By default, now.
             ttl: How long until the list expires. By default, never.
             idempotency_key: For 10 minutes, a call with the same key returns the first result.
@@ -74,6 +77,7 @@ class ObjectCalls(Calls):
                 evidence=evidence,
                 origin=origin,
                 cites=cites,
+                given=given,
                 observed_at=observed_at,
                 ttl=ttl,
                 idempotency_key=idempotency_key,
@@ -92,6 +96,7 @@ class ObjectCalls(Calls):
         evidence: Iterable[Any] = (),
         origin: str | None = None,
         cites: Iterable[str] = (),
+        given: Iterable[FindingRef] = (),
         observed_at: datetime | None = None,
         ttl: float | timedelta | None = None,
         idempotency_key: str | None = None,
@@ -110,6 +115,7 @@ class ObjectCalls(Calls):
             evidence: JSON values that back it up.
             origin: Where the knowledge came from. Observations with one origin share a voice.
             cites: Ids of the observations or memories that this one repeats.
+            given: The findings that it rests on. It counts only while they are all promoted.
             observed_at: When it was observed. By default, now.
             ttl: How long until the fields expire. By default, never.
             idempotency_key: For 10 minutes, a call with the same key returns the first result.
@@ -132,6 +138,7 @@ class ObjectCalls(Calls):
                 evidence=evidence,
                 origin=origin,
                 cites=cites,
+                given=given,
                 observed_at=observed_at,
                 ttl=ttl,
                 idempotency_key=idempotency_key,

@@ -16,6 +16,7 @@ from blackboard.model.operations.observations import (
     Retract,
 )
 from blackboard.model.operations.policies import ListPolicies
+from blackboard.model.premises import FindingRef
 
 _MAX_BATCH_SIZE = 500
 
@@ -34,6 +35,7 @@ class ObservationCalls(Calls):
         evidence: Iterable[Any] = (),
         origin: str | None = None,
         cites: Iterable[str] = (),
+        given: Iterable[FindingRef] = (),
         refutes: bool = False,
         observed_at: datetime | None = None,
         ttl: float | timedelta | None = None,
@@ -56,6 +58,8 @@ class ObservationCalls(Calls):
             evidence: JSON values that back it up, such as URLs.
             origin: Where the knowledge came from. Observations with one origin share a voice.
             cites: Ids of the observations or memories that this one repeats.
+            given: The findings that it was reasoned from, or their ids. It counts only while they
+                are all promoted. Sources that share a premise are still separate voices.
             refutes: If true, the source has ruled the value out.
             observed_at: When it was observed. By default, now.
             ttl: How long until it expires. By default, never.
@@ -65,12 +69,13 @@ class ObservationCalls(Calls):
             The stored observation.
 
         Raises:
-            InvalidInput: If it seems to hold a credential, and the namespace is not private.
+            InvalidInput: If it seems to hold a credential, and the namespace is not private; if an
+                id in `given` or `cites` is unknown; or if `given` would make a cycle.
             Forbidden: If the caller may not write to the namespace.
             KeyReused: If `idempotency_key` was used with other arguments.
         """
         fields = {"subject": subject, "attribute": attribute, "value": value}
-        for name, given, default in (
+        for name, argument, default in (
             ("question", question, None),
             ("confidence", confidence, None),
             ("note", note, None),
@@ -78,14 +83,15 @@ class ObservationCalls(Calls):
             ("evidence", evidence, ()),
             ("origin", origin, None),
             ("cites", cites, ()),
+            ("given", given, ()),
             ("refutes", refutes, False),
             ("observed_at", observed_at, None),
             ("ttl", ttl, None),
             ("idempotency_key", idempotency_key, None),
         ):
             # Validating only the given fields takes a third of the time.
-            if given is not default:
-                fields[name] = given
+            if argument is not default:
+                fields[name] = argument
         return await self._call(Observe.parse(fields))
 
     async def abstain(

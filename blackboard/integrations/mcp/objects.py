@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from blackboard import Board
 from blackboard.client.calls.shown import shown_value
 from blackboard.integrations.mcp import results
@@ -27,6 +29,7 @@ class ObserveSetTool(TopicInput):
     """Empty if you looked and found nothing."""
     confidence: float | None = None
     note: str | None = None
+    given: list[str] = Field(default_factory=list)
 
     async def execute(self, board: Board) -> ToolResult:
         observation = await board.observe_set(**dict(self))
@@ -40,10 +43,12 @@ class ObserveFieldsTool(TopicInput):
     fields: dict[str, Any]
     confidence: float | None = None
     note: str | None = None
+    given: list[str] = Field(default_factory=list)
 
     async def execute(self, board: Board) -> ToolResult:
         topic = self.subject, self.attribute
-        await board.observe_fields(*topic, self.fields, confidence=self.confidence, note=self.note)
+        options = self.model_dump(include={"confidence", "note", "given"})
+        await board.observe_fields(*topic, self.fields, **options)
         return await GetFieldsTool(subject=self.subject, attribute=self.attribute).execute(board)
 
 

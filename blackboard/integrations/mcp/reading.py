@@ -15,7 +15,7 @@ from blackboard.model.operations.memories import ListMemories
 from blackboard.model.operations.observations import ListObservations
 
 _PAGE_CHARS = 12_000
-_MEMORY_FIELDS = {"title", "evidence"}
+_MEMORY_FIELDS = {"title", "evidence", "suspended"}
 _OBSERVATION_FIELDS = {"source", "value", "refutes", "note", "evidence"}
 
 

@@ -106,6 +106,7 @@ def _summary(finding: Finding) -> ToolResult:
     supporting = [each for each in finding.observations if not each.refutes]
     return {"value": truncate(finding.value)} | compact(
         status=finding.status,
+        id=finding.id,
         confidence=round(finding.confidence, 2),
         voices=finding.voices,
         sources=sorted({each.source for each in supporting})[:10],

@@ -52,6 +52,8 @@ class ObserveTool(TopicInput):
     """Files, links or commands that show it."""
     cites: list[str] = Field(default_factory=list)
     """Ids of observations or memories that you are repeating, and did not check yourself."""
+    given: list[str] = Field(default_factory=list)
+    """Ids of the findings that you reasoned from. This counts only while they are promoted."""
     origin: str | None = None
     """The log, file or system in which you saw it yourself. Without one, agreeing with a value
     that you read on the board adds no voice."""
@@ -128,6 +130,8 @@ class RememberTool(Tool):
     key: str | None = None
     """The same key again replaces the memory."""
     evidence: list[str] = Field(default_factory=list)
+    given: list[str] = Field(default_factory=list)
+    """Ids of findings. It is recalled only while they are promoted."""
     namespace: str | None = None
     """By default your own, which the team can read. private/YOURNAME is yours alone."""
 

@@ -93,6 +93,8 @@ def _finding(finding: Finding, detail: Detail, *, is_contested: bool) -> str:
         about.append(_side(finding, finding.voices, refutes=False))
     if finding.observations_against:
         about.append(_side(finding, finding.voices_against, refutes=True))
+    if finding.fallen:
+        about.append(f"{'some' if finding.voices else 'its'} support rests on a fallen premise")
     is_out = finding.status == "rejected"
     notes = (o.note for o in finding.observations if o.note and o.refutes == is_out)
     if detail.note_chars and (note := next(notes, None)):

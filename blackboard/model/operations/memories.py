@@ -20,6 +20,7 @@ from blackboard.model.fields import (
 )
 from blackboard.model.memories import Improved, Kind, Memory, Relation
 from blackboard.model.operations.base import AsPart, Input, Listing, Request, Write, operation
+from blackboard.model.premises import Given
 from blackboard.model.rights import Permission
 
 _TEXT_FIELDS = ("text", "title", "key", "entities", "evidence", "thread", "namespace")
@@ -75,6 +76,8 @@ class NewMemory(Input):
     observed_at: LocalTime | None = None
     """Its offset from UTC decides on which day a recall finds it."""
     ttl: Duration | None = None
+    given: Given = Field(default_factory=list)
+    """Its premises: ids of findings. It is recalled only while they are all promoted."""
 
     @model_validator(mode="after")
     def _require_key_with_version(self) -> Self:

@@ -19,6 +19,7 @@ from blackboard.model.fields import (
 )
 from blackboard.model.observations import Kind, Observation
 from blackboard.model.operations.base import AsPart, Input, Request, Write, operation
+from blackboard.model.premises import Given
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 
@@ -50,6 +51,7 @@ class ObserveFields(Write[list[Observation]], AsPart):
     evidence: Items[Value] = Field(default_factory=list)
     origin: Subject | None = None
     cites: Items[Name] = Field(default_factory=list)
+    given: Given = Field(default_factory=list)
     observed_at: Time | None = None
     ttl: Duration | None = None
     namespace: Name | None = None

@@ -20,6 +20,7 @@ from blackboard.model.fields import (
 )
 from blackboard.model.observations import Kind, Observation
 from blackboard.model.operations.base import AsPart, Input, Listing, Write, operation
+from blackboard.model.premises import Given
 from blackboard.model.record import Frozen
 from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.topics.items import MAX_ITEMS
@@ -89,6 +90,8 @@ class Statement(Input):
 class NewObservation(Statement):
     """An observation to record."""
 
+    given: Given = Field(default_factory=list)
+    """Its premises: ids of findings. It counts only while they are all promoted."""
     namespace: Name | None = None
     """By default, the caller's own."""
     idempotency_key: Name | None = None

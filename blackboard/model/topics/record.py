@@ -44,6 +44,8 @@ class TopicRecord(NamedTuple):
     """The seqs of the merges by judges whose verdicts do not count."""
     by_verdict: Sequence[str] = ()
     """Under `requires`: the wordings that only an unlisted judge has joined to their finding."""
+    fallen: Sequence[str] = ()
+    """The ids of the findings that current votes rest on, and that are not promoted."""
 
     def finding_of(self, key: str) -> str:
         """The key of a wording's finding, or `ABSTENTION_KEY`."""

@@ -43,6 +43,8 @@ class Vote(NamedTuple):
     """The start of its value, if that is text."""
     items: "tuple[Vote, ...] | None" = None
     """For a whole list: a vote for each item, whose `seq` is its `item_ref`."""
+    given: tuple[str, ...] = ()
+    """The ids of its premises."""
 
 
 @lru_cache(maxsize=16_384)
@@ -94,6 +96,10 @@ class CurrentVotes:
     def answer_of(self, source: str) -> Vote | None:
         """The source's one supporting vote. Under `many`, only its list."""
         return self._by_slot.get(source)
+
+    def in_place_of(self, vote: Vote) -> Vote | None:
+        """The current vote of the same source whose place this one would take."""
+        return self._by_slot.get(self._slot(vote))
 
     def _slot(self, vote: Vote) -> str | tuple[str, str]:
         is_one_of_several = vote.refutes or (self.many and vote.items is None)

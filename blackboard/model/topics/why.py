@@ -3,10 +3,10 @@
 import json
 import math
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from blackboard.model.findings import Finding, Policy, Ruling, Topic, Wait
+from blackboard.model.findings import Finding, Policy, Premise, Ruling, Topic, Wait
 from blackboard.model.values import value_key
 
 _SHARED_REASONS = {
@@ -19,7 +19,7 @@ _SHARED_REASONS = {
 
 
 def explain(topic: Topic) -> str:
-    parts = _state(topic), _matched(topic), _abstained(topic), _needs_rule(topic)
+    parts = _state(topic), _premises(topic), _matched(topic), _abstained(topic), _needs_rule(topic)
     return " ".join(filter(None, parts))
 
 
@@ -52,6 +52,47 @@ def _matched(topic: Topic) -> str:
     text = f"{name} joined {others if wordings else 'other wordings'} with {_value(first.value)}"
     more = f", and wordings of {_count(len(matched) - 1, 'more value')}" if matched[1:] else ""
     return f"{text}{more}; unmerge parts them."
+
+
+def _premises(topic: Topic) -> str:
+    known = {premise.id: premise for premise in topic.premises}
+    if not (suspended := [finding for finding in topic.findings if finding.fallen]):
+        leader = topic.findings[0] if topic.findings else None
+        if leader is None or not (chain := _chain(leader, known)):
+            return ""
+        return f"{_value(leader.value)} rests on {chain}."
+    parts = []
+    for finding in suspended[:2]:
+        count = sum(not set(o.given).isdisjoint(finding.fallen) for o in finding.observations)
+        verbs = "does not count: it rests" if count == 1 else "do not count: they rest"
+        chain = _chain(finding, known) or "a finding that is not promoted"
+        parts.append(
+            f"{_count(count, 'observation')} of {_value(finding.value)} {verbs} on {chain}."
+        )
+    return " ".join(parts)
+
+
+def _chain(start: Finding | Premise, known: Mapping[str, Premise]) -> str:
+    """Follows the first premise that has fallen, or else the first, as far as `known` goes."""
+    steps, last, unseen = list[str](), start, dict(known)
+    while (ids := last.fallen or last.given) and (premise := unseen.pop(ids[0], None)):
+        others = [_premise_name(known[id]) for id in ids[1:3] if id in known]
+        also = f" (and on {_names(others, len(ids) - 1)})" if others else ""
+        steps.append(_premise_name(premise) + also)
+        last = premise
+        if premise.status != "promoted" and not premise.fallen:
+            state = f"is {premise.status}" if premise.status else "has no support left"
+            state = "is not promoted yet" if premise.status == "candidate" else state
+            return ", which rests on ".join(steps) + f", which {state}" * bool(premise.subject)
+    further = "a finding that is not promoted" if last.fallen else "further findings"
+    return ", which rests on ".join([*steps, further] if steps and last.given else steps)
+
+
+def _premise_name(premise: Premise) -> str:
+    if premise.subject is None or premise.attribute is None:
+        return "a finding that is no longer on the board"
+    names = (_shorten(name, 60) for name in (premise.subject, premise.attribute))
+    return f"{' '.join(names)} {_value(premise.value)}"
 
 
 def _abstained(topic: Topic) -> str:
@@ -150,6 +191,8 @@ def _sources(finding: Finding) -> str:
     extra = finding.observations_for - finding.voices
     if extra > 0:
         kinds = dict.fromkeys(_SHARED_REASONS[kind] for voice in voices for kind in voice.shared)
+        if finding.fallen:
+            kinds["fallen premises"] = None
         because = " and ".join(kinds) or "faded or repeated reports"
         adds = "adds" if extra == 1 else "add"
         parts.append(f"{_count(extra, 'more observation')} {adds} no voice: {because}")
@@ -187,6 +230,8 @@ def _why_rejected(finding: Finding, policy: Policy) -> str:
     if finding.voices_against:
         against = [voice.sources[0] for voice in finding.by_voice if voice.refutes]
         return f"{value} was ruled out by {_names(against, finding.voices_against)}"
+    if finding.fallen:
+        return f"a premise of {value} does not hold"
     return f"the support for {value} has faded"
 
 

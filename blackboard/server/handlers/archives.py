@@ -49,7 +49,8 @@ async def export_recallable(call: Call, request: ops.ExportRecallable) -> Page[o
     await archives.renew(call.board, request.transfer)
     snapshot = call.board.snapshot()
     entries, next_page = await _entries(snapshot, request.page or "0")
-    hits = await current_hits(replace(call, board=snapshot), {e.id for e in entries}, None)
+    wanted = {entry.id for entry in entries}
+    hits = await current_hits(replace(call, board=snapshot), wanted, None, is_live=False)
     entries = [entry for entry in entries if entry.id in hits]
     ids = [stored_id(entry.id) for entry in entries]
     vectors, votes = await recall.vectors(snapshot, ids), await recall.votes(snapshot, ids)

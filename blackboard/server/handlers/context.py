@@ -18,7 +18,7 @@ from blackboard.server.context import Call
 from blackboard.server.context_scope import Scope, find_scope
 from blackboard.server.handlers.shown import record_shown
 from blackboard.server.router import Router
-from namespaces.stores import findings, memories
+from namespaces.stores import findings, memories, premises
 from namespaces.stores.shown import ShownKey
 
 router = Router()
@@ -73,8 +73,10 @@ async def _load(
     """How to write each of these that still exists, and that the caller may read."""
     writers: dict[str, _Writer] = {}
     seqs = {seq: id for id in ids if (seq := memory_seq(id))}
-    for seq, memory in (await memories.fetch(call.board, list(seqs))).items():
-        if memory.is_current() and call.rights.may_read(memory.namespace):
+    stored = await memories.fetch(call.board, list(seqs))
+    suspended = await premises.suspended(call.board, stored.values())
+    for seq, memory in stored.items():
+        if memory.is_current() and seq not in suspended and call.rights.may_read(memory.namespace):
             writers[seqs[seq]] = partial(lines.memory_entry, memory.public())
     topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
     for id in scope.withdrawn.keys() & topic_ids:

@@ -27,7 +27,7 @@ from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.weights import Weights
-from namespaces.stores import findings, observations, policies, topics
+from namespaces.stores import findings, observations, policies, premise_chains, topics
 from namespaces.stores.observations import StoredObservation
 
 router = Router()
@@ -64,6 +64,10 @@ async def _read(
 async def topic_of(call: Call, subject: str, attribute: str, at: int | None = None) -> Topic:
     id = topic_id(subject, attribute)
     if (topic := (await _read(call, [id], at)).get(id)) is not None:
+        if any(finding.given for finding in topic.findings):
+            chain = await premise_chains.chain_of(call.board, topic, at)
+            topic = topic.model_copy(update={"premises": chain})
+            return topic.model_copy(update={"why": explain(topic)})
         return topic
     stored, _ = await topics.load(call.board, [id], at=at)
     policy = (await policies_of(call)).rules(attribute).policy

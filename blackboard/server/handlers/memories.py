@@ -14,9 +14,10 @@ from blackboard.model.record import Page
 from blackboard.model.values import digest, fold_text
 from blackboard.recall.service.messages import IndexRequest
 from blackboard.server.context import Call, parse_id
+from blackboard.server.handlers.premises import require_known, suspended_memories
 from blackboard.server.router import Router
 from namespaces.erasure.erasure import may_change
-from namespaces.stores import boards, log, memories
+from namespaces.stores import boards, log, memories, premises
 from namespaces.stores.memories import PreparedMemory, StoredMemory
 from namespaces.stores.writes import WriteHeader
 
@@ -33,10 +34,17 @@ def _prepare(call: Call, request: AsPart, new: ops.NewMemory, prefix: str = "") 
 
 
 async def _add(call: Call, request: Write[Any], prepared: Sequence[PreparedMemory]) -> list[Memory]:
+    await require_known(call, [new.body.get("given", ()) for new in prepared])
     stored = await memories.add(call.board, call.write_header(request, to_json(prepared)), prepared)
     index_request = IndexRequest(work="follow", board=call.board.name, rights=call.rights)
     call.services.indexer.notify(index_request)
-    return [memory.public() for memory in stored]
+    suspended = await premises.suspended(call.board, stored)
+    return [memory.public(suspended=memory.seq in suspended) for memory in stored]
+
+
+async def _public(call: Call, stored: Sequence[StoredMemory], at: int | None) -> list[Memory]:
+    suspended = await suspended_memories(call, stored, at)
+    return [memory.public(suspended=memory.seq in suspended) for memory in stored]
 
 
 @router.handles(ops.Remember)
@@ -58,7 +66,7 @@ async def read_memory(call: Call, request: ops.ReadMemory) -> Memory | None:
     call.rights.require_read(namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
     found = await memories.by_key(call.board, request.key, namespace, at)
-    return None if found is None else found._replace(ending=None).public()
+    return None if found is None else (await _public(call, [found._replace(ending=None)], at))[0]
 
 
 @router.handles(ops.ListMemories)
@@ -87,7 +95,7 @@ async def list_memories(call: Call, request: ops.ListMemories) -> Page[Memory]:
         wanted = wanted[: request.limit]
         after = wanted[-1].seq
     return Page[Memory](
-        items=[memory.public() for memory in wanted], next=None if after is None else str(after)
+        items=await _public(call, wanted, at), next=None if after is None else str(after)
     )
 
 

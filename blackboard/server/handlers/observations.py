@@ -1,10 +1,12 @@
 """Writing and listing observations."""
 
+import re
 import secrets
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
-from blackboard.model.errors import Forbidden, NotFound
+from blackboard.model.errors import Forbidden, InvalidInput, NotFound
 from blackboard.model.observations import Observation, observation_seq
 from blackboard.model.operations import observations as ops
 from blackboard.model.operations.objects import ObserveFields
@@ -14,15 +16,19 @@ from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.values import digest
 from blackboard.server.context import Call, parse_id
+from blackboard.server.handlers.premises import require_known
 from blackboard.server.observation_batcher import SchemaRule, ToResult
 from blackboard.server.router import Router
 from namespaces.stores import log, observations
-from namespaces.stores.observations import PreparedObservation, StoredObservation
-from namespaces.stores.writes import body_digest, idempotency_key
+from namespaces.stores.observations import PreparedObservation, StoredObservation, UnverifiedPremise
+from namespaces.stores.writes import WriteHeader, body_digest, idempotency_key
 
 router = Router()
 
 _MAX_SCANS_PER_PAGE = 50
+_CITABLE = re.compile(
+    r"(?:obs|mem)-([1-9][0-9]{0,13})|(?:finding-)?[A-Za-z0-9+/]{36}|finding-[A-Za-z0-9+/]{24}"
+)
 
 _Observing = ops.Observe | ops.ObserveMany | ObserveFields
 
@@ -35,11 +41,28 @@ def prepare(
     rights.require_write(namespace)
     new.reject_credentials(rights.name, prefix)
     task = request.in_task.id if request.in_task else None
-    if (part := request.speaking_as) is None:
-        return observations.prepare(new, rights.name, namespace, group=rights.group, task=task)
-    # Two parts that say the same in one task are not a retry.
-    source, task = source_name(rights.name, part), task and source_name(task, part)
-    return observations.prepare(new, source, namespace, group=rights.group_as(part), task=task)
+    source, group = rights.name, rights.group
+    if (part := request.speaking_as) is not None:
+        # Two parts that say the same in one task are not a retry.
+        source, task = source_name(source, part), task and source_name(task, part)
+        group = rights.group_as(part)
+    row = observations.prepare(new, source, namespace, group=group, task=task, premises=new.given)
+    if new.cites:
+        row.options["newest_cited"] = _newest_cited(new.cites, prefix)
+    return row
+
+
+def _newest_cited(cites: Sequence[str], prefix: str) -> int:
+    """What is cited may have been deleted since, so its id need only have been given out."""
+    found = list(map(_CITABLE.fullmatch, cites))
+    if None in found:
+        field = f"{prefix}cites[{found.index(None)}]"
+        raise InvalidInput(
+            f"{field} is not the id of an observation or a memory, such as obs-12. Give an outside "
+            "source as origin, and a finding that you reasoned from as given.",
+            field=field,
+        )
+    return max(int(match[1] or 0) for match in found if match)
 
 
 def submit(
@@ -61,7 +84,28 @@ def submit(
         write_header["imported"] = True
     elif request.speaking_as is not None:
         write_header["part"] = source_name(call.rights.name, request.speaking_as)
-    return call.services.observation_batcher.submit(call.board, write_header, rows, to_result, rule)
+    batcher = call.services.observation_batcher
+    result = batcher.submit(call.board, write_header, rows, to_result, rule)
+    for row in rows:
+        if "given" in row.options:
+            again = partial(batcher.submit, call.board, write_header, rows, to_result, rule)
+            return _with_premises_verified(call, rows, write_header, result, again)
+    return result
+
+
+async def _with_premises_verified(
+    call: Call,
+    rows: list[PreparedObservation],
+    write_header: WriteHeader,
+    result: Awaitable[Any],
+    submit_again: Callable[[], Awaitable[Any]],
+) -> Any:
+    try:
+        return await result
+    except UnverifiedPremise:
+        await require_known(call, [row.options.get("given", ()) for row in rows])
+    write_header["premises_exist"] = True
+    return await submit_again()
 
 
 def _schema_rule(statements: Sequence[ops.Statement], listed_as: str = "") -> SchemaRule:

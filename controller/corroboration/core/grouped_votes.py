@@ -11,6 +11,7 @@ from blackboard.model.topics import versions
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.judges import may_judge
 from blackboard.model.topics.placing import place_all, was_shown
+from blackboard.model.topics.premises import counted
 from blackboard.model.topics.versions import TopicVersion
 from blackboard.model.topics.votes import CurrentVotes, Provenance, Vote
 from blackboard.model.topics.wordings import NO_OVERRIDES, Anchors, Overrides
@@ -18,6 +19,7 @@ from controller.corroboration.core.policies import Rules
 from controller.corroboration.core.quorum import with_wait
 from controller.corroboration.core.sets.fit import SetSample
 from controller.corroboration.core.sets.tally import sample_of
+from controller.corroboration.core.suspended import without_unused
 from controller.corroboration.core.wordings import ExactGrouper, RuleGrouper, Wordings, grouper_for
 
 
@@ -67,7 +69,7 @@ class GroupedVotes:
         return 0 if self.wordings is None else self.wordings.items
 
     def set_sample(self) -> SetSample:
-        return sample_of(self.votes, self.record, self._rulings())
+        return sample_of(counted(self.votes, self.record), self.record, self._rulings())
 
     def own_items(self, vote: Vote) -> list[str]:
         """Of what a list's source was shown, the keys of what it had listed at first hand."""
@@ -76,6 +78,12 @@ class GroupedVotes:
         found = {key for key, each in placed if each.provenance is not Provenance.REPEATED}
         ids = set(map(record.id_of, found))
         return [key for key in vote.shown if key in ids or record.finding_of(key) in found]
+
+    def set_fallen(self, premises: Collection[str]) -> None:
+        """Suspends the votes that rest on these premises, from the next tally on."""
+        if premises:
+            self._need_wordings()
+        self.record = self.record._replace(fallen=sorted(premises) or ())
 
     def ruled_key(self) -> str | None:
         return next(iter(self._rulings()), None) if self.overrides.rulings else None
@@ -137,6 +145,8 @@ class GroupedVotes:
         """Returns the keys that the `promoted` findings now have, and whether to count afresh."""
         if self.wordings is None:
             return promoted, False
+        if self.record.fallen:
+            self.record = without_unused(self.record, self.votes)
         screened = self._screen_verdicts(self.wordings)
         record, successors, moved = self.wordings.regroup(
             self.record, self.version.rows, self.overrides

@@ -1,6 +1,7 @@
 """Whether a topic still waits for answers before it promotes anything."""
 
 from blackboard.model.findings import Policy
+from blackboard.model.topics.premises import counted
 from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.voices import are_independent, voices_of
 from blackboard.model.topics.votes import CurrentVotes
@@ -20,7 +21,7 @@ def with_wait(
     if not votes:
         record = record._replace(first_answer=0, timed_out=False)
     if (policy.quorum or policy.within) and not (is_settled or record.timed_out):
-        answered = _count_answers(votes, policy.quorum)
+        answered = _count_answers(counted(votes, record), policy.quorum)
         if policy.quorum is None or answered < policy.quorum:
             return record._replace(waiting=True, answered=answered)
     return record._replace(waiting=False, answered=0) if record.waiting else record

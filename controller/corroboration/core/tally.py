@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.topics.placing import place, place_all
+from blackboard.model.topics.premises import counted
 from blackboard.model.topics.record import NO_RECORD, TopicRecord
 from blackboard.model.topics.versions import (
     PROMOTED,
@@ -20,6 +21,7 @@ from controller.corroboration.core.promotion import tally_topic
 from controller.corroboration.core.running_totals import RunningTotals, VoiceIndex
 from controller.corroboration.core.sets import tally as sets
 from controller.corroboration.core.sets.rates import Rates
+from controller.corroboration.core.suspended import with_suspended
 from controller.corroboration.core.voices import (
     MIN_VOICE_DECAY,
     FindingCount,
@@ -58,12 +60,18 @@ class Tally(NamedTuple):
 
 
 def count(votes: CurrentVotes, record: TopicRecord, rules: Rules, weights: Weights) -> VoteCounts:
+    votes = counted(votes, record)
     placed = [(v.key, v) for v in votes] if record is NO_RECORD else place_all(votes, record)
     return count_votes(placed, rules, weights.voice, record.by_verdict)
 
 
 def tally_all(topic: TallyInput, weights: Weights) -> Tally:
     attribute, rules, votes, record, ruled, promoted, *_ = topic
+    if record.fallen:
+        rest = topic._replace(votes=counted(votes, record), record=record._replace(fallen=()))
+        result = tally_all(rest, weights)
+        rows = with_suspended(result.rows, votes, record, topic.refs)
+        return result._replace(rows=rows, totals=None)
     if record.lists:
         return _tally_set(topic, weights)
     counts, weighted, newest = count(votes, record, rules, weights)
@@ -170,7 +178,7 @@ def _needs_all_votes(
     totals: RunningTotals,
     changes: Sequence[tuple[Vote, int]],
 ) -> bool:
-    if len(topic.votes) <= MAX_ONLINE_VOTES or topic.record.lists:
+    if len(topic.votes) <= MAX_ONLINE_VOTES or topic.record.lists or topic.record.fallen:
         return True
     half_life = topic.rules.policy.half_life
     if half_life is not None and totals.is_outdated_by(changes, half_life):

@@ -92,6 +92,8 @@ class TopicState(GroupedVotes):
                 return replaced
             if wordings.items > _MAX_EAGER_ITEMS:
                 return replaced
+            if self.record.fallen and len(self.votes) > MAX_ONLINE_VOTES:
+                return replaced
         elif len(self.version.rows) > MAX_EAGER_WORDINGS and not replaced and self._is_lone(vote):
             return replaced
         self.catch_up(at, weights)
@@ -183,6 +185,13 @@ class TopicState(GroupedVotes):
         """The policy's `within` has passed: decides on the answers that there are."""
         sample = self._training_sample(weights)
         self.record = self.record._replace(timed_out=True)
+        self._advance(tally.tally_all(self._regroup()[0], weights), at, self.version.written)
+        self._train(sample, weights)
+
+    def change_premises(self, fallen: Collection[str], at: LogPoint, weights: Weights) -> None:
+        """Recounts after a premise of some of its votes has fallen or risen."""
+        sample = self._training_sample(weights)
+        self.set_fallen(fallen)
         self._advance(tally.tally_all(self._regroup()[0], weights), at, self.version.written)
         self._train(sample, weights)
 

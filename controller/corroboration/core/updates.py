@@ -1,6 +1,6 @@
 """Applies changes to topics, and collects the writes and events that follow."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -47,6 +47,8 @@ class TopicChanges:
     events: list[TopicEvent] = field(default_factory=list)
     new_rivals: list[tuple[str, int]] = field(default_factory=list)
     """The topic and seq of each observation that added a finding beside another."""
+    moved: dict[str, int] = field(default_factory=dict)
+    """The topics on which a premise may have fallen or risen, each with the seq of the cause."""
     added_votes: int = 0
     new_topics: list[str] = field(default_factory=list)
     news: set[str] = field(default_factory=set)
@@ -131,6 +133,22 @@ class TopicUpdater:
         topic.apply_command(command, self.weights)
         self.work.samples += MIN_REFIT_SAMPLES if command.kind in ("rule", "withdraw") else 1
         self._finish(id, topic, old, command.seq)
+
+    def set_premises(
+        self, id: str, topic: TopicState, holds: Mapping[str, bool], at: LogPoint, cause: int
+    ) -> None:
+        """`holds` is about premises of the topic's votes, or of the one that is added next."""
+        fallen = set(topic.record.fallen)
+        changed = {premise for premise, is_held in holds.items() if is_held == (premise in fallen)}
+        if not changed:
+            return
+        old, fallen = self._begin(id, topic), fallen ^ changed
+        if all(changed.isdisjoint(vote.given) for vote in topic.votes):
+            topic.set_fallen(fallen)
+            return
+        topic.change_premises(fallen, at, self.weights)
+        self.work.samples += len(topic.votes) > 1 and not (topic.votes.many or topic.has_lists)
+        self._finish(id, topic, old, cause)
 
     def forget_records(self, id: str, topic: TopicState, seqs: list[int], at: LogPoint) -> None:
         old = self._begin(id, topic)
@@ -231,6 +249,8 @@ class TopicUpdater:
         if new.flags & HAS_COMMANDS or topic.rules.policy.min_voices == 1:
             changes.training_samples[id] = 0
         has_record = (new.flags | old.flags) & HAS_RECORD
+        if has_record and new.record.wordings is not old.record.wordings and new.promoted():
+            changes.moved[id] = cause
         for type, finding, row in events_between(old, new):
             if type == "ruling.challenged":
                 row = row._replace(ref=topic.overrides.rulings[-1].seq)
@@ -239,4 +259,6 @@ class TopicUpdater:
                 changes.conflicts[id] = self.work.conflicts
             elif type == "conflict.resolved":
                 changes.conflicts[id] = None
+            else:
+                changes.moved[id] = cause
             changes.events.append(TopicEvent(type, id, row, cause, finding if has_record else None))

@@ -3,7 +3,7 @@
 --   private, dedup key or '', subject].
 -- Returns: the number erased.
 -- keys: observations observation_ends observations_by_subject standing marks
--- include: write memories revisions topic_sections
+-- include: write memories revisions premises topic_sections
 -- flags: allow-oom
 
 return write_once(function()
@@ -22,6 +22,7 @@ return write_once(function()
         redis.call('HSET', K.marks, dedup_key .. ' withdrawn', int(board().seq))
       end
       clear_timer('observation', seq)
+      unindex_premises(seq)
       add_bytes(-bytes - OBSERVATION_BYTES)
       count = count + 1
       if value ~= '' then

@@ -1,6 +1,6 @@
 -- Retracting or expiring an observation. Its record stays, for history.
 -- keys: observations observation_ends
--- include: log timers
+-- include: log timers premises
 
 -- `how` is 'retracted' or 'expired'. Does nothing if the observation has ended or was erased.
 local function end_observation(seq, how, source)
@@ -11,4 +11,5 @@ local function end_observation(seq, how, source)
   append_event('observation.' .. how, { observation = tonumber(seq), source = source })
   redis.call('HSET', K.observation_ends, seq, how .. ' ' .. int(board().seq))
   clear_timer('observation', seq)
+  unindex_premises(seq)
 end

@@ -2,14 +2,14 @@
 -- ARGV: a JSON array of [write header, rows], the limit on a topic's findings, and optionally the
 --   revision of the policies that the rows were checked against.
 --   A row is [record, subject id, attribute id, value key or '' if private, options?].
---   Its options are { ttl?, mark?, file?, renewable?, key?, body?, has_origin?, refutes? };
---   `mark` is the dedup key.
+--   Its options are { ttl?, mark?, file?, renewable?, key?, body?, has_origin?, refutes?, given?,
+--   newest_cited? }; `mark` is the dedup key.
 -- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
 --   wrote, its error or '' }. A negative seq is an observation that the board already had.
 --   If the policies have another revision, only that, and nothing is written.
 -- keys: observations observation_ends observation_blocks observations_by_subject standing marks
 -- keys: policies
--- include: write task_writes revisions shown
+-- include: write task_writes revisions shown premise_checks
 
 local MAX_FINDINGS = tonumber(ARGV[2])
 local MAX_WOKEN_BY = 64
@@ -152,6 +152,7 @@ local function add(header, row, promotions)
   redis.call('HSET', K.observations, id, stored)
   redis.call('ZADD', K.observations_by_subject, 0, subject .. suffix .. attribute)
   if is_shared then redis.call('ZADD', K.standing, 0, topic .. value .. suffix) end
+  if is_shared and options.given then index_premises(seq, topic, options.given) end
   if last_block ~= math.floor(seq / 256) then
     last_block = math.floor(seq / 256)
     redis.call('ZADD', K.observation_blocks, last_block, last_block)
@@ -193,6 +194,7 @@ for _, request in ipairs(cjson.decode(ARGV[1])) do
     if resent == #rows then return end
     local promotions = begin_write(header)
     if header.refused then raise('refused', '') end
+    check_references(header, rows, resent + 1)
     if header.atomic then require_room_for_all(header, rows) end
     for index = resent + 1, #rows do seqs[index] = int(add(header, rows[index], promotions)) end
   end)

@@ -4,7 +4,7 @@
 --   whether it was imported].
 -- keys: observations observation_ends observation_blocks observations_by_subject superseded
 -- keys: echoes marks
--- include: cutoff timers rewrite
+-- include: cutoff timers rewrite premises
 -- flags: allow-oom
 
 local BLOCK_SIZE = 256
@@ -40,6 +40,7 @@ for _, row in ipairs(cjson.decode(ARGV[3])) do
     redis.call('ZREM', K.superseded, seq)
     redis.call('ZREM', K.observations_by_subject, member)
     clear_timer('observation', seq)
+    unindex_premises(seq)
     if string.match(redis.call('HGET', K.marks, dedup_key) or '', '^%d+') == seq then
       if retracted_at then
         redis.call('HSET', K.marks, dedup_key .. ' withdrawn', retracted_at)

@@ -27,7 +27,7 @@ def weigh_items(
     A single value among the lists speaks for or against that item, and says nothing of the rest.
     """
     lists = _lists(votes)
-    newest = max(vote.observed for vote in votes)
+    newest = max((vote.observed for vote in votes), default=0)
     faded = {vote.seq: decay(vote, newest, policy.half_life) for vote in votes}
     list_shares = _shares(lists, alias)
     listing, omitting = {}, {}
