@@ -48,6 +48,7 @@ async def probe(sources, topics):
         "`service/*`": {"subject": "service/*"},
         "`service/*`, since a cursor": {"subject": "service/*", "since": whole.cursor},
         "`*/17`": {"subject": "*/17"},
+        "a query, once it is indexed": {"query": "What is the cause for service/17?"},
     }
     return {name: await median_ms(board, **scope) for name, scope in scopes.items()}
 

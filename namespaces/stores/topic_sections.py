@@ -17,7 +17,9 @@ from blackboard.model.topics.sections import Section
 from blackboard.model.values import TOPIC_ID_CHARS
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import starting_with
+from namespaces.redis.scripts import Script
 
+_FIND = Script("findings/find_subjects")
 _CHANGES_PER_SECTION = 2**48
 _PAGE_SIZE = 2000
 
@@ -65,10 +67,11 @@ async def changes_of(board: BoardStore, ids: Sequence[str]) -> dict[str, int]:
 async def of_subjects(board: BoardStore, pattern: str, since: int, limit: int) -> Listed:
     """Like `changed`, for the subjects that match. It reads those that start as the pattern does.
 
-    If more than a page match, the last changed are chosen from the first subjects in order.
+    If more than `limit` match, the last changed are chosen from the first subjects in order.
     """
     start, *rest = literal_parts(pattern)
     all_match, is_match = rest in ([], [""]) and not since, matcher(pattern)
+    needed = max([*rest[:-1], rest[-1] + "\0"], key=len) if rest else ""
     ids: list[str] = []
     total = 0
     for section in WITH_FINDINGS:
@@ -77,18 +80,15 @@ async def of_subjects(board: BoardStore, pattern: str, since: int, limit: int) -
             total += await board.read("ZLEXCOUNT", "topic_subjects", low, high)
         found: dict[str, int] = {}
         while (has_room := len(ids) + len(found) < limit) or not all_match:
-            page = await board.read(
-                "ZRANGEBYLEX", "topic_subjects", low, high, "LIMIT", 0, _PAGE_SIZE
-            )
-            members = map(bytes.decode, page)
-            own = [m[-TOPIC_ID_CHARS:] for m in members if is_match(m[1 : -TOPIC_ID_CHARS - 1])]
-            if has_room or since:
-                news = {id: at for id, at in (await changes_of(board, own)).items() if at > since}
-                found |= news if has_room else {}
-                own = list(news)
+            size = min(limit - len(ids) - len(found), _PAGE_SIZE) if all_match else _PAGE_SIZE
+            last, *rows = from_json(await board.run(_FIND, low, high, size, needed, since))
+            own = {
+                m[-TOPIC_ID_CHARS:]: at for m, at in rows if is_match(m[1 : -TOPIC_ID_CHARS - 1])
+            }
+            found |= own if has_room else {}
             total += 0 if all_match else len(own)
-            if len(page) < _PAGE_SIZE:
+            if not last:
                 break
-            low = b"(" + page[-1]
-        ids += sorted(found, key=lambda id: -found[id])
+            low = b"(" + last.encode()
+        ids += sorted(found, key=found.__getitem__, reverse=True)
     return Listed(list(dict.fromkeys(ids))[:limit], total)
