@@ -59,6 +59,7 @@ nav:
       - panel.md
       - asking.md
       - corroboration.md
+      - quality.md
       - agents.md
       - spending.md
       - runs.md

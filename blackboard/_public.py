@@ -48,6 +48,7 @@ from blackboard.model.errors import (
 from blackboard.model.events import Event
 from blackboard.model.findings import (
     Finding,
+    Label,
     Merge,
     MissingRule,
     Point,
@@ -74,6 +75,15 @@ from blackboard.model.observations import Observation
 from blackboard.model.operations.archives import HeldItem, HeldWork
 from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
+from blackboard.model.quality import (
+    Answer,
+    Evaluation,
+    FindingChange,
+    PolicyPreview,
+    Quality,
+    SourceScore,
+    ThresholdScore,
+)
 from blackboard.model.reports import ActionCounts, Report, StageCount
 from blackboard.model.rights import Token
 from blackboard.model.runs import (
@@ -102,6 +112,7 @@ __all__ = [
     "Agent",
     "AgentInfo",
     "AlreadyDone",
+    "Answer",
     "Approval",
     "Attempt",
     "BlackboardError",
@@ -120,9 +131,11 @@ __all__ = [
     "CursorLost",
     "Decision",
     "DecisionChanged",
+    "Evaluation",
     "Event",
     "Exported",
     "Finding",
+    "FindingChange",
     "Forbidden",
     "Forgotten",
     "HandoffFailed",
@@ -137,6 +150,7 @@ __all__ = [
     "InvariantBroken",
     "JudgedTopic",
     "KeyReused",
+    "Label",
     "LeaseLost",
     "LimitExceeded",
     "Memory",
@@ -150,7 +164,9 @@ __all__ = [
     "Observation",
     "Point",
     "Policy",
+    "PolicyPreview",
     "Premise",
+    "Quality",
     "RateLimited",
     "Record",
     "Records",
@@ -168,6 +184,7 @@ __all__ = [
     "Schedule",
     "SetupError",
     "Source",
+    "SourceScore",
     "Spending",
     "StageCount",
     "StageResult",
@@ -177,6 +194,7 @@ __all__ = [
     "Suppression",
     "Task",
     "TaskInfo",
+    "ThresholdScore",
     "Token",
     "Topic",
     "Trend",

@@ -10,7 +10,7 @@ import os
 from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime, timedelta
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, overload
 
 import blackboard
 from blackboard.client.archive import Exported, Restored
@@ -24,6 +24,7 @@ from blackboard.model.dispatch import AgentInfo, Breaker, ClaimInfo, TaskInfo, T
 from blackboard.model.events import Event
 from blackboard.model.findings import (
     Finding,
+    Label,
     MissingRule,
     Policy,
     Ruling,
@@ -47,6 +48,7 @@ from blackboard.model.operations.archives import HeldItem, HeldWork
 from blackboard.model.operations.boards import BoardSummary
 from blackboard.model.operations.tokens import NewToken
 from blackboard.model.premises import FindingRef
+from blackboard.model.quality import Answer, Evaluation, PolicyPreview, Quality
 from blackboard.model.reports import Report
 from blackboard.model.retry_after import RetryAfter
 from blackboard.model.rights import Role, RunAccess, Token
@@ -440,9 +442,21 @@ class Board(SyncHandle, wraps=blackboard.Board):
             parallel=parallel, max_spend=max_spend, timeout=timeout,
         )
 
-    def set_policy(self, attribute: str, **fields: Any) -> Policy:
+    @overload
+    def set_policy(
+        self, attribute: str, *, dry_run: Literal[True], wake: bool = True, **fields: Any,
+    ) -> PolicyPreview: ...
+
+    @overload
+    def set_policy(
+        self, attribute: str, *, dry_run: Literal[False] = False, wake: bool = True, **fields: Any,
+    ) -> Policy: ...
+
+    def set_policy(
+        self, attribute: str, *, dry_run: bool = False, wake: bool = True, **fields: Any,
+    ) -> Policy | PolicyPreview:
         """Sets or replaces a policy, and re-evaluates the topics it covers. Operators only."""
-        return self._run(self._target.set_policy, attribute, **fields)
+        return self._run(self._target.set_policy, attribute, dry_run=dry_run, wake=wake, **fields)
 
     def remove_policy(self, attribute: str) -> None:
         """Removes a policy, and re-evaluates the topics it covered. Operators only."""
@@ -473,6 +487,42 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def unmerge(self, subject: str, attribute: str, values: Iterable[Any] = ()) -> Topic:
         """Separates merged wordings again. Operators only."""
         return self._run(self._target.unmerge, subject, attribute, values)
+
+    def label(self, subject: str, attribute: str, value: Any) -> Label:
+        """Gives a topic's known right value. Operators only."""
+        return self._run(self._target.label, subject, attribute, value)
+
+    def label_many(self, labels: Iterable[Mapping[str, Any]]) -> list[Label]:
+        """Labels many topics. Operators only."""
+        return self._run(self._target.label_many, labels)
+
+    def unlabel(self, subject: str, attribute: str) -> None:
+        """Removes a topic's label, and what the board learned from it. Operators only."""
+        self._run(self._target.unlabel, subject, attribute)
+
+    def evaluate(self, rows: Iterable[Mapping[str, Any]]) -> Evaluation:
+        """Scores the board against right values, and changes nothing."""
+        return self._run(self._target.evaluate, rows)
+
+    def audit(self, attribute: str, count: int) -> list[Topic]:
+        """Draws topics at random, for a person to `label`. Operators only."""
+        return self._run(self._target.audit, attribute, count)
+
+    def quality(self, attribute: str) -> Quality:
+        """Tells what the audits of an attribute show."""
+        return self._run(self._target.quality, attribute)
+
+    def mute_source(self, source: str) -> None:
+        """Makes a source's observations, old and new, count for nothing. Operators only."""
+        self._run(self._target.mute_source, source)
+
+    def unmute_source(self, source: str) -> None:
+        """Makes all of a muted source's observations count again. Operators only."""
+        self._run(self._target.unmute_source, source)
+
+    def answers_of(self, source: str, *, wrong: bool | None = None) -> Iterator[Answer]:
+        """Lists a source's current answers, each beside the board's value and any label."""
+        return self._run(self._target.answers_of, source, wrong=wrong)
 
     def spending(self, by: SpendingKind = "agent") -> Iterator[Spending]:
         """Lists the totals of what tasks have reported with `Task.spend`."""
@@ -810,8 +860,9 @@ class Task(SyncHandle, wraps=blackboard.Task):
 @documented_by(blackboard.connect)
 def connect(
     board: str = "default", *, name: str | None = None, url: str | None = None,
-    token: str | None = None,
+    token: str | None = None, version: str | None = None,
 ) -> Iterator[Board]:
     """Connects to a board for the length of a block. A board is created by its first write."""
-    with enter_sync(blackboard.connect(board, name=name, url=url, token=token)) as connected:
+    opening = blackboard.connect(board, name=name, url=url, token=token, version=version)
+    with enter_sync(opening) as connected:
         yield connected

@@ -142,6 +142,9 @@ class SyncModule:
         )
         if "asynccontextmanager" in decorators:
             returns = returns.replace("Iterator", "AbstractContextManager")
+        if "overload" in decorators:
+            self.imports.add("from typing import overload")
+            return "@overload\n" + self.function(node, module, returns, "", indent=4)
         if "property" in decorators:
             head, arguments = "@property\n", ["getattr", "self._target", f'"{node.name}"']
         else:
@@ -152,7 +155,7 @@ class SyncModule:
     def sync_connect(self) -> str:
         node, module = definition(inspect.unwrap(connect))
         opening = f"blackboard.connect({', '.join(forwarded(node.args))})"
-        body = f"with enter_sync({opening}) as connected:\n    yield connected"
+        body = f"opening = {opening}\nwith enter_sync(opening) as connected:\n    yield connected"
         function = self.function(node, module, "Iterator[Board]", body, indent=0)
         return f"@contextmanager\n@documented_by(blackboard.connect)\n{function}"
 
@@ -162,6 +165,8 @@ class SyncModule:
         signature = wrap(
             f"def {node.name}(", self.parameters(node.args, module), f") -> {returns}:", indent
         )
+        if not body:
+            return f"{signature} ...\n"
         body = f"{summary(ast.get_docstring(node))}\n{body}"
         return f"{signature}\n{textwrap.indent(body, '    ')}\n"
 

@@ -12,11 +12,13 @@ from blackboard.client.calls.context import ContextCalls
 from blackboard.client.calls.erasure import ErasureCalls
 from blackboard.client.calls.events import EventCalls
 from blackboard.client.calls.findings import FindingCalls
+from blackboard.client.calls.labels import LabelCalls
 from blackboard.client.calls.memories import MemoryCalls
 from blackboard.client.calls.objects import ObjectCalls
 from blackboard.client.calls.observations import ObservationCalls
 from blackboard.client.calls.policies import PolicyCalls
 from blackboard.client.calls.premises import PremiseCalls
+from blackboard.client.calls.quality import QualityCalls
 from blackboard.client.calls.questions import QuestionCalls
 from blackboard.client.calls.recall import RecallCalls
 from blackboard.client.calls.rulings import RulingCalls
@@ -24,6 +26,7 @@ from blackboard.client.calls.runs.access import RunAccessCalls
 from blackboard.client.calls.runs.control import RunControlCalls
 from blackboard.client.calls.runs.execution import RunExecutionCalls
 from blackboard.client.calls.runs.queries import RunQueryCalls
+from blackboard.client.calls.sources import SourceCalls
 from blackboard.client.calls.spending import SpendingCalls
 from blackboard.client.calls.tasks import TaskCalls
 from blackboard.client.calls.tokens import TokenCalls
@@ -32,6 +35,7 @@ from blackboard.client.connection import fork_error, open_connection
 from blackboard.client.locator import Locator
 from blackboard.model.errors import InvalidInput
 from blackboard.model.operations.base import AsPart
+from blackboard.model.operations.sources import SetVersion
 from blackboard.model.parts import source_name
 
 
@@ -44,6 +48,9 @@ class Board(
     QuestionCalls,
     PolicyCalls,
     RulingCalls,
+    LabelCalls,
+    QualityCalls,
+    SourceCalls,
     SpendingCalls,
     TaskCalls,
     AgentCalls,
@@ -128,6 +135,7 @@ async def connect(
     name: str | None = None,
     url: str | None = None,
     token: str | None = None,
+    version: str | None = None,
 ) -> AsyncIterator[Board]:
     """Connects to a board for the length of a block. A board is created by its first write.
 
@@ -139,6 +147,8 @@ async def connect(
         url: The server's address. By default `BLACKBOARD_URL`, or else the local server's.
         token: By default `BLACKBOARD_TOKEN`, the content of `BLACKBOARD_TOKEN_FILE`, or else the
             local server's admin token.
+        version: Names this source's model, prompt or code. A new version starts a new record of
+            its reliability, with the old one as a weak prior.
 
     Yields:
         The board.
@@ -150,4 +160,6 @@ async def connect(
         SetupError: If `BLACKBOARD_TOKEN_FILE` or `BLACKBOARD_CA_FILE` cannot be used.
     """
     async with open_connection(Locator.of(url, token), board, name) as connection:
+        if version is not None:
+            await connection.call(SetVersion.of(version=version))
         yield Board(connection)

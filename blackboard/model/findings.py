@@ -12,7 +12,16 @@ Status = Literal["candidate", "promoted", "outranked", "rejected"]
 
 MatchRule = Literal["exact", "text", "number", "date", "boolean", "answer"]
 
-_LATER_POLICY_FIELDS = ("match", "abstain", "question", "quorum", "within", "judges", "schema_")
+_LATER_POLICY_FIELDS = (
+    "precision",
+    "match",
+    "abstain",
+    "question",
+    "quorum",
+    "within",
+    "judges",
+    "schema_",
+)
 
 
 class Policy(Frozen):
@@ -31,6 +40,9 @@ class Policy(Frozen):
     half_life: float | None = None
     """An observation this many seconds older than the topic's newest has half the weight."""
     threshold: float = 0.9
+    precision: float | None = None
+    """At least this share of promotions must be right. Audits then set each attribute's
+    `threshold`, which its topics' `policy` shows. Until then it is 1, and nothing is promoted."""
     min_voices: int = 2
     requires: list[str] = Field(default_factory=list)
     """Sources that must be among a finding's voices."""
@@ -55,6 +67,11 @@ class Policy(Frozen):
     def schema(self) -> dict[str, Any] | None:  # type: ignore[override]
         """The JSON Schema that values must fit."""
         return self.schema_
+
+    @property
+    def awaits_audits(self) -> bool:
+        """It has a `precision`, and no certified threshold."""
+        return self.precision is not None and self.threshold >= 1
 
     def rule_for(self, *, has_question: bool) -> MatchRule | dict[str, Any]:
         """The match rule of one of its topics."""
@@ -89,6 +106,19 @@ class Ruling(Frozen):
     by: str
     challenges: int = 0
     """How many current observations, made after the ruling, go against it."""
+
+
+class Label(Frozen):
+    """A topic's known right value. Unlike a ruling, it does not set the topic's value."""
+
+    seq: int
+    time: datetime
+    subject: str
+    attribute: str
+    value: Any
+    by: str
+    is_audit: bool = False
+    """`audit` drew the topic. The label then measures the board, which does not learn from it."""
 
 
 class Merge(Frozen):
@@ -199,6 +229,9 @@ class Topic(Frozen):
     why: str = ""
     """The topic's state, and what a promotion still needs, in words."""
     ruling: Ruling | None = None
+    label: Label | None = None
+    muted: list[str] = Field(default_factory=list)
+    """The muted sources among those of its findings' observations. They are no voices."""
     merges: list[Merge] = Field(default_factory=list)
     policy: Policy = Field(default_factory=Policy)
     version: int = 0
@@ -241,6 +274,10 @@ class Source(Frozen):
     """How many of those are thought right."""
     copies: list[str] = Field(default_factory=list)
     """Sources whose mistakes it shares too often for chance. They count as one voice."""
+    muted: bool = False
+    """Its observations count for nothing."""
+    version: str | None = None
+    """The version that it last declared. The figures are those of this version."""
 
 
 class MissingRule(Frozen):

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import anyio
 
 from controller.corroboration.core.background import may_refit
+from controller.corroboration.core.quality.topics import training_label
 from controller.corroboration.core.topic import LogPoint
 from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.core.weights import Record, TrainingSet, refit
 from controller.corroboration.topic_cache import TopicCache
+from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
 from namespaces.stores import topics
 from namespaces.stores.commits import Turn
@@ -49,9 +51,11 @@ class RefitJob:
             work.request_refit()
         if work.samples != self._samples:
             self._samples, self._last_sample_at = work.samples, turn.now
-        if work.reweighing is not None:
+        if work.reweighing is not None or work.certifying:
             return
-        if work.reranking is not None:
+        if work.muting is not None:
+            await self._recount(work.muting, at)
+        elif work.reranking is not None:
             await self._rerank(work.reranking, at)
         elif self._refit is not None:
             await self._continue(self._refit, turn)
@@ -80,7 +84,8 @@ class RefitJob:
             for topic in map(self._cache.get, ids):
                 if topic is not None and not topic.votes.many:
                     votes = topic.weighted_votes(self._updater.weights)
-                    job.training.add(topic.attribute, votes, ruled=topic.ruled_key())
+                    ruled, label = topic.ruled_key(), training_label(topic)
+                    job.training.add(topic.attribute, votes, ruled=ruled, label=label)
         elif len(job.training) <= _MAX_INLINE_VOTES:
             self._finish(job, refit(job.training))
         else:
@@ -91,6 +96,18 @@ class RefitJob:
         self._work.fitted = job.samples
         self._work.erased -= job.erased
         self._work.reranking, self._refit = "", None
+        self._updater.request_certificates()
+
+    async def _recount(self, after: str, at: LogPoint) -> None:
+        """Weighs the next batch of all topics, where a muted source has made a difference."""
+        versions, self._work.muting = await topics.scan(self._board, after)
+        await self._cache.load(versions)
+        # Topics that this turn created are not in Redis yet.
+        for id in {*versions, *self._updater.changes.topics}:
+            await pause_if_due()
+            if (topic := self._cache.get(id)) is not None and topic.attribute:
+                await self._cache.apply_policy(id, topic, at)
+                self._updater.recount(id, topic, at)
 
     async def _rerank(self, after: str, at: LogPoint) -> None:
         ids = await self._load_batch(after)

@@ -11,6 +11,7 @@ from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
 from blackboard.model.topics.sections import section_of
 from blackboard.model.topics.versions import STATUSES
 from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, topic_id
+from controller.corroboration.certify_job import CertifyJob
 from controller.corroboration.citations import trace_echoes
 from controller.corroboration.core.background import REFITTING, BackgroundWork
 from controller.corroboration.core.policies import Policies, Rules
@@ -26,7 +27,7 @@ from controller.corroboration.roster import ASKED
 from controller.corroboration.set_fit_job import SetFitJob
 from controller.corroboration.topic_cache import TopicCache
 from namespaces.board_store import BoardStore
-from namespaces.stores import policies, topic_commands, topics
+from namespaces.stores import policies, sources, topic_commands, topics
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.log import LogEntry
 
@@ -35,6 +36,7 @@ _FORGOTTEN = "observation.forgotten"
 _VOTE_EVENTS = frozenset({_ADDED, "observation.retracted", "observation.expired"})
 _COMMAND_EVENTS = frozenset(COMMAND_EVENTS.values())
 _POLICY_EVENTS = frozenset({"policy.set", "policy.removed"})
+_SOURCE_EVENTS = frozenset({sources.MUTED, sources.UNMUTED, sources.VERSIONED})
 _EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, ASKED}
 
 _QUORUM_TIMER = "quorum"
@@ -69,8 +71,9 @@ class Corroboration:
             await self._end_waits(turn, at)
         await self._refit_job.step(turn, at)
         await self._set_fit_job.step(turn, at)
-        if self._work.reweighing is not None:
+        if self._work.reweighing is not None and not self._work.certifying:
             await self._reweigh(self._work.reweighing, at)
+        await self._certify_job.step(turn.now, commit)
         if self._work.listing is not None:
             await self._list_stored(self._work.listing)
         await self._premises.follow(at)
@@ -100,7 +103,9 @@ class Corroboration:
         self._stored_work = _WORK.dump_json(work, by_alias=True)
         configured = [Rules.configured(policy) for policy in self._settings.policies.listed()]
         if (identity := " ".join(sorted(str(r.seq) for r in configured))) != work.configured:
-            work.configured, work.reweighing = identity, ""
+            work.configured = identity
+            work.start_reweighing()
+            work.certifying += any(rules.policy.precision for rules in configured)
             for rules in configured:
                 commit.put("policy_records", str(rules.seq), rules.policy.stored_json())
         if not turn.cursor:
@@ -114,6 +119,8 @@ class Corroboration:
         self._cache = TopicCache(board, self._updater, settings.cached_says)
         self._premises = PremiseFollower(board, self._cache, self._updater)
         await self._premises.resume()
+        self._certify_job = CertifyJob(board, self._updater)
+        await self._certify_job.resume()
         self._refit_job = RefitJob(board, self._cache, self._updater)
         self._set_fit_job = SetFitJob(board, self._cache, self._updater)
         self._sets = await self._set_fit_job.resume()
@@ -173,6 +180,10 @@ class Corroboration:
         data, at = entry.data or {}, LogPoint(entry.seq, entry.time)
         if entry.type in _POLICY_EVENTS:
             await self._change_policy(entry, commit)
+        elif entry.type == sources.VERSIONED:
+            self._updater.weights.set_version(entry.source or "", data["version"], entry.seq)
+        elif entry.type in _SOURCE_EVENTS:
+            self._updater.set_muted(entry.source or "", entry.type == sources.MUTED)
         elif entry.type == ASKED:
             self._questions.on_asked(id, entry)
         elif entry.type == _FORGOTTEN:
@@ -209,12 +220,11 @@ class Corroboration:
         seq = int(entry.ref or 0)
         policy = (await policies.fetch(self._board, [seq]))[seq]
         if entry.type == "policy.set":
-            self._policies.set(Rules.of(policy, seq))
+            self._updater.change_policy(policy, seq, wake=(entry.data or {}).get("wake", True))
             commit.put("applied_policies", policy.attribute, str(seq))
         else:
-            self._policies.remove(policy.attribute)
+            self._updater.change_policy(policy, None)
             commit.drop("applied_policies", policy.attribute)
-        self._work.reweighing = ""
 
     async def _reweigh(self, after: str, at: LogPoint) -> None:
         """Applies changed policies to the next batch of stored topics."""
@@ -256,7 +266,7 @@ def _topic_of(entry: LogEntry) -> str | None:
         return topic_id(stored.subject, stored.attribute)
     if entry.type in _EVENTS_WITH_TOPIC_REF:
         return entry.ref or ""
-    return "" if entry.type in _POLICY_EVENTS else None
+    return "" if entry.type in _POLICY_EVENTS or entry.type in _SOURCE_EVENTS else None
 
 
 def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], commit: Commit) -> None:
@@ -296,7 +306,7 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
             commit.put("tallies", id, to_json([topic.totals.newest, topic.totals.scores]))
         elif id in changes.had_totals:
             commit.drop("tallies", id)
-    for type, id, row, seq, finding in changes.events:
+    for position, (type, id, row, seq, finding) in enumerate(changes.events):
         data: dict[str, object] | None = None
         namespace, cause = None, entries.get(seq)
         if type.startswith("finding."):
@@ -304,6 +314,8 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
             data = {"confidence": row.confidence, "status": status, "voices": row.voices}
         if finding is not None:
             data = {**(data or {}), "finding": id + finding}
+        if position in changes.quiet:
+            data = {**(data or {}), "wake": False}
         commit.emit(type, cause=cause, observation=row.ref, ref=id, namespace=namespace, data=data)
 
 

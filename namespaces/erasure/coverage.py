@@ -48,7 +48,7 @@ KEPT: dict[str, str] = {
     "topic_changes topics_by_attribute alike_topics": "Hashes.",
     "premises dependants premises_by_topic premise_changes": "Seqs and hashes.",
     "shown shown_order": "Times and hashes.",
-    "directives_by_topic ask_endings corroboration": "Numbers and hashes.",
+    "directives_by_topic audits ask_endings corroboration": "Numbers and hashes.",
     "run_index run_order run_states paces blob_uploads": "Numbers and hashes.",
     "once_marks suppression_order": "The hashes that keep an action from being sent.",
     "chain_budgets gatherings latest_tasks task_numbers task_writes": "Numbers and hashes.",

@@ -1,4 +1,4 @@
-"""Erases rulings, merges and questions, and the names in what the controller has learned."""
+"""Erases topic commands, such as rulings and labels, and the names in what has been learned."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -23,6 +23,7 @@ _COMMANDS = Script("erasure/erase_topic_commands")
 _SOURCE = Script("erasure/erase_source")
 
 _LAST_SEQ = 16**12 - 1
+_WITH_VALUES = ("rule", "merge", "label")
 
 
 async def erase_commands(erasure: Erasure) -> None:
@@ -46,23 +47,23 @@ async def erase_commands(erasure: Erasure) -> None:
 def _must_go(erasure: Erasure, command: TopicCommand) -> bool:
     """On a topic that stays, a withdrawal stays too, or what it withdrew would hold again."""
     if (subject := erasure.tombstone.subject) is None:
-        return command.kind in ("rule", "merge", "ask")
+        return command.kind in (*_WITH_VALUES, "ask")
     if not erasure.tombstone.mentions:
         return subject.equals(command.subject)
-    values = [command.value, command.values] if command.kind in ("rule", "merge") else []
+    values = [command.value, command.values] if command.kind in _WITH_VALUES else []
     return subject.is_in([command.subject, command.attribute, *values])
 
 
 async def _replaced_by(erasure: Erasure, command: TopicCommand) -> list[TopicCommand]:
-    """The earlier rulings that would hold again without this one."""
-    if command.kind != "rule":
+    """The earlier rulings or labels that would hold again without this one."""
+    if command.kind not in ("rule", "label"):
         return []
     id = topic_id(command.subject, command.attribute)
     topic = (await topics.load(erasure.board, [id]))[0].get(id)
-    if topic is not None and topic.version.is_many:
+    if command.kind == "rule" and topic is not None and topic.version.is_many:
         return []
     earlier = await topic_commands.of_topic(erasure.board, id, command.seq - 1)
-    return [other for other in earlier if other.kind == "rule"]
+    return [other for other in earlier if other.kind == command.kind]
 
 
 def _redact(subject: Subject | None, stored: bytes) -> bytes | None:

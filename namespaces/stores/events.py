@@ -83,6 +83,8 @@ _FIELD_LOADERS: dict[str, _FieldLoader] = {
     "conflict": topic_events.event_fields,
     "ruling": topic_events.event_fields,
     "topic": topic_events.event_fields,
+    "label": topic_events.event_fields,
+    "audit": topic_events.event_fields,
     "ask": topic_events.event_fields,
     "policy": policies.event_fields,
     "claim": claims.event_fields,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from blackboard.model.findings import Finding, Merge, Policy, Ruling, Topic, Wait
+from blackboard.model.findings import Finding, Label, Merge, Policy, Ruling, Topic, Wait
 from blackboard.model.observations import ABSTENTION_KEY, SET_KEY_PREFIX, observation_id
 from blackboard.model.record import from_micros
 from blackboard.model.topics import voices
@@ -175,6 +175,7 @@ def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) 
         needs_rule=bool(version.flags & ALIKE),
         contested=version.contested,
         ruling=ruling_of(by_seq[max(ruled.values())], version.challenges) if ruled else None,
+        label=label_of(overrides.label, overrides.is_audit) if overrides.label else None,
         merges=_merges(overrides, by_seq),
         policy=policy,
         version=version.written,
@@ -306,6 +307,18 @@ def ruling_of(command: TopicCommand, challenges: int = 0) -> Ruling:
         reason=command.reason or "",
         by=command.by,
         challenges=challenges,
+    )
+
+
+def label_of(command: TopicCommand, is_audit: bool) -> Label:
+    return Label(
+        seq=command.seq,
+        time=from_micros(command.time),
+        subject=command.subject,
+        attribute=command.attribute,
+        value=command.value,
+        by=command.by,
+        is_audit=is_audit,
     )
 
 

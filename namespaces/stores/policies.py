@@ -18,10 +18,17 @@ _SET_POLICY = Script("policies/set")
 
 
 async def set_policy(
-    board: BoardStore, write_header: WriteHeader, pattern: str, policy: Policy | None
+    board: BoardStore,
+    write_header: WriteHeader,
+    pattern: str,
+    policy: Policy | None,
+    *,
+    wake: bool = True,
 ) -> None:
     record = "" if policy is None else policy.stored_json()
-    await board.run(_SET_POLICY, encoded(write_header), pattern, record)
+    await board.run(
+        _SET_POLICY, encoded(write_header), pattern, record, "" if wake else '{"wake":false}'
+    )
 
 
 async def fetch(board: BoardStore, seqs: Iterable[int]) -> dict[int, Policy]:

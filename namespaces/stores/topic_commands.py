@@ -1,4 +1,4 @@
-"""Stored topic commands: rulings, merges and questions. The keys call them directives.
+"""Stored topic commands: rulings, merges, labels, audits, questions. Keys call them directives.
 
 | Key | Holds |
 |---|---|
@@ -101,6 +101,8 @@ def _fields(entry: LogEntry, command: TopicCommand | None) -> EventFields | None
     fields["value"] = record.value
     if command is not None and entry.type.startswith("ruling."):
         fields.update(reason=command.reason, by=command.by)
+    elif command is not None and entry.type.startswith(("label.", "audit.")):
+        fields["by"] = command.by
     elif command is not None and not entry.observation_seq:
         fields.update(values=list(command.values), by=command.by)
     return fields

@@ -36,6 +36,11 @@ export interface Operations {
   advance_clock: { params: AdvanceClock; result: string };
   /** Lists the agents that have stored triggers, by name. Roles: viewer, operator, admin. */
   agents: { params: ListAgents; result: Page<AgentInfo> };
+  /**
+   * A source's current answers, oldest first, each beside the board's value and any label.
+   * Roles: viewer, agent, operator, admin.
+   */
+  answers_of: { params: ListAnswers; result: Page<Answer> };
   /** Lists approvals, grouped by state and run. Roles: viewer, agent, operator, admin. */
   approvals: { params: ListApprovals; result: Page<Approval> };
   /**
@@ -45,6 +50,11 @@ export interface Operations {
   ask: { params: Ask; result: Topic };
   /** Returns the decision on these details, or requests one. Roles: agent, operator, admin. */
   ask_approval: { params: AskApproval; result: ApprovalAnswer };
+  /**
+   * Draws topics at random, for a person to label. Only such labels certify a precision. Roles:
+   * operator, admin.
+   */
+  audit: { params: DrawAudit; result: Topic[] };
   /**
    * Wakes the caller's task once an action has changed. Returns whether the task should wait.
    * Roles: agent, operator, admin.
@@ -164,6 +174,11 @@ export interface Operations {
   /** Deletes a snapshot, or the rows of an abandoned restore. Roles: admin. */
   end_transfer: { params: EndTransfer; result: null };
   /**
+   * Scores the board against right values, and changes nothing. Roles: viewer, agent, operator,
+   * admin.
+   */
+  evaluate: { params: Evaluate; result: Evaluation };
+  /**
    * Returns the next events after a cursor. Every filter is a pattern. Roles: viewer, agent,
    * operator, admin.
    */
@@ -244,6 +259,13 @@ export interface Operations {
    */
   judge: { params: Judge; result: null };
   /**
+   * Gives a topic's right value, to learn from. Unlike a ruling, it does not set the value.
+   * Roles: operator, admin.
+   */
+  label: { params: AddLabel; result: Label };
+  /** Labels many topics: all of them, or none. Roles: operator, admin. */
+  label_many: { params: AddLabels; result: Label[] };
+  /**
    * Reports that a process takes no more tasks. Its waiting `take_tasks` returns. Roles: agent,
    * operator, admin.
    */
@@ -274,6 +296,11 @@ export interface Operations {
    * viewer, agent, operator, admin.
    */
   missing_rules: { params: ListMissingRules; result: MissingRule[] };
+  /**
+   * Makes a source's observations, old and new, count for nothing. They are kept. Roles:
+   * operator, admin.
+   */
+  mute_source: { params: MuteSource; result: null };
   /** Lists observations, oldest first. Roles: viewer, agent, operator, admin. */
   observations: { params: ListObservations; result: Page<Observation> };
   /** Records what the caller has observed. Roles: agent, operator, admin. */
@@ -302,6 +329,8 @@ export interface Operations {
   pending_records: { params: PendingRecords; result: PendingPage };
   /** The board's policies, by pattern. Roles: viewer, agent, operator, admin. */
   policies: { params: ListPolicies; result: Page<Policy> };
+  /** What `set_policy` would promote and demote. It changes nothing. Roles: operator, admin. */
+  preview_policy: { params: PreviewPolicy; result: PreviewPage };
   /**
    * Stores the next part of a large blob. It expires unless `put_blobs` uses it in 10 minutes.
    * Roles: agent, operator, admin.
@@ -309,6 +338,11 @@ export interface Operations {
   put_blob_part: { params: PutBlobPart; result: null };
   /** Stores and deletes blobs atomically. Roles: agent, operator, admin. */
   put_blobs: { params: PutBlobs; result: null };
+  /**
+   * An attribute's audited precision, the threshold in force, and the audits still needed.
+   * Roles: viewer, agent, operator, admin.
+   */
+  quality: { params: ReadQuality; result: Quality };
   /**
    * Returns the `k` memories and findings that best match a query, best first. Roles: viewer,
    * agent, operator, admin.
@@ -415,6 +449,11 @@ export interface Operations {
    */
   set_policy: { params: SetPolicy; result: Policy };
   /**
+   * Declares the caller's version. A new one starts a new record of its reliability. Roles:
+   * agent, operator, admin.
+   */
+  set_version: { params: SetVersion; result: null };
+  /**
    * Waits until the controller has caught up and no task is ready or running. Raises
    * `NotSettled` after `timeout`. Roles: viewer, agent, operator, admin.
    */
@@ -488,8 +527,12 @@ export interface Operations {
    * admin.
    */
   trends: { params: ReadTrends; result: Trend[] };
+  /** Removes a topic's label. Roles: operator, admin. */
+  unlabel: { params: RemoveLabel; result: null };
   /** Separates merged wordings again. Roles: operator, admin. */
   unmerge: { params: UnmergeValues; result: Topic };
+  /** Makes a muted source's observations count again. Roles: operator, admin. */
+  unmute_source: { params: UnmuteSource; result: null };
   /** Removes an address from the suppression list. Roles: operator, admin. */
   unsuppress: { params: Unsuppress; result: null };
   /**
@@ -521,6 +564,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "advance_clock",
   "ask",
   "ask_approval",
+  "audit",
   "await_resolution",
   "begin_action",
   "begin_export",
@@ -546,9 +590,12 @@ export const WRITES: readonly (keyof Operations)[] = [
   "import_observations",
   "improve",
   "judge",
+  "label",
+  "label_many",
   "leave",
   "make_ruling",
   "merge",
+  "mute_source",
   "observe",
   "observe_fields",
   "observe_many",
@@ -575,6 +622,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "save_record",
   "save_step",
   "set_policy",
+  "set_version",
   "signal",
   "sleep",
   "spend",
@@ -582,7 +630,9 @@ export const WRITES: readonly (keyof Operations)[] = [
   "suppress",
   "take_run",
   "take_tasks",
+  "unlabel",
   "unmerge",
+  "unmute_source",
   "unsuppress",
   "verify_action",
   "wait_signal",
@@ -597,6 +647,7 @@ export type EventType =
   | "approval.requested"
   | "ask.closed"
   | "ask.opened"
+  | "audit.drawn"
   | "breaker.closed"
   | "breaker.opened"
   | "claim.done"
@@ -607,6 +658,8 @@ export type EventType =
   | "conflict.resolved"
   | "finding.demoted"
   | "finding.promoted"
+  | "label.added"
+  | "label.removed"
   | "memory.added"
   | "memory.expired"
   | "memory.folded"
@@ -629,6 +682,9 @@ export type EventType =
   | "run.started"
   | "run.waiting"
   | "source.drifted"
+  | "source.muted"
+  | "source.unmuted"
+  | "source.versioned"
   | "task.dead"
   | "task.parked"
   | "timer.fired"
@@ -738,6 +794,27 @@ export interface ActionCounts {
   duplicated: number;
 }
 
+/** Gives a topic's right value, to learn from. Unlike a ruling, it does not set the value. */
+export interface AddLabel {
+  subject: string;
+  /** Default: `"value"`. */
+  attribute?: string;
+  value: unknown;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+}
+
+/** Labels many topics: all of them, or none. */
+export interface AddLabels {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  labels: RightValue[];
+  /** Only check them, and return nothing. Default: `false`. */
+  dry_run?: boolean;
+}
+
 /** Adds the records that are new. A record that the run already has gains the aliases. */
 export interface AddRecords {
   run: string;
@@ -791,6 +868,26 @@ export interface AgentInfo {
   attempts: number;
   rate: number | null;
   max_spend: string | number | null;
+}
+
+/** A source's current answer on a topic, beside the board's value and any label. */
+export interface Answer {
+  /** Its id. */
+  observation: string;
+  subject: string;
+  attribute: string;
+  value: unknown;
+  /** The value of the topic's best finding. */
+  board_value: unknown;
+  /** Whether that finding is promoted. */
+  promoted: boolean;
+  /** The value of the topic's label, or else of its ruling. */
+  label: unknown;
+  /**
+   * Whether it differs from the `label`, or else from the board's value. None if neither tells:
+   * in a tie, or where a topic can have several values.
+   */
+  wrong: boolean | null;
 }
 
 /** A run's request for a person's approval. */
@@ -1190,6 +1287,15 @@ export interface DiscardTask {
   id: string;
 }
 
+/** Draws topics at random, for a person to label. Only such labels certify a precision. */
+export interface DrawAudit {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  attribute: string;
+  count: number;
+}
+
 /** Stores how an attempt ended. It needs no lease, so a late result is recorded too. */
 export interface EndAction {
   result?: unknown;
@@ -1230,6 +1336,32 @@ export interface EndTransfer {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   transfer: string;
+}
+
+/** Scores the board against right values, and changes nothing. */
+export interface Evaluate {
+  rows: RightValue[];
+}
+
+/** A board, scored against right values. Shares are of all the `topics`, unless they say so. */
+export interface Evaluation {
+  topics: number;
+  /** The board's best value is the right one. */
+  right: number;
+  promoted: number;
+  /** The share of the promotions. None if there are none. */
+  promotions_right: number | null;
+  /** What a majority vote gets right. A tie counts as a fair draw among its values. */
+  majority: number;
+  /** What the best source gets right alone. A topic that it did not answer counts as wrong. */
+  best_source: number;
+  by_threshold: ThresholdScore[];
+  /** The source with the most right answers first. */
+  by_source: SourceScore[];
+  /** How many of the topics have no finding. They count as wrong. */
+  unanswered: number;
+  /** How many have a ruling, or a label that the board has learned from. They flatter it. */
+  labelled: number;
 }
 
 /** One change on a board. It also has every field of the record that changed. */
@@ -1325,6 +1457,14 @@ export interface Finding {
   given: string[];
   /** Those that are not promoted. The observations that rest on them do not count. */
   fallen: string[];
+}
+
+/** A finding whose status a policy would change. */
+export interface FindingChange {
+  subject: string;
+  attribute: string;
+  value: unknown;
+  confidence: number;
 }
 
 /**
@@ -1614,6 +1754,18 @@ export interface Judge {
   same: boolean;
 }
 
+/** A topic's known right value. Unlike a ruling, it does not set the topic's value. */
+export interface Label {
+  seq: number;
+  time: string;
+  subject: string;
+  attribute: string;
+  value: unknown;
+  by: string;
+  /** `audit` drew the topic. The label then measures the board, which does not learn from it. */
+  is_audit: boolean;
+}
+
 /** Reports that a process takes no more tasks. Its waiting `take_tasks` returns. */
 export interface Leave {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
@@ -1661,6 +1813,17 @@ export interface ListAgents {
   page?: string | null;
   /** Default: `200`. */
   limit?: number;
+}
+
+/** A source's current answers, oldest first, each beside the board's value and any label. */
+export interface ListAnswers {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  source: string;
+  /** Only the wrong answers, or only the right ones. */
+  wrong?: boolean | null;
 }
 
 /** Lists approvals, grouped by state and run. */
@@ -1997,6 +2160,14 @@ export interface MissingRule {
   subject: string;
 }
 
+/** Makes a source's observations, old and new, count for nothing. They are kept. */
+export interface MuteSource {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  source: string;
+}
+
 /** A blob to store. */
 export interface NewBlob {
   key: string;
@@ -2309,6 +2480,11 @@ export interface Policy {
   /** An observation this many seconds older than the topic's newest has half the weight. */
   half_life: number | null;
   threshold: number;
+  /**
+   * At least this share of promotions must be right. Audits then set each attribute's
+   * `threshold`, which its topics' `policy` shows. Until then it is 1, and nothing is promoted.
+   */
+  precision: number | null;
   min_voices: number;
   /** Sources that must be among a finding's voices. */
   requires: string[];
@@ -2345,6 +2521,44 @@ export interface Premise {
   fallen: string[];
 }
 
+export interface PreviewPage {
+  /** How many it covers. */
+  topics: number;
+  promoted: FindingChange[];
+  demoted: FindingChange[];
+  /** Pass it as `page` for the rest of the board. Null on the last page. */
+  next: string | null;
+}
+
+/** What `set_policy` would promote and demote. It changes nothing. */
+export interface PreviewPolicy {
+  /** Default: `false`. */
+  many?: boolean;
+  /** One of "exact", "text", "number", "date", "boolean", "answer", or rules by field. */
+  match?: unknown;
+  /** A number, or a percentage such as "1%". */
+  tolerance?: number | string | null;
+  choices?: unknown[] | null;
+  half_life?: number | null;
+  /** Default: `0.9`. */
+  threshold?: number;
+  /** The share of promotions that must be right. Audits then set the threshold. */
+  precision?: number | null;
+  /** Default: `2`. */
+  min_voices?: number;
+  requires?: string[];
+  /** Default: `0`. */
+  ask?: number;
+  abstain?: unknown[];
+  question?: string | null;
+  quorum?: number | null;
+  within?: number | null;
+  judges?: string[] | null;
+  schema?: unknown;
+  attribute: string;
+  page?: string | null;
+}
+
 /** Stores the next part of a large blob. It expires unless `put_blobs` uses it in 10 minutes. */
 export interface PutBlobPart {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
@@ -2368,6 +2582,30 @@ export interface PutBlobs {
   delete?: string[];
   /** Keys that must exist already. If one does not, the error is `not_found`. */
   needs?: string[];
+}
+
+/** What the audits of an attribute show. */
+export interface Quality {
+  attribute: string;
+  /** The policy's `precision`. */
+  target: number | null;
+  /** The audits show the `target`, with 90% confidence. */
+  certified: boolean;
+  /** The threshold in force. None while a `target` is not certified: nothing is promoted. */
+  threshold: number | null;
+  /**
+   * The share that is right, of the audits at or above the threshold. Without a threshold, of
+   * those above the strictest that is tested. None if there are none.
+   */
+  precision: number | null;
+  /** Where the true `precision` lies, with 90% confidence. */
+  interval: [number, number];
+  /** How many drawn topics have a label or a ruling. */
+  audits: number;
+  /** How many have none yet. To skip the hard ones breaks the certificate. */
+  unlabelled: number;
+  /** How many more the next test of the `target` takes. 0 if it is certified, or there is none. */
+  audits_needed: number;
 }
 
 /** Returns one part of a large blob, or null if the blob has been replaced or deleted. */
@@ -2440,6 +2678,11 @@ export interface ReadMemory {
 
 /** Returns the embedding model in use, and the progress of indexing. */
 export interface ReadMemoryStatus {
+}
+
+/** An attribute's audited precision, the threshold in force, and the audits still needed. */
+export interface ReadQuality {
+  attribute: string;
 }
 
 /** Returns a run's counts, computed from its records and its ledger. */
@@ -2611,6 +2854,15 @@ export interface RemoveAgent {
   name: string;
 }
 
+/** Removes a topic's label. */
+export interface RemoveLabel {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+}
+
 /** Removes the policy of an attribute pattern. Topics are weighed again. */
 export interface RemovePolicy {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
@@ -2726,6 +2978,14 @@ export interface RevokeToken {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   token: string;
+}
+
+/** The known right value of a topic. */
+export interface RightValue {
+  subject: string;
+  /** Default: `"value"`. */
+  attribute?: string;
+  value: unknown;
 }
 
 /** One of the competing values of a contested topic. */
@@ -2887,6 +3147,8 @@ export interface SetPolicy {
   half_life?: number | null;
   /** Default: `0.9`. */
   threshold?: number;
+  /** The share of promotions that must be right. Audits then set the threshold. */
+  precision?: number | null;
   /** Default: `2`. */
   min_voices?: number;
   requires?: string[];
@@ -2902,6 +3164,16 @@ export interface SetPolicy {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   attribute: string;
+  /** If false, what it changes on the topics that there are wakes no agent. Default: `true`. */
+  wake?: boolean;
+}
+
+/** Declares the caller's version. A new one starts a new record of its reliability. */
+export interface SetVersion {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  version: string;
 }
 
 /**
@@ -2978,6 +3250,18 @@ export interface Source {
   right: number;
   /** Sources whose mistakes it shares too often for chance. They count as one voice. */
   copies: string[];
+  /** Its observations count for nothing. */
+  muted: boolean;
+  /** The version that it last declared. The figures are those of this version. */
+  version: string | null;
+}
+
+/** How one source does alone. */
+export interface SourceScore {
+  source: string;
+  answered: number;
+  /** The share of its answers. */
+  right: number;
 }
 
 /** Adds to the cost of one of the caller's tasks. It needs no lease: the money is spent. */
@@ -3239,6 +3523,13 @@ export interface TaskLease {
   lease: string;
 }
 
+/** What a policy's `threshold` would promote. */
+export interface ThresholdScore {
+  threshold: number;
+  promoted: number;
+  promotions_right: number | null;
+}
+
 /** A token's name, role and grants. Its secret is never stored. */
 export interface Token {
   id: string;
@@ -3286,6 +3577,9 @@ export interface Topic {
   /** The topic's state, and what a promotion still needs, in words. */
   why: string;
   ruling: Ruling | null;
+  label: Label | null;
+  /** The muted sources among those of its findings' observations. They are no voices. */
+  muted: string[];
   merges: Merge[];
   policy: Policy;
   /** The `seq` of the last write to it. Pass it to `make_ruling` as `if_version`. */
@@ -3329,6 +3623,14 @@ export interface UnmergeValues {
   in_task?: TaskLease | null;
   /** By default, all that are merged on the topic. */
   values?: unknown[];
+}
+
+/** Makes a muted source's observations count again. */
+export interface UnmuteSource {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  source: string;
 }
 
 /** Ends a subscription. */

@@ -188,6 +188,8 @@ async def sources(board: Board, as_json: bool) -> None:
             "checked": lambda source: round(source.checked),
             "thought right": lambda source: round(source.right),
             "may copy": lambda source: source.copies,
+            "version": lambda source: source.version,
+            "state": lambda source: "muted" if source.muted else None,
         },
         as_json=as_json,
         empty="No source has a reliability yet.",

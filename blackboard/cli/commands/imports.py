@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _STALL_TIMEOUT = 60
 
 
-def _parse_columns(
+def parse_columns(
     ctx: click.Context, param: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, str]:
     for pair in values:
@@ -32,7 +32,7 @@ def _parse_columns(
     return dict(pair.split("=", 1) for pair in values)
 
 
-def _parse_separator(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+def parse_separator(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     value = "\t" if value in ("tab", "\\t") else value
     if value is not None and (len(value) != 1 or value in "\"'\r\n"):
         raise click.BadParameter('it must be one character, or "tab".')
@@ -48,7 +48,7 @@ def _parse_separator(ctx: click.Context, param: click.Parameter, value: str | No
     "columns",
     multiple=True,
     metavar="FIELD=NAME",
-    callback=_parse_columns,
+    callback=parse_columns,
     help="Read a field from a column with another name, as in value=answer.",
 )
 @click.option("--wide", is_flag=True, help="The table has one column for each source.")
@@ -58,7 +58,7 @@ def _parse_separator(ctx: click.Context, param: click.Parameter, value: str | No
 )
 @click.option("--encoding", help="The file's encoding. Default: detected.")
 @click.option(
-    "--separator", callback=_parse_separator, help="The cell separator. Default: detected."
+    "--separator", callback=parse_separator, help="The cell separator. Default: detected."
 )
 @click.option(
     "--dates", type=click.Choice(["day-first", "month-first"]), help="How to read 01/02/2026."
@@ -175,7 +175,7 @@ async def _import(target: Target, checked: CheckedFile, choices: ChoiceMatcher, 
                     added += await _send(board, checked.digest, batch)
                     sent += len(batch)
                     report(sent)
-            await _wait_for_controller(board)
+            await wait_for_controller(board)
         except BlackboardError as error:
             error.add_note(
                 f"At least {sent:,} of the {checked.rows:,} rows are on the board. "
@@ -197,7 +197,7 @@ async def _send(board: Board, file: str, rows: list[dict[str, Any]]) -> int:
             await anyio.sleep(error.details.get("retry_after", 0.1))
 
 
-async def _wait_for_controller(board: Board) -> None:
+async def wait_for_controller(board: Board) -> None:
     """Waits until the controller has caught up, for as long as it makes progress."""
     initial_lag = last_lag = (await board.summary()).behind
     last_progress = time.monotonic()

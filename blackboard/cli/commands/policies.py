@@ -13,6 +13,9 @@ from blackboard.cli.decorators import CommandGroup, board_command, json_option
 if TYPE_CHECKING:
     from blackboard.client.board import Board
     from blackboard.model.findings import Policy
+    from blackboard.model.quality import PolicyPreview
+
+_MAX_CHANGES_SHOWN = 10
 
 
 policy = CommandGroup("policy", "Set how an attribute's findings are promoted.", default="list")
@@ -21,7 +24,27 @@ policy = CommandGroup("policy", "Set how an attribute's findings are promoted.",
 def _format_policy(policy: Policy) -> str:
     """The fields that differ from the default."""
     fields = policy.model_dump(exclude={"attribute"}, exclude_defaults=True)
+    if policy.precision is not None:
+        del fields["threshold"]
     return ", ".join(f"{name}={output.value(v)}" for name, v in fields.items()) or "the defaults"
+
+
+def _print_preview(preview: PolicyPreview, as_json: bool) -> None:
+    summary = (
+        f"It covers {output.count(preview.topics, 'topic')}, and would promote "
+        f"{output.count(len(preview.promoted), 'finding')} and demote {len(preview.demoted):,}. "
+        "Nothing was changed."
+    )
+    output.result(preview, as_json, summary)
+    rows = [
+        [verb, f.subject, f.attribute, output.value(f.value), output.percent_cell(f.confidence)]
+        for verb, changes in (("promote", preview.promoted), ("demote", preview.demoted))
+        for f in changes[:_MAX_CHANGES_SHOWN]
+    ]
+    if rows and not as_json:
+        output.table(["would", "subject", "attribute", "value", "confidence"], rows)
+        if more := len(preview.promoted) + len(preview.demoted) - len(rows):
+            output.line(f"…and {more:,} more, which --json lists.")
 
 
 @board_command(policy, "set")
@@ -42,6 +65,9 @@ def _format_policy(policy: Policy) -> str:
 @click.option(
     "--threshold", type=arguments.FRACTION, help="The confidence to promote at. Default: 90%."
 )
+@click.option(
+    "--precision", type=arguments.FRACTION, help="Set the threshold from audits, to be this right."
+)
 @click.option("--min-voices", type=int, help="The independent voices needed. Default: 2.")
 @click.option("--requires", multiple=True, metavar="SOURCE", help="A source that must agree.")
 @click.option("--ask", type=int, metavar="N", help="Ask up to N agents when a conflict opens.")
@@ -49,6 +75,8 @@ def _format_policy(policy: Policy) -> str:
 @click.option("--within", type=arguments.DURATION, help="How long to wait after the first answer.")
 @click.option("--judge", "judges", multiple=True, metavar="AGENT", help="Whose verdicts count.")
 @click.option("--schema", type=arguments.JSON, help="The JSON Schema that values must fit.")
+@click.option("--dry-run", is_flag=True, help="Only show what it would promote and demote.")
+@click.option("--no-wake", is_flag=True, help="Wake no agent for the topics that there are.")
 @json_option
 async def set_policy(
     board: Board,
@@ -59,6 +87,8 @@ async def set_policy(
     match: str | None,
     tolerance: str | None,
     typed: bool,
+    dry_run: bool,
+    no_wake: bool,
     as_json: bool,
     **fields: Any,
 ) -> None:
@@ -79,7 +109,11 @@ async def set_policy(
         with suppress(ValueError):
             fields["tolerance"] = float(tolerance)
         fields.setdefault("tolerance", tolerance)
-    stored = await board.set_policy(attribute, **{k: v for k, v in fields.items() if v is not None})
+    given = {name: value for name, value in fields.items() if value is not None}
+    if dry_run:
+        _print_preview(await board.set_policy(attribute, dry_run=True, **given), as_json)
+        return
+    stored = await board.set_policy(attribute, dry_run=False, wake=not no_wake, **given)
     output.result(stored, as_json, f"{stored.attribute}: {_format_policy(stored)}")
 
 

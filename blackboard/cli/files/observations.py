@@ -94,7 +94,7 @@ class CheckedFile:
             (self._store.execute(query, (at + 1,)).fetchone()[0], problem.rstrip("."))
             for at, problem in problems[:_MAX_ERRORS_SHOWN]
         ]
-        return _bad_rows_error(display_name(name), errors, bad_rows, Columns({}, ()))
+        return bad_rows_error(display_name(name), errors, bad_rows, Columns({}, ()))
 
     def attributes(self) -> Iterator[str]:
         return (name for (name,) in self._store.execute("SELECT DISTINCT attribute FROM row"))
@@ -141,7 +141,7 @@ def checked_file(
         errors: list[tuple[int, str]] = []
         bad_rows = 0
         try:
-            for row in _raw_rows(path, options, columns):
+            for row in raw_rows(path, options, columns):
                 try:
                     if row.error:
                         raise ValueError(row.error)
@@ -154,7 +154,7 @@ def checked_file(
                     if bad_rows <= _MAX_ERRORS_SHOWN:
                         errors.append((row.line, str(error).rstrip(".")))
             if errors:
-                raise _bad_rows_error(display_name(path), errors, bad_rows, columns)
+                raise bad_rows_error(display_name(path), errors, bad_rows, columns)
             if options.wide:
                 _report_sources(display_name(path), list(columns.sources))
             if columns.ignored:
@@ -169,7 +169,7 @@ def checked_file(
             ) from None
 
 
-def _raw_rows(
+def raw_rows(
     path: str | os.PathLike[str], options: ImportOptions, columns: Columns
 ) -> Iterator[RawRow]:
     with open_text(path, options.encoding) as file:
@@ -197,15 +197,19 @@ def _report_sources(name: str, sources: list[str]) -> None:
     output.notice(f"Sources: {output.safe(shown)}. To leave a column out, pass --skip-column.")
 
 
-def _bad_rows_error(
-    name: str, errors: list[tuple[int, str]], bad_rows: int, columns: Columns
+def bad_rows_error(
+    name: str,
+    errors: list[tuple[int, str]],
+    bad_rows: int,
+    columns: Columns,
+    done: str = "imported",
 ) -> InvalidInput:
     named = [f"line {line}: {output.safe(error)}." for line, error in errors]
     if bad_rows == 1:
-        message = f"{name}, {named[0]} Nothing was imported."
+        message = f"{name}, {named[0]} Nothing was {done}."
     else:
         more = [f"…and {bad_rows - len(errors):,} more."] if bad_rows > len(errors) else []
-        head = f"{name} has {bad_rows:,} bad rows. Nothing was imported."
+        head = f"{name} has {bad_rows:,} bad rows. Nothing was {done}."
         message = "\n  ".join([head, *named, *more])
     if columns.ignored and any(error.startswith("it has no") for _, error in errors):
         unknown = output.safe(columns.describe_ignored())

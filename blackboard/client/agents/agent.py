@@ -19,6 +19,7 @@ from blackboard.client.sync_bridge import DualContextManager
 from blackboard.model.fields import Duration, Name, Seconds
 from blackboard.model.operations.agents import RegisterAgent
 from blackboard.model.operations.base import Input
+from blackboard.model.operations.sources import SetVersion
 from blackboard.model.rights import SourceName
 from blackboard.model.scopes import background
 from blackboard.model.triggers import AgentSpec
@@ -53,6 +54,8 @@ class Agent(QuestionDecorators):
         max_spend: A limit on what its tasks report with `Task.spend`, in dollars: such as
             `"20/day"`, or a number for a total. At the limit its tasks wait.
         grace: How long running tasks may take to finish when it stops.
+        version: Names its model, prompt or code. A new version starts a new record of its
+            reliability, with the old one as a weak prior.
 
     Raises:
         InvalidInput: If an argument cannot be used.
@@ -74,6 +77,7 @@ class Agent(QuestionDecorators):
         cooldown: float | timedelta | None = None,
         max_spend: str | float | None = None,
         grace: float | timedelta = 5,
+        version: str | None = None,
     ) -> None:
         super().__init__()
         self._options = _WorkerOptions.of(
@@ -91,6 +95,7 @@ class Agent(QuestionDecorators):
         self.name = name
         self.board = board
         """The board's name."""
+        self._version = None if version is None else SetVersion.of(version=version)
         self._url = url
         self._token = token
         self._workers: dict[Connection, TaskWorker] = {}
@@ -129,6 +134,8 @@ class Agent(QuestionDecorators):
         triggers = [handler.trigger for handler in handlers]
         fields = {**dict(self._spec), "triggers": triggers, "costs": self._costs}
         async with open_connection(locator, board, self.name) as connection:
+            if self._version is not None:
+                await connection.call(self._version)
             await connection.call(RegisterAgent.parse(fields))
             worker = TaskWorker(connection, handlers, options.concurrency, options.lease)
             await worker.join()

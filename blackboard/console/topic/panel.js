@@ -202,10 +202,15 @@ function Policy({ policy }) {
   const { threshold, min_voices, requires, many, half_life, tolerance, match, quorum, within } = policy;
   return html`<p class="row muted">
     <span>
-      Promotion takes ${percent(threshold)} confidence (the tick on each bar)
+      Promotion takes ${
+        policy.precision && threshold === 1
+          ? "audits that certify a threshold,"
+          : `${percent(threshold)} confidence (the tick on each bar)`
+      }
       and ${count(min_voices, "independent voice")}.
     </span>
     ${requires.map((name) => html`<${Badge}>requires ${name}<//>`)}
+    ${policy.precision && html`<${Badge}>precision ${percent(policy.precision)}<//>`}
     ${many && html`<${Badge}>many values<//>`}
     ${half_life && html`<${Badge}>half-life ${duration(half_life)}<//>`}
     ${tolerance !== null && html`<${Badge}>tolerance ${tolerance}<//>`}

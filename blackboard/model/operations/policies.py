@@ -16,8 +16,9 @@ from pydantic import (
 
 from blackboard.model.fields import Duration, Items, Name, Share, Text, Value, field_error
 from blackboard.model.findings import MatchRule, Policy
-from blackboard.model.operations.base import Input, Listing, Write, operation
+from blackboard.model.operations.base import Input, Listing, Request, Write, operation
 from blackboard.model.operations.questions import MAX_ASKED
+from blackboard.model.quality import PolicyPreview
 from blackboard.model.rights import Permission
 from blackboard.model.typed import to_json_schema
 
@@ -26,6 +27,7 @@ _RULE_NAMES = ", ".join(f'"{rule}"' for rule in _RULES)
 _PERCENTAGE = re.compile(r"\s*([0-9]{1,2}(?:\.[0-9]{1,12})?|\.[0-9]{1,12})\s*%\s*")
 _A_TOLERANCE = 'a number from 0 up, or a percentage under 100 such as "1%"'
 _MAX_MATCHED_FIELDS = 64
+_THRESHOLD = 0.9
 
 
 def _as_tolerance(given: Any) -> float | str | None:
@@ -86,7 +88,9 @@ class PolicyFields(Input):
     """A number, or a percentage such as "1%"."""
     choices: Annotated[Items[Value], Field(min_length=1)] | None = None
     half_life: Duration | None = None
-    threshold: Share = 0.9
+    threshold: Share = _THRESHOLD
+    precision: Annotated[Share, Field(gt=0, le=0.999)] | None = None
+    """The share of promotions that must be right. Audits then set the threshold."""
     min_voices: StrictInt = Field(default=2, ge=1, le=1_000_000)
     requires: Items[Name] = Field(default_factory=list)
     ask: StrictInt = Field(default=0, ge=0, le=MAX_ASKED)
@@ -109,10 +113,20 @@ class PolicyFields(Input):
             raise field_error('can be a percentage only with match="number" or "answer"')
         return tolerance
 
+    @field_validator("precision")
+    @classmethod
+    def _check_audits_can_certify(cls, precision: Any, info: ValidationInfo) -> Any:
+        if precision is not None and info.data.get("many"):
+            raise field_error("needs topics with one right value, so it cannot go with many")
+        if precision is not None and info.data.get("threshold", 1) not in (_THRESHOLD, 1):
+            raise field_error("sets the threshold from audits, so leave out threshold")
+        return precision
+
     def policy_of(self, attribute: str) -> Policy:
-        return Policy(
-            attribute=attribute, **self.model_dump(include=set(PolicyFields.model_fields))
-        )
+        fields = self.model_dump(include=set(PolicyFields.model_fields))
+        if self.precision is not None:
+            fields["threshold"] = 1.0
+        return Policy(attribute=attribute, **fields)
 
 
 @operation("set_policy", Permission.OPERATE)
@@ -120,6 +134,21 @@ class SetPolicy(Write[Policy], PolicyFields):
     """Sets the policy of an attribute pattern, replacing its last. Topics are weighed again."""
 
     attribute: Name
+    wake: StrictBool = True
+    """If false, what it changes on the topics that there are wakes no agent."""
+
+
+class PreviewPage(PolicyPreview):
+    next: str | None = None
+    """Pass it as `page` for the rest of the board. Null on the last page."""
+
+
+@operation("preview_policy", Permission.OPERATE)
+class PreviewPolicy(Request[PreviewPage], PolicyFields):
+    """What `set_policy` would promote and demote. It changes nothing."""
+
+    attribute: Name
+    page: Name | None = None
 
 
 @operation("remove_policy", Permission.OPERATE)

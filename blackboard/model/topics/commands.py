@@ -1,8 +1,8 @@
-"""Commands on one topic: rulings, merges, their reversal, and questions."""
+"""Commands on one topic: rulings, merges, labels, their reversal, audits and questions."""
 
 from typing import Any, Literal, NamedTuple
 
-CommandKind = Literal["rule", "withdraw", "merge", "unmerge", "ask"]
+CommandKind = Literal["rule", "withdraw", "merge", "unmerge", "ask", "label", "unlabel", "audit"]
 
 COMMAND_EVENTS: dict[CommandKind, str] = {
     "rule": "ruling.made",
@@ -10,7 +10,12 @@ COMMAND_EVENTS: dict[CommandKind, str] = {
     "merge": "topic.merged",
     "unmerge": "topic.unmerged",
     "ask": "ask.opened",
+    "label": "label.added",
+    "unlabel": "label.removed",
+    "audit": "audit.drawn",
 }
+LABEL_KINDS = ("label", "unlabel", "audit")
+"""These decide nothing on their own topic."""
 
 
 class TopicCommand(NamedTuple):
@@ -23,7 +28,7 @@ class TopicCommand(NamedTuple):
     subject: str
     attribute: str
     value: Any = None
-    """The ruled value, the wording that a merge shows, or the details of a question."""
+    """The right value, the wording that a merge shows, or the details of a question."""
     values: tuple[Any, ...] = ()
     reason: str | None = None
     question: str | None = None

@@ -1,6 +1,6 @@
 """Votes: each source's current observations on a topic."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -92,6 +92,12 @@ class CurrentVotes:
 
     def __contains__(self, vote: object) -> bool:
         return isinstance(vote, Vote) and self._by_slot.get(self._slot(vote)) == vote
+
+    def without(self, sources: Collection[str]) -> "CurrentVotes":
+        """The votes of all other sources."""
+        if not sources:
+            return self
+        return CurrentVotes(self.many, (vote for vote in self if vote.source not in sources))
 
     def answer_of(self, source: str) -> Vote | None:
         """The source's one supporting vote. Under `many`, only its list."""

@@ -19,8 +19,8 @@ _SHARED_REASONS = {
 
 
 def explain(topic: Topic) -> str:
-    parts = _state(topic), _premises(topic), _matched(topic), _abstained(topic), _needs_rule(topic)
-    return " ".join(filter(None, parts))
+    parts = (_state, _premises, _matched, _abstained, _needs_rule, _checks)
+    return " ".join(filter(None, (part(topic) for part in parts)))
 
 
 def rule_advice(attribute: str) -> str:
@@ -30,6 +30,29 @@ def rule_advice(attribute: str) -> str:
         f"or answer: blackboard policy set {shlex.quote(_shorten(attribute, 200))} --match answer"
         ' --question "…"'
     )
+
+
+def audit_advice(attribute: str, audits: int, needed: int) -> str:
+    """What a policy's `precision` still needs."""
+    state = f"{_count(audits, 'audit')} so far, which {'does' if audits == 1 else 'do'} not show it"
+    return (
+        f"{state if audits else 'No audits so far'}; the next test takes {needed:,} more: "
+        f"blackboard audit {shlex.quote(_shorten(attribute, 200))} --count {min(needed, 1000)}"
+    )
+
+
+def _checks(topic: Topic) -> str:
+    parts, policy = [], topic.policy
+    if topic.muted:
+        parts.append(f"Muted, and so not counted: {_names(topic.muted, len(topic.muted))}.")
+    if topic.label is not None:
+        parts.append(f"{topic.label.by} labelled it {_value(topic.label.value)}.")
+    if policy.precision is not None and not policy.awaits_audits:
+        parts.append(
+            f"Audits certify a precision of {_exact_percent(policy.precision)} from "
+            f"{_percent(policy.threshold)} confidence up."
+        )
+    return " ".join(parts)
 
 
 def _needs_rule(topic: Topic) -> str:
@@ -193,7 +216,7 @@ def _sources(finding: Finding) -> str:
         kinds = dict.fromkeys(_SHARED_REASONS[kind] for voice in voices for kind in voice.shared)
         if finding.fallen:
             kinds["fallen premises"] = None
-        because = " and ".join(kinds) or "faded or repeated reports"
+        because = " and ".join(kinds) or "faded, muted or repeated reports"
         adds = "adds" if extra == 1 else "add"
         parts.append(f"{_count(extra, 'more observation')} {adds} no voice: {because}")
     if finding.voices_against:
@@ -206,7 +229,9 @@ def _missing(finding: Finding, policy: Policy) -> str:
     needs = []
     if finding.voices < policy.min_voices:
         needs.append(_count(policy.min_voices - finding.voices, "more independent voice"))
-    if finding.confidence < policy.threshold:
+    if policy.precision is not None and policy.awaits_audits:
+        needs.append(f"audits that certify a precision of {_exact_percent(policy.precision)}")
+    elif finding.confidence < policy.threshold:
         needs.append(f"{_percent(policy.threshold)} confidence")
     repeated = {id for voice in finding.by_voice for id in voice.echoes}
     first_hand = {o.source for o in finding.observations if not o.refutes and o.id not in repeated}
@@ -264,3 +289,7 @@ def _count(number: int, noun: str) -> str:
 def _percent(share: float) -> str:
     # Rounded down, so that a finding just short of 90% never reads "90%, needs 90%".
     return f"{math.floor(share * 100 + 1e-9)}%"
+
+
+def _exact_percent(share: float) -> str:
+    return f"{share * 100:g}%"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.topics.commands import LABEL_KINDS, TopicCommand
 from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.versions import TopicVersion
 from blackboard.model.topics.votes import number_in
@@ -20,11 +20,14 @@ class RuledValue(NamedTuple):
 
 
 class Overrides:
-    """The combined effect of a topic's rulings and merges."""
+    """The combined effect of a topic's rulings, merges and labels."""
 
     __slots__ = (
         "_commands",
+        "decides",
         "ignored",
+        "is_audit",
+        "label",
         "merges",
         "parted",
         "rulings",
@@ -48,6 +51,11 @@ class Overrides:
         self.parted: set[str] = set()
         """Wordings that an operator unmerged, which no match rule may join again."""
         self.rulings: list[RuledValue] = []
+        self.label: TopicCommand | None = None
+        self.is_audit = False
+        """An audit drew the topic, so its label or ruling only measures the board."""
+        self.decides = False
+        """It has had a ruling or a merge."""
         for command in commands:
             self.apply(command)
 
@@ -56,6 +64,7 @@ class Overrides:
 
     def apply(self, command: TopicCommand) -> None:
         self._commands.append(command)
+        self.decides |= command.kind not in LABEL_KINDS
         if command.judged:
             self.verdicts[command.seq] = command.by
         if command.seq in self.ignored:
@@ -67,6 +76,10 @@ class Overrides:
                 self.rulings.append(RuledValue(command.seq, value_key(value), number_in(value)))
             case "withdraw":
                 self.rulings.clear()
+            case "label" | "unlabel":
+                self.label = command if command.kind == "label" else None
+            case "audit":
+                self.is_audit = True
             case "merge":
                 self._merge(keys, value_key(command.value), command.seq)
             case "unmerge":

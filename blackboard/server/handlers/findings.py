@@ -19,15 +19,19 @@ from blackboard.model.operations.findings import (
 )
 from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page, from_micros
+from blackboard.model.topics.muting import without_muted
 from blackboard.model.topics.versions import REJECTED, STATUSES, FindingState, TopicVersion
 from blackboard.model.topics.voices import Alias
-from blackboard.model.topics.why import explain
+from blackboard.model.topics.why import audit_advice, explain
 from blackboard.model.values import attribute_id, subject_id, topic_id, value_key
 from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
+from controller.corroboration.certify_job import certified
 from controller.corroboration.core.policies import Policies, Rules
+from controller.corroboration.core.quality import certify
 from controller.corroboration.core.weights import Weights
-from namespaces.stores import findings, observations, policies, premise_chains, topics
+from controller.corroboration.scratch import Scratch
+from namespaces.stores import findings, labels, observations, policies, premise_chains, topics
 from namespaces.stores.observations import StoredObservation
 
 router = Router()
@@ -48,27 +52,52 @@ async def policies_of(call: Call) -> Policies:
     return Policies((Rules.of(p, seq) for seq, p in own.items()), map(Rules.configured, configured))
 
 
-async def _weights_of(call: Call, sources: Sequence[str]) -> Weights:
+async def weights_of(call: Call, sources: Sequence[str]) -> Weights:
     return Weights(await topics.weights(call.board, Weights.record_keys(sources)))
 
 
-async def _read(
+async def scratch_of(call: Call, *, weighs: bool = False) -> Scratch:
+    """It has what the board has learned only if it `weighs`, since that is a large read."""
+    in_force = await policies_of(call)
+    if in_force.uses_audits:
+        for attribute, found in (await labels.certificates(call.board)).items():
+            in_force.certify(attribute, certified(found))
+    return Scratch(
+        call.board, in_force, Weights(await topics.weights(call.board) if weighs else {})
+    )
+
+
+async def read_topics(
     call: Call, ids: Sequence[str], at: int | None, choose: findings.RowFilter | None = None
 ) -> dict[str, Topic]:
-    async def aliases(sources: set[str]) -> Alias:
-        return (await _weights_of(call, list(sources))).voice if len(sources) > 1 else str
+    muted: set[str] = set()
 
-    return await findings.read(call.board, ids, at, choose=choose, aliases=aliases)
+    async def aliases(sources: set[str]) -> Alias:
+        weights = await weights_of(call, list(sources))
+        muted.update(weights.muted)
+        return weights.voice
+
+    found = await findings.read(call.board, ids, at, choose=choose, aliases=aliases)
+    return {id: without_muted(topic, muted) for id, topic in found.items()} if muted else found
+
+
+async def _with_audit_advice(call: Call, topic: Topic) -> Topic:
+    if (precision := topic.policy.precision) is None or not topic.policy.awaits_audits:
+        return topic
+    found = await labels.certificate(call.board, attribute_id(topic.attribute))
+    test = found or certify([], [], precision)
+    advice = audit_advice(topic.attribute, test.audits, test.audits_needed)
+    return topic.model_copy(update={"why": f"{topic.why} {advice}"})
 
 
 async def topic_of(call: Call, subject: str, attribute: str, at: int | None = None) -> Topic:
     id = topic_id(subject, attribute)
-    if (topic := (await _read(call, [id], at)).get(id)) is not None:
+    if (topic := (await read_topics(call, [id], at)).get(id)) is not None:
         if any(finding.given for finding in topic.findings):
             chain = await premise_chains.chain_of(call.board, topic, at)
             topic = topic.model_copy(update={"premises": chain})
-            return topic.model_copy(update={"why": explain(topic)})
-        return topic
+            topic = topic.model_copy(update={"why": explain(topic)})
+        return topic if at is not None or topic.ruling else await _with_audit_advice(call, topic)
     stored, _ = await topics.load(call.board, [id], at=at)
     policy = (await policies_of(call)).rules(attribute).policy
     empty = Topic(
@@ -129,7 +158,7 @@ async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
     versions = {id: topic.version for id, topic in stored.items()}
     ids, last_scanned = await _select_page(call, request, None, versions)
     last_scanned = last_scanned or (scanned[-1] if len(positions) > len(scanned) else None)
-    found = (await _read(call, ids, None)).values()
+    found = (await read_topics(call, ids, None)).values()
     return Page[Topic](
         items=[topic for topic in found if topic.contested and _is_wanted(request, topic)],
         next=last_scanned and str(positions[last_scanned]),
@@ -171,7 +200,7 @@ async def _page(
     at = await call.derived_at(request.at) if request.at is not None or not request.page else None
     ids, last = await _next_topics(call, request, choose, done, at)
     items: list[T] = []
-    for id, topic in (await _read(call, ids, at, choose)).items():
+    for id, topic in (await read_topics(call, ids, at, choose)).items():
         if _is_wanted(request, topic):
             own, room = items_of(topic)[skip:], request.limit - len(items)
             items += own[:room]
@@ -242,7 +271,7 @@ def _is_wanted(request: _TopicListing, about: StoredObservation | Topic) -> bool
 async def list_sources(call: Call, request: ListSources) -> Page[Source]:
     await call.caught_up()
     names = await topics.source_names(call.board, request.page or "", request.limit)
-    weights = await _weights_of(call, names)
+    weights = await weights_of(call, names)
     items = []
     for name in names:
         checked, right = weights.track_record(name)
@@ -253,6 +282,8 @@ async def list_sources(call: Call, request: ListSources) -> Page[Source]:
                 checked=round(checked, 2),
                 right=round(right, 2),
                 copies=weights.copies(name),
+                muted=weights.is_muted(name),
+                version=weights.version(name),
             )
         )
     return Page[Source](items=items, next=names[-1] if len(names) == request.limit else None)

@@ -6,7 +6,7 @@ from blackboard.model.record import Page
 from blackboard.server.context import Call, paginate
 from blackboard.server.handlers.findings import policies_of
 from blackboard.server.router import Router
-from controller.corroboration.core.background import REWEIGHING
+from controller.corroboration.core.background import CERTIFYING, MUTING, REWEIGHING
 from namespaces.stores import boards, policies
 
 router = Router()
@@ -14,12 +14,13 @@ router = Router()
 _REWEIGH_TIMEOUT = 5.0
 
 
-async def _wait_for_reweighing(call: Call) -> None:
-    """Waits a while for a changed policy to reach old topics, so that the next read shows it."""
+async def wait_for_reweighing(call: Call) -> None:
+    """Waits a while for a change of rules to reach old topics, so that the next read shows it."""
 
     async def is_done() -> bool | None:
         progress = await boards.progress(call.board, call.rights.name)
-        return (progress.cursor >= progress.last_write and REWEIGHING not in progress.busy) or None
+        is_busy = any(work in progress.busy for work in (REWEIGHING, CERTIFYING, MUTING))
+        return (progress.cursor >= progress.last_write and not is_busy) or None
 
     await call.board.until(is_done, "progress", timeout=_REWEIGH_TIMEOUT)
 
@@ -29,15 +30,16 @@ async def set_policy(call: Call, request: SetPolicy) -> Policy:
     policy = request.policy_of(request.attribute)
     if policy.schema is not None:
         await call.services.schema_checker.require_valid(call.rights.name, policy.schema)
-    await policies.set_policy(call.board, call.write_header(request), request.attribute, policy)
-    await _wait_for_reweighing(call)
+    header = call.write_header(request)
+    await policies.set_policy(call.board, header, request.attribute, policy, wake=request.wake)
+    await wait_for_reweighing(call)
     return policy
 
 
 @router.handles(RemovePolicy)
 async def remove_policy(call: Call, request: RemovePolicy) -> None:
     await policies.set_policy(call.board, call.write_header(request), request.attribute, None)
-    await _wait_for_reweighing(call)
+    await wait_for_reweighing(call)
 
 
 @router.handles(ListPolicies)

@@ -25,12 +25,13 @@ def ask_order(
     *,
     is_disputed: bool = False,
 ) -> list[str]:
-    """Orders the agents that `costs` has. Those that would add no voice come last.
+    """Orders the agents that `costs` has, unless muted. Those that would add no voice come last.
 
     An unknown cost counts as the mean of the others. Where costs do not differ, the order is that
     of a random draw from each one's reliability, so that little-known agents get a turn.
     """
-    names = sorted(costs, key=lambda name: -weights.sample_reliability(name, attribute, random))
+    heard = (name for name in costs if not weights.is_muted(name))
+    names = sorted(heard, key=lambda name: -weights.sample_reliability(name, attribute, random))
     known = [cost for cost in costs.values() if cost is not None]
     if len(set(known)) > 1:
         exponent = _DISPUTED_WORTH_EXPONENT if is_disputed else _WORTH_EXPONENT

@@ -1,7 +1,7 @@
 """Which background work is due on a board, and how far it has come."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from pydantic import Field
@@ -10,6 +10,8 @@ from pydantic import Field
 REWEIGHING = "weighing topics under a changed policy"
 REFITTING = "learning which sources to trust"
 LISTING = "indexing stored topics"
+CERTIFYING = "testing audits against a policy's precision"
+MUTING = "weighing topics after a source was muted or unmuted"
 
 MIN_REFIT_SAMPLES = 8
 _MIN_REFIT_GROWTH = 0.02
@@ -27,7 +29,7 @@ class BackgroundWork:
     fitted: int = 0
     """How many of them the last refit had seen."""
     erased: int = 0
-    """How many erasures no refit has followed yet."""
+    """How many erasures, labels and changes of muting no refit has followed yet."""
     reranking: str | None = None
     """The last topic ranked under the last refit, while some are left."""
     reweighing: str | None = None
@@ -40,6 +42,24 @@ class BackgroundWork:
     """Every topic is in its attribute's index, also those stored before there was one."""
     listing: str | None = ""
     """The last topic put in the index of sections, while some that predate it are left."""
+    certifying: int = 0
+    """How many requests to test the audits again are not answered yet."""
+    muting: str | None = None
+    """The last topic weighed since a source was muted or unmuted, while some are left."""
+    quiet: list[str] = field(default_factory=list)
+    """The patterns of the policies whose reweighing wakes no agent."""
+    regroups: bool = True
+    """The last reweighing may change more than thresholds, and so calls for a refit."""
+
+    def start_reweighing(self, *, regroups: bool = True) -> None:
+        if self.reweighing is None:
+            self.quiet, self.regroups = [], False
+        self.reweighing = ""
+        self.regroups |= regroups
+
+    def require_refit(self) -> None:
+        """Makes a refit due that begins after this call, even if one is running."""
+        self.erased += 1
 
     @property
     def is_refit_due(self) -> bool:
@@ -55,6 +75,8 @@ class BackgroundWork:
     def describe(self) -> str | None:
         if self.reweighing is not None:
             return REWEIGHING
+        if self.certifying or self.muting is not None:
+            return CERTIFYING if self.certifying else MUTING
         if self.listing is not None:
             return LISTING
         return REFITTING if self.reranking is not None or self.is_refit_due else None

@@ -37,7 +37,7 @@ class TopicContent(NamedTuple):
 
 
 class GroupedVotes:
-    __slots__ = ("overrides", "record", "rules", "version", "votes", "wordings")
+    __slots__ = ("muted", "overrides", "record", "rules", "version", "votes", "wordings")
 
     def __init__(
         self,
@@ -49,6 +49,8 @@ class GroupedVotes:
         self.rules, self.version, self.record = rules, version, version.record
         self.votes = CurrentVotes(rules.policy.many, votes)
         self.overrides = NO_OVERRIDES
+        self.muted: Collection[str] = ()
+        """The board's muted sources. The updater sets them before each change."""
         self.wordings: Wordings | None = None
         """None while each wording is a finding of its own, and the topic needs no record."""
         if content is not None or not rules.is_plain or version.flags & versions.HAS_RECORD:
@@ -69,7 +71,8 @@ class GroupedVotes:
         return 0 if self.wordings is None else self.wordings.items
 
     def set_sample(self) -> SetSample:
-        return sample_of(counted(self.votes, self.record), self.record, self._rulings())
+        heard = counted(self.votes, self.record).without(self.muted)
+        return sample_of(heard, self.record, self._rulings())
 
     def own_items(self, vote: Vote) -> list[str]:
         """Of what a list's source was shown, the keys of what it had listed at first hand."""
@@ -86,7 +89,10 @@ class GroupedVotes:
         self.record = self.record._replace(fallen=sorted(premises) or ())
 
     def ruled_key(self) -> str | None:
-        return next(iter(self._rulings()), None) if self.overrides.rulings else None
+        """The ruling to learn from. That of an audit only measures the board."""
+        if not self.overrides.rulings or self.overrides.is_audit:
+            return None
+        return next(iter(self._rulings()), None)
 
     def _load(self, content: TopicContent) -> Wordings:
         self.overrides = (
@@ -158,7 +164,9 @@ class GroupedVotes:
         is_settled = bool(
             set(promoted) - ruled.keys() or (ruled and not (self.votes.many or record.lists))
         )
-        self.record = with_wait(self.record, self.votes, self.rules.policy, is_settled=is_settled)
+        policy = self.rules.policy
+        heard = self.votes.without(self.muted) if policy.quorum else self.votes
+        self.record = with_wait(self.record, heard, policy, is_settled=is_settled)
         return promoted, moved or screened
 
     def _screen_verdicts(self, wordings: Wordings) -> bool:

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import blake2b
-from typing import Self
+from math import nextafter
+from typing import NamedTuple, Self
 
 from blackboard.model.fields import MAX_SEQ
 from blackboard.model.findings import Policy
 from blackboard.model.patterns import literal_parts, matcher
 from blackboard.model.topics.choices import choices_of
-from blackboard.model.values import value_key
+from blackboard.model.values import attribute_id, value_key
 from controller.corroboration.core.matching import MAX_CHARS, Form, Matcher
 
 _MAX_CACHED_ATTRIBUTES = 4096
@@ -59,6 +60,11 @@ class Rules:
         hashed = blake2b(policy.stored_json().encode(), digest_size=7).digest()
         return cls.of(policy, MAX_SEQ + int.from_bytes(hashed))
 
+    @classmethod
+    def newest(cls, policy: Policy) -> Self:
+        """For a dry run: it wins a tie with the board's own policies, as one just set would."""
+        return cls.of(policy, MAX_SEQ)
+
     @cached_property
     def for_sets(self) -> "Rules":
         """The items of a set never compete."""
@@ -100,13 +106,22 @@ class Rules:
 DEFAULT_RULES = Rules.of(Policy(), 0)
 
 
+class Certified(NamedTuple):
+    """Audits show this precision from this threshold up."""
+
+    precision: float
+    threshold: float
+
+
 class Policies:
-    """A board's policies, by pattern."""
+    """A board's policies, by pattern, and the thresholds that audits have certified."""
 
     def __init__(self, rules: Iterable[Rules] = (), configured: Iterable[Rules] = ()) -> None:
         self._configured = {each.policy.attribute: each for each in configured}
         self._by_pattern = self._configured | {each.policy.attribute: each for each in rules}
-        self.rules = lru_cache(_MAX_CACHED_ATTRIBUTES)(self._most_specific)
+        self._certified: dict[str, Certified] = {}
+        self._derived: dict[int, Rules] = {}
+        self.rules = lru_cache(_MAX_CACHED_ATTRIBUTES)(self._in_force)
 
     def __iter__(self) -> Iterator[Policy]:
         return (self._by_pattern[pattern].policy for pattern in sorted(self._by_pattern))
@@ -119,6 +134,48 @@ class Policies:
         self._by_pattern.pop(pattern, None)
         self._by_pattern = self._configured | self._by_pattern
         self.rules.cache_clear()
+
+    def differs_only_in_threshold(self, policy: Policy) -> bool:
+        """Whether setting it would change no attribute's policy but in when it promotes."""
+        pattern = policy.attribute
+        is_plain = len(literal_parts(pattern)) == 1
+        if not (is_plain or pattern in self._by_pattern or not self._by_pattern):
+            return False
+        old = (self._by_pattern.get(pattern) or self._most_specific(pattern)).policy
+        ignored = {"attribute", "threshold", "precision"}
+        return old.model_dump(exclude=ignored) == policy.model_dump(exclude=ignored)
+
+    @property
+    def uses_audits(self) -> bool:
+        return bool(self._certified) or any(policy.precision for policy in self)
+
+    def certify(self, attribute: str, found: Certified | None) -> bool:
+        """Takes the result for the attribute with this id. True if it is a change."""
+        if found == self._certified.get(attribute):
+            return False
+        if found is None:
+            del self._certified[attribute]
+        else:
+            self._certified[attribute] = found
+        self.rules.cache_clear()
+        return True
+
+    def take_derived(self) -> list[Rules]:
+        """The rules with a certified threshold that were made since the last call."""
+        derived, self._derived = self._derived, {}
+        return list(derived.values())
+
+    def _in_force(self, attribute: str) -> Rules:
+        rules = self._most_specific(attribute)
+        if (precision := rules.policy.precision) is None:
+            return rules
+        found = self._certified.get(attribute_id(attribute))
+        if found is None or found.precision < precision:
+            return rules
+        # A threshold of 1 stands for none.
+        threshold = min(found.threshold, nextafter(1, 0))
+        derived = Rules.configured(rules.policy.model_copy(update={"threshold": threshold}))
+        return self._derived.setdefault(derived.seq, derived)
 
     def _most_specific(self, attribute: str) -> Rules:
         matching = (r for pattern, r in self._by_pattern.items() if matcher(pattern)(attribute))

@@ -24,13 +24,19 @@ _ROUNDING = 1e-12
 
 def is_promotable(count: FindingCount, confidence: float, policy: Policy, promoted: bool) -> bool:
     return (
-        count.voices >= policy.min_voices
-        and confidence >= (demotion_threshold(policy) if promoted else policy.threshold)
-        and (count.has_required_sources or not policy.requires)
+        confidence >= (demotion_threshold(policy) if promoted else policy.threshold)
+        and has_support(count, policy)
+        and not policy.awaits_audits
     )
 
 
+def has_support(count: FindingCount, policy: Policy) -> bool:
+    return count.voices >= policy.min_voices and (count.has_required_sources or not policy.requires)
+
+
 def demotion_threshold(policy: Policy) -> float:
+    if policy.precision is not None:
+        return policy.threshold  # The audits certify nothing under it.
     return max(policy.threshold - _HYSTERESIS, policy.threshold / 2)
 
 
@@ -97,7 +103,7 @@ def _with_one_winner(
     """Under a low threshold several can qualify. The promoted one stays until clearly passed."""
 
     def lead(row: FindingState) -> float:
-        return row.confidence + (_HYSTERESIS if row.key in promoted else 0)
+        return row.confidence + (_HYSTERESIS if row.key in promoted and not policy.precision else 0)
 
     if policy.quorum is None:
         best = max(winners, key=lambda row: (lead(row), -row.ref))

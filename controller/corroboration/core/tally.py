@@ -62,7 +62,28 @@ class Tally(NamedTuple):
 def count(votes: CurrentVotes, record: TopicRecord, rules: Rules, weights: Weights) -> VoteCounts:
     votes = counted(votes, record)
     placed = [(v.key, v) for v in votes] if record is NO_RECORD else place_all(votes, record)
-    return count_votes(placed, rules, weights.voice, record.by_verdict)
+    if not (muted := weights.muted):
+        return count_votes(placed, rules, weights.voice, record.by_verdict)
+    heard = [(key, vote) for key, vote in placed if vote.source not in muted]
+    counts = count_votes(heard, rules, weights.voice, record.by_verdict)
+    _count_muted(counts.by_finding, placed, muted)
+    return counts
+
+
+def _count_muted(
+    counts: dict[str, FindingCount], placed: Sequence[tuple[str, Vote]], muted: Collection[str]
+) -> None:
+    """A muted source's vote is among a finding's observations, with no voice and no weight."""
+    for key, vote in placed:
+        if vote.source in muted:
+            _count_observation(counts.setdefault(key, FindingCount(vote.seq)), vote, 1)
+
+
+def _count_observation(finding: FindingCount, vote: Vote, sign: int) -> None:
+    if vote.refutes:
+        finding.votes_against += sign
+    else:
+        finding.votes_for += sign
 
 
 def tally_all(topic: TallyInput, weights: Weights) -> Tally:
@@ -82,14 +103,18 @@ def tally_all(topic: TallyInput, weights: Weights) -> Tally:
         totals, confidences = None, weights.weigh(attribute, weighted, many=votes.many)
     _set_refs(counts, topic)
     rows = tally_topic(counts, confidences, rules, promoted, ruled, waiting=record.waiting)
-    challenges = sum(_is_challenge(*place(v, record), topic) for v in votes) if ruled else 0
+    heard = votes.without(weights.muted) if ruled else ()
+    challenges = sum(_is_challenge(*place(v, record), topic) for v in heard)
     return Tally(rows, challenges, None if totals else weighted, totals)
 
 
 def _tally_set(topic: TallyInput, weights: Weights) -> Tally:
     """An item must keep its threshold, so that the order of the lists makes no difference."""
     votes, record, ruled, rules = topic.votes, topic.record, topic.ruled, topic.rules.for_sets
+    votes = votes.without(weights.muted)
     counts, confidences = sets.weigh_items(votes, record, rules.policy, topic.rates, weights.voice)
+    if votes is not topic.votes:
+        _count_muted(counts, place_all(topic.votes, record), weights.muted)
     _set_refs(counts, topic)
     rows = tally_topic(counts, confidences, rules, (), ruled, waiting=record.waiting)
     challenges = 0
@@ -151,6 +176,9 @@ def _update_totals(
         key, vote = place(changed, record if sign > 0 else last.record)
         if key != ABSTENTION_KEY:
             finding = counts.setdefault(key, FindingCount(vote.seq))
+            if weights.is_muted(vote.source):
+                _count_observation(finding, vote, sign)
+                continue
             is_exact &= totals.update(key, finding, vote, sign, rules, weights)
             challenges += sign * _is_challenge(key, vote, topic)
     if not is_exact:
@@ -204,7 +232,7 @@ def _index_before(
     added = {vote.seq for vote, sign in changes if sign > 0}
     removed = [vote for vote, sign in changes if sign < 0]
     for key, vote in place_all([v for v in (*removed, *topic.votes) if v.seq not in added], record):
-        if decay(vote, newest, half_life) >= MIN_VOICE_DECAY:
+        if decay(vote, newest, half_life) >= MIN_VOICE_DECAY and not weights.is_muted(vote.source):
             index.update(key, vote, 1)
     return index
 

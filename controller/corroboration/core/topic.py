@@ -110,6 +110,8 @@ class TopicState(GroupedVotes):
             return False
         if self.wordings is not None or key == ABSTENTION_KEY or vote.items is not None:
             return False
+        if weights.is_muted(vote.source):
+            return False
         self.votes.add(vote)
         self._weighted = [WeightedVote(vote.source, key, vote.confidence, 1.0, False, seq)]
         counts = {key: FindingCount(seq, 1, 0, 1)}
@@ -211,6 +213,15 @@ class TopicState(GroupedVotes):
         ):
             self._advance(result, at, old.written)
 
+    def recount(self, at: LogPoint, weights: Weights) -> None:
+        """Recounts after a change of muting, which can also open or end the wait for a quorum."""
+        record = self.record
+        topic, _ = self._regroup()
+        if self.record == record:
+            self.rerank(at, weights)
+        else:
+            self._advance(tally.tally_all(topic, weights), at, self.version.written)
+
     def weighted_votes(self, weights: Weights) -> list[WeightedVote]:
         """The votes to learn from: none before a quorum, nor of values that seem to be one."""
         if self.record.waiting or self.record.lists or self.version.flags & ALIKE:
@@ -297,7 +308,8 @@ class TopicState(GroupedVotes):
             flags |= versions.HAS_RECORD
         if self.overrides is not NO_OVERRIDES:
             flags |= versions.HAS_COMMANDS
-        elif len(rows) > 1 and self.rules.may_lack_a_rule and not (record.matched or record.lists):
+        is_grouped = record.matched or record.lists or self.overrides.decides
+        if len(rows) > 1 and self.rules.may_lack_a_rule and not is_grouped:
             flags |= ALIKE if self.totals is None and are_rewordings(self.votes, len(rows)) else 0
         depth = versions.depth_after(old, len(rows) + len(record.wordings))
         self.version = TopicVersion(

@@ -4,7 +4,8 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from blackboard.model.topics.commands import TopicCommand
+from blackboard.model.findings import Policy
+from blackboard.model.topics.commands import LABEL_KINDS, TopicCommand
 from blackboard.model.topics.sections import differ_to_a_reader
 from blackboard.model.topics.versions import (
     ALIKE,
@@ -49,6 +50,8 @@ class TopicChanges:
     """The topic and seq of each observation that added a finding beside another."""
     moved: dict[str, int] = field(default_factory=dict)
     """The topics on which a premise may have fallen or risen, each with the seq of the cause."""
+    quiet: set[int] = field(default_factory=set)
+    """The positions of the `events` that wake no agent."""
     added_votes: int = 0
     new_topics: list[str] = field(default_factory=list)
     news: set[str] = field(default_factory=set)
@@ -131,7 +134,12 @@ class TopicUpdater:
     def apply_command(self, id: str, topic: TopicState, command: TopicCommand) -> None:
         old = self._begin(id, topic)
         topic.apply_command(command, self.weights)
-        self.work.samples += MIN_REFIT_SAMPLES if command.kind in ("rule", "withdraw") else 1
+        if topic.overrides.is_audit and command.kind != "audit":
+            self.request_certificates()
+        if command.kind not in LABEL_KINDS:
+            self.work.samples += MIN_REFIT_SAMPLES if command.kind in ("rule", "withdraw") else 1
+        elif not topic.overrides.is_audit:
+            self.work.require_refit()
         self._finish(id, topic, old, command.seq)
 
     def set_premises(
@@ -162,6 +170,31 @@ class TopicUpdater:
         self._known_sources.discard(source)
         self.work.erased += 1
         self.changes.sources[source] = None
+
+    def request_certificates(self) -> None:
+        self.work.certifying += self.policies.uses_audits
+
+    def set_muted(self, source: str, muted: bool) -> None:
+        if self.weights.set_muted(source, muted):
+            self.work.muting = ""
+            self.work.require_refit()
+
+    def change_policy(self, policy: Policy, seq: int | None, *, wake: bool = True) -> None:
+        """`seq` is that of the entry that set it, or None to remove it."""
+        work, pattern = self.work, policy.attribute
+        regroups = seq is None or not self.policies.differs_only_in_threshold(policy)
+        if seq is None:
+            self.policies.remove(pattern)
+        else:
+            self.policies.set(Rules.of(policy, seq))
+        work.start_reweighing(regroups=regroups)
+        work.quiet = [each for each in work.quiet if each != pattern] + [pattern] * (not wake)
+        self.request_certificates()
+
+    def recount(self, id: str, topic: TopicState, at: LogPoint) -> None:
+        old = self._begin(id, topic)
+        topic.recount(at, self.weights)
+        self._finish(id, topic, old)
 
     def rerank(self, id: str, topic: TopicState, at: LogPoint) -> None:
         old = self._begin(id, topic)
@@ -196,9 +229,12 @@ class TopicUpdater:
             changes.added_votes += len(votes) - len(topic.votes)
         topic.start_over(rules, votes, content, at, self.weights)
         if len(votes) > 1:
-            self.work.samples += 1
+            self.work.samples += bool(cause) or self.work.regroups
             changes.training_samples[id] = 0
+        first = len(changes.events)
         self._finish(id, topic, old, cause)
+        if not cause and rules.policy.attribute in self.work.quiet:
+            changes.quiet.update(range(first, len(changes.events)))
 
     def _note_rivals(
         self, id: str, new: TopicVersion, old: TopicVersion, seqs: Container[int]
@@ -218,6 +254,7 @@ class TopicUpdater:
 
     def _begin(self, id: str, topic: TopicState) -> TopicVersion:
         self.changes.topics[id] = topic
+        topic.muted = self.weights.muted
         topic.rates = self.sets.rates(id[SUBJECT_ID_CHARS:])
         if topic.totals is not None:
             self.changes.had_totals.add(id)

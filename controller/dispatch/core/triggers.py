@@ -29,7 +29,7 @@ class AgentTrigger:
         agent = self.agent
         if event.seq <= agent.since or is_erased(event):
             return False
-        if not agent.rights.may_read_event(event):
+        if event.more("wake") is False or not agent.rights.may_read_event(event):
             return False
         if (addressee := event.more("to")) is not None:
             return bool(addressee == agent.name)

@@ -1,6 +1,6 @@
--- Erases rulings, merges and questions, and tells the controller which topics to recompute.
+-- Erases topic commands, such as rulings, and tells the controller which topics to recompute.
 -- ARGV: the write header, and a JSON array of [seq, topic id, subject].
--- keys: directives directives_by_topic ask_endings
+-- keys: directives directives_by_topic ask_endings audits
 -- include: write memories revisions topic_sections
 -- flags: allow-oom
 
@@ -11,6 +11,7 @@ return write_once(function()
     if bytes > 0 then
       redis.call('HDEL', K.directives, seq)
       redis.call('ZREM', K.directives_by_topic, topic .. suffix, topic .. '~' .. suffix)
+      redis.call('ZREM', K.audits, string.sub(topic, 17) .. suffix .. string.sub(topic, 1, 16))
       add_bytes(-bytes - COMMAND_BYTES)
       redis.call('HDEL', K.ask_endings, topic)
       unlist_subject(topic, row[3])

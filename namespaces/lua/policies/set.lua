@@ -1,5 +1,5 @@
 -- Sets or removes the policy of an attribute pattern. Setting the same policy again does nothing.
--- ARGV: the write header, the pattern, the policy or '' to remove it.
+-- ARGV: the write header, the pattern, the policy or '' to remove it, the event's data or ''.
 -- keys: policies policy_records
 -- include: write revisions
 
@@ -17,7 +17,8 @@ return write_once(function(header)
   elseif not current or redis.call('HGET', K.policy_records, current) ~= record then
     require_space(header, #record)
     local seq = int(board().seq + 1)
-    append_event('policy.set', { source = header.source, ref = seq })
+    local data = ARGV[4] ~= '' and ARGV[4] or nil
+    append_event('policy.set', { source = header.source, ref = seq, data = data })
     redis.call('HSET', K.policy_records, seq, record)
     redis.call('HSET', K.policies, pattern, seq)
     stamp_revision('policies')

@@ -1,6 +1,6 @@
 """The records of a board's sources: reading them, replacing them, muting and versions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from random import Random
 from typing import NamedTuple
 
@@ -120,6 +120,10 @@ class SourceRecords:
         self._put(source, source_key(source), self._record(source) | {"version": version})
         self._start_period(source, seq)
         return True
+
+    @property
+    def muted(self) -> Collection[str]:
+        return self._muted
 
     def is_muted(self, source: str) -> bool:
         return source in self._muted

@@ -1,0 +1,36 @@
+"""Shares the event loop between boards. A loop over a board's data calls `pause_if_due`."""
+
+import asyncio
+import time
+
+SLICE = 0.008
+"""How long work may hold the event loop."""
+_PAUSE = 0.002
+"""A request takes many passes of the event loop, so one pass between slices is not enough."""
+
+
+class _Slices:
+    def __init__(self) -> None:
+        self._started: float | None = None
+        self._next_start = 0.0
+
+    async def pause_if_due(self) -> None:
+        """Once work has held the loop for a slice, it waits behind all that has paused before."""
+        now = time.monotonic()
+        if self._started is None:
+            self._start(now)
+        elif now - self._started >= SLICE:
+            start = max(now + _PAUSE, self._next_start)
+            self._next_start = start + SLICE + _PAUSE
+            await asyncio.sleep(start - now)
+            self._start(time.monotonic())
+
+    def _start(self, now: float) -> None:
+        self._started = now
+        asyncio.get_running_loop().call_soon(self._end)
+
+    def _end(self) -> None:
+        self._started = None
+
+
+pause_if_due = _Slices().pause_if_due
