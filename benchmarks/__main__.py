@@ -30,6 +30,7 @@ BENCHMARKS = {
     "weighing": "corroboration_scale",
     "large_board": "large_board",
     "context": "context",
+    "premises": "premises",
     "starting": "startup",
     "recall": "memory_load scale {recall}",
     "bulk_memory": "memory_load observe {recall}",

@@ -1,6 +1,7 @@
 """Two agents rate the incident once it is over. They count the same, but judge differently.
 
 More evidence would not settle that, so the conflict stays open until a person makes a ruling.
+Both then say what should follow, `given` the severity. If it is overturned, so is what they said.
 """
 
 from itertools import groupby
@@ -12,6 +13,7 @@ from blackboard import Agent, Task
 
 MAJOR_RUN = 10
 MAJOR_LOSS = 1000
+FOLLOW_UP = {"minor": "close the ticket", "major": "write a postmortem"}
 
 support = Agent("support")
 finance = Agent("finance")
@@ -49,4 +51,17 @@ async def rate_for_revenue(task: Task) -> None:
         confidence=0.8,
         note=f"{failed} orders were lost. For us, major starts at {MAJOR_LOSS:,}.",
         evidence=["checkout.log"],
+    )
+
+
+@support.on("finding.promoted", attribute="severity")
+@finance.on("finding.promoted", attribute="severity")
+async def follow_up(task: Task) -> None:
+    severity = task.event
+    await task.board.observe(
+        severity.subject,
+        "follow_up",
+        FOLLOW_UP[severity.value],
+        confidence=0.95,
+        given=[severity.finding],
     )

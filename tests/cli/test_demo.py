@@ -65,6 +65,9 @@ def test_the_team_fixes_the_shop_then_with_less_work_and_nothing_is_left_behind(
         "log-reader points to database It recalls: [^─]* The cause was database",
         "promotes database",
         "checkout is healthy again",
+        "rules that checkout/inc-2 was major",
+        'demotes "close the ticket" .* they rest on checkout/inc-2 severity "minor"',
+        'promotes "write a postmortem"',
     ]
     assert re.search(".*".join(expected), transcript), transcript
     assert "stops a loop: editor → writer → editor" in transcript

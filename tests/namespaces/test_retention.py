@@ -305,3 +305,20 @@ async def test_a_topic_keeps_its_question_and_its_abstentions(board, team, sweep
     assert len(topics[1].abstentions) == 1
     await team["a"].observe("empty", "n", 1, question="How new?")
     assert (await team["a"].topic("empty", "n")).question == "How new?"
+
+
+async def test_a_sweep_keeps_suspended_observations_and_drops_the_links_of_replaced_ones(
+    server, board, team, sweep
+):
+    await board.make_ruling("checkout", "cause", "dns", reason="r")
+    [cause] = (await board.topic("checkout", "cause")).promoted
+    await team["c"].observe("checkout", "fix", "wait", given=[cause])
+    await team["c"].abstain("checkout", "fix")
+    for name in "ab":
+        await team[name].observe("checkout", "fix", "fail over", given=[cause])
+    await board.make_ruling("checkout", "cause", "load", reason="r")
+    await sweep()
+    left = sizes(server, board.name)
+    assert [left[key] for key in ("premises", "dependants", "premises_by_topic")] == [2, 2, 2]
+    await board.make_ruling("checkout", "cause", "dns", reason="r")
+    assert await board.get("checkout", "fix") == "fail over"

@@ -2,8 +2,9 @@
 
 import pytest
 
-from blackboard import InvalidInput, NotFound
+from blackboard import Agent, InvalidInput, NotFound
 from blackboard.client.calls.shown import mark_shown, sides_of
+from controller.corroboration.core.weights import MAX_ONLINE_VOTES
 from tests.topics import events_of, findings_summary, listed
 
 CAUSE, FIX, OWNER = ("checkout", "cause"), ("checkout", "fix"), ("checkout", "owner")
@@ -56,6 +57,46 @@ async def test_conclusions_fall_and_rise_with_their_premise(board, chain):
         ("finding.promoted", "fix"),
         ("finding.promoted", "owner"),
     ]
+
+
+async def test_a_fallen_premise_wakes_agents_to_think_again(board, agent_options, chain):
+    planner = Agent("planner", **agent_options)
+
+    @planner.on("finding.demoted", attribute="fix")
+    async def plan_again(task):
+        cause = (await task.board.topic(*CAUSE)).promoted[0]
+        await task.board.observe(*FIX, f"deal with the {cause.value}", given=[cause])
+
+    async with planner.running():
+        await overturn(board)
+        assert await findings_summary(board, *FIX) == [
+            ("deal with the expired certificate", "candidate", 1),
+            ("fail over", "outranked", 0),
+        ]
+
+
+async def test_a_large_topic_falls_and_rises(board, server, chain):
+    token = await board.create_token("crowd", independent_parts=True)
+    async with server.connect(board.name, token=token.secret) as crowd:
+        for number in range(MAX_ONLINE_VOTES + 10):
+            if number == MAX_ONLINE_VOTES + 5:
+                await overturn(board)
+            await crowd.speaking_as(f"s{number}").observe("checkout", "eta", 5, given=chain[0])
+    assert await findings_summary(board, "checkout", "eta") == [(5, "outranked", 0)]
+    await board.withdraw_ruling(*CAUSE)
+    assert await findings_summary(board, "checkout", "eta") == [
+        (5, "promoted", MAX_ONLINE_VOTES + 10)
+    ]
+
+
+async def test_premises_still_work_after_a_restore(board, chain, tmp_path):
+    await board.settle()
+    await board.export(tmp_path / "board.zip")
+    await board.restore(tmp_path / "board.zip", replace=True)
+    with pytest.raises(InvalidInput, match="cycle"):
+        await board.observe(*CAUSE, "dns", given=[chain[2]])
+    await overturn(board)
+    assert await findings_summary(board, *OWNER) == [("network team", "outranked", 0)]
 
 
 async def test_a_late_answer_on_a_fallen_premise_is_never_promoted(board, team, chain):

@@ -1,4 +1,4 @@
-"""`demo incident`: breaks the shop twice, and otherwise only prints the board's events."""
+"""`demo incident`: breaks the shop twice, prints the board's events, and overturns a ruling."""
 
 import json
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import anyio
 
 from blackboard.cli import output
+from blackboard.cli.demos import overturning
 from blackboard.cli.demos.printer import DemoPrinter
 from blackboard.cli.demos.stage import Demo, DemoFailed
 from blackboard.cli.output import Styled
@@ -28,7 +29,7 @@ _TEAM = {
     "finance": "rates it too, for revenue",
 }
 _FILES = ("log_reader", "chat_bot", "tracer", "prober", "profiler", "fixer", "notice", "review")
-_SHOWN_ONCE = ("notice", "review", "severity")
+_SHOWN_ONCE = ("notice", "review", "severity", "follow_up")
 _QUESTION = "Which part of the shop is causing the failures?"
 _FAULTS = {
     "database": "starts a migration that locks the database, and never ends",
@@ -90,6 +91,7 @@ async def run(demo: Demo, fault: str, then: str) -> None:
     admin_port = json.loads(shop.first_line)["admin"]
     first = await Incident(demo, admin_port).run(fault)
     second = await Incident(demo, admin_port, is_second=True).run(then)
+    await overturning.run(demo, second.subject)
     _compare(printer, first, second)
     demo.suggestions += [
         f"topic {first.subject} root_cause",

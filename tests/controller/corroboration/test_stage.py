@@ -1,19 +1,21 @@
 """What the controller decides depends on the log alone: not on its batches, cache or restarts."""
 
 import secrets
+from contextlib import asynccontextmanager
 from random import Random
 
 import pytest
 
 from blackboard import Policy
 from blackboard.model.settings import Settings
-from blackboard.model.values import topic_id
+from blackboard.model.topics.premises import holds, topic_of
+from blackboard.model.values import topic_id, value_key
 from controller.corroboration.stage import Corroboration
 from controller.loop import new_lease
 from namespaces.board_store import BoardStore
 from namespaces.embedded import embedded_redis
 from namespaces.redis.client import open_redis
-from namespaces.stores import commits, leases, policies, topics
+from namespaces.stores import commits, findings, leases, policies, topics
 from namespaces.stores.commits import Commit
 from tests.daemons import Daemon
 from tests.topics import import_rows
@@ -157,3 +159,87 @@ async def test_an_attribute_lists_its_topics_also_those_from_before_the_index(ga
         await client.call("DEL", store.key("topics_by_attribute"), store.key("corroboration"))
         await run_stage(store, lease, None)
         assert await topics.of_attribute(store, "cause", after=ids[9]) == ids[10:]
+
+
+@asynccontextmanager
+async def board_of_premises(gateway, monkeypatch, topic_count, **policy):
+    """Each topic has one vote for "yes", so that it can be a premise. Turns do very little."""
+    monkeypatch.setattr("controller.corroboration.premises._TOPICS_PER_TURN", 3)
+    async with (
+        open_redis(gateway.redis_url) as client,
+        gateway.connect(secrets.token_hex(6)) as board,
+    ):
+        await import_rows(board, [(f"first-{n}", f"t{n}", "yes") for n in range(topic_count)])
+        store, lease = BoardStore(client, board.name), new_lease()._replace(seconds=120)
+        await leases.take(store, lease)
+        await policies.set_policy(store, HEADER, "cause", Policy(attribute="cause", **policy))
+        token = await board.create_token("team", independent_parts=True)
+        async with gateway.connect(board.name, token=token.secret) as team:
+            yield board, team, store, lease
+
+
+def yes_of(number):
+    return topic_id(f"t{number}", "cause") + value_key("yes")
+
+
+@pytest.mark.parametrize("seed", range(2))
+async def test_what_rests_on_premises_does_not_depend_on_order_batches_or_restarts(
+    gateway, seed, monkeypatch
+):
+    plan = Random(seed)
+    given = {n: plan.sample(range(n), min(n, plan.choice([1, 1, 2]))) for n in range(14)}
+    rulings = {given[13][0] or 1: "no", plan.randrange(6, 10): "yes"}
+    expected = set()
+    for n, premises in given.items():
+        if rulings.get(n, "yes" if expected.issuperset(premises) else "no") == "yes":
+            expected.add(n)
+    assert 2 < len(expected) < 13
+    for random in (None, Random(seed), Random(seed + 100)):
+        writes = [*((n, None) for n in given), *rulings.items()]
+        if random:
+            random.shuffle(writes)
+        async with board_of_premises(gateway, monkeypatch, len(given)) as parts:
+            board, team, store, lease = parts
+            for n, ruled in writes:
+                if ruled:
+                    await board.make_ruling(f"t{n}", "cause", ruled, reason="r")
+                else:
+                    await team.speaking_as(f"s{n}").observe(
+                        f"t{n}", "cause", "yes", given=list(map(yes_of, given[n]))
+                    )
+            await run_stage(store, lease, random)
+            versions, _ = await topics.scan(store)
+            assert {n for n in given if holds(yes_of(n), versions[topic_of(yes_of(n))])} == expected
+
+
+@pytest.mark.parametrize("seed", [0, 1, 3, 4])
+async def test_no_finding_is_promoted_on_fallen_premises_alone(gateway, seed, monkeypatch):
+    random, written, suspended, resting = Random(seed), [], 0, 0
+    async with board_of_premises(gateway, monkeypatch, 6, **POLICIES[seed]) as parts:
+        board, team, store, lease = parts
+        for _ in range(3):
+            for _ in range(30):
+                n, roll = random.randrange(6), random.random()
+                value = random.choice(["yes"] * 5 + ["no"])
+                if roll < 0.05:
+                    await board.make_ruling(f"t{n}", "cause", value, reason="r")
+                elif roll < 0.15 and written:
+                    await board.retract(written.pop(random.randrange(len(written))).id)
+                else:
+                    premises = [yes_of(m) for m in range(n) if random.random() < 0.3]
+                    source = team.speaking_as(f"s{random.randrange(5)}")
+                    fields = {"given": premises, "refutes": roll > 0.93}
+                    written.append(await source.observe(f"t{n}", "cause", value, **fields))
+            await run_stage(store, lease, random)
+            versions, _ = await topics.scan(store)
+            for topic in (await findings.read(store, list(versions))).values():
+                for finding in topic.findings:
+                    fallen = {id for id in finding.given if not holds(id, versions[topic_of(id)])}
+                    support = [o for o in finding.observations if not o.refutes]
+                    counted = [o for o in support if fallen.isdisjoint(o.given)]
+                    assert set(finding.fallen) == fallen
+                    assert finding.voices <= len(counted)
+                    assert counted or finding.ruled or finding.status != "promoted"
+                    suspended += len(support) - len(counted)
+                    resting += sum(bool(o.given) for o in counted)
+    assert suspended and resting
