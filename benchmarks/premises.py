@@ -39,6 +39,7 @@ async def build(operator, sources, shape, size):
     rows = list(conclusions(shape, size))
     for row in rows if shape == "chain" else ():
         await sources[0].observe(**row)  # A premise must exist before the request that names it.
+    await operator.settle(600)
     for source in sources[shape == "chain" :]:
         await source.observe_many(rows)
     await operator.settle(600)
