@@ -14,7 +14,11 @@ class Stage(Protocol):
     """Decides for one board. It is rebuilt after a failed commit, so it may cache its writes."""
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
-        """Adds decisions to the commit, within tens of milliseconds. The turn may be empty."""
+        """Adds a bounded amount of decisions to the commit. The turn may be empty.
+
+        It calls `pause_if_due` in its loops, skips `turn.set_aside`, and ties errors to a part
+        with `Blame`. The first stage may cut `turn.entries` short, and the next turn has the rest.
+        """
 
     def busy(self) -> str | None:
         """Describes unfinished background work. Turns keep coming while there is some."""

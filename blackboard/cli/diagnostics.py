@@ -168,6 +168,8 @@ async def _check_board(
     board: Board, start: BoardSummary, deadline: float
 ) -> AsyncIterator[tuple[Severity, str]]:
     max_bytes = board._connection.welcome.limits.board_bytes
+    for problem in start.problems:
+        yield "problem", problem
     if start.behind:
         with suppress(NotSettled):
             await board.settle(max(deadline - anyio.current_time(), 0.001), tasks=False)

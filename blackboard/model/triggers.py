@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
+from blackboard.model.errors import InvalidInput
 from blackboard.model.events import Event
 from blackboard.model.fields import Duration, Items, Name, Share, Subject, Value, field_error
 from blackboard.model.operations.base import Input
@@ -65,6 +66,7 @@ class Condition(_TriggerModel):
         return any(map(is_value, self.values))
 
 
+@lru_cache(maxsize=1024)
 def _check_cron(expression: str) -> str:
     try:
         next(CronSim(expression, datetime(2024, 1, 1, tzinfo=UTC)))
@@ -92,6 +94,20 @@ class Schedule(_TriggerModel):
         if (self.interval is None) == (self.cron is None):
             raise field_error("needs either an interval or a cron line")
         return self
+
+    def cron_tick_after(self, moment: datetime) -> datetime | None:
+        assert self.cron is not None
+        ticks = CronSim(self.cron, moment.astimezone(ZoneInfo(self.tz)))
+        return next((tick for tick in ticks if tick.astimezone(UTC) > moment), None)
+
+    def require_ticks(self) -> None:
+        """Not a validator, since a trigger that is already stored must still be read."""
+        if self.cron is not None and self.cron_tick_after(datetime.now(UTC)) is None:
+            raise InvalidInput(
+                f'The cron line "{self.cron}" never matches in {self.tz}, whose clocks skip that '
+                "time. Choose another hour or time zone.",
+                field="cron",
+            )
 
 
 class Trigger(_TriggerModel):

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from blackboard.model.parts import owner_of
+from blackboard.model.set_aside import BoardPart
 from blackboard.model.settings import CorroborationSettings
 from blackboard.model.spending import NANOS
 from blackboard.model.topics.ask_endings import AskEnding, EndReason
@@ -17,6 +18,8 @@ from controller.corroboration.core.weights import Weights
 from controller.corroboration.judging import Judging
 from controller.corroboration.roster import ASKED, Roster
 from controller.corroboration.topic_cache import TopicCache
+from controller.failures import Blame
+from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.log import LogEntry
@@ -94,11 +97,15 @@ class OpenQuestions:
         await self._cache.load(due)
         for id in sorted(due):
             question = self._open[id]
-            if question.read_to > turn.end:
+            await pause_if_due()
+            if question.read_to > turn.end or BoardPart("topic", id) in turn.set_aside:
                 self._changed.add(id)
-            elif reason := await self._advance(id, question, turn.now, commit):
-                self._close(id, reason, commit)
-                continue
+            else:
+                with Blame("topic", id):
+                    reason = await self._advance(id, question, turn.now, commit)
+                if reason:
+                    self._close(id, reason, commit)
+                    continue
             commit.put("asks", id, to_json(question))
 
     def _close(self, id: str, reason: EndReason, commit: Commit) -> None:

@@ -11,6 +11,7 @@ from controller.corroboration.core.topic import LogPoint
 from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.core.weights import Record, TrainingSet, refit
 from controller.corroboration.topic_cache import TopicCache
+from controller.failures import Blame
 from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
 from namespaces.stores import topics
@@ -82,6 +83,7 @@ class RefitJob:
         elif ids := await self._load_batch(job.last_read):
             job.last_read = ids[-1]
             for topic in map(self._cache.get, ids):
+                await pause_if_due()
                 if topic is not None and not topic.votes.many:
                     votes = topic.weighted_votes(self._updater.weights)
                     ruled, label = topic.ruled_key(), training_label(topic)
@@ -111,14 +113,19 @@ class RefitJob:
 
     async def _rerank(self, after: str, at: LogPoint) -> None:
         ids = await self._load_batch(after)
+        self._work.reranking = ids[-1] if len(ids) == _BATCH_SIZE else None
         for id in ids:
+            await pause_if_due()
             topic = self._cache.get(id)
             if topic is None or not topic.version.rows:
                 self._updater.changes.training_samples[id] = None
             else:
                 await self._cache.apply_policy(id, topic, at)
-                self._updater.rerank(id, topic, at)
-        self._work.reranking = ids[-1] if len(ids) == _BATCH_SIZE else None
+                with Blame("topic", id):
+                    self._updater.rerank(id, topic, at)
+            if self._updater.changes.is_full:
+                self._work.reranking = id
+                break
         if self._started_at:
             self._last_cost = at.time - self._started_at
 

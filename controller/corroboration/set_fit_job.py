@@ -11,6 +11,8 @@ from controller.corroboration.core.topic import LogPoint, TopicState
 from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.refit_job import idle
 from controller.corroboration.topic_cache import TopicCache
+from controller.failures import Blame
+from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
 from namespaces.stores import topics
 from namespaces.stores.commits import Commit, Turn
@@ -84,7 +86,9 @@ class SetFitJob:
         batch, sets = await self._next_batch(job), self._updater.sets
         if job.samples is None:
             for id, topic in batch or ():
-                self._updater.rerank(id, topic, at)
+                await pause_if_due()
+                with Blame("topic", id):
+                    self._updater.rerank(id, topic, at)
             if batch is None:
                 sets.finish(job.attribute, job.changes)
                 self._fit, self._last_cost = None, at.time - job.started

@@ -1,11 +1,13 @@
 """The corroboration stage: loads what a turn needs, has `core` decide, and commits the result."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Collection, Mapping
 
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from blackboard.model.rights import is_private
+from blackboard.model.set_aside import BoardPart
 from blackboard.model.settings import Settings
 from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
 from blackboard.model.topics.sections import section_of
@@ -26,6 +28,8 @@ from controller.corroboration.refit_job import RefitJob
 from controller.corroboration.roster import ASKED
 from controller.corroboration.set_fit_job import SetFitJob
 from controller.corroboration.topic_cache import TopicCache
+from controller.failures import Blame
+from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
 from namespaces.stores import policies, sources, topic_commands, topics
 from namespaces.stores.commits import Commit, Turn
@@ -40,6 +44,8 @@ _SOURCE_EVENTS = frozenset({sources.MUTED, sources.UNMUTED, sources.VERSIONED})
 _EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, ASKED}
 
 _QUORUM_TIMER = "quorum"
+_REFIT = BoardPart("job", REFITTING)
+_MAX_TURN_SECONDS = 0.25
 _WORK = TypeAdapter(BackgroundWork)
 _MAX_CACHED_ATTRIBUTES = 10_000
 _MEMBER_BYTES = 110
@@ -53,24 +59,34 @@ class Corroboration:
         self._work = BackgroundWork()
         self._sets = SetModels()
         self._is_following = False
+        self._set_aside: Collection[BoardPart] = ()
         self._stored_work: bytes | None = None
         self._attributes: dict[str, str] = {}
         """Names by attribute id, so that reweighing loads only the topics whose policy changed."""
 
     def busy(self) -> str | None:
         work = self._work.describe() or (REFITTING if self._sets.due else None)
+        if work == REFITTING and _REFIT in self._set_aside:
+            work = None
         return ", ".join(filter(None, [FOLLOWING, work])) if self._is_following else work
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
         if self._stored_work is None:
             await self._resume(turn, commit)
+        self._set_aside = self._cache.set_aside = turn.set_aside
+        for part in turn.retried:
+            if part.kind == "topic":
+                with Blame("topic", part.id):
+                    await self._cache.recount(part.id, LogPoint(turn.cursor + 1, turn.now))
         await self._apply_entries(turn.entries, commit)
         # Background versions hold from the next entry on, so a read `at` this one stays true.
         at = LogPoint(turn.end + 1, turn.now)
         if turn.timers:
             await self._end_waits(turn, at)
-        await self._refit_job.step(turn, at)
-        await self._set_fit_job.step(turn, at)
+        if _REFIT not in turn.set_aside:
+            with Blame(*_REFIT):
+                await self._refit_job.step(turn, at)
+                await self._set_fit_job.step(turn, at)
         if self._work.reweighing is not None and not self._work.certifying:
             await self._reweigh(self._work.reweighing, at)
         await self._certify_job.step(turn.now, commit)
@@ -127,52 +143,76 @@ class Corroboration:
         self._questions = OpenQuestions(board, self._cache, weights, settings, state.questions)
 
     async def _apply_entries(self, entries: list[LogEntry], commit: Commit) -> None:
+        """Once the turn has done enough, it removes the rest from `entries`."""
         cache, updater, echoes = self._cache, self._updater, self._updater.changes.echoes
         relevant = [(id, entry) for entry in entries if (id := _topic_of(entry)) is not None]
         ids = {id for id, _ in relevant if id}
-        cache.evict(ids)
+        cache.evict(ids | updater.changes.topics.keys())
         await cache.load(ids)
         seqs = [entry.seq for _, entry in relevant if entry.type in _COMMAND_EVENTS]
         commands = await topic_commands.fetch(self._board, seqs)
-        added = [e.observation for _, e in relevant if e.observation and e.type == _ADDED]
+        added = [
+            e.observation
+            for e in entries
+            if e.observation and e.type == _ADDED and not is_private(e.observation.namespace)
+        ]
         echoes.update(await trace_echoes(self._board, added))
         await self._premises.begin_turn(ids, added)
-        for index, (id, entry) in enumerate(relevant):
-            if index and updater.changes.moved:
-                last = relevant[index - 1][1]
-                await self._premises.follow(LogPoint(last.seq, last.time))
-            stored = entry.observation
-            if stored is None or entry.type not in _VOTE_EVENTS:
-                await self._apply_other(id, entry, commands.get(entry.seq), commit)
-                continue
-            topic = cache.get_or_create(id, stored)
-            if topic.rules is not self._policies.rules(stored.attribute):
-                await cache.apply_policy(id, topic, LogPoint(entry.seq, entry.time))
-            if topic.record.waiting:
-                updater.end_wait_if_due(id, topic, LogPoint(entry.seq, entry.time))
-            vote = topics.vote_of(stored, echoes.get(entry.seq))
-            if entry.type == _ADDED:
-                if stored.question is not None:
-                    await cache.apply_question(id, topic, stored)
-                if vote.shown and vote.items:
-                    updater.catch_up()
-                    echo = topics.with_own_items(echoes.get(entry.seq), topic.own_items(vote))
-                    vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
-                elif (vote.shown or stored.restates) and (
-                    own := own_wordings(vote, topic.votes, topic.record)
-                ):
-                    echo = topics.with_own_items(echoes.get(entry.seq), own)
-                    vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
-                if vote.given:
-                    at = LogPoint(entry.seq, entry.time)
-                    updater.set_premises(id, topic, cache.premises(vote.given), at, entry.seq)
-                updater.add_vote(id, topic, vote, entry.time, stored.value)
-                self._questions.on_answer(id, stored.source)
-            else:
-                updater.remove_vote(id, topic, vote, LogPoint(entry.seq, entry.time))
-        updater.catch_up()
-        if relevant and updater.changes.moved:
-            await self._premises.follow(LogPoint(relevant[-1][1].seq, relevant[-1][1].time))
+        deadline = time.monotonic() + _MAX_TURN_SECONDS
+        last: LogPoint | None = None
+        with Blame("topic") as blame:
+            for done, (id, entry) in enumerate(relevant):
+                if self._set_aside and BoardPart("topic", id) in self._set_aside:
+                    continue
+                if done and (updater.changes.is_full or time.monotonic() > deadline):
+                    while entries[-1].seq >= entry.seq:
+                        echoes.pop(entries.pop().seq, None)
+                    break
+                await pause_if_due()
+                if last and updater.changes.moved:
+                    await self._premises.follow(last)
+                blame.id, last = id, LogPoint(entry.seq, entry.time)
+                await self._apply_entry(id, entry, commands.get(entry.seq), commit)
+        for id in updater.untallied():
+            await pause_if_due()
+            with Blame("topic", id):
+                updater.tally(id)
+        if last and updater.changes.moved:
+            await self._premises.follow(last)
+
+    async def _apply_entry(
+        self, id: str, entry: LogEntry, command: TopicCommand | None, commit: Commit
+    ) -> None:
+        cache, updater, echoes = self._cache, self._updater, self._updater.changes.echoes
+        stored = entry.observation
+        if stored is None or entry.type not in _VOTE_EVENTS:
+            await self._apply_other(id, entry, command, commit)
+            return
+        topic = cache.get_or_create(id, stored)
+        if topic.rules is not self._policies.rules(stored.attribute):
+            await cache.apply_policy(id, topic, LogPoint(entry.seq, entry.time))
+        if topic.record.waiting:
+            updater.end_wait_if_due(id, topic, LogPoint(entry.seq, entry.time))
+        vote = topics.vote_of(stored, echoes.get(entry.seq))
+        if entry.type == _ADDED:
+            if stored.question is not None:
+                await cache.apply_question(id, topic, stored)
+            if vote.shown and vote.items:
+                updater.catch_up()
+                echo = topics.with_own_items(echoes.get(entry.seq), topic.own_items(vote))
+                vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
+            elif (vote.shown or stored.restates) and (
+                own := own_wordings(vote, topic.votes, topic.record)
+            ):
+                echo = topics.with_own_items(echoes.get(entry.seq), own)
+                vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
+            if vote.given:
+                at = LogPoint(entry.seq, entry.time)
+                updater.set_premises(id, topic, cache.premises(vote.given), at, entry.seq)
+            updater.add_vote(id, topic, vote, entry.time, stored.value)
+            self._questions.on_answer(id, stored.source)
+        else:
+            updater.remove_vote(id, topic, vote, LogPoint(entry.seq, entry.time))
 
     async def _apply_other(
         self, id: str, entry: LogEntry, command: TopicCommand | None, commit: Commit
@@ -213,7 +253,8 @@ class Corroboration:
         for id in ids:
             if (topic := self._cache.get(id)) is not None and topic.attribute:
                 await self._cache.apply_policy(id, topic, now)
-                self._updater.end_wait_if_due(id, topic, now)
+                with Blame("topic", id):
+                    self._updater.end_wait_if_due(id, topic, now)
                 self._updater.changes.deadlines[id] = topic.deadline
 
     async def _change_policy(self, entry: LogEntry, commit: Commit) -> None:
@@ -240,7 +281,11 @@ class Corroboration:
         ]
         await self._cache.load(outdated)
         # Topics that this turn created are not in Redis yet.
-        for id in [*outdated, *self._updater.changes.topics]:
+        changed = list(self._updater.changes.topics)
+        for done, id in enumerate([*changed, *outdated], -len(changed)):
+            if done > 0 and self._updater.changes.is_full:
+                self._work.reweighing = outdated[done - 1]
+                break
             if (topic := self._cache.get(id)) is not None and topic.attribute:
                 self._attributes[id[SUBJECT_ID_CHARS:]] = topic.attribute
                 await self._cache.apply_policy(id, topic, at)

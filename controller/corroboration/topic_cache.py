@@ -2,10 +2,12 @@
 
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 
 from pydantic_core import from_json
 
 from blackboard.model.findings import Policy
+from blackboard.model.set_aside import BoardPart
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.premises import holds, topic_of
 from blackboard.model.topics.versions import EMPTY_VERSION, HAS_COMMANDS, HAS_RECORD, MANY
@@ -15,6 +17,8 @@ from controller.corroboration.core.running_totals import RunningTotals
 from controller.corroboration.core.topic import LogPoint, TopicState
 from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.core.weights import TopicScores
+from controller.failures import Blame, run_batch
+from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
 from namespaces.stores import findings, observations, topic_commands, topics
 from namespaces.stores.findings import ValueRecord
@@ -35,6 +39,8 @@ class TopicCache:
         self.size = 0
         """In votes."""
         self.get = self._topics.get
+        self.set_aside: Collection[BoardPart] = ()
+        """These are not loaded."""
 
     def evict(self, needed: Collection[str]) -> None:
         """Call it between turns: Redis is behind on a changed topic until the commit lands."""
@@ -81,9 +87,31 @@ class TopicCache:
     async def load(self, ids: Collection[str]) -> None:
         """Loads those of the topics that exist, as of the last commit."""
         missing = [id for id in ids if id not in self._topics]
-        if not missing:
-            return
-        stored, cursor = await topics.load(self._board, missing, all_votes=True)
+        if self.set_aside:
+            missing = [id for id in missing if BoardPart("topic", id) not in self.set_aside]
+        if missing:
+            await run_batch(self._load, missing, partial(Blame, "topic"))
+
+    async def _load(self, ids: Sequence[str]) -> None:
+        await self._add(*await topics.load(self._board, ids, all_votes=True))
+
+    async def recount(self, id: str, at: LogPoint) -> None:
+        """Weighs a topic that was set aside, from all its records before `at`."""
+        board, changes, end = self._board, self._updater.changes, at.seq - 1
+        found, _ = await topics.load(board, [id], at=at.seq)
+        version = found[id].version if found else EMPTY_VERSION
+        current = [
+            (v.seq, v.key) for v in await topics.replay(board, id, end, bool(version.flags & MANY))
+        ]
+        for seq, key in set(await topics.active(board, id, end)) - set(current):
+            changes.current_votes[id, key, seq], changes.superseded[str(seq)] = None, at.seq
+        if await topic_commands.of_topic(board, id, end):
+            version = version._replace(flags=version.flags | HAS_COMMANDS)
+        await self._add({id: topics.StoredTopic(version, current, None)}, end)
+        topic = self._topics[id]
+        await self._start_over(id, topic, self._rules_for(topic.attribute), at)
+
+    async def _add(self, stored: Mapping[str, topics.StoredTopic], cursor: int) -> None:
         seqs = [seq for each in stored.values() for seq, _ in each.votes]
         found = {
             vote.seq: (vote, observation)
@@ -93,6 +121,7 @@ class TopicCache:
         given = await findings.records(self._board, (seq for seq in asked if seq not in found))
         given.update((seq, found[seq][1]) for seq in asked if seq in found)
         for id, (version, current, totals) in stored.items():
+            await pause_if_due()
             votes = [found[seq] for seq, _ in current if seq in found]
             commands = []
             if version.flags & HAS_COMMANDS:
@@ -134,7 +163,9 @@ class TopicCache:
         """Weighs the topic again, as of just before `at`, if its policy has changed."""
         rules = self._rules_for(topic.attribute)
         if rules.seq != topic.rules.seq:
-            await self._start_over(id, topic, rules, at)
+            await pause_if_due()
+            with Blame("topic", id):
+                await self._start_over(id, topic, rules, at)
 
     async def apply_question(self, id: str, topic: TopicState, given: ValueRecord) -> None:
         """Takes the question of an observation or of an `ask`, unless the topic has one."""

@@ -20,6 +20,8 @@ from namespaces.stores.log import LogEntry
 
 _TOPIC_FAMILIES = ("finding.", "conflict.", "ruling.", "topic.")
 
+ValueTest = Callable[[Any], bool]
+
 
 async def value_tests(
     board: BoardStore,
@@ -27,7 +29,7 @@ async def value_tests(
     commit: Commit,
     configured: Mapping[int, Policy],
     events: Iterable[tuple[LogEntry, Event]],
-) -> dict[int, Callable[[Any], bool]]:
+) -> dict[int, ValueTest]:
     """A test for each event whose topic joins wordings, by its seq. Others need equal values."""
     by_topic: dict[str, list[Event]] = {}
     versions: dict[str, TopicVersion] = {}
@@ -42,7 +44,7 @@ async def value_tests(
         stored, _ = await topics.load(board, unchanged, at=turn.end + 1)
         versions = {id: topic.version for id, topic in stored.items()}
     versions |= {id: commit.topic_versions[id] for id in by_topic.keys() - unchanged}
-    tests: dict[int, Callable[[Any], bool]] = {}
+    tests: dict[int, ValueTest] = {}
     rules: dict[int, Rules] = {}
     for id, topic in (await topic_events.contexts(board, versions, configured)).items():
         version = versions[id]

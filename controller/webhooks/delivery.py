@@ -48,6 +48,7 @@ async def deliver(settings: WebhookSettings, board: BoardStore, retrier: JobRetr
     with board.watch("webhooks") as watch:
         while not (ids := await webhooks.ids(board)):
             await watch.sleep(10 * _IDLE_POLL_INTERVAL)
+        retrier.is_reported = True  # By an earlier process, perhaps.
         running: dict[str, anyio.CancelScope] = {}
         async with background() as tasks:
             while True:
@@ -57,7 +58,7 @@ async def deliver(settings: WebhookSettings, board: BoardStore, retrier: JobRetr
                     running[id] = anyio.CancelScope()
                     tasks.start_soon(_Sender(board, id, settings).run, running[id])
                 if not await watch.sleep(_IDLE_POLL_INTERVAL):
-                    retrier.breaker.reset()
+                    await retrier.note_progress()
                 ids = await webhooks.ids(board)
 
 

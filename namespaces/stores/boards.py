@@ -25,6 +25,9 @@ class Progress(NamedTuple):
     """Task outcomes that the controller has yet to process."""
     active_tasks: int
     """Ready or running."""
+    undispatched: int
+    """Entries before the cursor whose tasks have yet to be created."""
+    set_aside: int
 
 
 async def names(redis: RedisClient) -> list[str]:
@@ -32,8 +35,8 @@ async def names(redis: RedisClient) -> list[str]:
 
 
 async def progress(board: BoardStore, source: str = "") -> Progress:
-    head, cursor, last_write, size, due, busy, outcomes, active = await board.run(_PROGRESS, source)
-    return Progress(head, cursor, last_write, size, due, busy.decode(), outcomes, active)
+    head, cursor, last_write, size, due, busy, *counts = await board.run(_PROGRESS, source)
+    return Progress(head, cursor, last_write, size, due, busy.decode(), *counts)
 
 
 async def delete(board: BoardStore) -> None:

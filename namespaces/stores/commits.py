@@ -1,12 +1,14 @@
 """Reads the controller's input for a turn, and commits its decisions."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import NewTask, TaskOutcome
+from blackboard.model.set_aside import BoardPart
 from blackboard.model.topics.items import item_index, record_seq
 from blackboard.model.topics.versions import TopicVersion
 from namespaces.board_store import PAGE_BYTES, BoardStore
@@ -19,7 +21,7 @@ from namespaces.stores.timers import Timer
 _READ_TURN = Script("controller/read_turn")
 _COMMIT = Script("controller/commit")
 
-_MAX_ENTRIES = 500
+MAX_ENTRIES = 500
 _MAX_TIMERS = 500
 
 
@@ -39,6 +41,13 @@ class Turn:
     outcomes: list[TaskOutcome] = field(default_factory=list)
     number: int = 0
     """The number of commits before this turn."""
+    dispatched: int = 0
+    """The last entry whose tasks were created. It is the cursor, unless they are very many."""
+    board_bytes: int = 0
+    set_aside: Collection[BoardPart] = ()
+    """The parts that the stages must skip."""
+    retried: Collection[BoardPart] = ()
+    """The parts that were skipped until this turn."""
 
     @property
     def end(self) -> int:
@@ -47,7 +56,8 @@ class Turn:
 
     @property
     def erasures(self) -> int:
-        return self.revisions.get("erasures", 0)
+        """How many erasures may have changed what the stages read."""
+        return self.revisions.get("erasures", 0) - self.revisions.get("other_erasures", 0)
 
     @property
     def has_input(self) -> bool:
@@ -62,9 +72,9 @@ class Turn:
         return ((self.next_timer or math.inf) - self.now) / 1e6
 
 
-async def read_turn(board: BoardStore) -> Turn:
-    cursor, head, now, next_timer, busy, due, revisions, entries, ended, number = await board.run(
-        _READ_TURN, _MAX_ENTRIES, 4 * PAGE_BYTES, _MAX_TIMERS
+async def read_turn(board: BoardStore, max_entries: int = MAX_ENTRIES) -> Turn:
+    cursor, head, now, next_timer, busy, due, revisions, entries, ended, *numbers = await board.run(
+        _READ_TURN, max_entries, PAGE_BYTES, _MAX_TIMERS
     )
     timers = []
     for member, score in pairs(due):
@@ -77,7 +87,7 @@ async def read_turn(board: BoardStore) -> Turn:
     ]
     return Turn(
         cursor, head, now, next_timer or None, busy.decode(), timers, counts, log.decode(entries),
-        outcomes, number,
+        outcomes, *numbers,
     )  # fmt: skip
 
 
@@ -95,9 +105,14 @@ class Commit:
         self._tasks: list[NewTask] = []
         self._listed: list[tuple[str, int, str]] = []
         self._bytes = 0
+        self._undispatched_from = 0
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return any(value for name, value in vars(self).items() if name != "_undispatched_from")
+
+    def dispatched(self, turn: Turn) -> int:
+        """The last entry that has its tasks, once this is applied."""
+        return self._undispatched_from - 1 if self._undispatched_from else turn.end
 
     @property
     def has_tasks(self) -> bool:
@@ -136,6 +151,10 @@ class Commit:
 
     def enqueue(self, task: NewTask) -> None:
         self._tasks.append(task)
+
+    def dispatch_later(self, seq: int) -> None:
+        """Leaves the tasks of the entries from `seq` on to a later turn."""
+        self._undispatched_from = seq
 
     def charge(self, size: int) -> None:
         """Adds to the board's size in bytes. `size` may be negative."""
@@ -184,6 +203,7 @@ class Commit:
             "outcomes": [(outcome.task, outcome.ending) for outcome in turn.outcomes],
             "tasks": self._tasks,
             "cursor": turn.end,
+            "dispatched": self.dispatched(turn),
             "epoch": turn.entries[-1].time if turn.entries else 0,
             "erasures": turn.erasures,
             "busy": busy,

@@ -141,6 +141,20 @@ async def load(
     return topics, cursor if at is None else at
 
 
+async def active(board: BoardStore, topic: str, at: int) -> list[tuple[int, str]]:
+    """The seq and value key of the observations up to `at` that are indexed as current."""
+    (low, high), found = starting_with(topic), []
+    while page := await _range(board, "standing", low, high):
+        low = f"({page[-1]}".encode()
+        found += [(int(m[_SEQ_START:], 16), m[TOPIC_ID_CHARS:_SEQ_START]) for m in page]
+    return [vote for vote in found if vote[0] <= at]
+
+
+async def any_observation(board: BoardStore, topic: str) -> int | None:
+    found = await _range(board, "standing", *starting_with(topic), 1)
+    return int(found[0][_SEQ_START:], 16) if found else None
+
+
 async def _range(
     board: BoardStore, key: str, low: str | bytes, high: str | bytes, count: int = _PAGE_SIZE
 ) -> list[str]:

@@ -1085,6 +1085,8 @@ export interface BoardSummary {
   behind: number;
   /** Its estimated size in Redis. */
   bytes: number;
+  /** What the controller has set aside, fails on or waits for, in words. */
+  problems: string[];
 }
 
 /** A breaker that is holding work back. */

@@ -37,7 +37,7 @@ async def status(board: Board, check: bool, as_json: bool) -> None:
     tasks: Counter[str] = Counter()
     for agent in agents:
         tasks.update(agent.tasks)
-    problems = _problems(agents, breakers, tasks)
+    problems = [*summary.problems, *_problems(agents, breakers, tasks)]
     if await _has_held_work(board):
         problems.append("Work from a restore waits for an operator: see blackboard held")
     problems += await _missing_rules(board)

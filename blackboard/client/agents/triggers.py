@@ -197,6 +197,8 @@ class TriggerDecorators:
     def _declare(self, run: RunId, *, serial: Serial = False, **fields: Any) -> Callable[[F], F]:
         scope = "subject" if serial is True else serial or None
         unnamed = Trigger.of(handler="unnamed", serial=scope, **fields)
+        if unnamed.schedule is not None:
+            unnamed.schedule.require_ticks()
 
         def decorate(function: F) -> F:
             require_function("handler", function)

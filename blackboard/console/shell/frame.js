@@ -58,11 +58,16 @@ function CurrentPage() {
 
 function Banner() {
   const { status, connection } = useSession();
-  const behind = useQuery("summary").data?.behind;
+  const { behind, problems } = useQuery("summary").data ?? {};
   if (status === "lost") {
     return html`<${Notice} tone="bad" icon="wifi-off" role="alert">
       <strong>Disconnected since ${clock(connection.lostAt)}.</strong>
       ${" What you see may be out of date. The console reconnects and catches up by itself."}
+    <//>`;
+  }
+  if (problems?.length) {
+    return html`<${Notice} tone="bad" icon="triangle-alert" role="alert">
+      ${problems.map((problem) => html`<div>${problem}</div>`)}
     <//>`;
   }
   if (!(behind > LAG_WARNING_EVENTS)) return null;

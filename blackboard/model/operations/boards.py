@@ -18,6 +18,8 @@ class BoardSummary(Frozen):
     """How many log entries the controller has not processed yet."""
     bytes: int
     """Its estimated size in Redis."""
+    problems: tuple[str, ...] = ()
+    """What the controller has set aside, fails on or waits for, in words."""
 
 
 @operation("boards", Permission.READ)

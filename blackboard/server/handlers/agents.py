@@ -16,6 +16,7 @@ from blackboard.model.spending import format_dollars, parse_limit
 from blackboard.server.context import Call, paginate
 from blackboard.server.handlers.tasks import reason_text
 from blackboard.server.router import Router
+from controller.fairness import pause_if_due
 from namespaces.stores import agents, tasks
 
 router = Router()
@@ -101,6 +102,9 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
 
 @router.handles(RegisterAgent)
 async def register(call: Call, request: RegisterAgent) -> None:
+    for schedule in (trigger.schedule for trigger in request.triggers if trigger.schedule):
+        await pause_if_due()
+        schedule.require_ticks()
     defaults = call.services.settings.dispatch
     await agents.register(call.board, call.write_header(request), request, call.rights, defaults)
 

@@ -5,6 +5,7 @@ from blackboard.model.operations import boards as ops
 from blackboard.model.record import Page
 from blackboard.server.auth import may_use
 from blackboard.server.context import Call
+from blackboard.server.problems import problems_of, waits_for_space
 from blackboard.server.router import Router
 from namespaces.board_store import BoardStore
 from namespaces.stores import agents, boards
@@ -13,19 +14,20 @@ from namespaces.stores.boards import Progress
 router = Router()
 
 
-async def _summary(board: BoardStore) -> ops.BoardSummary:
+async def _summary(call: Call, board: BoardStore) -> ops.BoardSummary:
     progress = await boards.progress(board)
     return ops.BoardSummary(
         name=board.name,
         seq=progress.head,
         behind=progress.head - progress.cursor,
         bytes=progress.bytes,
+        problems=tuple(await problems_of(board, progress, call.rights)),
     )
 
 
 @router.handles(ops.ReadSummary)
 async def summary(call: Call, request: ops.ReadSummary) -> ops.BoardSummary:
-    return await _summary(call.board)
+    return await _summary(call, call.board)
 
 
 @router.handles(ops.ListBoards)
@@ -37,7 +39,7 @@ async def list_boards(call: Call, request: ops.ListBoards) -> Page[ops.BoardSumm
         if name > (request.page or "") and may_use(call.caller.token, name)
     ]
     return Page[ops.BoardSummary](
-        items=[await _summary(BoardStore(redis, name)) for name in names[: request.limit]],
+        items=[await _summary(call, BoardStore(redis, name)) for name in names[: request.limit]],
         next=names[request.limit - 1] if len(names) > request.limit else None,
     )
 
@@ -49,6 +51,8 @@ async def settle(call: Call, request: ops.Settle) -> None:
     async def check() -> bool | None:
         progress = await boards.progress(call.board)
         waiting_for[:] = _pending_controller_work(progress)
+        if request.tasks and waits_for_space(progress):
+            waiting_for.append("the board is too full for the controller to create tasks")
         return None if waiting_for or (request.tasks and progress.active_tasks) else True
 
     if await call.board.until(check, "progress", timeout=request.timeout):

@@ -26,6 +26,7 @@ from controller.corroboration.core.topic import LogPoint, TopicState
 from controller.corroboration.core.weights import Weights
 
 _MAX_KNOWN_SOURCES = 10_000
+_MAX_CHANGES = 2000
 
 
 class TopicEvent(NamedTuple):
@@ -67,6 +68,11 @@ class TopicChanges:
     conflicts: dict[str, int | None] = field(default_factory=dict)
     sources: dict[str, int | None] = field(default_factory=dict)
     alike: dict[str, int | None] = field(default_factory=dict)
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the commit is as large as one script should be."""
+        return len(self.events) + len(self.versions) + len(self.current_votes) >= _MAX_CHANGES
 
 
 class TopicUpdater:
@@ -120,8 +126,14 @@ class TopicUpdater:
 
     def catch_up(self) -> None:
         """Tallies the topics that have put it off. Call it after a turn's last vote."""
-        for id in list(self._untallied):
-            self._begin(id, self.changes.topics[id])
+        for id in self.untallied():
+            self.tally(id)
+
+    def untallied(self) -> list[str]:
+        return list(self._untallied)
+
+    def tally(self, id: str) -> None:
+        self._begin(id, self.changes.topics[id])
 
     def remove_vote(self, id: str, topic: TopicState, vote: Vote, at: LogPoint) -> None:
         old, before = self._begin(id, topic), len(topic.votes)

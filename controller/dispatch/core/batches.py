@@ -97,9 +97,11 @@ class EventGrouper:
                 groups = [] if (agent, trigger.handler) in handlers else [[event]]
                 handlers.add((agent, trigger.handler))
             elif isinstance(buffer := self.buffers[key], JoinBuffer):
-                groups = buffer.add(trigger, event, conditions, validity)
+                with target.blame():
+                    groups = buffer.add(trigger, event, conditions, validity)
             else:
-                groups = buffer.add(trigger, event)
+                with target.blame():
+                    groups = buffer.add(trigger, event)
             self.complete += [EventGroup(agent, trigger, events) for events in groups]
 
     def flush(self, key: str, agent: str, trigger: Trigger) -> None:

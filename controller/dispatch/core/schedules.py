@@ -1,9 +1,5 @@
 """When a schedule ticks next."""
 
-from zoneinfo import ZoneInfo
-
-from cronsim import CronSim
-
 from blackboard.model.record import from_micros, to_micros
 from blackboard.model.triggers import Schedule
 
@@ -13,6 +9,6 @@ def next_tick(schedule: Schedule, last: int, now: int) -> int:
     if schedule.interval is not None:
         step = round(schedule.interval * 1_000_000)
         return last + ((now - last) // step + 1) * step
-    assert schedule.cron is not None
-    ticks = CronSim(schedule.cron, from_micros(now).astimezone(ZoneInfo(schedule.tz)))
-    return next(tick for tick in map(to_micros, ticks) if tick > now)
+    if (tick := schedule.cron_tick_after(from_micros(now))) is None:
+        raise ValueError("the cron line never matches again")
+    return to_micros(tick)

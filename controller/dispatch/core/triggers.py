@@ -1,7 +1,7 @@
 """Finds the triggers that an event matches. Triggers that do not match add no cost."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from blackboard.model.events import Event, is_erased, types_matching
 from blackboard.model.patterns import literal_parts
 from blackboard.model.triggers import Condition, Trigger
 from blackboard.model.values import digest, value_key
+from controller.failures import Blame
 
 TRIGGER_KEY_LENGTH = 16
 TICK_EVENT = "timer.fired"
@@ -23,6 +24,9 @@ class AgentTrigger:
     agent: StoredAgent
     trigger: Trigger
     order: int
+
+    def blame(self) -> Blame:
+        return Blame("trigger", self.key, f'"{self.trigger.handler}" of "{self.agent.name}"')
 
     def accepts(self, event: Event, writer: str | None) -> bool:
         """Whether the event may wake this agent, apart from the trigger's conditions."""
@@ -89,11 +93,16 @@ class TriggerIndex:
         return event_type in self._with_values
 
     def match(
-        self, event: Event, writer: str | None, is_value: Callable[[Any], bool] | None = None
+        self,
+        event: Event,
+        writer: str | None,
+        is_value: Callable[[Any], bool] | None = None,
+        skipped: Container[str] = (),
     ) -> list[TriggerMatch]:
         """Returns matches in the triggers' order. `writer` made the change behind the event.
 
         `is_value` tells whether a value is one finding with the event's, if others can be.
+        `skipped` has the keys of the triggers to leave out.
         """
         if event.type == TICK_EVENT:
             scheduled = self.by_key.get(event.more("trigger"))
@@ -107,8 +116,14 @@ class TriggerIndex:
                 candidates = by_text.get(selector.select(event), ())
             for target, position in candidates:
                 condition = target.trigger.conditions[position]
-                if condition.passes(event, is_value) and target.accepts(event, writer):
-                    met.setdefault(target, []).append(position)
+                if target.key in skipped:
+                    continue
+                try:
+                    if condition.passes(event, is_value) and target.accepts(event, writer):
+                        met.setdefault(target, []).append(position)
+                except Exception:
+                    with target.blame():
+                        raise
         return [TriggerMatch(each, met[each]) for each in sorted(met, key=lambda each: each.order)]
 
 

@@ -8,13 +8,13 @@
 
 local commit = cjson.decode(ARGV[1])
 if not held_lease('controller', '', commit.token) then return 'lease' end
-local cursor, commits, restored_seq =
-  unpack(redis.call('HMGET', K.meta, 'cursor', 'commits', 'restored_seq'))
+local cursor, commits, restored_seq, dispatched =
+  unpack(redis.call('HMGET', K.meta, 'cursor', 'commits', 'restored_seq', 'dispatched'))
 -- A commit need not move the cursor, so commits are counted too.
 if (tonumber(cursor) or 0) ~= commit.previous or (tonumber(commits) or 0) ~= commit.number then
   return 'cursor'
 end
-if revision('erasures') ~= commit.erasures then return 'erasures' end
+if revision('erasures') - revision('other_erasures') ~= commit.erasures then return 'erasures' end
 -- The input may have been read from a primary whose last writes a failover has since undone.
 if commit.epoch > 0 and time_at(commit.cursor) ~= commit.epoch then return 'failover' end
 for i, handled in ipairs(commit.outcomes) do
@@ -43,5 +43,10 @@ for _, signal in ipairs(commit.signals) do notify(signal) end
 if commit.bytes ~= 0 then add_bytes(commit.bytes) end
 redis.call('HSET', K.meta, 'cursor', int(commit.cursor), 'commits', int(commit.number + 1),
   'busy', commit.busy)
+if commit.dispatched < commit.cursor then
+  redis.call('HSET', K.meta, 'dispatched', int(commit.dispatched))
+elseif dispatched then
+  redis.call('HDEL', K.meta, 'dispatched')
+end
 notify('progress')
 return ''

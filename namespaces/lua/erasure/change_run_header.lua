@@ -7,4 +7,4 @@ local run = find_run(ARGV[1])
 if not run then return end
 for name, value in pairs(cjson.decode(ARGV[2])) do run[name] = run[name] and value end
 save_run(run)
-bump_revision('erasures')
+count_erasure_outside_topics()

@@ -9,6 +9,6 @@ return write_once(function(header)
   for index = 2, #ARGV do
     count = count + erase_with_history(ARGV[index], 'memory.forgotten', header.source)
   end
-  if count > 0 then bump_revision('erasures') end
+  if count > 0 then count_erasure_outside_topics() end
   return int(count)
 end)

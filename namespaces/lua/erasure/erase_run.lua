@@ -20,5 +20,5 @@ if is_empty then
   redis.call('ZREM', K.run_order, run.key)
 end
 save_run(run)
-bump_revision('erasures')
+count_erasure_outside_topics()
 return is_empty and 0 or 1

@@ -9,7 +9,7 @@ local field, new, source = ARGV[1], ARGV[3], ARGV[4]
 local old, run = get_item(field), find_run(string.sub(field, 1, 20))
 if not old or redis.sha1hex(old) ~= ARGV[2] then return 0 end
 put_item(field, new)
-bump_revision('erasures')
+count_erasure_outside_topics()
 
 local kind, rest = string.sub(field, 21, 21), string.sub(field, 22)
 local item = (kind == 'x' or kind == 'p') and cjson.decode(new)

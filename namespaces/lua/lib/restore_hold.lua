@@ -26,7 +26,8 @@ end
 local function hold_unfinished_work()
   local held = { runs = 0, tasks = 0, schedules = 0, webhooks = hold_webhooks() }
   local restored_seq = board().seq
-  held.events = restored_seq - (tonumber(redis.call('HGET', K.meta, 'cursor')) or 0)
+  local dispatched, cursor = unpack(redis.call('HMGET', K.meta, 'dispatched', 'cursor'))
+  held.events = restored_seq - (tonumber(dispatched or cursor) or 0)
   scan_all(K.gatherings, function(_, events) held.events = held.events + #cjson.decode(events) end)
   for _, key in ipairs(redis.call('HKEYS', K.runs)) do
     if hold_run(find_run(key)) then held.runs = held.runs + 1 end

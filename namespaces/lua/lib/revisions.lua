@@ -11,6 +11,12 @@ local function revision(name)
   return tonumber(redis.call('HGET', K.revisions, name)) or 0
 end
 
+-- Counts an erasure of what the controller never caches or copies: a memory, or part of a run.
+local function count_erasure_outside_topics()
+  redis.call('HINCRBY', K.revisions, 'erasures', 1)
+  bump_revision('other_erasures')
+end
+
 -- Sets a revision to the time, so that it does not repeat even after a failover has undone it.
 local function stamp_revision(name)
   redis.call('HSET', K.revisions, name, int(math.max(now(), revision(name) + 1)))

@@ -6,8 +6,10 @@
 
 local max_age, max_entries = tonumber(ARGV[1]), tonumber(ARGV[2])
 if board().created == 0 then return {} end
-local stored = redis.call('HMGET', K.meta, 'cursor', 'swept')
+local stored = redis.call('HMGET', K.meta, 'cursor', 'swept', 'dispatched', 'busy')
 local cursor, swept = tonumber(stored[1]) or 0, tonumber(stored[2]) or board().created
+-- Events that wait for their tasks are kept, unless they wait for the space that a sweep frees.
+if stored[3] and stored[4] ~= '' then cursor = tonumber(stored[3]) end
 local first = first_seq()
 local low = math.max(first, board().seq + 1 - max_entries)
 
