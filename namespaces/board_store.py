@@ -29,7 +29,7 @@ class BoardStore:
         self._keys: dict[Script, list[str]] = {}
 
     def snapshot(self) -> "BoardStore":
-        """The copy that an export reads or a restore fills. Any read-only script works on it."""
+        """The copy that a restore fills. Any read-only script works on it."""
         snapshot = BoardStore(self.redis, self.name)
         snapshot._prefix += "snapshot:"
         return snapshot

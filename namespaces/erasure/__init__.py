@@ -15,6 +15,9 @@ from namespaces.erasure.erasure import Erasure
 from namespaces.stores import archives
 from namespaces.stores.writes import WriteHeader
 
+_OWNED_KEYS = ["memories", "observations", "directives", "blobs"]
+"""Their records are selected by source or by namespace, and are seldom replaced."""
+
 
 async def erase(erasure: Erasure) -> None:
     """Erases from a live board, and leaves a tombstone. A dry run only counts."""
@@ -24,10 +27,25 @@ async def erase(erasure: Erasure) -> None:
     board, header, tombstone = erasure.board, erasure.header, erasure.tombstone
     erasure.until = time = await tombstones.save(board, header, tombstone)
     # A restore in progress may have read the tombstones already.
-    await archives.drop(board)
+    await archives.drop_unless_export(board)
+    before = await board.read("HGET", "revisions", "erasures")
     await _run_erasers(erasure)
     await tombstones.save(board, header, tombstone, completed=time)
-    await archives.drop(board)
+    has_erased = erasure.counts or await board.read("HGET", "revisions", "erasures") != before
+    if has_erased or await _is_in_export(erasure):
+        await archives.drop(board)
+    else:
+        await archives.drop_unless_export(board)
+
+
+async def _is_in_export(erasure: Erasure) -> bool:
+    """Whether an export in progress may hold a match that the board has deleted since it began."""
+    subject = erasure.tombstone.subject
+    keys = " ".join(ERASERS.values()).split() if subject else _OWNED_KEYS
+    async for key, row in archives.replaced_rows(erasure.board):
+        if key in keys and (subject is None or subject.may_be_in(row)):
+            return True
+    return False
 
 
 async def reapply_tombstones(

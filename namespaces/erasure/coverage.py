@@ -53,6 +53,7 @@ KEPT: dict[str, str] = {
     "once_marks suppression_order": "The hashes that keep an action from being sent.",
     "chain_budgets gatherings latest_tasks task_numbers task_writes": "Numbers and hashes.",
     "tasks_by_state task_queue task_lanes task_outcomes trips held": "Ids, and agents' names.",
+    "journal": "What an export in progress has to undo. An erasure that it concerns ends it.",
     "set_aside": "Hashes, types of errors, and names of agents and handlers.",
     "writers memory_marks": "Numbers, and sources' names.",
     "agents_since agent_states workers failure_breakers failure_streaks": "Agents' names.",

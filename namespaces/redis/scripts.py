@@ -33,7 +33,7 @@ def _declared(name: str, section: str) -> list[str]:
 def _with_includes(name: str) -> list[str]:
     """Returns the files that `name` needs, in dependency order, and then `name`."""
     needed = [f for lib in _declared(name, "include") for f in _with_includes(f"lib/{lib}")]
-    return list(dict.fromkeys(["lib/prelude", *needed, name]))
+    return list(dict.fromkeys(["lib/journal", "lib/prelude", *needed, name]))
 
 
 class Script:

@@ -1,6 +1,10 @@
-"""A board's snapshot: what an export reads while writes go on, and what a restore fills."""
+"""Reading a board as it was when an export began, and filling the snapshot of a restore.
 
-from collections.abc import Sequence
+An export copies nothing. It reads what has not changed from the board, and the rest from the journal
+that `lua/lib/journal.lua` describes.
+"""
+
+from collections.abc import AsyncIterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -14,15 +18,24 @@ from namespaces.redis.scripts import Script, board_keys
 from namespaces.stores.replies import pairs
 from namespaces.stores.writes import WriteHeader, encoded
 
-_CREATE = Script("archives/create_snapshot")
+_BEGIN_EXPORT = Script("archives/begin_export")
+_READ_UNCHANGED = Script("archives/read_unchanged")
 _RENEW = Script("archives/renew_snapshot")
 _DROP = Script("archives/drop_snapshot")
 _BEGIN_RESTORE = Script("archives/begin_restore")
 _ADD_ROWS = Script("archives/add_rows")
-_KEEP_PAGE = Script("archives/keep_page")
+_PREPARE_RESTORE = Script("archives/prepare_restore")
 _FINISH_RESTORE = Script("archives/finish_restore")
 
 _MIN_ROWS, _MAX_ROWS = 8, 2048
+
+_RESTORE_STEPS = (
+    ("journal", ""),
+    *(("keep", key) for key in ("runs", "marks", "suppressions", "once_marks", "paces")),
+    *(("hold", work) for work in ("runs", "waiting", "ready", "running")),
+    *(("hold", work) for work in ("ticks", "schedules", "gatherings")),
+    ("keep", "changes"),
+)
 
 Row = tuple[bytes, bytes]
 
@@ -33,7 +46,7 @@ def _parts() -> list[str]:
 
 
 def _checked_part(part: str) -> str:
-    if part not in _parts():
+    if part not in _parts() or part == "journal":
         raise InvalidInput(f'A board has no part "{part}". Upgrade the server.', field="part")
     return part
 
@@ -45,8 +58,8 @@ async def _run_with_all_keys(
     return await board.run(script, *arguments, other_keys=keys)
 
 
-async def create_snapshot(board: BoardStore, token: str) -> Snapshot:
-    seq, *found = await _run_with_all_keys(board, _CREATE, token)
+async def begin_export(board: BoardStore, token: str) -> Snapshot:
+    seq, *found = await _run_with_all_keys(board, _BEGIN_EXPORT, token)
     parts = [
         Part(name=name, kind=kind.decode(), rows=rows)
         for name, (kind, rows) in zip(_parts(), found, strict=True)
@@ -69,41 +82,63 @@ async def drop_if_expired(board: BoardStore) -> None:
     await drop(board, "-")
 
 
+async def drop_unless_export(board: BoardStore) -> None:
+    await drop(board, "+")
+
+
+async def exported_seq(board: BoardStore) -> int:
+    return int(await board.read("HGET", "journal", "seq") or 0)
+
+
+async def replaced_rows(board: BoardStore) -> AsyncIterator[tuple[str, bytes]]:
+    """Yields what only an export in progress still has: each key's name, and a field with its value."""
+    async for page in board.scan("HSCAN", "journal", "*\n*", count=50):
+        for entry, saved in page.items():
+            if saved != b"-":
+                name, _, field = entry.partition(b"\n")
+                yield name.decode(), field + b" " + saved[1:]
+
+
 async def rows(board: BoardStore, part: str, page: str | None) -> tuple[list[Row], str | None]:
     """Returns a page of rows, and the next page's token. Pages adapt to about `PAGE_BYTES`."""
     position, _, wanted = (page or f"0/{_MIN_ROWS}").partition("/")
     if not all(
-        text.isascii() and text.isdigit() and len(text) <= 20 for text in (position, wanted)
+        text.isascii() and text.isdigit() and len(text) <= 21 for text in (position, wanted)
     ):
         raise InvalidInput("page must be one that this server gave.", field="page")
     count = min(max(int(wanted), _MIN_ROWS), _MAX_ROWS)
-    found, next_position = await _read_rows(
-        board.snapshot(), _checked_part(part), int(position), count
-    )
+    found, next_position = await _read_rows(board, _checked_part(part), int(position), count)
     size = sum(len(field) + len(value) for field, value in found)
     count = count * 2 if size < PAGE_BYTES // 2 else count // 2
     return found, None if next_position is None else f"{next_position}/{count}"
 
 
 async def _read_rows(
-    snapshot: BoardStore, part: str, position: int, count: int
+    board: BoardStore, part: str, position: int, count: int
 ) -> tuple[list[Row], int | None]:
-    kind, next_position = await snapshot.read("TYPE", part), position + count
-    if kind == b"hash":
-        cursor, flat = await snapshot.read("HSCAN", part, str(position), "COUNT", count)
-        return list(pairs(flat)), int(cursor) or None
-    found: list[Row] = []
-    if kind == b"zset":
-        flat = await snapshot.read("ZRANGE", part, position, next_position - 1, "WITHSCORES")
-        found = list(pairs(flat))
-    elif kind == b"list":
-        items = await snapshot.read("LRANGE", part, position, next_position - 1)
-        found = [(b"%d" % index, item) for index, item in enumerate(items, position)]
-    elif kind == b"stream":
-        entries = await snapshot.read("XRANGE", part, position, "+", "COUNT", count)
+    kind = await board.read("HGET", "journal", f"kind {part}")
+    if kind == b"stream":
+        last = await exported_seq(board)
+        entries = await board.read("XRANGE", part, position, last, "COUNT", count)
         found = [(id, to_json(fields)) for id, fields in entries]
-        next_position = int(found[-1][0].partition(b"-")[0]) + 1 if found else 0
-    return found, next_position if len(found) == count else None
+        return found, int(found[-1][0].partition(b"-")[0]) + 1 if len(found) == count else None
+    if kind == b"list":
+        indexes = range(position, position + count)
+        items = await board.read("HMGET", "journal", *(f"{part}\n{index}" for index in indexes))
+        found = [(b"%d" % at, item[1:]) for at, item in zip(indexes, items, strict=True) if item]
+        return found, position + count if len(found) == count else None
+    # An even position is twice a cursor of the key, and an odd one is in the journal, which comes
+    # last. A row that changes in between comes twice, with the same value.
+    cursor, is_in_journal = divmod(position, 2)
+    if not is_in_journal:
+        command = "ZSCAN" if kind == b"zset" else "HSCAN"
+        arguments = part, command, str(cursor), count
+        cursor, flat = await board.run(_READ_UNCHANGED, *arguments, extra_keys=[part])
+        return list(pairs(flat)), 2 * int(cursor) or 1
+    options = "MATCH", f"{part}\n*", "COUNT", count
+    cursor, flat = await board.read("HSCAN", "journal", str(cursor), *options)
+    found = [(entry[len(part) + 1 :], old[1:]) for entry, old in pairs(flat) if old != b"-"]
+    return found, 2 * int(cursor) + 1 if int(cursor) else None
 
 
 async def begin_restore(board: BoardStore, header: WriteHeader, token: str, replace: bool) -> None:
@@ -118,12 +153,12 @@ async def add_rows(
     await board.run(_ADD_ROWS, encoded(header), token, kind, *flat, other_keys=[key])
 
 
-async def keep_ledger(board: BoardStore, token: str) -> None:
-    """Copies into the snapshot, a page at a time, what a restore must not roll back."""
-    for key in ("runs", "marks"):
+async def prepare_restore(board: BoardStore, token: str) -> None:
+    """Copies what a restore must not roll back, and holds unfinished work, a page at a time."""
+    for step in _RESTORE_STEPS:
         cursor = None
         while cursor != b"0":
-            cursor = await _run_with_all_keys(board, _KEEP_PAGE, token, key, cursor or 0)
+            cursor = await _run_with_all_keys(board, _PREPARE_RESTORE, token, *step, cursor or 0)
 
 
 async def finish_restore(

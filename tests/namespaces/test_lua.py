@@ -17,7 +17,7 @@ SCRIPTS = [
 
 BUILT_IN = """
     and break do else elseif end false for function if in local nil not or repeat return then true
-    until while ARGV KEYS cjson error ipairs math next pairs pcall redis string table tonumber
+    until while ARGV KEYS cjson error ipairs math next pairs pcall redis select string table tonumber
     tostring type unpack
 """
 COMMENT_OR_STRING = re.compile(r"""^#!.*|--.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
@@ -52,3 +52,18 @@ def test_a_missing_include_or_key_is_found(line, name):
 async def test_redis_compiles_every_script(server):
     with server.redis() as client:
         assert [client.script_load(s.source) for s in SCRIPTS] == [s.sha for s in SCRIPTS]
+
+
+def test_the_journal_knows_every_command_that_changes_a_hash_or_a_sorted_set():
+    reads = re.compile(
+        r"[HZ](M?GET|GETALL|M?SCORE|SCAN|(REV)?RAN\w+|\w*(COUNT|LEN)|CARD|EXISTS|KEYS|VALS)"
+    )
+    used = {
+        command
+        for path in LUA.rglob("*.lua")
+        for command in re.findall(r"call(?:_chunked)?\('([HZ][A-Z]+)'", path.read_text())
+    }
+    journalled = set(re.findall(r"\b([HZ][A-Z]+) = ", (LUA / "lib/journal.lua").read_text()))
+    assert "HSET" in used and {c for c in used if not reads.fullmatch(c)} <= journalled
+    options = re.compile(r"'ZADD', [\w.]+, '(NX|XX|GT|LT|CH)'")
+    assert [path.name for path in LUA.rglob("*.lua") if options.search(path.read_text())] == []

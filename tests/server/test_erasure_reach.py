@@ -358,5 +358,7 @@ async def test_tombstones_erase_an_older_snapshot_but_not_what_came_later(server
                     client.restore(key.replace(b"}:", b"}:snapshot:"), 0, dump)
         data = await staged()
         assert traces(data) == traces(data, "xylophone") == traces(data, "marimba") == []
-        await archives.create_snapshot(store, "later")
+        with server.redis() as client:
+            for key in client.keys(prefix + "*"):
+                client.copy(key, key.replace(b"}:", b"}:snapshot:"))
         assert len(traces(await staged())) == 1

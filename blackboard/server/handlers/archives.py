@@ -3,7 +3,7 @@
 import binascii
 from base64 import b64decode, b64encode
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 
 from blackboard.model.errors import InvalidInput, LeaseLost, UnsupportedFormat
@@ -33,7 +33,7 @@ def _base64(data: bytes) -> str:
 async def begin_export(call: Call, request: ops.BeginExport) -> ops.Snapshot:
     # Wait briefly for the controller, so that the file's findings follow from its observations.
     await call.reached((await boards.progress(call.board)).head, 5)
-    return await archives.create_snapshot(call.board, request.transfer)
+    return await archives.begin_export(call.board, request.transfer)
 
 
 @router.handles(ops.ExportRows)
@@ -47,13 +47,13 @@ async def export_rows(call: Call, request: ops.ExportRows) -> ops.StoredRows:
 @router.handles(ops.ExportRecallable)
 async def export_recallable(call: Call, request: ops.ExportRecallable) -> Page[ops.Recallable]:
     await archives.renew(call.board, request.transfer)
-    snapshot = call.board.snapshot()
-    entries, next_page = await _entries(snapshot, request.page or "0")
-    wanted = {entry.id for entry in entries}
-    hits = await current_hits(replace(call, board=snapshot), wanted, None, is_live=False)
+    board, seq = call.board, await archives.exported_seq(call.board)
+    at = seq if (await boards.progress(board)).head > seq else None
+    entries, next_page = await _entries(board, request.page or "0", seq, at)
+    hits = await current_hits(call, {entry.id for entry in entries}, at, is_live=False)
     entries = [entry for entry in entries if entry.id in hits]
     ids = [stored_id(entry.id) for entry in entries]
-    vectors, votes = await recall.vectors(snapshot, ids), await recall.votes(snapshot, ids)
+    vectors, votes = await recall.vectors(board, ids), await recall.votes(board, ids)
     await archives.renew(call.board, request.transfer)
     items = [
         ops.Recallable(
@@ -67,14 +67,17 @@ async def export_recallable(call: Call, request: ops.ExportRecallable) -> Page[o
     return Page[ops.Recallable](items=items, next=next_page)
 
 
-async def _entries(snapshot: BoardStore, page: str) -> tuple[list[IndexEntry], str | None]:
+async def _entries(
+    board: BoardStore, page: str, last_seq: int, at: int | None
+) -> tuple[list[IndexEntry], str | None]:
     """Returns a page of index entries and the next page's token. Memories come before topics."""
     if not page.startswith(FINDING_PREFIX):
-        found, seq = await memories.scan(snapshot, parse_id(page, field="page"))
-        return list(map(entry_for_memory, found)), FINDING_PREFIX if seq is None else str(seq)
-    versions, last = await topics.scan(snapshot, page.removeprefix(FINDING_PREFIX))
+        found, seq = await memories.scan(board, parse_id(page, field="page"))
+        entries = [entry_for_memory(memory) for memory in found if memory.seq <= last_seq]
+        return entries, FINDING_PREFIX if seq is None or seq >= last_seq else str(seq)
+    versions, last = await topics.scan(board, page.removeprefix(FINDING_PREFIX), at=at)
     ids = [id for id, version in versions.items() if is_recallable(version)]
-    read = await findings.read(snapshot, ids, choose=rows_to_read) if ids else {}
+    read = await findings.read(board, ids, at, choose=rows_to_read) if ids else {}
     return [
         entry_for_topic(id, topic) for id, topic in read.items()
     ], last and FINDING_PREFIX + last
@@ -116,7 +119,7 @@ async def finish_restore(call: Call, request: ops.FinishRestore) -> ops.HeldWork
     with suppress(LeaseLost):
         await archives.renew(board, token)
         await reapply_tombstones(board, on_progress=partial(archives.renew, board, token))
-        await archives.keep_ledger(board, token)
+        await archives.prepare_restore(board, token)
     return await archives.finish_restore(board, call.write_header(request), token, request.replace)
 
 

@@ -1,7 +1,7 @@
 -- Replaces the board with the snapshot, but keeps its ledger, and holds all unfinished work.
 -- ARGV: the write header, the token, '1' to replace a board that is not empty.
 -- Returns: what is held, as JSON.
--- include: write revisions rewrite restore_ledger restore_hold
+-- include: write revisions rewrite restore_ledger
 -- flags: allow-oom
 
 return write_once(function(header)
@@ -20,8 +20,8 @@ return write_once(function(header)
 
   local erasures = revision('erasures')
   local live = switch_to_snapshot()
-  keep_ledger(live)
-  local held = hold_unfinished_work()
+  finish_keeping(live)
+  local held = finish_holding()
   for name, key in pairs(live) do K[name] = key end
   for i = 1, KEY_COUNT do
     local key, copy = KEYS[DECLARED + i], KEYS[DECLARED + KEY_COUNT + i]
@@ -32,7 +32,7 @@ return write_once(function(header)
   redis.call('HSET', K.meta, 'created', int(now()))
   redis.call('HSET', K.revisions, 'erasures', int(math.max(erasures, revision('erasures'))))
   bump_revision('erasures')
-  redis.call('UNLINK', K.replies, K.old_replies)
+  redis.call('UNLINK', K.replies, K.old_replies, K.journal)
   drop_lease('controller', '')
   notify('progress')
   request_rewrite()

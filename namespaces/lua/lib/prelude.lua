@@ -27,12 +27,13 @@ end
 -- The board's metadata. `created` is 0 if the board does not exist.
 local function board()
   if not cached_meta then
-    local fields = redis.call('HMGET', K.meta, 'format', 'created', 'seq', 'time', 'skew', 'bytes')
+    local fields =
+      redis.call('HMGET', K.meta, 'format', 'created', 'seq', 'time', 'skew', 'bytes', 'journal')
     if fields[1] and fields[1] ~= FORMAT then
       raise('unsupported_format', 'This board is stored in format ' .. fields[1]
         .. ', and this release reads format ' .. FORMAT .. '. Upgrade the server.')
     end
-    cached_meta = {}
+    cached_meta = { journal = fields[7] }
     for index, name in ipairs({ 'created', 'seq', 'time', 'skew', 'bytes' }) do
       cached_meta[name] = tonumber(fields[index + 1]) or 0
     end
@@ -81,7 +82,7 @@ end
 -- Runs a script's body, then its exit hooks, and publishes its notifications.
 local function run_script(body)
   local ok, result = pcall(function()
-    if not ANY_FORMAT then board() end
+    if not ANY_FORMAT and board().journal then start_journal(board().journal) end
     return body()
   end)
   for _, hook in ipairs(exit_hooks) do hook() end

@@ -22,33 +22,82 @@ local function hold_run(run)
   return is_held
 end
 
--- Returns the fields of `HeldWork` in model/operations/archives.py.
-local function hold_unfinished_work()
-  local held = { runs = 0, tasks = 0, schedules = 0, webhooks = hold_webhooks() }
-  local restored_seq = board().seq
-  local dispatched, cursor = unpack(redis.call('HMGET', K.meta, 'dispatched', 'cursor'))
-  held.events = restored_seq - (tonumber(dispatched or cursor) or 0)
-  scan_all(K.gatherings, function(_, events) held.events = held.events + #cjson.decode(events) end)
-  for _, key in ipairs(redis.call('HKEYS', K.runs)) do
-    if hold_run(find_run(key)) then held.runs = held.runs + 1 end
+-- The snapshot's own `journal` marks what was held, and counts it, so that a step can be repeated.
+local function count_held(kind, id)
+  if redis.call('HSETNX', K.journal, kind .. ' ' .. id, '') == 1 then
+    redis.call('HINCRBY', K.journal, kind, 1)
   end
-  -- A task that is held joins the first of these states.
-  for _, state in ipairs({ 'waiting', 'ready', 'running' }) do
-    for _, member in ipairs(with_prefix(K.tasks_by_state, state .. '\n', -1)) do
+end
+
+-- Call it when the board's own run has taken the place of the snapshot's.
+local function forget_held_run(key)
+  if redis.call('HDEL', K.journal, 'runs ' .. key) == 1 then
+    redis.call('HINCRBY', K.journal, 'runs', -1)
+    redis.call('HDEL', K.held, 'run ' .. key)
+  end
+end
+
+local function hold_and_count_run(key)
+  -- Holding a run may append events, which are not among those that were restored.
+  redis.call('HSETNX', K.journal, 'seq', int(board().seq))
+  local run = find_run(key)
+  if run and hold_run(run) then count_held('runs', key) end
+end
+
+-- Each holds a page of the work. It takes a cursor and returns the next, which is '0' at the end.
+local hold_page = {}
+
+function hold_page.runs(cursor)
+  return scan_page(K.runs, cursor, hold_and_count_run)
+end
+
+for _, state in ipairs({ 'waiting', 'ready', 'running' }) do
+  hold_page[state] = function(cursor)
+    local members = redis.call('ZRANGEBYLEX', K.tasks_by_state,
+      '(' .. (cursor == '0' and state .. '\n' or cursor), '(' .. state .. '\n\255', 'LIMIT', 0, 200)
+    for _, member in ipairs(members) do
       hold_task(load_task(number_at_end(member)))
-      held.tasks = held.tasks + 1
+      count_held('tasks', number_at_end(member))
     end
+    return members[#members] or '0'
   end
-  for _, timer in ipairs(redis.call('ZRANGEBYSCORE', K.timers, '-inf', int(now()))) do
-    local trigger = string.match(timer, '^tick (.*)$')
-    if trigger then
-      redis.call('HSET', K.held, 'schedule ' .. trigger, redis.call('ZSCORE', K.timers, timer))
+end
+
+function hold_page.ticks(cursor)
+  local page = redis.call('ZSCAN', K.timers, cursor, 'MATCH', 'tick *', 'COUNT', 500)
+  for i = 1, #page[2], 2 do
+    local trigger, due = string.sub(page[2][i], #'tick ' + 1), page[2][i + 1]
+    if tonumber(due) <= now() then
+      redis.call('HSET', K.held, 'schedule ' .. trigger, due)
       clear_timer('tick', trigger)
     end
   end
-  for _, member in ipairs(redis.call('HKEYS', K.held)) do
-    if string.find(member, '^schedule ') then held.schedules = held.schedules + 1 end
+  return page[1]
+end
+
+function hold_page.schedules(cursor)
+  return scan_page(K.held, cursor, function(id) count_held('schedules', id) end, 'schedule *', 500)
+end
+
+function hold_page.gatherings(cursor)
+  return scan_page(K.gatherings, cursor, function(id, events)
+    if redis.call('HSETNX', K.journal, 'events ' .. id, '') == 1 then
+      redis.call('HINCRBY', K.journal, 'events', #cjson.decode(events))
+    end
+  end, '*', 20)
+end
+
+-- Ends what the pages began. Returns the fields of `HeldWork` in model/operations/archives.py.
+local function finish_holding()
+  -- Only those are ready that the runs copied last have woken.
+  repeat until hold_page.ready('0') == '0'
+  local held = {}
+  for _, kind in ipairs({ 'runs', 'tasks', 'schedules', 'events' }) do
+    held[kind] = tonumber(redis.call('HGET', K.journal, kind)) or 0
   end
+  local restored_seq = tonumber(redis.call('HGET', K.journal, 'seq')) or board().seq
+  local dispatched, cursor = unpack(redis.call('HMGET', K.meta, 'dispatched', 'cursor'))
+  held.events = held.events + restored_seq - (tonumber(dispatched or cursor) or 0)
   if held.runs + held.tasks + held.events > 0 then
     redis.call('HSET', K.meta, 'restored_seq', int(restored_seq))
   end

@@ -1,7 +1,7 @@
 -- Copies into a restore's snapshot what must not be rolled back, because it keeps effects in the
 -- outside world from repeating. `K` is the snapshot, and `live` the board that it will replace.
 -- keys: once_marks paces suppressions suppression_order marks
--- include: snapshot run_lifecycle
+-- include: snapshot run_lifecycle restore_hold
 
 local SUPPRESSION_BYTES = 200
 
@@ -43,6 +43,7 @@ local function actions_missing_from(live, key)
 end
 
 -- Keeps a live run that has actions. It is kept whole, since its steps may name its actions.
+-- Returns true if it was copied.
 local function keep_run(live, key, stored)
   if stored == redis.call('HGET', K.runs, key) then return end
   local run, exported = cjson.decode(stored), find_run(key)
@@ -70,6 +71,8 @@ local function keep_run(live, key, stored)
   end
   redis.call('HSET', K.runs, key, next(missing) and cjson.encode(run) or stored)
   copy_timer(live, 'run_expiry', key)
+  forget_held_run(key)
+  return true
 end
 
 local function keep_suppression(id, stored)
@@ -88,12 +91,58 @@ local function keep_withdrawal(live, field)
   end
 end
 
-local function keep_ledger(live)
-  scan_all(live.runs, function(key, stored) keep_run(live, key, stored) end)
-  scan_all(live.suppressions, keep_suppression)
-  for _, name in ipairs({ 'once_marks', 'paces' }) do
-    scan_all(live[name], function(field, value) redis.call('HSET', K[name], field, value) end)
+-- `value` is false if the board has dropped the field since it was copied.
+local function keep_field(name, field, value)
+  local added = 'added ' .. name .. ' ' .. field
+  if not value then
+    if redis.call('HDEL', K.journal, added) == 1 then redis.call('HDEL', K[name], field) end
+  elseif redis.call('HSET', K[name], field, value) == 1 then
+    redis.call('HSET', K.journal, added, '')
   end
+end
+
+-- Each copies a page. It takes a cursor and returns the next, which is '0' at the end.
+local keep_page = {}
+
+function keep_page.runs(live, cursor)
+  return scan_page(live.runs, cursor, function(key, run) keep_run(live, key, run) end, '*', 10)
+end
+
+function keep_page.marks(live, cursor)
+  return scan_page(live.marks, cursor, function(field) keep_withdrawal(live, field) end,
+    '* withdrawn')
+end
+
+function keep_page.suppressions(live, cursor)
+  return scan_page(live.suppressions, cursor, keep_suppression)
+end
+
+for _, name in ipairs({ 'once_marks', 'paces' }) do
+  keep_page[name] = function(live, cursor)
+    return scan_page(live[name], cursor, function(field, value) keep_field(name, field, value) end)
+  end
+end
+
+-- What the board has changed since its journal began, and so perhaps after it was copied.
+function keep_page.changes(live, cursor)
+  return scan_page(live.journal, cursor, function(entry)
+    local name, field = string.match(entry, '^(.-)\n(.*)$')
+    local value = redis.call('HGET', live[name], field)
+    if name == 'runs' then
+      if value and keep_run(live, field, value) then hold_and_count_run(field) end
+    elseif name == 'suppressions' then
+      if value then keep_suppression(field, value) end
+    else
+      keep_field(name, field, value)
+    end
+    redis.call('HDEL', live.journal, entry)
+  end, '*', 10)
+end
+
+-- Ends what the pages began.
+local function finish_keeping(live)
+  local cursor = '0'
+  repeat cursor = keep_page.changes(live, cursor) until cursor == '0'
   local seed = redis.call('HGET', live.meta, 'seed')
   if seed then redis.call('HSETNX', K.meta, 'seed', seed) end
   -- A task's number names its run, so none is used twice.

@@ -1,4 +1,4 @@
--- A board's one snapshot: a copy of its keys that an export reads or a restore fills.
+-- A board's one snapshot: the copy of its keys that a restore fills, or the journal of an export.
 -- KEYS: after the declared ones, all the board's keys, and then their copies in the same order.
 -- include: lease
 
@@ -7,6 +7,9 @@ local KEY_COUNT = (#KEYS - DECLARED) / 2
 
 local function drop_snapshot()
   for i = 1, KEY_COUNT do redis.call('UNLINK', KEYS[DECLARED + KEY_COUNT + i]) end
+  stop_journal()
+  redis.call('UNLINK', K.journal)
+  redis.call('HDEL', K.meta, 'journal')
   drop_lease('snapshot', '')
 end
 
@@ -35,18 +38,14 @@ local function switch_to_snapshot()
   for i = 1, KEY_COUNT do copies[KEYS[DECLARED + i]] = KEYS[DECLARED + KEY_COUNT + i] end
   for name, key in pairs(K) do live[name], K[name] = key, copies[key] end
   cached_meta, cached_now = nil, nil
+  stop_journal()
   return live
 end
 
 -- Calls `visit(field, value)` for one page of a hash. Returns the next cursor, which is '0' at the
 -- end.
-local function scan_page(key, cursor, visit, pattern)
-  local page = redis.call('HSCAN', key, cursor, 'MATCH', pattern or '*', 'COUNT', 200)
+local function scan_page(key, cursor, visit, pattern, count)
+  local page = redis.call('HSCAN', key, cursor, 'MATCH', pattern or '*', 'COUNT', count or 200)
   for i = 1, #page[2], 2 do visit(page[2][i], page[2][i + 1]) end
   return page[1]
-end
-
-local function scan_all(key, visit)
-  local cursor = '0'
-  repeat cursor = scan_page(key, cursor, visit) until cursor == '0'
 end

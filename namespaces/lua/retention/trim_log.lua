@@ -6,6 +6,8 @@
 -- flags: allow-oom
 
 check_cutoff()
+-- An export reads the log as it was. The next sweep deletes these entries.
+if board().journal == 'export' then return {} end
 local ids, seqs = {}, {}
 for i = 4, #ARGV do
   if tonumber(ARGV[i]) < FIRST_SEQ then ids[#ids + 1] = ARGV[i] .. '-0' end
