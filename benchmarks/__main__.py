@@ -31,6 +31,8 @@ BENCHMARKS = {
     "large_board": "large_board",
     "context": "context",
     "premises": "premises",
+    "noisy_neighbour": "noisy_neighbour",
+    "many_boards": "many_boards",
     "starting": "startup",
     "recall": "memory_load scale {recall}",
     "bulk_memory": "memory_load observe {recall}",

@@ -664,6 +664,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
         """Erases a run. Suppressions and `once_per` keys are kept. Operators only."""
         self._run(self._target.delete_run, run)
 
+    def delete_runs(self, *, older_than: float | timedelta, dry_run: bool = False) -> int:
+        """Deletes the runs that ended some time ago. Operators only."""
+        return self._run(self._target.delete_runs, older_than=older_than, dry_run=dry_run)
+
     def run_access(self, run: str) -> RunAccess:
         """Reads who a run belongs to, and whether it is private."""
         return self._run(self._target.run_access, run)

@@ -24,7 +24,7 @@ from namespaces.board_store import BoardStore
 from namespaces.redis.client import RedisClient
 from namespaces.redis.keys import BOARDS
 from namespaces.redis.notifications import Watch
-from namespaces.retention import sweep_if_due
+from namespaces.retention import delete_ended_runs, sweep_if_due
 from namespaces.stores import boards, commits, controllers, leases, set_aside
 from namespaces.stores.commits import Turn
 from namespaces.stores.leases import Lease
@@ -37,7 +37,7 @@ _IDLE_POLL_INTERVAL = 60
 _IDLE_POLLS_PER_SECOND = 5
 """An idle board is read now and then, in case a notification was lost; of many, each less often."""
 _CHECK_INTERVAL, _CHECK_BURST = 0.005, 0.25
-_RETENTION = "Retention"
+_RETENTION, _RUN_RETENTION = "Retention", "The deletion of ended runs"
 
 _Job = Callable[[BoardStore, JobRetrier], Awaitable[None]]
 
@@ -106,6 +106,8 @@ class Supervisor:
                 tasks.start_soon(self._run_forever, board, _RETENTION, self._sweep)
                 send = partial(deliver, self._settings.webhooks)
                 tasks.start_soon(self._run_forever, board, "Sending webhooks", send)
+                if self._settings.retention.ended_run_seconds is not None:
+                    tasks.start_soon(self._run_forever, board, _RUN_RETENTION, self._delete_runs)
                 control = partial(self._control, force=force)
                 await self._run_forever(board, JOB, control)
 
@@ -185,3 +187,12 @@ class Supervisor:
                     if is_swept:
                         await retrier.note_progress()
                 await watch.sleep(min(interval, 10 * self._idle_poll_interval))
+
+    async def _delete_runs(self, board: BoardStore, retrier: JobRetrier) -> None:
+        seconds = self._settings.retention.ended_run_seconds or 0
+        retrier.is_reported = True
+        while True:
+            await anyio.sleep(min(seconds / 10, 600) * random.uniform(0.5, 1))
+            async with self._sweep_slots:
+                await delete_ended_runs(board, seconds)
+                await retrier.note_progress()

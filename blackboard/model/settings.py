@@ -112,6 +112,8 @@ class RetentionSettings(SettingsTable):
     """History is also trimmed to this many log entries."""
     done_claim_seconds: float | None = Field(default=None, ge=1, le=MAX_SECONDS)
     """After this long, a key whose claim was done can be claimed again. By default, never."""
+    ended_run_seconds: float | None = Field(default=None, ge=1, le=MAX_SECONDS)
+    """After this long, an ended run is deleted as by `delete_runs`. By default, never."""
 
 
 class WebhookSettings(SettingsTable):

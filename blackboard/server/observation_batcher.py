@@ -3,12 +3,16 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import anyio
 
 from blackboard.model.errors import BlackboardError
 from blackboard.model.limits import Limits
 from blackboard.model.schemas import SchemaCheck
+from blackboard.server.backpressure import Backpressure
 from blackboard.server.jobs import BackgroundJobs
 from blackboard.server.progress import controller_reaches
 from blackboard.server.schemas import BoardSchemas, SchemaChecker, fault_error
@@ -25,6 +29,7 @@ from namespaces.stores.observations import (
 from namespaces.stores.writes import WriteHeader
 
 _MAX_BATCH_ROWS = 1000
+_SLOWED_INTERVAL = 0.02
 _FULL_TOPIC_TIMEOUT = 0.8
 
 ToResult = Callable[[list[StoredObservation], int], Any]
@@ -61,6 +66,7 @@ class ObservationBatcher:
         self._jobs = jobs
         self._queues: dict[str, deque[_PendingWrite]] = {}
         self._checker = checker
+        self._backpressure = Backpressure()
         self._changed = asyncio.Event()
         """Set when a write is queued or its check ends."""
 
@@ -86,22 +92,43 @@ class ObservationBatcher:
         queue = self._queues[name]
         try:
             while queue:
+                slowed = await self._slowed(queue) if self._backpressure.is_due(name) else set()
                 schemas = self._checker.last_seen(name)
-                if batch := self._take_checked(queue, schemas) if schemas else _take_batch(queue):
+                if schemas or slowed:
+                    batch = self._take_ready(queue, schemas, slowed)
+                else:
+                    batch = _take_batch(queue)
+                if batch:
+                    self._backpressure.count(name, sum(len(write.rows) for write in batch))
                     await self._write_batch(batch, schemas)
                 else:
-                    self._changed.clear()
-                    await self._changed.wait()
+                    await self._wait(queue, is_slowed=bool(slowed))
         finally:
             del self._queues[name]
 
-    def _take_checked(
-        self, queue: deque[_PendingWrite], schemas: BoardSchemas
+    async def _wait(self, queue: deque[_PendingWrite], *, is_slowed: bool) -> None:
+        """Waits for a new write or a check's end, and at most a moment for the controller."""
+        queued = len(queue)
+        with anyio.move_on_after(_SLOWED_INTERVAL if is_slowed else None):
+            self._changed.clear()
+            await self._changed.wait()
+            while is_slowed and len(queue) == queued:  # The change was another board's.
+                self._changed.clear()
+                await self._changed.wait()
+
+    async def _slowed(self, queue: deque[_PendingWrite]) -> set[str]:
+        with suppress(Exception):  # The write then meets the same error, and reports it.
+            queued = ((write.write_header["source"], len(write.rows)) for write in queue)
+            return await self._backpressure.slowed(queue[0].board, queued)
+        return set()
+
+    def _take_ready(
+        self, queue: deque[_PendingWrite], schemas: BoardSchemas, slowed: set[str]
     ) -> list[_PendingWrite]:
-        """A write whose check is still running holds back only its own source's later writes."""
-        ready, waiting, held = deque[_PendingWrite](), list[_PendingWrite](), set[str]()
+        """A write that is slowed or being checked holds back only its source's later writes."""
+        ready, waiting, held = deque[_PendingWrite](), list[_PendingWrite](), set(slowed)
         for write in queue:
-            if write.schemas is not schemas and not write.is_checking:
+            if schemas and write.schemas is not schemas and not write.is_checking:
                 write.schemas, write.refusal = schemas, None
                 if checks := write.rule.checks(schemas):
                     write.is_checking = True

@@ -24,6 +24,7 @@ from blackboard.server.context import Call
 from blackboard.server.services import Services
 from blackboard.server.subscriptions import Subscriptions
 from blackboard.server.task_pool import TaskPool
+from controller.fairness import pause_if_due
 
 VERSION = version("agent-blackboard")
 
@@ -144,6 +145,7 @@ class _Session:
 
     async def run(self) -> None:
         while (text := await self._socket.receive()) is not None:
+            await pause_if_due()
             await self._accept(text)
             while self._queued_bytes >= self._call.limits.queued_bytes:
                 self._freed.clear()

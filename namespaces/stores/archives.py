@@ -1,7 +1,7 @@
 """Reading a board as it was when an export began, and filling the snapshot of a restore.
 
-An export copies nothing. It reads what has not changed from the board, and the rest from the journal
-that `lua/lib/journal.lua` describes.
+An export copies nothing. It reads what has not changed from the board, and the rest from the
+journal that `lua/lib/journal.lua` describes.
 """
 
 from collections.abc import AsyncIterator, Sequence
@@ -91,7 +91,7 @@ async def exported_seq(board: BoardStore) -> int:
 
 
 async def replaced_rows(board: BoardStore) -> AsyncIterator[tuple[str, bytes]]:
-    """Yields what only an export in progress still has: each key's name, and a field with its value."""
+    """Yields what only an export in progress still has: a key's name, and a field and value."""
     async for page in board.scan("HSCAN", "journal", "*\n*", count=50):
         for entry, saved in page.items():
             if saved != b"-":

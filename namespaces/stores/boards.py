@@ -8,6 +8,7 @@ from namespaces.redis.keys import BOARDS
 from namespaces.redis.scripts import Script, board_keys
 
 _PROGRESS = Script("boards/read_progress")
+_LAG = Script("boards/read_lag")
 _DELETE = Script("boards/delete")
 
 
@@ -28,6 +29,19 @@ class Progress(NamedTuple):
     undispatched: int
     """Entries before the cursor whose tasks have yet to be created."""
     set_aside: int
+
+
+class Lag(NamedTuple):
+    cursor: int
+    entries: int
+    seconds: float
+    """The age of the oldest entry that the controller has not processed."""
+    has_controller: bool
+
+
+async def lag(board: BoardStore) -> Lag:
+    cursor, entries, micros, has_controller = await board.run(_LAG)
+    return Lag(cursor, entries, micros / 1e6, bool(has_controller))
 
 
 async def names(redis: RedisClient) -> list[str]:

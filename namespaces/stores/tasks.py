@@ -34,6 +34,7 @@ from namespaces.stores.writes import WriteHeader, encoded
 _TAKE = Script("tasks/take")
 _END = Script("tasks/end_attempt")
 _ABANDON_WAITS = Script("tasks/abandon_waits")
+_OF_AGENT = Script("tasks/list_of_agent")
 _RETRY = Script("tasks/retry")
 _DISCARD = Script("tasks/discard")
 
@@ -156,6 +157,11 @@ async def numbers_in_state(
     members = await board.read("ZRANGEBYLEX", "tasks_by_state", start, stop, "LIMIT", 0, count)
     parts = (member.decode().split("\n") for member in members)
     return [(name, int(number, 16)) for _, name, number in parts]
+
+
+async def numbers_of_agent(board: BoardStore, agent: str, after: int, count: int) -> list[int]:
+    """Merges the agent's part of each state's index, in one script, so that no task is missed."""
+    return sorted(await board.run(_OF_AGENT, agent, after, count))[:count]
 
 
 async def chain_breakers(board: BoardStore) -> list[ChainBreaker]:

@@ -17,8 +17,8 @@ SCRIPTS = [
 
 BUILT_IN = """
     and break do else elseif end false for function if in local nil not or repeat return then true
-    until while ARGV KEYS cjson error ipairs math next pairs pcall redis select string table tonumber
-    tostring type unpack
+    until while ARGV KEYS cjson error ipairs math next pairs pcall redis select string table
+    tonumber tostring type unpack
 """
 COMMENT_OR_STRING = re.compile(r"""^#!.*|--.*|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
 DECLARATION = re.compile(

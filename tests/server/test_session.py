@@ -10,6 +10,7 @@ from websockets.asyncio.client import connect as open_websocket
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from blackboard import CursorLost, Forbidden, InvalidInput, Unauthorized, UnsupportedFormat
+from blackboard.model.limits import Limits
 from namespaces.redis.keys import TOKENS, board_prefix
 from tests.waits import listed, take
 
@@ -242,3 +243,18 @@ async def test_a_board_of_a_later_format_is_rejected_and_unchanged(server):
                 await board.observe("s", "v", 2)
             assert redis.hlen(board_prefix("future") + "observations") == 1
         await board.delete()
+
+
+async def test_past_queued_bytes_the_gateway_reads_on_only_when_a_request_ends(server, board):
+    await board.observe("s", "a", 1)
+    async with signed_in(server, board.name) as socket:
+
+        async def first_reply(padding, wait):
+            await socket.send(json.dumps(request("events", 1, wait=wait)) + " " * padding)
+            await socket.send(json.dumps(request("no_such_operation", 2)))
+            first = json.loads(await socket.recv())
+            return first["id"], "result" in first
+
+        assert await first_reply(Limits().queued_bytes, 0.2) == (1, True)
+        await socket.recv()
+        assert await first_reply(0, 60) == (2, False)

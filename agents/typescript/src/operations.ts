@@ -156,6 +156,10 @@ export interface Operations {
    * viewer, agent, operator, admin.
    */
   dependants: { params: ListDependants; result: Page<Finding> };
+   * Deletes the runs that ended some time ago, and returns their number. The id of one that had
+   * actions, or was cancelled, cannot be entered again. Roles: operator, admin.
+   */
+  delete_runs: { params: DeleteRuns; result: number };
   /**
    * Discards a task that is not done. Further writes by its worker are rejected. Roles:
    * operator, admin.
@@ -576,6 +580,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "decide",
   "delete_blobs",
   "delete_run",
+  "delete_runs",
   "discard_task",
   "end_action",
   "end_task",
@@ -1279,6 +1284,19 @@ export interface DeleteRun {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   run: string;
+}
+
+/**
+ * Deletes the runs that ended some time ago, and returns their number. The id of one that had
+ * actions, or was cancelled, cannot be entered again.
+ */
+export interface DeleteRuns {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  older_than: number;
+  /** Only count them. Default: `false`. */
+  dry_run?: boolean;
 }
 
 /** Discards a task that is not done. Further writes by its worker are rejected. */

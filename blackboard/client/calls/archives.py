@@ -53,7 +53,7 @@ class ArchiveCalls(Calls):
 
         Raises:
             SetupError: If the file cannot be written.
-            LeaseLost: If any of its data is forgotten meanwhile, or another export or restore starts.
+            LeaseLost: If its data is forgotten meanwhile, or another export or restore starts.
         """
         with archive.writing(Path(file)) as writer:
             async with self._transfer() as transfer:

@@ -125,7 +125,10 @@ def _cause(step: ChainStep, event: Event | None) -> Cause:
 async def list_tasks(call: Call, request: ListTasks) -> Page[TaskInfo]:
     agent, _, position = (request.page or "0").rpartition("/")
     after, limit = parse_id(position, field="page"), min(request.limit, 200)
-    if request.state is None:
+    if request.state is None and request.agent is not None:
+        numbers = await tasks.numbers_of_agent(call.board, request.agent, after, limit)
+        found = [("", number) for number in numbers]
+    elif request.state is None:
         found = [("", number) for number in await tasks.numbers_after(call.board, after, limit)]
     else:
         start = (agent, after) if request.page else None

@@ -36,6 +36,8 @@ Without a match rule, that holds only for a run of votes that each bring a new v
 """
 _MAX_EAGER_ITEMS = 200
 """So is a set whose lists have more items than this."""
+_MAX_EAGER_DECAYS = 200
+"""So is a topic with more votes than this, when a new one makes them all decay."""
 
 
 class LogPoint(NamedTuple):
@@ -96,9 +98,17 @@ class TopicState(GroupedVotes):
                 return replaced
         elif len(self.version.rows) > MAX_EAGER_WORDINGS and not replaced and self._is_lone(vote):
             return replaced
+        if self._would_decay_many(vote):
+            return replaced
         self.catch_up(at, weights)
         self._train(sample, weights)
         return replaced
+
+    def _would_decay_many(self, vote: Vote) -> bool:
+        half_life = self.rules.policy.half_life
+        if half_life is None or self.totals is None or len(self.votes) <= _MAX_EAGER_DECAYS:
+            return False
+        return self.totals.is_outdated_by([(vote, 1)], half_life)
 
     def add_first(self, vote: Vote, time: int, weights: Weights) -> bool:
         """A fast `add` for most observations: a topic's first vote, which causes no event.

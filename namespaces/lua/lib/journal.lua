@@ -2,7 +2,6 @@
 -- `journal` in `meta` is 'export' or 'restore' meanwhile. A field of the key `journal` is
 -- "<key's name>\n<field or member>". For an export it holds what was there before the first change:
 -- "=<value or score>", or "-" for nothing. So an export needs no copy of the board.
--- keys: journal
 
 local real_redis, redis = redis, redis
 

@@ -1,5 +1,5 @@
 -- The start of every script: the board's metadata, the clock, errors and notifications.
--- keys: meta
+-- keys: meta journal
 
 local exit_hooks, signals, cached_meta, cached_now = {}, {}, nil, nil
 

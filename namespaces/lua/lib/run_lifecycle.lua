@@ -63,3 +63,14 @@ local function erase_run(run)
   add_bytes(-2 * ITEM_BYTES)
   return true
 end
+
+-- Leaves only a header that keeps the id from being entered again. A timer erases remaining items.
+local function retire_run(run)
+  run.state, run.error = 'cancelled', 'it had ended and was deleted, and only delete_run frees its id'
+  run.id, run.retired, run.steps, run.records, run.version = '[deleted]', true, 0, 0, 0
+  run.stage, run.waiting_for, run.forked_from, run.root = nil, nil, nil, nil
+  redis.call('ZREM', K.run_order, run.key)
+  run.erased = erase_items(run.key) or nil
+  if run.erased then clear_timer('run_expiry', run.key) else set_timer('run_expiry', run.key, now()) end
+  save_run(run)
+end

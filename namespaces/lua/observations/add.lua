@@ -14,6 +14,7 @@
 local MAX_FINDINGS = tonumber(ARGV[2])
 local MAX_WOKEN_BY = 64
 local ITEMS_PER_FINDING = 10
+local MAX_CHECKED_BYTES = 16384
 local NO_OPTIONS = {}
 local last_block
 local has_readers = redis.call('EXISTS', K.shown) == 1
@@ -32,22 +33,63 @@ local function has_too_many_items(topic, value)
   return room < 0
 end
 
--- Whether a new value would pass the limit. Values are counted only on a topic with that many
--- observations.
-local function is_topic_full(topic, value)
+-- For each topic that this script has counted: its distinct values, and the first seq of each.
+local counted = {}
+
+local function values_of(topic, key_chars)
+  if not counted[topic] then
+    local seqs, from = {}, '[' .. topic
+    while #seqs < 2 * MAX_FINDINGS do
+      local member =
+        redis.call('ZRANGEBYLEX', K.standing, from, '(' .. topic .. '\255', 'LIMIT', 0, 1)[1]
+      if not member then break end
+      seqs[#seqs + 1] = number_at_end(member)
+      from = '(' .. string.sub(member, 1, #topic + key_chars) .. '\255'
+    end
+    counted[topic] = { total = #seqs, seqs = seqs, added_ruled_out = 0 }
+  end
+  return counted[topic]
+end
+
+-- How many of the values came to the topic by being ruled out.
+local function count_ruled_out(values)
+  if not values.ruled_out then
+    values.ruled_out = 0
+    for _, seq in ipairs(values.seqs) do
+      local record = redis.call('HSTRLEN', K.observations, int(seq)) <= MAX_CHECKED_BYTES
+        and redis.call('HGET', K.observations, int(seq)) or ''
+      if string.find(record, '"refutes":true', 1, true) then
+        values.ruled_out = values.ruled_out + 1
+      end
+    end
+  end
+  return values.ruled_out + values.added_ruled_out
+end
+
+local function is_new_value(topic, value)
+  return not with_prefix(K.standing, topic .. value, 1)[1]
+end
+
+-- Whether a new value would pass the limit. What is ruled out takes no room from what is supported.
+-- Values are counted only on a topic with that many observations.
+local function is_topic_full(topic, value, refutes)
   if items_in(value) > 0 and has_too_many_items(topic, value) then return true end
-  local last = '(' .. topic .. '\255'
-  if redis.call('ZLEXCOUNT', K.standing, '[' .. topic, last) < MAX_FINDINGS
-    or with_prefix(K.standing, topic .. value, 1)[1] then
+  if redis.call('ZLEXCOUNT', K.standing, '[' .. topic, '(' .. topic .. '\255') < MAX_FINDINGS
+    or not is_new_value(topic, value) then
     return false
   end
-  local from = '[' .. topic
-  for _ = 1, MAX_FINDINGS do
-    local member = redis.call('ZRANGEBYLEX', K.standing, from, last, 'LIMIT', 0, 1)[1]
-    if not member then return false end
-    from = '(' .. string.sub(member, 1, #topic + #value) .. '\255'
+  local values = values_of(topic, #value)
+  if values.total < MAX_FINDINGS then return false end
+  return refutes or values.total >= MAX_FINDINGS + math.min(count_ruled_out(values), MAX_FINDINGS)
+end
+
+-- Call it before the observation joins `standing`.
+local function count_value(topic, value, refutes)
+  local values = counted[topic]
+  if values and is_new_value(topic, value) then
+    values.total = values.total + 1
+    if refutes then values.added_ruled_out = values.added_ruled_out + 1 end
   end
-  return true
 end
 
 -- The log's seq when the observation `seq` of this dedup key was retracted or forgotten, or nil.
@@ -142,7 +184,8 @@ local function add(header, row, promotions)
     return -earlier
   end
   require_space(header, #record + OBSERVATION_BYTES)
-  if is_shared and is_topic_full(topic, value) then raise('topic_full', '') end
+  if is_shared and is_topic_full(topic, value, options.refutes) then raise('topic_full', '') end
+  if is_shared then count_value(topic, value, options.refutes) end
 
   local seq = append_event('observation.added', { observation = board().seq + 1 })
   local id, suffix = int(seq), padded(seq)
@@ -171,7 +214,9 @@ local function require_room_for_all(header, rows)
   local bytes = 0
   for _, row in ipairs(rows) do
     bytes = bytes + #row[1] + OBSERVATION_BYTES
-    if row[4] ~= '' and is_topic_full(row[2] .. row[3], row[4]) then raise('topic_full', '') end
+    if row[4] ~= '' and is_topic_full(row[2] .. row[3], row[4], (row[5] or NO_OPTIONS).refutes) then
+      raise('topic_full', '')
+    end
   end
   require_space(header, bytes)
   header.max_bytes = math.huge -- What `add` stores around the records must not stop it halfway.

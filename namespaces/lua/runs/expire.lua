@@ -5,6 +5,7 @@
 -- flags: allow-oom
 
 local function expire(run)
+  if run.retired and not run.unready then return retire_run(run) end
   local has_only_steps = run.state == 'finished' and not run.sealed
     and run.actions + run.records + run.version == 0
     and not with_prefix(K.run_index, run.key .. 'p', 1)[1]

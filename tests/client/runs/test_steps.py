@@ -20,6 +20,7 @@ from blackboard import (
     WrongState,
 )
 from blackboard.client.runs import steps
+from blackboard.client.runs.lease import RunLease
 from tests.runs import until_free
 from tests.server.test_observations import AWKWARD
 from tests.waits import eventually, listed, take
@@ -183,19 +184,24 @@ async def test_steps_expire_after_the_end_and_the_ledger_stays(board):
 
 
 async def test_a_paused_run_starts_nothing_until_it_is_resumed(board, monkeypatch):
-    done = []
+    done, replies, wait = [], [], RunLease.wait_for_retry
     monkeypatch.setattr(steps, "_MAX_CHECK_AGE", 3600)
+    monkeypatch.setattr(
+        RunLease, "wait_for_retry", lambda *given: replies.append(1) or wait(*given)
+    )
     async with board.run("job") as run:
         await run.step("first", int)
         assert (await board.pause("job")).state == "paused"
-        with anyio.move_on_after(0.1):
-            await run.step("early", never)
-        with anyio.move_on_after(0.1):
-            await run.action("early", never)
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(run.step, "a", done.append, 1)
+            for start in (run.step, run.action):
+                before = len(replies)
+                tasks.start_soon(start, "early", lambda *_: done.append(1))
+                # The server has answered that the call must wait, or else the function has run.
+                await eventually(lambda before=before: done or len(replies) > before)
+                assert done == []
+            assert await listed(board.actions()) == []
             await board.resume("job")
-    assert (done, await listed(board.actions())) == ([1], [])
+    assert done == [1, 1]
 
 
 async def test_a_cancelled_run_is_over_and_only_then_can_be_deleted(board, team, server):

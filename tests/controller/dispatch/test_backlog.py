@@ -46,7 +46,7 @@ async def test_a_large_fan_out_takes_many_short_commits_and_loses_no_task(redis_
 
 async def test_tasks_wait_while_the_board_is_full_and_findings_do_not(start_daemon):
     daemon = start_daemon(config="[limits]\nboard_bytes = 2_000_000")
-    async with daemon.connect("wide", "a") as board:
+    async with daemon.connect("wide", "a") as board, daemon.connect("wide") as operator:
         await Blobs(board, "a").put({"ballast": bytes(1_200_000)})
         await fan_out(board)
         await board.settle(tasks=False)
@@ -60,7 +60,7 @@ async def test_tasks_wait_while_the_board_is_full_and_findings_do_not(start_daem
         await Blobs(board, "a").delete("ballast")
 
         async def has_every_task():
-            return (await anext(board.agents())).tasks["ready"] == TRIGGERS * ROWS
+            return (await anext(operator.agents())).tasks["ready"] == TRIGGERS * ROWS
 
         await eventually(has_every_task)
         assert not (await board.summary()).problems

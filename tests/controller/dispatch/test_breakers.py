@@ -228,3 +228,22 @@ async def test_a_partial_join_a_batch_and_a_schedule_survive_a_restart(start_dae
             await eventually(lambda: joins and batches)
             await board.settle()
     assert (joins, batches) == ([[1, 2]], [2])
+
+
+@pytest.mark.parametrize("max_failures", [1, 3])
+async def test_max_failures_is_how_many_tasks_fail_before_the_breaker_opens(
+    board, agent_options, max_failures
+):
+    options = {"attempts": 1, "concurrency": 1, "cooldown": 3600, **agent_options}
+    agent, tried = Agent("worker", max_failures=max_failures, **options), []
+
+    @agent.on("observation.added")
+    async def fail(task):
+        tried.append(task.id)
+        raise RuntimeError
+
+    async with agent.running():
+        await board.observe_many([{"subject": s, "attribute": "a", "value": 1} for s in "abcde"])
+        await take(board.subscribe("breaker.opened", after=0), 1)
+        assert len(tried) == max_failures
+        assert len(await listed(board.tasks("ready"))) == 5 - max_failures

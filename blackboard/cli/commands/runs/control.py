@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from blackboard.cli import output
-from blackboard.cli.arguments import parse_value, typed_option
+from blackboard.cli.arguments import DURATION, parse_value, typed_option
 from blackboard.cli.commands.runs.queries import run_argument, runs
 from blackboard.cli.decorators import board_command, json_option
 from blackboard.model.errors import InvalidInput, VersionMismatch
@@ -104,6 +104,15 @@ async def delete(board: Board, run: str) -> None:
     """Erase a finished or cancelled run, with its ledger."""
     await board.delete_run(run)
     output.line(f'Run "{run}" is deleted.')
+
+
+@board_command(runs)
+@click.option("--older-than", type=DURATION, required=True, help="Such as 30d.")
+@click.option("--dry-run", is_flag=True, help="Only count them.")
+async def prune(board: Board, older_than: float, dry_run: bool) -> None:
+    """Delete the runs that ended long ago. What was sent is not sent again."""
+    runs = output.count(await board.delete_runs(older_than=older_than, dry_run=dry_run), "run")
+    output.line(f"Would delete {runs}." if dry_run else f"Deleted {runs}.")
 
 
 async def _confirmed_digest(board: Board, run: str, name: str, deny: bool) -> str | None:

@@ -1,6 +1,7 @@
 """Calls with which people and other agents change a run. They need no lease."""
 
 import time
+from datetime import timedelta
 from typing import Any
 
 from blackboard.client.handles import Calls
@@ -187,6 +188,25 @@ class RunControlCalls(Calls):
             WrongState: If the run is neither finished nor cancelled.
         """
         await self._call(control.DeleteRun.of(run=run))
+
+    async def delete_runs(self, *, older_than: float | timedelta, dry_run: bool = False) -> int:
+        """Deletes the runs that ended some time ago. Operators only.
+
+        No action is sent again: entering the id of a run that had actions, or was cancelled,
+        raises `RunCancelled`. A run stays if it has an unknown action, or if it has actions and a
+        trigger can open it again.
+
+        Args:
+            older_than: How long ago a run must have last changed, in seconds or as a `timedelta`.
+            dry_run: Only count them.
+
+        Returns:
+            How many runs were deleted.
+
+        Raises:
+            Forbidden: If the caller is not an operator.
+        """
+        return await self._call(control.DeleteRuns.of(older_than=older_than, dry_run=dry_run))
 
     async def _interrupt_run(self, request: control.PauseRun | control.CancelRun) -> RunSummary:
         summary = await self._call(request)

@@ -2,7 +2,7 @@
 
 from pydantic import Field, StrictBool, StrictInt
 
-from blackboard.model.fields import Name, ReplayedValue, Subject, Text, Value
+from blackboard.model.fields import Name, ReplayedValue, Seconds, Subject, Text, Value
 from blackboard.model.operations.base import Write, operation
 from blackboard.model.rights import Permission
 from blackboard.model.runs import Action, Approval, RunSummary, Suppression
@@ -77,6 +77,18 @@ class DeleteRun(Write[None]):
     """Erases a finished or cancelled run. Suppressions and `once_per` dedup keys are kept."""
 
     run: Name
+
+
+@operation("delete_runs", Permission.OPERATE, waits=True)
+class DeleteRuns(Write[int]):
+    """Deletes the runs that ended some time ago, and returns their number.
+
+    The id of one that had actions, or was cancelled, cannot be entered again.
+    """
+
+    older_than: Seconds
+    dry_run: StrictBool = False
+    """Only count them."""
 
 
 @operation("suppress", Permission.WRITE, batched=True)

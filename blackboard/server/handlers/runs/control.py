@@ -7,6 +7,7 @@ from blackboard.model.runs import Action, Approval, RunSummary, Suppression
 from blackboard.server.context import Call
 from blackboard.server.handlers.runs.queries import summary_of
 from blackboard.server.router import Router
+from namespaces.retention import delete_ended_runs
 from namespaces.stores.runs import control, ledger, suppressions
 
 router = Router()
@@ -53,6 +54,16 @@ async def fork(call: Call, request: ops.ForkRun) -> RunSummary:
 @router.handles(ops.DeleteRun)
 def delete_run(call: Call, request: ops.DeleteRun) -> Awaitable[None]:
     return control.delete(call.board, request.run)
+
+
+@router.handles(ops.DeleteRuns)
+def delete_runs(call: Call, request: ops.DeleteRuns) -> Awaitable[int]:
+    return delete_ended_runs(
+        call.board,
+        request.older_than,
+        dry_run=request.dry_run,
+        may_delete=lambda run: call.rights.may_read_run(run.get("private")),
+    )
 
 
 @router.handles(ops.Suppress)
