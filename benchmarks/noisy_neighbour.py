@@ -129,7 +129,8 @@ async def runs(board, connect):
 
 
 LOADS = [
-    nothing, marks, large_values, half_life, forgets, cron, fan_out, ruled_out, bulk, transfer, runs,
+    nothing, marks, large_values, half_life, forgets, cron, fan_out, ruled_out, bulk, transfer,
+    runs,
 ]  # fmt: skip
 
 

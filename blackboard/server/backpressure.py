@@ -4,8 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 
-from namespaces.board_store import BoardStore
-from namespaces.stores import boards
+from namespaces.stores.boards import Lag
 
 BULK_ROWS = 32
 """A source that has more rows queued than this is a bulk writer."""
@@ -36,15 +35,15 @@ class Backpressure:
     def is_due(self, board: str) -> bool:
         return self._unchecked[board] >= _ROWS_PER_CHECK
 
-    async def slowed(self, board: BoardStore, queued: Iterable[tuple[str, int]]) -> set[str]:
+    def slowed(self, board: str, lag: Lag, queued: Iterable[tuple[str, int]]) -> set[str]:
         """Of the sources that have these numbers of rows queued, returns those that must wait."""
-        lag, now = await boards.lag(board), time.monotonic()
-        cursor, since = self._cursors.pop(board.name, (None, now))
+        now = time.monotonic()
+        cursor, since = self._cursors.pop(board, (None, now))
         if lag.entries <= MAX_LAG_ENTRIES and lag.seconds <= MAX_LAG_SECONDS:
-            self._unchecked.pop(board.name, None)
+            self._unchecked.pop(board, None)
             return set()
         since = since if cursor == lag.cursor else now
-        self._cursors[board.name] = lag.cursor, since
+        self._cursors[board] = lag.cursor, since
         if not lag.has_controller or now - since > STALL_SECONDS:
             return set()
         rows: Counter[str] = Counter()

@@ -3,7 +3,6 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -117,10 +116,13 @@ class ObservationBatcher:
                 await self._changed.wait()
 
     async def _slowed(self, queue: deque[_PendingWrite]) -> set[str]:
-        with suppress(Exception):  # The write then meets the same error, and reports it.
-            queued = ((write.write_header["source"], len(write.rows)) for write in queue)
-            return await self._backpressure.slowed(queue[0].board, queued)
-        return set()
+        board = queue[0].board
+        try:
+            lag = await boards.lag(board)
+        except Exception:  # The write then meets the same error, and reports it.
+            return set()
+        queued = ((write.write_header["source"], len(write.rows)) for write in queue)
+        return self._backpressure.slowed(board.name, lag, queued)
 
     def _take_ready(
         self, queue: deque[_PendingWrite], schemas: BoardSchemas, slowed: set[str]

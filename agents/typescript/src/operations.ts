@@ -152,14 +152,15 @@ export interface Operations {
    */
   delete_run: { params: DeleteRun; result: null };
   /**
-   * Lists the findings that have an observation which rests directly on this one. Roles:
-   * viewer, agent, operator, admin.
-   */
-  dependants: { params: ListDependants; result: Page<Finding> };
    * Deletes the runs that ended some time ago, and returns their number. The id of one that had
    * actions, or was cancelled, cannot be entered again. Roles: operator, admin.
    */
   delete_runs: { params: DeleteRuns; result: number };
+  /**
+   * Lists the findings that have an observation which rests directly on this one. Roles:
+   * viewer, agent, operator, admin.
+   */
+  dependants: { params: ListDependants; result: Page<Finding> };
   /**
    * Discards a task that is not done. Further writes by its worker are rejected. Roles:
    * operator, admin.

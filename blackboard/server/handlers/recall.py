@@ -47,7 +47,7 @@ async def current_hits(
 ) -> dict[str, Hit]:
     """Returns those of the memories and findings that are current and that the caller may read.
 
-    A finding is asked for, and returned, under its topic's id. A snapshot is not `is_live`.
+    A finding is asked for, and returned, under its topic's id. An export is not `is_live`.
     """
     found = await memories.fetch(call.board, [seq for id in ids if (seq := memory_seq(id))])
     visible = [m for m in found.values() if m.is_current(at) and call.rights.may_read(m.namespace)]
