@@ -12,6 +12,7 @@ from blackboard.client.context.window import ContextWindow
 from blackboard.client.runs.records import Record, Records
 from blackboard.client.runs.run import Run
 from blackboard.client.subscription import Subscription
+from blackboard.model.aliases import NameAlias
 from blackboard.model.dispatch import AgentInfo, Breaker, Cause, ClaimInfo, TaskInfo
 from blackboard.model.errors import (
     ActionFailed,
@@ -57,6 +58,7 @@ from blackboard.model.findings import (
     Ruling,
     Source,
     Topic,
+    TopicName,
     Trend,
     Voice,
     Wait,
@@ -157,6 +159,7 @@ __all__ = [
     "MemoryStatus",
     "Merge",
     "MissingRule",
+    "NameAlias",
     "NewToken",
     "NewWebhook",
     "NotFound",
@@ -197,6 +200,7 @@ __all__ = [
     "ThresholdScore",
     "Token",
     "Topic",
+    "TopicName",
     "Trend",
     "Trigger",
     "Unauthorized",

@@ -20,6 +20,7 @@ from blackboard.client.runs.actions import Rate
 from blackboard.client.runs.checkpoints import InvariantCheck
 from blackboard.client.runs.records import FieldGetter
 from blackboard.client.sync_bridge import SyncHandle, documented_by, enter_sync
+from blackboard.model.aliases import NameAlias
 from blackboard.model.dispatch import AgentInfo, Breaker, ClaimInfo, TaskInfo, TaskState
 from blackboard.model.events import Event
 from blackboard.model.findings import (
@@ -523,6 +524,20 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def answers_of(self, source: str, *, wrong: bool | None = None) -> Iterator[Answer]:
         """Lists a source's current answers, each beside the board's value and any label."""
         return self._run(self._target.answers_of, source, wrong=wrong)
+
+    def alias(
+        self, *, subject: str | None = None, attribute: str | None = None, into: str,
+    ) -> NameAlias:
+        """Joins two subjects or two attributes, in old and new observations. Operators only."""
+        return self._run(self._target.alias, subject=subject, attribute=attribute, into=into)
+
+    def unalias(self, *, subject: str | None = None, attribute: str | None = None) -> None:
+        """Removes an alias. What was written under that name returns to it. Operators only."""
+        self._run(self._target.unalias, subject=subject, attribute=attribute)
+
+    def aliases(self) -> Iterator[NameAlias]:
+        """Lists the board's aliases."""
+        return self._run(self._target.aliases)
 
     def spending(self, by: SpendingKind = "agent") -> Iterator[Spending]:
         """Lists the totals of what tasks have reported with `Task.spend`."""

@@ -11,6 +11,7 @@ import click
 from blackboard.cli import output
 from blackboard.cli.commands import (
     agents,
+    aliases,
     archives,
     boards,
     claims,
@@ -62,6 +63,9 @@ COMMANDS: dict[str, list[click.Command]] = {
         observations.abstain,
         questions.ask,
         imports.import_file,
+        aliases.alias,
+        aliases.aliases,
+        aliases.unalias,
         rulings.merge,
         observations.observe,
         objects.observe_fields,

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from blackboard.client.calls.agents import AgentCalls
+from blackboard.client.calls.aliases import AliasCalls
 from blackboard.client.calls.archives import ArchiveCalls
 from blackboard.client.calls.boards import BoardCalls
 from blackboard.client.calls.claims import ClaimCalls
@@ -51,6 +52,7 @@ class Board(
     LabelCalls,
     QualityCalls,
     SourceCalls,
+    AliasCalls,
     SpendingCalls,
     TaskCalls,
     AgentCalls,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ConfigDict
 
+from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.errors import InvalidInput
 from blackboard.model.patterns import matcher, matches
 from blackboard.model.record import Frozen
@@ -19,6 +20,7 @@ EVENT_TYPES = frozenset(
         "conflict": "opened resolved",
         "ruling": "made withdrawn challenged",
         "policy": "set removed",
+        "alias": "added removed applied",
         "label": "added removed",
         "audit": "drawn",
         "source": "drifted muted unmuted versioned",
@@ -87,12 +89,12 @@ class EventFilter:
     attribute: str | None = None
     source: str | None = None
 
-    def passes(self, event: Event) -> bool:
+    def passes(self, event: Event, aliases: Aliases = NO_ALIASES) -> bool:
         return (
             (not self.types or any(matcher(kind)(event.type) for kind in self.types))
             and matches(self.namespace, event.namespace)
-            and matches(self.subject, event.subject)
-            and matches(self.attribute, event.attribute)
+            and aliases.matches("subject", self.subject, event.subject)
+            and aliases.matches("attribute", self.attribute, event.attribute)
             and matches(self.source, event.source)
         )
 

@@ -201,6 +201,13 @@ class Wait(Frozen):
     """When the policy's `within` ends."""
 
 
+class TopicName(Frozen):
+    """A subject and an attribute."""
+
+    subject: str
+    attribute: str
+
+
 class Topic(Frozen):
     """A subject's attribute, with all its findings."""
 
@@ -226,6 +233,9 @@ class Topic(Frozen):
     premises: list[Premise] = Field(default_factory=list)
     """What its findings rest on, nearest first: up to 10 levels, and 10 on each. Only `topic`
     gives them."""
+    similar_topics: list[TopicName] = Field(default_factory=list)
+    """Separate topics whose names look like its own. A suggestion: see `alias`. Only `topic`
+    fills it in."""
     why: str = ""
     """The topic's state, and what a promotion still needs, in words."""
     ruling: Ruling | None = None

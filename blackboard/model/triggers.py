@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictInt, model_validator
 
+from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.errors import InvalidInput
 from blackboard.model.events import Event
 from blackboard.model.fields import Duration, Items, Name, Share, Subject, Value, field_error
@@ -46,12 +47,17 @@ class Condition(_TriggerModel):
     def value_keys(self) -> frozenset[str]:
         return frozenset(map(value_key, self.values))
 
-    def passes(self, event: Event, is_value: Callable[[Any], bool] | None = None) -> bool:
+    def passes(
+        self,
+        event: Event,
+        is_value: Callable[[Any], bool] | None = None,
+        aliases: Aliases = NO_ALIASES,
+    ) -> bool:
         """`is_value` tells whether a value is one finding with the event's. By default, equal."""
         return (
             matcher(self.type)(event.type)
-            and matches(self.subject, event.subject)
-            and matches(self.attribute, event.attribute)
+            and aliases.matches("subject", self.subject, event.subject)
+            and aliases.matches("attribute", self.attribute, event.attribute)
             and matches(self.source, event.source)
             and matches(self.namespace, event.namespace)
             and (not self.min_confidence or (event.confidence or 0) >= self.min_confidence)

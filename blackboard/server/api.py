@@ -4,6 +4,7 @@ from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscri
 from blackboard.model.operations.session import Hello
 from blackboard.server.handlers import (
     agents,
+    aliases,
     archives,
     blobs,
     boards,
@@ -38,6 +39,7 @@ from blackboard.server.router import Router
 
 ROUTER = Router(
     agents.router,
+    aliases.router,
     archives.router,
     blobs.router,
     boards.router,

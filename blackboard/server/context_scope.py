@@ -7,12 +7,13 @@ from typing import NamedTuple
 from blackboard.model.errors import ControllerBehind, InvalidInput
 from blackboard.model.memories import FINDING_PREFIX, memory_seq
 from blackboard.model.operations.context import ReadContext
-from blackboard.model.patterns import literal_parts, matches
+from blackboard.model.patterns import literal_parts
 from blackboard.model.topics.sections import Section
+from blackboard.model.values import topic_id
 from blackboard.recall.service.messages import MAX_QUERY_CHARS, IndexRequest
 from blackboard.server.context import Call
 from namespaces.board_store import BoardStore
-from namespaces.stores import findings, topic_sections, topics
+from namespaces.stores import findings, names, topic_sections, topics
 from namespaces.stores.topic_sections import WITH_FINDINGS, Listed
 
 _CURSOR = re.compile(r"([0-9]{1,14})\.([0-9]{1,14})")
@@ -116,7 +117,8 @@ async def _of_subjects(board: BoardStore, pattern: str, since: int, limit: int) 
         changed = await topic_sections.changed(board, WITH_FINDINGS, since, _MAX_NAMED)
         if changed.total <= _MAX_NAMED:
             found = await findings.read(board, changed.ids, choose=lambda version: version.rows[:1])
-            ids = [id for id, topic in found.items() if matches(pattern, topic.subject)]
+            joined = await names.aliases(board)
+            ids = [id for id, t in found.items() if joined.matches("subject", pattern, t.subject)]
             return Listed(ids, len(ids))
     return await topic_sections.of_subjects(board, pattern, since, limit)
 
@@ -135,9 +137,12 @@ async def _withdrawn(
     }
     records = await findings.records(board, (own[-1] for own in refs.values() if own))
     withdrawn: dict[str, tuple[str, ...]] = {}
+    joined = await names.aliases(board)
     for id, own in refs.items():
         if own and (record := records.get(own[-1])) is None:
             withdrawn[id] = ()
-        elif own and record and matches(pattern, record.subject):
-            withdrawn[id] = record.subject, record.attribute
+        elif own and record and joined.matches("subject", pattern, record.subject):
+            # If an alias has moved the record, its names are another topic's.
+            named = record.subject, record.attribute
+            withdrawn[id] = named if topic_id(*named) == id else ()
     return withdrawn, emptied.total - len(emptied.ids)

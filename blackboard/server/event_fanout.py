@@ -12,12 +12,13 @@ from functools import cached_property
 
 import anyio
 
+from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.errors import CursorLost
 from blackboard.model.events import Event, EventFilter, cursor_at, parse_cursor
 from blackboard.model.rights import Rights
 from blackboard.server.jobs import BackgroundJobs
 from namespaces.board_store import BoardStore
-from namespaces.stores import events, log
+from namespaces.stores import events, log, names
 from namespaces.stores.log import LogPage
 
 _MAX_CACHED_PAGES = 16
@@ -41,6 +42,8 @@ class LogPosition:
 class LoggedEvent:
     event: Event
     epoch: int
+    aliases: Aliases = NO_ALIASES
+    """The board's, when the event was read."""
 
     @cached_property
     def json(self) -> bytes:
@@ -76,11 +79,13 @@ class _EventPage:
 async def _read_page(
     board: BoardStore, seq: int | None, epoch: int | None, count: int = 500
 ) -> _EventPage:
-    page = await log.read(board, seq, count)
+    page, aliases = await asyncio.gather(log.read(board, seq, count), names.aliases(board))
     _require_no_gap(page, epoch)
     loaded = zip(await events.from_entries(board, page.entries), page.entries, strict=True)
     start = LogPosition(page.after, page.after_time or epoch or 0, page.erasures)
-    return _EventPage(start, [LoggedEvent(event, entry.time) for event, entry in loaded], page.head)
+    return _EventPage(
+        start, [LoggedEvent(event, entry.time, aliases) for event, entry in loaded], page.head
+    )
 
 
 def _require_no_gap(page: LogPage, epoch: int | None) -> None:
@@ -170,7 +175,7 @@ class EventReader:
                 page = await _read_page(self._board, self.position.seq, self.position.epoch)
             if page is not None and page.items:
                 self.position = page.end
-                return [item for item in page.items if self._is_visible(item.event)]
+                return [item for item in page.items if self._is_visible(item)]
             if not wait:
                 return None
             await moved.wait()
@@ -181,8 +186,9 @@ class EventReader:
                 return page.after(self.position)
         return None
 
-    def _is_visible(self, event: Event) -> bool:
-        return self._filter.passes(event) and self._rights.may_read_event(event)
+    def _is_visible(self, item: LoggedEvent) -> bool:
+        event = item.event
+        return self._filter.passes(event, item.aliases) and self._rights.may_read_event(event)
 
 
 async def position_after(board: BoardStore, after: int | str | None) -> LogPosition:

@@ -16,7 +16,7 @@ from blackboard.server.jobs import BackgroundJobs
 from blackboard.server.progress import controller_reaches
 from blackboard.server.schemas import BoardSchemas, SchemaChecker, fault_error
 from namespaces.board_store import PAGE_BYTES, BoardStore
-from namespaces.stores import boards, observations
+from namespaces.stores import boards, observation_names, observations
 from namespaces.stores.observations import (
     AddResult,
     PoliciesChanged,
@@ -183,7 +183,7 @@ class ObservationBatcher:
             for write in batch
         ]
         revision = None if schemas is None else schemas.revision
-        return await observations.add(
+        return await observation_names.add(
             batch[0].board, requests, self._limits.topic_findings, revision
         )
 

@@ -11,14 +11,16 @@ from anyio import to_process
 from pydantic_core import to_json
 
 from blackboard.model import schemas
+from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.errors import InvalidInput, LimitExceeded, SetupError
 from blackboard.model.findings import Policy
+from blackboard.model.names import attribute_key
 from blackboard.model.observations import Kind
 from blackboard.model.schemas import Fault, SchemaCheck
 from blackboard.model.values import value_key
 from controller.corroboration.core.policies import Policies, Rules
 from namespaces.board_store import BoardStore
-from namespaces.stores import policies
+from namespaces.stores import names, policies
 
 T = TypeVar("T")
 
@@ -35,7 +37,7 @@ class _Schema(NamedTuple):
 class BoardSchemas:
     """The schemas of a board's policies, at one revision of them."""
 
-    def __init__(self, revision: str, rules: Policies) -> None:
+    def __init__(self, revision: str, rules: Policies, aliases: Aliases = NO_ALIASES) -> None:
         self.revision = revision
         self._schemas = {
             policy.attribute: _Schema(
@@ -44,13 +46,17 @@ class BoardSchemas:
             for policy in rules
             if policy.schema is not None
         }
-        self._of = lru_cache(1024)(
-            lambda attribute: (
-                self._schemas.get(rules.rules(attribute).policy.attribute)
-                if rules.rules(attribute).seq
-                else None
-            )
-        )
+        self._rules = rules
+        self._targets = {
+            attribute_key(each.name): aliases.target("attribute", each.name)
+            for each in aliases
+            if each.kind == "attribute"
+        }
+        self._of = lru_cache(1024)(self._schema_of)
+
+    def _schema_of(self, attribute: str) -> _Schema | None:
+        rules = self._rules.rules(self._targets.get(attribute_key(attribute), attribute))
+        return self._schemas.get(rules.policy.attribute) if rules.seq else None
 
     def __bool__(self) -> bool:
         return bool(self._schemas)
@@ -108,7 +114,7 @@ class SchemaChecker:
     async def load(self, board: BoardStore, revision: str = "") -> BoardSchemas:
         """Reads the board's schemas."""
         own = [Rules.of(policy, seq) for seq, policy in (await policies.fetch_all(board)).items()]
-        return BoardSchemas(revision, Policies(own, self._configured))
+        return BoardSchemas(revision, Policies(own, self._configured), await names.aliases(board))
 
     async def refresh(self, board: BoardStore, revision: str) -> None:
         """Replaces the board's `last_seen`, after a script has found it at another revision."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.dispatch_records import StoredAgent
-from blackboard.model.patterns import matches
 from namespaces.board_store import BoardStore
-from namespaces.stores import agents
+from namespaces.stores import agents, names
 from namespaces.stores.agents import AgentStatus
 from namespaces.stores.commits import Turn
 
@@ -13,10 +13,15 @@ ASKED = "topic.asked"
 COMPARED = "topic.compared"
 
 
-def handler_for(agent: StoredAgent, kind: str, attribute: str) -> str | None:
+def handler_for(
+    agent: StoredAgent, kind: str, attribute: str, aliases: Aliases = NO_ALIASES
+) -> str | None:
     """The handler with which the agent has declared that it answers, or judges, the attribute."""
     for trigger in agent.spec.triggers:
-        if any(c.type == kind and matches(c.attribute, attribute) for c in trigger.conditions):
+        if any(
+            c.type == kind and aliases.matches("attribute", c.attribute, attribute)
+            for c in trigger.conditions
+        ):
             return trigger.handler
     return None
 
@@ -26,15 +31,21 @@ class Roster:
         self._board = board
         self._agents: dict[str, StoredAgent] = {}
         self._revision = 0
+        self._aliases = NO_ALIASES
 
     async def refresh(self, turn: Turn) -> None:
         if (revision := turn.revisions.get("agents", 0)) != self._revision:
             self._agents = {agent.name: agent for agent in await agents.load(self._board)}
             self._revision = revision
+        if turn.revisions.get("aliases", 0) != self._aliases.revision:
+            self._aliases = await names.aliases(self._board)
 
     def handlers(self, kind: str, attribute: str) -> dict[str, str]:
         """By the names of the agents that have one."""
-        found = {name: handler_for(each, kind, attribute) for name, each in self._agents.items()}
+        found = {
+            name: handler_for(each, kind, attribute, self._aliases)
+            for name, each in self._agents.items()
+        }
         return {name: handler for name, handler in found.items() if handler is not None}
 
     async def available(self, names: Collection[str]) -> dict[str, AgentStatus]:

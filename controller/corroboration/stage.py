@@ -13,6 +13,7 @@ from blackboard.model.topics.commands import COMMAND_EVENTS, TopicCommand
 from blackboard.model.topics.sections import section_of
 from blackboard.model.topics.versions import STATUSES
 from blackboard.model.values import SUBJECT_ID_CHARS, TOPIC_ID_CHARS, topic_id
+from controller.corroboration.alias_job import APPLIED, APPLYING, AliasJob
 from controller.corroboration.certify_job import CertifyJob
 from controller.corroboration.citations import trace_echoes
 from controller.corroboration.core.background import REFITTING, BackgroundWork
@@ -34,6 +35,7 @@ from namespaces.board_store import BoardStore
 from namespaces.stores import policies, sources, topic_commands, topics
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.log import LogEntry
+from namespaces.stores.topic_sections import listed_form
 
 _ADDED = "observation.added"
 _FORGOTTEN = "observation.forgotten"
@@ -41,7 +43,7 @@ _VOTE_EVENTS = frozenset({_ADDED, "observation.retracted", "observation.expired"
 _COMMAND_EVENTS = frozenset(COMMAND_EVENTS.values())
 _POLICY_EVENTS = frozenset({"policy.set", "policy.removed"})
 _SOURCE_EVENTS = frozenset({sources.MUTED, sources.UNMUTED, sources.VERSIONED})
-_EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, ASKED}
+_EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, APPLIED, ASKED}
 
 _QUORUM_TIMER = "quorum"
 _REFIT = BoardPart("job", REFITTING)
@@ -61,6 +63,7 @@ class Corroboration:
         self._is_following = False
         self._set_aside: Collection[BoardPart] = ()
         self._stored_work: bytes | None = None
+        self._is_moving = False
         self._attributes: dict[str, str] = {}
         """Names by attribute id, so that reweighing loads only the topics whose policy changed."""
 
@@ -68,7 +71,8 @@ class Corroboration:
         work = self._work.describe() or (REFITTING if self._sets.due else None)
         if work == REFITTING and _REFIT in self._set_aside:
             work = None
-        return ", ".join(filter(None, [FOLLOWING, work])) if self._is_following else work
+        jobs = self._is_moving and APPLYING, self._is_following and FOLLOWING, work
+        return ", ".join(job for job in jobs if job) or None
 
     async def decide(self, turn: Turn, commit: Commit) -> None:
         if self._stored_work is None:
@@ -83,6 +87,7 @@ class Corroboration:
         at = LogPoint(turn.end + 1, turn.now)
         if turn.timers:
             await self._end_waits(turn, at)
+        self._is_moving = await self._alias_job.step(turn)
         if _REFIT not in turn.set_aside:
             with Blame(*_REFIT):
                 await self._refit_job.step(turn, at)
@@ -137,6 +142,7 @@ class Corroboration:
         await self._premises.resume()
         self._certify_job = CertifyJob(board, self._updater)
         await self._certify_job.resume()
+        self._alias_job = AliasJob(board, self._cache, self._updater)
         self._refit_job = RefitJob(board, self._cache, self._updater)
         self._set_fit_job = SetFitJob(board, self._cache, self._updater)
         self._sets = await self._set_fit_job.resume()
@@ -224,6 +230,8 @@ class Corroboration:
             self._updater.weights.set_version(entry.source or "", data["version"], entry.seq)
         elif entry.type in _SOURCE_EVENTS:
             self._updater.set_muted(entry.source or "", entry.type == sources.MUTED)
+        elif entry.type == APPLIED:
+            await self._alias_job.reweigh(id, at)
         elif entry.type == ASKED:
             self._questions.on_asked(id, entry)
         elif entry.type == _FORGOTTEN:
@@ -346,7 +354,7 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
     for id, topic in changes.topics.items():
         commit.topic_versions[id] = topic.version
         if id in changes.news:
-            commit.list_topic(id, section_of(topic.version), topic.subject)
+            commit.list_topic(id, section_of(topic.version), listed_form(topic.subject))
         if topic.totals is not None:
             commit.put("tallies", id, to_json([topic.totals.newest, topic.totals.scores]))
         elif id in changes.had_totals:

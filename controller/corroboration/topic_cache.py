@@ -79,7 +79,7 @@ class TopicCache:
             rules = rules if rules.seq == version.policy else topic.rules
         content = None
         if about.question is not None or not rules.is_plain:
-            content = _content(rules.policy, about.subject, [], [about] if topic is None else [])
+            content = content_of(rules.policy, about.subject, [], [about] if topic is None else [])
         topic = self._topics[id] = TopicState(about.attribute, rules, version, (), content)
         topic.subject = about.subject
         return topic
@@ -135,7 +135,7 @@ class TopicCache:
                 rules = Rules.of(Policy(many=bool(version.flags & MANY)), version.policy)
             if named and (commands or version.flags & HAS_RECORD or not rules.is_plain):
                 answers = [observation for _, observation in votes]
-                content = _content(rules.policy, named.subject, answers, (), commands, question)
+                content = content_of(rules.policy, named.subject, answers, (), commands, question)
                 refs = list(version.record.announced.values())
                 if isinstance(rules.policy.tolerance, float) and not version.record.matched:
                     refs = [row.ref for row in version.rows]
@@ -197,7 +197,7 @@ class TopicCache:
             question = (await findings.records(board, [asked])).get(asked) if asked else None
             causes = [cause] if cause else []
             subject = next((r.subject for r in (*answers, *commands, *causes, question) if r), "")
-            content = _content(rules.policy, subject, answers, causes, commands, question)
+            content = content_of(rules.policy, subject, answers, causes, commands, question)
         self._updater.start_over(
             id, topic, rules, list(votes), content, at, cause.seq if cause else 0
         )
@@ -207,7 +207,7 @@ class TopicCache:
             )
 
 
-def _content(
+def content_of(
     policy: Policy,
     subject: str,
     answers: Sequence[StoredObservation],

@@ -33,7 +33,7 @@ from controller.dispatch.validity import ValidityReader
 from controller.failures import Blame, run_batch
 from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
-from namespaces.stores import agents, dispatch_state, events
+from namespaces.stores import agents, dispatch_state, events, names
 from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.dispatch_state import BUFFER_TIMER, BUFFERS, TICK_TIMER
 from namespaces.stores.log import LogEntry
@@ -73,6 +73,8 @@ class DispatchStage:
         if (revision := turn.revisions.get("agents", 0)) != self._revision:
             self._triggers, self._revision = TriggerIndex(await agents.load(self._board)), revision
             groups += await self._sync_triggers(turn, commit)
+        if turn.revisions.get("aliases", 0) != self._triggers.aliases.revision:
+            self._triggers.aliases = await names.aliases(self._board)
         self._put_off_timers(turn, commit)
         await self._fire_schedules(turn, commit)
         entries = await self._backlog.next_entries(turn)

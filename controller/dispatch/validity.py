@@ -99,7 +99,7 @@ class ValidityReader:
         said, current = (value_key(stored.value), stored.refutes), None
         while after is not None and after < self._turn.end:
             page, after = await observations.scan(
-                self._board, after, subject=stored.subject, attribute=stored.attribute
+                self._board, after, subjects=[stored.subject], attributes=[stored.attribute]
             )
             for other in page:
                 if _voter(other) == _voter(stored):

@@ -10,6 +10,7 @@ from namespaces.erasure.claims import erase_claims
 from namespaces.erasure.erasure import Erasure
 from namespaces.erasure.log import erase_from_log
 from namespaces.erasure.memories import erase_memories
+from namespaces.erasure.names import erase_names
 from namespaces.erasure.observations import erase_observations
 from namespaces.erasure.private_namespaces import erase_private_namespaces
 from namespaces.erasure.runs import erase_runs
@@ -24,6 +25,7 @@ ERASERS: dict[Callable[[Erasure], Awaitable[None]], str] = {
     erase_verdicts: "verdicts",
     erase_observations: "topic_subjects observations",
     erase_commands: "directives",
+    erase_names: "names aliases",
     erase_learned: "weights sources asks",
     erase_spending: "spending spending_order promotion_counts",
     erase_runs: "runs run_items",
@@ -48,7 +50,7 @@ KEPT: dict[str, str] = {
     "topic_changes topics_by_attribute alike_topics": "Hashes.",
     "premises dependants premises_by_topic premise_changes": "Seqs and hashes.",
     "shown shown_order": "Times and hashes.",
-    "directives_by_topic audits ask_endings corroboration": "Numbers and hashes.",
+    "directives_by_topic alias_moves audits ask_endings corroboration": "Numbers and hashes.",
     "run_index run_order run_states paces blob_uploads": "Numbers and hashes.",
     "once_marks suppression_order": "The hashes that keep an action from being sent.",
     "chain_budgets gatherings latest_tasks task_numbers task_writes": "Numbers and hashes.",

@@ -14,6 +14,7 @@ from namespaces.erasure.subjects import Subject
 from namespaces.redis.scripts import Script
 from namespaces.stores import observations
 from namespaces.stores.observations import StoredObservation
+from namespaces.stores.topic_sections import listed_form
 from namespaces.stores.writes import encoded
 
 _ERASE = Script("erasure/erase_observations")
@@ -62,10 +63,10 @@ def matches(erasure: Erasure, stored: StoredObservation) -> bool:
     subject = erasure.tombstone.subject
     return _passes_filters(erasure, stored) and (
         subject is None
-        or subject.equals(stored.subject)
+        or any(map(subject.names, [stored.subject, *stored.written[:1]]))
         or (
             erasure.tombstone.mentions
-            and subject.is_in([stored.subject, stored.attribute, stored.value])
+            and subject.is_in([stored.subject, stored.attribute, stored.value, stored.written])
         )
         or erasure.is_in_namespace(stored.namespace, stored.source)
     )
@@ -88,4 +89,4 @@ def _redact(subject: Subject, stored: bytes) -> bytes | None:
 def _row(stored: StoredObservation) -> tuple[int, str, str, str, str, str]:
     value = "" if is_private(stored.namespace) else stored.key
     ids = subject_id(stored.subject), attribute_id(stored.attribute)
-    return stored.seq, *ids, value, stored.mark or "", stored.subject
+    return stored.seq, *ids, value, stored.mark or "", listed_form(stored.subject)

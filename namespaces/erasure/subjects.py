@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import Any, Self
 
+from blackboard.model.names import subject_key
 from blackboard.model.values import BINARY_PREFIX, fold_text
 
 ERASED = "[erased]"
@@ -50,6 +51,10 @@ class Subject:
 
     def equals(self, text: str) -> bool:
         return name_hash(fold_text(text)) == self.hash
+
+    def names(self, subject: str) -> bool:
+        """Whether a record's subject is this one, in any spelling."""
+        return self.equals(subject) or self.equals(subject_key(subject) or subject)
 
     def may_be_in(self, stored: bytes) -> bool:
         """A quick test of a stored record, before it is decoded."""

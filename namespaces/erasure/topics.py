@@ -17,6 +17,7 @@ from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
 from namespaces.stores import topic_commands, topics
 from namespaces.stores.observations import StoredObservation
+from namespaces.stores.topic_sections import listed_form
 from namespaces.stores.writes import encoded
 
 _COMMANDS = Script("erasure/erase_topic_commands")
@@ -48,10 +49,11 @@ def _must_go(erasure: Erasure, command: TopicCommand) -> bool:
     """On a topic that stays, a withdrawal stays too, or what it withdrew would hold again."""
     if (subject := erasure.tombstone.subject) is None:
         return command.kind in (*_WITH_VALUES, "ask")
-    if not erasure.tombstone.mentions:
-        return subject.equals(command.subject)
+    is_about = any(map(subject.names, [command.subject, *command.written[:1]]))
+    if is_about or not erasure.tombstone.mentions:
+        return is_about
     values = [command.value, command.values] if command.kind in _WITH_VALUES else []
-    return subject.is_in([command.subject, command.attribute, *values])
+    return subject.is_in([command.subject, command.attribute, command.written, *values])
 
 
 async def _replaced_by(erasure: Erasure, command: TopicCommand) -> list[TopicCommand]:
@@ -81,7 +83,8 @@ async def _erase(erasure: Erasure, commands: Iterable[TopicCommand]) -> None:
     rows = []
     for command in commands:
         erasure.count("rulings", _describe(command))
-        rows.append((command.seq, topic_id(command.subject, command.attribute), command.subject))
+        id = topic_id(command.subject, command.attribute)
+        rows.append((command.seq, id, listed_form(command.subject)))
     if rows:
         await erasure.run(_COMMANDS, encoded(erasure.header), to_json(rows))
 

@@ -16,7 +16,7 @@ from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
 from namespaces.retention import in_use
 from namespaces.retention.cutoff import Cutoff, advance
-from namespaces.stores import observations, spending, topics
+from namespaces.stores import names, observations, spending, topics
 from namespaces.stores.leases import micros
 from namespaces.stores.observations import StoredObservation
 
@@ -68,6 +68,7 @@ async def _sweep_history(cutoff: Cutoff) -> None:
         if unused := [name for name in page if name.decode().lstrip("$") not in needed.budgets]:
             await cutoff.run(_BUDGETS, *unused)
     await _delete_totals(cutoff)
+    await names.drop_unused(cutoff.board)
 
 
 async def _delete_totals(cutoff: Cutoff) -> None:

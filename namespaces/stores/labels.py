@@ -32,6 +32,8 @@ class NewCommand(NamedTuple):
     subject: str
     attribute: str
     value: Any = None
+    written: tuple[str, ...] = ()
+    """As in `TopicCommand`."""
 
 
 class StoredCertificate(NamedTuple):
@@ -49,8 +51,9 @@ async def add(
 ) -> list[TopicCommand]:
     """Returns the stored commands; for a resend, those of the first request."""
     arguments: list[str | bytes] = []
-    for topic, *fields in commands:
-        arguments += topic, to_json([kind, header["source"], *fields, [], None])
+    for topic, *fields, written in commands:
+        optional = (None, False, (), written) if written else ()
+        arguments += topic, to_json([kind, header["source"], *fields, [], None, *optional])
     reply = await board.run(_ADD, encoded(header), COMMAND_EVENTS[kind], *arguments)
     first, count = map(int, reply.split())
     return list((await topic_commands.fetch(board, range(first, first + count))).values())

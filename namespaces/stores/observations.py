@@ -11,7 +11,7 @@
 """  # noqa: E501
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pydantic_core import from_json, to_json
@@ -74,6 +74,8 @@ class StoredObservation(NamedTuple):
 
     They are stored in place of `restates`, with spaces between them.
     """
+    written: Sequence[str] = ()
+    """The subject and attribute that it was given, if an alias has put it under others."""
 
     @property
     def key(self) -> str:
@@ -184,16 +186,22 @@ async def fetch(board: BoardStore, seqs: Sequence[int]) -> dict[int, StoredObser
 
 
 async def scan(
-    board: BoardStore, after: int, *, subject: str | None = None, attribute: str | None = None
+    board: BoardStore,
+    after: int,
+    *,
+    subjects: Collection[str] = (),
+    attributes: Collection[str] = (),
 ) -> tuple[list[StoredObservation], int | None]:
     """Returns a page of observations, oldest first, and the next `after` (None at the end).
 
-    `attribute` narrows the scan only together with `subject`.
+    `attributes` narrow the scan only together with `subjects`.
     """
-    if subject is None:
+    if not subjects:
         seqs, next_after = await _seqs_in_next_block(board, after)
     else:
-        seqs, next_after = await _seqs_of_subject(board, after, subject, attribute)
+        pages = [await _seqs_of_subject(board, after, each, attributes) for each in subjects]
+        next_after = min((end for _, end in pages if end is not None), default=None)
+        seqs = sorted(seq for page, _ in pages for seq in page if seq <= (next_after or seq))
     found, scanned = await fetch_some(board, seqs)
     return found, seqs[scanned - 1] if scanned < len(seqs) else next_after
 
@@ -210,7 +218,7 @@ async def _seqs_in_next_block(board: BoardStore, after: int) -> tuple[list[int],
 
 
 async def _seqs_of_subject(
-    board: BoardStore, after: int, subject: str, attribute: str | None
+    board: BoardStore, after: int, subject: str, attributes: Collection[str]
 ) -> tuple[list[int], int | None]:
     prefix = subject_id(subject)
     members: list[bytes] = await board.read(
@@ -223,7 +231,7 @@ async def _seqs_of_subject(
         _MAX_FETCH,
     )
     seq_part = slice(SUBJECT_ID_CHARS, SUBJECT_ID_CHARS + len(padded(0)))
-    suffix = b"" if attribute is None else attribute_id(attribute).encode()
+    suffix = tuple(attribute_id(each).encode() for each in attributes) or b""
     seqs = [int(member[seq_part], 16) for member in members if member.endswith(suffix)]
     return seqs, int(members[-1][seq_part], 16) if len(members) == _MAX_FETCH else None
 
@@ -238,6 +246,10 @@ class Refused(Exception):
 
 class UnverifiedPremise(Exception):
     """A premise has no current observation, so only its topic's history can show that it exists."""
+
+
+class NamesChanged(Exception):
+    """The board's spellings or aliases are not those that the rows were written with."""
 
 
 class PoliciesChanged(Exception):
@@ -257,6 +269,8 @@ class PreparedObservation(NamedTuple):
     attribute: str
     value: str
     options: dict[str, Any]
+    given: "PreparedObservation | None" = None
+    """The row as it was given, if the board has other names for its topic."""
 
 
 class AddResult(NamedTuple):
@@ -340,14 +354,18 @@ async def add(
     requests: Sequence[tuple[WriteHeader, Sequence[PreparedObservation]]],
     max_findings: int,
     policies: str | None = None,
+    names: bytes = b"[0,{}]",
 ) -> list[AddResult]:
     """Writes the rows of many requests in one script, each request's in order.
 
-    Raises `PoliciesChanged` unless the board's policies have the revision `policies`, if given.
+    Raises `PoliciesChanged` unless the board's policies have the revision `policies`, if given,
+    and `NamesChanged` unless `names`, from `Names.assumed`, holds.
     """
     packed = [(header, [_script_row(row) for row in rows]) for header, rows in requests]
     optional = () if policies is None else (policies,)
-    reply = await board.run(_ADD, to_json(packed), max_findings, *optional)
+    reply = await board.run(_ADD, to_json(packed), max_findings, names, *optional)
+    if reply is None:
+        raise NamesChanged
     if isinstance(reply, bytes):
         raise PoliciesChanged(reply.decode())
     time, *results = reply
@@ -357,7 +375,7 @@ async def add(
     ]
     if any(isinstance(outcome.error, NoBoard) for outcome in added):
         await board.create()
-        return await add(board, requests, max_findings, policies)
+        return await add(board, requests, max_findings, policies, names)
     return added
 
 

@@ -52,6 +52,10 @@ async def dependants(
     }
 
 
+async def is_linked(board: BoardStore, topic: str, premise_topic: str) -> bool:
+    return bool(await board.read("ZLEXCOUNT", "dependants", *starting_with(premise_topic + topic)))
+
+
 async def versions_of(
     board: BoardStore, premises: Iterable[str], at: int | None = None
 ) -> dict[str, TopicVersion]:

@@ -17,6 +17,7 @@ from blackboard.model.values import topic_id
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
+from namespaces.stores import names
 from namespaces.stores.log import EventFields, LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
@@ -43,19 +44,28 @@ async def add(
 
     `not_found` is a message to raise as `NotFound`, unless the request is a resend.
     """
-    record = [kind, header["source"], topic.subject, topic.attribute, value, values, reason]
-    if question is not None or judged or parted:
-        record += [question, judged, parted]
-    seq = await board.run(
-        _ADD,
-        encoded(header),
-        COMMAND_EVENTS[kind],
-        topic_id(topic.subject, topic.attribute),
-        to_json(record),
-        to_json(data) if data else "",
-        "" if if_number is None else if_number,
-        not_found or "",
-    )
+    seq = None
+    while seq is None:
+        known = await names.lookup(board, [topic.subject], [topic.attribute])
+        written = (
+            known.for_write("subject", topic.subject),
+            known.for_write("attribute", topic.attribute),
+        )
+        stored = known.aliases.of_topic(*written)
+        record = [kind, header["source"], *stored, value, values, reason]
+        if question is not None or judged or parted or stored != written:
+            record += [question, judged, parted, () if stored == written else written]
+        seq = await board.run(
+            _ADD,
+            encoded(header),
+            COMMAND_EVENTS[kind],
+            topic_id(*stored),
+            to_json(record),
+            to_json(data) if data else "",
+            "" if if_number is None else if_number,
+            not_found or "",
+            known.assumed(),
+        )
     return int(seq)
 
 

@@ -3,21 +3,24 @@
 | Key | Holds |
 |---|---|
 | `topic_changes` | topic ids, scored `section × 2⁴⁸ + the number of the commit that last changed it` |
-| `topic_subjects` | `<section><subject>NUL<topic id>` of each topic that has findings |
+| `topic_subjects` | `<section><the subject's listed form>NUL<topic id>` of each topic that has findings |
 """  # noqa: E501
 
 import asyncio
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from pydantic_core import from_json
 
-from blackboard.model.patterns import literal_parts, matcher
+from blackboard.model.names import spaced, subject_key
+from blackboard.model.patterns import escape, literal, literal_parts, matcher, matches_subject
 from blackboard.model.topics.sections import Section
 from blackboard.model.values import TOPIC_ID_CHARS
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import starting_with
 from namespaces.redis.scripts import Script
+from namespaces.stores import names
 
 _FIND = Script("findings/find_subjects")
 _CHANGES_PER_SECTION = 2**48
@@ -30,6 +33,28 @@ class Listed(NamedTuple):
     ids: list[str]
     """The first of them: by section, and then the last changed first."""
     total: int
+
+
+def listed_form(subject: str) -> str:
+    """`w` and the key of a subject in words, or `x` and any other subject."""
+    key = subject_key(subject)
+    return subject and (f"x{subject}" if key is None else f"w{key}")
+
+
+async def _listed_patterns(board: BoardStore, pattern: str) -> list[str]:
+    """Patterns of listed forms. Together they match what `Aliases.matches` does, each once."""
+    if (name := literal(pattern)) is not None:
+        return [escape(listed_form((await names.lookup(board, [name])).stored("subject", name)))]
+    aliases = await names.aliases(board)
+    joined = {
+        aliases.target("subject", each.name)
+        for each in aliases
+        if each.kind == "subject" and matches_subject(pattern, each.name)
+    }
+    others = [
+        escape(listed_form(name)) for name in sorted(joined) if not matches_subject(pattern, name)
+    ]
+    return [f"w{spaced(pattern)}", f"x{pattern}", *others]
 
 
 async def last_change(board: BoardStore) -> int | None:
@@ -69,12 +94,12 @@ async def of_subjects(board: BoardStore, pattern: str, since: int, limit: int) -
 
     If more than `limit` match, the last changed are chosen from the first subjects in order.
     """
-    start, *rest = literal_parts(pattern)
-    all_match, is_match = rest in ([], [""]) and not since, matcher(pattern)
-    needed = max([*rest[:-1], rest[-1] + "\0"], key=len) if rest else ""
     ids: list[str] = []
     total = 0
-    for section in WITH_FINDINGS:
+    for section, listed in product(WITH_FINDINGS, await _listed_patterns(board, pattern)):
+        start, *rest = literal_parts(listed)
+        all_match, is_match = rest in ([], [""]) and not since, matcher(listed)
+        needed = max([*rest[:-1], rest[-1] + "\0"], key=len) if rest else ""
         low, high = starting_with(f"{section:d}{start}" + ("" if rest else "\0"))
         if all_match:
             total += await board.read("ZLEXCOUNT", "topic_subjects", low, high)

@@ -37,6 +37,16 @@ export interface Operations {
   /** Lists the agents that have stored triggers, by name. Roles: viewer, operator, admin. */
   agents: { params: ListAgents; result: Page<AgentInfo> };
   /**
+   * Makes a subject or an attribute stand for another, in old and new observations. Roles:
+   * operator, admin.
+   */
+  alias: { params: AddAlias; result: NameAlias };
+  /**
+   * Lists the aliases: those of attributes, then those of subjects. Roles: viewer, agent,
+   * operator, admin.
+   */
+  aliases: { params: ListAliases; result: Page<NameAlias> };
+  /**
    * A source's current answers, oldest first, each beside the board's value and any label.
    * Roles: viewer, agent, operator, admin.
    */
@@ -532,6 +542,8 @@ export interface Operations {
    * admin.
    */
   trends: { params: ReadTrends; result: Trend[] };
+  /** Removes an alias. What was written under that name returns to it. Roles: operator, admin. */
+  unalias: { params: RemoveAlias; result: null };
   /** Removes a topic's label. Roles: operator, admin. */
   unlabel: { params: RemoveLabel; result: null };
   /** Separates merged wordings again. Roles: operator, admin. */
@@ -567,6 +579,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "add_records",
   "add_webhook",
   "advance_clock",
+  "alias",
   "ask",
   "ask_approval",
   "audit",
@@ -636,6 +649,7 @@ export const WRITES: readonly (keyof Operations)[] = [
   "suppress",
   "take_run",
   "take_tasks",
+  "unalias",
   "unlabel",
   "unmerge",
   "unmute_source",
@@ -649,6 +663,9 @@ export type EventType =
   | "action.duplicated"
   | "action.resolved"
   | "action.unknown"
+  | "alias.added"
+  | "alias.applied"
+  | "alias.removed"
   | "approval.decided"
   | "approval.requested"
   | "ask.closed"
@@ -798,6 +815,18 @@ export interface ActionCounts {
   running: number;
   /** Actions for which two attempts reported success, whatever their state. */
   duplicated: number;
+}
+
+/** Makes a subject or an attribute stand for another, in old and new observations. */
+export interface AddAlias {
+  subject?: string | null;
+  /** Give this or `subject`. */
+  attribute?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  /** The name that is shown. */
+  into: string;
 }
 
 /** Gives a topic's right value, to learn from. Unlike a ruling, it does not set the value. */
@@ -1836,6 +1865,14 @@ export interface ListAgents {
   limit?: number;
 }
 
+/** Lists the aliases: those of attributes, then those of subjects. */
+export interface ListAliases {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
 /** A source's current answers, oldest first, each beside the board's value and any label. */
 export interface ListAnswers {
   /** The `next` of the previous page. */
@@ -2187,6 +2224,16 @@ export interface MuteSource {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   source: string;
+}
+
+/** A subject or an attribute that stands for another. */
+export interface NameAlias {
+  subject: string | null;
+  /** Exactly one of `subject` and `attribute` is set. */
+  attribute: string | null;
+  into: string;
+  by: string;
+  time: string;
 }
 
 /** A blob to store. */
@@ -2873,6 +2920,16 @@ export interface RemoveAgent {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   name: string;
+}
+
+/** Removes an alias. What was written under that name returns to it. */
+export interface RemoveAlias {
+  subject?: string | null;
+  /** Give this or `subject`. */
+  attribute?: string | null;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
 }
 
 /** Removes a topic's label. */
@@ -3595,6 +3652,11 @@ export interface Topic {
    * gives them.
    */
   premises: Premise[];
+  /**
+   * Separate topics whose names look like its own. A suggestion: see `alias`. Only `topic`
+   * fills it in.
+   */
+  similar_topics: TopicName[];
   /** The topic's state, and what a promotion still needs, in words. */
   why: string;
   ruling: Ruling | null;
@@ -3608,6 +3670,12 @@ export interface Topic {
   updated: string | null;
   /** The findings in `shared`: at most one, unless it is a set or the policy says `many`. */
   promoted: Finding[];
+}
+
+/** A subject and an attribute. */
+export interface TopicName {
+  subject: string;
+  attribute: string;
 }
 
 /** One value's confidence over time. */

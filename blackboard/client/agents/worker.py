@@ -30,6 +30,7 @@ from blackboard.client.connection import SHUTDOWN_TIMEOUT, Connection
 from blackboard.client.heartbeat import KeptLease, heartbeat_of
 from blackboard.client.runs.resolutions import await_resolution
 from blackboard.client.sync_bridge import is_async, require_ran
+from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.credentials import mask_credentials
 from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
 from blackboard.model.events import is_erased
@@ -234,7 +235,7 @@ class TaskWorker:
             raise NotFound("The task's events were trimmed, or this token may not read them.")
         if all(map(is_erased, assignment.events)):
             return
-        handler, token = self._handler_for(assignment), active.lease_state.renewal.token
+        handler, token = await self._handler_for(assignment), active.lease_state.renewal.token
         lease = RunningTask(id=assignment.id, lease=token, branches=branches)
         board = Board(self._connection, lease)
         async with Task(assignment, board, handler.run, self._lease) as task:
@@ -265,11 +266,14 @@ class TaskWorker:
         threads = HandlerThreads(branches, self._portal)
         return await threads.run(handler.function, task, self._threads)
 
-    def _handler_for(self, assignment: Assignment) -> TaskHandler:
+    async def _handler_for(self, assignment: Assignment) -> TaskHandler:
         """Finds the handler by name or, after a change of code, any whose trigger matches."""
         named = self._by_name.get(assignment.handler, [])
+        aliases = NO_ALIASES
+        if not any(_would_wake(handler, assignment, aliases) for handler in named):
+            aliases = Aliases([each async for each in Board(self._connection).aliases()])
         for handler in itertools.chain(named, self._handlers):
-            if _would_wake(handler, assignment):
+            if _would_wake(handler, assignment, aliases):
                 return handler
         if named:
             return named[0]
@@ -293,8 +297,11 @@ class TaskWorker:
             logger.warning("%s will run again, since its end was not stored: %s", outcome.id, error)
 
 
-def _would_wake(handler: TaskHandler, assignment: Assignment) -> bool:
+def _would_wake(handler: TaskHandler, assignment: Assignment, aliases: Aliases) -> bool:
     trigger = handler.trigger
     if trigger.schedule is not None:
         return trigger.handler == assignment.handler
-    return all(any(c.passes(event) for c in trigger.conditions) for event in assignment.events)
+    return all(
+        any(c.passes(event, aliases=aliases) for c in trigger.conditions)
+        for event in assignment.events
+    )

@@ -143,7 +143,9 @@ def topic(found: Topic, render: Callable[[Finding], ToolResult] = _with_notes) -
         "contested": found.contested,
         "findings": shown,
     } | compact(
-        question=truncate(found.question), more_findings=len(found.findings) - len(shown) or None
+        question=truncate(found.question),
+        more_findings=len(found.findings) - len(shown) or None,
+        similar_topics=[name.model_dump() for name in found.similar_topics] or None,
     )
 
 

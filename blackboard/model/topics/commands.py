@@ -37,3 +37,5 @@ class TopicCommand(NamedTuple):
     """For `merge`: `by` is a judge, whose verdict counts only as far as the policy allows."""
     parted: tuple[str, ...] = ()
     """For `unmerge`: the keys of the wordings that it takes out of a match rule's groups."""
+    written: tuple[str, ...] = ()
+    """The subject and attribute that it was given, if an alias has put it under others."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from blackboard.model.aliases import NO_ALIASES
 from blackboard.model.context import lines
 from blackboard.model.context.fitting import Selection
 from blackboard.model.context.lines import DETAILS, Detail, Entry
@@ -18,7 +19,7 @@ from blackboard.server.context import Call
 from blackboard.server.context_scope import Scope, find_scope
 from blackboard.server.handlers.shown import record_shown
 from blackboard.server.router import Router
-from namespaces.stores import findings, memories, premises
+from namespaces.stores import findings, memories, names, premises
 from namespaces.stores.shown import ShownKey
 
 router = Router()
@@ -83,8 +84,10 @@ async def _load(
         writers[FINDING_PREFIX + id] = partial(lines.withdrawn_entry, id, scope.withdrawn[id])
     found = await findings.read(call.board, topic_ids, choose=lambda version: version.rows)
     hidden = list(map(_loosely, blind))
+    aliases = await names.aliases(call.board) if blind else NO_ALIASES
     for id, topic in found.items():
-        is_hidden = any(_covers(pattern, _loosely(topic.attribute)) for pattern in hidden)
+        joined = map(_loosely, aliases.joined("attribute", topic.attribute))
+        is_hidden = any(_covers(pattern, name) for name in joined for pattern in hidden)
         write = lines.hidden_entry if is_hidden else lines.topic_entry
         writers[FINDING_PREFIX + id] = partial(write, id, topic)
     return writers

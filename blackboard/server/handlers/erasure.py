@@ -5,10 +5,12 @@ from typing import get_args
 
 from blackboard.model.errors import Forbidden, InvalidInput
 from blackboard.model.memories import FINDING_PREFIX, Forgotten, memory_seq
+from blackboard.model.names import subject_key
 from blackboard.model.observations import observation_seq
 from blackboard.model.operations.erasure import Forget
 from blackboard.model.parts import owner_of
 from blackboard.model.rights import SHARED, Permission, Rights
+from blackboard.model.values import fold_text
 from blackboard.server.context import Call
 from blackboard.server.router import Router
 from namespaces.erasure import erase
@@ -17,7 +19,7 @@ from namespaces.erasure import observations as observation_eraser
 from namespaces.erasure.erasure import Erasure, Kind, may_change
 from namespaces.erasure.subjects import is_short
 from namespaces.erasure.tombstones import Tombstone
-from namespaces.stores import boards, memories, observations
+from namespaces.stores import boards, memories, names, observations
 from namespaces.stores.memories import StoredMemory
 from namespaces.stores.observations import StoredObservation
 from namespaces.stores.writes import WriteHeader
@@ -85,7 +87,16 @@ async def _forget(call: Call, request: Forget, header: WriteHeader) -> Forgotten
     if request.id or request.key:
         records = await _named_records(call, request, namespace, erasure)
         erasure.tombstone = tombstone.only([(record.seq, record.time) for record in records])
+    others = await _other_names(call, subject) if subject and not erasure.tombstone.records else {}
     if erasure.tombstone.records != ():
+        own = erasure.tombstone
+        for name, is_stored in others.items():
+            finds_mentions = is_stored and mentions and not is_short(name)
+            erasure.tombstone = Tombstone.of(
+                call.rights, name, request.source, namespace, mentions=finds_mentions
+            )
+            await erase(erasure)
+        erasure.tombstone = own
         await erase(erasure)
     kept = 0
     if keeps_mentions and erasure.tombstone.records is None:
@@ -93,6 +104,17 @@ async def _forget(call: Call, request: Forget, header: WriteHeader) -> Forgotten
         await erase(left)
         kept = left.counts.total() - (erasure.counts.total() if request.dry_run else 0)
     return Forgotten.model_validate({**erasure.counts, "kept": kept, "preview": erasure.preview})
+
+
+async def _other_names(call: Call, subject: str) -> dict[str, bool]:
+    """The subject's other spellings and aliases, each with whether the board has stored it."""
+    known = await names.lookup(call.board, [subject])
+    joined = known.aliases.joined("subject", known.spelled("subject", subject))
+    # A private observation may have any spelling, which only the key finds.
+    others = dict.fromkeys(filter(None, map(subject_key, joined)), False)
+    others |= dict.fromkeys(map(fold_text, joined), True)
+    others.pop(fold_text(subject), None)
+    return others
 
 
 async def _namespace_of_key(call: Call, key: str) -> str:

@@ -13,26 +13,36 @@ from blackboard.model.operations.findings import (
     ListFindings,
     ListMissingRules,
     ListSources,
+    OnTopic,
     ReadTopic,
     ReadTrends,
     Shared,
 )
-from blackboard.model.patterns import literal, matches
+from blackboard.model.patterns import literal
 from blackboard.model.record import Page, from_micros
 from blackboard.model.topics.muting import without_muted
 from blackboard.model.topics.versions import REJECTED, STATUSES, FindingState, TopicVersion
 from blackboard.model.topics.voices import Alias
 from blackboard.model.topics.why import audit_advice, explain
-from blackboard.model.values import attribute_id, subject_id, topic_id, value_key
+from blackboard.model.values import attribute_id, topic_id, value_key
 from blackboard.server.context import Call, parse_id
 from blackboard.server.router import Router
+from blackboard.server.similar_topics import with_similar_topics
+from blackboard.server.topic_filter import TopicFilter
 from controller.corroboration.certify_job import certified
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.quality import certify
 from controller.corroboration.core.weights import Weights
 from controller.corroboration.scratch import Scratch
-from namespaces.stores import findings, labels, observations, policies, premise_chains, topics
-from namespaces.stores.observations import StoredObservation
+from namespaces.stores import (
+    findings,
+    labels,
+    names,
+    observations,
+    policies,
+    premise_chains,
+    topics,
+)
 
 router = Router()
 
@@ -90,7 +100,12 @@ async def _with_audit_advice(call: Call, topic: Topic) -> Topic:
     return topic.model_copy(update={"why": f"{topic.why} {advice}"})
 
 
+async def topic_id_of(call: Call, topic: OnTopic) -> str:
+    return topic_id(*await names.of_topic(call.board, topic.subject, topic.attribute))
+
+
 async def topic_of(call: Call, subject: str, attribute: str, at: int | None = None) -> Topic:
+    subject, attribute = await names.of_topic(call.board, subject, attribute)
     id = topic_id(subject, attribute)
     if (topic := (await read_topics(call, [id], at)).get(id)) is not None:
         if any(finding.given for finding in topic.findings):
@@ -113,12 +128,13 @@ async def topic_of(call: Call, subject: str, attribute: str, at: int | None = No
 @router.handles(ReadTopic)
 async def read_topic(call: Call, request: ReadTopic) -> Topic:
     at = await call.derived_at(request.at)
-    return await topic_of(call, request.subject, request.attribute, at)
+    topic = await topic_of(call, request.subject, request.attribute, at)
+    return await with_similar_topics(call.board, topic) if at is None else topic
 
 
 @router.handles(GetShared)
 async def get(call: Call, request: GetShared) -> Shared:
-    at, id = await call.derived_at(request.at), topic_id(request.subject, request.attribute)
+    at, id = await call.derived_at(request.at), await topic_id_of(call, request)
     versions, _ = await topics.scan(call.board, prefix=id, at=at, count=1)
     rows = versions[id].promoted() if versions else {}
     records = await findings.records(call.board, (row.ref for row in rows.values()))
@@ -156,11 +172,12 @@ async def list_conflicts(call: Call, request: ListConflicts) -> Page[Topic]:
     scanned = list(positions)[: request.limit]
     stored, _ = await topics.load(call.board, scanned)
     versions = {id: topic.version for id, topic in stored.items()}
-    ids, last_scanned = await _select_page(call, request, None, versions)
+    wanted = await TopicFilter.load(call.board, request.subject, request.attribute)
+    ids, last_scanned = await _select_page(call, request, wanted, None, versions)
     last_scanned = last_scanned or (scanned[-1] if len(positions) > len(scanned) else None)
     found = (await read_topics(call, ids, None)).values()
     return Page[Topic](
-        items=[topic for topic in found if topic.contested and _is_wanted(request, topic)],
+        items=[topic for topic in found if topic.contested and wanted.passes(topic)],
         next=last_scanned and str(positions[last_scanned]),
     )
 
@@ -198,10 +215,11 @@ async def _page(
         raise InvalidInput("page must be one that this server gave.", field="page")
     done, skip = token[1] or "", int(token[2])
     at = await call.derived_at(request.at) if request.at is not None or not request.page else None
-    ids, last = await _next_topics(call, request, choose, done, at)
+    wanted = await TopicFilter.load(call.board, request.subject, request.attribute)
+    ids, last = await _next_topics(call, request, wanted, choose, done, at)
     items: list[T] = []
     for id, topic in (await read_topics(call, ids, at, choose)).items():
-        if _is_wanted(request, topic):
+        if wanted.passes(topic):
             own, room = items_of(topic)[skip:], request.limit - len(items)
             items += own[:room]
             if len(own) > room:
@@ -213,32 +231,29 @@ async def _page(
 async def _next_topics(
     call: Call,
     request: _TopicListing,
+    wanted: TopicFilter,
     choose: findings.RowFilter | None,
     after: str,
     at: int | None,
 ) -> tuple[list[str], str | None]:
     """As many topics as one page has room for, and the last one scanned; None at the end."""
-    subject = request.subject and literal(request.subject)
-    prefix = subject_id(subject) + _attribute_suffix(request) if subject else ""
     count = min(max(request.limit, 100), 500)
-    versions, last = await topics.scan(call.board, after, prefix=prefix, at=at, count=count)
-    ids, last_scanned = await _select_page(call, request, choose, versions)
+    versions, last = await topics.scan(
+        call.board, after, prefix=wanted.id_prefix, at=at, count=count
+    )
+    ids, last_scanned = await _select_page(call, request, wanted, choose, versions)
     return ids, last_scanned or last
-
-
-def _attribute_suffix(request: _TopicListing) -> str:
-    attribute = request.attribute and literal(request.attribute)
-    return attribute_id(attribute) if attribute else ""
 
 
 async def _select_page(
     call: Call,
     request: _TopicListing,
+    wanted: TopicFilter,
     choose: findings.RowFilter | None,
     versions: Mapping[str, TopicVersion],
 ) -> tuple[list[str], str | None]:
     """The first wanted topics that fit a page, and the last one scanned if some are left."""
-    suffix = _attribute_suffix(request)
+    suffix = wanted.id_suffix
     chosen = {
         id: rows
         for id, version in versions.items()
@@ -248,7 +263,7 @@ async def _select_page(
     # The leaders' records tell how large values are, and name the topics for the patterns.
     refs = [rows[0].ref for rows in chosen.values()]
     leaders, scanned = await observations.fetch_some(call.board, refs)
-    unwanted = {stored.seq for stored in leaders if not _is_wanted(request, stored)}
+    unwanted = {stored.seq for stored in leaders if not wanted.passes(stored)}
     ids: list[str] = []
     count, shown, last_scanned = 0, 0, None
     for index, (id, rows) in enumerate(chosen.items()):
@@ -263,17 +278,13 @@ async def _select_page(
     return ids, None
 
 
-def _is_wanted(request: _TopicListing, about: StoredObservation | Topic) -> bool:
-    return matches(request.subject, about.subject) and matches(request.attribute, about.attribute)
-
-
 @router.handles(ListSources)
 async def list_sources(call: Call, request: ListSources) -> Page[Source]:
     await call.caught_up()
-    names = await topics.source_names(call.board, request.page or "", request.limit)
-    weights = await weights_of(call, names)
+    sources = await topics.source_names(call.board, request.page or "", request.limit)
+    weights = await weights_of(call, sources)
     items = []
-    for name in names:
+    for name in sources:
         checked, right = weights.track_record(name)
         items.append(
             Source(
@@ -286,13 +297,13 @@ async def list_sources(call: Call, request: ListSources) -> Page[Source]:
                 version=weights.version(name),
             )
         )
-    return Page[Source](items=items, next=names[-1] if len(names) == request.limit else None)
+    return Page[Source](items=items, next=sources[-1] if len(sources) == request.limit else None)
 
 
 @router.handles(ReadTrends)
 async def trends(call: Call, request: ReadTrends) -> list[Trend]:
     await call.caught_up()
-    id = topic_id(request.subject, request.attribute)
+    id = await topic_id_of(call, request)
     versions = await topics.history(call.board, id, request.points)
     # The current leaders first, then earlier ones.
     leaders = [(v, row) for v in versions[-1:] for row in v.rows[: _MAX_TRENDS - 2]]

@@ -22,10 +22,29 @@ from blackboard.server.handlers.rulings import current_state
 from blackboard.server.router import Router
 from controller.corroboration.core.quality.topics import finding_for, has_one_value
 from controller.corroboration.core.topic import TopicState
-from namespaces.stores import findings, labels, topic_commands
+from namespaces.stores import findings, labels, names, topic_commands
 from namespaces.stores.labels import NewCommand
+from namespaces.stores.names import Names
 
 router = Router()
+
+
+async def stored_rows(call: Call, rows: Sequence[RightValue]) -> tuple[list[RightValue], Names]:
+    """The rows, with the names under which their topics are stored."""
+    known = await names.lookup(call.board, (r.subject for r in rows), (r.attribute for r in rows))
+    stored = (
+        {
+            "subject": known.stored("subject", row.subject),
+            "attribute": known.stored("attribute", row.attribute),
+        }
+        for row in rows
+    )
+    return [row.model_copy(update=own) for row, own in zip(rows, stored, strict=True)], known
+
+
+def _written(known: Names, row: RightValue) -> tuple[str, ...]:
+    spelled = known.spelled("subject", row.subject), known.spelled("attribute", row.attribute)
+    return () if known.aliases.of_topic(*spelled) == spelled else spelled
 
 
 def topic_ids(rows: Sequence[RightValue], name: str) -> dict[str, int]:
@@ -49,7 +68,8 @@ def _problem(row: RightValue, topic: TopicState) -> str | None:
 
 
 async def _label(call: Call, request: AddLabel | AddLabels) -> list[Label]:
-    rows = request.labels if isinstance(request, AddLabels) else [request]
+    given = request.labels if isinstance(request, AddLabels) else [request]
+    rows, known = await stored_rows(call, given)
     positions = topic_ids(rows, "labels")
     await call.caught_up()
     problems: dict[str, str | None] = {}
@@ -66,7 +86,9 @@ async def _label(call: Call, request: AddLabel | AddLabels) -> list[Label]:
     if isinstance(request, AddLabels) and request.dry_run:
         return []
     new = [
-        NewCommand(id, rows[at].subject, rows[at].attribute, rows[at].value)
+        NewCommand(
+            id, rows[at].subject, rows[at].attribute, rows[at].value, _written(known, given[at])
+        )
         for id, at in positions.items()
         if id not in current
     ]

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from blackboard.model.errors import InvalidInput
+from blackboard.model.names import attribute_key
 from blackboard.model.observations import Observation
 from blackboard.model.operations.objects import CheckValues, GetFields, Misfit, ObserveFields
 from blackboard.model.operations.observations import NewObservation
@@ -16,7 +17,7 @@ from blackboard.server.handlers.observations import prepare, submit
 from blackboard.server.observation_batcher import SchemaRule
 from blackboard.server.router import Router
 from blackboard.server.schemas import fault_error
-from namespaces.stores import findings, topics
+from namespaces.stores import findings, names, topics
 
 router = Router()
 
@@ -32,13 +33,18 @@ def observe_fields(call: Call, request: ObserveFields) -> Awaitable[list[Observa
         raise call.limits.exceeded(
             "message_bytes", f"With its note and evidence, the fields take {2 * size:,} bytes"
         )
+    if len(set(map(attribute_key, request.obj))) < len(request.obj):
+        raise InvalidInput(
+            "obj has fields that differ only in case, spaces, _ or -, and so are one. Rename one.",
+            field="obj",
+        )
     rows = []
     for field, value in request.obj.items():
         own = {"attribute": f"{request.attribute}.{field}", "value": value}
         new = NewObservation.model_construct(**shared | own)
         rows.append(prepare(call, request, new, f"obj.{field}: "))
-    names = [*(f"obj.{field}" for field in request.obj), "obj"]
-    rule = SchemaRule(lambda known: known.for_fields(request.attribute, request.obj), names)
+    labels = [*(f"obj.{field}" for field in request.obj), "obj"]
+    rule = SchemaRule(lambda known: known.for_fields(request.attribute, request.obj), labels)
     return submit(
         call, request, rows, lambda stored, _: [s.public() for s in stored], rule, atomic=True
     )
@@ -51,19 +57,23 @@ def _promoted(version: TopicVersion) -> Sequence[FindingState]:
 @router.handles(GetFields)
 async def get_fields(call: Call, request: GetFields) -> dict[str, Any]:
     at, prefix = await call.derived_at(request.at), f"{request.attribute}."
+    subject, _ = await names.of_topic(call.board, request.subject, request.attribute)
     fields: dict[str, Any] = {}
     size = 0
     after: str | None = ""
     while after is not None:
         versions, after = await topics.scan(
-            call.board, after, prefix=subject_id(request.subject), at=at, count=_PAGE_TOPICS
+            call.board, after, prefix=subject_id(subject), at=at, count=_PAGE_TOPICS
         )
         ids = [id for id, version in versions.items() if version.promoted()]
         for id, topic in (await findings.read(call.board, ids, at, choose=_promoted)).items():
-            if topic.attribute.startswith(prefix):
+            field = topic.attribute.split(".", prefix.count("."))[-1]
+            if attribute_key(topic.attribute.removesuffix(field)) == attribute_key(prefix):
                 values = [finding.value for finding in topic.findings]
                 is_list = versions[id].is_many
-                fields[topic.attribute.removeprefix(prefix)] = values if is_list else values[0]
+                # An older board may have both `Invoice.total` and `invoice.total`.
+                if field not in fields or topic.attribute.startswith(prefix):
+                    fields[field] = values if is_list else values[0]
                 size += len(to_json(values))
         if size > call.limits.message_bytes // 2:
             raise call.limits.exceeded("message_bytes", "The fields are too large for one reply")

@@ -11,7 +11,6 @@ from blackboard.model.observations import Observation, observation_seq
 from blackboard.model.operations import observations as ops
 from blackboard.model.operations.objects import ObserveFields
 from blackboard.model.parts import owner_of, source_name
-from blackboard.model.patterns import literal, matches
 from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
 from blackboard.model.values import digest
@@ -19,6 +18,7 @@ from blackboard.server.context import Call, parse_id
 from blackboard.server.handlers.premises import require_known
 from blackboard.server.observation_batcher import SchemaRule, ToResult
 from blackboard.server.router import Router
+from blackboard.server.topic_filter import TopicFilter
 from namespaces.stores import log, observations
 from namespaces.stores.observations import PreparedObservation, StoredObservation, UnverifiedPremise
 from namespaces.stores.writes import WriteHeader, body_digest, idempotency_key
@@ -189,19 +189,19 @@ async def list_observations(call: Call, request: ops.ListObservations) -> Page[O
     call.rights.require_read(request.namespace)
     at = None if request.at is None else await log.seq_at(call.board, request.at)
     after: int | None = parse_id(request.page or "0", field="page")
-    subject = request.subject and literal(request.subject)
-    attribute = request.attribute and literal(request.attribute)
+    topics = await TopicFilter.load(call.board, request.subject, request.attribute)
+    subjects, attributes = topics.spellings("subject"), topics.spellings("attribute")
     wanted: list[StoredObservation] = []
     for _ in range(_MAX_SCANS_PER_PAGE):
         if after is None or wanted:
             break
         batch, after = await observations.scan(
-            call.board, after, subject=subject, attribute=attribute
+            call.board, after, subjects=subjects, attributes=attributes
         )
         if at is not None and after is not None and after >= at:
             after = None
         as_of = (stored.as_of(at) for stored in batch if at is None or stored.seq <= at)
-        wanted = [stored for stored in as_of if _is_wanted(call, request, stored)]
+        wanted = [s for s in as_of if topics.passes(s) and _is_wanted(call, request, s)]
     if len(wanted) > request.limit:
         wanted = wanted[: request.limit]
         after = wanted[-1].seq
@@ -215,7 +215,5 @@ def _is_wanted(call: Call, request: ops.ListObservations, stored: StoredObservat
         (request.ended or stored.ended is None)
         and request.namespace in (None, stored.namespace)
         and request.source in (None, stored.source)
-        and matches(request.subject, stored.subject)
-        and matches(request.attribute, stored.attribute)
         and call.rights.may_read(stored.namespace)
     )

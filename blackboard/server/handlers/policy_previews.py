@@ -7,6 +7,7 @@ from blackboard.model.quality import FindingChange
 from blackboard.model.values import SUBJECT_ID_CHARS
 from blackboard.server.context import Call
 from blackboard.server.handlers.findings import scratch_of
+from blackboard.server.handlers.policies import stored_pattern
 from blackboard.server.router import Router
 from controller.corroboration.certify_job import Certification, certified
 from controller.corroboration.core.policies import Rules
@@ -31,7 +32,8 @@ async def _certify(call: Call, scratch: Scratch, attribute: str, now: int) -> No
 
 @router.handles(PreviewPolicy)
 async def preview_policy(call: Call, request: PreviewPolicy) -> PreviewPage:
-    policy, now = request.policy_of(request.attribute), time.time_ns() // 1000
+    pattern, now = await stored_pattern(call, request.attribute), time.time_ns() // 1000
+    policy = request.policy_of(pattern)
     if policy.schema is not None:
         await call.services.schema_checker.require_valid(call.rights.name, policy.schema)
     await call.caught_up()

@@ -11,7 +11,7 @@ from blackboard.model.quality import Evaluation, Quality
 from blackboard.model.values import attribute_id, topic_id, value_key
 from blackboard.server.context import Call
 from blackboard.server.handlers.findings import read_topics, scratch_of
-from blackboard.server.handlers.labels import several_values, topic_ids
+from blackboard.server.handlers.labels import several_values, stored_rows, topic_ids
 from blackboard.server.handlers.policies import wait_for_reweighing
 from blackboard.server.router import Router
 from controller.corroboration.core import quality as measures
@@ -19,7 +19,7 @@ from controller.corroboration.core.quality.binomial import share_interval
 from controller.corroboration.core.quality.certificate import CONFIDENCE
 from controller.corroboration.core.quality.topics import audit_of, has_one_value, leader, outcome_of
 from controller.corroboration.scratch import BATCH_SIZE
-from namespaces.stores import findings, labels
+from namespaces.stores import findings, labels, names
 from namespaces.stores.labels import NewCommand
 
 router = Router()
@@ -30,7 +30,8 @@ _MAX_TRIES = 20_000
 
 @router.handles(Evaluate)
 async def evaluate(call: Call, request: Evaluate) -> Evaluation:
-    rows, positions = request.rows, topic_ids(request.rows, "rows")
+    rows, _ = await stored_rows(call, request.rows)
+    positions = topic_ids(rows, "rows")
     await call.caught_up()
     scratch, labelled = await scratch_of(call), 0
     outcomes = {id: measures.Outcome(value_key(rows[at].value)) for id, at in positions.items()}
@@ -77,7 +78,7 @@ async def _draw(call: Call, attribute: str, count: int) -> dict[str, int]:
 @router.handles(DrawAudit)
 async def audit(call: Call, request: DrawAudit) -> list[Topic]:
     await call.caught_up()
-    attribute = attribute_id(request.attribute)
+    attribute = attribute_id(await names.of_attribute(call.board, request.attribute))
     if not await labels.positions(call.board, attribute):
         raise NotFound(f'Nobody has observed the attribute "{request.attribute}".')
     drawn = await _draw(call, attribute, request.count)
@@ -100,8 +101,9 @@ async def quality(call: Call, request: ReadQuality) -> Quality:
     await call.caught_up()
     await wait_for_reweighing(call)
     scratch = await scratch_of(call, weighs=True)
-    policy = scratch.policies.rules(request.attribute).policy
-    ids = await labels.audited_topics(call.board, attribute_id(request.attribute))
+    attribute = await names.of_attribute(call.board, request.attribute)
+    policy = scratch.policies.rules(attribute).policy
+    ids = await labels.audited_topics(call.board, attribute_id(attribute))
     drawn = [audit_of(topic, scratch.weights) async for _, topic in scratch.topics(ids)]
     audits = [each for each in drawn if each is not None]
     ranked = [(each.confidence, each.is_right) for each in audits if each.confidence is not None]
@@ -111,7 +113,7 @@ async def quality(call: Call, request: ReadQuality) -> Quality:
         test = measures.certify(audits, [each for each, _ in ranked], policy.precision)
         promoted, right, needed = test.promoted, test.right, test.audits_needed
     return Quality(
-        attribute=request.attribute,
+        attribute=attribute,
         target=policy.precision,
         certified=policy.precision is not None and not policy.awaits_audits,
         threshold=None if policy.awaits_audits else policy.threshold,

@@ -16,14 +16,14 @@ from blackboard.model.operations.questions import (
 from blackboard.model.topics.judges import may_judge
 from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion
 from blackboard.model.topics.wordings import Overrides
-from blackboard.model.values import topic_id, value_key
+from blackboard.model.values import value_key
 from blackboard.server.context import Call
-from blackboard.server.handlers.findings import policies_of, topic_of
+from blackboard.server.handlers.findings import policies_of, topic_id_of, topic_of
 from blackboard.server.handlers.rulings import current_state
 from blackboard.server.router import Router
 from controller.corroboration.core.questions import AskLimits
 from controller.corroboration.roster import COMPARED, handler_for
-from namespaces.stores import agents, findings, questions, topic_commands, topics, verdicts
+from namespaces.stores import agents, findings, names, questions, topic_commands, topics, verdicts
 from namespaces.stores.verdicts import VerdictScope
 
 router = Router()
@@ -35,8 +35,8 @@ _CLOSE_TIMEOUT = 0.25
 
 @router.handles(Ask)
 async def ask(call: Call, request: Ask) -> Topic:
-    subject, attribute = request.subject, request.attribute
-    id, header, budget = topic_id(subject, attribute), call.write_header(request), request.budget
+    subject, attribute = await names.of_topic(call.board, request.subject, request.attribute)
+    header, budget = call.write_header(request), request.budget
     if budget is None:
         quorum = (await policies_of(call)).rules(attribute).policy.quorum or 0
         budget = min(max(DEFAULT_ASKED, request.parallel, quorum), MAX_ASKED)
@@ -44,6 +44,8 @@ async def ask(call: Call, request: Ask) -> Topic:
     seq = await topic_commands.add(
         call.board, header, request, "ask", request.details, question=request.question, data=data
     )
+    # Another spelling of a new name may have been stored first.
+    id = await topic_id_of(call, request)
 
     async def is_closed() -> bool | None:
         return not await topics.is_asked(call.board, id) or None
@@ -62,8 +64,10 @@ async def ask(call: Call, request: Ask) -> Topic:
 
 
 async def _require_judge(call: Call, attribute: str) -> None:
-    name = call.rights.name
-    if not any(handler_for(a, COMPARED, attribute) for a in await agents.load(call.board, [name])):
+    name, aliases = call.rights.name, await names.aliases(call.board)
+    if not any(
+        handler_for(a, COMPARED, attribute, aliases) for a in await agents.load(call.board, [name])
+    ):
         raise Forbidden(
             f'"{name}" is not a judge of this attribute. Declare one with Agent.matches, '
             "or merge as an operator."

@@ -13,12 +13,12 @@ from blackboard.model.operations.rulings import (
 from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.versions import EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.wordings import Overrides
-from blackboard.model.values import topic_id, value_key
+from blackboard.model.values import value_key
 from blackboard.server.context import Call
-from blackboard.server.handlers.findings import topic_of
+from blackboard.server.handlers.findings import topic_id_of, topic_of
 from blackboard.server.handlers.objects import require_fit
 from blackboard.server.router import Router
-from namespaces.stores import boards, findings, topic_commands, topics, verdicts
+from namespaces.stores import boards, findings, names, topic_commands, topics, verdicts
 
 router = Router()
 
@@ -27,7 +27,7 @@ _CATCH_UP_TIMEOUT = 5
 
 async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Overrides]:
     """The topic's version and overrides, once the controller has read the whole log."""
-    id, head = topic_id(request.subject, request.attribute), await boards.progress(call.board)
+    id, head = await topic_id_of(call, request), await boards.progress(call.board)
     if not await call.reached(head.head, _CATCH_UP_TIMEOUT):
         raise ControllerBehind(
             f"The controller has not caught up within {_CATCH_UP_TIMEOUT} s, so nothing was "
@@ -115,6 +115,7 @@ async def _drop_verdicts(call: Call, request: UnmergeValues, overrides: Override
     """Where the same wordings come again they are judged afresh, not merged from the cache."""
     merged = set(overrides.merges)
     parted = set(map(value_key, request.values)) or merged
+    _, attribute = await names.of_topic(call.board, request.subject, request.attribute)
     await verdicts.delete(
-        call.board, lambda each: each.keys <= merged and bool(each.keys & parted), request.attribute
+        call.board, lambda each: each.keys <= merged and bool(each.keys & parted), attribute
     )

@@ -9,7 +9,7 @@ from blackboard.model.topics.placing import place_all
 from blackboard.model.values import topic_id, value_key
 from blackboard.server.context import Call
 from blackboard.server.router import Router
-from namespaces.stores import shown, topics
+from namespaces.stores import names, shown, topics
 from namespaces.stores.shown import ShownKey
 
 router = Router()
@@ -20,8 +20,14 @@ _TOPICS_PER_READ = 50
 @router.handles(MarkShown)
 async def mark_shown(call: Call, request: MarkShown) -> None:
     by_topic: dict[str, list[ShownKey]] = {}
-    for each in request.values:
-        id = topic_id(each.subject, each.attribute)
+    values = request.values
+    known = await names.lookup(
+        call.board, (v.subject for v in values), (v.attribute for v in values)
+    )
+    for each in values:
+        id = topic_id(
+            known.stored("subject", each.subject), known.stored("attribute", each.attribute)
+        )
         by_topic.setdefault(id, []).append(ShownKey(id, value_key(each.value), each.refutes))
     source, groups = source_name(call.rights.name, request.speaking_as), list(by_topic.values())
     for start in range(0, len(groups), _TOPICS_PER_READ):

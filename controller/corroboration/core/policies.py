@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from hashlib import blake2b
 from math import nextafter
 from typing import NamedTuple, Self
 
 from blackboard.model.fields import MAX_SEQ
 from blackboard.model.findings import Policy
-from blackboard.model.patterns import literal_parts, matcher
+from blackboard.model.patterns import literal_parts, matches_attribute
 from blackboard.model.topics.choices import choices_of
 from blackboard.model.values import attribute_id, value_key
 from controller.corroboration.core.matching import MAX_CHARS, Form, Matcher
@@ -178,10 +178,12 @@ class Policies:
         return self._derived.setdefault(derived.seq, derived)
 
     def _most_specific(self, attribute: str) -> Rules:
-        matching = (r for pattern, r in self._by_pattern.items() if matcher(pattern)(attribute))
-        return max(matching, key=_specificity, default=DEFAULT_RULES)
+        matching = (
+            r for pattern, r in self._by_pattern.items() if matches_attribute(pattern, attribute)
+        )
+        return max(matching, key=partial(_specificity, attribute), default=DEFAULT_RULES)
 
 
-def _specificity(rules: Rules) -> tuple[int, int, int]:
+def _specificity(attribute: str, rules: Rules) -> tuple[bool, bool, int, int, int]:
     parts = literal_parts(rules.policy.attribute)
-    return sum(map(len, parts)), -len(parts), rules.seq
+    return parts == [attribute], len(parts) == 1, sum(map(len, parts)), -len(parts), rules.seq

@@ -175,9 +175,14 @@ class TopicState(GroupedVotes):
         content: TopicContent,
         at: LogPoint,
         weights: Weights,
+        departed: Collection[int] | None = None,
     ) -> None:
-        """Groups and weighs these votes under another policy, or with another question."""
-        is_new_policy = rules is not self.rules
+        """Groups and weighs these votes under another policy, or with another question.
+
+        After an alias has moved records, `departed` has those of its refs that have left.
+        """
+        is_new_policy = rules is not self.rules or departed is not None
+        written = self.version.written if departed is None else at.seq
         # Under a tolerance a finding's anchor is the number in its `ref`, so all refs are renewed.
         renews_refs = rules.policy.tolerance is not None or self.record.matched
         self.rules, self.votes = rules, CurrentVotes(rules.policy.many, votes)
@@ -186,12 +191,14 @@ class TopicState(GroupedVotes):
         self.record = self.record._replace(first_answer=min(times, default=0))
         deadline = self.record.deadline(rules.policy.within)
         self.record = self.record._replace(timed_out=deadline is not None and deadline <= at.time)
-        stale = {record_seq(row.ref) for row in self.version.rows} if renews_refs else ()
+        stale = (
+            {record_seq(row.ref) for row in self.version.rows} if renews_refs else departed or ()
+        )
         topic, _ = self._regroup(keep_promoted=not is_new_policy, stale_refs=stale)
         is_empty = self.record._replace(first_answer=0) == NO_RECORD
         if is_empty and rules.is_plain and not content.commands:
             self.wordings, self.record = None, NO_RECORD
-        self._advance(tally.tally_all(topic, weights), at, self.version.written)
+        self._advance(tally.tally_all(topic, weights), at, written)
 
     def end_wait(self, at: LogPoint, weights: Weights) -> None:
         """The policy's `within` has passed: decides on the answers that there are."""

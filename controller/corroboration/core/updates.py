@@ -1,6 +1,6 @@
 """Applies changes to topics, and collects the writes and events that follow."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -247,6 +247,29 @@ class TopicUpdater:
         self._finish(id, topic, old, cause)
         if not cause and rules.policy.attribute in self.work.quiet:
             changes.quiet.update(range(first, len(changes.events)))
+
+    def replace_records(
+        self,
+        id: str,
+        topic: TopicState,
+        rules: Rules,
+        votes: list[Vote],
+        content: TopicContent,
+        at: LogPoint,
+        departed: Collection[int],
+        fallen: Collection[str],
+    ) -> None:
+        """After an alias has moved records. What it displaces is kept, for `unalias` to restore."""
+        old, changes = self._begin(id, topic), self.changes
+        changes.current_votes.update(((id, vote.key, vote.seq), None) for vote in topic.votes)
+        for vote in votes:
+            changes.current_votes[id, vote.key, vote.seq] = 0
+            changes.superseded[str(vote.seq)] = None
+        changes.added_votes += len(votes) - len(topic.votes)
+        topic.set_fallen(fallen)
+        topic.start_over(rules, votes, content, at, self.weights, departed)
+        changes.training_samples[id] = 0
+        self._finish(id, topic, old, at.seq)
 
     def _note_rivals(
         self, id: str, new: TopicVersion, old: TopicVersion, seqs: Container[int]

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
+from blackboard.model.aliases import NO_ALIASES
 from blackboard.model.dispatch_records import StoredAgent
 from blackboard.model.events import Event, is_erased, types_matching
+from blackboard.model.names import NameKind, squeezed
 from blackboard.model.patterns import literal_parts
 from blackboard.model.triggers import Condition, Trigger
 from blackboard.model.values import digest, value_key
@@ -15,6 +17,7 @@ from controller.failures import Blame
 
 TRIGGER_KEY_LENGTH = 16
 TICK_EVENT = "timer.fired"
+_NAME_FIELDS: dict[str, NameKind] = {"subject": "subject", "attribute": "attribute"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,7 +60,11 @@ class _Selector(NamedTuple):
         if self.field == "value":
             return value_key(event.value)
         text: str | None = getattr(event, self.field)
-        return text and text[self.start : self.stop]
+        return text and _index_form(self.field, text)[self.start : self.stop]
+
+
+def _index_form(field: str, text: str) -> str:
+    return squeezed(text) if field in _NAME_FIELDS else text
 
 
 _MATCH_ALL = _Selector("type", 0, 0), ""
@@ -69,6 +76,7 @@ class TriggerIndex:
 
     def __init__(self, agents: Iterable[StoredAgent]) -> None:
         self.agents = {agent.name: agent for agent in agents}
+        self.aliases = NO_ALIASES
         self.by_key = _key_triggers(self.agents.values())
         self._by_type: dict[str, dict[_Selector, _ConditionsByText]] = {}
         conditions = [
@@ -112,6 +120,10 @@ class TriggerIndex:
             candidates: Iterable[tuple[AgentTrigger, int]]
             if is_value is not None and selector.field == "value":
                 candidates = chain.from_iterable(by_text.values())
+            elif self.aliases and (kind := _NAME_FIELDS.get(selector.field)):
+                joined = self.aliases.joined(kind, getattr(event, kind) or "")
+                texts = {squeezed(name)[selector.start : selector.stop] for name in joined}
+                candidates = chain.from_iterable(by_text.get(text, ()) for text in texts)
             else:
                 candidates = by_text.get(selector.select(event), ())
             for target, position in candidates:
@@ -119,7 +131,8 @@ class TriggerIndex:
                 if target.key in skipped:
                     continue
                 try:
-                    if condition.passes(event, is_value) and target.accepts(event, writer):
+                    passes = condition.passes(event, is_value, self.aliases)
+                    if passes and target.accepts(event, writer):
                         met.setdefault(target, []).append(position)
                 except Exception:
                     with target.blame():
@@ -131,7 +144,7 @@ def _terms(condition: Condition) -> Iterator[tuple[_Selector, str]]:
     """Yields selectors, each with the text that it selects in any event meeting the condition."""
     for field in ("subject", "attribute", "source", "namespace"):
         if (pattern := getattr(condition, field)) is not None:
-            first, *rest = literal_parts(pattern)
+            first, *rest = (_index_form(field, part) for part in literal_parts(pattern))
             if not rest:
                 yield _Selector(field), first
                 continue

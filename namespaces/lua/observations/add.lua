@@ -1,22 +1,24 @@
 -- Adds the observations of many requests. An error in one request does not affect the others.
--- ARGV: a JSON array of [write header, rows], the limit on a topic's findings, and optionally the
---   revision of the policies that the rows were checked against.
+-- ARGV: a JSON array of [write header, rows], the limit on a topic's findings, the assumed names
+--   for `check_names`, and optionally the revision of the policies that the rows were checked
+--   against.
 --   A row is [record, subject id, attribute id, value key or '' if private, options?].
 --   Its options are { ttl?, mark?, file?, renewable?, key?, body?, has_origin?, refutes?, given?,
 --   newest_cited? }; `mark` is the dedup key.
 -- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
 --   wrote, its error or '' }. A negative seq is an observation that the board already had.
---   If the policies have another revision, only that, and nothing is written.
+--   If the policies have another revision, only that, and nothing is written. Likewise nil, if
+--   the board has other names.
 -- keys: observations observation_ends observation_blocks observations_by_subject standing marks
 -- keys: policies
--- include: write task_writes revisions shown premise_checks
+-- include: write task_writes revisions shown premise_checks names
 
 local MAX_FINDINGS = tonumber(ARGV[2])
 local MAX_WOKEN_BY = 64
 local ITEMS_PER_FINDING = 10
 local MAX_CHECKED_BYTES = 16384
 local NO_OPTIONS = {}
-local last_block
+local last_block, new_names
 local has_readers = redis.call('EXISTS', K.shown) == 1
 
 -- A set's key is "*", the number of its items in three hex digits, and a hash.
@@ -196,6 +198,8 @@ local function add(header, row, promotions)
   redis.call('ZADD', K.observations_by_subject, 0, subject .. suffix .. attribute)
   if is_shared then redis.call('ZADD', K.standing, 0, topic .. value .. suffix) end
   if is_shared and options.given then index_premises(seq, topic, options.given) end
+  if is_shared and new_names[subject] then add_name(new_names[subject]) end
+  if is_shared and new_names[attribute] then add_name(new_names[attribute]) end
   if last_block ~= math.floor(seq / 256) then
     last_block = math.floor(seq / 256)
     redis.call('ZADD', K.observation_blocks, last_block, last_block)
@@ -222,11 +226,13 @@ local function require_room_for_all(header, rows)
   header.max_bytes = math.huge -- What `add` stores around the records must not stop it halfway.
 end
 
-if ARGV[3] then
-  local current = redis.call('EXISTS', K.policies) == 0 and ''
+if ARGV[4] then
+  local current = redis.call('EXISTS', K.policies, K.aliases) == 0 and ''
     or int(board().created) .. ' ' .. int(revision('policies'))
-  if current ~= ARGV[3] then return current end
+  if current ~= ARGV[4] then return current end
 end
+new_names = check_names(ARGV[3])
+if not new_names then return nil end
 
 local results, writers = { now() }, {}
 for _, request in ipairs(cjson.decode(ARGV[1])) do

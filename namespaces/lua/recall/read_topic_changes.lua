@@ -5,7 +5,7 @@
 -- include: log_reader revisions
 -- flags: no-writes
 
-local WANTED = { finding = true, conflict = true, ruling = true, topic = true }
+local WANTED = { finding = true, conflict = true, ruling = true, topic = true, alias = true }
 local last, wanted = tonumber(ARGV[1]), {}
 local items = redis.call('XRANGE', K.log, int(last + 1), '+', 'COUNT', ARGV[2])
 for _, item in ipairs(items) do

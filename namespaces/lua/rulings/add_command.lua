@@ -1,10 +1,10 @@
 -- Stores a topic command: a ruling, a merge, the undoing of one, or a question.
 -- ARGV: the write header, the event type, the topic id, the record, the event's data or '', the
 --   version that the topic must have or '', and a not_found message if there is nothing to undo or
---   ''.
--- Returns: the command's seq.
+--   '', and the assumed names for `check_names`.
+-- Returns: the command's seq; or nil if the board has other names, and nothing was written.
 -- keys: directives directives_by_topic observations_by_subject
--- include: write topics
+-- include: write topics names
 
 local kind, topic, record, if_version = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[6])
 
@@ -25,6 +25,9 @@ local function has_changed()
   return false
 end
 
+local new_names = check_names(ARGV[8])
+if not new_names then return nil end
+
 return write_once(function(header)
   if ARGV[7] ~= '' then raise('not_found', ARGV[7]) end
   if if_version and (if_version < 0 or has_changed()) then
@@ -39,5 +42,6 @@ return write_once(function(header)
   local separator = kind == 'ask.opened' and '~' or ''
   redis.call('ZADD', K.directives_by_topic, 0, topic .. separator .. padded(seq))
   add_bytes(#record + COMMAND_BYTES)
+  for _, member in pairs(new_names) do add_name(member) end
   return int(seq)
 end)
