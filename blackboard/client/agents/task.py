@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from types import TracebackType
 from typing import Any, Self
 
+from blackboard.client.agents import async_branches
 from blackboard.client.board import Board
 from blackboard.client.handles import Handle
 from blackboard.client.runs.lease import RunLease
@@ -46,6 +47,7 @@ class Task(Handle):
         self._run_id = run
         self._lease_seconds = lease_seconds
         self._run: Run | None = None
+        self._main_task = id(async_branches.current_task())
         self._reply: Any = None
         self._thread = threading.current_thread()
         self._unfinished: dict[object, Callable[[], Awaitable[bool]]] = {}
@@ -66,7 +68,7 @@ class Task(Handle):
                 run=self.id if named is None else named,
                 seconds=self._lease_seconds,
             )
-            self._run = Run(run_lease)
+            self._run = Run(run_lease, self._main_task)
         return self._run
 
     async def reply(self, value: Any) -> None:

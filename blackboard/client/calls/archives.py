@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 from anyio.to_thread import run_sync
@@ -32,7 +32,7 @@ from blackboard.model.operations.archives import (
 from blackboard.model.operations.base import Request
 from blackboard.model.record import Page
 
-T = TypeVar("T")
+P = TypeVar("P", bound=Page[Any])
 ProgressCallback = Callable[[float], None]
 
 
@@ -62,12 +62,12 @@ class ArchiveCalls(Calls):
                 for part in snapshot.parts:
                     request = ExportRows(transfer=transfer, part=part.name)
                     async for rows in self._pages(request):
-                        await run_sync(writer.add_rows, part, rows)
-                        done += len(rows)
+                        await run_sync(writer.add_rows, part, rows.items)
+                        done += len(rows.items)
                         if on_progress is not None:
                             on_progress(min(done / total, 1))
                 async for records in self._pages(ExportRecallable(transfer=transfer)):
-                    await run_sync(writer.add_recallable, records)
+                    await run_sync(writer.add_recallable, records.items)
             return await run_sync(writer.write_manifest, self._connection.welcome.board, snapshot)
 
     async def restore(
@@ -133,10 +133,10 @@ class ArchiveCalls(Calls):
         """
         return await self._call(ReleaseHeldWork())
 
-    async def _pages(self, request: Request[Page[T]]) -> AsyncIterator[list[T]]:
+    async def _pages(self, request: Request[P]) -> AsyncIterator[P]:
         while True:
             page = await self._call(request)
-            yield page.items
+            yield page
             if page.next is None:
                 return
             request = request.model_copy(update={"page": page.next})

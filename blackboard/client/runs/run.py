@@ -5,8 +5,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, Literal
 
-import anyio
-
+from blackboard.client.agents.async_branches import current_task
 from blackboard.client.context.prompt import Context
 from blackboard.client.context.run_memory import load_context, remember_outcome
 from blackboard.client.handles import Handle, NothingToAwait, PageIterator
@@ -54,7 +53,7 @@ class Run(Handle):
         self._steps = StepRunner(lease)
         self._actions = ActionRunner(lease)
         self._checkpoints = CheckpointWriter(lease)
-        self._turns = Turns(anyio.get_current_task().id if main_task is None else main_task)
+        self._turns = Turns(id(current_task()) if main_task is None else main_task)
         self.id: str = lease.id
         """The id that it was entered with."""
         self.records: Records = Records(lease)

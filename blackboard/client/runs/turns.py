@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-import anyio
-
+from blackboard.client.agents.async_branches import current_task
 from blackboard.model.values import digest
 
 _Call = tuple[str, ...]
@@ -31,14 +30,14 @@ class Turns:
 
     def name_branch(self, kind: str, name: str) -> None:
         """Names the caller's branch after this call, unless it has a name."""
-        task = anyio.get_current_task().id
+        task = id(current_task())
         if task not in (self._main_task, self._branch.get()[0]):
             self._branch.set((task, (kind, name)))
 
     @contextmanager
     def in_step(self, name: str) -> Iterator[None]:
         self.name_branch("step", name)
-        token = self._branch.set((anyio.get_current_task().id, ("in step", name)))
+        token = self._branch.set((id(current_task()), ("in step", name)))
         try:
             yield
         finally:

@@ -13,9 +13,11 @@ from blackboard.model.operations.base import Input, Listing, Request, Write, ope
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 
+_TOKEN = re.compile(r"[A-Za-z0-9_-]+")
+
 
 def _check_token(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_-]+", text):
+    if not _TOKEN.fullmatch(text):
         raise field_error('must be letters, digits, "-" and "_", as a UUID is')
     return text
 

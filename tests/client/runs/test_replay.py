@@ -250,3 +250,25 @@ async def test_branches_replay_their_own_waits_in_any_order(board):
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(branch, run, name, got)
         assert got == {"a": 1, "b": 2}
+
+
+async def test_a_branch_that_is_the_first_to_use_a_tasks_run_replays_its_signal(board, agent):
+    worker, got = agent(), []
+
+    @worker.on("observation.added")
+    async def handle(task):
+        async def branch():
+            await task.run.step("prepare", int)
+            got.append(await task.run.wait("reply"))
+            await task.run.approval("go on")
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(branch)
+
+    await board.signal("task-1", "reply", "yes")
+    async with worker.running():
+        await board.observe("s", "v", 1)
+        await board.settle()
+        await board.decide("task-1", "go on", approved=True)
+        await board.settle()
+    assert (got, [task.state async for task in board.tasks()]) == (["yes", "yes"], ["done"])
