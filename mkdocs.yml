@@ -84,6 +84,8 @@ nav:
       - configuration.md
       - monitoring.md
       - webhooks.md
+      - deploys.md
+      - troubleshooting.md
       - guarantees.md
       - faults.md
       - speed.md

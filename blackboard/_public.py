@@ -47,6 +47,7 @@ from blackboard.model.errors import (
     WrongState,
 )
 from blackboard.model.events import Event
+from blackboard.model.explanations import Explanation, Reason, TriggerExplanation
 from blackboard.model.findings import (
     Finding,
     Label,
@@ -135,6 +136,7 @@ __all__ = [
     "DecisionChanged",
     "Evaluation",
     "Event",
+    "Explanation",
     "Exported",
     "Finding",
     "FindingChange",
@@ -171,6 +173,7 @@ __all__ = [
     "Premise",
     "Quality",
     "RateLimited",
+    "Reason",
     "Record",
     "Records",
     "Relation",
@@ -203,6 +206,7 @@ __all__ = [
     "TopicName",
     "Trend",
     "Trigger",
+    "TriggerExplanation",
     "Unauthorized",
     "Unavailable",
     "UnknownOperation",

@@ -23,6 +23,7 @@ from blackboard.client.sync_bridge import SyncHandle, documented_by, enter_sync
 from blackboard.model.aliases import NameAlias
 from blackboard.model.dispatch import AgentInfo, Breaker, ClaimInfo, TaskInfo, TaskState
 from blackboard.model.events import Event
+from blackboard.model.explanations import Explanation
 from blackboard.model.findings import (
     Finding,
     Label,
@@ -566,6 +567,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def agents(self) -> Iterator[AgentInfo]:
         """Lists the agents that have stored triggers."""
         return self._run(self._target.agents)
+
+    def explain(self, agent: str, event: int | Event | None = None) -> Explanation:
+        """Explains why an agent woke, or did not. For operators and viewers."""
+        return self._run(self._target.explain, agent, event)
 
     def remove_agent(self, name: str) -> None:
         """Removes an agent's triggers and discards its unfinished tasks. Operators only."""

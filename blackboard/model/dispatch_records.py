@@ -1,17 +1,28 @@
 """Records that the dispatch core and the stores share. Clients never see them."""
 
+import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
+from blackboard.model.agent_versions import OlderTrigger
 from blackboard.model.rights import Rights
-from blackboard.model.triggers import AgentSpec
+from blackboard.model.triggers import AgentSpec, Trigger
 
 
 class StoredAgent(NamedTuple):
     name: str
     spec: AgentSpec
+    """That of its newest version."""
     rights: Rights
     since: int
     """Events up to this seq do not wake it."""
+    older: Sequence[OlderTrigger] = ()
+
+    @property
+    def triggers(self) -> list[Trigger]:
+        """Those that are in force, in any of its versions."""
+        older = (each.trigger for each in self.older if each.last_seq == math.inf)
+        return [*self.spec.triggers, *older]
 
 
 class ChainStep(NamedTuple):
@@ -35,6 +46,14 @@ class NewTask(TypedDict):
     """Its line of causes, ending with itself, as a JSON list of `ChainStep`s."""
     allowance: str
     """The key of the budget that it and its descendants count against."""
+    trigger: NotRequired[str]
+    """Its trigger's id."""
+    other_handlers: NotRequired[list[str]]
+    """The agent's other handlers that its last event matched."""
+    while_promoted: NotRequired[str]
+    """See `lua/lib/demotions.lua`."""
+    is_batch: NotRequired[bool]
+    """Set only with `while_promoted`."""
     observation: NotRequired[int]
     """The observation from which events about the task take their subject."""
     promotions: NotRequired[str]

@@ -7,7 +7,16 @@ from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, ConfigDict, Field, StrictBool, StrictInt, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StrictBool,
+    StrictInt,
+    model_serializer,
+    model_validator,
+)
 
 from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.errors import InvalidInput
@@ -17,10 +26,12 @@ from blackboard.model.operations.base import Input
 from blackboard.model.operations.events import EventType
 from blackboard.model.patterns import matcher, matches
 from blackboard.model.spending import Dollars, Limit
-from blackboard.model.values import value_key
+from blackboard.model.values import digest, value_key
 
 MAX_EVENTS = 1000
 """The limit on events in one task."""
+
+PROMOTED = "finding.promoted"
 
 Count = Annotated[StrictInt, Field(ge=1, le=1_000_000)]
 
@@ -63,6 +74,19 @@ class Condition(_TriggerModel):
             and (not self.min_confidence or (event.confidence or 0) >= self.min_confidence)
             and (not self.values or self._has_value(event, is_value))
         )
+
+    def failed_filters(self, event: Event, is_value: Callable[[Any], bool] | None, aliases: Aliases) -> list[str]:
+        """The names of the fields for which `passes` is false."""
+        passed = {
+            "type": matcher(self.type)(event.type),
+            "subject": aliases.matches("subject", self.subject, event.subject),
+            "attribute": aliases.matches("attribute", self.attribute, event.attribute),
+            "source": matches(self.source, event.source),
+            "namespace": matches(self.namespace, event.namespace),
+            "min_confidence": (event.confidence or 0) >= (self.min_confidence or 0),
+            "values": not self.values or self._has_value(event, is_value),
+        }
+        return [name for name, has_passed in passed.items() if not has_passed]
 
     def _has_value(self, event: Event, is_value: Callable[[Any], bool] | None) -> bool:
         if event.more("refutes") or event.more("kind") == "abstention":
@@ -130,6 +154,8 @@ class Trigger(_TriggerModel):
     serial: Literal["subject", "topic", "all"] | None = None
     max_rounds: Count = 3
     own_writes: StrictBool = False
+    while_promoted: StrictBool = False
+    """A task is dropped if its finding is demoted before it starts."""
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
@@ -137,7 +163,30 @@ class Trigger(_TriggerModel):
             raise field_error("needs either conditions or a schedule")
         if self.batch is not None and len(self.conditions) != 1:
             raise field_error("can have a batch only with exactly one condition")
+        if self.while_promoted and not any(matcher(c.type)(PROMOTED) for c in self.conditions):
+            raise field_error(f"can have while_promoted only with a condition on {PROMOTED}")
         return self
+
+    @model_serializer(mode="wrap")
+    def _omit_unused(self, dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        """Clients of 0.1.0 refuse a trigger with a field that they do not know.
+
+        A return type would replace the trigger's schema.
+        """
+        fields = dump(self)
+        if not self.while_promoted:
+            fields.pop("while_promoted", None)
+        return fields
+
+    @cached_property
+    def awaited(self) -> str:
+        """What it waits for, as text."""
+        return self.model_dump_json(include={"conditions", "schedule", "batch", "within"})
+
+    @property
+    def id(self) -> str:
+        """Equal in the versions of an agent that have this handler for the same events."""
+        return digest(f"{self.handler}\n{self.awaited}".encode(), 12)
 
     @property
     def is_join(self) -> bool:

@@ -17,7 +17,7 @@ def handler_for(
     agent: StoredAgent, kind: str, attribute: str, aliases: Aliases = NO_ALIASES
 ) -> str | None:
     """The handler with which the agent has declared that it answers, or judges, the attribute."""
-    for trigger in agent.spec.triggers:
+    for trigger in agent.triggers:
         if any(
             c.type == kind and aliases.matches("attribute", c.attribute, attribute)
             for c in trigger.conditions

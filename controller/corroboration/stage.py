@@ -369,7 +369,16 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
             data = {**(data or {}), "finding": id + finding}
         if position in changes.quiet:
             data = {**(data or {}), "wake": False}
-        commit.emit(type, cause=cause, observation=row.ref, ref=id, namespace=namespace, data=data)
+        demoted = id + (finding or row.key) if type == "finding.demoted" else None
+        commit.emit(
+            type,
+            cause=cause,
+            observation=row.ref,
+            ref=id,
+            namespace=namespace,
+            data=data,
+            demoted=demoted,
+        )
 
 
 def _set_field(commit: Commit, key: str, field: str, value: str | bytes | None) -> None:

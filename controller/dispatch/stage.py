@@ -49,7 +49,7 @@ def writer_of(entry: LogEntry) -> str | None:
     return entry.source
 
 
-def _agent_of(entry: LogEntry) -> str | None:
+def agent_of(entry: LogEntry) -> str | None:
     """An agent is not woken by its own writes, also those that it made as one of its parts."""
     writer = writer_of(entry)
     return writer and owner_of(writer)
@@ -145,7 +145,9 @@ class DispatchStage:
             zip(entries, await events.from_entries(self._board, list(entries)), strict=True)
         )
         valued = [pair for pair in described if self._triggers.filters_values(pair[0].type)]
-        tests = await value_tests(self._board, turn, commit, self._configured, valued)
+        tests = await value_tests(
+            self._board, turn.end, commit.topic_versions, self._configured, valued
+        )
         return [(entry, event, tests.get(entry.seq)) for entry, event in described]
 
     async def _match_events(
@@ -166,7 +168,7 @@ class DispatchStage:
         for entry, event, test in described:
             await pause_if_due()
             with _blame_event(entry):
-                matches = self._triggers.match(event, _agent_of(entry), test, skipped)
+                matches = self._triggers.match(event, agent_of(entry), test, skipped)
             if matches and room <= 0:
                 stopped_at = entry.seq
                 break

@@ -15,7 +15,6 @@ from controller.corroboration.core.matching import Matcher, Verdict
 from controller.corroboration.core.policies import Rules
 from namespaces.board_store import BoardStore
 from namespaces.stores import topic_events, topics
-from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.log import LogEntry
 
 _TOPIC_FAMILIES = ("finding.", "conflict.", "ruling.", "topic.")
@@ -25,12 +24,15 @@ ValueTest = Callable[[Any], bool]
 
 async def value_tests(
     board: BoardStore,
-    turn: Turn,
-    commit: Commit,
+    seq: int,
+    decided: Mapping[str, TopicVersion] | None,
     configured: Mapping[int, Policy],
     events: Iterable[tuple[LogEntry, Event]],
 ) -> dict[int, ValueTest]:
-    """A test for each event whose topic joins wordings, by its seq. Others need equal values."""
+    """A test for each event whose topic joins wordings, by its seq. Others need equal values.
+
+    `decided` has the topics that the turn up to `seq` has changed. It is None outside a turn.
+    """
     by_topic: dict[str, list[Event]] = {}
     versions: dict[str, TopicVersion] = {}
     for entry, event in events:
@@ -38,12 +40,14 @@ async def value_tests(
             continue
         id = topic_id(event.subject, event.attribute)
         is_stored = entry.type.startswith(_TOPIC_FAMILIES) and topic_events.may_have_record(entry)
-        if is_stored or (id in commit.topic_versions and entry.type.startswith("observation.")):
+        is_weighed = decided is None or id in decided
+        if is_stored or (is_weighed and entry.type.startswith("observation.")):
             by_topic.setdefault(id, []).append(event)
-    if unchanged := by_topic.keys() - commit.topic_versions.keys():
-        stored, _ = await topics.load(board, unchanged, at=turn.end + 1)
+    decided = decided or {}
+    if unchanged := by_topic.keys() - decided.keys():
+        stored, _ = await topics.load(board, unchanged, at=seq + 1)
         versions = {id: topic.version for id, topic in stored.items()}
-    versions |= {id: commit.topic_versions[id] for id in by_topic.keys() - unchanged}
+    versions |= {id: decided[id] for id in by_topic.keys() - unchanged}
     tests: dict[int, ValueTest] = {}
     rules: dict[int, Rules] = {}
     for id, topic in (await topic_events.contexts(board, versions, configured)).items():

@@ -57,9 +57,10 @@ KEPT: dict[str, str] = {
     "tasks_by_state task_queue task_lanes task_outcomes trips held": "Ids, and agents' names.",
     "journal": "What an export in progress has to undo. An erasure that it concerns ends it.",
     "set_aside": "Hashes, types of errors, and names of agents and handlers.",
+    "unhandled_tasks demotions": "Numbers, hashes and agents' names.",
     "writers memory_marks": "Numbers, and sources' names.",
     "agents_since agent_states workers failure_breakers failure_streaks": "Agents' names.",
-    "agents known_triggers": "Configuration, which the agents' code declares.",
+    "agents agent_versions version_members known_triggers": "What the agents' code declares.",
     "policies policy_records applied_policies": "Configuration, which an operator sets.",
     "webhooks webhook_states": "An operator's configuration, and a position in the log.",
 }

@@ -3,18 +3,21 @@
 | Key | Holds |
 |---|---|
 | `agents` | name → its triggers, settings and read rights, as JSON |
+| `agent_versions`, `version_members` | see `lua/lib/agent_versions.lua` |
 | `agents_since` | name → the board's seq when it first registered |
 | `agent_states` | name → the state that scripts update; see `lua/lib/agents.lua` |
 | `workers` | `<name>\\n<worker>` of the processes that are present |
 | `failure_breakers` | name → "opened until", while its breaker is not closed |
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic_core import from_json, to_json
 
+from blackboard.model.agent_versions import older_triggers
 from blackboard.model.dispatch import TaskState
 from blackboard.model.dispatch_records import FailureBreaker, StoredAgent
 from blackboard.model.rights import Rights
@@ -26,6 +29,7 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.writes import WriteHeader, encoded
 
 _REGISTER = Script("agents/register")
+_LOAD = Script("agents/load")
 _REMOVE = Script("agents/remove")
 _LEAVE = Script("agents/remove_worker")
 _STATUSES = Script("agents/read_statuses")
@@ -61,7 +65,8 @@ async def register(
     spec: AgentSpec,
     rights: Rights,
     defaults: DispatchSettings,
-) -> None:
+) -> str:
+    """Returns the id of this version of the agent."""
     backoff = spec.backoff or defaults.backoff
     settings: dict[str, float] = {
         "attempts": spec.attempts,
@@ -77,7 +82,9 @@ async def register(
         settings["interval"] = 1000 / spec.rate
     fields = spec.model_dump(include=set(AgentSpec.model_fields), exclude_defaults=True)
     record = {"spec": fields, "rights": asdict(rights), "settings": settings}
-    await board.run(_REGISTER, encoded(header), to_json(record), to_json(settings))
+    routes = [route for trigger in spec.triggers for route in (trigger.handler, trigger.id)]
+    version: bytes = await board.run(_REGISTER, encoded(header), to_json(record), to_json(routes))
+    return version.decode()
 
 
 async def remove(board: BoardStore, header: WriteHeader, name: str) -> None:
@@ -99,19 +106,18 @@ async def load(board: BoardStore, wanted: Sequence[str] | None = None) -> list[S
     wanted = await names(board) if wanted is None else wanted
     if not wanted:
         return []
-    records = await board.read("HMGET", "agents", *wanted)
-    sinces = await board.read("HMGET", "agents_since", *wanted)
-    return [
-        _decode(name, record, since)
-        for name, record, since in zip(wanted, records, sinces, strict=True)
-        if record is not None and since is not None
-    ]
+    return [_decode(*found) for found in await board.run(_LOAD, *wanted)]
 
 
-def _decode(name: str, record: bytes, since: bytes) -> StoredAgent:
+def _decode(name: bytes, since: bytes, record: bytes, *older: tuple[bytes, int]) -> StoredAgent:
     stored = from_json(record)
-    rights = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["rights"].items()}
-    return StoredAgent(name, AgentSpec.parse(stored["spec"]), Rights(**rights), int(since))  # type: ignore[arg-type]
+    rights: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in stored["rights"].items()}
+    spec, versions = AgentSpec.parse(stored["spec"]), []
+    for other, last_seq in older:
+        triggers = AgentSpec.parse(from_json(other)["spec"]).triggers
+        versions.append((triggers, math.inf if last_seq < 0 else last_seq))
+    added = older_triggers(spec.triggers, versions)
+    return StoredAgent(name.decode(), spec, Rights(**rights), int(since), added)
 
 
 async def statuses(board: BoardStore, wanted: Sequence[str]) -> dict[str, AgentStatus]:

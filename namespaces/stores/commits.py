@@ -170,8 +170,12 @@ class Commit:
         ref: str | None = None,
         namespace: str | None = None,
         data: dict[str, Any] | None = None,
+        demoted: str | None = None,
     ) -> None:
-        """Appends to the log, on the chain of `cause`. `data` holds ids and numbers only."""
+        """Appends to the log, on the chain of `cause`. `data` holds ids and numbers only.
+
+        `demoted` is the id of the finding that the event demotes.
+        """
         if (index := item_index(observation)) is not None:
             observation, data = record_seq(observation), {**(data or {}), "item": index}
         fields = {
@@ -182,6 +186,7 @@ class Commit:
             "ref": ref,
             "namespace": namespace,
             "data": data and to_json(data),
+            "demoted": demoted,
         }
         self._events.append((type, {name: value for name, value in fields.items() if value}))
 

@@ -49,3 +49,9 @@ async def observation_ends(board: BoardStore, seqs: Sequence[int]) -> dict[int, 
     """For those of the observations that were retracted or have expired, the seq of that entry."""
     ends = await board.read("HMGET", "observation_ends", *seqs) if seqs else []
     return {seq: int(end.split()[-1]) for seq, end in zip(seqs, ends, strict=True) if end}
+
+
+async def timer(board: BoardStore, kind: str, id: str) -> int | None:
+    """When a timer is due, if it is set."""
+    due = await board.read("ZSCORE", "timers", f"{kind} {id}")
+    return None if due is None else int(float(due))

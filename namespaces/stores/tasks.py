@@ -7,6 +7,7 @@
 | `task_numbers` | the numbers of all listed tasks |
 | `tasks_by_state` | `<state>\\n<agent>\\n<number>` |
 | `task_queue` | `<agent>\\n<priority, inverted><queue position><number>` of ready tasks |
+| `unhandled_tasks` | tasks that wait for a handler; see `lua/lib/task_routing.lua` |
 | `task_lanes` | `<lane><position><number>` of unfinished serial tasks |
 | `latest_tasks` | a `latest` key → the newest task that has it |
 | `task_outcomes` | `TaskOutcome`s that the controller has not processed yet |
@@ -35,6 +36,7 @@ _TAKE = Script("tasks/take")
 _END = Script("tasks/end_attempt")
 _ABANDON_WAITS = Script("tasks/abandon_waits")
 _OF_AGENT = Script("tasks/list_of_agent")
+_READ_NEAR = Script("tasks/read_near")
 _RETRY = Script("tasks/retry")
 _DISCARD = Script("tasks/discard")
 
@@ -75,7 +77,8 @@ class ChainBreaker(TypedDict):
 
 class TakenTasks(NamedTuple):
     status: str
-    """"unknown" if the board has no such agent, "left" if the worker has left."""
+    """"unknown" if the board has no such agent, "left" if the worker has left, "outdated" if its
+    version has retired."""
     wait: float
     """Seconds until a rate limit or a breaker admits more tasks; 0 if neither applies."""
     tasks: list[tuple[StoredTask, list[LogEntry]]]
@@ -97,6 +100,7 @@ async def take(
     seconds: float,
     max_tasks: int,
     max_chain_spend: float | None = None,
+    version: str | None = None,
 ) -> TakenTasks:
     presence = micros(min(seconds, _PRESENCE_TIMEOUT))
     status, wait, *found = await board.run(
@@ -108,6 +112,7 @@ async def take(
         max_tasks,
         presence,
         to_nanos(max_chain_spend or 0),
+        version or "",
     )
     pairs = zip(map(from_json, found[::2]), map(log.decode, found[1::2]), strict=True)
     return TakenTasks(status.decode(), wait / 1e6, list(pairs))
@@ -135,6 +140,12 @@ async def discard(board: BoardStore, header: WriteHeader, number: int) -> None:
 async def fetch(board: BoardStore, numbers: Sequence[int]) -> list[StoredTask]:
     records = await board.read("HMGET", "tasks", *numbers) if numbers else []
     return [from_json(record) for record in records if record is not None]
+
+
+async def near(board: BoardStore, agent: str, seq: int) -> list[StoredTask]:
+    """The agent's tasks from around an event's turn, oldest first. No index has their events."""
+    found: list[StoredTask] = list(map(from_json, await board.run(_READ_NEAR, agent, seq)))
+    return sorted(found, key=itemgetter("number"))
 
 
 async def errors(board: BoardStore, numbers: Sequence[int]) -> dict[int, str]:

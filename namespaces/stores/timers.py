@@ -31,6 +31,7 @@ _ACTIONS: dict[str, TimerAction] = {
     "claim": _run(Script("claims/expire")),
     "upload": _run(Script("blobs/expire_uploads")),
     "worker": _run(Script("agents/expire_workers")),
+    "versions": _run(Script("agents/review_versions")),
     "task": _run(Script("tasks/expire_leases")),
     "task_due": _run(Script("tasks/queue_due")),
     "run": _run(Script("runs/expire_leases")),

@@ -111,8 +111,29 @@ async def test_a_queued_task_finds_its_handler_in_changed_code_or_says_how(node,
         await board.topic("kept", "job")
         await program.tell()
         assert await program.printed() == ["kept", 2]
-        assert "has no handler" in (await tasks_in(board, "dead"))[0].error
+        assert "has its handler" in (await tasks_in(board, "waiting"))[0].reason
         await program.tell()
+
+
+async def test_two_versions_each_get_their_own_tasks(node, board):
+    code = """
+        const version = (attribute) =>
+          new Agent("node", { board: BOARD })
+            .on("observation.added", { attribute }, (t) => print([attribute, t.event.attribute]))
+            .start();
+        const workers = await Promise.all([version("old"), version("new")]);
+        print("ready");
+        await told();
+        await Promise.all(workers.map((worker) => worker.stop()));
+    """
+    async with node(code) as program:
+        await program.printed()
+        for attribute in ("old", "new") * 3:
+            await board.observe("s", attribute, 1)
+            assert await program.printed() == [attribute, attribute]
+        await board.settle()
+        await program.tell()
+    assert [task.attempt async for task in board.tasks()] == [1] * 6
 
 
 async def test_it_answers_the_questions_and_handoffs_of_python(node, board, team):

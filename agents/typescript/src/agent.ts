@@ -11,7 +11,7 @@ export interface AgentOptions
   extends
     Omit<ConnectOptions, "name">,
     Partial<WorkerOptions>,
-    Omit<RegisterAgent, "triggers" | "idempotency_key" | "in_task"> {
+    Omit<RegisterAgent, "triggers" | "describe" | "idempotency_key" | "in_task"> {
   /** The board's name. Default: `"default"`. */
   board?: string;
 }
@@ -102,8 +102,9 @@ export class Agent {
     try {
       await connection.session();
       this.#hasStarted = true;
-      await connection.call("register", { ...settings, triggers: this.#triggers });
-      return await Worker.join(connection, this.#handlers, { concurrency, lease, grace, onError });
+      const spec = { ...settings, triggers: this.#triggers };
+      const options = { concurrency, lease, grace, onError };
+      return await Worker.join(connection, spec, this.#handlers, options);
     } catch (error) {
       connection.close();
       throw error;

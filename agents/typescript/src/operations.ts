@@ -182,8 +182,9 @@ export interface Operations {
    */
   end_action: { params: EndAction; result: Action };
   /**
-   * Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it. Roles:
-   * agent, operator, admin.
+   * Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it.
+   * `unhandled` says that the worker has no handler for it. It waits for another version.
+   * Roles: agent, operator, admin.
    */
   end_task: { params: EndTask; result: null };
   /** Deletes a snapshot, or the rows of an abandoned restore. Roles: admin. */
@@ -198,6 +199,8 @@ export interface Operations {
    * operator, admin.
    */
   events: { params: ReadEvents; result: Events };
+  /** Explains why an agent woke, or did not. Roles: viewer, operator, admin. */
+  explain: { params: Explain; result: Explanation };
   /**
    * Returns a page of the snapshot's memories and findings that `recall` can find. Roles:
    * admin.
@@ -368,8 +371,11 @@ export interface Operations {
    * operator, admin.
    */
   records: { params: ListRecords; result: Page<StoredRecord> };
-  /** Replaces the caller's stored triggers. Queued tasks stay. Roles: agent, operator, admin. */
-  register: { params: RegisterAgent; result: null };
+  /**
+   * Stores the caller's triggers. Its earlier ones last while a process has them. Roles: agent,
+   * operator, admin.
+   */
+  register: { params: RegisterAgent; result: Registration | null };
   /** Lets all the work that a restore holds go on. Roles: operator, admin. */
   release_held_work: { params: ReleaseHeldWork; result: HeldWork };
   /**
@@ -994,12 +1000,16 @@ export interface Assignment {
   events: Event[];
   /** As `end_task` or `abandon_waits` last gave them. */
   abandoned_waits: string[];
+  /** Handlers that the event woke too. None of them is `handler` under a new name. */
+  other_handlers: string[];
 }
 
 export interface Assignments {
   tasks: Assignment[];
   /** False if the board has no such agent, so no task will arrive. */
   registered: boolean;
+  /** The board has dropped `version`, as after a long outage. Call `register` again. */
+  outdated: boolean;
 }
 
 /** One attempt to perform an action. */
@@ -1365,14 +1375,17 @@ export interface EndAction {
   retry_after?: number | null;
 }
 
-/** Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it. */
+/**
+ * Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it.
+ * `unhandled` says that the worker has no handler for it. It waits for another version.
+ */
 export interface EndTask {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   id: string;
   lease: string;
-  outcome: "done" | "failed" | "waiting" | "returned";
+  outcome: "done" | "failed" | "waiting" | "returned" | "unhandled";
   error?: string | null;
   /** For `waiting`: wake it automatically after this long. */
   seconds?: number | null;
@@ -1442,6 +1455,23 @@ export interface Events {
   events: Event[];
   /** Pass it as `after` to continue. It also skips the events that the filters excluded. */
   cursor: string;
+}
+
+/** Explains why an agent woke, or did not. */
+export interface Explain {
+  agent: string;
+  /** An event's seq. By default, for each trigger, the nearest of the recent events. */
+  event?: number | null;
+}
+
+/** Why an agent woke, or did not. `str()` gives it as text. */
+export interface Explanation {
+  agent: string;
+  /** The event that was asked about, unless the caller may not read it. */
+  event: Event | null;
+  /** What holds back all its tasks; and the event's tasks for handlers that are gone. */
+  reasons: Reason[];
+  triggers: TriggerExplanation[];
 }
 
 /** Returns a page of the snapshot's memories and findings that `recall` can find. */
@@ -2792,6 +2822,15 @@ export interface ReadTrends {
   points?: number;
 }
 
+/** One thing that an agent waits for, or that became of an event. */
+export interface Reason {
+  code: "no_triggers" | "no_worker" | "failure_breaker" | "spend_breaker" | "rate" | "controller_behind" | "never_fires" | "no_event" | "schedule" | "filter" | "before_start" | "erased" | "private" | "quiet" | "addressed" | "own_write" | "alert" | "batch" | "join" | "replaced" | "no_task" | "queued" | "backoff" | "running" | "serial" | "suspended" | "held" | "no_handler" | "loop_breaker" | "budget_breaker" | "dead" | "dropped" | "discarded" | "done";
+  /** A sentence or two for people. */
+  text: string;
+  /** The id of the task concerned. */
+  task: string | null;
+}
+
 /** Returns the `k` memories and findings that best match a query, best first. */
 export interface Recall {
   query: string;
@@ -2817,7 +2856,7 @@ export interface Recallable {
   votes: string[];
 }
 
-/** Replaces the caller's stored triggers. Queued tasks stay. */
+/** Stores the caller's triggers. Its earlier ones last while a process has them. */
 export interface RegisterAgent {
   triggers: Trigger[];
   /** Default: `5`. */
@@ -2836,6 +2875,15 @@ export interface RegisterAgent {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
+  /** Whether to return the registration. Otherwise the result is null. Default: `false`. */
+  describe?: boolean;
+}
+
+export interface Registration {
+  /** Pass it to `take_tasks`. Processes with the same triggers and settings have the same. */
+  version: string;
+  /** Sentences about triggers that can never fire. */
+  warnings: string[];
 }
 
 /** A link from one entity to another, such as ("checkout", "uses", "pool"). */
@@ -3547,6 +3595,11 @@ export interface TakeTasks {
   most?: number;
   /** How long to wait for a task. Capped at 60 seconds. Default: `30`. */
   wait?: number;
+  /**
+   * From `register`. The worker gets only tasks of that version's triggers. By default, the
+   * version that is newest at the worker's first call.
+   */
+  version?: string | null;
 }
 
 /** The state of a run when the caller tried to take it. */
@@ -3701,6 +3754,16 @@ export interface Trigger {
   max_rounds?: number;
   /** Default: `false`. */
   own_writes?: boolean;
+  /** A task is dropped if its finding is demoted before it starts. Default: `false`. */
+  while_promoted?: boolean;
+}
+
+/** What one trigger made of an event. */
+export interface TriggerExplanation {
+  trigger: Trigger;
+  /** The event's seq. Unless one was given, the newest that matched, or else the nearest miss. */
+  event: number | null;
+  reasons: Reason[];
 }
 
 /** Separates merged wordings again. */

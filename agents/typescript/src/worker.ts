@@ -5,7 +5,14 @@ import { inspect } from "node:util";
 import { Board } from "./board.js";
 import type { Connection } from "./connection.js";
 import { BlackboardError, hasCode } from "./errors.js";
-import type { Assignment, Assignments, EndTask, Event, Renewal } from "./operations.js";
+import type {
+  Assignment,
+  Assignments,
+  EndTask,
+  Event,
+  RegisterAgent,
+  Renewal,
+} from "./operations.js";
 import { abortable, sleep, waitAtMost } from "./waits.js";
 
 // Durations are in seconds.
@@ -55,6 +62,7 @@ export class Worker {
   stopped!: Promise<void>;
 
   readonly #connection: Connection;
+  readonly #spec: RegisterAgent;
   readonly #handlers: Map<string, Handler>;
   readonly #options: WorkerOptions;
   readonly #id = randomUUID();
@@ -63,14 +71,17 @@ export class Worker {
   readonly #graceOver = new AbortController();
   readonly #ended = new AbortController();
   #onSlotFreed = () => {};
+  #version: string | null = null;
 
   private constructor(
     connection: Connection,
+    spec: RegisterAgent,
     handlers: Map<string, Handler>,
     options: WorkerOptions,
   ) {
     this.board = new Board(connection);
     this.#connection = connection;
+    this.#spec = spec;
     this.#handlers = handlers;
     this.#options = options;
   }
@@ -78,10 +89,14 @@ export class Worker {
   /** @internal */
   static async join(
     connection: Connection,
+    spec: RegisterAgent,
     handlers: Map<string, Handler>,
     options: WorkerOptions,
   ): Promise<Worker> {
-    const worker = new Worker(connection, handlers, options);
+    const worker = new Worker(connection, spec, handlers, options);
+    for (const warning of await worker.#register()) {
+      options.onError(new Error(`Agent "${worker.board.welcome.name}": ${warning}`));
+    }
     await worker.#take(randomUUID(), 0, 0);
     worker.stopped = worker.#work();
     return worker;
@@ -118,9 +133,18 @@ export class Worker {
     }
   }
 
-  #take(lease: string, most: number, wait: number): Promise<Assignments> {
-    const seconds = this.#options.lease;
-    return this.board.call("take_tasks", { worker: this.#id, lease, seconds, most, wait });
+  async #register(): Promise<string[]> {
+    const registration = await this.board.call("register", { ...this.#spec, describe: true });
+    this.#version = registration!.version;
+    return registration!.warnings;
+  }
+
+  async #take(lease: string, most: number, wait: number): Promise<Assignments> {
+    const own = { worker: this.#id, version: this.#version, seconds: this.#options.lease };
+    const reply = await this.board.call("take_tasks", { ...own, lease, most, wait });
+    if (!reply.outdated) return reply;
+    await this.#register();
+    return this.#take(lease, 0, 0);
   }
 
   async #poll(): Promise<void> {
@@ -172,9 +196,19 @@ export class Worker {
     // A task that was read late, as after a blocked event loop, may be another worker's by now.
     const isHeld = !isLate || (await this.board.call("renew", { leases: [lease] }))[0];
     if (!isHeld || signal.aborted || this.#stopping.signal.aborted) return { outcome: "returned" };
+    const { id, events } = assignment;
+    if (events.length > 0 && events.every(isErased)) return { outcome: "done" };
+    const handler = this.#handlers.get(assignment.handler);
+    if (!handler) {
+      const problem =
+        `has no handler "${assignment.handler}" for ${id}. Give that name as the option ` +
+        "`handler` of the one that replaces it, or discard the task";
+      this.#report(problem);
+      return { outcome: "unhandled", error: `The agent ${problem}.` };
+    }
     const board = new Board(this.#connection, { id: lease.id, lease: lease.token });
     // The handler starts in the next tick, so that the attempt is listed even if it blocks.
-    const handling = Promise.resolve().then(() => this.#handle(assignment, board, signal));
+    const handling = Promise.resolve().then(() => this.#handle(assignment, handler, board, signal));
     try {
       await abortable(handling, signal);
       return { outcome: "done" };
@@ -190,17 +224,15 @@ export class Worker {
     }
   }
 
-  async #handle(assignment: Assignment, board: Board, signal: AbortSignal): Promise<void> {
+  async #handle(
+    assignment: Assignment,
+    handler: Handler,
+    board: Board,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { id, attempt, chain, events } = assignment;
-    const [event, handler] = [events.at(-1), this.#handlers.get(assignment.handler)];
+    const event = events.at(-1);
     if (!event) throw new Error("The task's events were trimmed, or this token may not read them.");
-    if (events.every(({ erased, type }) => erased && !ERASURE_TYPES.includes(type))) return;
-    if (!handler) {
-      throw new Error(
-        `The agent has no handler "${assignment.handler}" any more. Give that name as the ` +
-          "option `handler` of the one that replaces it and retry the task, or discard the task.",
-      );
-    }
     const value = await handler({ id, attempt, chain, events, event, board, signal });
     signal.throwIfAborted();
     for (const { type, erased, run, reply } of events) {
@@ -237,6 +269,10 @@ export class Worker {
     const message = `Agent "${this.board.welcome.name}" ${problem}.`;
     this.#options.onError(new Error(message, cause === undefined ? {} : { cause }));
   }
+}
+
+function isErased({ erased, type }: Event): boolean {
+  return Boolean(erased) && !ERASURE_TYPES.includes(type);
 }
 
 /** An error's stack and causes, without its other fields: an HTTP client's hold its headers. */

@@ -136,8 +136,8 @@ class Agent(QuestionDecorators):
         async with open_connection(locator, board, self.name) as connection:
             if self._version is not None:
                 await connection.call(self._version)
-            await connection.call(RegisterAgent.parse(fields))
-            worker = TaskWorker(connection, handlers, options.concurrency, options.lease)
+            spec = RegisterAgent.of(**fields, describe=True)
+            worker = TaskWorker(connection, spec, handlers, options.concurrency, options.lease)
             await worker.join()
             async with background() as tasks:
                 tasks.start_soon(worker.work)

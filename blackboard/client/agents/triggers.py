@@ -67,6 +67,7 @@ class TriggerDecorators:
         serial: Serial = False,
         max_rounds: int = 3,
         own_writes: bool = False,
+        while_promoted: bool = False,
         run: RunId = None,
     ) -> Callable[[F], F]:
         """Declares a handler that runs for each matching event. In a pattern, `*` matches any text.
@@ -87,6 +88,7 @@ class TriggerDecorators:
                 `"topic"`, or `"all"`.
             max_rounds: How often one chain of causes may wake the agent on one topic.
             own_writes: The agent's own writes wake it too.
+            while_promoted: Drop the task if its finding is demoted before it starts.
             run: The id of `task.run`, or a function from the event to that id.
 
         Returns:
@@ -115,6 +117,7 @@ class TriggerDecorators:
             serial=serial,
             max_rounds=max_rounds,
             own_writes=own_writes,
+            while_promoted=while_promoted,
         )
 
     def on_all(
@@ -126,6 +129,7 @@ class TriggerDecorators:
         serial: Serial = False,
         max_rounds: int = 3,
         own_writes: bool = False,
+        while_promoted: bool = False,
         run: RunId = None,
     ) -> Callable[[F], F]:
         """Declares a handler that runs once every condition has been met on one subject.
@@ -139,6 +143,7 @@ class TriggerDecorators:
                 `"topic"`, or `"all"`.
             max_rounds: How often one chain of causes may wake the agent on one topic.
             own_writes: The agent's own writes wake it too.
+            while_promoted: Drop the task if its finding is demoted before it starts.
             run: The id of `task.run`, or a function from the event to that id.
 
         Returns:
@@ -157,6 +162,7 @@ class TriggerDecorators:
             serial=serial,
             max_rounds=max_rounds,
             own_writes=own_writes,
+            while_promoted=while_promoted,
         )
 
     def every(

@@ -34,7 +34,7 @@ from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.credentials import mask_credentials
 from blackboard.model.errors import BlackboardError, InternalError, LeaseLost, NotFound, Unavailable
 from blackboard.model.events import is_erased
-from blackboard.model.operations.agents import Leave
+from blackboard.model.operations.agents import Leave, RegisterAgent
 from blackboard.model.operations.tasks import (
     MAX_ABANDONED_WAITS,
     Assignment,
@@ -63,10 +63,17 @@ class _ActiveTask:
 
 class TaskWorker:
     def __init__(
-        self, connection: Connection, handlers: list[TaskHandler], concurrency: int, lease: float
+        self,
+        connection: Connection,
+        spec: RegisterAgent,
+        handlers: list[TaskHandler],
+        concurrency: int,
+        lease: float,
     ) -> None:
         self._connection = connection
         self._name = connection.welcome.name
+        self._spec = spec
+        self._version: str | None = None
         self._handlers = handlers
         self._by_name: dict[str, list[TaskHandler]] = {}
         for handler in handlers:
@@ -84,8 +91,16 @@ class TaskWorker:
         self._ended = anyio.Event()
 
     async def join(self) -> None:
-        """Registers this worker with the server, without taking a task yet."""
+        """Stores the triggers and announces this worker, without taking a task yet."""
+        for warning in await self._register():
+            logger.warning('Agent "%s": %s', self._name, warning)
         await self._take(max_tasks=0, wait=0)
+
+    async def _register(self) -> list[str]:
+        registration = await self._connection.call(self._spec)
+        assert registration is not None
+        self._version = registration.version
+        return registration.warnings
 
     async def work(self) -> None:
         """Takes and runs tasks until `stop`, or until the server rejects the worker."""
@@ -137,8 +152,18 @@ class TaskWorker:
     async def _take(self, max_tasks: int, wait: float) -> tuple[str, list[Assignment], bool]:
         lease = secrets.token_hex(12)
         count = min(max_tasks, _MAX_TAKEN)
-        take = TakeTasks(worker=self._id, lease=lease, seconds=self._lease, most=count, wait=wait)
+        take = TakeTasks(
+            worker=self._id,
+            lease=lease,
+            seconds=self._lease,
+            most=count,
+            wait=wait,
+            version=self._version,
+        )
         reply = await self._connection.call(take)
+        if reply.outdated:
+            await self._register()
+            return await self._take(max_tasks=0, wait=0)
         return lease, reply.tasks, reply.registered
 
     async def _poll(self, attempts: TaskGroup) -> None:
@@ -205,9 +230,17 @@ class TaskWorker:
 
     async def _run_to_outcome(self, active: _ActiveTask) -> dict[str, Any]:
         assignment, branches = active.assignment, active.branches
+        if assignment.events and all(map(is_erased, assignment.events)):
+            return {"outcome": "done"}
         try:
+            if (handler := await self._handler_for(assignment)) is None:
+                problem = (
+                    f'Agent "{self._name}" has no handler {assignment.handler} for {assignment.id}.'
+                )
+                logger.warning("%s Start a process that has it, or discard the task.", problem)
+                return {"outcome": "unhandled", "error": problem}
             with branches.running():
-                await self._handle(active)
+                await self._handle(active, handler)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -229,13 +262,11 @@ class TaskWorker:
             }
         return {"outcome": "returned" if branches.is_interrupted else "done"}
 
-    async def _handle(self, active: _ActiveTask) -> None:
+    async def _handle(self, active: _ActiveTask, handler: TaskHandler) -> None:
         assignment, branches = active.assignment, active.branches
         if not assignment.events:
             raise NotFound("The task's events were trimmed, or this token may not read them.")
-        if all(map(is_erased, assignment.events)):
-            return
-        handler, token = await self._handler_for(assignment), active.lease_state.renewal.token
+        token = active.lease_state.renewal.token
         lease = RunningTask(id=assignment.id, lease=token, branches=branches)
         board = Board(self._connection, lease)
         async with Task(assignment, board, handler.run, self._lease) as task:
@@ -266,21 +297,17 @@ class TaskWorker:
         threads = HandlerThreads(branches, self._portal)
         return await threads.run(handler.function, task, self._threads)
 
-    async def _handler_for(self, assignment: Assignment) -> TaskHandler:
+    async def _handler_for(self, assignment: Assignment) -> TaskHandler | None:
         """Finds the handler by name or, after a change of code, any whose trigger matches."""
         named = self._by_name.get(assignment.handler, [])
         aliases = NO_ALIASES
         if not any(_would_wake(handler, assignment, aliases) for handler in named):
             aliases = Aliases([each async for each in Board(self._connection).aliases()])
         for handler in itertools.chain(named, self._handlers):
-            if _would_wake(handler, assignment, aliases):
+            has_own_task = handler.trigger.handler in assignment.other_handlers
+            if not has_own_task and _would_wake(handler, assignment, aliases):
                 return handler
-        if named:
-            return named[0]
-        raise NotFound(
-            f'Agent "{self._name}" has no handler {assignment.handler} any more, and no other for '
-            "this event. Restore it and retry the task, or discard the task."
-        )
+        return named[0] if named else None
 
     def _traceback(self, error: BaseException) -> str:
         text = "".join(traceback.format_exception(error)).encode(errors="replace").decode()

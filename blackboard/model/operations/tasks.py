@@ -39,12 +39,16 @@ class Assignment(Frozen):
     events: list[Event]
     abandoned_waits: list[str] = Field(default_factory=list)
     """As `end_task` or `abandon_waits` last gave them."""
+    other_handlers: list[str] = Field(default_factory=list)
+    """Handlers that the event woke too. None of them is `handler` under a new name."""
 
 
 class Assignments(Frozen):
     tasks: list[Assignment]
     registered: bool
     """False if the board has no such agent, so no task will arrive."""
+    outdated: bool = False
+    """The board has dropped `version`, as after a long outage. Call `register` again."""
 
 
 @operation("take_tasks", Permission.WRITE, waits=True)
@@ -61,6 +65,9 @@ class TakeTasks(Write[Assignments]):
     """The maximum number of tasks. 0 only reports that the process is alive."""
     wait: Seconds = 30
     """How long to wait for a task. Capped at 60 seconds."""
+    version: LeaseToken | None = None
+    """From `register`. The worker gets only tasks of that version's triggers. By default, the
+    version that is newest at the worker's first call."""
 
     def writes(self) -> int:
         return 0
@@ -68,11 +75,14 @@ class TakeTasks(Write[Assignments]):
 
 @operation("end_task", Permission.WRITE, batched=True)
 class EndTask(Write[None]):
-    """Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it."""
+    """Ends an attempt. `waiting` frees the task until it is woken; `returned` requeues it.
+
+    `unhandled` says that the worker has no handler for it. It waits for another version.
+    """
 
     id: Name
     lease: LeaseToken
-    outcome: Literal["done", "failed", "waiting", "returned"]
+    outcome: Literal["done", "failed", "waiting", "returned", "unhandled"]
     error: ErrorText | None = None
     seconds: Duration | None = None
     """For `waiting`: wake it automatically after this long."""

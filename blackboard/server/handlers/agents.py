@@ -1,25 +1,33 @@
 """Handles registering, listing and removing agents, and listing their breakers."""
 
 import secrets
+from itertools import islice
 
 from blackboard.model.dispatch import AgentInfo, Breaker
 from blackboard.model.events import chain_id
+from blackboard.model.explanations import Explanation
 from blackboard.model.operations.agents import (
+    Explain,
     Leave,
     ListAgents,
     ListBreakers,
     RegisterAgent,
+    Registration,
     RemoveAgent,
 )
 from blackboard.model.record import Page, from_micros
 from blackboard.model.spending import format_dollars, parse_limit
+from blackboard.model.trigger_checks import trigger_warnings
 from blackboard.server.context import Call, paginate
+from blackboard.server.explain.explainer import explain
 from blackboard.server.handlers.tasks import reason_text
 from blackboard.server.router import Router
 from controller.fairness import pause_if_due
 from namespaces.stores import agents, tasks
 
 router = Router()
+
+_MAX_WARNINGS = 20
 
 
 @router.handles(ListAgents)
@@ -33,7 +41,7 @@ async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
                 processes=statuses[agent.name].processes,
                 breaker=statuses[agent.name].state,
                 tasks=statuses[agent.name].tasks,
-                triggers=agent.spec.triggers,
+                triggers=agent.triggers,
                 attempts=agent.spec.attempts,
                 rate=agent.spec.rate,
                 max_spend=agent.spec.max_spend,
@@ -42,6 +50,11 @@ async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
         ],
         next=names.next,
     )
+
+
+@router.handles(Explain)
+async def explain_agent(call: Call, request: Explain) -> Explanation:
+    return await explain(call, request.agent, request.event)
 
 
 @router.handles(RemoveAgent)
@@ -101,12 +114,16 @@ async def list_breakers(call: Call, request: ListBreakers) -> Page[Breaker]:
 
 
 @router.handles(RegisterAgent)
-async def register(call: Call, request: RegisterAgent) -> None:
+async def register(call: Call, request: RegisterAgent) -> Registration | None:
     for schedule in (trigger.schedule for trigger in request.triggers if trigger.schedule):
         await pause_if_due()
         schedule.require_ticks()
-    defaults = call.services.settings.dispatch
-    await agents.register(call.board, call.write_header(request), request, call.rights, defaults)
+    header, defaults = call.write_header(request), call.services.settings.dispatch
+    version = await agents.register(call.board, header, request, call.rights, defaults)
+    if not request.describe:
+        return None
+    warnings = (warning for t in request.triggers for warning in trigger_warnings(t, call.rights))
+    return Registration(version=version, warnings=list(islice(warnings, _MAX_WARNINGS)))
 
 
 @router.handles(Leave)

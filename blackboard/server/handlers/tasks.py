@@ -46,6 +46,8 @@ _REASONS = {
     "suspended": "Its run is waiting",
     "restored": "It was restored from an export, and waits for an operator to release it",
     "superseded": "It failed, and a newer event took its place",
+    "demoted": "It was dropped, since its finding was demoted before it started",
+    "unhandled": "It waits for a process that has its handler. Start one, or discard the task",
     "failed": "Every attempt failed",
     "lost": "Its worker died or stalled on every attempt",
     "rounds": "One line of causes woke this agent on the same topic too many times",
@@ -195,6 +197,7 @@ async def take_tasks(call: Call, request: TakeTasks) -> Assignments:
                 request.seconds,
                 request.most,
                 max_spend,
+                request.version,
             )
             remaining = deadline - time.monotonic()
             if taken.tasks or taken.status or remaining <= 0:
@@ -219,10 +222,13 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
             chain=chain_id(task["chain"]),
             events=[visible[entry.seq] for entry in woken_by if entry.seq in visible],
             abandoned_waits=task.get("abandoned_waits", "").split(),
+            other_handlers=task.get("other_handlers", []),
         )
         for task, woken_by in taken.tasks
     ]
-    return Assignments(tasks=assignments, registered=taken.status != "unknown")
+    return Assignments(
+        tasks=assignments, registered=taken.status != "unknown", outdated=taken.status == "outdated"
+    )
 
 
 @router.handles(EndTask)

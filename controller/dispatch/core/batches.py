@@ -90,8 +90,10 @@ class EventGrouper:
         self, event: EventRef, matches: Sequence[TriggerMatch], validity: Mapping[int, Validity]
     ) -> None:
         handlers: set[tuple[str, str]] = set()
+        matched: dict[str, list[str]] = {}
         for target, conditions in matches:
             agent, trigger = target.agent.name, target.trigger
+            matched.setdefault(agent, []).append(trigger.handler)
             if (key := buffer_key(target, event)) is None:
                 # A handler with two overlapping triggers runs once for an event.
                 groups = [] if (agent, trigger.handler) in handlers else [[event]]
@@ -102,7 +104,7 @@ class EventGrouper:
             else:
                 with target.blame():
                     groups = buffer.add(trigger, event)
-            self.complete += [EventGroup(agent, trigger, events) for events in groups]
+            self.complete += [EventGroup(agent, trigger, each, matched[agent]) for each in groups]
 
     def flush(self, key: str, agent: str, trigger: Trigger) -> None:
         """Empties a buffer early: a partial batch is sent, and a partial join is dropped."""

@@ -14,6 +14,8 @@ from controller.dispatch.core.budget_breaker import TaskBudgets
 from controller.dispatch.core.chains import Lineage
 from controller.dispatch.core.loop_breaker import detect_loop
 
+MAX_OTHER_HANDLERS = 20
+
 
 class EventRef(NamedTuple):
     """What a task needs to know about an event: ids and digests, never content.
@@ -75,6 +77,8 @@ class EventGroup(NamedTuple):
     agent: str
     trigger: Trigger
     events: Sequence[EventRef]
+    handlers: Sequence[str] = ()
+    """All the agent's handlers that the last event matched."""
 
     @property
     def deepest(self) -> EventRef:
@@ -85,6 +89,15 @@ class EventGroup(NamedTuple):
         """Identifies the tasks of this handler within a scope, such as a subject."""
         return digest(f"{self.agent}\n{self.trigger.handler}\n{scope}".encode(), 20)
 
+    def latest_key(self) -> str | None:
+        """Identifies the tasks of which a newer one replaces an older one, if there are such."""
+        trigger, last = self.trigger, self.events[-1]
+        if trigger.schedule is not None:
+            return self.key(trigger.schedule.model_dump_json())
+        if trigger.latest_only and not trigger.is_batch:
+            return self.key(last.subject if trigger.is_join else last.topic)
+        return None
+
 
 def build_task(group: EventGroup, budgets: TaskBudgets, max_depth: int) -> NewTask:
     """Returns the task, marked as parked if a breaker stops it. A parked task spends no budget."""
@@ -93,6 +106,7 @@ def build_task(group: EventGroup, budgets: TaskBudgets, max_depth: int) -> NewTa
     task = NewTask(
         agent=group.agent,
         handler=trigger.handler,
+        trigger=trigger.id,
         priority=trigger.priority,
         seqs=" ".join([str(event.seq) for event in group.events]),
         chain=deepest.lineage.chain,
@@ -103,15 +117,19 @@ def build_task(group: EventGroup, budgets: TaskBudgets, max_depth: int) -> NewTa
         task["observation"] = last.observation
     if promotions := " ".join([event.promotion for event in group.events if event.promotion]):
         task["promotions"] = promotions
+    if trigger.while_promoted and promotions:
+        promoted = (event for event in group.events if event.promotion)
+        task["while_promoted"] = " ".join(f"{e.seq}:{e.promotion.split()[-1]}" for e in promoted)
+        task["is_batch"] = trigger.is_batch
+    if others := [name for name in group.handlers[:MAX_OTHER_HANDLERS] if name != trigger.handler]:
+        task["other_handlers"] = others
     if any(event.addressed for event in group.events):
         task["addressed"] = True
     if trigger.serial is not None:
         scope = {"subject": last.subject, "topic": last.topic, "all": ""}[trigger.serial]
         task["lane"] = group.key("" if trigger.is_batch else scope)
-    if trigger.schedule is not None:
-        task["latest"] = group.key(trigger.schedule.model_dump_json())
-    elif trigger.latest_only and not trigger.is_batch:
-        task["latest"] = group.key(last.subject if trigger.is_join else last.topic)
+    if latest := group.latest_key():
+        task["latest"] = latest
     if loop := detect_loop(causes, trigger.max_rounds, max_depth):
         task["breaker"], task["why"] = "loop", loop.reason
         if loop.cycle:

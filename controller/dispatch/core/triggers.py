@@ -1,14 +1,17 @@
 """Finds the triggers that an event matches. Triggers that do not match add no cost."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
+from blackboard.model.agent_versions import OlderTrigger
 from blackboard.model.aliases import NO_ALIASES
 from blackboard.model.dispatch_records import StoredAgent
 from blackboard.model.events import Event, is_erased, types_matching
+from blackboard.model.explanations import ReasonCode
 from blackboard.model.names import NameKind, squeezed
 from blackboard.model.patterns import literal_parts
 from blackboard.model.triggers import Condition, Trigger
@@ -27,20 +30,41 @@ class AgentTrigger:
     agent: StoredAgent
     trigger: Trigger
     order: int
+    age: int = 0
+    """How many of the agent's versions are newer than the newest that has it."""
+    last_seq: float = math.inf
 
     def blame(self) -> Blame:
         return Blame("trigger", self.key, f'"{self.trigger.handler}" of "{self.agent.name}"')
 
     def accepts(self, event: Event, writer: str | None) -> bool:
         """Whether the event may wake this agent, apart from the trigger's conditions."""
+        return self.refusal(event, writer) is None
+
+    def refusal(self, event: Event, writer: str | None) -> ReasonCode | None:
         agent = self.agent
-        if event.seq <= agent.since or is_erased(event):
-            return False
-        if event.more("wake") is False or not agent.rights.may_read_event(event):
-            return False
+        if event.seq <= agent.since:
+            return "before_start"
+        if event.seq > self.last_seq:
+            return "no_task"
+        if is_erased(event):
+            return "erased"
+        if not agent.rights.may_read_event(event):
+            return "private"
+        if event.more("wake") is False:
+            return "quiet"
         if (addressee := event.more("to")) is not None:
-            return bool(addressee == agent.name)
-        return writer != agent.name or self.trigger.own_writes
+            return None if addressee == agent.name else "addressed"
+        return None if writer != agent.name or self.trigger.own_writes else "own_write"
+
+    def gives_way_to(self, other: "AgentTrigger") -> bool:
+        """Whether the other is this one as a newer version has changed it, for events of both."""
+        own, theirs = self.trigger, other.trigger
+        return (
+            other.age < self.age
+            and (other.agent.name, theirs.handler) == (self.agent.name, own.handler)
+            and (theirs.conditions == own.conditions or not own.is_join)
+        )
 
 
 class TriggerMatch(NamedTuple):
@@ -114,7 +138,9 @@ class TriggerIndex:
         """
         if event.type == TICK_EVENT:
             scheduled = self.by_key.get(event.more("trigger"))
-            return [TriggerMatch(scheduled, [])] if scheduled else []
+            if scheduled is None or event.seq > scheduled.last_seq:
+                return []
+            return [TriggerMatch(scheduled, [])]
         met: dict[AgentTrigger, list[int]] = {}
         for selector, by_text in self._by_type.get(event.type, {}).items():
             candidates: Iterable[tuple[AgentTrigger, int]]
@@ -137,7 +163,8 @@ class TriggerIndex:
                 except Exception:
                     with target.blame():
                         raise
-        return [TriggerMatch(each, met[each]) for each in sorted(met, key=lambda each: each.order)]
+        kept = [each for each in met if not (each.age and any(map(each.gives_way_to, met)))]
+        return [TriggerMatch(each, met[each]) for each in sorted(kept, key=lambda each: each.order)]
 
 
 def _terms(condition: Condition) -> Iterator[tuple[_Selector, str]]:
@@ -160,9 +187,9 @@ def _key_triggers(agents: Iterable[StoredAgent]) -> dict[str, AgentTrigger]:
     by_key: dict[str, AgentTrigger] = {}
     duplicates: Counter[str] = Counter()
     for agent in agents:
-        for trigger in agent.spec.triggers:
-            awaited = trigger.model_dump_json(include={"conditions", "schedule", "batch", "within"})
-            duplicates[identity := f"{agent.name}\n{awaited}"] += 1
+        newest = [OlderTrigger(trigger, age=0) for trigger in agent.spec.triggers]
+        for trigger, age, last_seq in (*newest, *agent.older):
+            duplicates[identity := f"{agent.name}\n{trigger.awaited}"] += 1
             key = digest(f"{identity}{duplicates[identity]}".encode(), TRIGGER_KEY_LENGTH)
-            by_key[key] = AgentTrigger(key, agent, trigger, len(by_key))
+            by_key[key] = AgentTrigger(key, agent, trigger, len(by_key), age, last_seq)
     return by_key

@@ -1,14 +1,12 @@
 -- Removes the workers whose heartbeat has stopped.
 -- ARGV: the workers.
--- keys: workers
--- include: lease
+-- include: agent_versions
 -- flags: allow-oom
 
 for _, worker in ipairs(ARGV) do
   local presence = pop_due_timer('worker', worker) and load_lease('worker', worker)
   if presence then
-    redis.call('ZREM', K.workers, presence.payload .. '\n' .. worker)
     drop_lease('worker', worker)
-    notify('presence')
+    remove_worker(presence.payload, worker, true)
   end
 end

@@ -2,7 +2,7 @@
 -- ARGV: the write header, the agent's name.
 -- Returns: 'more' if tasks may be left.
 -- keys: agents agents_since failure_breakers failure_streaks
--- include: write tasks revisions
+-- include: write tasks agent_versions
 -- flags: allow-oom
 
 local name, BATCH_SIZE = ARGV[2], 500
@@ -13,6 +13,9 @@ write_once(function()
     raise('not_found', 'The board has no agent "' .. name .. '". See: blackboard agents.')
   end
   add_bytes(-#record)
+  local state = cjson.decode(redis.call('HGET', K.agent_states, name))
+  for _, version in ipairs(state.versions or {}) do delete_version(name, version) end
+  clear_timer('versions', name)
   for _, key in ipairs({ K.agents, K.agents_since, K.agent_states, K.failure_breakers,
     K.failure_streaks }) do
     redis.call('HDEL', key, name)

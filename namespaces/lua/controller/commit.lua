@@ -3,7 +3,7 @@
 -- ARGV: one JSON object; see commits.py.
 -- Returns: '' or why nothing was written.
 -- include: log log_reader lease revisions size tasks held_tasks
--- include: topic_sections
+-- include: topic_sections demotions
 -- flags: allow-oom
 
 local commit = cjson.decode(ARGV[1])
@@ -33,7 +33,10 @@ for _, timer in ipairs(commit.timers) do
   local kind, id, due = unpack(timer)
   if due > 0 then set_timer(kind, id, due) else clear_timer(kind, id) end
 end
-for _, event in ipairs(commit.events) do append_event(unpack(event)) end
+for _, event in ipairs(commit.events) do
+  local seq = append_event(unpack(event))
+  if event[2].demoted then record_demotion(event[2].demoted, seq) end
+end
 drop_outcomes(#commit.outcomes)
 for _, task in ipairs(commit.tasks) do
   create_task(task)

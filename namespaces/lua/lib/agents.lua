@@ -8,6 +8,7 @@
 --   spent, spend_since: what it has spent in the current period, and when that began
 --   spend_opened: when its spend breaker opened
 --   costs: for each handler that is asked, the mean cost of a task and how many that is from
+--   versions, generation, side_queues: see agent_versions.lua and task_routing.lua
 -- keys: agent_states
 
 local agent_cache, dirty_agents = {}, {}

@@ -1,5 +1,6 @@
 -- A task's state transitions. stores/tasks.py describes the record and the keys.
 -- keys: tasks task_numbers tasks_by_state task_queue task_lanes latest_tasks task_outcomes trips
+-- keys: unhandled_tasks
 -- include: log lease size agents task_writes
 
 local TASK_BYTES = 500
@@ -23,8 +24,17 @@ local function state_member(task)
   return task.state .. '\n' .. task.agent .. '\n' .. padded(task.number)
 end
 
+-- See task_routing.lua for side queues and unhandled tasks.
+local function queue_prefix(name, side_queue)
+  return side_queue and name .. '\t' .. side_queue .. '\n' or name .. '\n'
+end
+
+local function unhandled_member(task)
+  return task.agent .. '\n' .. padded(task.generation or 0) .. padded(task.number)
+end
+
 local function queue_member(task)
-  return task.agent .. '\n' .. padded(2 ^ 32 - task.priority)
+  return queue_prefix(task.agent, task.side_queue) .. padded(2 ^ 32 - task.priority)
     .. padded(task.turn or task.number) .. padded(task.number)
 end
 
@@ -32,9 +42,10 @@ end
 local function set_state(task, state, why)
   if task.state == 'running' then drop_lease('task', int(task.number)) end
   if task.state == 'ready' then redis.call('ZREM', K.task_queue, queue_member(task)) end
+  if task.why == 'unhandled' then redis.call('ZREM', K.unhandled_tasks, unhandled_member(task)) end
   if task.due then clear_timer('task_due', int(task.number)) end
   if task.state then redis.call('ZREM', K.tasks_by_state, state_member(task)) end
-  task.state, task.why, task.due = state, why, nil
+  task.state, task.why, task.due, task.side_queue = state, why, nil, nil
   if state ~= 'discarded' then redis.call('ZADD', K.tasks_by_state, 0, state_member(task)) end
   notify('progress')
 end
@@ -167,7 +178,7 @@ local function replace_unstarted(new)
   if not task or task.attempt > 0 then return false end
   fail_handoffs(task, 'replaced')
   for _, field in ipairs({ 'seqs', 'chain', 'line', 'allowance', 'promotions', 'observation',
-    'addressed' }) do
+    'addressed', 'trigger', 'other_handlers', 'while_promoted' }) do
     task[field] = new[field]
   end
   save_task(task)

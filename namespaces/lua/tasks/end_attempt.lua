@@ -1,6 +1,7 @@
 -- Ends an attempt. The write header names the task and its lease.
--- ARGV: the write header; 'done', 'failed', 'waiting' or 'returned'; the error; the microseconds
---   after which a waiting task wakes by itself, or 0; the hashes of the waits that it abandoned.
+-- ARGV: the write header; 'done', 'failed', 'waiting', 'returned' or 'unhandled'; the error; the
+--   microseconds after which a waiting task wakes by itself, or 0; the hashes of the waits that it
+--   abandoned.
 -- keys: task_errors
 -- include: write tasks
 -- flags: allow-oom
@@ -35,6 +36,8 @@ end
 
 write_once(function(header)
   local task, outcome = load_task(tonumber(header.task)), ARGV[2]
+  -- Somebody waits for the answer to a question or a handoff, and must be told.
+  if outcome == 'unhandled' and task.addressed then outcome = 'failed' end
   if outcome == 'waiting' or outcome == 'done' then
     task.abandoned_waits = ARGV[5] ~= '' and ARGV[5] or nil
   end
@@ -43,12 +46,17 @@ write_once(function(header)
     if task.addressed and (task.cost or 0) > 0 then learn_cost(task) end
   elseif outcome == 'failed' then
     fail(task)
+  elseif outcome == 'unhandled' then
+    if task.deliveries == 1 then task.attempt, task.deliveries = 0, nil end
+    set_state(task, 'waiting', 'unhandled')
+    redis.call('ZADD', K.unhandled_tasks, 0, unhandled_member(task))
   elseif outcome == 'returned' or task.woken then
     queue_task(task)
   else
     set_state(task, 'waiting', 'suspended')
     if ARGV[4] ~= '0' then delay_task(task, tonumber(ARGV[4])) end
   end
-  report_outcome(task, ({ waiting = 'done', returned = 'lost' })[outcome] or outcome)
+  local reported = { waiting = 'done', returned = 'lost', unhandled = 'lost' }
+  report_outcome(task, reported[outcome] or outcome)
   save_task(task)
 end)

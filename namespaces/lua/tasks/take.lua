@@ -1,10 +1,11 @@
 -- Leases an agent's next tasks to one of its workers, and records that the worker is present.
 -- ARGV: the write header, the worker, the lease's token, its microseconds, max tasks, the
---   microseconds for which the worker counts as present, what a chain may spend or 0.
--- Returns: 'unknown', 'left' or ''; the microseconds until more may be had, or 0; then each
---   task's record and the log entries that woke it.
+--   microseconds for which the worker counts as present, what a chain may spend or 0, the worker's
+--   version or ''.
+-- Returns: 'unknown', 'left', 'outdated' or ''; the microseconds until more may be had, or 0; then
+--   each task's record and the log entries that woke it.
 -- keys: workers failure_breakers
--- include: write tasks log_reader spend_breaker
+-- include: write tasks task_routing demotions log_reader spend_breaker
 -- flags: allow-oom
 
 local header, worker, token = cjson.decode(ARGV[1]), ARGV[2], ARGV[3]
@@ -12,7 +13,7 @@ local lease_micros, presence_micros = tonumber(ARGV[4]), tonumber(ARGV[6])
 local name, limit, bytes_left = header.source, tonumber(ARGV[5]), 4 * 1024 * 1024
 local agent = load_agent(name)
 local result = { '', 0 }
-local max_chain_spend, MAX_PARKED = tonumber(ARGV[7]), 200
+local max_chain_spend, MAX_SKIPPED = tonumber(ARGV[7]), 200
 
 local function add_to_reply(task)
   local items = {}
@@ -48,12 +49,16 @@ if not agent then return { 'unknown', 0 } end
 
 local presence = load_lease('worker', worker)
 if presence and presence.payload == '' then return { 'left', 0 } end
+ensure_versions(name, agent)
+local version = join_version(name, agent, worker, ARGV[8], presence_micros)
+if not version then return { 'outdated', 0 } end
 if not presence then
   grant_lease('worker', worker, { token = worker, watched = true, payload = name }, presence_micros)
   redis.call('ZADD', K.workers, 0, name .. '\n' .. worker)
   notify('presence')
 end
 
+if requeue_unhandled(name, agent) then return { '', 1 } end
 if agent.unjudged > 0 then return result end
 local spent_for = update_spend_breaker(name, agent)
 if spent_for then return { '', spent_for } end
@@ -64,20 +69,31 @@ if breaker then
   limit = 1
 end
 
-local taken, parked = {}, 0
-while #taken < limit and bytes_left > 0 do
-  local member = with_prefix(K.task_queue, name .. '\n', 1)[1]
-  if not member then break end
-  local task = load_task(number_at_end(member))
+-- Returns true if the task is not for this worker to run, and has left its place in the queue.
+local function skip(task)
   if task.latest and task.failures > 0 and not is_latest(task) then
     close_task(task, 'done', 'superseded')
+  elseif drop_demoted(task) then
+    close_task(task, 'done', 'demoted')
   elseif max_chain_spend > 0 and chain_spent(task) >= max_chain_spend then
-    if parked == MAX_PARKED then
-      result[2] = 1
-      break
-    end
     park_for_spend(task)
-    parked = parked + 1
+  else
+    return route_elsewhere(task, agent, version)
+  end
+  return true
+end
+
+local taken, skipped = {}, 0
+while #taken < limit and bytes_left > 0 do
+  local number = first_queued(name, agent, version)
+  if not number then break end
+  if skipped == MAX_SKIPPED then
+    result[2] = 1
+    break
+  end
+  local task = load_task(number)
+  if skip(task) then
+    skipped = skipped + 1
   else
     if agent.interval then
       local next_at = tonumber(agent.next_at) or 0
@@ -93,7 +109,7 @@ while #taken < limit and bytes_left > 0 do
       save_agent(name, agent)
     end
     set_state(task, 'running')
-    task.deliveries = (task.deliveries or 0) + 1
+    task.deliveries, task.generation = (task.deliveries or 0) + 1, agent.generation
     task.attempt, task.woken = task.failures + task.losses + (task.earlier or 0) + 1, nil
     grant_lease('task', int(task.number), { token = token, watched = true,
       payload = int(task.chain) .. ' ' .. (task.promotions or '') }, lease_micros)
