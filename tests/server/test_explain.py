@@ -11,9 +11,10 @@ from blackboard import Agent, Forbidden, NotFound
 from blackboard.model.explanations import ReasonCode
 from blackboard.model.set_aside import BoardPart
 from blackboard.model.settings import RedisSettings
+from controller.dispatch.core.triggers import TriggerIndex
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import open_redis
-from namespaces.stores import set_aside
+from namespaces.stores import agents, set_aside
 from tests.cli.shell import Shell
 from tests.docs.pages import ROOT
 from tests.waits import eventually, listed
@@ -291,11 +292,12 @@ async def test_a_promotion_that_a_change_of_policy_was_not_to_wake_for(board, te
     assert "wake=False" in await until(board, None, "quiet")
 
 
-async def test_an_event_that_the_controller_set_aside(server, board, agent):
+async def test_a_trigger_that_the_controller_set_aside(server, board, agent):
     await store(agent())
     async with open_redis(server.redis_url, RedisSettings()) as redis:
-        part = BoardPart("event", "1")
-        await set_aside.add(BoardStore(redis, board.name), part, "KeyError", "", None)
+        stored = BoardStore(redis, board.name)
+        (key,) = TriggerIndex(await agents.load(stored)).by_key
+        await set_aside.add(stored, BoardPart("trigger", key), "KeyError", "", None)
     assert "KeyError" in (await why(board, await write(board)))["set_aside"]
 
 

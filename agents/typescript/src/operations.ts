@@ -2824,7 +2824,7 @@ export interface ReadTrends {
 
 /** One thing that an agent waits for, or that became of an event. */
 export interface Reason {
-  code: "no_triggers" | "no_worker" | "failure_breaker" | "spend_breaker" | "rate" | "controller_behind" | "never_fires" | "no_event" | "schedule" | "filter" | "before_start" | "erased" | "private" | "quiet" | "addressed" | "own_write" | "alert" | "batch" | "join" | "replaced" | "no_task" | "queued" | "backoff" | "running" | "serial" | "suspended" | "held" | "no_handler" | "loop_breaker" | "budget_breaker" | "dead" | "dropped" | "discarded" | "done";
+  code: "no_triggers" | "no_worker" | "failure_breaker" | "spend_breaker" | "rate" | "controller_behind" | "never_fires" | "no_event" | "schedule" | "filter" | "before_start" | "erased" | "private" | "quiet" | "addressed" | "own_write" | "alert" | "set_aside" | "batch" | "join" | "replaced" | "no_task" | "queued" | "backoff" | "running" | "serial" | "suspended" | "held" | "no_handler" | "loop_breaker" | "budget_breaker" | "dead" | "dropped" | "discarded" | "done";
   /** A sentence or two for people. */
   text: string;
   /** The id of the task concerned. */
