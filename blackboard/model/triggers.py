@@ -75,7 +75,9 @@ class Condition(_TriggerModel):
             and (not self.values or self._has_value(event, is_value))
         )
 
-    def failed_filters(self, event: Event, is_value: Callable[[Any], bool] | None, aliases: Aliases) -> list[str]:
+    def failed_filters(
+        self, event: Event, is_value: Callable[[Any], bool] | None, aliases: Aliases
+    ) -> list[str]:
         """The names of the fields for which `passes` is false."""
         passed = {
             "type": matcher(self.type)(event.type),

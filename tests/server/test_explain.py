@@ -104,7 +104,9 @@ async def test_without_an_event_it_shows_a_match_or_the_nearest_miss(board, agen
 
 async def test_another_spelling_of_a_name_is_not_blamed(board, agent):
     await store(agent(attribute="Root Cause", value="dns"))
-    (reason,) = (await board.explain("a", await write(board, "s", "root_cause"))).triggers[0].reasons
+    (reason,) = (
+        (await board.explain("a", await write(board, "s", "root_cause"))).triggers[0].reasons
+    )
     assert "has the value" in reason.text
 
 

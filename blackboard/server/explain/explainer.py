@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import anyio.lowlevel
 
 from blackboard.model.aliases import Aliases
-from blackboard.model.triggers import Condition
-from namespaces.stores import names
 from blackboard.model.dispatch import task_id
 from blackboard.model.dispatch_records import StoredAgent
 from blackboard.model.errors import HistoryTrimmed, NotFound
@@ -18,6 +16,7 @@ from blackboard.model.events import Event, is_erased, types_matching
 from blackboard.model.explanations import Explanation, Reason, TriggerExplanation
 from blackboard.model.set_aside import BoardPart
 from blackboard.model.trigger_checks import trigger_warnings
+from blackboard.model.triggers import Condition
 from blackboard.server.context import Call
 from blackboard.server.explain import reasons
 from controller.corroboration.core.policies import Rules
@@ -27,7 +26,7 @@ from controller.dispatch.core.tasks import EventGroup, decode_refs, event_ref
 from controller.dispatch.core.triggers import TICK_EVENT, AgentTrigger, TriggerIndex
 from controller.dispatch.stage import agent_of
 from controller.dispatch.trigger_values import value_tests
-from namespaces.stores import agents, boards, dispatch_state, events, log, set_aside, tasks
+from namespaces.stores import agents, boards, dispatch_state, events, log, names, set_aside, tasks
 from namespaces.stores.agents import AgentStatus
 from namespaces.stores.dispatch_state import BUFFER_TIMER, BUFFERS, TICK_TIMER
 from namespaces.stores.log import LogEntry
