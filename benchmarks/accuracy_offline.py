@@ -84,26 +84,31 @@ def labels(sets):
     accuracy.show("**mean**", map(fmean, zip(*table, strict=True)))
 
 
+def audit_trials(known):
+    """How often the promise fails, and the share promoted. None with too few topics to draw."""
+    drawable = [name for name, topic in known.items() if topic.confidence is not None]
+    if len(drawable) < 1.25 * AUDITS:
+        return None
+    confidences, trials = [known[name].confidence for name in drawable], []
+    for seed in range(AUDIT_TRIALS):
+        drawn = Random(seed).sample(drawable, AUDITS)
+        audited = [Audit(known[i].confidence, known[i].best == known[i].right) for i in drawn]
+        threshold = certify(audited, confidences, PRECISION).threshold
+        rest = [] if threshold is None else [known[i] for i in set(drawable) - set(drawn)]
+        right = [topic.best == topic.right for topic in rest if topic.confidence >= threshold]
+        share = len(right) / (len(drawable) - AUDITS) * len(drawable) / len(known)
+        trials.append([bool(right) and fmean(right) < PRECISION, share])
+    return list(map(fmean, zip(*trials, strict=True)))
+
+
 def audits(sets):
     heading("Promise fails", "Topics promoted")
     large = []
     for name, topics in sets.items():
         known = outcomes(topics)
-        drawable = [index for index, topic in known.items() if topic.confidence is not None]
-        if len(drawable) < 1.25 * AUDITS:
-            continue
-        confidences, trials = [known[index].confidence for index in drawable], []
-        for seed in range(AUDIT_TRIALS):
-            drawn = Random(seed).sample(drawable, AUDITS)
-            audited = [Audit(known[i].confidence, known[i].best == known[i].right) for i in drawn]
-            threshold = certify(audited, confidences, PRECISION).threshold
-            rest = [] if threshold is None else [known[i] for i in set(drawable) - set(drawn)]
-            right = [topic.best == topic.right for topic in rest if topic.confidence >= threshold]
-            share = len(right) / (len(drawable) - AUDITS) * len(drawable) / len(known)
-            trials.append([bool(right) and fmean(right) < PRECISION, share])
-        fails, promoted = map(fmean, zip(*trials, strict=True))
-        accuracy.show(name, [fails, promoted])
-        large += [promoted] * (len(known) >= MIN_KNOWN)
+        if figures := audit_trials(known):
+            accuracy.show(name, figures)
+            large += figures[1:] * (len(known) >= MIN_KNOWN)
     if large:
         accuracy.show(f"**mean of those with {MIN_KNOWN} known topics**", [None, fmean(large)])
 

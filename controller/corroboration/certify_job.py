@@ -16,6 +16,7 @@ from namespaces.stores import labels, topics
 from namespaces.stores.commits import Commit
 from namespaces.stores.labels import StoredCertificate
 
+_MAX_SLACK = 0.005
 _SAMPLE_SIZE = 1000
 """This many topics place the thresholds. Ids are hashes, so the first ones are a fair sample."""
 
@@ -68,6 +69,14 @@ def certified(found: StoredCertificate | None) -> Certified | None:
     if found is None or found.threshold is None:
         return None
     return Certified(found.precision, found.threshold)
+
+
+def _steadied(new: StoredCertificate, old: StoredCertificate | None) -> StoredCertificate:
+    """Keeps a threshold that is a little stricter than needed: a change reweighs every topic."""
+    if old is None or old.threshold is None or new.threshold is None:
+        return new
+    is_near = 0 <= old.threshold - new.threshold <= _MAX_SLACK
+    return new._replace(threshold=old.threshold) if is_near else new
 
 
 class CertifyJob:
@@ -124,10 +133,11 @@ class CertifyJob:
         self._requests = 0
 
     def _store(self, attribute: str, found: StoredCertificate | None, commit: Commit) -> None:
-        if found == self._stored.pop(attribute, None) is None:
-            return
+        old = self._stored.pop(attribute, None)
         if found is not None:
-            self._stored[attribute] = found
+            found = self._stored[attribute] = _steadied(found, old)
+        elif old is None:
+            return
         labels.put_certificate(commit, attribute, found)
         if self._policies.certify(attribute, certified(found)):
             self._work.start_reweighing(regroups=False)

@@ -15,7 +15,7 @@ async def source_named(board, name):
 
 async def test_a_muted_source_counts_for_nothing_until_it_is_unmuted(board, team):
     for name in "ab":
-        await team[name].observe(*TOPIC, "disk", confidence=0.95)
+        await team[name].observe(*TOPIC, "disk", confidence=0.95, note=f"{name} saw it")
         await team[name].observe_set("checkout", "owners", ["ann", f"only {name}"])
     await team["a"].observe("alone", "cause", "dns")
     assert await findings_summary(board) == [("disk", "promoted", 2)]
@@ -29,6 +29,8 @@ async def test_a_muted_source_counts_for_nothing_until_it_is_unmuted(board, team
     assert [each.source for each in topic.findings[0].observations] == ["a", "b"]
     assert [voice.sources for voice in topic.findings[0].by_voice] == [["b"]]
     assert "Muted, and so not counted: a." in topic.why
+    prompt = str(await board.context(2000))
+    assert ("a saw it" in prompt, "b saw it" in prompt) == (False, True)
     for subject in ("alone", "later"):
         assert await findings_summary(board, subject) == [("dns", "outranked", 0)]
     owners = await findings_summary(board, attribute="owners")

@@ -16,6 +16,17 @@ def without_muted(topic: Topic, muted: Collection[str]) -> Topic:
     return topic.model_copy(update={"why": explain(topic)}) if topic.why else topic
 
 
+def hide_muted(topic: Topic) -> Topic:
+    """For a prompt, which must not name a muted source as support or quote its notes."""
+    if not topic.muted:
+        return topic
+    findings = []
+    for finding in topic.findings:
+        heard = [each for each in finding.observations if each.source not in topic.muted]
+        findings.append(finding.model_copy(update={"observations": heard}))
+    return topic.model_copy(update={"findings": findings})
+
+
 def _without(finding: Finding, muted: Collection[str]) -> Finding:
     ids = {each.id for each in finding.observations if each.source in muted}
     voices = [

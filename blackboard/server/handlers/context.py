@@ -14,12 +14,14 @@ from blackboard.model.operations.shown import sides_shown
 from blackboard.model.parts import source_name
 from blackboard.model.patterns import matches
 from blackboard.model.token_counts import estimate_tokens
+from blackboard.model.topics.muting import hide_muted
 from blackboard.model.values import VALUE_KEY_CHARS, fold_text, value_key
 from blackboard.server.context import Call
 from blackboard.server.context_scope import Scope, find_scope
+from blackboard.server.handlers.findings import read_topics
 from blackboard.server.handlers.shown import record_shown
 from blackboard.server.router import Router
-from namespaces.stores import findings, memories, names, premises
+from namespaces.stores import memories, names, premises
 from namespaces.stores.shown import ShownKey
 
 router = Router()
@@ -82,14 +84,14 @@ async def _load(
     topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
     for id in scope.withdrawn.keys() & topic_ids:
         writers[FINDING_PREFIX + id] = partial(lines.withdrawn_entry, id, scope.withdrawn[id])
-    found = await findings.read(call.board, topic_ids, choose=lambda version: version.rows)
+    found = await read_topics(call, topic_ids, None, lambda version: version.rows)
     hidden = list(map(_loosely, blind))
     aliases = await names.aliases(call.board) if blind else NO_ALIASES
     for id, topic in found.items():
         joined = map(_loosely, aliases.joined("attribute", topic.attribute))
         is_hidden = any(_covers(pattern, name) for name in joined for pattern in hidden)
         write = lines.hidden_entry if is_hidden else lines.topic_entry
-        writers[FINDING_PREFIX + id] = partial(write, id, topic)
+        writers[FINDING_PREFIX + id] = partial(write, id, hide_muted(topic))
     return writers
 
 
