@@ -11,9 +11,10 @@ from controller.corroboration.core.quality import Audit, certify
 from controller.corroboration.core.quality.topics import audit_of, leader
 from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.scratch import BATCH_SIZE, Scratch
+from controller.failures import Blame
 from namespaces.board_store import BoardStore
 from namespaces.stores import labels, topics
-from namespaces.stores.commits import Commit
+from namespaces.stores.commits import Commit, Turn
 from namespaces.stores.labels import StoredCertificate
 
 _MAX_SLACK = 0.005
@@ -49,10 +50,11 @@ class Certification:
             if self._precision is None:
                 return False
             await scratch.reweigh(id, topic, now)
-            if id in self._audited and (audit := audit_of(topic, scratch.weights)):
-                self._audits.append(audit)
-            if id in self._sample and (best := leader(topic, scratch.weights)):
-                self._confidences.append(best.confidence)
+            with Blame("topic", id):
+                if id in self._audited and (audit := audit_of(topic, scratch.weights)):
+                    self._audits.append(audit)
+                if id in self._sample and (best := leader(topic, scratch.weights)):
+                    self._confidences.append(best.confidence)
         return bool(self._unread)
 
     def result(self) -> StoredCertificate | None:
@@ -97,33 +99,34 @@ class CertifyJob:
         for attribute, found in self._stored.items():
             self._policies.certify(attribute, certified(found))
 
-    async def step(self, now: int, commit: Commit) -> None:
+    async def step(self, turn: Turn, commit: Commit) -> None:
         """Call it after all else in a turn: it reads what the turns before have committed."""
         if self._work.certifying:
-            await self._advance(now, commit)
+            await self._advance(turn, commit)
         # A version names its policy, so each one that has a certified threshold needs a record.
         for rules in self._policies.take_derived():
             commit.put("policy_records", str(rules.seq), rules.policy.stored_json())
 
-    async def _advance(self, now: int, commit: Commit) -> None:
+    async def _advance(self, turn: Turn, commit: Commit) -> None:
         if not self._requests:
             self._requests, self._attribute = self._work.certifying, ""
             self._unvisited = set(self._stored)
         elif self._current is None:
-            await self._start_next(commit)
-        elif not await self._current.read_batch(now):
+            await self._start_next(turn, commit)
+        elif not await self._current.read_batch(turn.now):
             self._store(self._attribute, self._current.result(), commit)
             # Its record is then stored before any version names it.
             self._policies.rules(self._current.attribute)
             self._current = None
 
-    async def _start_next(self, commit: Commit) -> None:
+    async def _start_next(self, turn: Turn, commit: Commit) -> None:
         if (attribute := await labels.next_audited_attribute(self._board, self._attribute)) is None:
             self._finish(commit)
             return
         self._attribute = attribute
         self._unvisited.discard(attribute)
         scratch = Scratch(self._board, self._policies, self._weights)
+        scratch.set_aside = turn.set_aside
         self._current = await Certification.start(self._board, scratch, attribute)
 
     def _finish(self, commit: Commit) -> None:

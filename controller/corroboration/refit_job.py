@@ -109,7 +109,8 @@ class RefitJob:
             await pause_if_due()
             if (topic := self._cache.get(id)) is not None and topic.attribute:
                 await self._cache.apply_policy(id, topic, at)
-                self._updater.recount(id, topic, at)
+                with Blame("topic", id):
+                    self._updater.recount(id, topic, at)
 
     async def _rerank(self, after: str, at: LogPoint) -> None:
         ids = await self._load_batch(after)

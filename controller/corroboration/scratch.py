@@ -1,7 +1,8 @@
 """Reads stored topics as the controller holds them, to weigh them without committing anything."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 
+from blackboard.model.set_aside import BoardPart
 from controller.corroboration.core.background import BackgroundWork
 from controller.corroboration.core.policies import Policies
 from controller.corroboration.core.topic import LogPoint, TopicState
@@ -23,6 +24,8 @@ class Scratch:
         self._board = board
         self.weights = weights
         self.policies = policies
+        self.set_aside: Collection[BoardPart] = ()
+        """These topics are left out."""
         self._updater = TopicUpdater(weights, policies, BackgroundWork())
         self._cache = TopicCache(board, self._updater, 0)
 
@@ -35,6 +38,7 @@ class Scratch:
         for start in range(0, len(ids), BATCH_SIZE):
             batch = ids[start : start + BATCH_SIZE]
             self._cache = TopicCache(self._board, self._updater, 0)
+            self._cache.set_aside = self.set_aside
             await self._cache.load(batch)
             for id in batch:
                 await pause_if_due()

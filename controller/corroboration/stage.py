@@ -94,7 +94,7 @@ class Corroboration:
                 await self._set_fit_job.step(turn, at)
         if self._work.reweighing is not None and not self._work.certifying:
             await self._reweigh(self._work.reweighing, at)
-        await self._certify_job.step(turn.now, commit)
+        await self._certify_job.step(turn, commit)
         if self._work.listing is not None:
             await self._list_stored(self._work.listing)
         await self._premises.follow(at)

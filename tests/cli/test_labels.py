@@ -9,7 +9,7 @@ async def test_a_bad_label_file_is_refused_by_line(shell, board):
     label = ("label", "-", "--attribute", "cause")
     unknown = shell.error(*label, input="subject;value\ns0;dns\n\ns7;dns\n")
     assert 'line 4: Nobody has observed "cause" of "s7"' in unknown
-    twice = shell.error(*label, input="subject,value\ns0,dns\ns1,dns\ns0,disk\n")
+    twice = shell.error(*label, input="subject,value,attribute\ns0,dns,\ns1,dns,\ns0,disk,Cause\n")
     assert "line 4" in twice
     assert "the first is on line 2. Nothing was labelled." in twice
     assert await events_of(board, "label.*") == []

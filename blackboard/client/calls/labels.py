@@ -51,8 +51,9 @@ def naming_rows(batch: Mapping[int, RightValue], name: str) -> Iterator[None]:
     except InvalidInput as error:
         if "problem" not in error.details:
             raise
-        index = list(batch)[error.details["index"]]
-        raise row_error(name, index, error.details["problem"]) from None
+        details, positions = error.details, list(batch)
+        other = {"other": positions[details["other"]]} if "other" in details else {}
+        raise row_error(name, positions[details["index"]], details["problem"], **other) from None
 
 
 class LabelCalls(Calls):

@@ -85,8 +85,8 @@ def leader(topic: TopicState, weights: Weights) -> Leader | None:
 
 
 def audit_of(topic: TopicState, weights: Weights) -> Audit | None:
-    """None until the topic has a label or a ruling."""
-    if (right := right_finding(topic)) is None:
+    """None unless the topic was drawn, and has a label or a ruling."""
+    if not topic.overrides.is_audit or (right := right_finding(topic)) is None:
         return None
     best = leader(topic, weights)
     return Audit(None, False) if best is None else Audit(best.confidence, best.key == right)
