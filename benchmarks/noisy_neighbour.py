@@ -47,8 +47,8 @@ async def marks(board, connect):
 
 
 async def large_values(board, connect):
-    """requests of 15 MB"""
-    for n in range(3):
+    """30 MB of values, in requests of 4 MB"""
+    for n in range(2):
         await board.observe_many(rows(1000, 1000 * n, value="Größe 12 " * 1350))
 
 

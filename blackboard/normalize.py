@@ -6,7 +6,6 @@ since merging two people loses one of them.
 
 import ipaddress
 import re
-import unicodedata
 from contextlib import suppress
 from email.utils import getaddresses
 from functools import cache
@@ -16,7 +15,7 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 import idna
 
 from blackboard.model.errors import InvalidInput
-from blackboard.model.values import fold_text
+from blackboard.model.values import fold_text, normalize_unicode
 
 __all__ = ["address", "domain", "email", "url"]
 
@@ -60,7 +59,7 @@ def email(text: str, *, drop_tag: bool = False) -> str:
         raise _invalid(text, "one email address", "ann@example.com")
     if drop_tag and not local.startswith('"'):
         local = local.partition("+")[0] or local
-    return f"{unicodedata.normalize('NFC', local.lower())}@{host}"
+    return f"{normalize_unicode('NFC', local.lower())}@{host}"
 
 
 def domain(text: str, *, registrable: bool = False) -> str:

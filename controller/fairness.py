@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import Any
 
 SLICE = 0.008
 """How long work may hold the event loop."""
@@ -12,12 +13,13 @@ _PAUSE = 0.002
 class _Slices:
     def __init__(self) -> None:
         self._started: float | None = None
+        self._task: asyncio.Task[Any] | None = None
         self._next_start = 0.0
 
     async def pause_if_due(self) -> None:
-        """Once work has held the loop for a slice, it waits behind all that has paused before."""
+        """Once a task has held the loop for a slice, it waits behind all that has paused before."""
         now = time.monotonic()
-        if self._started is None:
+        if self._started is None or self._task is not asyncio.current_task():
             self._start(now)
         elif now - self._started >= SLICE:
             start = max(now + _PAUSE, self._next_start)
@@ -26,11 +28,11 @@ class _Slices:
             self._start(time.monotonic())
 
     def _start(self, now: float) -> None:
-        self._started = now
+        self._started, self._task = now, asyncio.current_task()
         asyncio.get_running_loop().call_soon(self._end)
 
     def _end(self) -> None:
-        self._started = None
+        self._started = self._task = None
 
 
 pause_if_due = _Slices().pause_if_due

@@ -6,10 +6,11 @@ Errors are `ValueError`s whose message completes a sentence about the input: '"h
 import json
 import math
 import re
-import unicodedata
 from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
+
+from blackboard.model.values import normalize_unicode
 
 _NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,3})?"
 _UNITS = {
@@ -29,7 +30,7 @@ _BOOLEANS |= dict.fromkeys(["false", "f", "no", "n", "0", "falsch", "faux", "fal
 
 
 def _normalize(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().lower()
+    return normalize_unicode("NFKC", text).strip().lower()
 
 
 def parse_fraction(text: str) -> float:

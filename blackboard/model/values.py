@@ -7,7 +7,7 @@ from binascii import b2a_base64
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 SUBJECT_ID_CHARS = 16
 TOPIC_ID_CHARS = 24
@@ -45,17 +45,17 @@ def fold_text(text: str) -> str:
     """Normalizes the text's Unicode form, case and spacing."""
     if not text.isascii():
         text = _SUPER_OR_SUBSCRIPT.sub(_prefix_script, text)
-        text = _normalize(_normalize(text).casefold())
+        text = normalize_unicode("NFKC", normalize_unicode("NFKC", text).casefold())
     return " ".join(text.lower().split())
 
 
-def _normalize(text: str) -> str:
-    """NFKC. It takes quadratic time on a run of combining marks, so a long run is cut up."""
+def normalize_unicode(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Normalizing takes quadratic time on a run of combining marks, so a long run is cut up."""
     cuts = [0]
     for run in _MARKS_OR_SYMBOLS.finditer(text) if len(text) > _MAX_MARKS else ():
         cuts += range(run.start() + _MAX_MARKS, run.end(), _MAX_MARKS)
     pieces = pairwise([*cuts, len(text)])
-    return "".join(unicodedata.normalize("NFKC", text[start:end]) for start, end in pieces)
+    return "".join(unicodedata.normalize(form, text[start:end]) for start, end in pieces)
 
 
 def _prefix_script(match: re.Match[str]) -> str:

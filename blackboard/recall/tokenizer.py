@@ -1,11 +1,12 @@
 """Splits text into tokens, and tokens into the terms that are searched."""
 
 import re
-import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
 import snowballstemmer
+
+from blackboard.model.values import normalize_unicode
 
 _SYLLABIC = "\u3005\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 """Han and Hangul, in which one character can be a word."""
@@ -112,8 +113,8 @@ def _code_terms(name: str, known: set[str]) -> list[str]:
 def _token(raw: str) -> TextToken:
     plain = raw.casefold()
     if not plain.isascii():
-        bare = _ACCENT.sub("", unicodedata.normalize("NFKD", raw))
-        plain = unicodedata.normalize("NFC", bare).casefold().translate(_ARABIC_VARIANTS)
+        bare = _ACCENT.sub("", normalize_unicode("NFKD", raw))
+        plain = normalize_unicode("NFC", bare).casefold().translate(_ARABIC_VARIANTS)
     if len(raw) == 1 and not raw.isalnum():
         return TextToken(raw, "", (), False, False)
     parts = _PART.findall(_CLITIC.sub("", plain))

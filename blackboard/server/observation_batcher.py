@@ -27,7 +27,7 @@ from namespaces.stores.observations import (
 )
 from namespaces.stores.writes import WriteHeader
 
-_MAX_BATCH_ROWS = 1000
+_MAX_BATCH_ROWS = 500
 _SLOWED_INTERVAL = 0.02
 _FULL_TOPIC_TIMEOUT = 0.8
 
@@ -232,7 +232,7 @@ class ObservationBatcher:
 def _take_batch(queue: deque[_PendingWrite]) -> list[_PendingWrite]:
     batch: list[_PendingWrite] = []
     rows = size = 0
-    while queue and rows < _MAX_BATCH_ROWS and size < 4 * PAGE_BYTES:
+    while queue and rows < _MAX_BATCH_ROWS and size < PAGE_BYTES:
         batch.append(write := queue.popleft())
         rows += len(write.rows)
         size += sum([len(row.record) for row in write.rows])

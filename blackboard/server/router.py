@@ -1,8 +1,9 @@
 """Routes a request to its handler, for every transport."""
 
 import logging
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Generator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from blackboard.model.errors import BlackboardError, InternalError, UnknownOperation
 from blackboard.model.operations.base import Request, Write
@@ -11,7 +12,18 @@ from blackboard.server.metrics import Metrics
 from blackboard.server.run_guard import guarded
 
 logger = logging.getLogger("blackboard.gateway")
+T = TypeVar("T")
 H = TypeVar("H", bound=Callable[..., Awaitable[Any]])
+
+
+@dataclass(frozen=True, slots=True)
+class InOrder(Generic[T]):
+    """A result whose start may pause, and must end before the connection's next request starts."""
+
+    start: Awaitable[Awaitable[T]]
+
+    def __await__(self) -> Generator[Any, None, T]:
+        return (yield from (yield from self.start.__await__()).__await__())
 
 
 class Router:
@@ -39,7 +51,9 @@ class Router:
 
         return add
 
-    def begin(self, call: Call, method: str, params: Any) -> tuple[Request[Any], Awaitable[Any]]:
+    async def begin(
+        self, call: Call, method: str, params: Any
+    ) -> tuple[Request[Any], Awaitable[Any]]:
         """Checks a request and calls its handler. Await the second part for the result."""
         if (request_type := self.requests.get(method)) is None:
             raise UnknownOperation(
@@ -52,7 +66,8 @@ class Router:
             call.services.rate_limiter.spend(call.caller.token.id, request.writes())
         if method in self._names_a_run:
             return request, guarded(self._handlers[method], call, request)
-        return request, self._handlers[method](call, request)
+        result = self._handlers[method](call, request)
+        return request, await result.start if isinstance(result, InOrder) else result
 
 
 def as_client_error(error: Exception, method: str, metrics: Metrics) -> BlackboardError:

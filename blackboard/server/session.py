@@ -145,7 +145,6 @@ class _Session:
 
     async def run(self) -> None:
         while (text := await self._socket.receive()) is not None:
-            await pause_if_due()
             await self._accept(text)
             while self._queued_bytes >= self._call.limits.queued_bytes:
                 self._freed.clear()
@@ -163,6 +162,7 @@ class _Session:
             return await self._socket.send(wire.failure(None, invalid, wire.INVALID_REQUEST))
         parts: list[_InFlight | bytes] = []
         for message in content if is_batch else [content]:
+            await pause_if_due()
             if not _is_request(message):
                 invalid = InvalidInput('A request is an object with "jsonrpc": "2.0" and a method.')
                 parts.append(wire.failure(None, invalid, wire.INVALID_REQUEST))
@@ -174,7 +174,7 @@ class _Session:
                     # Awaited here, so that a subscription exists before the next request is read.
                     parts.append(await self._handle_subscription(id, method, params))
                 else:
-                    parts.append(_InFlight(id, *ROUTER.begin(self._call, method, params)))
+                    parts.append(_InFlight(id, *await ROUTER.begin(self._call, method, params)))
             except Exception as error:
                 parts.append(self._encode_error(id, error, method))
         if not any(isinstance(part, _InFlight) for part in parts):

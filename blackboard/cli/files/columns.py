@@ -1,13 +1,13 @@
 """Maps a table's columns, or a JSON object's keys, to the fields of an observation."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
 from blackboard.model.errors import InvalidInput
+from blackboard.model.values import normalize_unicode
 
 FIELDS = (
     *("source", "subject", "attribute", "value", "confidence", "note", "evidence"),
@@ -39,7 +39,7 @@ def is_empty(row: RawRow) -> bool:
 
 
 def _key(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading).casefold())
+    return re.sub(r"[\W_]+", "", normalize_unicode("NFKC", heading).casefold())
 
 
 class Columns:

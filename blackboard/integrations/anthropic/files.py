@@ -1,7 +1,6 @@
 """Files under /memories as memories, keyed by path. A directory exists while it has a file."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from blackboard import Board, InvalidInput, Memory, NotFound, VersionMismatch, WrongState
+from blackboard.model.values import normalize_unicode
 
 ROOT = "/memories"
 
@@ -25,7 +25,7 @@ def normalize_path(path: str) -> str:
     """Rejects paths outside the root. No disk is touched, but an export may be unpacked to one."""
     parts = [part for part in path.split("/") if part not in ("", ".")]
     decoded = path
-    while (unescaped := unicodedata.normalize("NFKC", unquote(decoded))) != decoded:
+    while (unescaped := normalize_unicode("NFKC", unquote(decoded))) != decoded:
         decoded = unescaped
     if (
         not path.startswith("/")

@@ -17,8 +17,9 @@ from blackboard.model.values import digest
 from blackboard.server.context import Call, parse_id
 from blackboard.server.handlers.premises import require_known
 from blackboard.server.observation_batcher import SchemaRule, ToResult
-from blackboard.server.router import Router
+from blackboard.server.router import InOrder, Router
 from blackboard.server.topic_filter import TopicFilter
+from controller.fairness import pause_if_due
 from namespaces.stores import log, observations
 from namespaces.stores.observations import PreparedObservation, StoredObservation, UnverifiedPremise
 from namespaces.stores.writes import WriteHeader, body_digest, idempotency_key
@@ -126,10 +127,14 @@ def observe(call: Call, request: ops.Observe) -> Awaitable[Observation]:
 
 @router.handles(ops.ObserveMany)
 def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observation]]:
-    rows = [
-        prepare(call, request, new, f"observations[{i}].")
-        for i, new in enumerate(request.observations)
-    ]
+    return InOrder(_start_many(call, request))
+
+
+async def _start_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observation]]:
+    rows = []
+    for index, new in enumerate(request.observations):
+        await pause_if_due()
+        rows.append(prepare(call, request, new, f"observations[{index}]."))
     for row, new in zip(rows, request.observations, strict=True):
         if new.idempotency_key is not None:
             row.options["key"] = idempotency_key(call.rights.name, new.idempotency_key)
@@ -140,10 +145,15 @@ def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observa
 
 @router.handles(ops.ImportObservations)
 def import_observations(call: Call, request: ops.ImportObservations) -> Awaitable[ops.Imported]:
+    return InOrder(_start_import(call, request))
+
+
+async def _start_import(call: Call, request: ops.ImportObservations) -> Awaitable[ops.Imported]:
+    file, rows = digest(request.file.encode(), 8), []
     for index, row in enumerate(request.rows):
+        await pause_if_due()
         row.reject_credentials(f"rows[{index}].")
-    file = digest(request.file.encode(), 8)
-    rows = [_prepare_import(row, file) for row in request.rows]
+        rows.append(_prepare_import(row, file))
     return submit(
         call,
         request,

@@ -90,7 +90,7 @@ async def _call_operation(call: Call, request: Request, name: str) -> Response:
     key = request.headers.get("idempotency-key")
     if key and isinstance(params, dict) and operation and issubclass(operation.request, Write):
         params.setdefault("idempotency_key", key)
-    parsed, pending = ROUTER.begin(call, name, params)
+    parsed, pending = await ROUTER.begin(call, name, params)
     if parsed.operation.waits:
         pending = _wait_while_connected(call, request, pending)
     return Response(parsed.operation.result.dump_json(await pending), 200, _HEADERS, _JSON)
