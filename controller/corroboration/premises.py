@@ -8,6 +8,7 @@ from blackboard.model.topics.premises import topic_of
 from controller.corroboration.core.topic import LogPoint
 from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.topic_cache import TopicCache
+from controller.fairness import pause_if_due
 from namespaces.board_store import BoardStore
 from namespaces.stores import premises
 from namespaces.stores.commits import Commit
@@ -16,6 +17,8 @@ from namespaces.stores.observations import StoredObservation
 FOLLOWING = "weighing what rests on a changed premise"
 
 _TOPICS_PER_TURN = 200
+_BACKLOG_TOPICS_PER_TURN = 40
+"""Once a change has outlasted its own turn, short turns let other topics go on between them."""
 _ROUND_COST = 4
 """A round trip to Redis costs about as much as weighing this many topics."""
 
@@ -54,7 +57,7 @@ class PremiseFollower:
 
     async def begin_turn(self, ids: Collection[str], added: Iterable[StoredObservation]) -> None:
         """`ids` are the topics that the turn's entries change."""
-        self._budget = _TOPICS_PER_TURN
+        self._budget = _BACKLOG_TOPICS_PER_TURN if self._queue else _TOPICS_PER_TURN
         if needed := {topic_of(premise) for stored in added for premise in stored.given}:
             self._is_used = True
             await self._cache.load(needed)
@@ -99,6 +102,7 @@ class PremiseFollower:
                 self._queue[id] = _Change(dependants[-1], change.cause)
         await cache.load(changed | causes.keys())
         for id, cause in causes.items():
+            await pause_if_due()
             if (topic := cache.get(id)) is not None and topic.attribute:
                 await cache.apply_policy(id, topic, at)
                 given = {p for vote in topic.votes for p in vote.given if topic_of(p) in changed}

@@ -164,7 +164,8 @@ async def test_an_attribute_lists_its_topics_also_those_from_before_the_index(ga
 @asynccontextmanager
 async def board_of_premises(gateway, monkeypatch, topic_count, **policy):
     """Each topic has one vote for "yes", so that it can be a premise. Turns do very little."""
-    monkeypatch.setattr("controller.corroboration.premises._TOPICS_PER_TURN", 3)
+    for limit in ("_TOPICS_PER_TURN", "_BACKLOG_TOPICS_PER_TURN"):
+        monkeypatch.setattr(f"controller.corroboration.premises.{limit}", 3)
     async with (
         open_redis(gateway.redis_url) as client,
         gateway.connect(secrets.token_hex(6)) as board,
