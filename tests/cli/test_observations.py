@@ -58,3 +58,10 @@ async def test_client_commands_work_beside_a_users_own_controller_module(shell, 
         (tmp_path / f"{name}.py").write_text("raise RuntimeError('the user’s own')")
     shell("import", "-", input="source,subject,value\na,s,v\n", cwd=tmp_path)
     assert len(shell.json("observations", cwd=tmp_path)) == 1
+
+
+async def test_the_id_that_topic_prints_is_a_premise(shell, board):
+    await board.make_ruling("checkout", "cause", "dns", reason="r")
+    id = shell("topic", "checkout", "cause").split()[-1]
+    shell("observe", "checkout", "fix", "fail over", "--given", id)
+    assert "fail over" in shell("dependants", id)

@@ -117,6 +117,18 @@ async def test_lists_objects_questions_and_abstentions_reach_the_board(on_http, 
     assert (await board.topic("d", "due")).question == "When?"
 
 
+async def test_a_model_can_rest_what_it_writes_on_a_finding(on_http, board):
+    await board.make_ruling(**TOPIC, value="dns", reason="r")
+    async with on_http("a") as tools:
+        given = [(await tools("topic", **TOPIC))["findings"][0]["id"]]
+        await tools("observe", subject="d", attribute="fix", value="fail over", given=given)
+        await tools("observe_set", subject="d", attribute="hosts", items=["ns1"], given=given)
+        await tools("observe_fields", subject="d", attribute="plan", fields={"a": 1}, given=given)
+        await tools("remember", text="Resolvers are fragile", given=given)
+    assert len([each async for each in board.dependants(given[0])]) == 3
+    assert [memory.given async for memory in board.memories()] == [given]
+
+
 async def test_values_arrive_exactly(on_http, board):
     values = ["123", "null", '{"a": 1}', 2**64, 0.1 + 0.2, [], {}, "", None, False, "a\0😀"]
     async with on_http("a") as tools:
