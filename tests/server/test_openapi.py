@@ -17,6 +17,8 @@ def before_call(context, case, kwargs):
     name = case.operation.path.rpartition("/")[2]
     if name == "recall" and isinstance(case.body, dict) and case.body.get("mode") == "vector":
         case.body["mode"] = "auto"  # This server has no model, and says so with a setup_error.
+    if name == "add_webhook" and isinstance(case.body, dict) and "url" in case.body:
+        case.body["url"] = "not a URL"  # The server must post to no address that was made up.
     if isinstance(case.body, dict) and name in WAITS:
         case.body[WAITS[name]] = 0.01
     elif name in WAITS and not isinstance(case.body, (list, str, int, float)):

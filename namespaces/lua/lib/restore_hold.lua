@@ -91,7 +91,7 @@ end
 local function finish_holding()
   -- Only those are ready that the runs copied last have woken.
   repeat until hold_page.ready('0') == '0'
-  local held = {}
+  local held = { webhooks = hold_webhooks() }
   for _, kind in ipairs({ 'runs', 'tasks', 'schedules', 'events' }) do
     held[kind] = tonumber(redis.call('HGET', K.journal, kind)) or 0
   end
