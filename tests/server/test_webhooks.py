@@ -1,10 +1,13 @@
 import secrets
 
+import anyio
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from blackboard import Forbidden, InvalidInput, LimitExceeded, NotFound
-from blackboard.model.settings import RedisSettings, RetentionSettings
+from blackboard.model.scopes import background
+from blackboard.model.settings import RedisSettings, RetentionSettings, WebhookSettings
+from controller.webhooks.delivery import _Sender
 from namespaces.board_store import BoardStore
 from namespaces.redis.client import open_redis
 from namespaces.retention import sweep_if_due
@@ -44,6 +47,19 @@ async def test_events_arrive_in_order_and_the_standard_library_verifies_them(boa
         assert (post.path, body["type"], body["board"]) == ("/in?key=1", ADDED, board.name)
     with pytest.raises(WebhookVerificationError):
         Webhook(hook.secret).verify(post.body.replace(b"down", b"fine"), post.headers)
+
+
+async def test_of_several_processes_one_sends_at_a_time(server, board, receiver):
+    hook = await board.add_webhook(receiver.url, ADDED)
+    async with open_redis(server.redis_url, RedisSettings()) as redis, background() as tasks:
+        for _ in range(3):
+            rival = _Sender(BoardStore(redis, board.name), hook.id, WebhookSettings())
+            tasks.start_soon(rival.run, anyio.CancelScope())
+        subjects = [f"s{number}" for number in range(40)]
+        for subject in subjects:
+            await board.observe(subject, "status", 1)
+        await webhook_when(board, lambda each: each.delivered == 40)
+    assert receiver.subjects == subjects
 
 
 async def test_an_approval_is_told_in_a_line(board, team, receiver):
