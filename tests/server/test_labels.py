@@ -103,6 +103,7 @@ async def test_one_bad_row_in_any_batch_stores_no_label(board, monkeypatch):
     await board.set_policy("cause", choices=["right", "wrong"])
     for bad, message in [
         (truths([9])[0], 'Nobody has observed "cause" of "s9"'),
+        ({"subject": "cafe\u0301/1", "value": "right"}, "Unicode NFD"),
         (truths([0], "wrong")[0], "two values"),
         (truths([4], "rihgt")[0], "not among the policy's choices"),
         (truths([4], " ")[0], "must not be empty"),

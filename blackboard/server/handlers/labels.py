@@ -1,5 +1,6 @@
 """Handles labels."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from pydantic_core import to_json
@@ -97,16 +98,18 @@ async def _label(call: Call, request: AddLabel | AddLabels) -> list[Label]:
     return [findings.label_of(current[id], id in audited) for id in positions if id in current]
 
 
+def _unknown(row: RightValue) -> str:
+    advice = "Check the subject and the attribute."
+    if not unicodedata.is_normalized("NFC", row.subject):
+        advice = "Its accents are separate characters (Unicode NFD), and an id must match exactly."
+    return f'Nobody has observed "{row.attribute:.80}" of "{row.subject:.80}". {advice}'
+
+
 def _raise_first(
     problems: Mapping[str, str | None], positions: Mapping[str, int], rows: Sequence[RightValue]
 ) -> None:
     for id, at in positions.items():
-        row = rows[at]
-        unknown = (
-            f'Nobody has observed "{row.attribute:.80}" of "{row.subject:.80}". '
-            "Check the subject and the attribute."
-        )
-        if problem := problems.get(id, unknown):
+        if problem := problems[id] if id in problems else _unknown(rows[at]):
             raise row_error("labels", at, problem)
 
 
