@@ -7,7 +7,11 @@ from random import Random
 import pytest
 
 from blackboard import Agent, Forbidden, InvalidInput, NotFound, TopicName
+from blackboard.model.operations.observations import Observe
+from namespaces.board_store import BoardStore
+from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
+from namespaces.stores import observations
 from tests.topics import events_of, findings_summary, import_rows, listed
 
 
@@ -165,6 +169,36 @@ async def test_a_label_follows_spellings_and_returns_with_its_name(board):
     assert (await board.topic("big_shop", "cause")).label is None
     assert (await board.topic("s/1", "cause")).label.value == "cert"
     assert [topic.subject for topic in await board.audit("CAUSE", 5)] == ["Big Shop"]
+
+
+async def test_spellings_that_a_release_stored_apart_stay_apart_until_joined(board, team, server):
+    async with open_redis(server.redis_url) as client:
+        store = BoardStore(client, board.name)
+        for source, subject, attribute in ("a", "Big Shop", "Cause"), ("b", "big shop", "cause"):
+            statement = Observe.of(subject=subject, attribute=attribute, value=source)
+            row = observations.prepare(statement, source, source)
+            await observations.add(store, [({"source": source, "max_bytes": 10**9}, [row])], 10)
+        await store.read("DEL", "names")  # As the release left a board.
+    await team["c"].observe("Big Shop", "Cause", "a")
+    await team["d"].observe("big shop", "cause", "b")
+    assert await findings_summary(board, "Big Shop", "Cause") == [("a", "promoted", 2)]
+    assert await findings_summary(board, "big shop", "cause") == [("b", "promoted", 2)]
+    assert (await team["e"].observe("BIG_SHOP", "owner", "ann")).subject == "Big Shop"
+    assert (await board.topic("big shop", "cause")).similar_topics[0].subject == "Big Shop"
+    await board.alias(subject="big shop", into="Big Shop")
+    await board.alias(attribute="cause", into="Cause")
+    assert (await board.topic("big shop", "cause")).contested
+
+
+async def test_aliases_and_spellings_are_exported_and_restored(board, tmp_path):
+    await import_rows(board, [("a", "Big Shop", "dns"), ("b", "s/1", "dns")])
+    await board.alias(subject="s/1", into="big shop")
+    await board.export(tmp_path / "board.sqlite")
+    await board.unalias(subject="s/1")
+    await board.restore(tmp_path / "board.sqlite", replace=True)
+    assert await findings_summary(board, "s/1") == [("dns", "promoted", 2)]
+    await board.unalias(subject="s/1")
+    assert await findings_summary(board, "BIG SHOP") == [("dns", "candidate", 1)]
 
 
 async def test_a_private_spelling_is_not_shown_to_others(board, team):

@@ -15,7 +15,7 @@ from controller.loop import new_lease
 from namespaces.board_store import BoardStore
 from namespaces.embedded import embedded_redis
 from namespaces.redis.client import open_redis
-from namespaces.stores import commits, findings, leases, policies, topics
+from namespaces.stores import aliases, commits, findings, leases, names, policies, topics
 from namespaces.stores.commits import Commit
 from tests.daemons import Daemon
 from tests.topics import import_rows
@@ -244,3 +244,37 @@ async def test_no_finding_is_promoted_on_fallen_premises_alone(gateway, seed, mo
                     suspended += len(support) - len(counted)
                     resting += sum(bool(o.given) for o in counted)
     assert suspended and resting
+
+
+@pytest.mark.parametrize("seed", [0, 1, 4])
+async def test_an_alias_and_its_removal_survive_restarts_and_lag(gateway, seed):
+    random = Random(seed)
+    rows = [
+        (f"s{random.randrange(6)}", random.choice("xy"), random.randrange(3)) for _ in range(40)
+    ]
+
+    async def counts(store, subject):
+        (topic,) = (await topics.load(store, [topic_id(subject, "cause")]))[0].values()
+        return len(topic.votes), sorted((row.key, row.voices) for row in topic.version.rows)
+
+    async with open_redis(gateway.redis_url) as client, gateway.connect(f"alias-{seed}") as board:
+        store, lease = BoardStore(client, board.name), new_lease()._replace(seconds=120)
+        await policies.set_policy(
+            store, HEADER, "cause", Policy(attribute="cause", **POLICIES[seed])
+        )
+        await leases.take(store, lease)
+        # What the same rows give under one name, and under two that are never joined.
+        await import_rows(board, [(source, "both", value) for source, _, value in rows])
+        await import_rows(board, [(source, f"only {name}", value) for source, name, value in rows])
+        await import_rows(board, rows[:15])
+        await run_stage(store, lease, None)
+        await import_rows(board, rows[15:30])
+        assert await aliases.add(store, HEADER, await names.lookup(store), "subject", "x", "y")
+        await import_rows(board, rows[30:])
+        await run_stage(store, lease, random)
+        assert await counts(store, "y") == await counts(store, "both")
+        assert await counts(store, "x") == (0, [])
+        assert await aliases.remove(store, HEADER, await names.lookup(store), "subject", "x")
+        await run_stage(store, lease, random)
+        for name in "xy":
+            assert await counts(store, name) == await counts(store, f"only {name}")

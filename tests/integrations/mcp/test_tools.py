@@ -310,3 +310,11 @@ async def test_claims_know_paths_and_their_owners(on_http):
         assert "reopen" in await a.error("update_claim", **mine, action="release")
         await a("update_claim", **mine, action="reopen")
         assert (await b("claim", keys=["src/auth", "README.md"], all=True))["key"] == "src/auth"
+
+
+async def test_observe_names_the_topics_that_look_alike(board, team, on_http):
+    await team["a"].observe("Checkout service", "root cause", "dns")
+    await board.settle()
+    async with on_http("model") as call:
+        answer = await call("observe", subject="checkout-svc", attribute="Root_Cause", value="dns")
+    assert answer["similar_topics"] == [{"subject": "Checkout service", "attribute": "root cause"}]
