@@ -13,7 +13,7 @@ Mode = Literal["auto", "text", "vector", "graph"]
 
 _PREFIX = "mem-"
 FINDING_PREFIX = "finding-"
-"""A finding's hit has this prefix and `Finding.id` as its id. The index uses the topic's id."""
+"""It precedes the id of a finding or a topic: see `topics/cited.py`. The index uses the topic's."""
 
 
 class Relation(Frozen):

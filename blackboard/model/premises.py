@@ -24,7 +24,9 @@ def _to_id(finding: Any) -> Any:
         finding = finding.id
     id = finding.strip().removeprefix(FINDING_PREFIX) if isinstance(finding, str) else ""
     if len(id) == TOPIC_ID_CHARS:
-        raise field_error("names a topic. Read the topic, and pass the id of one of its findings")
+        raise field_error(
+            "names a topic, not one value. Read the topic, and pass one of its findings"
+        )
     if not _ID.fullmatch(id):
         raise field_error("is not a finding. Pass one of a topic's findings, or its id")
     return id

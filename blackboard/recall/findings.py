@@ -7,6 +7,7 @@ from typing import Any
 from blackboard.model.findings import Finding, Topic
 from blackboard.model.memories import FINDING_PREFIX, Hit, Rival
 from blackboard.model.rights import SHARED
+from blackboard.model.topics.cited import cited_id
 from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion
 from blackboard.recall.entry import IndexEntry
 
@@ -58,7 +59,7 @@ def entry_for_topic(id: str, topic: Topic, namespace: str = SHARED) -> IndexEntr
     )
 
 
-def hit_for_topic(topic: Topic, *, unconfirmed: bool = False) -> Hit | None:
+def hit_for_topic(id: str, topic: Topic, *, unconfirmed: bool = False) -> Hit | None:
     """None unless the topic is promoted or contested, or with `unconfirmed` has a lead."""
     is_lead = not (topic.promoted or topic.contested)
     has_candidate = any(finding.status == "candidate" for finding in topic.findings)
@@ -78,7 +79,7 @@ def hit_for_topic(topic: Topic, *, unconfirmed: bool = False) -> Hit | None:
         text += "\nThis is unconfirmed: it has not been promoted."
     support = [o.id for finding in leading for o in finding.observations if not o.refutes]
     return Hit(
-        id=FINDING_PREFIX + leading[0].id,
+        id=cited_id(id, topic),
         text=text,
         title=topic.subject,
         score=0,

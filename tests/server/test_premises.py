@@ -196,6 +196,7 @@ async def test_an_id_names_one_value_across_a_ruling(board, team, chain):
         return next(h for h in await board.recall("checkout cause") if h.attribute == "cause")
 
     first = await hit()
+    assert first.id in (await board.context(2000)).citations
     await board.feedback(first.id, helpful=True)
     await overturn(board)
     ids = {finding.value: finding.id for finding in (await board.topic(*CAUSE)).findings}

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from blackboard.model.findings import Finding, Topic
 from blackboard.model.memories import FINDING_PREFIX, Memory
+from blackboard.model.topics.cited import cited_id
 
 HEADINGS = (
     "Conflicts", "Promoted findings", "Leads", "Ruled out", "Withdrawn", "Hidden from you",
@@ -125,7 +126,7 @@ def topic_entry(topic_id: str, topic: Topic, detail: Detail) -> Entry:
         is_rival = topic.contested and finding.status in ("promoted", "candidate")
         label = (_CONFLICTS, "CONTESTED") if is_rival else _BY_STATUS[finding.status]
         by_label.setdefault(label, []).append(finding)
-    id, lines, shown = FINDING_PREFIX + topic_id, [], list[Finding]()
+    id, lines, shown = cited_id(topic_id, topic), [], list[Finding]()
     for (heading, status), findings in by_label.items():
         listed = sorted(findings[: detail.findings], key=_rank)
         values = [_finding(each, detail, is_contested=topic.contested) for each in listed]

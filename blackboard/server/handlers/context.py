@@ -14,20 +14,26 @@ from blackboard.model.operations.shown import sides_shown
 from blackboard.model.parts import source_name
 from blackboard.model.patterns import matches
 from blackboard.model.token_counts import estimate_tokens
+from blackboard.model.topics.cited import cited_id_in
 from blackboard.model.topics.muting import hide_muted
-from blackboard.model.values import VALUE_KEY_CHARS, fold_text, value_key
+from blackboard.model.values import TOPIC_ID_CHARS, VALUE_KEY_CHARS, fold_text, value_key
 from blackboard.server.context import Call
 from blackboard.server.context_scope import Scope, find_scope
 from blackboard.server.handlers.findings import read_topics
 from blackboard.server.handlers.shown import record_shown
 from blackboard.server.router import Router
-from namespaces.stores import memories, names, premises
+from namespaces.stores import memories, names, premises, topics
 from namespaces.stores.shown import ShownKey
 
 router = Router()
 
 _MAX_TOKENS = 200_000
 _MAX_LISTED = 1000
+_MAX_CITED = 100
+"""Of the topics that are left out, this many are read for their finding's id."""
+_SCOPE_ID_CHARS = len(FINDING_PREFIX) + TOPIC_ID_CHARS
+_END_OF_LOG = 16**12 - 2
+"""A read at a position leaves out the votes."""
 _MIN_ENTRY_TOKENS = 10
 _USUAL_ENTRY_TOKENS = 50
 _MIN_PAGE, _MAX_PAGE = 10, 50
@@ -56,8 +62,9 @@ async def read_context(call: Call, request: ReadContext) -> BoardContext:
         source = source_name(call.rights.name, request.speaking_as)
         await record_shown(call, source, _shown_keys(entries, source))
     citations, left_out = [entry.id for entry in entries], total - len(entries)
-    accounted = gone.union(citations)
+    accounted = gone.union(id[:_SCOPE_ID_CHARS] for id in citations)
     missing = [id for id in scope.ids if id not in accounted][:_MAX_LISTED]
+    missing[:_MAX_CITED] = await _as_cited(call, missing[:_MAX_CITED])
     if left_out > len(missing):
         missing.append(f"and {left_out - len(missing):,} more")
     return BoardContext(
@@ -68,6 +75,13 @@ async def read_context(call: Call, request: ReadContext) -> BoardContext:
         left_out=left_out,
         cursor=str(scope.cursor),
     )
+
+
+async def _as_cited(call: Call, ids: Sequence[str]) -> list[str]:
+    topic_ids = [id.removeprefix(FINDING_PREFIX) for id in ids if id.startswith(FINDING_PREFIX)]
+    stored = (await topics.load(call.board, topic_ids, at=_END_OF_LOG))[0] if topic_ids else {}
+    cited = {FINDING_PREFIX + id: cited_id_in(id, topic.version) for id, topic in stored.items()}
+    return [cited.get(id, id) for id in ids]
 
 
 async def _load(
@@ -108,7 +122,7 @@ def _covers(pattern: str, attribute: str) -> bool:
 def _shown_keys(entries: Sequence[Entry], source: str) -> Iterator[ShownKey]:
     """What the source itself says is no news to it."""
     for entry in entries:
-        topic = entry.id.removeprefix(FINDING_PREFIX)
+        topic = entry.id[:_SCOPE_ID_CHARS].removeprefix(FINDING_PREFIX)
         for finding in entry.findings:
             own = {each.refutes for each in finding.observations if each.source == source}
             for refutes in set(sides_shown(finding)) - own:

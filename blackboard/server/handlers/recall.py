@@ -62,7 +62,7 @@ async def current_hits(
     if topic_ids := [id for id in topic_ids if len(id) == TOPIC_ID_CHARS and id.isascii()]:
         topics = await findings.read(call.board, topic_ids, at, choose=rows_to_read)
         for id, topic in topics.items():
-            if hit := hit_for_topic(topic, unconfirmed=unconfirmed):
+            if hit := hit_for_topic(id, topic, unconfirmed=unconfirmed):
                 hits[FINDING_PREFIX + id] = hit
     return hits
 
