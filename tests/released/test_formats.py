@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from blackboard import connect
+from blackboard import Agent, connect
 from tests.daemons import Daemon
 from tests.released.sample_board import BOARD, CONFIG, cashier, read_all
 
@@ -77,3 +77,26 @@ async def test_a_released_board_reads_the_same_and_its_run_resumes(opened, relea
         await intern.observe("order/3", "cause", "dns", confidence=0.99)
         leader = (await intern.topic("order/3", "cause")).findings[0]
     assert (leader.value, leader.voices) == ("dns", 2)
+
+
+async def test_a_later_event_does_not_act_on_what_a_released_run_had_approved(opened):
+    cashier, sent = Agent("cashier", board=BOARD, **opened), []
+
+    @cashier.on("finding.promoted", attribute="parcel", run=lambda event: event.subject)
+    @cashier.on("observation.added", attribute="complaint", run=lambda event: event.subject)
+    async def refund(task):
+        await task.run.approval("refund?", {"amount": 40})
+        await task.run.action(f"reserve/{task.event.seq}", sent.append, was="reserve")
+
+    async with connect(BOARD, **opened) as board, cashier.running():
+        await board.decide("order/2", "refund?", approved=True)
+        await board.settle()
+        assert sent == []
+        await board.observe("order/2", "complaint", "lost again")
+        await board.settle()
+        assert sent == []
+        await board.decide("order/2", "refund?", approved=True)
+        await board.settle()
+        keys = [action.key async for action in board.actions("order/2")]
+    assert sent == keys[1:] != keys[:1]
+    assert len(sent) == 1

@@ -15,20 +15,24 @@ local function event_of(header)
   return task and string.match(task.seqs, '%d*$') .. '@' .. int(task.created) or ''
 end
 
--- An item without an `event` belongs to every event. A caller outside a task may replay any item.
-local function is_of_other_event(item, event)
-  return event ~= '' and item.event ~= nil and item.event ~= event
+-- A caller outside a task may replay any item. An item without an `event` belongs to the tasks
+-- that may have used it: those that were created by `run.shared_until`.
+local function is_of_other_event(run, item, event)
+  if event == '' then return false end
+  if item.event then return item.event ~= event end
+  local created = tonumber(string.match(event, '%d+$')) * 1000 -- A task's times are in ms.
+  return created > (tonumber(run.shared_until or '') or math.huge)
 end
 
 -- Returns the field of this event's item, and the item if it exists. The first event to store one
 -- has `field` itself. Once `finish` was called, an event without its own item replays that one.
 local function item_for_event(field, event)
   local first = load_item(field)
-  if not (first and is_of_other_event(first, event)) then return field, first end
+  if not first or first.event == event then return field, first end
+  local run = cjson.decode(redis.call('HGET', K.runs, string.sub(field, 1, 20)))
+  if not is_of_other_event(run, first, event) then return field, first end
   local own = load_item(field .. name_key(event))
-  if not own and cjson.decode(redis.call('HGET', K.runs, string.sub(field, 1, 20))).sealed then
-    return field, first
-  end
+  if not own and run.sealed then return field, first end
   return field .. name_key(event), own
 end
 

@@ -3,6 +3,7 @@
 --   sealed: `finish` was called, so the run only replays
 --   unready: 'forked' or 'deleted' while that is in progress
 --   waiters: the tasks that wait for the run to change; queue: those that wait to take it
+--   shared_until: for a run without a seed, when it was last saved with no events in its items
 --   owner, members, private: see run_access.lua and run_privacy.lua
 -- keys: runs run_order
 -- include: write run_items run_identity
@@ -13,6 +14,7 @@ local function find_run(key)
 end
 
 local function save_run(run)
+  if not run.seed then run.shared_until = run.shared_until or run.updated end
   run.updated = int(now())
   redis.call('HSET', K.runs, run.key, cjson.encode(run))
 end

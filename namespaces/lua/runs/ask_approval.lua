@@ -19,7 +19,7 @@ return as_holder(function(run, header, request)
   end
   for _, other in ipairs(fields_in_state(prefix, 'p', 'pending')) do
     local pending = other ~= field and load_item(other)
-    if pending and not is_of_other_event(pending, event) then
+    if pending and not is_of_other_event(run, pending, event) then
       close_approval(run, other, pending, 'withdrawn', header.source)
     end
   end

@@ -57,7 +57,7 @@ local function has_other_recipient(action, request)
 end
 
 local function is_for_other_event(run, action, request)
-  return not (request.is_shared or run.sealed) and is_of_other_event(action, request.event)
+  return not (request.is_shared or run.sealed) and is_of_other_event(run, action, request.event)
 end
 
 -- Raises if the stored action is other work than the request's. Returns a reply if its arguments
@@ -174,7 +174,11 @@ return as_holder(function(run, header, request)
   request.event, request.holder = event_of(header), name_key(request.lease or '')
   local action, field = find_action(run, request.name)
   local is_renamed = not action and request.was
-  if is_renamed then action, field = find_action(run, request.was) end
+  if is_renamed then
+    action, field = find_action(run, request.was)
+    -- The old name may have had no event in it. Another event's action is not this one.
+    if action and is_for_other_event(run, action, request) then action, field = nil, nil end
+  end
   local difference = action and compare(run, request, action)
   if difference then return difference end
   if action and is_renamed then
