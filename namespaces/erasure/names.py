@@ -20,7 +20,8 @@ async def erase_names(erasure: Erasure) -> None:
 
 
 def _names(erasure: Erasure, subject: Subject, alias: NameAlias) -> bool:
-    if erasure.tombstone.mentions and subject.is_in([alias.name, alias.into]):
+    is_in = subject.is_in if alias.kind == "subject" else subject.is_in_attribute
+    if erasure.tombstone.mentions and any(map(is_in, [alias.name, alias.into])):
         return True
     return alias.kind == "subject" and (subject.names(alias.name) or subject.names(alias.into))
 

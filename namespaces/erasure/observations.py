@@ -66,7 +66,10 @@ def matches(erasure: Erasure, stored: StoredObservation) -> bool:
         or any(map(subject.names, [stored.subject, *stored.written[:1]]))
         or (
             erasure.tombstone.mentions
-            and subject.is_in([stored.subject, stored.attribute, stored.value, stored.written])
+            and (
+                subject.is_in([stored.subject, stored.value, stored.written])
+                or any(map(subject.is_in_attribute, [stored.attribute, *stored.written[1:]]))
+            )
         )
         or erasure.is_in_namespace(stored.namespace, stored.source)
     )

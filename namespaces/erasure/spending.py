@@ -10,4 +10,5 @@ async def erase_spending(erasure: Erasure) -> None:
         return
     if erasure.is_operator and erasure.is_board_wide:
         names = await spending.names(erasure.board, "attribute")
-        await spending.delete(erasure.board, "attribute", list(filter(subject.is_in, names)))
+        erased = list(filter(subject.is_in_attribute, names))
+        await spending.delete(erasure.board, "attribute", erased)

@@ -70,12 +70,17 @@ class Subject:
 
     def is_in(self, value: Any, *, is_name: bool = False) -> bool:
         if isinstance(value, str):
-            return next(self._starts(fold_text(_readable(value)), is_name), None) is not None
+            starts = self._starts(fold_text(_readable(value)), _joiners(is_name))
+            return next(starts, None) is not None
         if isinstance(value, dict):
             value = [*value, *value.values()]
         if isinstance(value, list | tuple):
             return any(self.is_in(part, is_name=is_name) for part in value)
         return type(value) is int and self.equals(str(value))
+
+    def is_in_attribute(self, attribute: str) -> bool:
+        """`observe_fields` names a topic `attribute.field`, so here a dot divides words."""
+        return next(self._starts(fold_text(attribute), _JOINERS - {"."}), None) is not None
 
     def redact(self, value: Any, *, is_name: bool = False) -> Any:
         """Returns a JSON value with `ERASED` in place of the subject, in keys too."""
@@ -98,13 +103,12 @@ class Subject:
         characters: list[str] = _CHARACTER.findall(text)
         folded = list(map(_fold_character, characters))
         origins = [index for index, part in enumerate(folded) for _ in part]
-        for start in self._starts("".join(folded), is_name):
+        for start in self._starts("".join(folded), _joiners(is_name)):
             first, last = origins[start], origins[start + self.length - 1]
             characters[first : last + 1] = [ERASED, *[""] * (last - first)]
         return "".join(characters)
 
-    def _starts(self, folded: str, is_name: bool) -> Iterator[int]:
-        joiners = _JOINERS_IN_NAMES if is_name else _JOINERS
+    def _starts(self, folded: str, joiners: frozenset[str]) -> Iterator[int]:
         for start in self._candidates(folded) if self.length else ():
             end = start + self.length
             if (
@@ -127,6 +131,10 @@ class Subject:
         start = -1
         while (start := folded.find(self.text, start + 1)) >= 0:
             yield start
+
+
+def _joiners(is_name: bool) -> frozenset[str]:
+    return _JOINERS_IN_NAMES if is_name else _JOINERS
 
 
 def _readable(text: str) -> str:

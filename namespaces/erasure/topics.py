@@ -11,7 +11,7 @@ from blackboard.model.rights import is_private
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.values import topic_id, value_key
 from namespaces.erasure.erasure import Erasure
-from namespaces.erasure.subjects import Subject
+from namespaces.erasure.subjects import ERASED, Subject
 from namespaces.erasure.tombstones import path_hash
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
@@ -53,7 +53,9 @@ def _must_go(erasure: Erasure, command: TopicCommand) -> bool:
     if is_about or not erasure.tombstone.mentions:
         return is_about
     values = [command.value, command.values] if command.kind in _WITH_VALUES else []
-    return subject.is_in([command.subject, command.attribute, command.written, *values])
+    return subject.is_in([command.subject, command.written, *values]) or any(
+        map(subject.is_in_attribute, [command.attribute, *command.written[1:]])
+    )
 
 
 async def _replaced_by(erasure: Erasure, command: TopicCommand) -> list[TopicCommand]:
@@ -131,7 +133,7 @@ async def erase_learned(erasure: Erasure) -> None:
     elif tombstone.source is None:
         async for page in erasure.pages("weights"):
             for name, stored in page.items():
-                if subject.is_in(_attribute_in(name.decode())):
+                if subject.is_in_attribute(_attribute_in(name.decode())):
                     await erasure.replace("weights", name.decode(), stored, lambda _: b"")
         async for questions in erasure.candidates("asks"):
             for id, stored in questions.items():
@@ -149,7 +151,5 @@ def _attribute_in(weight_key: str) -> str:
 
 def _redact_question(subject: Subject, stored: bytes) -> bytes | None:
     question = from_json(stored)
-    attribute = subject.redact(question["attribute"])
-    return (
-        None if attribute == question["attribute"] else to_json(question | {"attribute": attribute})
-    )
+    is_named = subject.is_in_attribute(question["attribute"])
+    return to_json(question | {"attribute": ERASED}) if is_named else None

@@ -50,6 +50,12 @@ async def fill(board, agent, who):
     await agent.observe(f"team{tag}", "lead", {"mail": [who]})
     await agent.observe(f"team{tag}", who, 1)
     await agent.observe(f"team{tag}", "size", 3, note=f"From {who}.", evidence=[who], origin=who)
+    await agent.observe_fields(f"team{tag}", "shares", {who: 1, "rest": 2})
+    await agent.observe_fields(f"team{tag}", who, {"role": "lead"})
+    await agent.observe_set(f"team{tag}", "members", ["bo", who], question=f"Who is with {who}?")
+    await agent.abstain(f"team{tag}", "floor", note=f"Ask {who}", question=f"Where is {who}?")
+    await board.label(f"team{tag}", f"shares.{who}", 1)
+    await board.alias(attribute=f"parts.{who}", into=f"parts.p{tag}")
     await agent.observe(who, "secret", 1, namespace="private/a")
     await board.observe(f"team{tag}", who, 1)
     await board.observe(f"team{tag}", "lead", f"Ask {who}")
@@ -112,7 +118,7 @@ async def read_all(board):
     ]
     for read in (board.findings, board.conflicts, board.sources, board.tasks, board.claims):
         reads.append(await listed(read()))
-    for read in (board.actions, board.approvals, board.suppressions, board.runs):
+    for read in (board.aliases, board.actions, board.approvals, board.suppressions, board.runs):
         reads.append(await listed(read()))
     for run in await listed(board.runs()):
         for read in (board.run_summary, board.report, board.records, board.checkpoints):
