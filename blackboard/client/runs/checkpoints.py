@@ -9,6 +9,7 @@ import anyio
 
 from blackboard.client.runs.lease import RunLease, describe_error
 from blackboard.client.runs.stored_sets import is_form_of
+from blackboard.client.sync_bridge import is_async, require_function, require_ran
 from blackboard.model.errors import InvalidInput, InvariantBroken
 from blackboard.model.operations.runs.execution import CheckpointFields, SaveCheckpoint
 from blackboard.model.runs import Checkpoint
@@ -34,7 +35,8 @@ class CheckpointWriter:
         return self._saved or (taken.last if taken else None)
 
     def add_invariant(self, name: str, check: InvariantCheck) -> None:
-        if not callable(check) or inspect.iscoroutinefunction(check):
+        require_function("check", check)
+        if is_async(check):
             raise InvalidInput("check must be a plain function of the checkpoint.", field="check")
         self._invariants[name] = check
         if (last := self.last) is not None:
@@ -43,7 +45,10 @@ class CheckpointWriter:
     def _check(self, name: str, checkpoint: Checkpoint, advice: str) -> None:
         cause = None
         try:
-            verdict = self._invariants[name](checkpoint)
+            verdict = require_ran(self._invariants[name](checkpoint))
+            if inspect.iscoroutine(verdict):
+                verdict.close()
+                raise InvalidInput("check returned a coroutine, which nothing awaits.")
             if verdict is None or verdict:
                 return
         except Exception as error:

@@ -8,7 +8,7 @@ import anyio
 import pytest
 
 import blackboard.sync
-from blackboard import ActionUnknown, InvalidInput
+from blackboard import ActionUnknown, InvalidInput, InvariantBroken
 from blackboard.client.agents import worker as worker_module
 from blackboard.client.sync_bridge import run_on_loop
 from tests.waits import eventually, listed
@@ -143,3 +143,13 @@ async def test_a_clean_up_that_hangs_is_cancelled(board, agent, monkeypatch):
         await board.observe("s", "v", 1)
         await started.wait()
     assert [task.state for task in await listed(board.tasks())] == ["ready"]
+
+
+@pytest.mark.parametrize(
+    "check", [generator, GeneratorObject(), *WRAPPED, lambda checkpoint: anyio.sleep(0)]
+)
+async def test_an_invariant_that_did_not_run_does_not_hold(board, check):
+    async with board.run("job") as run:
+        await run.checkpoint(goal="Ship")
+        with pytest.raises((InvalidInput, InvariantBroken), match=r"yield|coroutine"):
+            run.invariant("in budget", check)
