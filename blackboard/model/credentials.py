@@ -12,7 +12,7 @@ from pydantic import AfterValidator
 
 from blackboard.model.errors import InvalidInput
 from blackboard.model.fields import Text
-from blackboard.model.rights import IMPORT, PRIVATE, is_private
+from blackboard.model.rights import IMPORT, PRIVATE, SHARED, is_private
 
 _MASK = "***"
 _B64 = r"[A-Za-z0-9_-]"
@@ -117,7 +117,8 @@ def reject_credentials(
         return
     for field, value in fields.items():
         if value and (found := find_credential("\n".join(_texts(value)))):
-            alternative = "" if namespace == IMPORT else f', or write to "{PRIVATE}/{source}"'
+            is_fixed = namespace in (IMPORT, SHARED)
+            alternative = "" if is_fixed else f', or write to "{PRIVATE}/{source}"'
             raise InvalidInput(
                 f"{prefix}{field} seems to hold a credential ({found}), and every agent can read "
                 f'the namespace "{mask_credentials(namespace)}". Leave it out and say where it is '
@@ -155,7 +156,8 @@ def _credentials(text: str) -> Iterator[_Credential]:
     for found in _PRIVATE_KEY.finditer(text):
         yield _Credential("a private key", *found.span())
     for found in _PASSWORD_IN_URL.finditer(text):
-        if not _PLACEHOLDER.search(found[1]):
+        # People do choose "secret" as a password, and an address leaves no doubt that it is one.
+        if found[1].lower() == "secret" or not _PLACEHOLDER.search(found[1]):
             yield _Credential("an address with a password", *found.span(1))
     if "bearer" in lower or "authorization" in lower:
         for found in _AUTHORIZATION_HEADER.finditer(text):

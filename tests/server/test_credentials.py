@@ -10,7 +10,7 @@ ROW = {"subject": "db", "attribute": "state", "value": "up"}
 
 
 async def test_no_field_of_an_open_observation_takes_a_credential(server, board, team):
-    for secret in (URL, server.token):
+    for secret in (URL, "postgres://app:SECRET@db/shop", server.token):
         for field, content in [
             *((name, secret) for name in ("subject", "attribute", "value", "note", "origin")),
             ("value", {"pools": [{"dsn": secret}]}),
@@ -26,6 +26,21 @@ async def test_no_field_of_an_open_observation_takes_a_credential(server, board,
     with pytest.raises(InvalidInput, match="a password"):
         await team["a"].observe("db", "admin_password", PASSWORD)
     assert [each async for each in board.observations()] == []
+
+
+async def test_nothing_else_that_a_topic_shows_takes_a_credential(board):
+    for write in (
+        lambda: board.observe_set("db", "dsns", [URL]),
+        lambda: board.observe_fields("db", "config", {"dsn": URL}),
+        lambda: board.abstain("db", "state", question=f"Is {URL} up?"),
+        lambda: board.ask("db", "state", question=f"Is {URL} up?"),
+        lambda: board.ask("db", "state", details={"dsn": URL}),
+        lambda: board.make_ruling("db", "dsn", URL, reason="Seen"),
+        lambda: board.make_ruling("db", "state", "up", reason=f"Tried {URL}"),
+        lambda: board.merge("db", "dsn", ["a", "b"], into=URL),
+    ):
+        with pytest.raises(InvalidInput, match="credential"):
+            await write()
 
 
 async def test_a_private_observation_takes_a_credential(team):

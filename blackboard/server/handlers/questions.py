@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from blackboard.model.credentials import reject_credentials
 from blackboard.model.errors import Forbidden
 from blackboard.model.findings import Topic
 from blackboard.model.operations.questions import (
@@ -13,6 +14,7 @@ from blackboard.model.operations.questions import (
     Judge,
     ReadComparisons,
 )
+from blackboard.model.rights import SHARED
 from blackboard.model.topics.judges import may_judge
 from blackboard.model.topics.versions import PROMOTED, FindingState, TopicVersion
 from blackboard.model.topics.wordings import Overrides
@@ -35,6 +37,8 @@ _CLOSE_TIMEOUT = 0.25
 
 @router.handles(Ask)
 async def ask(call: Call, request: Ask) -> Topic:
+    shown = request.model_dump(include={"subject", "attribute", "question", "details"})
+    reject_credentials(shown, SHARED, call.rights.name)
     subject, attribute = await names.of_topic(call.board, request.subject, request.attribute)
     header, budget = call.write_header(request), request.budget
     if budget is None:

@@ -1,5 +1,6 @@
 """Handles rulings and merges."""
 
+from blackboard.model.credentials import reject_credentials
 from blackboard.model.errors import ControllerBehind, InvalidInput, NotFound
 from blackboard.model.findings import Ruling, Topic
 from blackboard.model.observations import ABSTENTION_KEY
@@ -10,6 +11,7 @@ from blackboard.model.operations.rulings import (
     UnmergeValues,
     WithdrawRuling,
 )
+from blackboard.model.rights import SHARED
 from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.versions import EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.wordings import Overrides
@@ -42,6 +44,8 @@ async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Ove
 
 @router.handles(MakeRuling)
 async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
+    shown = request.model_dump(include={"subject", "attribute", "value", "reason"})
+    reject_credentials(shown, SHARED, call.rights.name)
     await require_fit(call, request.attribute, request.value, "value")
     number = None
     if request.if_version is not None:
@@ -74,6 +78,7 @@ async def merge(call: Call, request: MergeValues) -> Topic:
     header = call.write_header(request)
     if {value_key(value) for value in request.values} == {value_key(request.into)}:
         raise InvalidInput("values must hold a wording other than into.", field="values")
+    reject_credentials({"into": request.into}, SHARED, call.rights.name)
     await require_fit(call, request.attribute, request.into, "into")
     await topic_commands.add(
         call.board, header, request, "merge", request.into, values=request.values
