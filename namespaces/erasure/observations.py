@@ -28,9 +28,11 @@ async def erase_observations(erasure: Erasure) -> None:
     async for selected in selected_observations(erasure):
         for observation in selected:
             erasure.count("observations", observation_id(observation.seq))
-        if selected:
+        while selected:
             await topics.erase_merges_of(erasure, selected)
             await erasure.run(_ERASE, encoded(erasure.header), to_json(list(map(_row, selected))))
+            seqs = [] if erasure.dry_run else [stored.seq for stored in selected]
+            selected[:] = (await observations.fetch(erasure.board, seqs)).values()
 
 
 async def selected_observations(erasure: Erasure) -> AsyncIterator[list[StoredObservation]]:

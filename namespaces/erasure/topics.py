@@ -89,6 +89,8 @@ async def _erase(erasure: Erasure, commands: Iterable[TopicCommand]) -> None:
         rows.append((command.seq, id, listed_form(command.subject)))
     if rows:
         await erasure.run(_COMMANDS, encoded(erasure.header), to_json(rows))
+        seqs = [] if erasure.dry_run else [seq for seq, *_ in rows]
+        await _erase(erasure, (await topic_commands.fetch(erasure.board, seqs)).values())
 
 
 async def erase_merges_of(erasure: Erasure, erased: Sequence[StoredObservation]) -> None:

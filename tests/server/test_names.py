@@ -8,7 +8,11 @@ import pytest
 
 from blackboard import Agent, Forbidden, InvalidInput, NotFound, TopicName
 from blackboard.model.operations.observations import Observe
+from blackboard.model.rights import Rights
 from namespaces.board_store import BoardStore
+from namespaces.erasure import erase
+from namespaces.erasure.erasure import Erasure
+from namespaces.erasure.tombstones import Tombstone
 from namespaces.redis.client import open_redis
 from namespaces.redis.keys import board_prefix
 from namespaces.stores import observations
@@ -199,6 +203,24 @@ async def test_aliases_and_spellings_are_exported_and_restored(board, tmp_path):
     assert await findings_summary(board, "s/1") == [("dns", "promoted", 2)]
     await board.unalias(subject="s/1")
     assert await findings_summary(board, "BIG SHOP") == [("dns", "candidate", 1)]
+
+
+async def test_forget_erases_a_record_that_moves_after_it_was_read(board, server, monkeypatch):
+    await import_rows(board, [("a", "s/1", "dns"), ("b", "s/2", "dns")])
+    await board.settle()
+    moves = [board.alias(subject="s/1", into="s/2")]
+
+    async def move_meanwhile(*_):
+        if moves:
+            await moves.pop()
+
+    monkeypatch.setattr("namespaces.erasure.topics.erase_merges_of", move_meanwhile)
+    tombstone = Tombstone.of(Rights("operator", "operator"), None, "a", None, mentions=True)
+    async with open_redis(server.redis_url) as client:
+        header = {"source": "operator", "max_bytes": 10**9}
+        await erase(Erasure(BoardStore(client, board.name), header, tombstone))
+    assert not moves
+    assert await findings_summary(board, "s/2") == [("dns", "candidate", 1)]
 
 
 async def test_a_private_spelling_is_not_shown_to_others(board, team):

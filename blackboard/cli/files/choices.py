@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from blackboard.cli import output
 from blackboard.client.board import Board
-from blackboard.model.patterns import matches
+from blackboard.model.patterns import matches_attribute
 from blackboard.model.topics.choices import Choices, choices_of
 from blackboard.model.values import value_key
 
@@ -25,7 +25,7 @@ class ChoiceMatcher:
         """Call it before the first write, after which a read would wait for the controller."""
         patterns = [policy.attribute async for policy in board.policies() if policy.choices]
         for attribute in attributes:
-            if any(matches(pattern, attribute) for pattern in patterns):
+            if any(matches_attribute(pattern, attribute) for pattern in patterns):
                 # The server knows which of several patterns applies. Any subject will do.
                 topic = await board.topic("import", attribute)
                 self._by_attribute[attribute] = choices_of(topic.policy.choices)

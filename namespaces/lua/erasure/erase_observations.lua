@@ -12,7 +12,10 @@ return write_once(function()
     local number, subject, attribute, value, dedup_key, subject_name = unpack(row)
     local seq, suffix, topic = int(number), padded(number), subject .. attribute
     local bytes = redis.call('HSTRLEN', K.observations, seq)
-    if bytes > 0 then
+    -- The caller tries again if an alias has moved the record since it was read.
+    local has_moved = revision('aliases') > 0
+      and not redis.call('ZSCORE', K.observations_by_subject, subject .. suffix .. attribute)
+    if bytes > 0 and not has_moved then
       redis.call('HDEL', K.observations, seq)
       redis.call('HDEL', K.observation_ends, seq)
       redis.call('ZREM', K.observations_by_subject, subject .. suffix .. attribute)

@@ -8,7 +8,11 @@ return write_once(function()
   for _, row in ipairs(cjson.decode(ARGV[2])) do
     local seq, suffix, topic = int(row[1]), padded(row[1]), row[2]
     local bytes = redis.call('HSTRLEN', K.directives, seq)
-    if bytes > 0 then
+    -- The caller tries again if an alias has moved the record since it was read.
+    local has_moved = revision('aliases') > 0
+      and not redis.call('ZSCORE', K.directives_by_topic, topic .. suffix)
+      and not redis.call('ZSCORE', K.directives_by_topic, topic .. '~' .. suffix)
+    if bytes > 0 and not has_moved then
       redis.call('HDEL', K.directives, seq)
       redis.call('ZREM', K.directives_by_topic, topic .. suffix, topic .. '~' .. suffix)
       redis.call('ZREM', K.audits, string.sub(topic, 17) .. suffix .. string.sub(topic, 1, 16))

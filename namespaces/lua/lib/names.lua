@@ -13,8 +13,8 @@ end
 
 -- The member with this spelling, or else with another spelling of the same name, or nil.
 local function stored_name(member)
-  if redis.call('ZSCORE', K.names, member) then return member end
-  return with_prefix(K.names, string.match(member, '^[^\t]*\t'), 1)[1]
+  local first = with_prefix(K.names, string.match(member, '^[^\t]*\t'), 1)[1]
+  return first and first ~= member and redis.call('ZSCORE', K.names, member) and member or first
 end
 
 local function add_name(member)
