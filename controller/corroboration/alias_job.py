@@ -26,6 +26,7 @@ class AliasJob:
         self._updater = updater
         self._revision = 0
         self._logged = 0
+        self._needs_refit = False
         self._is_busy = False
 
     async def step(self, turn: Turn) -> bool:
@@ -35,6 +36,10 @@ class AliasJob:
         if self._is_busy and turn.end >= self._logged:
             logged = await aliases.move_some(self._board)
             self._logged, self._is_busy = logged or 0, logged is not None
+        if self._needs_refit and not self._is_busy:
+            # Once, at the end: a refit in between would slow every turn, and be out of date.
+            self._updater.work.samples += MIN_REFIT_SAMPLES
+            self._needs_refit = False
         return self._is_busy
 
     async def reweigh(self, id: str, at: LogPoint) -> None:
@@ -67,7 +72,7 @@ class AliasJob:
         events = updater.changes.events
         earlier = len(events)
         updater.replace_records(id, topic, rules, list(votes), content, at, departed.keys(), fallen)
-        updater.work.samples += MIN_REFIT_SAMPLES
+        self._needs_refit = True
         if any(command.kind == "audit" for command in commands):
             updater.request_certificates()
         await self._cache.load(set(departed.values()))

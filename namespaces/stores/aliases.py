@@ -34,8 +34,9 @@ _MOVE = Script("names/move")
 _ADVANCE = Script("names/advance_move")
 
 _OBSERVATIONS, _COMMANDS = "observations_by_subject", "directives_by_topic"
-_TOPICS_PER_STEP = 16
+_TOPICS_PER_STEP = 4
 _PAGE_SIZE = 1000
+_SEARCHED_PER_STEP = 400
 _RECORDS_PER_READ = 16
 _MOVES_PER_SCRIPT = 500
 _SEQ_CHARS = len(padded(0))
@@ -123,7 +124,7 @@ async def _next_topics(
         return topics, topics[-1] if len(topics) == _TOPICS_PER_STEP else None
     # No index lists an attribute's private observations, so all subjects are gone through.
     low = b"(" + after[:SUBJECT_ID_CHARS].encode() + b"\xff" if after else b"-"
-    page = await board.read("ZRANGEBYLEX", index, low, "+", "LIMIT", 0, _PAGE_SIZE)
+    page = await board.read("ZRANGEBYLEX", index, low, "+", "LIMIT", 0, _SEARCHED_PER_STEP)
     if not page:
         return [], None
     seen = {_topic_in(index, member.decode()) for member in page}

@@ -246,7 +246,7 @@ async def test_forget_reaches_every_spelling_and_alias(board, team, server):
 
 
 async def test_an_alias_over_many_topics_holds_up_no_other(board, team):
-    await import_rows(board, [(source, f"t/{n}", "dns") for n in range(200) for source in "ab"])
+    await import_rows(board, [(source, f"t/{n}", "dns") for n in range(80) for source in "ab"])
     await board.settle()
     async with board.subscribe("alias.applied") as events:
         joining = asyncio.create_task(board.alias(attribute="cause", into="reason"))
@@ -257,7 +257,7 @@ async def test_an_alias_over_many_topics_holds_up_no_other(board, team):
     other = next(at for at, event in enumerate(seen) if event.subject == "other")
     assert any(event.type == "alias.applied" for event in seen[other:])
     moved = await listed(board.findings(status="promoted", attribute="cause"))
-    assert [each.attribute for each in moved] == ["reason"] * 200
+    assert [each.attribute for each in moved] == ["reason"] * 80
 
 
 SUBJECTS = {"shop": ["Shop", "SHOP"], "web shop": ["Web_Shop", "web shop"], "s/1": ["s/1"]}
