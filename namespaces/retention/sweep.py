@@ -30,6 +30,7 @@ _TASKS = Script("retention/delete_tasks")
 _BUDGETS = Script("retention/delete_budgets")
 _CLAIMS = Script("retention/delete_claims")
 _CLAIM_EVENTS = Script("retention/delete_claim_events")
+_DEMOTIONS = Script("retention/delete_demotions")
 _FINISH = Script("retention/finish_sweep")
 
 _BATCH_SIZE = 250
@@ -67,6 +68,8 @@ async def _sweep_history(cutoff: Cutoff) -> None:
     async for page in cutoff.board.scan("HSCAN", "chain_budgets"):
         if unused := [name for name in page if name.decode().lstrip("$") not in needed.budgets]:
             await cutoff.run(_BUDGETS, *unused)
+    while await cutoff.run(_DEMOTIONS):
+        pass
     await _delete_totals(cutoff)
     await names.drop_unused(cutoff.board)
 

@@ -1,14 +1,10 @@
 -- Lets a task that is only wanted while its findings are promoted see that one was demoted.
 -- `demotions` scores a finding's id with the seq of its last demotion, while the log has that.
 -- A task's `while_promoted` has "<seq>:<finding's id>" for each such event, separated by spaces.
--- keys: demotions log
+-- keys: demotions
 
 local function record_demotion(finding, seq)
   redis.call('ZADD', K.demotions, int(seq), finding)
-  -- The events of unfinished tasks stay in the log, so none of them is older than its first entry.
-  local first = string.match(redis.call('XRANGE', K.log, '-', '+', 'COUNT', 1)[1][1], '^%d+')
-  local old = redis.call('ZRANGEBYSCORE', K.demotions, '-inf', '(' .. first, 'LIMIT', 0, 2)
-  if #old > 0 then redis.call('ZREM', K.demotions, unpack(old)) end
 end
 
 -- Whether a task that has not started is no longer wanted. A batch only loses the events of the
