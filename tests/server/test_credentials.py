@@ -29,6 +29,7 @@ async def test_no_field_of_an_open_observation_takes_a_credential(server, board,
 
 
 async def test_nothing_else_that_a_topic_shows_takes_a_credential(board):
+    await board.observe("db", "state", "up")
     for write in (
         lambda: board.observe_set("db", "dsns", [URL]),
         lambda: board.observe_fields("db", "config", {"dsn": URL}),
@@ -38,6 +39,8 @@ async def test_nothing_else_that_a_topic_shows_takes_a_credential(board):
         lambda: board.make_ruling("db", "dsn", URL, reason="Seen"),
         lambda: board.make_ruling("db", "state", "up", reason=f"Tried {URL}"),
         lambda: board.merge("db", "dsn", ["a", "b"], into=URL),
+        lambda: board.withdraw_ruling("db", "state", reason=f"Tried {URL}"),
+        lambda: board.label("db", "state", URL),
     ):
         with pytest.raises(InvalidInput, match="credential"):
             await write()

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from pydantic_core import to_json
 
+from blackboard.model.credentials import reject_credentials
 from blackboard.model.errors import InvalidInput, NotFound
 from blackboard.model.findings import Label
 from blackboard.model.operations.labels import (
@@ -15,6 +16,7 @@ from blackboard.model.operations.labels import (
     distinct,
     row_error,
 )
+from blackboard.model.rights import SHARED
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.values import topic_id
 from blackboard.server.context import Call
@@ -61,6 +63,10 @@ def several_values(row: RightValue) -> str:
 
 
 def _problem(row: RightValue, topic: TopicState) -> str | None:
+    try:
+        reject_credentials({"value": row.value}, SHARED, "")
+    except InvalidInput as error:
+        return error.message
     if not has_one_value(topic):
         return several_values(row)
     if not topic.rules.allows(finding_for(topic, row.value)):

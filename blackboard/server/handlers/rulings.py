@@ -64,6 +64,7 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
 
 @router.handles(WithdrawRuling)
 async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
+    reject_credentials({"reason": request.reason}, SHARED, call.rights.name)
     _, overrides = await current_state(call, request)
     active = await topic_commands.fetch(call.board, [ruled.seq for ruled in overrides.rulings[-1:]])
     header, value = call.write_header(request), next((r.value for r in active.values()), None)
