@@ -15,6 +15,9 @@ start() {
   cat "$log"
 }
 
+# The agents answer in their own words, and the board finds the part that each one names.
+blackboard policy set root_cause --question 'Which part of the shop is causing the failures?' \
+  --choice database --choice fraud-check --choice payments
 start shop python shop.py "$SHOP_FOLDER"
 start agents blackboard run {log_reader,chat_bot,tracer,prober,profiler,fixer,notice,review}.py
 start monitor python monitor.py

@@ -2,11 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from blackboard.model.record import Frozen
+
+# Described without `prefixItems`, which Schemathesis cannot check a response against.
+Interval = Annotated[
+    tuple[float, float],
+    WithJsonSchema({"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2}),
+]
 
 
 class ThresholdScore(Frozen):
@@ -99,7 +105,7 @@ class Quality(Frozen):
     precision: float | None
     """The share that is right, of the audits at or above the threshold. Without a threshold, of
     those above the strictest that is tested. None if there are none."""
-    interval: tuple[float, float]
+    interval: Interval
     """Where the true `precision` lies, with 90% confidence."""
     audits: int
     """How many drawn topics have a label or a ruling."""

@@ -2697,7 +2697,7 @@ export interface Quality {
    */
   precision: number | null;
   /** Where the true `precision` lies, with 90% confidence. */
-  interval: [number, number];
+  interval: number[];
   /** How many drawn topics have a label or a ruling. */
   audits: number;
   /** How many have none yet. To skip the hard ones breaks the certificate. */
