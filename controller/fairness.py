@@ -19,9 +19,11 @@ class _Slices:
     async def pause_if_due(self) -> None:
         """Once a task has held the loop for a slice, it waits behind all that has paused before."""
         now = time.monotonic()
-        if self._started is None or self._task is not asyncio.current_task():
+        if self._started is not None and now - self._started < SLICE:
+            return
+        if self._task is not asyncio.current_task():
             self._start(now)
-        elif now - self._started >= SLICE:
+        else:
             start = max(now + _PAUSE, self._next_start)
             self._next_start = start + SLICE + _PAUSE
             await asyncio.sleep(start - now)

@@ -60,10 +60,6 @@ class BoardStore:
             except NoBoard:
                 await self.create()
 
-    def start(self, script: Script, *arguments: Argument) -> Awaitable[Any]:
-        """Like `run`, but queues the script immediately, and never creates the board."""
-        return self.redis.run(script, self._keys_of(script), arguments)
-
     def _keys_of(self, script: Script) -> list[str]:
         if script not in self._keys:
             self._keys[script] = [self._prefix + name for name in script.keys]

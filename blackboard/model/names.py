@@ -19,6 +19,8 @@ _MAX_CODE_CHARS = 3
 _SEPARATORS = re.compile(r"[\s_-]+")
 _INNER_SEPARATORS = re.compile(r"(?<=[^\s_-])[\s_-]++(?=.)", re.DOTALL)
 _ID_OR_PATH = re.compile(r"[^\w\s'\u2019&.,-]|[.,]\S|^[_-]|[_-]$|\d[_-]+\d|[\s_-]-\d")
+_ONE_WORD_WITH_DIGIT = re.compile(r"[^\s0-9]*+[0-9]\S*+")
+"""The commonest kind of id. The other rules agree, and take ten times as long."""
 _PUNCTUATION = re.compile("['\u2019&.,]")
 _CAMEL_CASE = re.compile(r"[a-z]?(?:[A-Z][a-z]{2,})+[A-Z]*")
 _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -61,7 +63,7 @@ def _meaning_of(separators: re.Match[str]) -> str:
 
 def subject_key(subject: str) -> str | None:
     """What all spellings of a subject in words share. None for an id or a path, which is exact."""
-    if len(subject) > _MAX_WORDS_CHARS:
+    if len(subject) > _MAX_WORDS_CHARS or _ONE_WORD_WITH_DIGIT.fullmatch(subject):
         return None
     if _ID_OR_PATH.search(subject := unicodedata.normalize("NFC", subject)):
         return None

@@ -24,6 +24,7 @@ from blackboard.model.scopes import background
 from blackboard.model.settings import RedisSettings, Settings
 from blackboard.recall.service.messages import IndexerOptions
 from blackboard.server import auth, config, web
+from blackboard.server.attempt_batcher import AttemptBatcher
 from blackboard.server.event_fanout import EventFanout
 from blackboard.server.file_rewriter import FileRewriter
 from blackboard.server.handlers.console_login import end_expired_tokens
@@ -151,6 +152,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
             revocations=auth.Revocations(redis),
             event_fanout=EventFanout(jobs),
             observation_batcher=ObservationBatcher(settings.limits, jobs, schema_checker),
+            attempt_batcher=AttemptBatcher(jobs),
             schema_checker=schema_checker,
             indexer=Indexer(indexer_options, jobs),
             recent_queries=RecentQueries(),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from blackboard.model.limits import Limits
 from blackboard.model.settings import Settings
+from blackboard.server.attempt_batcher import AttemptBatcher
 from blackboard.server.auth import Revocations
 from blackboard.server.event_fanout import EventFanout
 from blackboard.server.file_rewriter import FileRewriter
@@ -30,6 +31,7 @@ class Services:
     revocations: Revocations
     event_fanout: EventFanout
     observation_batcher: ObservationBatcher
+    attempt_batcher: AttemptBatcher
     schema_checker: SchemaChecker
     indexer: Indexer
     recent_queries: RecentQueries

@@ -15,16 +15,17 @@
 | `trips` | "<kind> <budget key>" → a `ChainBreaker`, as JSON |
 """
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import ChainStep, NewTask
 from blackboard.model.operations.tasks import EndTask
 from blackboard.model.spending import to_nanos
 from namespaces.board_store import BoardStore
+from namespaces.redis.errors import script_error
 from namespaces.redis.keys import padded, starting_with
 from namespaces.redis.scripts import Script
 from namespaces.stores import log
@@ -33,7 +34,7 @@ from namespaces.stores.log import LogEntry
 from namespaces.stores.writes import WriteHeader, encoded
 
 _TAKE = Script("tasks/take")
-_END = Script("tasks/end_attempt")
+_END = Script("tasks/end_attempts")
 _ABANDON_WAITS = Script("tasks/abandon_waits")
 _OF_AGENT = Script("tasks/list_of_agent")
 _READ_NEAR = Script("tasks/read_near")
@@ -118,11 +119,22 @@ async def take(
     return TakenTasks(status.decode(), wait / 1e6, list(pairs))
 
 
-def end(board: BoardStore, header: WriteHeader, request: EndTask) -> Awaitable[None]:
-    """Queues the script before it is awaited, so that a batch of calls shares a round trip."""
-    wait = micros(request.seconds) if request.seconds else 0
-    abandoned = " ".join(request.abandoned_waits)
-    return board.start(_END, encoded(header), request.outcome, request.error or "", wait, abandoned)
+async def end(
+    board: BoardStore, attempts: Iterable[tuple[WriteHeader, EndTask]]
+) -> list[Exception | None]:
+    """Returns, for each attempt, the error that it was refused with."""
+    rows = [
+        (
+            header,
+            request.outcome,
+            request.error or "",
+            micros(request.seconds) if request.seconds else 0,
+            " ".join(request.abandoned_waits),
+        )
+        for header, request in attempts
+    ]
+    errors = await board.run(_END, to_json(rows))
+    return [script_error(from_json(error)) if error else None for error in errors]
 
 
 async def abandon_waits(board: BoardStore, header: WriteHeader, waits: Sequence[str]) -> None:

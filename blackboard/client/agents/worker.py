@@ -1,7 +1,6 @@
 """An agent's worker in one process: it takes tasks, runs their handlers, and reports outcomes."""
 
 import inspect
-import itertools
 import logging
 import math
 import secrets
@@ -216,9 +215,18 @@ class TaskWorker:
             finally:
                 self._active.remove(active)
                 token = active.lease_state.renewal.token
-                await self._report(EndTask(id=active.assignment.id, lease=token, **outcome))
-                self._free_slots += 1
-                self._slot_freed.set()
+                end = EndTask(id=active.assignment.id, lease=token, **outcome)
+                # After a success the next request for tasks shares the end's round trip. Any other
+                # outcome may change which tasks there are to take, so it is stored first.
+                if end.outcome == "done":
+                    self._free_slot()
+                await self._report(end)
+                if end.outcome != "done":
+                    self._free_slot()
+
+    def _free_slot(self) -> None:
+        self._free_slots += 1
+        self._slot_freed.set()
 
     async def _still_has_lease(self, active: _ActiveTask) -> bool:
         """Checks with the server if the task came late: a blocked loop may have left it unread."""
@@ -300,14 +308,11 @@ class TaskWorker:
     async def _handler_for(self, assignment: Assignment) -> TaskHandler | None:
         """Finds the handler by name or, after a change of code, any whose trigger matches."""
         named = self._by_name.get(assignment.handler, [])
-        aliases = NO_ALIASES
-        if not any(_would_wake(handler, assignment, aliases) for handler in named):
-            aliases = Aliases([each async for each in Board(self._connection).aliases()])
-        for handler in itertools.chain(named, self._handlers):
-            has_own_task = handler.trigger.handler in assignment.other_handlers
-            if not has_own_task and _would_wake(handler, assignment, aliases):
-                return handler
-        return named[0] if named else None
+        if found := _first_match(named, assignment, NO_ALIASES):
+            return found
+        aliases = Aliases([each async for each in Board(self._connection).aliases()])
+        found = _first_match([*named, *self._handlers], assignment, aliases)
+        return found or (named[0] if named else None)
 
     def _traceback(self, error: BaseException) -> str:
         text = "".join(traceback.format_exception(error)).encode(errors="replace").decode()
@@ -322,6 +327,16 @@ class TaskWorker:
             logger.warning('Agent "%s" had lost %s before it ended', self._name, outcome.id)
         except BlackboardError as error:
             logger.warning("%s will run again, since its end was not stored: %s", outcome.id, error)
+
+
+def _first_match(
+    handlers: list[TaskHandler], assignment: Assignment, aliases: Aliases
+) -> TaskHandler | None:
+    for handler in handlers:
+        has_own_task = handler.trigger.handler in assignment.other_handlers
+        if not has_own_task and _would_wake(handler, assignment, aliases):
+            return handler
+    return None
 
 
 def _would_wake(handler: TaskHandler, assignment: Assignment, aliases: Aliases) -> bool:

@@ -235,7 +235,7 @@ async def _assignments(call: Call, taken: TakenTasks) -> Assignments:
 def end_task(call: Call, request: EndTask) -> Awaitable[None]:
     header, number = call.write_header(request), _task_number(request.id)
     header["task"], header["lease"] = str(number), request.lease
-    end = partial(tasks.end, call.board, header, request)
+    end = partial(call.services.attempt_batcher.end, call.board, header, request)
 
     async def end_with_traceback() -> None:
         await end()

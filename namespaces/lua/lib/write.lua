@@ -62,9 +62,9 @@ local function record_writer(source)
 end
 
 -- Calls `change(header)` once for each idempotency key, and returns its reply: a short string of
--- ids. ARGV[1] is the write header.
-local function write_once(change)
-  local header = cjson.decode(ARGV[1])
+-- ids. The write header is ARGV[1], unless one is given.
+local function write_once(change, header)
+  header = header or cjson.decode(ARGV[1])
   local reply = stored_reply(header.key, header.body)
   if reply then return reply end
   begin_write(header)

@@ -1,5 +1,6 @@
 """Versions of one agent, side by side."""
 
+import asyncio
 import json
 import secrets
 from collections import Counter
@@ -8,9 +9,9 @@ from contextlib import AsyncExitStack
 import anyio
 import pytest
 
-from blackboard import Agent, InvalidInput
+from blackboard import Agent, InvalidInput, LeaseLost
 from blackboard.model.operations.agents import Leave, RegisterAgent
-from blackboard.model.operations.tasks import TakeTasks
+from blackboard.model.operations.tasks import EndTask, TakeTasks
 from namespaces.redis.keys import board_prefix
 from tests.waits import eventually, listed
 
@@ -77,6 +78,23 @@ class Process:
         return await self.call(
             TakeTasks.of(**own, lease=secrets.token_hex(8), most=most, wait=wait)
         )
+
+
+async def test_of_attempts_that_end_together_only_the_one_without_a_lease_fails(board, team):
+    worker = await Process(team["a"], "a").start()
+    await write(board, "a", *"123")
+    await eventually(lambda: listed(board.tasks("ready")))
+    taken = await worker.call(
+        TakeTasks.of(worker=worker.id, version=worker.version, lease="mine" * 4, most=3)
+    )
+    leases = ["mine" * 4, "lost" * 4, "mine" * 4]
+    ends = [
+        worker.call(EndTask.of(id=task.id, lease=lease, outcome="done"))
+        for task, lease in zip(taken.tasks, leases, strict=True)
+    ]
+    first, second, third = await asyncio.gather(*ends, return_exceptions=True)
+    assert (first, type(second), third) == (None, LeaseLost, None)
+    assert [task.state async for task in board.tasks()] == ["done", "running", "done"]
 
 
 async def test_a_trigger_lasts_while_a_process_has_it(board, version, ran):

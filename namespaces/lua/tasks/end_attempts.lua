@@ -1,16 +1,17 @@
--- Ends an attempt. The write header names the task and its lease.
--- ARGV: the write header; 'done', 'failed', 'waiting', 'returned' or 'unhandled'; the error; the
---   microseconds after which a waiting task wakes by itself, or 0; the hashes of the waits that it
---   abandoned.
+-- Ends attempts, each on its own.
+-- ARGV: a JSON list with a list for each: the write header, which names the task and its lease;
+--   'done', 'failed', 'waiting', 'returned' or 'unhandled'; the error; the microseconds after which
+--   a waiting task wakes by itself, or 0; the hashes of the waits that it abandoned.
+-- Returns: for each, '' or the error that it was refused with, as JSON.
 -- keys: task_errors
 -- include: write tasks
 -- flags: allow-oom
 
-local function fail(task)
+local function fail(task, traceback)
   local agent = load_agent(task.agent)
   task.failures = task.failures + 1
-  add_bytes(#ARGV[3] - redis.call('HSTRLEN', K.task_errors, int(task.number)))
-  redis.call('HSET', K.task_errors, int(task.number), ARGV[3])
+  add_bytes(#traceback - redis.call('HSTRLEN', K.task_errors, int(task.number)))
+  redis.call('HSET', K.task_errors, int(task.number), traceback)
   if not agent or task.failures >= agent.attempts then
     close_task(task, 'dead', 'failed')
     append_task_event('task.dead', task, { attempt = task.attempt }, task.agent)
@@ -34,18 +35,18 @@ local function learn_cost(task)
   save_agent(task.agent, agent)
 end
 
-write_once(function(header)
-  local task, outcome = load_task(tonumber(header.task)), ARGV[2]
+local function end_attempt(header, outcome, traceback, wakes_after, abandoned_waits)
+  local task = load_task(tonumber(header.task))
   -- Somebody waits for the answer to a question or a handoff, and must be told.
   if outcome == 'unhandled' and task.addressed then outcome = 'failed' end
   if outcome == 'waiting' or outcome == 'done' then
-    task.abandoned_waits = ARGV[5] ~= '' and ARGV[5] or nil
+    task.abandoned_waits = abandoned_waits ~= '' and abandoned_waits or nil
   end
   if outcome == 'done' then
     close_task(task, 'done')
     if task.addressed and (task.cost or 0) > 0 then learn_cost(task) end
   elseif outcome == 'failed' then
-    fail(task)
+    fail(task, traceback)
   elseif outcome == 'unhandled' then
     if task.deliveries == 1 then task.attempt, task.deliveries = 0, nil end
     set_state(task, 'waiting', 'unhandled')
@@ -54,9 +55,17 @@ write_once(function(header)
     queue_task(task)
   else
     set_state(task, 'waiting', 'suspended')
-    if ARGV[4] ~= '0' then delay_task(task, tonumber(ARGV[4])) end
+    if wakes_after > 0 then delay_task(task, wakes_after) end
   end
   local reported = { waiting = 'done', returned = 'lost', unhandled = 'lost' }
   report_outcome(task, reported[outcome] or outcome)
   save_task(task)
-end)
+end
+
+local errors = {}
+for index, attempt in ipairs(cjson.decode(ARGV[1])) do
+  local ok, failure = pcall(write_once, function() end_attempt(unpack(attempt)) end, attempt[1])
+  if not ok and not (type(failure) == 'table' and failure.api_error) then error(failure, 0) end
+  errors[index] = ok and '' or cjson.encode(failure.api_error)
+end
+return errors
