@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from namespaces.embedded import embedded_redis
 from namespaces.redis.keys import board_prefix
+from tests import forks
 from tests.daemons import Daemon
 from tests.http_proxy import http_proxy
 
@@ -31,6 +32,7 @@ def _away_from_the_users_own_server(tmp_path_factory):
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("BLACKBOARD_DATA", os.fspath(tmp_path_factory.mktemp("unused")))
         patch.setenv("BLACKBOARD_EMBEDDINGS", "none")
+        forks.start_server()
         yield
 
 
@@ -49,7 +51,7 @@ def start_daemon(tmp_path_factory):
     started, numbers, folder = [], itertools.count(), tmp_path_factory.mktemp("own")
 
     def start(*arguments, **options):
-        daemon = Daemon(folder / f"data{next(numbers)}", *arguments, **options)
+        daemon = Daemon(folder / f"data{next(numbers)}", *arguments, forked=True, **options)
         started.append(daemon)
         return daemon.start()
 

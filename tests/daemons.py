@@ -14,16 +14,18 @@ import redis
 
 from blackboard import connect
 from namespaces.embedded.folder import socket_path
+from tests.forks import ForkedProcess, can_fork, run_command
 
 
 class Daemon:
     """`blackboard serve` on its own data folder. It keeps its port when it is started again."""
 
-    def __init__(self, folder, *arguments, config=None, env=None):
+    def __init__(self, folder, *arguments, config=None, env=None, forked=False):
         self.folder = Path(folder)
         self.arguments = [str(argument) for argument in arguments]
         self.extra_env = env or {}
         self.port = 0
+        self._is_forked = forked
         self._links = ExitStack()
         self.process = None
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -36,14 +38,14 @@ class Daemon:
     def start(self):
         address = self.folder / "address"
         address.unlink(missing_ok=True)
-        command = [sys.executable, "-m", "blackboard", "serve", "--data", str(self.folder)]
+        arguments = ["serve", "--data", str(self.folder), "--port", str(self.port), *self.arguments]
+        env = os.environ | self.extra_env
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*command, "--port", str(self.port), *self.arguments],
-                stdout=log,
-                stderr=log,
-                env={**os.environ, **self.extra_env},
-            )
+            if self._is_forked and can_fork(env):
+                self.process = ForkedProcess(self.log, self.log, run_command, arguments, env)
+            else:
+                command = [sys.executable, "-m", "blackboard", *arguments]
+                self.process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
         while not address.exists():
             assert self.process.poll() is None, self.log.read_text()
             time.sleep(0.01)

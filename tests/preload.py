@@ -1,4 +1,4 @@
-"""Imports everything that a round's processes need, once, in their fork server."""
+"""Imports everything that forked processes need, once, in their fork server."""
 
 import gc
 import os

@@ -44,9 +44,14 @@ def _lost_writes(history):
             is_logged, is_stored = bool(entries), is_retracted
         if not (is_logged and is_stored):
             yield f"{call} is not in the {'store' if is_logged else 'log'}"
+    for write in sorted(set(history.bulk.acknowledged).difference(history.bulk.stored)):
+        yield f"the bulk write {write} is not in the store"
 
 
 def _duplicate_writes(history):
+    for write, count in Counter(write[1:] for write in history.bulk.stored).items():
+        if count > 1:
+            yield f"the bulk write {write} was applied {count} times"
     for call, entries in _entries_by_call(history):
         if len(entries) > 1:
             yield f"{call} was applied at {[entry.seq for entry in entries]}"
@@ -141,6 +146,23 @@ def _findings(history):
     return _differences(history.derived.findings, history.recomputed.findings)
 
 
+def _traces(history):
+    for key, subjects in history.traces.items():
+        for subject in sorted(set(subjects).intersection(history.forgotten)):
+            yield f"{subject} is in {key}"
+
+
+def _exports(history):
+    """An export holds exactly what the log had up to its seq."""
+    for export in history.exports:
+        entries = [entry for entry in history.log[: export.seq] if entry.subject]
+        retracted = {entry.id for entry in entries if entry.type == RETRACTED}
+        logged = {e.seq: (e.tag, e.id in retracted) for e in entries if e.type == ADDED}
+        for seq in sorted(logged.keys() | export.stored.keys()):
+            if (found := export.stored.get(seq)) != logged.get(seq):
+                yield f"{export.file} has {found} at {seq}, and the log {logged.get(seq)}"
+
+
 def _differences(found, recomputed):
     for key in sorted(found.keys() | recomputed.keys()):
         if found.get(key) != recomputed.get(key):
@@ -157,5 +179,7 @@ PROMISES = {
     "a former holder writes nothing": _unfenced_writes,
     "no action is repeated": _actions,
     "findings equal a recomputation": _findings,
+    "what is forgotten stays gone": _traces,
+    "an export is the board at one moment": _exports,
     "no server logs an unexpected error": lambda history: history.tracebacks,
 }

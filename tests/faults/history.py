@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from blackboard import BlackboardError, InternalError, Unavailable
+from blackboard.model.events import is_erased
 
 ADDED, RETRACTED = "observation.added", "observation.retracted"
 PROMOTED, DEMOTED = "finding.promoted", "finding.demoted"
@@ -19,6 +20,8 @@ PROGRESS = "progress"
 """A delivery of a task writes these as it goes, with its own id as the value's first part."""
 RESULT = "result"
 """What a task writes once. Its subject is `of/SEQ`, after the event that woke the task."""
+SECRET = "secret-"
+"""The start of each subject that is forgotten during a round."""
 
 
 @dataclass
@@ -49,6 +52,9 @@ class LoggedEvent(NamedTuple):
 
     @classmethod
     def of(cls, event):
+        # These read differently before and after they are forgotten.
+        if is_erased(event) or (event.subject or "").startswith(SECRET):
+            return cls(event.seq, event.type, cursor=event.cursor)
         fields = event.subject, event.attribute, event.value, event.more("note")
         return cls(event.seq, event.type, *fields, event.source, event.id, event.cursor)
 
@@ -72,6 +78,24 @@ class Derived:
 
 
 @dataclass
+class Export:
+    file: str
+    seq: int
+    """The last event that it claims to hold."""
+    stored: dict[int, tuple[str | None, bool]] = field(default_factory=dict)
+    """As in `RoundHistory`, once the file is restored into another board."""
+
+
+@dataclass
+class BulkWrites:
+    """The writes to the second board, each as its seq, source and subject."""
+
+    acknowledged: list[tuple[int, str, str]] = field(default_factory=list)
+    stored: list[tuple[int, str, str]] = field(default_factory=list)
+    seconds: float = 0
+
+
+@dataclass
 class RoundHistory:
     faults: list[str] = field(default_factory=list)
     calls: list[WriteCall] = field(default_factory=list)
@@ -87,6 +111,11 @@ class RoundHistory:
     """The ledger's state of each action."""
     derived: Derived = field(default_factory=Derived)
     recomputed: Derived = field(default_factory=Derived)
+    forgotten: list[str] = field(default_factory=list)
+    traces: dict[str, list[str]] = field(default_factory=dict)
+    """The subjects that start with `SECRET` in each of the board's keys in Redis."""
+    exports: list[Export] = field(default_factory=list)
+    bulk: BulkWrites = field(default_factory=BulkWrites)
     tracebacks: list[str] = field(default_factory=list)
     """Those that gateways and controllers logged."""
 

@@ -6,13 +6,17 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import NamedTuple
 
+import anyio
 from anyio.to_thread import run_sync
 
 from namespaces.redis.keys import board_prefix
+from tests.disks import file_size_limit
 from tests.faults.history import PROGRESS
 from tests.faults.load import LogReader, Writers
+from tests.faults.operations import Operator
 from tests.faults.stack import BOARD, TOPOLOGIES, FaultStack
 from tests.metrics import scrape
 from tests.redis_servers import Cluster, until
@@ -27,6 +31,7 @@ class FaultContext(NamedTuple):
     stack: FaultStack
     writers: Writers
     readers: list[LogReader]
+    operator: Operator
     rng: random.Random
 
 
@@ -72,10 +77,10 @@ async def _leader(stack):
 
 async def _wait_for_takeover(stack):
     # Commits of the old leader that were already in flight do not count.
-    enough = await stack.commits() + 3
+    enough = {board: await stack.commits(board) + 3 for board in stack.busy_boards}
 
     async def check():
-        return await stack.commits() >= enough
+        return all([await stack.commits(board) >= count for board, count in enough.items()])
 
     await _wait_for(check)
 
@@ -99,17 +104,49 @@ async def _(context):
     leader.signal(signal.SIGCONT)
 
 
-@fault("delay a commit past its lease", parts="controller redis", weight=1, on="single")
-async def _(context):
-    proxies = [controller.redis_proxy for controller in context.stack.controllers]
+@asynccontextmanager
+async def _delayed_commit(stack, marker, cause=anyio.lowlevel.checkpoint):
+    """Holds a commit that contains `marker` in the network, for the length of the block."""
+    proxies = [controller.redis_proxy for controller in stack.controllers]
     for proxy in proxies:
-        proxy.stall_at = b"finding.promoted"
+        proxy.stall_at = board_prefix(BOARD).encode(), marker.encode()
+    await cause()
     late = await _wait_for(lambda: next((proxy for proxy in proxies if proxy.stalled), None))
     for proxy in proxies:
         if proxy is not late:
             proxy.resume()
-    await _wait_for_takeover(context.stack)
+    yield
     late.resume()
+
+
+@fault("delay a commit past its lease", parts="controller redis", weight=1, on="single")
+async def _(context):
+    async with _delayed_commit(context.stack, "finding.promoted"):
+        await _wait_for_takeover(context.stack)
+
+
+@fault("forget what a delayed commit holds", parts="controller redis", weight=2, on="single")
+async def _(context):
+    operator, subject = context.operator, context.operator.new_secret()
+    async with _delayed_commit(context.stack, subject, partial(operator.write_about, subject)):
+        await operator.forget(subject, wait=False)
+
+
+@fault("forget", parts="erasure", weight=4)
+async def _(context):
+    await context.operator.write_about(subject := context.operator.new_secret())
+    await anyio.sleep(context.rng.choice([0, 0.01, 0.1]))
+    await context.operator.forget(subject, wait=context.rng.random() < 0.25)
+
+
+@fault("export", parts="export", weight=2)
+async def _(context):
+    await context.operator.export()
+
+
+@fault("change a policy", parts="policy", weight=3)
+async def _(context):
+    await context.operator.change_policy(context.rng)
 
 
 @fault("kill a worker", parts="worker", weight=1)
@@ -231,6 +268,15 @@ async def _(context):
 async def _(context):
     context.stack.redis.kill()
     await run_sync(context.stack.redis.start)
+
+
+@fault("fill Redis's disk", parts="redis", weight=1, on="single")
+async def _(context):
+    # A write of the log is cut short, and Redis exits, as it does when its disk is full.
+    redis = context.stack.redis
+    with file_size_limit(1, redis.process.pid):
+        await _wait_for(lambda: redis.process.poll() is not None)
+    await run_sync(redis.start)
 
 
 @fault("stop reading", parts="reader", weight=2)

@@ -1,62 +1,45 @@
-"""Starts a round's processes by forking, since imports would take most of a round's time."""
+"""A round's processes, which can be killed and started again."""
 
-import multiprocessing
 import os
-import signal
-import sys
 
 import anyio
 
-from blackboard.cli.main import main
 from tests.faults.safeguards import leave_out
+from tests.forks import ForkedProcess, run_command
 from tests.redis_servers import free_port
 
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["tests.faults.preload", "pytest"])
 
-
-def _run_with_log(log, function, *arguments):
-    with log.open("ab") as file:
-        for stream in (1, 2):
-            os.dup2(file.fileno(), stream)
-    function(*arguments)
-
-
-class ForkedProcess:
-    """Runs a function, with its output in `log`. It can be started again."""
+class RestartableProcess:
+    """Runs a function, with its output in `log`."""
 
     def __init__(self, log, function, *arguments):
         self.log = log
-        self._arguments = log, function, *arguments
+        self._arguments = log, log, function, *arguments
         self._process = None
 
     def start(self):
-        self._process = _FORKS.Process(target=_run_with_log, args=self._arguments, daemon=True)
-        self._process.start()
+        self._process = ForkedProcess(*self._arguments)
 
     @property
     def is_alive(self):
-        return self._process is not None and self._process.is_alive()
+        return self._process is not None and self._process.poll() is None
 
     def signal(self, number):
-        os.kill(self._process.pid, number)
+        self._process.send_signal(number)
 
     def kill(self):
         if self.is_alive:
-            self.signal(signal.SIGKILL)
-            self._process.join()
+            self._process.kill()
+            self._process.wait()
 
 
 def _serve(arguments, without):
-    for name in [name for name in os.environ if name.startswith("BLACKBOARD_")]:
-        del os.environ[name]
-    os.environ["BLACKBOARD_EMBEDDINGS"] = "none"
     leave_out(without)
-    sys.argv = ["blackboard", "serve", *map(str, arguments)]
-    main()
+    env = {name: value for name, value in os.environ.items() if not name.startswith("BLACKBOARD_")}
+    run_command(["serve", *arguments], env | {"BLACKBOARD_EMBEDDINGS": "none"})
 
 
-class DaemonProcess(ForkedProcess):
+class DaemonProcess(RestartableProcess):
     """`blackboard serve`, always on the same port."""
 
     def __init__(self, folder, arguments, without):

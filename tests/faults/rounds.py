@@ -10,12 +10,14 @@ from contextlib import AsyncExitStack
 import anyio
 
 from blackboard.model.scopes import background
+from tests.faults import bulk_load
 from tests.faults.history import (
     ADDED,
     CAUSE,
     DEMOTED,
     PROMOTED,
     RETRACTED,
+    SECRET,
     TAGS,
     Derived,
     LoggedEvent,
@@ -23,19 +25,24 @@ from tests.faults.history import (
 )
 from tests.faults.injection import FAULTS, RECOVERY_TIMEOUT, FaultContext
 from tests.faults.load import LogReader, Writers
-from tests.faults.stack import running_stack
+from tests.faults.operations import Operator
+from tests.faults.stack import BOARD, running_stack
 from tests.waits import eventually, listed, take
 
 _SOURCES = ["ann", "bob", "cyd", "dee"]
+_SECRETS = re.compile(SECRET + "[0-9a-f]+")
 _TRACEBACK = re.compile(r"^Traceback .*\n(?:[ |].*\n)*.*", re.MULTILINE)
 
 
-async def run_round(folder, faults, *, topology="single", seed=0, overlap=3, without=None):
-    """Injects the named faults, up to `overlap` at once. Logs stay in `folder`."""
+async def run_round(folder, faults, *, topology="single", seed=0, overlap=3, without=None, rate=0):
+    """Injects the named faults, up to `overlap` at once. Logs stay in `folder`.
+
+    Meanwhile a second board takes `rate` observations a second.
+    """
     async with running_stack(folder, topology, without) as stack, AsyncExitStack() as clients:
 
-        def client(url, name=None):
-            return clients.enter_async_context(stack.connect(url, name))
+        def client(url, name=None, board=BOARD):
+            return clients.enter_async_context(stack.connect(url, name, board))
 
         operator = await client(stack.gateways[0].url)
         await _set_policy(operator)
@@ -45,19 +52,33 @@ async def run_round(folder, faults, *, topology="single", seed=0, overlap=3, wit
             await client(gateway.client_proxy.url, source)
             for source, gateway in zip(_SOURCES, itertools.cycle(stack.gateways))
         ]
+        bulk_sources = [
+            await client(gateway.url, source, bulk_load.BOARD)
+            for source, gateway in zip(bulk_load.SOURCES, itertools.cycle(stack.gateways))
+            if rate
+        ]
+        stack.busy_boards += [bulk_load.BOARD] if rate else []
         async with background() as reading:
             reading.start_soon(_supervise_workers, stack)
             for reader in readers:
                 reading.start_soon(_read, stack, reader, connected := anyio.Event())
                 await connected.wait()
             history = RoundHistory(received=[reader.received for reader in readers])
-            async with background() as writing:
+            operations = Operator(stack, operator, sources[:2], history)
+            context = FaultContext(stack, writers, readers, operations, random.Random())
+            async with background() as writing, bulk_load.writing(bulk_sources, rate, history.bulk):
                 for source in sources:
                     writing.start_soon(writers.write, source)
-                await _inject(faults, stack, writers, readers, seed, overlap, history)
+                await _inject(faults, context, seed, overlap, history)
             await _read_final_state(operator, history)
             with anyio.move_on_after(RECOVERY_TIMEOUT):
                 await eventually(lambda: all(r.seq >= len(history.log) for r in readers), None)
+        if rate:
+            await bulk_sources[0].settle(timeout=RECOVERY_TIMEOUT)
+            history.bulk.stored = await bulk_load.read_stored(bulk_sources[0])
+        history.traces = {key: _SECRETS.findall(text) for key, text in stack.contents().items()}
+        for export in history.exports:
+            export.stored = await _restored(stack, export.file)
         history.recomputed = await _recompute(stack, history.log)
     history.calls, history.effects = stack.journal.read(), stack.destination.effects
     for daemon in stack.daemons:
@@ -81,7 +102,8 @@ async def _read(stack, reader, connected):
         await reader.read(board)
 
 
-async def _inject(faults, stack, writers, readers, seed, overlap, history):
+async def _inject(faults, context, seed, overlap, history):
+    stack, writers, readers = context.stack, context.writers, context.readers
     locks, slots = defaultdict(anyio.Lock), anyio.Semaphore(overlap)
 
     def log_fault(text):
@@ -92,11 +114,11 @@ async def _inject(faults, stack, writers, readers, seed, overlap, history):
         async with AsyncExitStack() as held:
             for part in sorted(FAULTS[name].parts):
                 await held.enter_async_context(locks[part])
-            context = FaultContext(stack, writers, readers, random.Random(f"{seed} {number}"))
+            seeded = context._replace(rng=random.Random(f"{seed} {number}"))
             log_fault(f"{number} begins: {name}")
             try:
                 with anyio.fail_after(2 * RECOVERY_TIMEOUT):
-                    await FAULTS[name].inject(context)
+                    await FAULTS[name].inject(seeded)
                     await writers.progress()
             except TimeoutError:
                 raise TimeoutError(f"The board did not recover from: {name}") from None
@@ -122,15 +144,26 @@ async def _read_final_state(operator, history):
         await operator.settle(timeout=RECOVERY_TIMEOUT)
         history.tasks = [(task.seqs[0], task.state) async for task in operator.tasks()]
         history.actions = {action.name: action.state async for action in operator.actions()}
-        history.stored = {
-            each.seq: (each.note, each.ended is not None)
-            async for each in operator.observations(ended=True)
-        }
+        history.stored = await _stored(operator)
         findings = await _findings(operator)
         if (last := await head()) == first + 1:
             break
     history.log = await _log(operator, last)
     history.derived = Derived(findings, _promotions(history.log))
+
+
+async def _stored(board):
+    return {
+        each.seq: (each.note, each.ended is not None)
+        async for each in board.observations(ended=True)
+        if not each.subject.startswith(SECRET)
+    }
+
+
+async def _restored(stack, file):
+    async with stack.connect(stack.gateways[0].url, board=file) as board:
+        await board.restore(stack.folder / file)
+        return await _stored(board)
 
 
 async def _log(board, head):

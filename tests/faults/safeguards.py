@@ -18,6 +18,7 @@ EDITS = {
         ("controller/commit", "return 'lease'", ""),
         ("controller/commit", "return 'cursor'", ""),
     ],
+    "erasure guard": [("controller/commit", "return 'erasures'", "")],
     "resend keys": [("lib/write", "local stored = key\n", "local stored = false\n")],
 }
 

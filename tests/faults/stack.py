@@ -11,7 +11,7 @@ from blackboard import connect
 from namespaces.redis.keys import board_prefix
 from tests.faults.destination import Destination, listening
 from tests.faults.history import Journal
-from tests.faults.processes import DaemonProcess, ForkedProcess
+from tests.faults.processes import DaemonProcess, RestartableProcess
 from tests.faults.worker import work
 from tests.proxy import Proxy
 from tests.redis_servers import Cluster, Redis, Sentinels, until
@@ -38,7 +38,7 @@ class StallingProxy(Proxy):
     def __init__(self, port):
         super().__init__(port)
         self.stall_at = None
-        """It stalls by itself at the next request that contains these bytes."""
+        """It stalls by itself at the next request that contains all of these byte strings."""
         self.stalled = None
 
     def stall(self):
@@ -62,7 +62,7 @@ class _StallingStream:
 
     async def __anext__(self):
         data, proxy = await anext(self._source), self._proxy
-        if not self._is_reply and proxy.stall_at is not None and proxy.stall_at in data:
+        if not self._is_reply and proxy.stall_at and all(each in data for each in proxy.stall_at):
             proxy.stall()
         if proxy.stalled is not None:
             await proxy.stalled.wait()
@@ -77,6 +77,7 @@ class FaultStack:
         self.token = secrets.token_hex(16)
         self.journal = Journal(folder / "calls.jsonl")
         self.destination = Destination()
+        self.busy_boards = [BOARD]
         self.gateways, self.controllers, self.workers = [], [], []
 
     @property
@@ -86,19 +87,35 @@ class FaultStack:
     @property
     def primary(self):
         """The Redis that has the board."""
+        return self._primary_of(BOARD)
+
+    def _primary_of(self, board):
         if isinstance(self.redis, Cluster):
-            return self.redis.owner(BOARD)
+            return self.redis.owner(board)
         return self.redis.primary if isinstance(self.redis, Sentinels) else self.redis
 
-    async def commits(self):
+    async def commits(self, board):
         """How many turns controllers have committed."""
 
         def check():
             # A cluster redirects the read while the board is moving.
             with suppress(ResponseError):
-                return [int(self.primary("HGET", board_prefix(BOARD) + "meta", "commits") or 0)]
+                meta = board_prefix(board) + "meta"
+                return [int(self._primary_of(board)("HGET", meta, "commits") or 0)]
 
         return (await run_sync(until, check))[0]
+
+    def contents(self):
+        """Each of the board's keys, with all that it holds as text."""
+        client = self.primary.client
+        readers = {
+            b"hash": client.hgetall,
+            b"stream": client.xrange,
+            b"list": lambda key: client.lrange(key, 0, -1),
+            b"zset": lambda key: client.zrange(key, 0, -1),
+        }
+        keys = client.keys(board_prefix(BOARD) + "*")
+        return {key.decode(): repr(readers.get(client.type(key), client.get)(key)) for key in keys}
 
     def connect(self, url, name=None, board=BOARD):
         return connect(board, name=name, url=url, token=self.token)
@@ -135,12 +152,12 @@ class FaultStack:
             gateway.client_proxy = await self._proxy_to(gateway.port)
             agent_options = {"board": BOARD, "url": gateway.client_proxy.url, "token": self.token}
             log = self.folder / f"worker{number}.log"
-            self.workers.append(ForkedProcess(log, work, self.journal, port, agent_options))
+            self.workers.append(RestartableProcess(log, work, self.journal, port, agent_options))
         self.reader_proxies = [await self._proxy_to(self.gateways[n].port) for n in (0, 0, 1)]
         self.restart_dead_workers()
 
     def restart_dead_workers(self):
-        """A worker exit_stack if its gateway is down when it starts, so call this repeatedly."""
+        """A worker exits if its gateway is down when it starts, so call this repeatedly."""
         for worker in self.workers:
             if not worker.is_alive:
                 worker.start()

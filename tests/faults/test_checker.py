@@ -13,7 +13,9 @@ from tests.faults.history import (
     RESULT,
     RETRACTED,
     TAGS,
+    BulkWrites,
     Derived,
+    Export,
     Journal,
     LoggedEvent,
     Received,
@@ -21,7 +23,8 @@ from tests.faults.history import (
     WriteCall,
 )
 
-LOST, TWICE, UNEXPECTED, ORDER, PROMOTION, TASK, FENCE, ACTION, FINDINGS, ERRORS = PROMISES
+LOST, TWICE, UNEXPECTED, ORDER, PROMOTION, TASK, FENCE, ACTION, FINDINGS, *_OTHERS = PROMISES
+ERASURE, EXPORT, ERRORS = _OTHERS
 
 
 def append(history, type, subject, attribute, value, tag=None, id=None):
@@ -59,6 +62,9 @@ def valid_history():
     history.derived, history.recomputed = (
         Derived({"s tag dns": [1]}, {"s dns": [PROMOTED]}) for _ in range(2)
     )
+    history.forgotten = ["secret-1"]
+    history.exports = [Export("file", 3, {1: ("a", False), 3: ("b", False)})]
+    history.bulk = BulkWrites([(1, "ann", "s1")], [(1, "ann", "s1"), (2, "ann", "s2")])
     return history
 
 
@@ -98,6 +104,12 @@ CORRUPTIONS = [
     (ACTION, lambda h: h.actions.update({"verified/5": "unknown"})),
     (FINDINGS, lambda h: h.derived.findings.update({"s tag dns": [2]})),
     (FINDINGS, lambda h: h.derived.findings.clear()),
+    (LOST, lambda h: h.bulk.stored.pop(0)),
+    (TWICE, lambda h: h.bulk.stored.append((3, "ann", "s2"))),
+    (ERASURE, lambda h: h.traces.update(topics=["secret-1"])),
+    (EXPORT, lambda h: h.exports[0].stored.pop(1)),
+    (EXPORT, lambda h: h.exports[0].stored.update({3: ("b", True)})),
+    (EXPORT, lambda h: h.exports[0].stored.update({5: ("d", False)})),
     (ERRORS, lambda h: h.tracebacks.append("Traceback")),
 ]
 HARMLESS = [
