@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+import signal
 from contextlib import suppress
 
 import pytest
@@ -57,8 +58,12 @@ async def test_reads_and_deletions_go_on_when_another_program_fills_the_disk(dis
     async with daemon.connect("kept") as kept, daemon.connect("unwanted") as unwanted:
         await eventually(lambda: can_write(unwanted))
         await kept.observe("s", "a", "before")
-        await eventually((disk.folder / RESERVE_FILE).exists)
+        reserve = disk.folder / RESERVE_FILE
+        await eventually(lambda: reserve.exists() and reserve.stat().st_size == MIB)
+        # A daemon that gave up its reserve during the filling would lose that room too.
+        daemon.process.send_signal(signal.SIGSTOP)
         with disk.filled():
+            daemon.process.send_signal(signal.SIGCONT)
             await eventually(lambda: readiness(daemon)[0] == 503)
             assert "is full" in readiness(daemon)[1]
             with pytest.raises(LimitExceeded, match="is full"):
