@@ -94,6 +94,8 @@ async def pause(board):
     await anyio.sleep(0.1)
     async for task in board.tasks("dead", agent="planner"):
         raise RuntimeError(f"The planner's task is dead: {task}")
+    async for task in board.tasks("parked"):
+        raise RuntimeError(f"A task is parked: {task}")
 
 
 async def harness(daemon, folder, items, kills, seed):
@@ -155,7 +157,8 @@ def main():
     parser.add_argument("--kills", type=int, default=30)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    with fresh_daemon() as daemon, tempfile.TemporaryDirectory() as folder:
+    config = f"[dispatch]\nbudget = {given.items + 1}"  # The planner's own task counts too.
+    with fresh_daemon(config=config) as daemon, tempfile.TemporaryDirectory() as folder:
         began = time.monotonic()
         totals = anyio.run(harness, daemon, folder, given.items, given.kills, given.seed)
     print(totals, f"in {time.monotonic() - began:.0f} s")
