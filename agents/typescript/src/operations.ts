@@ -3849,7 +3849,7 @@ export interface WaitAnswer {
   expired: boolean;
   value: unknown;
   /** For the reply to a handoff: why none will come. */
-  failure: "dead" | "discarded" | "replaced" | "unmatched" | null;
+  failure: "dead" | "discarded" | "replaced" | "unmatched" | "forked" | null;
 }
 
 /** Returns the signal that this turn got, or takes the next. */

@@ -34,6 +34,7 @@ _HANDOFF_FAILURES = {
     "discarded": "its task was discarded, or its agent removed",
     "replaced": "a later event took its task's place, since the trigger is `latest_only`",
     "unmatched": "the agent has no trigger that matches it",
+    "forked": "it was made before this run was forked, so its reply goes to the original run",
 }
 
 
@@ -330,7 +331,7 @@ class Run(Handle):
             What the task passed to `reply`; `None` without a reply, a wait, or after `timeout`.
 
         Raises:
-            HandoffFailed: If its task is dead or was discarded, or no trigger made one.
+            HandoffFailed: If no reply can come. `details["reason"]` says why.
         """
         listed = [records] if isinstance(records, str) else records
         ids = [record if isinstance(record, str) else record.id for record in listed]

@@ -50,7 +50,13 @@ local function inherited(kind, rest, text)
   if kind == 'r' or kind == 'A' or kind == 'e' then
     return if_at_most(fork.records, rest, text)
   end
-  if kind == 'w' or kind == 'h' then return if_done_before(text) end
+  if kind == 'w' then return if_done_before(text) end
+  if kind == 'h' and if_done_before(text) then
+    -- Its reply goes to the origin. This matters only if the fork does not inherit the wait for it.
+    local handoff = cjson.decode(text)
+    handoff.state = handoff.state or 'forked'
+    return cjson.encode(handoff)
+  end
   if kind == 'S' or kind == 'n' then return text end
   if kind == 's' and tonumber(string.match(text, '^%[(%d+)')) < request.version then
     fork.steps = fork.steps + 1

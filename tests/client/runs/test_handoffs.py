@@ -28,6 +28,26 @@ async def test_a_dead_task_fails_its_handoff_also_on_resume(board, agent):
                 assert await run.handoff("worker", by=2) == 0.5
 
 
+async def test_a_fork_keeps_earlier_replies_and_does_not_wait_for_its_origins(board, agent):
+    worker = agent()
+
+    @worker.on("run.handoff")
+    async def double(task):
+        await task.reply(2 * task.event.fields["item"])
+
+    async with worker.running():
+        async with board.run("job") as run:
+            assert await run.handoff("worker", item=1) == 2
+            await run.handoff("worker", wait=False, item=2)
+            await run.checkpoint()
+            assert await run.handoff("worker", item=2) == 4
+        await board.fork("job", 1, "copy")
+        async with board.run("copy") as run:
+            assert await run.handoff("worker", item=1) == 2
+            assert await failure_of(run, item=2) == "forked"
+            assert await run.handoff("worker", item=2, attempt=2) == 4
+
+
 @pytest.mark.parametrize("how", ["discard", "remove", "replace"])
 async def test_a_task_that_never_runs_fails_its_handoff(board, agent, how):
     worker = agent()

@@ -262,7 +262,7 @@ class WaitAnswer(DelayableResult):
 
     expired: bool = False
     value: Any = None
-    failure: Literal["dead", "discarded", "replaced", "unmatched"] | None = None
+    failure: Literal["dead", "discarded", "replaced", "unmatched", "forked"] | None = None
     """For the reply to a handoff: why none will come."""
 
 
