@@ -13,6 +13,7 @@ class Operator:
     def __init__(self, stack, board, sources, history):
         self._stack, self._board, self._sources, self._history = stack, board, sources, history
         self._numbers = itertools.count()
+        self.last_policy = None
 
     @staticmethod
     def new_secret():
@@ -39,6 +40,7 @@ class Operator:
             "many": rng.random() < 0.25,
         }
         await _until_done(self._board.set_policy, CAUSE, **settings)
+        self.last_policy = settings
 
 
 async def _until_done(call, *arguments, **options):

@@ -79,7 +79,7 @@ async def run_round(folder, faults, *, topology="single", seed=0, overlap=3, wit
         history.traces = {key: _SECRETS.findall(text) for key, text in stack.contents().items()}
         for export in history.exports:
             export.stored = await _restored(stack, export.file)
-        history.recomputed = await _recompute(stack, history.log)
+        history.recomputed = await _recompute(stack, history.log, operations.last_policy)
     history.calls, history.effects = stack.journal.read(), stack.destination.effects
     for daemon in stack.daemons:
         history.tracebacks += _TRACEBACK.findall(daemon.log.read_text())
@@ -191,14 +191,19 @@ def _promotions(log):
     return dict(changes)
 
 
-async def _recompute(stack, log):
-    """Replays the observations and retractions, in order, into a board that has no faults."""
+async def _recompute(stack, log, cause_policy):
+    """Replays the observations and retractions, in order, into a board that has no faults.
+
+    It has the last policy from the start.
+    """
     async with AsyncExitStack() as clients:
         operator, *sources = [
             await clients.enter_async_context(stack.connect(stack.gateways[0].url, name, "replay"))
             for name in [None, *_SOURCES]
         ]
         await _set_policy(operator)
+        if cause_policy:
+            await operator.set_policy(CAUSE, **cause_policy)
         ids = {}
         for entry in log:
             if entry.attribute in (CAUSE, TAGS) and entry.type == ADDED:
