@@ -66,7 +66,7 @@ def main():
     parser.add_argument("--faults", type=int, default=2000, help="in all")
     parser.add_argument("--round", type=int, default=50, help="faults on one board")
     parser.add_argument("--overlap", type=int, default=3, help="faults at once")
-    parser.add_argument("--load", type=float, default=0.6, help="as a share of the peak")
+    parser.add_argument("--load", type=float, default=0.7, help="as a share of the peak")
     parser.add_argument("--seed", type=int, default=1, help="of the first round")
     parser.add_argument("--topology", nargs="+", choices=TOPOLOGIES, default=list(TOPOLOGIES))
     parser.add_argument("--without", choices=[*EDITS, "replica waiting"])
