@@ -478,9 +478,14 @@ class Board(SyncHandle, wraps=blackboard.Board):
             if_version=if_version,
         )
 
-    def withdraw_ruling(self, subject: str, attribute: str, *, reason: str | None = None) -> None:
+    def withdraw_ruling(
+        self, subject: str, attribute: str, *, reason: str | None = None,
+        if_ruling: int | None = None,
+    ) -> None:
         """Withdraws a topic's ruling, so that the evidence decides again. Operators only."""
-        self._run(self._target.withdraw_ruling, subject, attribute, reason=reason)
+        self._run(
+            self._target.withdraw_ruling, subject, attribute, reason=reason, if_ruling=if_ruling,
+        )
 
     def merge(self, subject: str, attribute: str, values: Iterable[Any], *, into: Any) -> Topic:
         """Counts several wordings on a topic as one value, now and later. Operators only."""
@@ -552,13 +557,13 @@ class Board(SyncHandle, wraps=blackboard.Board):
         """Reads one task."""
         return self._run(self._target.task, id)
 
-    def retry_task(self, id: str) -> TaskInfo:
+    def retry_task(self, id: str, *, if_updated: datetime | None = None) -> TaskInfo:
         """Makes a dead, parked or backed-off task ready again. Operators only."""
-        return self._run(self._target.retry_task, id)
+        return self._run(self._target.retry_task, id, if_updated=if_updated)
 
-    def discard_task(self, id: str) -> None:
+    def discard_task(self, id: str, *, if_updated: datetime | None = None) -> None:
         """Drops an unfinished task. Further writes by its handler fail. Operators only."""
-        self._run(self._target.discard_task, id)
+        self._run(self._target.discard_task, id, if_updated=if_updated)
 
     def breakers(self) -> Iterator[Breaker]:
         """Lists the circuit breakers that are holding work back."""
@@ -656,12 +661,12 @@ class Board(SyncHandle, wraps=blackboard.Board):
 
     def resolve_action(
         self, run: str, name: str, *, succeeded: bool, result: Any = None,
-        reason: str | None = None,
+        reason: str | None = None, if_updated: datetime | None = None,
     ) -> Action:
         """Records how an unknown action ended. Operators only."""
         return self._run(
             self._target.resolve_action, run, name, succeeded=succeeded, result=result,
-            reason=reason,
+            reason=reason, if_updated=if_updated,
         )
 
     def pause(self, run: str) -> RunSummary:

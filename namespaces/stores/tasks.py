@@ -16,6 +16,7 @@
 """
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from operator import itemgetter
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
@@ -23,6 +24,7 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.dispatch_records import ChainStep, NewTask
 from blackboard.model.operations.tasks import EndTask
+from blackboard.model.record import to_micros
 from blackboard.model.spending import to_nanos
 from namespaces.board_store import BoardStore
 from namespaces.redis.errors import script_error
@@ -141,12 +143,14 @@ async def abandon_waits(board: BoardStore, header: WriteHeader, waits: Sequence[
     await board.run(_ABANDON_WAITS, encoded(header), " ".join(waits))
 
 
-async def retry(board: BoardStore, header: WriteHeader, number: int) -> None:
-    await board.run(_RETRY, encoded(header), number)
+async def retry(board: BoardStore, header: WriteHeader, number: int, seen: datetime | None) -> None:
+    await board.run(_RETRY, encoded(header), number, to_micros(seen) if seen else "")
 
 
-async def discard(board: BoardStore, header: WriteHeader, number: int) -> None:
-    await board.run(_DISCARD, encoded(header), number)
+async def discard(
+    board: BoardStore, header: WriteHeader, number: int, seen: datetime | None
+) -> None:
+    await board.run(_DISCARD, encoded(header), number, to_micros(seen) if seen else "")
 
 
 async def fetch(board: BoardStore, numbers: Sequence[int]) -> list[StoredTask]:

@@ -38,11 +38,13 @@ async def add(
     parted: Sequence[str] = (),
     data: Mapping[str, Any] | None = None,
     if_number: int | None = None,
+    if_ruling: int | None = None,
     not_found: str | None = None,
 ) -> int:
     """Returns the command's seq. `if_number` is the `number` that the topic's version must have.
 
-    `not_found` is a message to raise as `NotFound`, unless the request is a resend.
+    `if_ruling` is a seq after which the topic must have had no ruling. `not_found` is a message to
+    raise as `NotFound`, unless the request is a resend.
     """
     seq = None
     while seq is None:
@@ -65,6 +67,7 @@ async def add(
             "" if if_number is None else if_number,
             not_found or "",
             known.assumed(),
+            "" if if_ruling is None else if_ruling,
         )
     return int(seq)
 

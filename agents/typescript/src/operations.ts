@@ -1345,6 +1345,8 @@ export interface DiscardTask {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   id: string;
+  /** Fails unless this is still the task's `updated`. */
+  if_updated?: string | Date | null;
 }
 
 /** Draws topics at random, for a person to label. Only such labels certify a precision. */
@@ -3054,6 +3056,8 @@ export interface ResolveAction {
   succeeded: boolean;
   result?: unknown;
   reason?: string | null;
+  /** Fails unless this is still the action's `updated`. */
+  if_updated?: string | Date | null;
 }
 
 /** Uploads the next rows of one part. */
@@ -3089,6 +3093,8 @@ export interface RetryTask {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   id: string;
+  /** Fails unless this is still the task's `updated`. */
+  if_updated?: string | Date | null;
 }
 
 /** A committed decision that was changed on purpose. */
@@ -3918,4 +3924,6 @@ export interface WithdrawRuling {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   reason?: string | null;
+  /** Fails if the topic has had a ruling since the one with this `seq`. */
+  if_ruling?: number | null;
 }

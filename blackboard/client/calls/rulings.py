@@ -49,7 +49,12 @@ class RulingCalls(Calls):
         )
 
     async def withdraw_ruling(
-        self, subject: str, attribute: str, *, reason: str | None = None
+        self,
+        subject: str,
+        attribute: str,
+        *,
+        reason: str | None = None,
+        if_ruling: int | None = None,
     ) -> None:
         """Withdraws a topic's ruling, so that the evidence decides again. Operators only.
 
@@ -57,11 +62,17 @@ class RulingCalls(Calls):
             subject: The topic's subject.
             attribute: The topic's attribute.
             reason: Why.
+            if_ruling: The `seq` of the ruling that the person who decides saw.
 
         Raises:
             NotFound: If the topic has no active ruling.
+            VersionMismatch: If the topic has had another ruling since `if_ruling`.
         """
-        await self._call(WithdrawRuling.of(subject=subject, attribute=attribute, reason=reason))
+        await self._call(
+            WithdrawRuling.of(
+                subject=subject, attribute=attribute, reason=reason, if_ruling=if_ruling
+            )
+        )
 
     async def merge(
         self, subject: str, attribute: str, values: Iterable[Any], *, into: Any

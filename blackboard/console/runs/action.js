@@ -30,6 +30,7 @@ function ResolveDialog({ action }) {
       succeeded,
       reason: reasonOf(fields),
       result: jsonOf(fields.result, "The result"),
+      if_updated: action.updated,
     };
     await connection.write("resolve_action", { run, name, ...resolution });
     return `Resolved as ${succeeded ? "succeeded" : "failed"}.`;

@@ -29,7 +29,7 @@ export function Cause({ event }) {
 
 function DiscardDialog({ task, onDiscard }) {
   async function submit(_, connection) {
-    await connection.write("discard_task", { id: task.id });
+    await connection.write("discard_task", { id: task.id, if_updated: task.updated });
     onDiscard?.();
     return `Discarded ${task.id}.`;
   }
@@ -44,7 +44,7 @@ export function TaskCard({ task, open, onDiscard }) {
   const parked = state === "parked";
   const retry = () =>
     toastResult(
-      connection.write("retry_task", { id }),
+      connection.write("retry_task", { id, if_updated: updated }),
       `${parked ? "Released" : "Retrying"} ${id}.`,
     );
   return html`<article class="card item">

@@ -127,7 +127,8 @@ export function RulingDialog({ topic: first, chosen, seen: seenFirst, onSeen }) 
 
 export function WithdrawDialog({ topic, onOwnWrite }) {
   async function submit(fields, connection) {
-    await connection.write("withdraw_ruling", { ...topicParams(topic), reason: reasonOf(fields) });
+    const params = { ...topicParams(topic), reason: reasonOf(fields), if_ruling: topic.ruling.seq };
+    await connection.write("withdraw_ruling", params);
     onOwnWrite(await connection.call("topic", topicParams(topic)));
     return "Ruling withdrawn.";
   }

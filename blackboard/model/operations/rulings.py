@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictInt
 
-from blackboard.model.fields import Items, Text, Value, field_error
+from blackboard.model.fields import MAX_SEQ, Items, Text, Value, field_error
 from blackboard.model.findings import Ruling, Topic
 from blackboard.model.operations.base import Write, operation
 from blackboard.model.operations.findings import OnTopic
@@ -32,6 +32,8 @@ class WithdrawRuling(Write[None], OnTopic):
     """Withdraws a topic's ruling, so that its evidence decides again."""
 
     reason: Text | None = None
+    if_ruling: Annotated[StrictInt, Field(ge=0, le=MAX_SEQ)] | None = None
+    """Fails if the topic has had a ruling since the one with this `seq`."""
 
 
 @operation("merge", Permission.OPERATE)

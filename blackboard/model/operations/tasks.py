@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from blackboard.model.credentials import ErrorText
 from blackboard.model.dispatch import TaskInfo, TaskState
 from blackboard.model.events import Event
-from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, field_error
+from blackboard.model.fields import Duration, Items, Name, Seconds, Subject, Time, field_error
 from blackboard.model.operations.base import Input, Listing, Request, Write, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
@@ -154,6 +154,8 @@ class RetryTask(Write[TaskInfo]):
     """Makes a dead, parked or backed-off task ready, with new attempts and a new budget."""
 
     id: Name
+    if_updated: Time | None = None
+    """Fails unless this is still the task's `updated`."""
 
 
 @operation("discard_task", Permission.OPERATE)
@@ -161,3 +163,5 @@ class DiscardTask(Write[None]):
     """Discards a task that is not done. Further writes by its worker are rejected."""
 
     id: Name
+    if_updated: Time | None = None
+    """Fails unless this is still the task's `updated`."""

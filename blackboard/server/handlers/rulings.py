@@ -70,8 +70,9 @@ async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
     header, value = call.write_header(request), next((r.value for r in active.values()), None)
     not_found = None if active else "No ruling is active on this topic, so none was withdrawn."
     await topic_commands.add(
-        call.board, header, request, "withdraw", value, reason=request.reason, not_found=not_found
-    )
+        call.board, header, request, "withdraw", value, reason=request.reason,
+        if_ruling=request.if_ruling, not_found=not_found,
+    )  # fmt: skip
 
 
 @router.handles(MergeValues)

@@ -173,13 +173,15 @@ async def own_task(call: Call, request: FindOwnTask) -> OwnTask | None:
 
 @router.handles(RetryTask)
 async def retry_task(call: Call, request: RetryTask) -> TaskInfo:
-    await tasks.retry(call.board, call.write_header(request), _task_number(request.id))
+    header, number = call.write_header(request), _task_number(request.id)
+    await tasks.retry(call.board, header, number, request.if_updated)
     return await read_task(call, ReadTask(id=request.id))
 
 
 @router.handles(DiscardTask)
 async def discard_task(call: Call, request: DiscardTask) -> None:
-    await tasks.discard(call.board, call.write_header(request), _task_number(request.id))
+    header, number = call.write_header(request), _task_number(request.id)
+    await tasks.discard(call.board, header, number, request.if_updated)
 
 
 @router.handles(TakeTasks)

@@ -20,6 +20,14 @@ local function save_task(task)
   redis.call('HSET', K.tasks, int(task.number), cjson.encode(task))
 end
 
+-- `seen` is the task's `updated` as its caller read it, in microseconds, or ''.
+local function require_unchanged(task, seen)
+  if seen == '' or tonumber(seen) == task.updated * 1000 then return end
+  raise('version_mismatch', 'task-' .. int(task.number) .. ' has changed since you read it, so it '
+    .. 'was left as it is. Its state is now ' .. task.state .. '. Read it again.',
+    { field = 'if_updated' })
+end
+
 local function state_member(task)
   return task.state .. '\n' .. task.agent .. '\n' .. padded(task.number)
 end

@@ -1,5 +1,5 @@
 -- Stores a person's decision on whether an action succeeded.
--- ARGV: the write header; { run, name, succeeded, reason? }; the result as JSON.
+-- ARGV: the write header; { run, name, succeeded, reason?, if_updated? }; the result as JSON.
 -- include: run_ledger
 -- flags: allow-oom
 
@@ -7,6 +7,11 @@ return write_once(function(header)
   local request = cjson.decode(ARGV[2])
   local run = require_run(request.run)
   local action, field = require_action(run, request.name)
+  if request.if_updated and request.if_updated ~= action.updated then
+    raise('version_mismatch', 'Action "' .. request.name .. '" has changed since you read it, so '
+      .. 'nothing was resolved. Its state is now ' .. action.state .. '. Read it again.',
+      { field = 'if_updated' })
+  end
   local last = action.history[#action.history]
   if action.state == 'running' then
     raise('wrong_state', 'Action "' .. request.name .. '" is under way. Wait until it has ended, '

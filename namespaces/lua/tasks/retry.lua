@@ -1,6 +1,6 @@
 -- Makes a dead, parked or backed-off task ready, with fresh attempts. A parked one also gets a new
 -- budget, and its list of causes (`line`) starts over.
--- ARGV: the write header, the task's number.
+-- ARGV: the write header, the task's number, its `updated` as the caller read it or ''.
 -- include: write tasks
 
 return write_once(function()
@@ -8,6 +8,7 @@ return write_once(function()
   if not task or task.state == 'discarded' then
     raise('not_found', 'There is no ' .. id .. '. See: blackboard tasks.')
   end
+  require_unchanged(task, ARGV[3])
   if task.state ~= 'dead' and task.state ~= 'parked' and task.why ~= 'backoff' then
     raise('wrong_state', id .. ' is ' .. task.state
       .. '. Only a task that is dead, parked or backing off can be retried.')

@@ -117,5 +117,6 @@ async def resolve(board: BoardStore, header: WriteHeader, request: ResolveAction
         name=request.name,
         succeeded=request.succeeded,
         reason=truncate_error(request.reason),
+        if_updated=request.if_updated and str(to_micros(request.if_updated)),
     )
     return await queries.action(board, request.run, request.name)

@@ -1,7 +1,7 @@
 """Calls with which people and other agents change a run. They need no lease."""
 
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from blackboard.client.handles import Calls
@@ -85,7 +85,14 @@ class RunControlCalls(Calls):
         )
 
     async def resolve_action(
-        self, run: str, name: str, *, succeeded: bool, result: Any = None, reason: str | None = None
+        self,
+        run: str,
+        name: str,
+        *,
+        succeeded: bool,
+        result: Any = None,
+        reason: str | None = None,
+        if_updated: datetime | None = None,
     ) -> Action:
         """Records how an unknown action ended. Operators only.
 
@@ -98,6 +105,7 @@ class RunControlCalls(Calls):
             succeeded: Whether the effect happened.
             result: The result to store for a success.
             reason: How the caller knows.
+            if_updated: The action's `updated`, as the person who decides saw it.
 
         Returns:
             The updated action.
@@ -105,10 +113,16 @@ class RunControlCalls(Calls):
         Raises:
             NotFound: If there is no such run or action.
             WrongState: If the action's state does not allow this.
+            VersionMismatch: If it has changed since `if_updated`.
         """
         return await self._call(
             control.ResolveAction.of(
-                run=run, name=name, succeeded=succeeded, result=result, reason=reason
+                run=run,
+                name=name,
+                succeeded=succeeded,
+                result=result,
+                reason=reason,
+                if_updated=if_updated,
             )
         )
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field, StrictBool, StrictInt
 
-from blackboard.model.fields import Name, ReplayedValue, Seconds, Subject, Text, Value
+from blackboard.model.fields import Name, ReplayedValue, Seconds, Subject, Text, Time, Value
 from blackboard.model.operations.base import Write, operation
 from blackboard.model.rights import Permission
 from blackboard.model.runs import Action, Approval, RunSummary, Suppression
@@ -30,6 +30,8 @@ class ResolveAction(Write[Action]):
     succeeded: StrictBool
     result: Value = None
     reason: Text | None = None
+    if_updated: Time | None = None
+    """Fails unless this is still the action's `updated`."""
 
 
 @operation("signal", Permission.WRITE)
