@@ -136,7 +136,8 @@ def _actions(history):
     for name in sorted(jobs.keys() | arrivals.keys()):
         allowed = {("succeeded", 1)}
         if jobs.get(name) == "blind":
-            allowed |= {("unknown", 0), ("unknown", 1)}
+            # It becomes `failed` if its first holder reports, late, that it never started.
+            allowed |= {("unknown", 0), ("unknown", 1), ("failed", 0)}
         state = history.actions.get(name)
         if name not in jobs or (state, arrivals[name]) not in allowed:
             yield f"{name} arrived {arrivals[name]} times, and the ledger says {state}"

@@ -139,10 +139,15 @@ async def _read_final_state(operator, history):
     async def head():
         return (await operator.observe("round", "end", True)).seq
 
+    deadline = time.monotonic() + RECOVERY_TIMEOUT
     while True:
         first = await head()
         await operator.settle(timeout=RECOVERY_TIMEOUT)
         history.tasks = [(task.seqs[0], task.state) async for task in operator.tasks()]
+        # `settle` does not wait for a task that is suspended until an action can be verified.
+        if any(state != "done" for _, state in history.tasks) and time.monotonic() < deadline:
+            await anyio.sleep(0.5)
+            continue
         history.actions = {action.name: action.state async for action in operator.actions()}
         history.stored = await _stored(operator)
         findings = await _findings(operator)

@@ -102,6 +102,7 @@ CORRUPTIONS = [
     (ACTION, lambda h: h.effects.clear()),
     (ACTION, lambda h: h.effects.append("blind/40")),
     (ACTION, lambda h: h.actions.update({"verified/5": "unknown"})),
+    (ACTION, lambda h: (h.effects.append("blind/6"), h.actions.update({"blind/6": "failed"}))),
     (FINDINGS, lambda h: h.derived.findings.update({"s tag dns": [2]})),
     (FINDINGS, lambda h: h.derived.findings.clear()),
     (LOST, lambda h: h.bulk.stored.pop(0)),
@@ -116,6 +117,7 @@ HARMLESS = [
     lambda h: None,
     lambda h: append(h, ADDED, "s", CAUSE, "deploy", "i"),
     lambda h: h.effects.append("blind/6"),
+    lambda h: h.actions.update({"blind/6": "failed"}),
     lambda h: (h.faults.append("failover"), h.received[0].rolled_back.append(UNDONE)),
 ]
 
