@@ -115,6 +115,9 @@ class Sandbox(Handle):
                     self._agents[agent] = connection
                     await anyio.sleep_forever()
             assert connection is not None
+            own = connect(self.board.name, name=agent.name, url=self.url, token=self.token)
+            async with own as board:
+                await connection.expire_unreceived_tasks(board, self.board)
             await self._expire_leases(connection)
 
     def _kill(self, agent: Agent, board: Board, scope: anyio.CancelScope) -> None:

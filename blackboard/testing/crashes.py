@@ -8,10 +8,11 @@ import anyio.lowlevel
 from blackboard.client.board import Board
 from blackboard.client.heartbeat import heartbeat_of
 from blackboard.model.errors import Unavailable
+from blackboard.model.operations.agents import Leave
 from blackboard.model.operations.base import Request, TaskLease
 from blackboard.model.operations.runs.execution import BeginAction, EndAction
 from blackboard.model.operations.runs.leases import WatchRun
-from blackboard.model.operations.tasks import Renew
+from blackboard.model.operations.tasks import Renew, Renewal, TakeTasks
 
 _SHORTEST_LEASE = 1e-6
 _MAX_WATCH_SECONDS = 0.05
@@ -32,6 +33,7 @@ class CrashableConnection:
         self._crash_after = crash_after
         self._on_crash = on_crash
         self._timeouts: dict[str, float] = {}
+        self._last_take: TakeTasks | None = None
         self._send = self._connection.call
         self._connection.call = self._call  # type: ignore[method-assign]
         self.lease_expiry: Renew | None = None
@@ -49,6 +51,8 @@ class CrashableConnection:
                 await anyio.lowlevel.checkpoint()
                 raise Crashed(f'It crashed after action "{request.name}", before the receipt.')
             self._timeouts.pop(request.attempt, None)
+        elif isinstance(request, TakeTasks) and self.lease_expiry is None:
+            self._last_take = request
         elif isinstance(request, WatchRun):
             # The server sleeps by the real clock, and the sandbox's clock may jump.
             request = request.model_copy(update={"wait": min(request.wait, _MAX_WATCH_SECONDS)})
@@ -61,3 +65,17 @@ class CrashableConnection:
         self.action_timeout = max(self._timeouts.values(), default=0.0)
         self._connection.end(Unavailable("The sandbox has crashed this connection."))
         self._on_crash()
+
+    async def expire_unreceived_tasks(self, agent: Board, operator: Board) -> None:
+        """Expires the leases of tasks that were on their way to the worker when it crashed.
+
+        `agent` is another connection under the same name.
+        """
+        if (take := self._last_take) is None:
+            return
+        await agent._call(Leave(worker=take.worker))
+        expiring = [
+            Renewal(kind="task", id=task.id, token=take.lease, seconds=_SHORTEST_LEASE)
+            async for task in operator.tasks("running", agent=agent.source)
+        ]
+        await operator._call(Renew(leases=expiring))

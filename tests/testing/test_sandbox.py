@@ -26,6 +26,25 @@ async def order(box, subject="o-1"):
         await web.observe(subject, "order", 30)
 
 
+async def test_a_task_that_was_on_its_way_at_a_crash_is_delivered_again(blackboard_sandbox):
+    attempts = []
+    agent = order_agent(lambda task: attempts.append(task.attempt), lease=3600)
+    async with blackboard_sandbox(agent) as box:
+        connection = box._agents[agent]._connection
+        complete = connection._complete
+
+        def crash_before_tasks_arrive(pending, error):
+            if error is None and isinstance(pending.result, dict) and pending.result.get("tasks"):
+                box.crash()
+            else:
+                complete(pending, error)
+
+        connection._complete = crash_before_tasks_arrive
+        await order(box)
+        await box.settle()
+    assert attempts == [2]
+
+
 async def test_a_sandbox_is_a_fresh_server_that_stops_with_its_block(monkeypatch):
     monkeypatch.setenv("BLACKBOARD_URL", "http://127.0.0.1:1")
     monkeypatch.setenv("BLACKBOARD_REDIS", "redis://127.0.0.1:1")
