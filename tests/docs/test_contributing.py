@@ -18,7 +18,8 @@ IMPORTS = {
 
 def test_the_steps_add_a_working_operation(tmp_path):
     for folder in ("blackboard", "controller", "namespaces", "tests"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+        # Bytecode that another process is writing has a temporary name.
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("*.pyc.*"))
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     steps = STEP.findall(text_of(ROOT / "CONTRIBUTING.md"))
     assert len(steps) == 5

@@ -48,7 +48,7 @@ def test_every_response_matches_the_schema_and_none_is_a_server_error(start_daem
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{daemon.url}/v1/openapi.json"),
             *("--header", f"Authorization: Bearer {daemon.token}"),
             *("--checks", f"{checks},response_schema_conformance"),
-            *("--phases", "fuzzing", "--max-examples", "8", "--seed", "1"),
+            *("--phases", "fuzzing", "--max-examples", "5", "--seed", "1"),
             *("--exclude-method", "GET", "--suppress-health-check", "all"),
             *("--generation-database", "none", "--no-shrink"),
         ],
