@@ -20,7 +20,7 @@ _SEPARATORS = re.compile(r"[\s_-]+")
 _INNER_SEPARATORS = re.compile(r"(?<=[^\s_-])[\s_-]++(?=.)", re.DOTALL)
 _ID_OR_PATH = re.compile(r"[^\w\s'\u2019&.,-]|[.,]\S|^[_-]|[_-]$|\d[_-]+\d|[\s_-]-\d")
 _ONE_WORD_WITH_DIGIT = re.compile(r"[^\s0-9]*+[0-9]\S*+")
-"""The commonest kind of id. The other rules agree, and take ten times as long."""
+"""The commonest kind of id. The other rules agree, but are slower."""
 _PUNCTUATION = re.compile("['\u2019&.,]")
 _CAMEL_CASE = re.compile(r"[a-z]?(?:[A-Z][a-z]{2,})+[A-Z]*")
 _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z])(?=[A-Z])")

@@ -61,6 +61,15 @@ local function record_writer(source)
   redis.call('HSET', K.writers, source, int(board().seq))
 end
 
+-- Calls `write(...)` for one request of a batch, so that `raise` ends only that request. Returns its
+-- error as JSON, or ''. Any other error ends the script.
+local function refusal_of(write, ...)
+  local ok, failure = pcall(write, ...)
+  if ok then return '' end
+  if type(failure) == 'table' and failure.api_error then return cjson.encode(failure.api_error) end
+  error(failure, 0)
+end
+
 -- Calls `change(header)` once for each idempotency key, and returns its reply: a short string of
 -- ids. The write header is ARGV[1], unless one is given.
 local function write_once(change, header)

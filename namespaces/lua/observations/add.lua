@@ -237,7 +237,7 @@ if not new_names then return nil end
 local results, writers = { now() }, {}
 for _, request in ipairs(cjson.decode(ARGV[1])) do
   local header, rows, seqs, resent = request[1], request[2], {}, 0
-  local ok, failure = pcall(function()
+  local refusal = refusal_of(function()
     for seq in string.gmatch(stored_reply(header.key, header.body) or '', '%S+') do
       seqs[#seqs + 1] = seq
     end
@@ -249,13 +249,12 @@ for _, request in ipairs(cjson.decode(ARGV[1])) do
     if header.atomic then require_room_for_all(header, rows) end
     for index = resent + 1, #rows do seqs[index] = int(add(header, rows[index], promotions)) end
   end)
-  if not ok and not (type(failure) == 'table' and failure.api_error) then error(failure, 0) end
   local reply = table.concat(seqs, ' ')
   if #seqs > resent then
     store_reply(header.key, header.body, reply)
     writers[header.source] = board().seq
   end
-  results[#results + 1] = { reply, resent, ok and '' or cjson.encode(failure.api_error) }
+  results[#results + 1] = { reply, resent, refusal }
 end
 for source, seq in pairs(writers) do redis.call('HSET', K.writers, source, int(seq)) end
 return results

@@ -64,8 +64,6 @@ end
 
 local errors = {}
 for index, attempt in ipairs(cjson.decode(ARGV[1])) do
-  local ok, failure = pcall(write_once, function() end_attempt(unpack(attempt)) end, attempt[1])
-  if not ok and not (type(failure) == 'table' and failure.api_error) then error(failure, 0) end
-  errors[index] = ok and '' or cjson.encode(failure.api_error)
+  errors[index] = refusal_of(write_once, function() end_attempt(unpack(attempt)) end, attempt[1])
 end
 return errors
