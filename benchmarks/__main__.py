@@ -27,6 +27,7 @@ BENCHMARKS = {
     "resume": "run_speed resume",
     "records": "run_speed records",
     "savers": "langgraph_savers --rounds 3",
+    "subscribers": "subscribers",
     "weighing": "corroboration_scale",
     "large_board": "large_board",
     "context": "context",

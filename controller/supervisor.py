@@ -9,6 +9,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 import anyio
 from anyio.abc import TaskGroup
@@ -42,6 +43,19 @@ _RETENTION, _RUN_RETENTION = "Retention", "The deletion of ended runs"
 _Job = Callable[[BoardStore, JobRetrier], Awaitable[None]]
 
 
+class ControllerStatus(NamedTuple):
+    """What metrics show. The last five are totals since the process started."""
+
+    controllers: int = 0
+    boards: int = 0
+    awake: int = 0
+    turns: int = 0
+    entries: int = 0
+    seconds: float = 0
+    failures: int = 0
+    sweeps: int = 0
+
+
 class Supervisor:
     def __init__(self, redis: RedisClient, settings: Settings, *, alone: bool = False) -> None:
         """With `alone` there is no other controller, so leases found at the start are taken."""
@@ -56,6 +70,13 @@ class Supervisor:
         self._next_check = 0.0
         self._lost_turns: dict[str, float] = {}
         """For a board whose last turn was not committed, the CPU time of that turn."""
+
+    def status(self) -> ControllerStatus:
+        stats = self.stats
+        return ControllerStatus(
+            len(self.controllers), len(self.boards), len(stats.awake),
+            stats.turns, stats.entries, stats.seconds, stats.failures, stats.sweeps,
+        )  # fmt: skip
 
     async def run(self) -> None:
         try:

@@ -1,5 +1,6 @@
 """A connection that concurrent calls share. It reconnects and resends by itself."""
 
+import asyncio
 import itertools
 import os
 import random
@@ -7,13 +8,14 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import anyio
 from pydantic_core import from_json
 
 from blackboard.client.locator import Locator
+from blackboard.client.streams import is_on_asyncio
 from blackboard.client.websocket import Disconnected, WebSocket
 from blackboard.model import wire
 from blackboard.model.errors import (
@@ -23,7 +25,7 @@ from blackboard.model.errors import (
     Unavailable,
     WrongState,
 )
-from blackboard.model.operations.base import Request, TaskLease, Write
+from blackboard.model.operations.base import Request, TaskLease
 from blackboard.model.operations.session import Hello, Welcome
 from blackboard.model.scopes import background
 
@@ -59,9 +61,9 @@ class PendingRequest:
     message: bytes
     batched: bool
     is_write: bool
-    on_reply: Callable[["PendingRequest"], None] | None = None
-    since: float = field(default_factory=time.time)
-    done: anyio.Event = field(default_factory=anyio.Event)
+    on_reply: Callable[["PendingRequest"], None] | None
+    since: float
+    done: asyncio.Event | anyio.Event
     result: Any = None
     error: BlackboardError | None = None
     is_given_up: bool = False
@@ -83,13 +85,15 @@ class Connection:
         self._key_prefix = secrets.token_urlsafe(15).encode()
         self._pending: dict[int, PendingRequest] = {}
         self._outbox: list[PendingRequest | bytes] = []
-        self._has_output = anyio.Event()
+        # anyio's own takes ten times as long to make.
+        self._new_event = asyncio.Event if is_on_asyncio() else anyio.Event
+        self._has_output = self._new_event()
         self._fatal_error: BlackboardError | None = None
 
     async def call(self, request: Request[R], task: TaskLease | None = None) -> R:
         """Sends the request until it is answered. A write takes effect only once."""
         params = request.__pydantic_serializer__.to_json(request, exclude_defaults=True)
-        if isinstance(request, Write):
+        if request.operation.is_write:
             params = self._with_write_fields(request, params, task)
         since = delay = 0.0
         may_have_landed = False
@@ -130,9 +134,7 @@ class Connection:
                 await self.call(request, task)
             raise
 
-    def _with_write_fields(
-        self, request: Write[Any], params: bytes, task: TaskLease | None
-    ) -> bytes:
+    def _with_write_fields(self, request: Any, params: bytes, task: TaskLease | None) -> bytes:
         """Adds an idempotency key and the task's lease to the JSON, unless it has them."""
         fields = [params[1:-1]] if params != b"{}" else []
         if request.idempotency_key is None:
@@ -159,14 +161,17 @@ class Connection:
             type(request).parse(from_json(params), limits)
             raise limits.exceeded("message_bytes", f"The request takes {len(message):,} bytes")
         batched = operation.batched and len(message) < _MAX_BATCHED_BYTES
-        pending = PendingRequest(id, message, batched, isinstance(request, Write), on_reply)
+        pending = PendingRequest(
+            id, message, batched, operation.is_write, on_reply, time.time(), self._new_event()
+        )
         self._pending[id] = pending
         self._enqueue(pending)
         return pending
 
     def notify(self, request: Request[None]) -> None:
         """Queues a request that wants no reply, and is not resent."""
-        self._enqueue(wire.notification(request.operation.name, request.model_dump_json().encode()))
+        params = request.model_dump_json(exclude_defaults=True).encode()
+        self._enqueue(wire.notification(request.operation.name, params))
 
     def _enqueue(self, item: PendingRequest | bytes) -> None:
         if not self._outbox:
@@ -232,7 +237,7 @@ class Connection:
     async def _write(self, socket: WebSocket) -> None:
         while True:
             await self._has_output.wait()
-            self._has_output = anyio.Event()
+            self._has_output = self._new_event()
             outbox, self._outbox = self._outbox, []
             for item in outbox:
                 if isinstance(item, PendingRequest):

@@ -41,9 +41,13 @@ class _AsyncioStream(ByteStream):
         await anyio.lowlevel.cancel_shielded_checkpoint()
 
 
+def is_on_asyncio() -> bool:
+    return isinstance(anyio.lowlevel.current_token().native_token, asyncio.AbstractEventLoop)
+
+
 async def open_stream(host: str, port: int, tls: ssl.SSLContext | None) -> ByteStream:
     """Connects, over TLS if `tls` is given. Raises `OSError`."""
-    if isinstance(anyio.lowlevel.current_token().native_token, asyncio.AbstractEventLoop):
+    if is_on_asyncio():
         return await _open_on_asyncio(host, port, tls)
     if tls is None:
         return await anyio.connect_tcp(host, port)

@@ -15,6 +15,9 @@ from blackboard.model.errors import BlackboardError, Unavailable
 from blackboard.model.events import Event
 from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscribe
 
+WINDOW = 16
+"""Pushes are acknowledged half a window at a time: an acknowledgement costs as much as a push."""
+
 
 class _PushQueue:
     """Buffers a subscription's unacknowledged pushes, and resubscribes after a reconnect."""
@@ -28,6 +31,7 @@ class _PushQueue:
         self.changed = anyio.Event()
         self._connection = connection
         self._request = request
+        self._consumed = 0
         self.on_reconnect()
 
     def on_reconnect(self) -> None:
@@ -35,8 +39,10 @@ class _PushQueue:
         self.must_retry = False
         if not self.is_abandoned:
             # A new id, so that a late acknowledgement does not widen the new window.
-            self._request = self._request.model_copy(update={"subscription": secrets.token_hex(6)})
-            params = self._request.model_dump_json().encode()
+            window = min(WINDOW, self._connection.welcome.max_window)
+            fields = {"subscription": secrets.token_hex(6), "window": window}
+            self._request, self._consumed = self._request.model_copy(update=fields), 0
+            params = self._request.model_dump_json(exclude_defaults=True).encode()
             self._connection.send(self._request, params, self._on_reply)
             self._connection.listeners[self._request.subscription] = self
 
@@ -74,7 +80,10 @@ class _PushQueue:
         self._request = self._request.model_copy(update={"after": cursor})
 
     def acknowledge(self, id: str) -> None:
-        self._connection.notify(Acknowledge(subscription=id))
+        self._consumed += id == self._request.subscription
+        if self._consumed >= self._request.window // 2:
+            self._connection.notify(Acknowledge(subscription=id, count=self._consumed))
+            self._consumed = 0
 
     def abandon(self) -> None:
         # The garbage collector may call this on any thread, so closing is left to the loop.

@@ -17,6 +17,7 @@ from contextlib import (
 from contextvars import ContextVar, copy_context
 from functools import cache, partial, wraps
 from queue import SimpleQueue
+from types import FunctionType
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import anyio
@@ -44,8 +45,14 @@ class Portal(Protocol):
     ) -> AbstractContextManager[Any]: ...
 
 
+_PLAIN_TYPES = frozenset([type(None), bool, int, float, str, list, dict])
+_YIELDS = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
+
+
 def require_function(field: str, function: Any) -> None:
     """Raises `InvalidInput` unless calling `function` would run its body."""
+    if type(function) is FunctionType and not function.__code__.co_flags & _YIELDS:
+        return
     if not callable(function):
         raise InvalidInput(
             f"{field} must be a function, and is a {type(function).__name__}. "
@@ -74,6 +81,8 @@ def _generator_error(name: str, **details: Any) -> InvalidInput:
 
 
 def is_async(function: Any) -> bool:
+    if type(function) is FunctionType and not function.__dict__:  # It may be marked as one.
+        return bool(function.__code__.co_flags & inspect.CO_COROUTINE)
     return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(
         type(function).__call__
     )
@@ -93,6 +102,8 @@ async def call_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) 
         result = await in_thread(partial(function, *args, **kwargs))
     else:
         result = await _on_calling_thread(partial(function, *args, **kwargs), jobs)
+    if type(result) in _PLAIN_TYPES:
+        return result
     while inspect.isawaitable(result):
         result = await result
     return require_ran(result)

@@ -64,6 +64,9 @@ _KEYWORDS = frozenset(
     ["@", "bearer", "authorization", *_LABELS, *(k for _, ks, _ in _VENDOR_FORMATS for k in ks)]
 )
 """Every credential comes with one of these."""
+_ANY_KEYWORD = re.compile("|".join(map(re.escape, sorted(_KEYWORDS))))
+_MAX_REGEX_CHARS = 80
+"""In a longer text, looking for each keyword is faster than the regular expression."""
 _NOT_A_SECRET = re.compile(
     r"(?:page|next|continuation|cursor|sync|idempotency|lease|fencing|request|client)[ _-]?$", re.I
 )
@@ -112,8 +115,7 @@ def reject_credentials(
     fields: Mapping[str, Any], namespace: str, source: str, prefix: str = ""
 ) -> None:
     """Raises `InvalidInput` if a field would put a credential where every agent can read it."""
-    # Most writes end here, after one search of all their fields together.
-    if is_private(namespace) or not _has_keyword(str([*filter(None, fields.values())]).lower()):
+    if is_private(namespace) or not may_hold_credential(str([*filter(None, fields.values())])):
         return
     for field, value in fields.items():
         if value and (found := find_credential("\n".join(_texts(value)))):
@@ -141,13 +143,17 @@ def _texts(value: Any, label: str = "") -> Iterator[str]:
             yield from _texts(item, key)
 
 
-def _has_keyword(lower: str) -> bool:
+def may_hold_credential(text: str) -> bool:
+    """A quick test, which most texts fail."""
+    if len(lower := text.lower()) <= _MAX_REGEX_CHARS:
+        return _ANY_KEYWORD.search(lower) is not None
     return any(map(lower.__contains__, _KEYWORDS))
 
 
 def _credentials(text: str) -> Iterator[_Credential]:
-    if not _has_keyword(lower := text.lower()):
+    if not may_hold_credential(text):
         return
+    lower = text.lower()
     for kind, keywords, pattern in _VENDOR_FORMATS:
         if any(map(lower.__contains__, keywords)):
             for found in pattern.finditer(text):

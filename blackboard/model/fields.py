@@ -55,12 +55,19 @@ def _check_unicode(text: str) -> None:
             raise field_error("holds a lone surrogate, which is not valid Unicode") from None
 
 
+def is_plain_name(name: object, limits: Limits) -> bool:
+    """A quick test. A name that fails it may still be a valid `Name`."""
+    is_text = type(name) is str and name.isascii() and not name.isspace()
+    return is_text and 0 < len(str(name)) <= limits.name_chars
+
+
 def _identifier(limit: str) -> AfterValidator:
     def check(text: str, info: ValidationInfo) -> str:
         if not text or text.isspace():
             raise field_error("must not be empty")
-        _check_unicode(text)
-        if info.context is not None and len(text) > getattr(info.context, limit):
+        if not text.isascii():
+            _check_unicode(text)
+        if (limits := info.context) is not None and len(text) > getattr(limits, limit):
             raise over_limit(limit, f"is {len(text):,} characters long")
         return text
 
@@ -167,6 +174,9 @@ def _validate_value(
     value: Any, info: ValidationInfo, convert: Callable[[Any], Any] = _jsonable
 ) -> Any:
     limits: Limits | None = info.context
+    if type(value) is str and value.isascii():
+        _check_size(value, limits)
+        return value
     # The size check is much faster than the conversion, which reports anything that is not JSON.
     with suppress(PydanticSerializationError):
         _check_size(value, limits)

@@ -1,6 +1,7 @@
 """The base class of results, pages of results, and stored times."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -26,6 +27,7 @@ class Page(Frozen, Generic[T]):
     """Pass it as `page` to get the next page. Null on the last page."""
 
 
+@lru_cache(maxsize=64)  # All the records of one script have the same time.
 def from_micros(micros: int) -> datetime:
     """Converts a stored time, in microseconds since 1970, to a datetime."""
     return _EPOCH + _MICROSECOND * micros

@@ -54,6 +54,8 @@ class RedisSettings(SettingsTable):
 class ControllerSettings(SettingsTable):
     rest_after: PositiveFloat = 60
     """Seconds without work after which a board's state is dropped from memory."""
+    own_process: bool = True
+    """On Linux with two cores or more, `serve` runs the controller in a second process."""
 
 
 class CorroborationSettings(SettingsTable):

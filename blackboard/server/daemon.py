@@ -1,6 +1,5 @@
-"""The daemon: Redis, the gateway and the controller in one process."""
+"""The daemon: it starts Redis, the gateway and the controller, and stops them in order."""
 
-import gc
 import logging
 import os
 import resource
@@ -14,17 +13,21 @@ from pathlib import Path
 from typing import Literal
 
 import anyio
-from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.routing import BaseRoute, Route
 
 from blackboard._logs import is_json
-from blackboard.model import wire
 from blackboard.model.errors import SetupError, Unavailable
 from blackboard.model.local import ADDRESS_FILE, DEFAULT_HOST, DEFAULT_PORT, TOKEN_FILE
 from blackboard.model.scopes import background
 from blackboard.model.settings import RedisSettings, Settings
 from blackboard.recall.service.messages import IndexerOptions
-from blackboard.server import auth, config, web
+from blackboard.server import auth, config, runtime, web
 from blackboard.server.attempt_batcher import AttemptBatcher
+from blackboard.server.controller_process import (
+    ControllerOptions,
+    ControllerProcess,
+    LocalController,
+)
 from blackboard.server.event_fanout import EventFanout
 from blackboard.server.file_rewriter import FileRewriter
 from blackboard.server.handlers.console_login import end_expired_tokens
@@ -39,7 +42,7 @@ from blackboard.server.routes import console, health, http
 from blackboard.server.routes.mcp import McpEndpoint
 from blackboard.server.schemas import SchemaChecker
 from blackboard.server.services import Services
-from blackboard.server.session import serve_websocket
+from blackboard.server.session import websocket_endpoint
 from controller import tracing
 from controller.supervisor import Supervisor
 from namespaces.embedded import embedded_redis
@@ -73,11 +76,8 @@ def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None
 
     async def serve_until_signal() -> None:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
-            async with serving(options) as url:
-                # Loaded code never becomes garbage, and cached topics rarely do. Scanning them
-                # for cycles at the default rate takes a large share of the controller's time.
-                gc.freeze()
-                gc.set_threshold(50_000, 20, 100)
+            async with serving(options, process) as url:
+                runtime.collect_garbage_seldom()
                 if on_ready is not None:
                     on_ready(url)
                 await anext(signals)
@@ -85,12 +85,16 @@ def run(options: Options, on_ready: Callable[[str], None] | None = None) -> None
     _raise_open_file_limit()
     # For worker processes: a module in the user's current folder must not shadow one of Python's.
     os.environ["PYTHONSAFEPATH"] = "1"
-    anyio.run(serve_until_signal, backend_options={"use_uvloop": True})
+    process = ControllerProcess.fork() if options.role == "all" else None
+    runtime.run(serve_until_signal)
 
 
 @asynccontextmanager
-async def serving(options: Options) -> AsyncIterator[str]:
-    """Serves for the duration of the block. Yields the address, as `http://host:port`."""
+async def serving(options: Options, process: ControllerProcess | None = None) -> AsyncIterator[str]:
+    """Serves for the duration of the block. Yields the address, as `http://host:port`.
+
+    The controller runs in `process`, if one is given.
+    """
     if options.role != "all" and options.redis is None:
         raise SetupError(
             f"--role {options.role} needs --redis URL: the Redis that the roles share."
@@ -118,6 +122,8 @@ async def serving(options: Options) -> AsyncIterator[str]:
         listener = stack.enter_context(web.listen(options.host, options.port))
         redis_settings = RedisSettings(wait_for_replicas=0) if embedded else settings.redis
         redis = await stack.enter_async_context(open_redis(redis_url, redis_settings))
+        if process is not None:
+            stack.push_async_callback(process.stop)
         tasks = await stack.enter_async_context(background())
         jobs = BackgroundJobs(tasks)
         if embedded is None:
@@ -129,11 +135,19 @@ async def serving(options: Options) -> AsyncIterator[str]:
             jobs.keep_running("Watching the disk", embedded.disk.run, redis)
         readiness = Readiness(redis, embedded.disk if embedded else None, jobs)
         jobs.start(readiness.log_changes)
-        supervisor = None
+        controller = None
         if options.role != "gateway":
             supervisor = Supervisor(redis, settings, alone=embedded is not None)
             supervisor.stats.on_commit = trace
-            jobs.keep_running("The controller", supervisor.run)
+            if process is not None and settings.controller.own_process:
+                embedded_in = folder if embedded else None
+                await process.start(
+                    ControllerOptions(redis_url, redis_settings, settings, embedded_in)
+                )
+            elif process is not None:
+                await process.stop()
+                process = None
+            controller = LocalController(supervisor, process, jobs)
         indexer_options = IndexerOptions(
             redis_url=redis_url,
             redis_settings=redis_settings,
@@ -147,7 +161,7 @@ async def serving(options: Options) -> AsyncIterator[str]:
             redis=redis,
             jobs=jobs,
             readiness=readiness,
-            metrics=Metrics(redis, options.role, supervisor, readiness),
+            metrics=Metrics(redis, options.role, controller, readiness),
             rate_limiter=WriteRateLimiter(settings.limits),
             revocations=auth.Revocations(redis),
             event_fanout=EventFanout(jobs),
@@ -159,7 +173,9 @@ async def serving(options: Options) -> AsyncIterator[str]:
             file_rewriter=FileRewriter.start(redis, jobs),
         )
         routes = _health_routes(services, metrics_token)
+        endpoint = None
         if options.role != "controller":
+            endpoint = websocket_endpoint(services)
             await _ensure_admin(redis, folder / TOKEN_FILE, admin_token)
             jobs.keep_running("Watching for revoked tokens", services.revocations.run)
             jobs.keep_running("Ending console logins", end_expired_tokens, redis)
@@ -168,7 +184,9 @@ async def serving(options: Options) -> AsyncIterator[str]:
                 loopback_url = await stack.enter_async_context(_loopback_port(services))
             routes += _gateway_routes(services, loopback_url)
         services.metrics.connections = await stack.enter_async_context(
-            web.serving(routes, listener, services.limits, options.tls_cert, options.tls_key)
+            web.serving(
+                routes, endpoint, listener, services.limits, options.tls_cert, options.tls_key
+            )
         )
         url = ("https://" if options.tls_cert else "http://") + web.address(listener)
         data_folder.replace_text(folder / ADDRESS_FILE, url + "\n")
@@ -206,7 +224,6 @@ def _health_routes(services: Services, metrics_token: str | None) -> list[BaseRo
 def _gateway_routes(services: Services, loopback_url: str | None) -> list[BaseRoute]:
     mcp, operations = McpEndpoint(services, loopback_url), partial(http.handle, services)
     return [
-        WebSocketRoute(wire.PATH, partial(serve_websocket, services)),
         Route("/v1/openapi.json", http.describe),
         # A board's name may contain a slash.
         Route("/v1/boards/{board:path}/{operation}", operations, methods=http.METHODS),
@@ -234,7 +251,6 @@ async def _loopback_port(services: Services) -> AsyncIterator[str]:
 
     The tools are a client of this gateway, whose certificate may name no address they can reach.
     """
-    route = WebSocketRoute(wire.PATH, partial(serve_websocket, services))
     with web.listen("127.0.0.1", 0) as listener:
-        async with web.serving([route], listener, services.limits):
+        async with web.serving([], websocket_endpoint(services), listener, services.limits):
             yield "http://" + web.address(listener)

@@ -15,7 +15,7 @@ import anyio
 from blackboard.model.aliases import NO_ALIASES, Aliases
 from blackboard.model.errors import CursorLost
 from blackboard.model.events import Event, EventFilter, cursor_at, parse_cursor
-from blackboard.model.rights import Rights
+from blackboard.model.rights import Rights, is_private
 from blackboard.server.jobs import BackgroundJobs
 from namespaces.board_store import BoardStore
 from namespaces.stores import events, log, names
@@ -24,7 +24,7 @@ from namespaces.stores.log import LogPage
 _MAX_CACHED_PAGES = 16
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LogPosition:
     """A reader's position in a log."""
 
@@ -33,7 +33,7 @@ class LogPosition:
     erasures: int
     """How many erasures the reader has seen. It must not get content cached before the last."""
 
-    @property
+    @cached_property
     def cursor(self) -> str:
         return cursor_at(self.seq, self.epoch)
 
@@ -46,17 +46,21 @@ class LoggedEvent:
     """The board's, when the event was read."""
 
     @cached_property
+    def is_public(self) -> bool:
+        return not (is_private(self.event.namespace or "") or self.event.more("private"))
+
+    @cached_property
     def json(self) -> bytes:
         return self.event.model_dump_json().encode()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _EventPage:
     start: LogPosition
     items: list[LoggedEvent]
     head: int
 
-    @property
+    @cached_property
     def end(self) -> LogPosition:
         if not self.items:
             return self.start
@@ -64,6 +68,8 @@ class _EventPage:
 
     def after(self, position: LogPosition) -> "_EventPage | None":
         """Returns the part after `position`, if that lies in this page and is not its end."""
+        if position is self.start and self.items:
+            return self
         is_stale = self.start.erasures < position.erasures
         if is_stale or not self.start.seq <= position.seq < self.end.seq:
             return None
@@ -132,6 +138,9 @@ class _LogTail:
         page = await _read_page(self._board, seq, epoch)
         if end is not None and end.erasures != page.start.erasures:
             self.recent.clear()
+        if page.start == end:
+            # Readers that are up to date then share this object, and need compare nothing.
+            page = _EventPage(end, page.items, page.head)
         if page.items:
             self.recent.append(page)
         if page.end != end:
@@ -160,7 +169,7 @@ class EventReader:
         self.position = position
         self._board = board
         self._tail = tail
-        self._filter = filter
+        self._filter = None if filter == EventFilter() else filter
         self._rights = rights
 
     async def next(self, *, wait: bool = True) -> list[LoggedEvent] | None:
@@ -169,6 +178,8 @@ class EventReader:
         At the end of the log it waits, or returns None if `wait` is false.
         """
         while True:
+            if wait and self.position is self._tail.end:
+                await self._tail.moved.wait()
             moved = self._tail.moved
             page = self._cached()
             if page is None and not (wait and self._tail.end == self.position):
@@ -188,7 +199,9 @@ class EventReader:
 
     def _is_visible(self, item: LoggedEvent) -> bool:
         event = item.event
-        return self._filter.passes(event, item.aliases) and self._rights.may_read_event(event)
+        if self._filter is not None and not self._filter.passes(event, item.aliases):
+            return False
+        return item.is_public or self._rights.may_read_event(event)
 
 
 async def position_after(board: BoardStore, after: int | str | None) -> LogPosition:

@@ -11,8 +11,8 @@ from prometheus_client import CollectorRegistry, ProcessCollector, generate_late
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from blackboard.model.errors import BlackboardError
+from blackboard.server.controller_process import LocalController
 from blackboard.server.readiness import Readiness
-from controller.supervisor import Supervisor
 from namespaces.board_store import BoardStore
 from namespaces.redis import health
 from namespaces.redis.client import RedisClient
@@ -44,12 +44,16 @@ class _Collector(NamedTuple):
 
 class Metrics:
     def __init__(
-        self, redis: RedisClient, role: str, supervisor: Supervisor | None, readiness: Readiness
+        self,
+        redis: RedisClient,
+        role: str,
+        controller: LocalController | None,
+        readiness: Readiness,
     ) -> None:
         self._readiness = readiness
         self._redis = redis
         self._role = role
-        self._supervisor = supervisor
+        self._controller = controller
         self._process = ProcessCollector(registry=CollectorRegistry())
         self.requests_by_operation: Counter[str] = Counter()
         self.errors_by_code: Counter[str] = Counter()
@@ -74,7 +78,7 @@ class Metrics:
             *_memory_metrics(memory),
             *self._disk_metrics(),
             *self._process_metrics(),
-            *self._controller_metrics(),
+            *await self._controller_metrics(),
         ]
         if is_up and self._role != "controller":
             families += _board_metrics(await self._read_boards(only))
@@ -118,18 +122,22 @@ class Metrics:
             yield _gauge("disk_free_bytes", "Free space on the data folder's disk.", disk.free)
             yield _gauge("disk_needed_bytes", "With less, writes are refused.", disk.needed)
 
-    def _controller_metrics(self) -> Iterator[Metric]:
-        if (supervisor := self._supervisor) is None:
-            return
-        stats = supervisor.stats
-        yield _gauge("controllers", "Running controllers.", len(supervisor.controllers))
-        yield _gauge("controller_boards", "Boards assigned to it.", len(supervisor.boards))
-        yield _gauge("controller_boards_awake", "Boards loaded in memory.", len(stats.awake))
-        yield _counter("controller_turns", "Commits.", stats.turns)
-        yield _counter("controller_events", "Events processed.", stats.entries)
-        yield _counter("controller_seconds", "Time spent on commits.", stats.seconds)
-        yield _counter("controller_failures", "Failed commits and sweeps.", stats.failures)
-        yield _counter("controller_sweeps", "Retention sweeps.", stats.sweeps)
+    async def _controller_metrics(self) -> list[Metric]:
+        if self._controller is None:
+            return []
+        status, pid = await self._controller.status(), self._controller.pid or 0
+        own = ProcessCollector("blackboard_controller", lambda: pid, registry=CollectorRegistry())
+        return [
+            *(own.collect() if pid else ()),
+            _gauge("controllers", "Running controllers.", status.controllers),
+            _gauge("controller_boards", "Boards assigned to it.", status.boards),
+            _gauge("controller_boards_awake", "Boards loaded in memory.", status.awake),
+            _counter("controller_turns", "Commits.", status.turns),
+            _counter("controller_events", "Events processed.", status.entries),
+            _counter("controller_seconds", "Time spent on commits.", status.seconds),
+            _counter("controller_failures", "Failed commits and sweeps.", status.failures),
+            _counter("controller_sweeps", "Retention sweeps.", status.sweeps),
+        ]
 
 
 def _memory_metrics(nodes: Mapping[str, health.Memory]) -> Iterable[Metric]:

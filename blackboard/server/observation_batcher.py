@@ -2,9 +2,9 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
 import anyio
 
@@ -35,12 +35,13 @@ ToResult = Callable[[list[StoredObservation], int], Any]
 """Builds a request's result from its observations, and how many of them were duplicates."""
 
 
-class SchemaRule(NamedTuple):
+class SchemaRule(Protocol):
     """How to check a request, once the board's schemas are known."""
 
-    checks: Callable[[BoardSchemas], list[SchemaCheck]]
-    names: Sequence[str]
-    """What the request calls the value at each position."""
+    def checks(self, schemas: BoardSchemas) -> list[SchemaCheck]: ...
+
+    def name(self, position: int) -> str:
+        """What the request calls the value at this position."""
 
 
 @dataclass(slots=True)
@@ -147,7 +148,7 @@ class ObservationBatcher:
         try:
             if faults := await self._checker.faults(write.write_header["source"], checks):
                 at = faults[0].position
-                write.refusal = fault_error(write.rule.names[at], faults[0], index=at)
+                write.refusal = fault_error(write.rule.name(at), faults[0], index=at)
         except Exception as error:
             write.refusal = error
         write.is_checking = False

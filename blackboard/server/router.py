@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from blackboard.model.errors import BlackboardError, InternalError, UnknownOperation
-from blackboard.model.operations.base import Request, Write
+from blackboard.model.operations.base import Request
 from blackboard.server.context import Call
 from blackboard.server.metrics import Metrics
 from blackboard.server.run_guard import guarded
@@ -24,6 +24,14 @@ class InOrder(Generic[T]):
 
     def __await__(self) -> Generator[Any, None, T]:
         return (yield from (yield from self.start.__await__()).__await__())
+
+
+class Json(bytes):
+    """A result that its handler has encoded, to save building its model."""
+
+
+def encode_result(request: Request[Any], result: Any) -> bytes:
+    return result if type(result) is Json else request.operation.result.dump_json(result)
 
 
 class Router:
@@ -62,7 +70,7 @@ class Router:
         call.services.metrics.requests_by_operation[method] += 1
         call.caller.rights.require(request_type.operation.permission, method)
         request = request_type.parse(params, call.services.limits)
-        if isinstance(request, Write):
+        if request_type.operation.is_write:
             call.services.rate_limiter.spend(call.caller.token.id, request.writes())
         if method in self._names_a_run:
             return request, guarded(self._handlers[method], call, request)

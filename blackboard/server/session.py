@@ -10,12 +10,11 @@ from typing import Any, NamedTuple, TypeGuard
 
 import anyio
 from anyio.abc import TaskGroup
-from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from blackboard.model import wire
 from blackboard.model.errors import BlackboardError, InvalidInput, Unauthorized, Unavailable
-from blackboard.model.operations.base import Request, Write
-from blackboard.model.operations.events import Acknowledge, Subscribe, Unsubscribe
+from blackboard.model.operations.base import Request
+from blackboard.model.operations.events import MAX_WINDOW, Acknowledge, Subscribe, Unsubscribe
 from blackboard.model.operations.session import Hello, Welcome
 from blackboard.model.scopes import background
 from blackboard.server import admission, auth, router
@@ -24,6 +23,7 @@ from blackboard.server.context import Call
 from blackboard.server.services import Services
 from blackboard.server.subscriptions import Subscriptions
 from blackboard.server.task_pool import TaskPool
+from blackboard.server.websocket import WebSocket, WebSocketEndpoint
 from controller.fairness import pause_if_due
 
 VERSION = version("agent-blackboard")
@@ -43,35 +43,13 @@ class _InFlight(NamedTuple):
     result: Awaitable[Any]
 
 
-class _Socket:
-    def __init__(self, websocket: WebSocket) -> None:
-        self._websocket = websocket
-
-    async def receive(self) -> str | bytes | None:
-        """Returns the next message, or None once the peer has disconnected."""
-        message = await self._websocket.receive()
-        if message["type"] != "websocket.receive":
-            return None
-        text: str | bytes = message.get("text") or message.get("bytes") or ""
-        return text
-
-    async def send(self, message: bytes) -> None:
-        # If the peer has disconnected, `receive` notices and ends the session.
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await self._websocket.send({"type": "websocket.send", "text": message.decode()})
-
-    async def close(self, code: int, reason: str) -> None:
-        with anyio.move_on_after(1), suppress(WebSocketDisconnect, RuntimeError):
-            await self._websocket.close(code, reason)
+def websocket_endpoint(services: Services) -> WebSocketEndpoint:
+    allows = partial(admission.allows_origin, services)
+    return WebSocketEndpoint(wire.PATH, allows, partial(_serve, services))
 
 
-async def serve_websocket(services: Services, websocket: WebSocket) -> None:
-    if not admission.allows_origin(services, websocket.headers):
-        await websocket.close()
-        return
-    await websocket.accept()
-    socket = _Socket(websocket)
-    secret = auth.bearer(websocket.headers.get("authorization"))
+async def _serve(services: Services, socket: WebSocket) -> None:
+    secret = auth.bearer(socket.headers.get("authorization"))
     call = await _authenticate(services, socket, secret)
     if call is None:
         return
@@ -79,10 +57,10 @@ async def serve_websocket(services: Services, websocket: WebSocket) -> None:
         async with background() as tasks:
             await _Session(call, socket, tasks).run()
     if scope.cancel_called:
-        await socket.close(wire.CLOSE_UNAUTHORIZED, auth.revoked_error().message)
+        socket.close(wire.CLOSE_UNAUTHORIZED, auth.revoked_error().message)
 
 
-async def _authenticate(services: Services, socket: _Socket, secret: str | None) -> Call | None:
+async def _authenticate(services: Services, socket: WebSocket, secret: str | None) -> Call | None:
     id = None
     try:
         with anyio.move_on_after(services.limits.authenticate_seconds) as timeout:
@@ -99,7 +77,7 @@ async def _authenticate(services: Services, socket: _Socket, secret: str | None)
         is_late = error.details.get("limit") == "authenticate_seconds"
         is_temporary = is_late or isinstance(error, Unavailable)
         close_code = _CLOSE_TRY_LATER if is_temporary else wire.CLOSE_UNAUTHORIZED
-        await socket.close(close_code, error.code)
+        socket.close(close_code, error.code)
         return None
     welcome = Welcome(
         board=hello.board,
@@ -107,12 +85,13 @@ async def _authenticate(services: Services, socket: _Socket, secret: str | None)
         role=call.rights.role,
         version=VERSION,
         limits=services.limits,
+        max_window=MAX_WINDOW,
     )
     await socket.send(wire.success(id, welcome.model_dump_json().encode()))
     return call
 
 
-def _parse_hello(text: str | bytes) -> tuple[Any, Any]:
+def _parse_hello(text: bytes) -> tuple[Any, Any]:
     with suppress(ValueError):
         message = wire.decode(text) if len(text) <= _MAX_HELLO_BYTES else None
         if _is_request(message) and message["method"] == "hello":
@@ -134,7 +113,7 @@ def _is_finite(id: Any) -> bool:
 
 
 class _Session:
-    def __init__(self, call: Call, socket: _Socket, tasks: TaskGroup) -> None:
+    def __init__(self, call: Call, socket: WebSocket, tasks: TaskGroup) -> None:
         self._call = call
         self._socket = socket
         self._pool = TaskPool(tasks)
@@ -150,7 +129,7 @@ class _Session:
                 self._freed.clear()
                 await self._freed.wait()
 
-    async def _accept(self, text: str | bytes) -> None:
+    async def _accept(self, text: bytes) -> None:
         try:
             content = wire.decode(text)
         except ValueError as error:
@@ -190,7 +169,7 @@ class _Session:
             request = Subscribe.parse(params, limits)
             return _encode_result(id, request, await self._subscriptions.subscribe(request))
         if method == "acknowledge":
-            self._subscriptions.acknowledge(Acknowledge.parse(params, limits).subscription)
+            self._subscriptions.acknowledge(Acknowledge.parse(params, limits))
         else:
             self._subscriptions.unsubscribe(Unsubscribe.parse(params, limits).subscription)
         return b"" if id is _NO_REPLY else wire.success(id, b"null")
@@ -225,7 +204,7 @@ class _Session:
     async def _finish(self, in_flight: _InFlight, reply_bytes: int) -> bytes:
         limits = self._call.limits
         try:
-            if reply_bytes > limits.message_bytes and not isinstance(in_flight.request, Write):
+            if reply_bytes > limits.message_bytes and not in_flight.request.operation.is_write:
                 raise limits.exceeded("message_bytes", "The batch's replies are too large")
             return _encode_result(in_flight.id, in_flight.request, await in_flight.result)
         except Exception as error:
@@ -237,11 +216,11 @@ class _Session:
 
 
 def _encode_result(id: Any, request: Request[Any], result: Any) -> bytes:
-    return b"" if id is _NO_REPLY else wire.success(id, request.operation.result.dump_json(result))
+    return b"" if id is _NO_REPLY else wire.success(id, router.encode_result(request, result))
 
 
 def _is_quick_read(request: Request[Any]) -> bool:
-    return not isinstance(request, Write) and not request.operation.waits
+    return not (request.operation.is_write or request.operation.waits)
 
 
 def _cancel(result: Awaitable[Any]) -> None:

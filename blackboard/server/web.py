@@ -4,7 +4,9 @@ import os
 import socket
 from collections.abc import AsyncIterator, Collection, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import anyio
 import uvicorn
@@ -14,6 +16,7 @@ from starlette.routing import BaseRoute
 from blackboard.model.errors import SetupError
 from blackboard.model.limits import Limits
 from blackboard.model.scopes import background
+from blackboard.server.websocket import WebSocket, WebSocketEndpoint
 
 KEEP_ALIVE_SECONDS = 620
 """Longer than load balancers keep an idle connection (60 to 600 s): closing first causes 502s."""
@@ -46,20 +49,18 @@ def address(listener: socket.socket) -> str:
 @asynccontextmanager
 async def serving(
     routes: Sequence[BaseRoute],
+    endpoint: WebSocketEndpoint | None,
     listener: socket.socket,
     limits: Limits,
     certificate: Path | None = None,
     key: Path | None = None,
 ) -> AsyncIterator[Collection[object]]:
     """Serves for the duration of the block. Yields a live view of the open connections."""
+    websockets: Any = endpoint and partial(WebSocket, endpoint, limits.message_bytes)
     server = _Server(
         uvicorn.Config(
             Starlette(routes=routes),
-            ws="websockets-sansio",
-            ws_max_size=limits.message_bytes,
-            ws_per_message_deflate=False,
-            # An agent whose handler blocks its event loop misses pings, but is still alive.
-            ws_ping_timeout=None,
+            ws=websockets if endpoint else "none",
             ssl_certfile=certificate,
             ssl_keyfile=key,
             lifespan="off",

@@ -17,7 +17,7 @@ from namespaces.board_store import BoardStore
 from namespaces.stores import topics
 from namespaces.stores.commits import Turn
 
-_BATCH_SIZE = 200
+_BATCH_SIZE = 600
 _MAX_INLINE_VOTES = 500
 _IDLE_INTERVAL = 0.005
 

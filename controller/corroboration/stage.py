@@ -324,18 +324,16 @@ def _topic_of(entry: LogEntry) -> str | None:
 
 def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], commit: Commit) -> None:
     """`namespaces/stores/topics.py` describes the keys."""
-    for member in changes.versions:
-        commit.index("versions", member)
     commit.charge(sum(map(len, changes.versions)) + _MEMBER_BYTES * len(changes.versions))
-    for id in changes.new_topics:
-        commit.index("topics_by_attribute", topics.attribute_member(id))
     commit.charge((TOPIC_ID_CHARS + _MEMBER_BYTES) * len(changes.new_topics))
     for id, deadline in changes.deadlines.items():
         if deadline is None:
             commit.clear_timer(_QUORUM_TIMER, id)
         else:
             commit.set_timer(_QUORUM_TIMER, id, deadline)
-    indexes = {
+    indexes: dict[str, Mapping[str, int | None]] = {
+        "versions": dict.fromkeys(changes.versions, 0),
+        "topics_by_attribute": dict.fromkeys(map(topics.attribute_member, changes.new_topics), 0),
         "alike_topics": {topics.attribute_member(id): v for id, v in changes.alike.items()},
         "standing": {topics.vote_member(*vote): v for vote, v in changes.current_votes.items()},
         "superseded": changes.superseded,
@@ -344,11 +342,7 @@ def _commit_changes(changes: TopicChanges, entries: Mapping[int, LogEntry], comm
         "sources": changes.sources,
     }
     for key, members in indexes.items():
-        for member, score in members.items():
-            if score is None:
-                commit.unindex(key, member)
-            else:
-                commit.index(key, member, score)
+        commit.index_all(key, members)
     for seq, record in changes.echoes.items():
         _set_field(commit, "echoes", str(seq), record)
     for id, topic in changes.topics.items():

@@ -60,7 +60,7 @@ async def inspect(client: RedisClient) -> list[str]:
     return [warning for warning in (*warnings, without_wait, _tls_warning(client)) if warning]
 
 
-async def enforce(client: RedisClient) -> None:
+async def enforce(client: RedisClient, *, logs: bool = True) -> None:
     """Stops the writes to a primary for as long as its settings would lose them.
 
     A restart, a failover or CONFIG SET can change them after `inspect`.
@@ -73,7 +73,7 @@ async def enforce(client: RedisClient) -> None:
             with suppress(Unavailable):
                 if denied := await health.denied(client):
                     unsafe = dict.fromkeys(infos, denied)
-            for node in unsafe.keys() - client.unsafe_nodes.keys():
+            for node in unsafe.keys() - client.unsafe_nodes.keys() if logs else ():
                 logger.error("Writes are stopped. %s", unsafe[node])
             client.unsafe_nodes = unsafe
 

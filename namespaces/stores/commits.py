@@ -1,7 +1,7 @@
 """Reads the controller's input for a turn, and commits its decisions."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -129,6 +129,11 @@ class Commit:
         """Adds a member to a sorted set."""
         self._members.setdefault(key, {})[member] = score
 
+    def index_all(self, key: str, members: Mapping[str, float | None]) -> None:
+        """Adds members with their scores, and removes those whose score is None."""
+        if members:
+            self._members.setdefault(key, {}).update(members)
+
     def unindex(self, key: str, member: str) -> None:
         self._members.setdefault(key, {})[member] = None
 
@@ -212,7 +217,7 @@ class Commit:
             "epoch": turn.entries[-1].time if turn.entries else 0,
             "erasures": turn.erasures,
             "busy": busy,
-            "writes": writes,
+            "writes": [write for write in writes if write[-1]],
             "listed": self._listed,
             "fired": turn.timers,
             "timers": [(*timer, due) for timer, due in self._timers.items()],

@@ -54,14 +54,18 @@ class LogPage(NamedTuple):
     entries: list[LogEntry]
 
 
+_NO_OPTIONAL = tuple(LogEntry._field_defaults.values())
+
+
 def decode(entries: bytes) -> list[LogEntry]:
     decoded: list[LogEntry] = []
     lists: dict[int, StoredObservation] = {}
     for seq, (kind, time, chain, task, *optional), about, record in from_json(entries):
         stored = lists[about] if record is True else record and observations.decode(about, record)
-        entry = LogEntry(seq, kind, time, chain or seq, task, about, stored, *optional)
+        fields = seq, kind, time, chain or seq, task, about, stored, *(optional or _NO_OPTIONAL)
+        entry = tuple.__new__(LogEntry, fields)
         # An entry about one item of a set has the item's position in the list among its `data`.
-        if stored and entry.data and "item" in entry.data:
+        if optional and stored and entry.data and "item" in entry.data:
             lists[about] = stored
             entry = entry._replace(observation=stored.item(entry.data.pop("item")))
         decoded.append(entry)

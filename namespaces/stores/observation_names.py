@@ -33,8 +33,12 @@ async def add(
     while True:
         subject_of = {name: known.for_write("subject", name) for name in subjects}
         attribute_of = {name: known.for_write("attribute", name) for name in attributes}
+        is_as_given = [*subject_of.values(), *attribute_of.values()] == [*subjects, *attributes]
         for (_, rows), own in zip(requests, given, strict=True):
-            rows[:] = [_named(row, subject_of, attribute_of, known) for row in own]
+            if is_as_given and not known.aliases.revision:
+                rows[:] = own
+            else:
+                rows[:] = [_named(row, subject_of, attribute_of, known) for row in own]
         try:
             return await observations.add(board, requests, max_findings, policies, known.assumed())
         except NamesChanged:

@@ -10,7 +10,6 @@
 | `marks` | the dedup key of an imported row or of a task's observation → "seq file"; "<dedup key> <file>" for each later file that had the row; "<dedup key> withdrawn" → the log's seq when it was retracted or forgotten |
 """  # noqa: E501
 
-import json
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -35,6 +34,7 @@ _RETRACT = Script("observations/retract")
 _BLOCK_SIZE = 256
 _MAX_FETCH = 1024
 _MAX_ITEM_CITES = 4
+_BARE_FIELDS = frozenset(["subject", "attribute", "value", "confidence", "idempotency_key"])
 
 
 class StoredObservation(NamedTuple):
@@ -118,6 +118,10 @@ class StoredObservation(NamedTuple):
     def public(self) -> Observation:
         return Observation.model_validate(self.fields())
 
+    def json(self) -> bytes:
+        """The JSON of `public`, in under half the time."""
+        return to_json(self.fields())
+
     def as_of(self, seq: int | None) -> "StoredObservation":
         """The observation as it was at `seq`, when it may not have ended yet."""
         if seq is not None and self.ended_at is not None and self.ended_at > seq:
@@ -131,7 +135,8 @@ _NO_EXTRAS = tuple(StoredObservation._field_defaults.values())[1:]
 def decode(seq: int, record: Sequence[Any], end: str = "") -> StoredObservation:
     time, restates, content = record
     if len(content) == 6 and not end and type(restates) is int:  # The fast path: no extras.
-        return StoredObservation._make((seq, time, *content, time, restates == 1, *_NO_EXTRAS))
+        fields = seq, time, *content, time, restates == 1, *_NO_EXTRAS
+        return tuple.__new__(StoredObservation, fields)
     source, namespace, subject, attribute, value, confidence, *optional = content
     extras = dict(*optional)
     if type(restates) is str:
@@ -273,6 +278,10 @@ class PreparedObservation(NamedTuple):
     """The row as it was given, if the board has other names for its topic."""
 
 
+_WITH_OPTIONS, _WITHOUT_OPTIONS = slice(1, 6), slice(1, 5)
+"""The fields of a `PreparedObservation` that make a row of `add.lua`."""
+
+
 class AddResult(NamedTuple):
     """The result of one request."""
 
@@ -301,24 +310,8 @@ def prepare(
         # A retry of the task gets the same dedup key, even if its other fields differ.
         identity = f"{task} {subject}{attribute}{value} {statement.refutes} {namespace}"
         mark = digest((identity + "".join(sorted(premises))).encode(), 20)
-    extras = {
-        name: given
-        for name, given in (
-            ("note", statement.note),
-            ("evidence", statement.evidence or None),
-            ("origin", statement.origin),
-            ("cites", statement.cites or None),
-            ("refutes", statement.refutes or None),
-            ("observed_at", statement.observed_at and to_micros(statement.observed_at)),
-            ("ttl", statement.ttl),
-            ("group", group),
-            ("kind", None if statement.kind == "value" else statement.kind),
-            ("question", (statement.question or "").strip() or None),
-            ("given", premises or None),
-            ("mark", mark),  # Last: `add.lua` reads it from the end of the record.
-        )
-        if given is not None
-    }
+    is_bare = statement.model_fields_set <= _BARE_FIELDS and not (group or mark or premises)
+    extras = {} if is_bare else _extras(statement, group, premises, mark)
     content = [
         source,
         namespace,
@@ -344,9 +337,24 @@ def prepare(
     return PreparedObservation(content, to_json(content), subject, attribute, shared_value, options)
 
 
-def _script_row(row: PreparedObservation) -> tuple[Any, ...]:
-    required = row.record, row.subject, row.attribute, row.value
-    return (*required, row.options) if row.options else required
+def _extras(
+    statement: Statement, group: str | None, premises: Sequence[str], mark: str | None
+) -> dict[str, Any]:
+    extras = {
+        "note": statement.note,
+        "evidence": statement.evidence or None,
+        "origin": statement.origin,
+        "cites": statement.cites or None,
+        "refutes": statement.refutes or None,
+        "observed_at": statement.observed_at and to_micros(statement.observed_at),
+        "ttl": statement.ttl,
+        "group": group,
+        "kind": None if statement.kind == "value" else statement.kind,
+        "question": (statement.question or "").strip() or None,
+        "given": premises or None,
+        "mark": mark,  # Last: `add.lua` reads it from the end of the record.
+    }
+    return {name: given for name, given in extras.items() if given is not None}
 
 
 async def add(
@@ -361,16 +369,19 @@ async def add(
     Raises `PoliciesChanged` unless the board's policies have the revision `policies`, if given,
     and `NamesChanged` unless `names`, from `Names.assumed`, holds.
     """
-    packed = [(header, [_script_row(row) for row in rows]) for header, rows in requests]
+    packed = [
+        (header, [row[_WITH_OPTIONS] if row.options else row[_WITHOUT_OPTIONS] for row in rows])
+        for header, rows in requests
+    ]
     optional = () if policies is None else (policies,)
     reply = await board.run(_ADD, to_json(packed), max_findings, names, *optional)
     if reply is None:
         raise NamesChanged
-    if isinstance(reply, bytes):
-        raise PoliciesChanged(reply.decode())
-    time, *results = reply
+    if isinstance(reply, list):
+        raise PoliciesChanged(reply[0].decode())
+    time, *results = from_json(reply)
     added = [
-        AddResult(time, list(map(int, seqs.split())), resent, _decode_error(error))
+        AddResult(time, seqs, resent, error and _decode_error(error))
         for seqs, resent, error in results
     ]
     if any(isinstance(outcome.error, NoBoard) for outcome in added):
@@ -379,10 +390,7 @@ async def add(
     return added
 
 
-def _decode_error(text: bytes) -> Exception | None:
-    if not text:
-        return None
-    error = json.loads(text)
+def _decode_error(error: dict[str, Any]) -> Exception:
     if error["code"] == "refused":
         return Refused()
     if error["code"] == "unverified_premise":

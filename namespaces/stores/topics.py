@@ -49,6 +49,8 @@ _CONFLICTS = Script("findings/list_conflicts")
 _RESUME = Script("findings/read_controller_state")
 
 _PAGE_SIZE = 500
+_NO_OPTIONAL_FIELDS = tuple(StoredObservation._field_defaults.values())
+_REQUIRED_FIELDS = len(StoredObservation._fields) - len(_NO_OPTIONAL_FIELDS)
 _SEQ_START = TOPIC_ID_CHARS + VALUE_KEY_CHARS
 
 
@@ -238,6 +240,14 @@ def with_own_items(echo: str | None, keys: Iterable[str]) -> str:
 
 
 def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
+    seq, source, value = stored.seq, stored.source, stored.value
+    confidence, observed = stored.confidence, stored.observed_at
+    text = value[:MAX_SIMILAR_CHARS] if type(value) is str else ""
+    if echo is None and stored[_REQUIRED_FIELDS:] == _NO_OPTIONAL_FIELDS:
+        return tuple.__new__(Vote, (
+            seq, source, value_key(value), confidence, False, observed, number_in(value), None, (),
+            Provenance.ORIGINAL, (), text, None, (),
+        ))  # fmt: skip
     links: tuple[str, ...] = ()
     provenance, shown, restates = Provenance.ORIGINAL, stored.woken_by, stored.restates
     if echo is not None:
@@ -252,12 +262,10 @@ def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
         links += (link("group", stored.group),)
         if stored.group == group_of_parts(owner := owner_of(stored.source)):
             links += (link("source", owner),)
-    value = stored.value
     vote = Vote(
-        stored.seq, stored.source, stored.key, stored.confidence, stored.refutes,
-        stored.observed_at, number_in(value), stored.group, links,
-        Provenance.REPEATED if restates else provenance, shown,
-        value[:MAX_SIMILAR_CHARS] if type(value) is str else "", None, tuple(stored.given),
+        seq, source, stored.key, confidence, stored.refutes, observed, number_in(value),
+        stored.group, links, Provenance.REPEATED if restates else provenance, shown, text, None,
+        tuple(stored.given),
     )  # fmt: skip
     if stored.kind != "set":
         return vote

@@ -89,7 +89,7 @@ async def test_an_idle_http_connection_outlasts_a_load_balancers(monkeypatch):
     monkeypatch.setattr(web, "KEEP_ALIVE_SECONDS", 0.01)
     with web.listen("127.0.0.1", 0) as listener:
         async with (
-            web.serving([], listener, Limits()),
+            web.serving([], None, listener, Limits()),
             await anyio.connect_tcp(*listener.getsockname()) as stream,
         ):
             await stream.send(b"GET / HTTP/1.1\r\nHost: x\r\n\r\n")

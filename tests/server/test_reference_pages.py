@@ -33,7 +33,7 @@ async def test_every_metric_is_listed(server, board):
     names = {key if isinstance(key, str) else key[0] for key in scrape(server)}
     # These have no sample until there is an agent or an error.
     names |= {"board_tasks", "board_agent_processes", "refusals_total"}
-    assert first_cells("monitoring.md") == {n for n in names if not n.startswith("process_")}
+    assert first_cells("monitoring.md") == {n for n in names if "process_" not in n}
 
 
 def test_the_acl_rules_are_those_that_are_tested():

@@ -763,9 +763,11 @@ export interface AbandonWaits {
   waits: string[];
 }
 
-/** Confirms that one push was consumed, so that the server may send another. */
+/** Confirms that pushes were consumed, so that the server may send as many more. */
 export interface Acknowledge {
   subscription: string;
+  /** Default: `1`. */
+  count?: number;
 }
 
 /** An effect on the outside world, as recorded in a run's ledger. */
@@ -3526,6 +3528,8 @@ export interface Subscribe {
   source?: string | null;
   /** An id that the client chooses. It must be unique on the connection. */
   subscription: string;
+  /** No more pushes come while this many are unacknowledged. Default: `2`. */
+  window?: number;
 }
 
 /** Blocks every later action to this address, or to anyone at this domain. */
@@ -3914,6 +3918,8 @@ export interface Welcome {
   role: "viewer" | "agent" | "operator" | "admin";
   version: string;
   limits: Limits;
+  /** The largest `window` that `subscribe` takes. */
+  max_window: number;
 }
 
 /** Withdraws a topic's ruling, so that its evidence decides again. */

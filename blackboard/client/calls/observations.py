@@ -197,7 +197,7 @@ class ObservationCalls(Calls):
                 raise type(error)(
                     f"{where}: {error.message}", index=index, **error.details
                 ) from None
-            length = len(new.model_dump_json(exclude_defaults=True).encode())
+            length = len(new.__pydantic_serializer__.to_json(new, exclude_defaults=True))
             if batch and (
                 len(batch) >= min(limits.list_items, limits.writes_per_second, _MAX_BATCH_SIZE)
                 or size + length > limits.message_bytes // 4

@@ -12,15 +12,23 @@ from typing import Any
 from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 
 
+def unwrapped(function: Any) -> Any:
+    """`inspect.unwrap`, which is slow even if there is nothing to do."""
+    return inspect.unwrap(function) if hasattr(function, "__wrapped__") else function
+
+
 def return_annotation(function: Any) -> Any:
     """`Any` if there is none, or if it cannot be resolved."""
     while isinstance(function, partial):
         function = function.func
     if isinstance(function, type):
         return function
-    function = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
+    is_routine = inspect.isfunction(function) or inspect.isroutine(function)
+    function = unwrapped(function if is_routine else type(function).__call__)
     annotation = _annotations(function).get("return", Any)
-    if annotation is not Any and not isinstance(annotation, type):
+    if annotation is Any or type(annotation) is type:
+        return annotation
+    if not isinstance(annotation, type):
         # The other annotations may name what exists only for a type checker.
         return_only = SimpleNamespace(__annotations__={"return": annotation})
         try:

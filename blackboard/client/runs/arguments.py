@@ -19,6 +19,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from blackboard.client.runs.annotations import unwrapped
 from blackboard.model.errors import ReplayMismatch
 from blackboard.model.events import Event
 from blackboard.model.values import digest
@@ -79,10 +80,10 @@ class Arguments:
 def _parameters(function: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Names the positional and keyword-only parameters. `inspect.signature` reads annotations."""
     is_bound = not inspect.isfunction(function)
-    if not inspect.isroutine(function):
+    if is_bound and not inspect.isroutine(function):
         kind: Any = function if isinstance(function, type) else type(function)
         function = kind.__init__ if kind is function else kind.__call__
-    code = getattr(inspect.unwrap(function), "__code__", None)
+    code = getattr(unwrapped(function), "__code__", None)
     if code is None:
         return (), ()
     names, count = code.co_varnames, code.co_argcount

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, ClassVar
 
 import anyio
@@ -12,6 +13,7 @@ from blackboard.client.runs.encoding.encoder import Encoded
 from blackboard.client.runs.lease import RunLease
 from blackboard.client.runs.results import ResultCodec
 from blackboard.model.errors import InvalidInput
+from blackboard.model.fields import is_plain_name
 from blackboard.model.operations.runs.execution import SaveStep, StartStep
 from blackboard.model.operations.runs.queries import ListSteps
 from blackboard.model.runs import Step
@@ -41,7 +43,10 @@ class StepRunner:
     ) -> Any:
         lease = self._lease
         await lease.acquire()
-        start = StartStep.parse({**lease.fields, "name": name}, lease.connection.welcome.limits)
+        limits = lease.connection.welcome.limits
+        start = partial(StartStep.parse, {**lease.fields, "name": name}, limits)
+        if not is_plain_name(name, limits):
+            start()  # Raises before the work is done, if the name could not be stored.
         if name in self._used:
             raise InvalidInput(
                 f'Run "{lease.id}" has used the step name "{name}" already, and would replay that '
@@ -56,7 +61,7 @@ class StepRunner:
                 result = codec.decode(Encoded(step.result, step.types))
                 del stored[name]
                 return result
-            if not self._was_just_checked() and (answer := await lease.poll(lambda: start)).done:
+            if not self._was_just_checked() and (answer := await lease.poll(start)).done:
                 arguments.require_same(answer.arguments, "step", name, lease.id)
                 return codec.decode(Encoded(answer.result, answer.types, answer.hidden))
             fields = {"name": name, **codec.encode(await work())._asdict()}

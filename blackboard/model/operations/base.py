@@ -104,6 +104,11 @@ class Operation:
     def result(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.result_type)
 
+    @cached_property
+    def is_write(self) -> bool:
+        """Faster than `isinstance`, which is slow on pydantic's classes."""
+        return issubclass(self.request, Write)
+
 
 def operation(
     name: str, permission: Permission, *, batched: bool = False, waits: bool = False

@@ -11,8 +11,7 @@ from blackboard.model.operations.base import Input, Request, operation
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission
 
-MAX_UNACKNOWLEDGED_PUSHES = 2
-"""A subscription gets no more pushes until one of them is acknowledged."""
+DEFAULT_WINDOW, MAX_WINDOW = 2, 64
 
 
 def _known_type(pattern: str) -> str:
@@ -69,13 +68,16 @@ class Subscribe(Request[Events], EventQuery):
 
     subscription: Name
     """An id that the client chooses. It must be unique on the connection."""
+    window: Annotated[StrictInt, Field(ge=1, le=MAX_WINDOW)] = DEFAULT_WINDOW
+    """No more pushes come while this many are unacknowledged."""
 
 
 @operation("acknowledge", Permission.READ)
 class Acknowledge(Request[None]):
-    """Confirms that one push was consumed, so that the server may send another."""
+    """Confirms that pushes were consumed, so that the server may send as many more."""
 
     subscription: Name
+    count: Annotated[StrictInt, Field(ge=1, le=MAX_WINDOW)] = 1
 
 
 @operation("unsubscribe", Permission.READ)

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, StrictBool, ValidationInfo, field_validator
 
-from blackboard.model.credentials import reject_credentials
+from blackboard.model.credentials import may_hold_credential, reject_credentials
 from blackboard.model.fields import (
     At,
     Duration,
@@ -73,6 +73,14 @@ class Statement(Input):
             )
         return kind
 
+    def _may_hold_credential(self, *names: str | None) -> bool:
+        """Most writes end here, after one search of all their texts together."""
+        text = f"{self.subject} {self.attribute} {self.value}"
+        for part in (self.note, self.question, self.evidence, self.origin, self.cites, *names):
+            if part:
+                text += f" {part}"
+        return may_hold_credential(text)
+
     def _content(self) -> dict[str, Any]:
         return {
             "subject": self.subject,
@@ -99,8 +107,9 @@ class NewObservation(Statement):
 
     def reject_credentials(self, source: str, prefix: str = "") -> None:
         """Raises `InvalidInput` if it would put a credential where every agent can read it."""
-        fields = self._content() | {"namespace": self.namespace}
-        reject_credentials(fields, self.namespace or source, source, prefix)
+        if self._may_hold_credential(self.namespace):
+            fields = self._content() | {"namespace": self.namespace}
+            reject_credentials(fields, self.namespace or source, source, prefix)
 
 
 @operation("observe", Permission.WRITE, batched=True)
@@ -131,8 +140,9 @@ class ImportRow(Statement):
 
     def reject_credentials(self, prefix: str = "") -> None:
         """Raises `InvalidInput` if it holds a credential: every agent can read imported rows."""
-        fields = self._content() | {"source": self.source, "group": self.group}
-        reject_credentials(fields, IMPORT, self.source, prefix)
+        if self._may_hold_credential(self.source, self.group):
+            fields = self._content() | {"source": self.source, "group": self.group}
+            reject_credentials(fields, IMPORT, self.source, prefix)
 
 
 class Imported(Frozen):

@@ -3,6 +3,7 @@
 from blackboard.model.fields import Name
 from blackboard.model.limits import Limits
 from blackboard.model.operations.base import Request, operation
+from blackboard.model.operations.events import DEFAULT_WINDOW
 from blackboard.model.record import Frozen
 from blackboard.model.rights import Permission, Role, SourceName
 
@@ -15,6 +16,8 @@ class Welcome(Frozen):
     role: Role
     version: str
     limits: Limits
+    max_window: int = DEFAULT_WINDOW
+    """The largest `window` that `subscribe` takes."""
 
 
 @operation("hello", Permission.READ)

@@ -23,6 +23,8 @@ HAS_RECORD, ALIKE = 8, 16
 """Flags: a `TopicRecord` precedes the rows; its values seem to be wordings that need a rule."""
 
 _BODY_START = TOPIC_ID_CHARS + 22
+_POSITION = Struct(">QIB")
+"""The seq, number and depth. The first two bytes are left out, since a seq has 48 bits."""
 _HEADER = Struct(">QQQBI")
 _RECORD_SIZE = Struct(">I")
 _ROW = Struct(f">{VALUE_KEY_CHARS}sQdBIIII")
@@ -44,8 +46,7 @@ class FindingState(NamedTuple):
 
     def with_status(self, status: int) -> "FindingState":
         """Faster than `_replace`."""
-        key, ref, confidence, _, *counts = self
-        return FindingState(key, ref, confidence, status, *counts)
+        return tuple.__new__(FindingState, (*self[:3], status, *self[4:]))
 
 
 class TopicVersion(NamedTuple):
@@ -110,10 +111,10 @@ def encode(topic: str, version: TopicVersion, old: TopicVersion = EMPTY_VERSION)
     if flags & HAS_RECORD:
         text = encode_record(record, old.record if depth and old.flags & HAS_RECORD else NO_RECORD)
         packed += _RECORD_SIZE.pack(len(text)), text
-    for row in rows:
-        packed.append(_ROW.pack(row.key.encode(), *row[1:]))
-    body = b2a_base64(b"".join(packed), newline=False).decode()
-    return f"{topic}{seq:012x}{number:08x}{depth:02x}{body}"
+    for key, ref, chance, status, voices, against, pro, contra in rows:
+        packed.append(_ROW.pack(key.encode(), ref, chance, status, voices, against, pro, contra))
+    position = _POSITION.pack(seq, number, depth)[2:].hex()
+    return topic + position + b2a_base64(b"".join(packed), newline=False).decode()
 
 
 def decode(members: Sequence[str]) -> TopicVersion:

@@ -46,6 +46,13 @@ class Vote(NamedTuple):
     given: tuple[str, ...] = ()
     """The ids of its premises."""
 
+    @property
+    def is_independent(self) -> bool:
+        """It supports one value at first hand, and has nothing in common with any other vote."""
+        if self.refutes or self.links or self.provenance or self.shown or self.given:
+            return False
+        return self.items is None and self.key != ABSTENTION_KEY
+
 
 @lru_cache(maxsize=16_384)
 def link(kind: str, name: str) -> str:
@@ -98,6 +105,13 @@ class CurrentVotes:
         if not sources:
             return self
         return CurrentVotes(self.many, (vote for vote in self if vote.source not in sources))
+
+    def sources(self) -> Iterator[str]:
+        return (vote.source for vote in self)
+
+    def add_first_of_source(self, vote: Vote) -> bool:
+        """A fast `add`, if all votes support one value each. False if its source has a vote."""
+        return self._by_slot.setdefault(vote.source, vote) is vote
 
     def answer_of(self, source: str) -> Vote | None:
         """The source's one supporting vote. Under `many`, only its list."""

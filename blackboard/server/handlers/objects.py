@@ -1,22 +1,21 @@
 """Handles the fields of objects, and checks against schemas."""
 
 from collections.abc import Awaitable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
 from blackboard.model.errors import InvalidInput
 from blackboard.model.names import attribute_key
-from blackboard.model.observations import Observation
 from blackboard.model.operations.objects import CheckValues, GetFields, Misfit, ObserveFields
 from blackboard.model.operations.observations import NewObservation
+from blackboard.model.schemas import SchemaCheck
 from blackboard.model.topics.versions import FindingState, TopicVersion
 from blackboard.model.values import subject_id
 from blackboard.server.context import Call
-from blackboard.server.handlers.observations import prepare, submit
-from blackboard.server.observation_batcher import SchemaRule
-from blackboard.server.router import Router
-from blackboard.server.schemas import fault_error
+from blackboard.server.handlers.observations import as_list, prepare, submit
+from blackboard.server.router import Json, Router
+from blackboard.server.schemas import BoardSchemas, fault_error
 from namespaces.stores import findings, names, topics
 
 router = Router()
@@ -25,8 +24,20 @@ _PAGE_TOPICS = 100
 _SHARED_FIELDS = ObserveFields.model_fields.keys() & NewObservation.model_fields.keys()
 
 
+class _FieldRule(NamedTuple):
+    """The `SchemaRule` of an object that is observed field by field."""
+
+    request: ObserveFields
+
+    def checks(self, schemas: BoardSchemas) -> list[SchemaCheck]:
+        return schemas.for_fields(self.request.attribute, self.request.obj)
+
+    def name(self, position: int) -> str:
+        return [*(f"obj.{field}" for field in self.request.obj), "obj"][position]
+
+
 @router.handles(ObserveFields)
-def observe_fields(call: Call, request: ObserveFields) -> Awaitable[list[Observation]]:
+def observe_fields(call: Call, request: ObserveFields) -> Awaitable[Json]:
     shared = {name: getattr(request, name) for name in _SHARED_FIELDS}
     # Each field stores its own copy of the note and the evidence.
     if (size := len(to_json(shared)) * len(request.obj)) > call.limits.message_bytes // 2:
@@ -43,11 +54,7 @@ def observe_fields(call: Call, request: ObserveFields) -> Awaitable[list[Observa
         own = {"attribute": f"{request.attribute}.{field}", "value": value}
         new = NewObservation.model_construct(**shared | own)
         rows.append(prepare(call, request, new, f"obj.{field}: "))
-    labels = [*(f"obj.{field}" for field in request.obj), "obj"]
-    rule = SchemaRule(lambda known: known.for_fields(request.attribute, request.obj), labels)
-    return submit(
-        call, request, rows, lambda stored, _: [s.public() for s in stored], rule, atomic=True
-    )
+    return submit(call, request, rows, as_list, _FieldRule(request), atomic=True)
 
 
 def _promoted(version: TopicVersion) -> Sequence[FindingState]:

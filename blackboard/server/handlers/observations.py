@@ -4,8 +4,9 @@ import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from blackboard.model import wire
 from blackboard.model.errors import Forbidden, InvalidInput, NotFound
 from blackboard.model.observations import Observation, observation_seq
 from blackboard.model.operations import observations as ops
@@ -13,11 +14,13 @@ from blackboard.model.operations.objects import ObserveFields
 from blackboard.model.parts import owner_of, source_name
 from blackboard.model.record import Page
 from blackboard.model.rights import IMPORT, Permission
+from blackboard.model.schemas import SchemaCheck
 from blackboard.model.values import digest
 from blackboard.server.context import Call, parse_id
 from blackboard.server.handlers.premises import require_known
 from blackboard.server.observation_batcher import SchemaRule, ToResult
-from blackboard.server.router import InOrder, Router
+from blackboard.server.router import InOrder, Json, Router
+from blackboard.server.schemas import BoardSchemas
 from blackboard.server.topic_filter import TopicFilter
 from controller.fairness import pause_if_due
 from namespaces.stores import log, observations
@@ -109,28 +112,39 @@ async def _with_premises_verified(
     return await submit_again()
 
 
-def _schema_rule(statements: Sequence[ops.Statement], listed_as: str = "") -> SchemaRule:
-    names = ["items" if each.kind == "set" else "value" for each in statements]
-    return SchemaRule(
-        lambda known: known.for_values((s.attribute, s.value, s.kind) for s in statements),
-        [f"{listed_as}[{at}].{name}" for at, name in enumerate(names)] if listed_as else names,
-    )
+class _ValueRule(NamedTuple):
+    """The `SchemaRule` of observations of whole values."""
+
+    statements: Sequence[ops.Statement]
+    listed_as: str = ""
+
+    def checks(self, schemas: BoardSchemas) -> list[SchemaCheck]:
+        return schemas.for_values((s.attribute, s.value, s.kind) for s in self.statements)
+
+    def name(self, position: int) -> str:
+        field = "items" if self.statements[position].kind == "set" else "value"
+        return f"{self.listed_as}[{position}].{field}" if self.listed_as else field
+
+
+def _as_one(stored: list[StoredObservation], _: int) -> Json:
+    return Json(stored[0].json())
+
+
+def as_list(stored: list[StoredObservation], _: int) -> Json:
+    return Json(wire.batch([each.json() for each in stored]))
 
 
 @router.handles(ops.Observe)
-def observe(call: Call, request: ops.Observe) -> Awaitable[Observation]:
-    rows = [prepare(call, request, request)]
-    return submit(
-        call, request, rows, lambda stored, _: stored[0].public(), _schema_rule([request])
-    )
+def observe(call: Call, request: ops.Observe) -> Awaitable[Json]:
+    return submit(call, request, [prepare(call, request, request)], _as_one, _ValueRule([request]))
 
 
 @router.handles(ops.ObserveMany)
-def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observation]]:
+def observe_many(call: Call, request: ops.ObserveMany) -> Awaitable[Json]:
     return InOrder(_start_many(call, request))
 
 
-async def _start_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Observation]]:
+async def _start_many(call: Call, request: ops.ObserveMany) -> Awaitable[Json]:
     rows = []
     for index, new in enumerate(request.observations):
         await pause_if_due()
@@ -139,8 +153,7 @@ async def _start_many(call: Call, request: ops.ObserveMany) -> Awaitable[list[Ob
         if new.idempotency_key is not None:
             row.options["key"] = idempotency_key(call.rights.name, new.idempotency_key)
             row.options["body"] = body_digest(b"observe" + row.record)
-    rule = _schema_rule(request.observations, "observations")
-    return submit(call, request, rows, lambda stored, _: [s.public() for s in stored], rule)
+    return submit(call, request, rows, as_list, _ValueRule(request.observations, "observations"))
 
 
 @router.handles(ops.ImportObservations)
@@ -159,7 +172,7 @@ async def _start_import(call: Call, request: ops.ImportObservations) -> Awaitabl
         request,
         rows,
         lambda stored, skipped: ops.Imported(added=len(stored) - skipped, skipped=skipped),
-        _schema_rule(request.rows, "rows"),
+        _ValueRule(request.rows, "rows"),
     )
 
 

@@ -93,7 +93,7 @@ async def _call_operation(call: Call, request: Request, name: str) -> Response:
     parsed, pending = await ROUTER.begin(call, name, params)
     if parsed.operation.waits:
         pending = _wait_while_connected(call, request, pending)
-    return Response(parsed.operation.result.dump_json(await pending), 200, _HEADERS, _JSON)
+    return Response(router.encode_result(parsed, await pending), 200, _HEADERS, _JSON)
 
 
 async def _wait_while_connected(call: Call, request: Request, pending: Awaitable[Any]) -> Any:

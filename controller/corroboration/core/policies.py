@@ -27,8 +27,8 @@ class Rules:
     choices: frozenset[str] | None
     spellings: Mapping[str, str]
     """The other spellings of the choices; see `Choices`."""
-    first_vote_is_candidate: bool
-    """A topic's first supporting vote always makes a candidate with its own value."""
+    counts_plainly: bool
+    """Any value is allowed, as it is written, and all votes count alike however old they are."""
     abstentions: frozenset[str]
     """The keys of the policy's `abstain`."""
     is_plain: bool
@@ -48,7 +48,7 @@ class Rules:
             seq,
             choices,
             spellings,
-            first_vote_is_candidate=policy.min_voices > 1 and not describes_values,
+            counts_plainly=not (describes_values or policy.half_life or policy.requires),
             abstentions=frozenset(map(value_key, policy.abstain)),
             is_plain=not (joins or waits or spellings or policy.abstain or policy.question),
             may_lack_a_rule=policy.match is None and not describes_values,

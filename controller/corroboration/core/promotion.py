@@ -80,10 +80,10 @@ def tally_topic(
             status = PROMOTED
         else:
             status = CANDIDATE if count.voices else OUTRANKED
-        row = FindingState(
+        row = tuple.__new__(FindingState, (
             key, count.ref, confidence, status,
             count.voices, count.voices_against, count.votes_for, count.votes_against,
-        )  # fmt: skip
+        ))  # fmt: skip
         rows.append(row)
         if status == PROMOTED:
             winners.append(row)
@@ -113,6 +113,17 @@ def _with_one_winner(
     if any(row.status <= CANDIDATE and row.confidence > to_beat for row in rows):
         return [row.with_status(CANDIDATE) if row.status == PROMOTED else row for row in rows]
     return [r if r is best or r.status > CANDIDATE else r.with_status(OUTRANKED) for r in rows]
+
+
+def has_no_events(old: TopicVersion, new: TopicVersion) -> bool:
+    """A quick test, for a topic that promotes one finding at most and has no record."""
+    if old.flags != new.flags or new.flags & ~CONTESTED:
+        return False
+    return _winner(old.rows) == _winner(new.rows)
+
+
+def _winner(rows: Sequence[FindingState]) -> str | None:
+    return rows[0].key if rows and rows[0].status == PROMOTED else None
 
 
 def events_between(old: TopicVersion, new: TopicVersion) -> Iterator[tuple[str, str, FindingState]]:

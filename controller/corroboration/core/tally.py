@@ -108,6 +108,30 @@ def tally_all(topic: TallyInput, weights: Weights) -> Tally:
     return Tally(rows, challenges, None if totals else weighted, totals)
 
 
+def tally_independent(
+    attribute: str,
+    rules: Rules,
+    last: TopicVersion,
+    weighted: list[WeightedVote],
+    weights: Weights,
+    new: WeightedVote | None = None,
+) -> Tally:
+    """`tally_all` for a small topic whose votes all support a value, each as a voice of its own.
+
+    The counts then follow from the `last` version, and from the `new` vote among the `weighted`.
+    """
+    counts, promoted = {}, []
+    for key, ref, _, status, _, _, votes, _ in last.rows:
+        counts[key] = FindingCount(ref, votes, 0, votes)
+        if status == PROMOTED:
+            promoted.append(key)
+    if new is not None:
+        count = counts.get(new.value) or counts.setdefault(new.value, FindingCount(new.seq))
+        count.voices = count.votes_for = count.votes_for + 1
+    rows = tally_topic(counts, weights.weigh(attribute, weighted), rules, promoted)
+    return Tally(rows, 0, weighted, None)
+
+
 def _tally_set(topic: TallyInput, weights: Weights) -> Tally:
     """An item must keep its threshold, so that the order of the lists makes no difference."""
     votes, record, ruled, rules = topic.votes, topic.record, topic.ruled, topic.rules.for_sets

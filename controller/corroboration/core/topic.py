@@ -22,11 +22,10 @@ from blackboard.model.topics.wordings import NO_OVERRIDES, Overrides
 from controller.corroboration.core import tally
 from controller.corroboration.core.grouped_votes import GroupedVotes, TopicContent
 from controller.corroboration.core.policies import Rules
-from controller.corroboration.core.promotion import is_contested, tally_topic
+from controller.corroboration.core.promotion import is_contested
 from controller.corroboration.core.running_totals import RunningTotals
 from controller.corroboration.core.sets.rates import DEFAULT_RATES
 from controller.corroboration.core.sets.tally import has_disputed_item
-from controller.corroboration.core.voices import FindingCount
 from controller.corroboration.core.weights import MAX_ONLINE_VOTES, WeightedVote, Weights
 
 MAX_EAGER_WORDINGS = 64
@@ -50,7 +49,9 @@ class LogPoint(NamedTuple):
 class TopicState(GroupedVotes):
     """It follows from what is stored, so evicting and loading it changes no result."""
 
-    __slots__ = ("_weighted", "attribute", "rates", "subject", "totals", "untallied")
+    __slots__ = (
+        "_are_independent", "_weighted", "attribute", "rates", "subject", "totals", "untallied",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -70,6 +71,8 @@ class TopicState(GroupedVotes):
         self.untallied: list[tuple[Vote, int]] = []
         """The votes added (1) and removed (-1) since the last version."""
         self._weighted: list[WeightedVote] | None = None if version.number else []
+        self._are_independent: bool | None = None
+        """Whether the votes are few and all independent. None until it is needed."""
 
     def add(self, vote: Vote, at: LogPoint, weights: Weights, value: Any = None) -> list[Vote]:
         """Adds a vote. Returns the votes that are superseded, which may be the new one.
@@ -110,24 +113,43 @@ class TopicState(GroupedVotes):
             return False
         return self.totals.is_outdated_by([(vote, 1)], half_life)
 
-    def add_first(self, vote: Vote, time: int, weights: Weights) -> bool:
-        """A fast `add` for most observations: a topic's first vote, which causes no event.
+    def add_independent(self, vote: Vote, time: int, weights: Weights) -> bool:
+        """A fast `add` for most observations: a new source's, where each vote is a voice.
 
         For any other vote it does nothing and returns False.
         """
-        seq, key, rules = vote.seq, vote.key, self.rules
-        if self.version.number or vote.refutes or not rules.first_vote_is_candidate:
+        before = self._independent_votes(weights) if vote.is_independent else None
+        if before is None or len(before) >= MAX_ONLINE_VOTES:
             return False
-        if self.wordings is not None or key == ABSTENTION_KEY or vote.items is not None:
+        if not (weights.are_own_voices((vote.source,)) and self.votes.add_first_of_source(vote)):
             return False
-        if weights.is_muted(vote.source):
-            return False
-        self.votes.add(vote)
-        self._weighted = [WeightedVote(vote.source, key, vote.confidence, 1.0, False, seq)]
-        counts = {key: FindingCount(seq, 1, 0, 1)}
-        rows = tally_topic(counts, weights.weigh(self.attribute, self._weighted), rules)
-        self.version = TopicVersion(seq, 1, 0, time, seq, rules.seq, 0, 0, rows)
+        seq, attribute = vote.seq, self.attribute
+        new = WeightedVote(vote.source, vote.key, vote.confidence, 1.0, False, seq)
+        after = [*before, new]
+        result = tally.tally_independent(attribute, self.rules, self.version, after, weights, new)
+        self._advance(result, (seq, time), seq)
+        self._are_independent = True
+        if before:
+            weights.train(attribute, before, after, sample_hash=_sample_hash(before[0].seq))
         return True
+
+    def _independent_votes(self, weights: Weights) -> list[WeightedVote] | None:
+        """The votes, if `tally_independent` can weigh them."""
+        if self._are_independent is None:
+            self._are_independent = len(self.votes) <= MAX_ONLINE_VOTES and all(
+                vote.is_independent for vote in self.votes
+            )
+        if self.wordings is not None or self.totals is not None or self.untallied:
+            return None
+        if not self.rules.counts_plainly:
+            return None
+        if not (self._are_independent and weights.are_own_voices(self.votes.sources())):
+            return None
+        if self._weighted is None:
+            self._weighted = self._count(weights)
+        # They differ until the topic is counted again, after an erasure or after unmuting.
+        counted = sum([row.votes_for for row in self.version.rows])
+        return self._weighted if len(self._weighted) == counted == len(self.votes) else None
 
     def remove(self, vote: Vote, at: LogPoint, weights: Weights) -> None:
         """Removes the vote of an observation that was retracted or has expired."""
@@ -220,7 +242,11 @@ class TopicState(GroupedVotes):
 
     def rerank(self, at: LogPoint, weights: Weights) -> None:
         """Recounts after a refit. There is a new version only if a reader could notice."""
-        result, old = tally.tally_all(self._input(self.version.promoted()), weights), self.version
+        old = self.version
+        if (votes := self._independent_votes(weights)) is not None:
+            result = tally.tally_independent(self.attribute, self.rules, old, votes, weights)
+        else:
+            result = tally.tally_all(self._input(old.promoted()), weights)
         self._weighted, self.totals = result.weighted, result.totals
         if self.record.lists and result.rows != old.rows:
             self._advance(result, at, old.written)
@@ -306,14 +332,14 @@ class TopicState(GroupedVotes):
     ) -> None:
         if len(before) > 1 or len(after) > 1 or ruled or ruled_now:
             oldest = next(iter(self.votes), None)
-            # Hashed, since seqs often come in a fixed stride.
             weights.train(
                 self.attribute, before, after, ruled_before=ruled, ruled_after=ruled_now,
-                sample_hash=oldest and crc32(b"%d" % oldest.seq),
+                sample_hash=oldest and _sample_hash(oldest.seq),
             )  # fmt: skip
 
-    def _advance(self, result: tally.Tally, at: LogPoint, written: int) -> None:
+    def _advance(self, result: tally.Tally, at: tuple[int, int], written: int) -> None:
         rows, challenges, self._weighted, self.totals = result
+        self._are_independent, (seq, time) = None, at
         old, record, policy = self.version, self.record, self.rules.policy
         flags = versions.MANY if policy.many else 0
         contested = (
@@ -329,9 +355,14 @@ class TopicState(GroupedVotes):
         if len(rows) > 1 and self.rules.may_lack_a_rule and not is_grouped:
             flags |= ALIKE if self.totals is None and are_rewordings(self.votes, len(rows)) else 0
         depth = versions.depth_after(old, len(rows) + len(record.wordings))
-        self.version = TopicVersion(
-            max(at.seq, old.seq), old.number + 1, depth, at.time, written, self.rules.seq, flags,
+        self.version = tuple.__new__(TopicVersion, (
+            max(seq, old.seq), old.number + 1, depth, time, written, self.rules.seq, flags,
             challenges, rows, record,
-        )  # fmt: skip
+        ))  # fmt: skip
         if record is not NO_RECORD and (anchors := self._anchors()):
             anchors.retain(row.key for row in rows)
+
+
+def _sample_hash(oldest_seq: int) -> int:
+    """Hashed, since seqs often come in a fixed stride."""
+    return crc32(b"%d" % oldest_seq)

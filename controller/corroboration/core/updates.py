@@ -20,7 +20,7 @@ from blackboard.model.values import SUBJECT_ID_CHARS
 from controller.corroboration.core.background import MIN_REFIT_SAMPLES, BackgroundWork
 from controller.corroboration.core.grouped_votes import TopicContent
 from controller.corroboration.core.policies import Policies, Rules
-from controller.corroboration.core.promotion import events_between
+from controller.corroboration.core.promotion import events_between, has_no_events
 from controller.corroboration.core.sets.learning import SetModels
 from controller.corroboration.core.topic import LogPoint, TopicState
 from controller.corroboration.core.weights import Weights
@@ -96,15 +96,19 @@ class TopicUpdater:
                 self._known_sources.clear()
             self._known_sources.add(vote.source)
             changes.sources[vote.source] = 0
-        if topic.add_first(vote, time, self.weights):
+        old, before = topic.version, len(topic.votes)
+        if topic.add_independent(vote, time, self.weights):
             changes.topics[id] = topic
             changes.added_votes += 1
-            changes.versions.append(encode(id, topic.version))
-            changes.new_topics.append(id)
-            changes.news.add(id)
+            self.work.samples += before > 0
+            if before == 1:
+                changes.training_samples[id] = 0
+            if len(topic.version.rows) > len(old.rows) > 0:
+                changes.new_rivals.append((id, vote.seq))
+            self._finish(id, topic, old, vote.seq)
             return
-        old = topic.version if topic.untallied else self._begin(id, topic)
-        before, at, put_off = len(topic.votes), LogPoint(vote.seq, time), topic.untallied
+        old = old if topic.untallied else self._begin(id, topic)
+        at, put_off = LogPoint(vote.seq, time), topic.untallied
         for replaced in topic.add(vote, at, self.weights, value):
             self._supersede(id, replaced, vote.seq)
         after = len(topic.votes)
@@ -308,18 +312,20 @@ class TopicUpdater:
         if new is old:
             return
         changes.versions.append(encode(id, new, old))
-        if is_news and (new.record.lists or old.record.lists):
-            self.sets.count_change(id[SUBJECT_ID_CHARS:], old.record.lists, new.record.lists)
         if is_news or differ_to_a_reader(old, new):
             changes.news.add(id)
         if not old.number:
             changes.new_topics.append(id)
+        if new.flags & HAS_COMMANDS or topic.rules.policy.min_voices == 1:
+            changes.training_samples[id] = 0
+        if has_no_events(old, new):
+            return
+        if is_news and (new.record.lists or old.record.lists):
+            self.sets.count_change(id[SUBJECT_ID_CHARS:], old.record.lists, new.record.lists)
         if (new.flags ^ old.flags) & ALIKE:
             changes.alike[id] = 0 if new.flags & ALIKE else None
         if new.record.waiting or old.record.waiting:
             changes.deadlines[id] = topic.deadline
-        if new.flags & HAS_COMMANDS or topic.rules.policy.min_voices == 1:
-            changes.training_samples[id] = 0
         has_record = (new.flags | old.flags) & HAS_RECORD
         if has_record and new.record.wordings is not old.record.wordings and new.promoted():
             changes.moved[id] = cause

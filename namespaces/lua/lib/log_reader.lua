@@ -42,18 +42,20 @@ end
 -- items of one list share its record: all but the first have `true` in its place.
 local function encode_entries(items, bytes_left)
   local parts, lists = {}, {}
+  local call, find, sub, observations = redis.call, string.find, string.sub, K.observations
   for index, item in ipairs(items) do
-    local fields = item[2]
-    local position, sent = string.match(fields[2], '"item":(%d+)}'), lists[fields[4]]
-    local record = position and sent and not sent[position] and 'true'
-      or fields[4] ~= '0' and redis.call('HGET', K.observations, fields[4]) or 'null'
+    local entry, about = item[2][2], item[2][4]
+    local position = find(entry, '"item":', 1, true) and string.match(entry, '"item":(%d+)}')
+    local sent = position and lists[about]
+    local record = sent and not sent[position] and 'true'
+      or about ~= '0' and call('HGET', observations, about) or 'null'
     if position and record ~= 'null' then
-      lists[fields[4]] = sent or {}
-      lists[fields[4]][position] = true
+      lists[about] = sent or {}
+      lists[about][position] = true
     end
-    parts[index] = '[' .. string.sub(item[1], 1, -3) .. ',' .. fields[2] .. ',' .. fields[4]
-      .. ',' .. record .. ']'
-    bytes_left = bytes_left - #parts[index] - (record == 'null' and referenced_bytes(item) or 0)
+    local part = '[' .. sub(item[1], 1, -3) .. ',' .. entry .. ',' .. about .. ',' .. record .. ']'
+    parts[index] = part
+    bytes_left = bytes_left - #part - (record == 'null' and referenced_bytes(item) or 0)
     if bytes_left <= 0 then break end
   end
   return '[' .. table.concat(parts, ',') .. ']'

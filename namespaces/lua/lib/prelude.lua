@@ -64,6 +64,23 @@ local function call_chunked(command, key, arguments)
   return replies
 end
 
+-- Collects pairs for one HSET or ZADD to `key`, since a command costs far more than its arguments.
+-- Returns `put(a, b)` and `flush()`. Flush before reading the key; the script's end does so too.
+local function batched(command, key)
+  local arguments, count = nil, 0
+  local function flush()
+    if count > 0 then call_chunked(command, key, arguments) end
+    arguments, count = arguments and {}, 0
+  end
+  return function(a, b)
+    if not arguments then
+      arguments = {}
+      on_exit(flush)
+    end
+    arguments[count + 1], arguments[count + 2], count = a, b, count + 2
+  end, flush
+end
+
 -- Up to `count` members (-1 for all) of a lexicographic index that start with `prefix`.
 local function with_prefix(key, prefix, count)
   return redis.call('ZRANGEBYLEX', key, '[' .. prefix, '(' .. prefix .. '\255', 'LIMIT', 0, count)

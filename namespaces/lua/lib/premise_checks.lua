@@ -66,8 +66,8 @@ end
 
 -- `rows` are those of observations/add.lua, from `first` on. A finding with a current observation
 -- is known to exist. The gateway looks for any other in its topic's history, and sends the request
--- again with `premises_exist`.
-local function check_references(header, rows, first)
+-- again with `premises_exist`. `flush` writes what the script has held back.
+local function check_references(header, rows, first, flush)
   local request
   for at = first, #rows do
     local row = rows[at]
@@ -77,6 +77,7 @@ local function check_references(header, rows, first)
         .. int(options.newest_cited) .. ' yet.', { field = 'cites', index = at - 1 })
     end
     if options and options.given then
+      flush()
       request = request or { dependants = {}, premises = {}, checked = {}, steps = 0 }
       for _, id in ipairs(options.given) do
         if not (header.premises_exist or with_prefix(K.standing, id, 1)[1]) then

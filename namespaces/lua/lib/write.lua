@@ -6,10 +6,11 @@
 
 -- Replies are kept in two generations, so an idempotency key lasts between one period and two.
 local REPLY_PERIOD = 600 * 1000000
-local replies_ready = false
+-- By key: what this script has read or stored, or false for none.
+local known_replies = {}
+local put_reply
 
 local function rotate_replies()
-  replies_ready = true
   local started = tonumber(redis.call('HGET', K.replies, ''))
   if started and now() - started < REPLY_PERIOD then return end
   if started then
@@ -20,10 +21,21 @@ local function rotate_replies()
   redis.call('PEXPIRE', K.replies, 2 * REPLY_PERIOD / 1000)
 end
 
+-- Reads the replies of many keys at once, for `stored_reply`.
+local function load_replies(keys)
+  local old = call_chunked('HMGET', K.old_replies, keys)
+  for at, stored in ipairs(call_chunked('HMGET', K.replies, keys)) do
+    known_replies[keys[at]] = stored or old[at]
+  end
+end
+
 -- The reply stored under this idempotency key, or nil.
 local function stored_reply(key, body)
-  local stored = key
-    and (redis.call('HGET', K.replies, key) or redis.call('HGET', K.old_replies, key))
+  if not key then return nil end
+  local stored = known_replies[key]
+  if stored == nil then
+    stored = redis.call('HGET', K.replies, key) or redis.call('HGET', K.old_replies, key)
+  end
   if not stored then return nil end
   if string.sub(stored, 1, #body) ~= body then
     raise('key_reused', 'This idempotency key was used in the last 10 minutes for a different '
@@ -34,8 +46,12 @@ end
 
 local function store_reply(key, body, reply)
   if not key then return end
-  if not replies_ready then rotate_replies() end
-  redis.call('HSET', K.replies, key, body .. reply)
+  if not put_reply then
+    rotate_replies()
+    put_reply = batched('HSET', K.replies)
+  end
+  known_replies[key] = body .. reply
+  put_reply(key, known_replies[key])
 end
 
 -- Checks that the write is allowed, and gives the events that it appends its task's chain. Returns

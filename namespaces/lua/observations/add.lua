@@ -5,9 +5,9 @@
 --   A row is [record, subject id, attribute id, value key or '' if private, options?].
 --   Its options are { ttl?, mark?, file?, renewable?, key?, body?, has_origin?, refutes?, given?,
 --   newest_cited? }; `mark` is the dedup key.
--- Returns: the time, then for each request { its seqs in a string, how many of them an earlier try
---   wrote, its error or '' }. A negative seq is an observation that the board already had.
---   If the policies have another revision, only that, and nothing is written. Likewise nil, if
+-- Returns: JSON of the time, then for each request [its seqs, how many of them an earlier try
+--   wrote, its error or null]. A negative seq is an observation that the board already had.
+--   If the policies have another revision, { that }, and nothing is written. Likewise nil, if
 --   the board has other names.
 -- keys: observations observation_ends observation_blocks observations_by_subject standing marks
 -- keys: policies
@@ -18,8 +18,19 @@ local MAX_WOKEN_BY = 64
 local ITEMS_PER_FINDING = 10
 local MAX_CHECKED_BYTES = 16384
 local NO_OPTIONS = {}
+local RECORD_START = '[' .. int(now()) .. ','
+local SET_PREFIX = string.byte('*')
 local last_block, new_names
 local has_readers = redis.call('EXISTS', K.shown) == 1
+local put_record, flush_records = batched('HSET', K.observations)
+local put_standing, flush_standing = batched('ZADD', K.standing)
+local put_by_subject = batched('ZADD', K.observations_by_subject)
+
+-- Call it before reading what this script may have added.
+local function flush()
+  flush_records()
+  flush_standing()
+end
 
 -- A set's key is "*", the number of its items in three hex digits, and a hash.
 local function items_in(value)
@@ -72,14 +83,24 @@ local function is_new_value(topic, value)
   return not with_prefix(K.standing, topic .. value, 1)[1]
 end
 
+-- For each topic that this script has met: how many more observations cannot fill it.
+local room = {}
+
+local function takes_room(topic)
+  local left = room[topic]
+    or MAX_FINDINGS - redis.call('ZLEXCOUNT', K.standing, '[' .. topic, '(' .. topic .. '\255')
+  room[topic] = left - 1
+  return left > 0
+end
+
 -- Whether a new value would pass the limit. What is ruled out takes no room from what is supported.
 -- Values are counted only on a topic with that many observations.
 local function is_topic_full(topic, value, refutes)
+  local has_room = takes_room(topic)
+  if has_room and string.byte(value) ~= SET_PREFIX then return false end
+  flush()
   if items_in(value) > 0 and has_too_many_items(topic, value) then return true end
-  if redis.call('ZLEXCOUNT', K.standing, '[' .. topic, '(' .. topic .. '\255') < MAX_FINDINGS
-    or not is_new_value(topic, value) then
-    return false
-  end
+  if has_room or not is_new_value(topic, value) then return false end
   local values = values_of(topic, #value)
   if values.total < MAX_FINDINGS then return false end
   return refutes or values.total >= MAX_FINDINGS + math.min(count_ruled_out(values), MAX_FINDINGS)
@@ -88,7 +109,7 @@ end
 -- Call it before the observation joins `standing`.
 local function count_value(topic, value, refutes)
   local values = counted[topic]
-  if values and is_new_value(topic, value) then
+  if is_new_value(topic, value) then
     values.total = values.total + 1
     if refutes then values.added_ruled_out = values.added_ruled_out + 1 end
   end
@@ -130,6 +151,7 @@ local function find_duplicate(options, record, topic, value)
   local seq, file = string.match(stored, '^(%d+) (.*)$')
   local is_new_file = options.renewable and file ~= options.file
     and redis.call('HEXISTS', K.marks, options.mark .. ' ' .. options.file) == 0
+  if is_new_file then flush() end
   if is_new_file and not redis.call('ZSCORE', K.standing, topic .. value .. padded(seq)) then
     -- A withdrawn row is news only if its source has reported something else in between.
     local withdrawn = withdrawn_at(options.mark, seq)
@@ -161,45 +183,53 @@ end
 -- on the topic are, their keys as a JSON string: the controller decides whether the value is one of
 -- them reworded.
 local function restates_field(promotions, read, topic, value)
-  if promotions == '' and read == '' then return 0 end
+  if promotions == '' and read == '' then return '0' end
   if string.find(promotions, topic .. value, 1, true) or string.find(read, value, 1, true) then
-    return 1
+    return '1'
   end
   local keys, _, last = { read }, string.find(promotions, topic, 1, true)
   while last and #keys <= MAX_WOKEN_BY do
     keys[#keys + 1] = string.sub(promotions, last + 1, last + #value)
     _, last = string.find(promotions, topic, last + 1, true)
   end
-  return (read ~= '' or keys[2]) and '"' .. table.concat(keys, ' ') .. '"' or 0
+  return (read ~= '' or keys[2]) and '"' .. table.concat(keys, ' ') .. '"' or '0'
 end
 
-local function add(header, row, promotions)
+local function add_new_name(id)
+  if new_names[id] then add_name(new_names[id]) end
+  new_names[id] = nil
+end
+
+-- Returns the row's seq, as text. `entry` is the text of its log entry.
+local function add(header, row, promotions, entry)
   local record, subject, attribute, value = row[1], row[2], row[3], row[4]
   local options, topic, is_shared = row[5] or NO_OPTIONS, subject .. attribute, value ~= ''
   if header.task and options.mark and not options.renewable then
     local switches = count_switches(header, topic, options.mark)
     if switches > 1 then options.mark = options.mark .. ' ' .. switches end
   end
-  local earlier = find_duplicate(options, record, topic, value)
+  local earlier = options ~= NO_OPTIONS and find_duplicate(options, record, topic, value)
   if earlier then
     record_file(options)
-    return -earlier
+    return int(-earlier)
   end
   require_space(header, #record + OBSERVATION_BYTES)
   if is_shared and is_topic_full(topic, value, options.refutes) then raise('topic_full', '') end
-  if is_shared then count_value(topic, value, options.refutes) end
+  if counted[topic] and is_shared then count_value(topic, value, options.refutes) end
 
-  local seq = append_event('observation.added', { observation = board().seq + 1 })
-  local id, suffix = int(seq), padded(seq)
+  local seq, id = append_entry(entry)
+  local suffix = padded(seq)
   local restates = is_shared
-    and restates_field(promotions, keys_read(header, topic, options), topic, value) or 0
-  local stored = '[' .. int(now()) .. ',' .. restates .. ',' .. record .. ']'
-  redis.call('HSET', K.observations, id, stored)
-  redis.call('ZADD', K.observations_by_subject, 0, subject .. suffix .. attribute)
-  if is_shared then redis.call('ZADD', K.standing, 0, topic .. value .. suffix) end
+    and restates_field(promotions, keys_read(header, topic, options), topic, value) or '0'
+  local stored = RECORD_START .. restates .. ',' .. record .. ']'
+  put_record(id, stored)
+  put_by_subject('0', subject .. suffix .. attribute)
+  if is_shared then put_standing('0', topic .. value .. suffix) end
   if is_shared and options.given then index_premises(seq, topic, options.given) end
-  if is_shared and new_names[subject] then add_name(new_names[subject]) end
-  if is_shared and new_names[attribute] then add_name(new_names[attribute]) end
+  if is_shared and (new_names[subject] or new_names[attribute]) then
+    add_new_name(subject)
+    add_new_name(attribute)
+  end
   if last_block ~= math.floor(seq / 256) then
     last_block = math.floor(seq / 256)
     redis.call('ZADD', K.observation_blocks, last_block, last_block)
@@ -210,7 +240,7 @@ local function add(header, row, promotions)
   end
   store_reply(options.key, options.body, id)
   add_bytes(#stored + OBSERVATION_BYTES)
-  return seq
+  return id
 end
 
 -- Raises unless every row can be added. The rows are on separate topics.
@@ -229,32 +259,46 @@ end
 if ARGV[4] then
   local current = redis.call('EXISTS', K.policies, K.aliases) == 0 and ''
     or int(board().created) .. ' ' .. int(revision('policies'))
-  if current ~= ARGV[4] then return current end
+  if current ~= ARGV[4] then return { current } end
 end
 new_names = check_names(ARGV[3])
 if not new_names then return nil end
 
-local results, writers = { now() }, {}
-for _, request in ipairs(cjson.decode(ARGV[1])) do
-  local header, rows, seqs, resent = request[1], request[2], {}, 0
-  local refusal = refusal_of(function()
-    for seq in string.gmatch(stored_reply(header.key, header.body) or '', '%S+') do
-      seqs[#seqs + 1] = seq
-    end
-    resent = #seqs
-    if resent == #rows then return end
-    local promotions = begin_write(header)
-    if header.refused then raise('refused', '') end
-    check_references(header, rows, resent + 1)
-    if header.atomic then require_room_for_all(header, rows) end
-    for index = resent + 1, #rows do seqs[index] = int(add(header, rows[index], promotions)) end
-  end)
-  local reply = table.concat(seqs, ' ')
-  if #seqs > resent then
-    store_reply(header.key, header.body, reply)
+-- The text of a log entry, by the task that writes it.
+local entries = {}
+
+-- Adds to `seqs` those of the rows that it writes.
+local function add_request(header, rows, seqs)
+  local earlier = stored_reply(header.key, header.body)
+  if earlier then
+    for seq in string.gmatch(earlier, '%S+') do seqs[#seqs + 1] = seq end
+    seqs.resent = #seqs
+  end
+  local first = #seqs + 1
+  if first > #rows then return end
+  local promotions = begin_write(header)
+  if header.refused then raise('refused', '') end
+  check_references(header, rows, first, flush)
+  if header.atomic then require_room_for_all(header, rows) end
+  local entry = entries[cause.task] or entry_text('observation.added', NO_OPTIONS)
+  entries[cause.task] = entry
+  for index = first, #rows do seqs[index] = add(header, rows[index], promotions, entry) end
+end
+
+local requests, keys = cjson.decode(ARGV[1]), {}
+for _, request in ipairs(requests) do keys[#keys + 1] = request[1].key end
+load_replies(keys)
+
+local results, writers = { int(now()) }, {}
+for at, request in ipairs(requests) do
+  local header, seqs = request[1], {}
+  local refusal = refusal_of(add_request, header, request[2], seqs)
+  if #seqs > (seqs.resent or 0) then
+    store_reply(header.key, header.body, table.concat(seqs, ' '))
     writers[header.source] = board().seq
   end
-  results[#results + 1] = { reply, resent, refusal }
+  results[at + 1] = '[[' .. table.concat(seqs, ',') .. '],' .. (seqs.resent or '0') .. ','
+    .. (refusal == '' and 'null' or refusal) .. ']'
 end
 for source, seq in pairs(writers) do redis.call('HSET', K.writers, source, int(seq)) end
-return results
+return '[' .. table.concat(results, ',') .. ']'

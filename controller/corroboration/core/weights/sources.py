@@ -125,6 +125,12 @@ class SourceRecords:
     def muted(self) -> Collection[str]:
         return self._muted
 
+    def are_own_voices(self, sources: Iterable[str]) -> bool:
+        """Whether none of them is muted, or was found to copy another."""
+        return not (self._muted or self._copying) or (
+            self._muted.isdisjoint(sources := list(sources)) and self._copying.isdisjoint(sources)
+        )
+
     def is_muted(self, source: str) -> bool:
         return source in self._muted
 
@@ -170,6 +176,7 @@ class SourceRecords:
 
     def _index_sources(self) -> None:
         self._muted = {source for source, record in self._sources() if "muted" in record}
+        self._copying = {source for source, record in self._sources() if "copies" in record}
         self._since = {s: record["since"] for s, record in self._sources() if "since" in record}
 
     def _profile_keys(self, source: str) -> list[str]:

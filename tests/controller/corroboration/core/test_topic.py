@@ -1,5 +1,6 @@
 """The rules of weighing one topic, with no Redis."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -10,11 +11,15 @@ from blackboard.model.topics.similar import similar_pairs
 from blackboard.model.topics.versions import STATUSES, decode, encode
 from blackboard.model.topics.votes import Provenance, Vote, link, number_in
 from blackboard.model.values import topic_id, value_key
+from controller.corroboration.core import updates
+from controller.corroboration.core.background import BackgroundWork
 from controller.corroboration.core.grouped_votes import TopicContent
 from controller.corroboration.core.policies import Policies, Rules
 from controller.corroboration.core.promotion import events_between
 from controller.corroboration.core.topic import LogPoint, TopicState
+from controller.corroboration.core.updates import TopicUpdater
 from controller.corroboration.core.weights import Weights
+from controller.corroboration.core.weights.records import NEW_SOURCE
 
 HOUR = 3600 * 10**6
 
@@ -77,18 +82,39 @@ def test_a_source_that_changes_its_mind_has_one_vote():
     assert driver.findings == []
 
 
-@pytest.mark.parametrize("policy", [{}, {"half_life": 60}, {"requires": ["a"]}, {"threshold": 0}])
-@pytest.mark.parametrize("fields", [{}, {"provenance": Provenance.REPEATED}, {"group": "g"}])
-def test_add_first_gives_the_same_version_as_add(policy, fields):
-    long, short = TopicDriver(**policy), TopicDriver(**policy)
-    long.vote("a", "dns", **fields)
-    assert short.topic.add_first(long.votes[1], 1, short.weights)
-    *head, (row,), record = short.topic.version
-    assert long.topic.version == (
-        *head,
-        [row._replace(confidence=pytest.approx(row.confidence))],
-        record,
+POLICIES = [{}, {"min_voices": 1}, {"threshold": 0.2}, {"half_life": 60}, {"requires": ["s1"]}]
+
+
+def decisions_after_random_changes(seed, policy):
+    random, weights = (
+        Random(seed),
+        Weights({"s:s5": {**NEW_SOURCE, "copies": ["s4"], "bloc": "s4"}}),
     )
+    updater = TopicUpdater(weights, Policies(), BackgroundWork())
+    rules = Rules.of(Policy(**policy), 0)
+    topics = {topic_id(str(n), "a"): TopicState("a", rules) for n in range(60)}
+    for seq in range(1, 400):
+        id, topic = random.choice(list(topics.items()))
+        source, at, luck = f"s{random.randrange(7)}", LogPoint(seq, seq), random.random()
+        if luck < 0.01:
+            weights.set_muted(source, not weights.is_muted(source))
+        elif luck < 0.15 and topic.version.rows:
+            updater.rerank(id, topic, at)
+        elif luck < 0.2 and topic.votes:
+            updater.remove_vote(id, topic, next(iter(topic.votes)), at)
+        else:
+            key, confidence = value_key(random.choice("aaabc")), random.choice([None, 0.3, 0.9])
+            odd = random.choice([{"refutes": True}, {"links": ("x",)}, *[{}] * 20])
+            updater.add_vote(id, topic, Vote(seq, source, key, confidence, **odd), seq)
+    return replace(updater.changes, topics={}), updater.work, weights.take_changes()
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_the_fast_path_for_independent_votes_changes_no_decision(policy, monkeypatch):
+    fast = [decisions_after_random_changes(seed, policy) for seed in range(8)]
+    monkeypatch.setattr(TopicState, "_independent_votes", lambda *_: None)
+    monkeypatch.setattr(updates, "has_no_events", lambda *_: False)
+    assert [decisions_after_random_changes(seed, policy) for seed in range(8)] == fast
 
 
 def test_a_late_report_of_the_past_does_not_replace_a_newer_one():
