@@ -21,6 +21,7 @@ ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "speed.md"
 BENCHMARKS = {
     "writes": "writes",
+    "processes": "processes",
     "slow_redis": "slow_redis",
     "dispatch": "dispatch",
     "steps": "run_speed steps",

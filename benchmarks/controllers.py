@@ -85,9 +85,7 @@ def main():
             for role in ("gateway", "controller", "controller")
         )
         seconds = asyncio.run(takeover(gateway, victim))
-        print(
-            f"After kill -9 of a controller, all redis_cpu boards were served in {seconds:.1f} s."
-        )
+        print(f"After kill -9 of a controller, all its boards were served in {seconds:.1f} s.")
         asyncio.run(idle_cost(redis, gateway, survivor, options.boards))
     sys.exit("The takeover took too long." if seconds > 5 else 0)
 

@@ -7,10 +7,13 @@ as done. DBOS polls its queue every 10 ms here instead of its default of a secon
 """
 
 import asyncio
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+
+import redis.asyncio
 
 from benchmarks.common import Row, fresh_daemon, percentiles, rates, table
 from benchmarks.writes import concurrently
@@ -24,19 +27,28 @@ def make_agent(daemon, board, name="worker", **options):
 
 
 async def latency(daemon, count=1000):
-    worker, started, seconds = make_agent(daemon, "latency"), asyncio.Queue(), []
+    worker, started, seconds, bare = make_agent(daemon, "latency"), asyncio.Queue(), [], []
 
     @worker.on("observation.added")
     async def note(task):
         started.put_nowait(time.perf_counter())
 
-    async with daemon.connect("latency", "probe") as board, worker.running():
+    async with (
+        daemon.connect("latency", "probe") as board,
+        redis.asyncio.from_url(daemon.redis_url) as client,
+        worker.running(),
+    ):
         for number in range(count):
             began = time.perf_counter()
             await board.observe(f"s{number}", "job", number)
             seconds.append(await started.get() - began)
             await asyncio.sleep(0.005)
-    return percentiles(seconds)
+            began = time.perf_counter()
+            await client.xadd("bare", {"job": number})
+            bare.append(time.perf_counter() - began)
+            await asyncio.sleep(0.005)
+    ratio = f"{statistics.median(seconds) / statistics.median(bare):.1f} ×"
+    return percentiles(seconds), f"one `XADD` after the same pause: {percentiles(bare)}", ratio
 
 
 async def task_rate(daemon, count, unmatched_triggers=0):
@@ -111,7 +123,7 @@ async def measure(count=10_000, rounds=3):
             with_unmatched.append(await task_rate(daemon, count, unmatched_triggers=1000))
             dbos.append(dbos_rate(count // 10))
     return [
-        Row("an observation to its handler's start, idle", idle),
+        Row("an observation to its handler's start, idle", *idle),
         rates("tasks", alone, "DBOS queue", dbos),
         rates(
             "tasks, with 1,000 triggers that do not match", with_unmatched, "without them", alone

@@ -66,10 +66,12 @@ async def scale(options):
         env = {"BLACKBOARD_EMBEDDINGS": "hashed", "BLACKBOARD_EMBEDDINGS_URL": endpoint.url}
         with fresh_daemon(env=env) as daemon:
             async with daemon.connect("scale", "reader") as board:
+                started = time.perf_counter()
                 elapsed = await timed(board.remember_many(memories))
                 print(f"remember_many: {len(memories) / elapsed * 1000:,.0f} memories a second")
                 while (await board.memory_status()).unembedded:
-                    await anyio.sleep(2)
+                    await anyio.sleep(0.5)
+                indexed = time.perf_counter() - started
                 embed = open_embedder("hashed", url=endpoint.url).embed
                 times = [await timed(anyio.to_thread.run_sync(embed, [query])) for query in queries]
                 print(f"embedding a query: p50 {np.median(times):.1f} ms")
@@ -85,8 +87,10 @@ async def scale(options):
                 await daemon.restart()
                 elapsed = await timed(board.recall(queries[0]))
                 again = len(endpoint.texts) - 1 + (await board.memory_status()).unembedded
+                print(f"written, indexed and embedded in {indexed:.0f} s")
                 print(
-                    f"after kill -9: first recall in {elapsed / 1000:.0f} s, {again} embedded again"
+                    f"after kill -9: first recall in {elapsed / 1000:.1f} s "
+                    f"({elapsed / 1000 / indexed:.2f} × that), {again} embedded again"
                 )
 
 

@@ -52,7 +52,8 @@ def sqlite_durability(execute):
 def servers_of(daemon):
     with daemon.redis() as redis:
         durability = "appendfsync " + redis.config_get("appendfsync")["appendfsync"]
-    return [daemon.process.pid, daemon.redis_pid], durability
+    children = psutil.Process(daemon.process.pid).children()
+    return [daemon.process.pid, *(child.pid for child in children)], durability
 
 
 async def count_up(run, steps):

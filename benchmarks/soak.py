@@ -33,7 +33,9 @@ def measure(daemon, estimate):
         keys = (board_prefix("soak") + name for name in ("replies", "old_replies"))
         key_bytes = sum(client.memory_usage(key, samples=0) or 0 for key in keys)
         used = client.info("memory")["used_memory"]
-    resident = psutil.Process(daemon.process.pid).memory_info().rss
+    parent = psutil.Process(daemon.process.pid)
+    processes = [each for each in (parent, *parent.children()) if each.pid != daemon.redis_pid]
+    resident = sum(each.memory_info().rss for each in processes)
     return [size / MIB for size in (resident, used - key_bytes, estimate, key_bytes)]
 
 

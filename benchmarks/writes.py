@@ -9,10 +9,13 @@ own. The XADD loop sends the same fields to the same Redis, from as many tasks.
 
 import argparse
 import asyncio
+import csv
 import random
+import sys
 import time
 from contextlib import AsyncExitStack
 
+import anyio
 import redis.asyncio
 
 from benchmarks.common import Row, fresh_daemon, percentiles, rates, table
@@ -81,6 +84,24 @@ async def processed_rate(daemon, count, send, per_topic):
     return count / elapsed
 
 
+async def import_rate(daemon, count):
+    """Of the whole command, with its start and its check of the file."""
+    file = daemon.folder.with_suffix(".csv")
+    with file.open("w", newline="") as output:
+        rows = [{"source": f"source-{source}", **fields} for source, fields in statements(count)]
+        writer = csv.DictWriter(output, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+    command = sys.executable, "-m", "blackboard", "import", file, "--board", "writes"
+    started = time.perf_counter()
+    await anyio.run_process(command, env=daemon.env)
+    elapsed = time.perf_counter() - started
+    async with daemon.connect("writes") as operator:
+        assert (await operator.topic(rows[-1]["subject"], "root_cause")).findings
+        await operator.delete()
+    return count / elapsed
+
+
 async def one_by_one(sources, items):
     await concurrently(lambda source, fields: sources[source].observe(**fields), items)
 
@@ -113,11 +134,12 @@ async def latencies(write, count):
 
 async def measure(count=30_000, rounds=3):
     with fresh_daemon() as daemon:
-        bare, ours = [], {load: [] for load in LOADS}
+        bare, imports, ours = [], [], {load: [] for load in LOADS}
         for _ in range(rounds):
             bare.append(await xadd_rate(daemon.redis_url, count))
             for load, (send, per_topic) in LOADS.items():
                 ours[load].append(await processed_rate(daemon, count, send, per_topic))
+            imports.append(await import_rate(daemon, count))
         async with (
             daemon.connect("latency", "source") as board,
             redis.asyncio.from_url(daemon.redis_url) as client,
@@ -126,6 +148,7 @@ async def measure(count=30_000, rounds=3):
             theirs = await latencies(lambda fields: client.xadd("bare", fields), 3000)
     return [
         *(rates(load, ours[load], "`XADD` loop", bare) for load in LOADS),
+        rates("`blackboard import`, five to a topic", imports, "`XADD` loop", bare),
         Row("one writer's latency", alone, f"`XADD`: {theirs}"),
     ]
 

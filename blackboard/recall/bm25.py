@@ -28,8 +28,10 @@ class TextIndex:
         self.postings = Postings()
         self._lengths = np.zeros(0, np.float32)
 
-    def add(self, slot: int, terms: list[str]) -> None:
+    def reserve(self, slot: int) -> None:
         self._lengths = grow(self._lengths, slot)
+
+    def add(self, slot: int, terms: list[str]) -> None:
         self._lengths[slot] = len(terms)
         self.postings.add(slot, Counter(terms))
 

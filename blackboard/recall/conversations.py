@@ -72,12 +72,14 @@ class ConversationIndex:
     def __bool__(self) -> bool:
         return bool(self._threads)
 
-    def add(self, slot: int, entry: IndexEntry) -> None:
+    def reserve(self, slot: int) -> None:
         self._number = grow(self._number, slot, _NONE)
         self._next = grow(self._next, slot, _NONE)
         self._previous = grow(self._previous, slot, _NONE)
         self._prior = grow(self._prior, slot)
         self._mentions_time = grow(self._mentions_time, slot)
+
+    def add(self, slot: int, entry: IndexEntry) -> None:
         if entry.thread is None:
             return
         key = (entry.namespace, entry.thread)

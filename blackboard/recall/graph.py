@@ -67,7 +67,7 @@ def _is_described(rest: Sequence[TextToken]) -> bool:
     return bool(rest) and rest[0].raw in ("is", "was", "has", "(")
 
 
-def _roles(entry: IndexEntry, text: Sequence[TextToken]) -> dict[str, int]:
+def roles_of(entry: IndexEntry, text: Sequence[TextToken]) -> dict[str, int]:
     # A single word needs no posting of its own: the text index has it.
     roles: dict[str, int] = {m.name: EntityRole.MENTION for m in mentions(text) if " " in m.name}
     if subject := subject_of(entry, text):
@@ -83,9 +83,10 @@ def _roles(entry: IndexEntry, text: Sequence[TextToken]) -> dict[str, int]:
     return roles
 
 
-def _prefixes(roles: dict[str, int]) -> Iterator[str]:
+def _prefixes(roles: dict[str, int]) -> list[str]:
     """The first two words of each name that is explicit, not detected in the text."""
-    return (" ".join(name.split()[:2]) for name, role in roles.items() if role > EntityRole.MENTION)
+    mention = EntityRole.MENTION
+    return [" ".join(name.split()[:2]) for name, role in roles.items() if role > mention]
 
 
 class EntityGraph:
@@ -98,14 +99,12 @@ class EntityGraph:
         """How many entities link two or more of the visible entries."""
         return self._names.count_shared(visible)
 
-    def add(self, slot: int, entry: IndexEntry, text: Sequence[TextToken]) -> None:
-        roles = _roles(entry, text)
+    def add(self, slot: int, roles: dict[str, int]) -> None:
         self._names.add(slot, roles)
         for prefix in _prefixes(roles):
             self._prefixes[prefix] += 1
 
-    def remove(self, slot: int, entry: IndexEntry, text: Sequence[TextToken]) -> None:
-        roles = _roles(entry, text)
+    def remove(self, slot: int, roles: dict[str, int]) -> None:
         self._names.remove(slot, roles)
         for prefix in _prefixes(roles):
             self._prefixes[prefix] -= 1
@@ -139,13 +138,12 @@ class GraphView:
         positions = [i for i, token in enumerate(text) if token.folded]
         words = [text[i].folded for i in positions]
         reached = 0
-        for first, word in enumerate(words):
-            if " " in word:
-                longer = " ".join(word.split()[:2]) in self._prefixes
-            else:
-                following = words[first + 1].partition(" ")[0] if first + 1 < len(words) else ""
-                longer = f"{word} {following}" in self._prefixes
-            if not longer and word not in self._prefixes:
+        prefixes = self._prefixes
+        for first, (word, following) in enumerate(zip(words, [*words[1:], ""], strict=False)):
+            pair = f"{word} {following}"
+            if " " in word or " " in following:
+                pair = " ".join(pair.split()[:2])
+            if not (longer := pair in prefixes) and word not in prefixes:
                 continue
             furthest = min(first + (_MAX_NAME_WORDS if longer else 1), len(words))
             shortest = first + 1 if word in STOP_WORDS else first

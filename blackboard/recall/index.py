@@ -1,11 +1,12 @@
 """The index of one board: entries go in one at a time, and a query ranks them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 import numpy as np
 
+from blackboard.recall.analysis import Analysis
 from blackboard.recall.bm25 import TermScores, TextIndex
 from blackboard.recall.columns import Floats, Mask, grow, normalize, top_slots
 from blackboard.recall.conversations import ConversationIndex
@@ -21,7 +22,7 @@ from blackboard.recall.graph import (
 )
 from blackboard.recall.hops import GraphWalk, ParsedQuery
 from blackboard.recall.timeline import Timeline
-from blackboard.recall.tokenizer import TextToken, is_code_name, spelled_names, terms, tokens
+from blackboard.recall.tokenizer import TextToken, is_code_name, spelled_names, tokens
 from blackboard.recall.vectors import VectorIndex
 
 _TITLE_BONUS = 0.45
@@ -37,18 +38,15 @@ class _CategoryColumn:
         self.codes: dict[str, int] = {}
         self.column = np.zeros(0, np.intp)
 
-    def set(self, slot: int, name: str) -> None:
+    def reserve(self, slot: int) -> None:
         self.column = grow(self.column, slot)
+
+    def set(self, slot: int, name: str) -> None:
         self.column[slot] = self.codes.setdefault(name, len(self.codes))
 
 
-def _terms(entry: IndexEntry, text: list[TextToken]) -> list[str]:
-    fields = [entry.title or "", *entry.entities, *(p for r in entry.relations for p in r)]
-    return [term for token in text for term in token.terms] + terms("\n".join(fields))
-
-
 class Index:
-    """Held in memory alone, so that what is removed leaves nothing on a disk. Not thread-safe."""
+    """Not thread-safe."""
 
     def __init__(self) -> None:
         self._entries: dict[int, IndexEntry] = {}
@@ -78,29 +76,39 @@ class Index:
     def get(self, id: str) -> IndexEntry | None:
         return self._entries[self._slots[id]] if id in self._slots else None
 
-    def add(self, entry: IndexEntry, vector: bytes | None = None) -> None:
+    def add(
+        self, entry: IndexEntry, vector: bytes | None = None, analysis: Analysis | None = None
+    ) -> None:
         """Adds an entry, replacing any with its id. `vector` comes from `vectors.pack`."""
         self.remove(entry.id)
         slot = self._slots[entry.id] = self._free.pop() if self._free else len(self._entries)
         self._entries[slot] = entry
-        text = tokens(entry.text)
-        self._text.add(slot, _terms(entry, text))
-        self._graph.add(slot, entry, text)
+        if slot >= len(self._starts):
+            self._reserve(slot)
+        terms, roles = analysis or Analysis.of(entry)
+        self._text.add(slot, terms)
+        self._graph.add(slot, roles)
         self._conversations.add(slot, entry)
-        self._vectors.reserve(slot)
         self._kinds.set(slot, entry.kind)
         self._namespaces.set(slot, entry.namespace)
-        self._starts, self._ends = grow(self._starts, slot), grow(self._ends, slot)
         self._starts[slot], self._ends[slot] = entry.seq, math.inf
         self._timeline.add(slot, entry)
-        self._expires = grow(self._expires, slot)
         self._expires[slot] = math.inf if entry.expires_at is None else entry.expires_at
         if vector:
-            self._vectors.set(slot, vector)
+            self._vectors.set([slot], [vector])
 
-    def set_vector(self, id: str, vector: bytes) -> None:
-        if id in self._slots:
-            self._vectors.set(self._slots[id], vector)
+    def _reserve(self, slot: int) -> None:
+        """Every column grows by the same steps, so all have the length of `_starts`."""
+        self._starts, self._ends = grow(self._starts, slot), grow(self._ends, slot)
+        self._expires = grow(self._expires, slot)
+        for part in (self._kinds, self._namespaces, self._text, self._vectors, self._timeline):
+            part.reserve(slot)
+        self._conversations.reserve(slot)
+
+    def set_vectors(self, by_id: Mapping[str, bytes]) -> None:
+        """They are of one model."""
+        if ids := [id for id in by_id if id in self._slots]:
+            self._vectors.set([self._slots[id] for id in ids], [by_id[id] for id in ids])
 
     def set_votes(self, id: str, votes: list[FeedbackVote]) -> None:
         if id in self._slots and votes:
@@ -118,9 +126,9 @@ class Index:
         if slot is None:
             return
         entry = self._entries.pop(slot)
-        text = tokens(entry.text)
-        self._text.remove(slot, _terms(entry, text))
-        self._graph.remove(slot, entry, text)
+        terms, roles = Analysis.of(entry)
+        self._text.remove(slot, terms)
+        self._graph.remove(slot, roles)
         self._conversations.remove(slot, entry)
         self._vectors.remove(slot)
         self._votes.pop(slot, None)

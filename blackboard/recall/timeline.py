@@ -45,9 +45,11 @@ class Timeline:
         self._offsets = np.zeros(0, np.float32)
         """Seconds east of UTC where it was observed, or NaN."""
 
-    def add(self, slot: int, entry: IndexEntry) -> None:
+    def reserve(self, slot: int) -> None:
         self._times, self._offsets = grow(self._times, slot), grow(self._offsets, slot)
         self._is_dated = grow(self._is_dated, slot)
+
+    def add(self, slot: int, entry: IndexEntry) -> None:
         self._is_dated[slot] = entry.observed_at is not None
         stored = entry.time or math.nan
         self._times[slot] = stored if entry.observed_at is None else entry.observed_at
@@ -66,7 +68,7 @@ class Timeline:
         offsets = self._local_offsets(slots, query)
         days = np.floor((self._times[slots] + offsets) / _DAY).astype(np.int64)
         if periods:
-            distinct, inverse = np.unique(days, return_inverse=True)
+            distinct, inverse = _distinct(days)
             fit = dates.closeness(dates.spans(periods, distinct), distinct)[inverse]
             close[slots] = fit * self._is_dated[slots]
         if relative and len(slots):
@@ -82,7 +84,7 @@ class Timeline:
 
     def _local_offsets(self, slots: Slots, query: Query) -> NDArray[np.float64]:
         """An entry's own offset, or else that of the caller's zone on the entry's day."""
-        days, inverse = np.unique(self._times[slots] // _DAY, return_inverse=True)
+        days, inverse = _distinct(np.floor(self._times[slots] / _DAY).astype(np.int64))
         moments = (days + 0.5) * _DAY if len(days) <= _SHORTLIST else np.full(1, query.now)
         callers = np.resize([_offset_at(moment, query) for moment in moments], len(days))[inverse]
         return np.where(np.isnan(self._offsets[slots]), callers, self._offsets[slots])
@@ -123,13 +125,20 @@ class Timeline:
         scores[slots] = np.maximum(scores[slots], (above * wins).max(axis=1, initial=0))
 
 
+def _distinct(days: dates.Days) -> tuple[dates.Days, Slots]:
+    """`np.unique` with its inverse. Days lie close together, so counting beats sorting."""
+    first = days.min() if len(days) else 0
+    is_present = np.bincount(days - first) > 0
+    return np.flatnonzero(is_present) + first, (np.cumsum(is_present) - 1)[days - first]
+
+
 def _offset_at(moment: float, query: Query) -> float:
     local = datetime.fromtimestamp(max(moment, 0), UTC).astimezone(query.zone)
     return (local.utcoffset() or timedelta()).total_seconds()
 
 
 def _span(found: re.Match[str], todays: dates.Days) -> dates.Span:
-    distinct, inverse = np.unique(todays, return_inverse=True)
+    distinct, inverse = _distinct(todays)
     periods = [relative_dates.period(found, _EPOCH + timedelta(int(day))) for day in distinct]
     numbers = np.array([[(day - _EPOCH).days for day in period] for period in periods])[inverse]
     return numbers[:, 0], numbers[:, 1]

@@ -1,5 +1,7 @@
 """Vectors quantised to one byte a dimension, and their cosines with a query."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,9 +27,10 @@ def unpack(packed: bytes) -> Floats:
     return vector / np.float32(max(float(np.linalg.norm(vector)), 1e-12))
 
 
-def _signs(vector: NDArray[np.int8] | Floats) -> NDArray[np.uint64]:
-    bits = np.packbits(vector > 0).tobytes()
-    return np.frombuffer(bits + bytes(-len(bits) % 8), np.uint64)
+def _signs(rows: NDArray[np.int8] | Floats) -> NDArray[np.uint64]:
+    bits = np.zeros((len(rows), -(-rows.shape[1] // 64) * 64), np.bool_)
+    bits[:, : rows.shape[1]] = rows > 0
+    return np.packbits(bits, axis=1).view(np.uint64)
 
 
 class VectorIndex:
@@ -45,17 +48,17 @@ class VectorIndex:
     def fits(self, dimensions: int) -> bool:
         return self._rows.shape[1] == dimensions
 
-    def set(self, slot: int, packed: bytes) -> None:
-        row = np.frombuffer(packed, np.int8)
-        signs = _signs(row)
-        if not self.fits(len(row)):
+    def set(self, slots: Sequence[int], packed: Sequence[bytes]) -> None:
+        """The vectors all have one size."""
+        rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
+        signs = _signs(rows)
+        if not self.fits(rows.shape[1]):
             # Another size means another model, with whose vectors the old ones cannot be compared.
-            self._rows = np.zeros((len(self._scales), len(row)), np.int8)
-            self._signs = np.zeros((len(self._scales), len(signs)), np.uint64, order="F")
+            self._rows = np.zeros((len(self._scales), rows.shape[1]), np.int8)
+            self._signs = np.zeros((len(self._scales), signs.shape[1]), np.uint64, order="F")
             self._scales[:] = 0
-        self._rows[slot], self._signs[slot] = row, signs
-        wide = row.astype(np.float32)
-        self._scales[slot] = 1 / max(float(wide @ wide) ** 0.5, 1)
+        self._rows[slots], self._signs[slots] = rows, signs
+        self._scales[slots] = 1 / np.maximum(np.linalg.norm(rows.astype(np.float32), axis=1), 1)
 
     def remove(self, slot: int) -> None:
         self._rows[slot] = self._signs[slot] = self._scales[slot] = 0
@@ -84,7 +87,7 @@ class VectorIndex:
         slots = np.flatnonzero(usable)
         if len(slots) > _MAX_EXACT_SEARCH:
             hamming = np.zeros(size, np.uint16)
-            for column, word in enumerate(_signs(query)):
+            for column, word in enumerate(_signs(query[None])[0]):
                 hamming += np.bitwise_count(self._signs[:size, column] ^ word)
             sample = np.sort(hamming[slots[::16]], kind="stable")
             close = np.flatnonzero(usable & (hamming <= sample[_SHORTLIST // 16]))

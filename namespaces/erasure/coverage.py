@@ -21,7 +21,7 @@ from namespaces.erasure.tracebacks import erase_tracebacks
 from namespaces.erasure.verdicts import erase_verdicts
 
 ERASERS: dict[Callable[[Erasure], Awaitable[None]], str] = {
-    erase_memories: "memories memory_vectors memory_votes",
+    erase_memories: "memories memory_analyses memory_vectors memory_votes",
     erase_verdicts: "verdicts",
     erase_observations: "topic_subjects observations",
     erase_commands: "directives",

@@ -1,4 +1,4 @@
-"""The change feed that a search index reads, and the vectors and votes that it keeps in Redis.
+"""The change feed that a search index reads, and what the index keeps in Redis.
 
 An id here is a memory's seq or a topic's id.
 
@@ -8,6 +8,7 @@ An id here is a memory's seq or a topic's id.
 | `memory_erased` | the last erased seqs, scored likewise |
 | `memory_marks` | the last `change`; the last `by <source>`; the last tombstone trimmed, `floor` |
 | `memory_vectors` | id → a tag for the model and the text, then the vector |
+| `memory_analyses` | seq → a tag for the code and the text, then its terms and entities |
 | `memory_votes` | id → lines of "<vote key> <vote>", newest first |
 """
 
@@ -21,6 +22,7 @@ from namespaces.stores.replies import pairs
 
 _CHANGES = Script("recall/read_changes")
 _CHANGED_TOPICS = Script("recall/read_topic_changes")
+_SAVE_ANALYSES = Script("recall/save_analyses")
 _SAVE_VECTORS = Script("recall/save_vectors")
 
 
@@ -73,6 +75,14 @@ async def save_vectors(board: BoardStore, by_id: Mapping[str, bytes], erasures: 
     await board.run(_SAVE_VECTORS, erasures, *(part for pair in by_id.items() for part in pair))
 
 
+async def analyses(board: BoardStore, seqs: Sequence[int]) -> list[bytes | None]:
+    return list(await board.read("HMGET", "memory_analyses", *seqs)) if seqs else []
+
+
+async def save_analyses(board: BoardStore, by_seq: Mapping[int, bytes], created: int) -> None:
+    await board.run(_SAVE_ANALYSES, created, *(part for pair in by_seq.items() for part in pair))
+
+
 async def votes(board: BoardStore, ids: Sequence[str]) -> list[list[str]]:
     found = await board.read("HMGET", "memory_votes", *ids) if ids else []
-    return [[line.split(" ", 1)[1] for line in (f or b"").decode().splitlines()] for f in found]
+    return [[v.split(" ", 1)[1] for v in f.decode().splitlines()] if f else [] for f in found]

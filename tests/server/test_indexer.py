@@ -7,6 +7,8 @@ import psutil
 import pytest
 
 from blackboard.model.errors import SetupError
+from blackboard.recall.service.follower import MIN_SAVED_ENTRIES
+from namespaces.redis.keys import board_prefix
 from tests.integrations.needs import needs
 from tests.recall.endpoint import embedding_endpoint
 
@@ -66,6 +68,41 @@ async def test_a_restart_embeds_nothing_again_and_another_model_embeds_all(daemo
         assert {"the car", "the doctor"} <= set(endpoint.texts)
         status = await board.memory_status()
         assert (status.model, status.memories, status.unembedded) == ("large", 2, 0)
+
+
+async def test_a_restart_reads_stored_analyses_which_go_with_their_memories(start_daemon):
+    def stored():
+        with daemon.redis() as client:
+            return client.hgetall(board_prefix("ops") + "memory_analyses")
+
+    async def found(query):
+        return [(hit.id, hit.score, hit.path) for hit in await board.recall(query)]
+
+    daemon = start_daemon(env={"BLACKBOARD_EMBEDDINGS": "none"})
+    async with daemon.connect("ops") as board:
+        await board.remember_many({"text": f"note {n}"} for n in range(MIN_SAVED_ENTRIES))
+        film = await board.remember("Jaws was directed by Steven Spielberg.", title="Jaws")
+        man = await board.remember("Steven Spielberg was born in Cincinnati.")
+        before = await found("Where was the director of Jaws born?")
+        assert {film.id, man.id} <= {id for id, *_ in before}
+        await until(lambda: b"%d" % man.seq in stored())
+
+        # An analysis with a valid tag is believed, which shows that the text is not read again.
+        key, analyses = board_prefix("ops") + "memory_analyses", stored()
+        with daemon.redis() as client:
+            client.hset(key, film.seq, b"X" + analyses[b"%d" % film.seq].replace(b"jaw", b"paw"))
+            client.hset(key, man.seq, analyses[b"%d" % man.seq].replace(b"cincinnati", b"ohio"))
+        indexers(daemon)[0].kill()
+        assert [id for id, *_ in await found("ohio")] == [man.id]
+        assert await found("paws") == []
+        with daemon.redis() as client:
+            client.hset(key, man.seq, analyses[b"%d" % man.seq])
+        await daemon.restart()
+        assert await found("Where was the director of Jaws born?") == before
+
+        await board.forget(id=man.id)
+        assert await found("Cincinnati") == []
+        assert b"cincinnati" not in b"".join(stored().values())
 
 
 async def test_a_memory_forgotten_while_it_is_embedded_never_appears(daemon, endpoint):

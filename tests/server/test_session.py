@@ -220,6 +220,51 @@ async def test_pushes_pause_without_acknowledgements_and_resume_without_a_gap(se
     assert seqs == list(range(1, 61))
 
 
+async def test_a_wider_window_is_acknowledged_several_pushes_at_a_time(server, board):
+    async def pushed(count):
+        """Writes until that many pushes have come, and shows that the next write causes none."""
+        for number in range(count):
+            await board.observe(f"s{number}", "v", number)
+            assert json.loads(await socket.recv())["method"] == "events"
+        async with board.subscribe() as other:
+            await board.observe("last", "v", count)
+            await take(other, 1)
+        return "result" in await exchange(socket, request("summary"))
+
+    async with signed_in(server, board.name) as socket:
+        types = ["observation.added"]
+        await exchange(socket, request("subscribe", subscription="s", window=5, types=types))
+        assert await pushed(5)
+        await socket.send(json.dumps(request("acknowledge", subscription="s", count=3)))
+        replies = [json.loads(await socket.recv()) for _ in range(2)]
+        assert {reply.get("method") for reply in replies} == {None, "events"}
+        assert await pushed(2)
+
+
+async def test_fragments_pings_and_other_paths_are_handled(server, board):
+    async with signed_in(server, board.name) as socket:
+        text = json.dumps(
+            request("observe", subject="é", attribute="a", value=1), ensure_ascii=False
+        )
+        await socket.send([text[:9], text[9:]])
+        assert json.loads(await socket.recv())["result"]["subject"] == "é"
+        await (await socket.ping())
+        await socket.send(b"\xff", text=True)
+        assert json.loads(await socket.recv())["error"]["code"] == -32700
+    with pytest.raises(InvalidStatus, match="404"):
+        await open_websocket(address(server) + "x", proxy=None)
+
+
+async def test_a_write_returns_the_same_json_as_a_read(server, board):
+    plain = {"subject": "s", "attribute": "a", "value": {"k": [1.0, None]}, "confidence": 1}
+    full = plain | {"note": "é", "evidence": ["u"], "ttl": 600, "observed_at": "2020-01-01T10:00Z"}
+    async with signed_in(server, board.name) as socket:
+        one = await exchange(socket, request("observe", **plain))
+        many = await exchange(socket, request("observe_many", observations=[plain, full]))
+        read = await exchange(socket, request("observations"))
+    assert json.dumps([one["result"], *many["result"]]) == json.dumps(read["result"]["items"])
+
+
 async def test_events_can_be_read_by_request(server, board):
     async with signed_in(server, board.name) as socket:
         start = (await exchange(socket, request("events")))["result"]

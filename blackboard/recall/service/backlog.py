@@ -90,8 +90,7 @@ class EmbeddingBacklog:
                 tagged = {stored_id(e.id): tag(e.passage) + vector for e, vector in packed.items()}
                 with suppress(LimitExceeded):  # If Redis is full, they last until a restart.
                     await recall.save_vectors(self._board, tagged, erasures)
-                for entry, vector in packed.items():
-                    self._set(entry, vector)
+                self._set(packed.items())
             self.discard(e.id for e in entries if self._index.get(e.id) in (e, None))
         finally:
             self._notify()
@@ -117,17 +116,18 @@ class EmbeddingBacklog:
         if self._model.embedder is None:
             return entries
         stored = await recall.vectors(self._board, [stored_id(entry.id) for entry in entries])
-        missing = []
+        missing, valid = [], []
         for entry, found in zip(entries, stored, strict=True):
             if found and found.startswith(self._model.tag(entry.passage)):
-                self._set(entry, found[TAG_BYTES:])
+                valid.append((entry, found[TAG_BYTES:]))
             else:
                 missing.append(entry)
+        self._set(valid)
         return missing
 
-    def _set(self, entry: IndexEntry, vector: bytes) -> None:
-        if self._index.get(entry.id) == entry:
-            self._index.set_vector(entry.id, vector)
+    def _set(self, vectors: Iterable[tuple[IndexEntry, bytes]]) -> None:
+        current = self._index.get
+        self._index.set_vectors({e.id: vector for e, vector in vectors if current(e.id) == e})
 
     def _notify(self) -> None:
         self._changed.set()

@@ -1,14 +1,17 @@
 """Keeps one board's index up to date with Redis."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import anyio
 
 from blackboard.model.errors import BlackboardError
 from blackboard.model.memories import memory_id
 from blackboard.model.scopes import background
+from blackboard.recall.analysis import Analysis
 from blackboard.recall.entry import IndexEntry
 from blackboard.recall.feedback import FeedbackVote
 from blackboard.recall.index import Index
@@ -23,7 +26,11 @@ from namespaces.stores.recall import Changes
 logger = logging.getLogger("blackboard.recall")
 
 _READ_BATCH = 32
-"""Memories read at once: few, as Redis serves nobody else meanwhile."""
+"""Memories read at once: few, as no search runs while they are analysed."""
+_ANALYSED_READ_BATCH = 256
+"""The same, while their analyses are stored."""
+MIN_SAVED_ENTRIES = 500
+"""An index this small is built in a moment, so its analyses are not stored."""
 _CATCH_UP_TIMEOUT = 0.25
 _RECHECK_INTERVAL = 600
 """Only for a lost notification. Every recall catches up by itself."""
@@ -69,6 +76,7 @@ class BoardFollower:
         self._topics = TopicFollower(self._board, self.index, self.backlog)
         self._created = created
         self._change = 0
+        self._batch = _READ_BATCH
         self._erasure: int | None = None
         self._initial_change = 0
         """The board's last change when indexing began. Every recall waits for at least this."""
@@ -146,14 +154,14 @@ class BoardFollower:
             self.now = changes.now / 1e6
             self._remove([memory_id(seq) for seq in changes.erased])
             self._erasure = changes.last
+            is_partial = len(changes.changed) == self._batch
             if changes.changed:
                 await self._read([id for id, _ in changes.changed])
-            is_partial = len(changes.changed) == _READ_BATCH
             self._change = changes.changed[-1][1] if is_partial else changes.last
             return changes
 
     async def _read_changes(self, source: str) -> Changes:
-        return await recall.changes(self._board, self._change, self._erasure, _READ_BATCH, source)
+        return await recall.changes(self._board, self._change, self._erasure, self._batch, source)
 
     def _is_stale(self, changes: Changes) -> bool:
         """Whether the board was deleted or restored, or erased more than it has tombstones for."""
@@ -168,16 +176,28 @@ class BoardFollower:
 
     async def _read(self, ids: list[str]) -> None:
         seqs = [int(id) for id in ids if entry_id(id) == f"mem-{id}"]
-        found = await memories.fetch(self._board, seqs)
+        found, analyses, votes = await asyncio.gather(
+            memories.fetch(self._board, seqs),
+            recall.analyses(self._board, seqs),
+            recall.votes(self._board, ids),
+        )
         self._remove([memory_id(seq) for seq in seqs if seq not in found])
-        current = []
+        current, stored, new = [], dict(zip(seqs, analyses, strict=True)), {}
         for memory in found.values():
             entry = entry_for_memory(memory)
             if self.index.get(entry.id) != entry:
-                self.index.add(entry)
+                if (analysis := Analysis.decode(entry, stored[memory.seq])) is None:
+                    analysis = Analysis.of(entry)
+                    new[memory.seq] = analysis.encode(entry)
+                self.index.add(entry, analysis=analysis)
             if memory.ending is not None:
                 self.index.retire(entry.id, memory.ending.seq)
             current.append((memory.source, entry))
         await self.backlog.add(current)
-        for id, votes in zip(ids, await recall.votes(self._board, ids), strict=True):
-            self.index.set_votes(entry_id(id), list(map(FeedbackVote.decode, votes)))
+        for id, own in zip(ids, votes, strict=True):
+            if own:
+                self.index.set_votes(entry_id(id), list(map(FeedbackVote.decode, own)))
+        self._batch = _READ_BATCH if new or not any(analyses) else _ANALYSED_READ_BATCH
+        if new and len(self.index) > MIN_SAVED_ENTRIES:
+            with suppress(BlackboardError):  # Redis is full or down. A restart analyses them again.
+                await recall.save_analyses(self._board, new, self._created)

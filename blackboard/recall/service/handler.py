@@ -1,5 +1,6 @@
 """Handles a gateway's requests to the indexing process."""
 
+import asyncio
 import logging
 import time
 from dataclasses import replace
@@ -13,6 +14,7 @@ from blackboard.model.memories import MemoryStatus, memory_seq
 from blackboard.model.rights import SHARED
 from blackboard.model.settings import RecallSettings
 from blackboard.model.time_zones import zone_of
+from blackboard.recall.columns import Floats
 from blackboard.recall.entry import Query, SearchMatch
 from blackboard.recall.feedback import FeedbackVote, digest
 from blackboard.recall.findings import UNCONFIRMED
@@ -53,14 +55,16 @@ class IndexRequestHandler:
         follower = self._follower(request.board)
         if request.work == "follow":
             return None
-        await follower.catch_up(
+        caught_up = follower.catch_up(
             request.rights.name,
             findings=request.wants_findings,
             past=request.at is not None,
             unconfirmed=request.unconfirmed,
         )
         if request.work == "search":
-            return await self._search(follower, request)
+            _, vector = await asyncio.gather(caught_up, self._embed(request))
+            return await self._search(follower, request, vector)
+        await caught_up
         query = self._query(follower, request)
         if request.work == "context":
             return await self._context(follower, request)
@@ -99,14 +103,19 @@ class IndexRequestHandler:
             zone=zone_of(request.tz),
         )
 
-    async def _search(self, follower: BoardFollower, request: IndexRequest) -> list[SearchMatch]:
+    async def _embed(self, request: IndexRequest) -> Floats | None:
+        is_wanted = request.mode in ("auto", "vector") and self._model.embedder is not None
+        return await self._model.embed_query(request.query) if is_wanted else None
+
+    async def _search(
+        self, follower: BoardFollower, request: IndexRequest, vector: Floats | None
+    ) -> list[SearchMatch]:
         query, embedder = self._query(follower, request), self._model.embedder
         if request.mode in ("auto", "vector") and embedder is not None:
             await follower.backlog.wait_for(request.rights.name, self._settings.wait)
             # A finding may follow from the caller's own observation.
             if follower.backlog.length(SHARED) <= _MAX_AWAITED_FINDINGS:
                 await follower.backlog.wait_for(SHARED, self._settings.wait)
-            vector = await self._model.embed_query(request.query)
             query = replace(query, vector=vector, model=embedder.fingerprint)
         if request.mode == "vector" and query.vector is None:
             raise SetupError(f'mode="vector" needs an embedding model. {self._model.note}')
@@ -120,7 +129,8 @@ class IndexRequestHandler:
         ids, total = follower.index.newest(self._query(follower, request), request.after)
         newest = (memory_seq(ids[0]) or 0) if ids else 0
         if request.query:
-            found = (match.id for match in await self._search(follower, request))
+            matches = await self._search(follower, request, await self._embed(request))
+            found = (match.id for match in matches)
             ids = [id for id in found if (memory_seq(id) or MAX_SEQ) > request.after]
             total = len(ids)
         return ids, total, newest

@@ -1,6 +1,6 @@
 -- Shared by the scripts on memories. stores/memories.py and stores/recall.py describe the layout.
 -- keys: memories memory_order memory_keys memories_by_namespace memory_ends memory_folds
--- keys: memory_vectors memory_votes memory_changes memory_erased memory_marks
+-- keys: memory_vectors memory_analyses memory_votes memory_changes memory_erased memory_marks
 -- include: log timers size rewrite
 
 local MEMORY_INDEX_BYTES = 1000
@@ -54,6 +54,8 @@ local function erase_memory(seq)
   redis.call('ZREM', K.memory_keys, info.key_id .. info.namespace_id .. suffix)
   redis.call('ZREM', K.memories_by_namespace, info.namespace_id .. suffix)
   drop_index_data(seq)
+  add_bytes(-redis.call('HSTRLEN', K.memory_analyses, seq))
+  redis.call('HDEL', K.memory_analyses, seq)
   clear_timer('memory', seq)
   add_bytes(-info.bytes - MEMORY_INDEX_BYTES)
   redis.call('ZADD', K.memory_erased, next_change(), seq)
