@@ -84,6 +84,7 @@ class Connection:
         self._ids = itertools.count(1)
         self._key_prefix = secrets.token_urlsafe(15).encode()
         self._pending: dict[int, PendingRequest] = {}
+        self._socket: WebSocket | None = None
         self._outbox: list[PendingRequest | bytes] = []
         # anyio's own takes ten times as long to make.
         self._new_event = asyncio.Event if is_on_asyncio() else anyio.Event
@@ -164,8 +165,13 @@ class Connection:
         pending = PendingRequest(
             id, message, batched, operation.is_write, on_reply, time.time(), self._new_event()
         )
+        is_alone = not (self._pending or self._outbox) and len(message) < _MAX_BATCHED_BYTES
         self._pending[id] = pending
-        self._enqueue(pending)
+        # A caller who makes one request after another need not wait for the writer's turn.
+        if is_alone and self._socket is not None and self._socket.try_send(message):
+            pending.tries += 1
+        else:
+            self._enqueue(pending)
         return pending
 
     def notify(self, request: Request[None]) -> None:
@@ -213,8 +219,10 @@ class Connection:
         try:
             while True:
                 try:
+                    self._socket = socket
                     await self._exchange(socket)
                 finally:
+                    self._socket = None
                     await socket.close()
                 socket = await self._reconnect()
                 self._resend()

@@ -14,7 +14,7 @@ _NEXT_ADDRESS_DELAY = 0.25
 _BUFFER_BYTES = 1 << 20
 
 
-class _AsyncioStream(ByteStream):
+class AsyncioStream(ByteStream):
     """Saves two system calls and a loop iteration for each message, compared with anyio's."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -26,6 +26,12 @@ class _AsyncioStream(ByteStream):
             raise anyio.BrokenResourceError
         self._writer.write(item)
         await self._writer.drain()
+
+    def is_idle(self) -> bool:
+        return not (self._writer.is_closing() or self._writer.transport.get_write_buffer_size())
+
+    def send_nowait(self, item: bytes) -> None:
+        self._writer.write(item)
 
     async def receive(self, max_bytes: int = _BUFFER_BYTES) -> bytes:
         if data := await self._reader.read(max_bytes):
@@ -63,7 +69,7 @@ async def _open_on_asyncio(host: str, port: int, tls: ssl.SSLContext | None) -> 
     opened = await asyncio.open_connection(
         **target, ssl=tls, server_hostname=host if tls else None, limit=_BUFFER_BYTES
     )
-    return _AsyncioStream(*opened)
+    return AsyncioStream(*opened)
 
 
 def _is_ip_address(host: str) -> bool:

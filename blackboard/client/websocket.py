@@ -20,7 +20,7 @@ from websockets.frames import Frame, Opcode
 from websockets.protocol import State
 from websockets.uri import parse_uri
 
-from blackboard.client.streams import open_stream
+from blackboard.client.streams import AsyncioStream, open_stream
 from blackboard.model.errors import SetupError
 
 _PING_INTERVAL = 5
@@ -102,6 +102,17 @@ class WebSocket:
         for message in messages:
             self._protocol.send_text(message)
         await self.flush()
+
+    def try_send(self, message: bytes) -> bool:
+        """Sends a short text at once. False, and nothing is sent, if that might have to wait."""
+        stream, protocol = self._stream, self._protocol
+        if not isinstance(stream, AsyncioStream) or not stream.is_idle() or self._sending.locked():
+            return False
+        if protocol.state is not State.OPEN:
+            return False
+        protocol.send_text(message)
+        stream.send_nowait(b"".join(protocol.data_to_send()))
+        return True
 
     async def wait_for_silence(self) -> None:
         """Returns once the server stops answering. Counts pings, since our own loop may stall."""

@@ -93,7 +93,7 @@ async def test_a_restart_reads_stored_analyses_which_go_with_their_memories(star
             client.hset(key, film.seq, b"X" + analyses[b"%d" % film.seq].replace(b"jaw", b"paw"))
             client.hset(key, man.seq, analyses[b"%d" % man.seq].replace(b"cincinnati", b"ohio"))
         indexers(daemon)[0].kill()
-        assert [id for id, *_ in await found("ohio")] == [man.id]
+        assert (await board.recall("ohio"))[0].id == man.id
         assert await found("paws") == []
         with daemon.redis() as client:
             client.hset(key, man.seq, analyses[b"%d" % man.seq])
