@@ -478,6 +478,15 @@ class Board(SyncHandle, wraps=blackboard.Board):
             if_version=if_version,
         )
 
+    def rule_out(
+        self, subject: str, attribute: str, value: Any, *, reason: str,
+        if_version: int | None = None,
+    ) -> Ruling:
+        """Rejects a value whatever the evidence, until `withdraw_ruling`. Operators only."""
+        return self._run(
+            self._target.rule_out, subject, attribute, value, reason=reason, if_version=if_version,
+        )
+
     def withdraw_ruling(
         self, subject: str, attribute: str, *, reason: str | None = None,
         if_ruling: int | None = None,
@@ -526,6 +535,10 @@ class Board(SyncHandle, wraps=blackboard.Board):
     def unmute_source(self, source: str) -> None:
         """Makes all of a muted source's observations count again. Operators only."""
         self._run(self._target.unmute_source, source)
+
+    def reset_source(self, source: str) -> None:
+        """Starts a new record of a source's reliability, as a new version does. Operators only."""
+        self._run(self._target.reset_source, source)
 
     def answers_of(self, source: str, *, wrong: bool | None = None) -> Iterator[Answer]:
         """Lists a source's current answers, each beside the board's value and any label."""

@@ -86,6 +86,8 @@ class AgentInfo(Frozen):
     attempts: int
     rate: float | None
     max_spend: str | float | None = None
+    spent: float = 0
+    """The dollars that count against `max_spend` now."""
 
 
 class ClaimInfo(Frozen):

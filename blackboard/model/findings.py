@@ -106,6 +106,22 @@ class Ruling(Frozen):
     by: str
     challenges: int = 0
     """How many current observations, made after the ruling, go against it."""
+    rules_out: bool = False
+    """It rejects the value, where others promote theirs."""
+
+
+class TopicDecision(Frozen):
+    """Something that an operator or a judge has done to a topic."""
+
+    seq: int
+    time: datetime
+    kind: Literal["rule", "rule_out", "withdraw", "merge", "unmerge", "label", "unlabel"]
+    by: str
+    value: Any
+    """What was ruled on or labelled, or the wording that a merge shows."""
+    values: list[Any]
+    """What was merged or parted."""
+    reason: str | None
 
 
 class Label(Frozen):
@@ -170,6 +186,10 @@ class Finding(Frozen):
     """In a set, how many current lists do not have it."""
     ruled: bool = False
     """A ruling promoted it."""
+    ruled_out: bool = False
+    """A ruling rejected it."""
+    ruling: int | None = None
+    """The `seq` of that ruling, which may have named another of its wordings."""
     matched: bool = False
     """A match rule joined several wordings into it. `unmerge` parts them."""
     given: list[str] = Field(default_factory=list)
@@ -239,13 +259,16 @@ class Topic(Frozen):
     why: str = ""
     """The topic's state, and what a promotion still needs, in words."""
     ruling: Ruling | None = None
+    """The last active ruling for a value."""
+    rulings: list[Ruling] = Field(default_factory=list)
+    """All that are active, for and against values, oldest first."""
     label: Label | None = None
     muted: list[str] = Field(default_factory=list)
     """The muted sources among those of its findings' observations. They are no voices."""
     merges: list[Merge] = Field(default_factory=list)
     policy: Policy = Field(default_factory=Policy)
     version: int = 0
-    """The `seq` of the last write to it. Pass it to `make_ruling` as `if_version`."""
+    """The `seq` of its last change. Pass it to `make_ruling` as `if_version`."""
     updated: datetime | None = None
 
     @computed_field  # type: ignore[prop-decorator]
@@ -288,6 +311,8 @@ class Source(Frozen):
     """Its observations count for nothing."""
     version: str | None = None
     """The version that it last declared. The figures are those of this version."""
+    earlier: float | None = None
+    """Its reliability before its record restarted: after drift, a reset or a new version."""
 
 
 class MissingRule(Frozen):

@@ -151,6 +151,8 @@ class Action(Frozen):
     state: ActionState
     to: str | None = None
     once_per: Literal["run", "board"] = "run"
+    returns: str | None = None
+    """The type that its function's result must have, if it declares one."""
     result: Any = None
     attempts: int
     error: str | None = None
@@ -213,3 +215,5 @@ class RunsAttention(Frozen):
 
     pending_approvals: int
     unknown_actions: int
+    stopped_runs: int = 0
+    """Paused, or waiting for an action's result."""

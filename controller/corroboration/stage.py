@@ -42,7 +42,7 @@ _FORGOTTEN = "observation.forgotten"
 _VOTE_EVENTS = frozenset({_ADDED, "observation.retracted", "observation.expired"})
 _COMMAND_EVENTS = frozenset(COMMAND_EVENTS.values())
 _POLICY_EVENTS = frozenset({"policy.set", "policy.removed"})
-_SOURCE_EVENTS = frozenset({sources.MUTED, sources.UNMUTED, sources.VERSIONED})
+_SOURCE_EVENTS = frozenset({sources.MUTED, sources.UNMUTED, sources.RESET, sources.VERSIONED})
 _EVENTS_WITH_TOPIC_REF = _COMMAND_EVENTS | {_FORGOTTEN, APPLIED, ASKED}
 
 _QUORUM_TIMER = "quorum"
@@ -212,6 +212,10 @@ class Corroboration:
             ):
                 echo = topics.with_own_items(echoes.get(entry.seq), own)
                 vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
+            old = topic.votes.in_place_of(vote) if topic.overrides.rulings else None
+            if old is not None and vote.repeats(old):
+                echo = topics.with_since(echoes.get(entry.seq), old.since or old.seq)
+                vote, echoes[entry.seq] = topics.vote_of(stored, echo), echo
             if vote.given:
                 at = LogPoint(entry.seq, entry.time)
                 updater.set_premises(id, topic, cache.premises(vote.given), at, entry.seq)
@@ -228,6 +232,8 @@ class Corroboration:
             await self._change_policy(entry, commit)
         elif entry.type == sources.VERSIONED:
             self._updater.weights.set_version(entry.source or "", data["version"], entry.seq)
+        elif entry.type == sources.RESET:
+            self._updater.weights.reset(entry.source or "", entry.seq)
         elif entry.type in _SOURCE_EVENTS:
             self._updater.set_muted(entry.source or "", entry.type == sources.MUTED)
         elif entry.type == APPLIED:

@@ -125,7 +125,14 @@ class ValidityReader:
             replacing = ("withdraw",) if version.is_many else ("withdraw", "rule")
             commands = await topic_commands.of_topic(self._board, topic, self._turn.end)
             ends = [c.seq for c in commands if c.seq > entry.seq and c.kind in replacing]
-            end = ends[0] if ends and entry.type == "ruling.made" else math.inf
+            ends += [
+                c.seq
+                for c in commands
+                if c.seq > entry.seq
+                and c.kind == "rule_out"
+                and value_key(c.value) == value_key(event.value)
+            ]
+            end = min(ends) if ends and entry.type == "ruling.made" else math.inf
             return Validity(record=family + topic, until_seq=end)
         if family == "conflict":
             record, holds = family + topic, version.contested == (entry.type == "conflict.opened")

@@ -51,7 +51,7 @@ KEPT: dict[str, str] = {
     "premises dependants premises_by_topic premise_changes": "Seqs and hashes.",
     "shown shown_order": "Times and hashes.",
     "directives_by_topic alias_moves audits ask_endings corroboration": "Numbers and hashes.",
-    "run_index run_order run_states paces blob_uploads": "Numbers and hashes.",
+    "run_index run_order run_states waiting_since paces blob_uploads": "Numbers and hashes.",
     "once_marks suppression_order": "The hashes that keep an action from being sent.",
     "chain_budgets gatherings latest_tasks task_numbers task_writes": "Numbers and hashes.",
     "tasks_by_state task_queue task_lanes task_outcomes trips held": "Ids, and agents' names.",

@@ -24,7 +24,7 @@ _COMMANDS = Script("erasure/erase_topic_commands")
 _SOURCE = Script("erasure/erase_source")
 
 _LAST_SEQ = 16**12 - 1
-_WITH_VALUES = ("rule", "merge", "label")
+_WITH_VALUES = ("rule", "rule_out", "merge", "label")
 
 
 async def erase_commands(erasure: Erasure) -> None:

@@ -52,6 +52,8 @@ class AgentStatus(NamedTuple):
     spend_breaker: SpendBreaker | None
     costs: dict[str, float]
     """The learned cost of asking each handler, in dollars."""
+    spent: float
+    """The dollars that count against its limit now."""
 
     @property
     def is_available(self) -> bool:
@@ -135,8 +137,15 @@ async def statuses(board: BoardStore, wanted: Sequence[str]) -> dict[str, AgentS
             dict(zip(get_args(TaskState), counts, strict=True)),
             spend_breaker,
             {handler: mean / NANOS for handler, (mean, _) in state.get("costs", {}).items()},
+            _spent(state, now),
         )
     return result
+
+
+def _spent(state: dict[str, Any], now: int) -> float:
+    period = "spend_since" in state and state.get("spend_period")
+    is_over = period and (state["spend_since"] + period) * 1000 <= now
+    return 0.0 if is_over else float(state.get("spent", 0) / NANOS)
 
 
 def _spend_breaker(state: dict[str, Any], now: int) -> SpendBreaker | None:

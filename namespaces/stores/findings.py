@@ -1,6 +1,6 @@
 """Reads topics as callers see them: a stored version, joined with the records that it points to."""
 
-from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
@@ -153,7 +153,8 @@ def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) 
     seqs = sorted(seq for seqs in topic.shown for seq in seqs if seq in evidence.votes)
     votes = [evidence.votes[seq] for seq in seqs]
     ruled = overrides.ruled(record, policy.many or record.lists > 0)
-    findings = _findings(id, topic, votes, evidence, ruled)
+    excluded = overrides.excluded(record, policy.many or record.lists > 0)
+    findings = _findings(id, topic, votes, evidence, ruled, excluded)
     abstentions = [
         evidence.observations[vote.seq].public()
         for vote in (votes if record.abstentions else ())
@@ -164,6 +165,10 @@ def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) 
     if named is None or not (findings or explained):
         return None
     by_seq = {command.seq: command for command in topic.commands}
+    rulings = [
+        ruling_of(by_seq[seq], version.challenges if key in ruled else 0)
+        for seq, key in sorted((seq, key) for key, seq in (ruled | excluded).items())
+    ]
     result = Topic(
         subject=named.subject,
         attribute=named.attribute,
@@ -174,7 +179,8 @@ def _topic(id: str, topic: _TopicRead, evidence: _Evidence, *, explained: bool) 
         waiting=_wait(record, policy),
         needs_rule=bool(version.flags & ALIKE),
         contested=version.contested,
-        ruling=ruling_of(by_seq[max(ruled.values())], version.challenges) if ruled else None,
+        ruling=next((each for each in reversed(rulings) if not each.rules_out), None),
+        rulings=rulings,
         label=label_of(overrides.label, overrides.is_audit) if overrides.label else None,
         merges=_merges(overrides, by_seq),
         policy=policy,
@@ -195,7 +201,12 @@ def _wait(record: TopicRecord, policy: Policy) -> Wait | None:
 
 
 def _findings(
-    id: str, topic: _TopicRead, votes: list[Vote], evidence: _Evidence, ruled: Container[str]
+    id: str,
+    topic: _TopicRead,
+    votes: list[Vote],
+    evidence: _Evidence,
+    ruled: Mapping[str, int],
+    excluded: Mapping[str, int],
 ) -> list[Finding]:
     record = topic.record
     by_finding: dict[str, list[Vote]] = {}
@@ -218,6 +229,8 @@ def _findings(
             marks = {
                 "id": id + record.id_of(row.key),
                 "ruled": row.key in ruled,
+                "ruled_out": row.key in excluded,
+                "ruling": ruled.get(row.key) or excluded.get(row.key),
                 "given": list(given),
                 "fallen": [premise for premise in given if premise in record.fallen],
                 "matched": matched,
@@ -299,6 +312,7 @@ def _has_duplicates(names: Iterable[str | None]) -> bool:
 
 def ruling_of(command: TopicCommand, challenges: int = 0) -> Ruling:
     return Ruling(
+        rules_out=command.kind == "rule_out",
         seq=command.seq,
         time=from_micros(command.time),
         subject=command.subject,

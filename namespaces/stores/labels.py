@@ -48,9 +48,10 @@ async def add(
     header: WriteHeader,
     kind: Literal["label", "audit"],
     commands: Iterable[NewCommand],
+    if_label: int | None = None,
 ) -> list[TopicCommand]:
     """Returns the stored commands; for a resend, those of the first request."""
-    arguments: list[str | bytes] = []
+    arguments: list[str | bytes] = ["" if if_label is None else str(if_label)]
     for topic, *fields, written in commands:
         optional = (None, False, (), written) if written else ()
         arguments += topic, to_json([kind, header["source"], *fields, [], None, *optional])

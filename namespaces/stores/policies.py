@@ -24,11 +24,15 @@ async def set_policy(
     policy: Policy | None,
     *,
     wake: bool = True,
+    if_revision: int | None = None,
 ) -> None:
     record = "" if policy is None else policy.stored_json()
-    await board.run(
-        _SET_POLICY, encoded(write_header), pattern, record, "" if wake else '{"wake":false}'
-    )
+    data, seen = "" if wake else '{"wake":false}', "" if if_revision is None else if_revision
+    await board.run(_SET_POLICY, encoded(write_header), pattern, record, data, seen)
+
+
+async def revision(board: BoardStore) -> int:
+    return int(await board.read("HGET", "revisions", "policies") or 0)
 
 
 async def fetch(board: BoardStore, seqs: Iterable[int]) -> dict[int, Policy]:

@@ -9,6 +9,7 @@ from namespaces.redis.scripts import Script
 from namespaces.stores.writes import WriteHeader, encoded
 
 MUTED, UNMUTED, VERSIONED = "source.muted", "source.unmuted", "source.versioned"
+RESET = "source.reset"
 
 _CHANGE = Script("sources/change")
 

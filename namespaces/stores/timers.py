@@ -6,6 +6,7 @@ from typing import NamedTuple
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
 from namespaces.stores import archives
+from namespaces.stores.runs import waiting
 
 HANDOFF_TIMER = "handoff"
 """Tells a run that its handoff has failed. The id is the event's seq, a space and the reason."""
@@ -38,6 +39,7 @@ _ACTIONS: dict[str, TimerAction] = {
     "run_expiry": _run(Script("runs/expire")),
     "approval": _run(Script("runs/expire_approvals")),
     HANDOFF_TIMER: _run(Script("runs/fail_handoffs")),
+    "discarded": waiting.withdraw_approvals,
     "snapshot": lambda board, ids: archives.drop_if_expired(board),
 }
 

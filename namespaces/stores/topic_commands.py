@@ -13,7 +13,7 @@ from pydantic_core import from_json, to_json
 
 from blackboard.model.operations.findings import OnTopic
 from blackboard.model.topics.commands import COMMAND_EVENTS, CommandKind, TopicCommand
-from blackboard.model.values import topic_id
+from blackboard.model.values import TOPIC_ID_CHARS, topic_id
 from namespaces.board_store import BoardStore
 from namespaces.redis.keys import padded
 from namespaces.redis.scripts import Script
@@ -39,12 +39,14 @@ async def add(
     data: Mapping[str, Any] | None = None,
     if_number: int | None = None,
     if_ruling: int | None = None,
+    if_label: int | None = None,
     not_found: str | None = None,
 ) -> int:
     """Returns the command's seq. `if_number` is the `number` that the topic's version must have.
 
-    `if_ruling` is a seq after which the topic must have had no ruling. `not_found` is a message to
-    raise as `NotFound`, unless the request is a resend.
+    `if_ruling` is a seq after which the topic must have had no ruling, and `if_label` that of the
+    label that it must have. `not_found` is a message to raise as `NotFound`, unless the request is
+    a resend.
     """
     seq = None
     while seq is None:
@@ -68,6 +70,7 @@ async def add(
             not_found or "",
             known.assumed(),
             "" if if_ruling is None else if_ruling,
+            "" if if_label is None else if_label,
         )
     return int(seq)
 
@@ -90,6 +93,18 @@ async def of_topic(board: BoardStore, topic: str, at: int) -> list[TopicCommand]
         "ZRANGEBYLEX", "directives_by_topic", f"[{topic}", f"[{topic}{padded(at)}"
     )
     return list((await fetch(board, (int(m[len(topic) :], 16) for m in members))).values())
+
+
+async def topics_with_any(board: BoardStore, limit: int) -> list[str]:
+    """The ids of the first topics that have a command."""
+    ids: dict[str, None] = {}
+    low = b"-"
+    while len(ids) < limit and (
+        page := await board.read("ZRANGEBYLEX", "directives_by_topic", low, "+", "LIMIT", 0, 1000)
+    ):
+        ids.update((member[:TOPIC_ID_CHARS].decode(), None) for member in page)
+        low = b"(" + page[-1]
+    return list(ids)[:limit]
 
 
 async def event_fields(board: BoardStore, entries: list[LogEntry]) -> list[EventFields | None]:

@@ -10,7 +10,7 @@
 | `conflicts` | the ids of contested topics, scored in the order in which they opened |
 | `lessons` | the ids of the training samples: the topics that a refit reads and ranks again |
 | `tallies` | topic id → the running totals of a large topic |
-| `echoes` | seq → the provenance and the root links of an observation that cites |
+| `echoes` | seq → the provenance and the root links of an observation that cites or repeats |
 | `weights`, `sources` | what is learned about sources, and their names |
 | `asks` | topic id → the state of an open question |
 | `corroboration` | `agenda` → the background work that is due; `sets <attribute id>` → its rates |
@@ -90,6 +90,13 @@ async def of_attribute_id(board: BoardStore, attribute: str, after: str, count: 
     low, high = starting_with(attribute)
     start = f"({attribute_member(after)}" if after else low
     return list(map(_topic_of, await _range(board, "topics_by_attribute", start, high, count)))
+
+
+async def next_attribute(board: BoardStore, after: str) -> str | None:
+    """The id of the first attribute with topics that follows the id `after`."""
+    start = b"[" + starting_with(after)[1][1:] if after else "-"
+    found = await _range(board, "topics_by_attribute", start, "+", 1)
+    return found[0][:-SUBJECT_ID_CHARS] if found else None
 
 
 class AlikeTopics(NamedTuple):
@@ -219,8 +226,8 @@ def is_echo(stored: StoredObservation) -> bool:
 
 
 async def echoes(board: BoardStore, stored: Iterable[StoredObservation]) -> dict[int, str]:
-    """The records of the echoes among these observations."""
-    refs = [s.seq for s in stored if is_echo(s) or s.woken_by or s.restates]
+    """The records of the echoes and repeats among these observations."""
+    refs = [each.seq for each in stored]
     found = {}
     for start in range(0, len(refs), _PAGE_SIZE):
         some = refs[start : start + _PAGE_SIZE]
@@ -239,6 +246,11 @@ def with_own_items(echo: str | None, keys: Iterable[str]) -> str:
     return " ".join([echo or str(int(Provenance.ORIGINAL)), *(f"!{key}" for key in keys)])
 
 
+def with_since(echo: str | None, seq: int) -> str:
+    """Adds to a record the seq at which its source first said what it repeats."""
+    return f"{echo or int(Provenance.ORIGINAL)} @{seq}"
+
+
 def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
     seq, source, value = stored.seq, stored.source, stored.value
     confidence, observed = stored.confidence, stored.observed_at
@@ -246,13 +258,15 @@ def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
     if echo is None and stored[_REQUIRED_FIELDS:] == _NO_OPTIONAL_FIELDS:
         return tuple.__new__(Vote, (
             seq, source, value_key(value), confidence, False, observed, number_in(value), None, (),
-            Provenance.ORIGINAL, (), text, None, (),
+            Provenance.ORIGINAL, (), text, None, (), 0,
         ))  # fmt: skip
     links: tuple[str, ...] = ()
+    since = 0
     provenance, shown, restates = Provenance.ORIGINAL, stored.woken_by, stored.restates
     if echo is not None:
         kind, *roots = echo.split()
-        provenance, links = Provenance(int(kind)), tuple(r for r in roots if r[0] not in "=!")
+        provenance, links = Provenance(int(kind)), tuple(r for r in roots if r[0] not in "=!@")
+        since = max((int(root[1:]) for root in roots if root[0] == "@"), default=0)
         shown += tuple(root[1:] for root in roots if root[0] == "=")
         shown = tuple(key for key in shown if f"!{key}" not in roots)
         restates = restates and f"!{stored.key}" not in roots
@@ -265,7 +279,7 @@ def vote_of(stored: StoredObservation, echo: str | None = None) -> Vote:
     vote = Vote(
         seq, source, stored.key, confidence, stored.refutes, observed, number_in(value),
         stored.group, links, Provenance.REPEATED if restates else provenance, shown, text, None,
-        tuple(stored.given),
+        tuple(stored.given), since,
     )  # fmt: skip
     if stored.kind != "set":
         return vote

@@ -1,5 +1,6 @@
 """A board on which every page has something to show. The story is invented."""
 
+import random
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from blackboard import ActionFailed, ActionUnknown, Agent, connect
@@ -7,6 +8,10 @@ from tests.waits import eventually, listed
 
 INCIDENT = {"subject": "checkout/inc-42", "attribute": "root_cause"}
 RUN = "notices/inc-42"
+WORDED = {"subject": "checkout/inc-42", "attribute": "owner"}
+LISTED = {"subject": "checkout/inc-42", "attribute": "affected_regions"}
+FIELD = {"subject": "invoice/881", "attribute": "invoice.total"}
+TEAMS = ["billing", "login", "network"]
 
 
 @asynccontextmanager
@@ -23,6 +28,8 @@ async def sample_board(board, options):
         for agent in _agents(options):
             await stack.enter_async_context(agent.running())
         await _other_topics(board, source)
+        await _model_answers(board, source)
+        await audited_tickets(board, source)
         await _memories(await source("scribe"))
         await (await source("pager")).observe("checkout/inc-42", "customer_notice", "due")
         await (await source("pager")).observe("search/inc-40", "plan", "reindex, draft 0")
@@ -95,6 +102,41 @@ async def _other_topics(board, source):
     await board.make_ruling("cdn/inc-35", "root_cause", "Origin unreachable", reason=reason)
 
 
+async def _model_answers(board, source):
+    large, medium, small, tiny = [
+        await source(name) for name in ("large", "medium", "small", "tiny")
+    ]
+    question = "Who is on call for checkout?"
+    await large.observe(**WORDED, value="Maya Okafor", question=question, confidence=0.7)
+    await medium.observe(**WORDED, value="Maya Okafor is on call for checkout.", confidence=0.6)
+    await small.observe(**WORDED, value="Tom Lindqvist", confidence=0.9)
+    await tiny.abstain(**WORDED, note="The rota is not in my context.")
+    for model, regions in [(large, "eu us"), (medium, "eu us apac"), (small, "eu")]:
+        await model.observe_set(**LISTED, items=regions.split())
+    for model, total in [(large, 1200), (small, 7200)]:
+        await model.observe_fields("invoice/881", "invoice", {"total": total, "due": "2026-03-05"})
+    await board.settle(120)
+    (cause,) = (await board.topic("mail/inc-37", "root_cause")).promoted
+    await large.observe("mail/inc-37", "fix", "Renew the certificate", given=[cause.id])
+
+
+async def tickets(source, count=60):
+    """Three models of falling skill route tickets. Returns the right team of each."""
+    rng = random.Random(1)
+    truth = {f"ticket-{number}": rng.choice(TEAMS) for number in range(count)}
+    for name, skill in {"large": 0.85, "medium": 0.7, "small": 0.4}.items():
+        said = {t: team if rng.random() < skill else rng.choice(TEAMS) for t, team in truth.items()}
+        rows = [{"subject": t, "attribute": "team", "value": team} for t, team in said.items()]
+        await (await source(name)).observe_many(rows)
+    return truth
+
+
+async def audited_tickets(board, source):
+    truth = await tickets(source)
+    for topic in (await board.audit("team", 40))[:-2]:
+        await board.label(topic.subject, "team", truth[topic.subject])
+
+
 async def _memories(scribe):
     await scribe.remember(
         "Checkout calls the payment gateway for each order, and retries twice.",
@@ -116,7 +158,8 @@ async def _memories(scribe):
 
 def _agents(options):
     planner, critic, notifier, prober = (
-        Agent(name, **options) for name in ("planner", "critic", "notifier", "prober")
+        Agent(name, max_spend="5/day", **options)
+        for name in ("planner", "critic", "notifier", "prober")
     )
     ticketer = Agent("ticketer", attempts=1, **options)
 
@@ -126,6 +169,7 @@ def _agents(options):
 
     @planner.on("observation.added", attribute="review")
     async def revise(task):
+        await task.spend(usd=0.62, tokens=9000)
         await task.board.observe(task.event.subject, "plan", f"reindex, draft {task.event.seq}")
 
     @ticketer.on("finding.promoted", subject="mail/*")

@@ -61,10 +61,20 @@ export interface Operations {
   /** Returns the decision on these details, or requests one. Roles: agent, operator, admin. */
   ask_approval: { params: AskApproval; result: ApprovalAnswer };
   /**
+   * Lists the attributes that have topics, in no particular order. Roles: viewer, agent,
+   * operator, admin.
+   */
+  attributes: { params: ListAttributes; result: Page<AttributeSummary> };
+  /**
    * Draws topics at random, for a person to label. Only such labels certify a precision. Roles:
    * operator, admin.
    */
   audit: { params: DrawAudit; result: Topic[] };
+  /**
+   * Returns the drawn topics that have no label yet, without what the board makes of them.
+   * Roles: viewer, agent, operator, admin.
+   */
+  audit_queue: { params: ReadAuditQueue; result: AuditQueue };
   /**
    * Wakes the caller's task once an action has changed. Returns whether the task should wait.
    * Roles: agent, operator, admin.
@@ -284,6 +294,11 @@ export interface Operations {
   /** Labels many topics: all of them, or none. Roles: operator, admin. */
   label_many: { params: AddLabels; result: Label[] };
   /**
+   * Scores each source on the topics that have a label or a ruling, or on 5,000 of them. Roles:
+   * viewer, agent, operator, admin.
+   */
+  label_scores: { params: ReadLabelScores; result: SourceScore[] };
+  /**
    * Reports that a process takes no more tasks. Its waiting `take_tasks` returns. Roles: agent,
    * operator, admin.
    */
@@ -347,6 +362,11 @@ export interface Operations {
   pending_records: { params: PendingRecords; result: PendingPage };
   /** The board's policies, by pattern. Roles: viewer, agent, operator, admin. */
   policies: { params: ListPolicies; result: Page<Policy> };
+  /**
+   * Returns what the audits show for each of some thresholds, the highest first. Roles: viewer,
+   * agent, operator, admin.
+   */
+  precision_curve: { params: ReadPrecisionCurve; result: CurvePoint[] };
   /** What `set_policy` would promote and demote. It changes nothing. Roles: operator, admin. */
   preview_policy: { params: PreviewPolicy; result: PreviewPage };
   /**
@@ -412,6 +432,11 @@ export interface Operations {
    */
   report: { params: ReadReport; result: Report };
   /**
+   * Starts a new record of a source's reliability. Its old one still weighs its old answers.
+   * Roles: operator, admin.
+   */
+  reset_source: { params: ResetSource; result: null };
+  /**
    * Records how an unknown action ended, or marks a succeeded one as failed. Roles: operator,
    * admin.
    */
@@ -435,6 +460,11 @@ export interface Operations {
    * admin.
    */
   revoke_token: { params: RevokeToken; result: Token[] };
+  /**
+   * Rejects a value whatever the evidence. The topic's other values compete without it. Roles:
+   * operator, admin.
+   */
+  rule_out: { params: RuleOut; result: Ruling };
   /**
    * Returns a run's owner, its other agents and its private namespaces. Roles: viewer, agent,
    * operator, admin.
@@ -491,6 +521,11 @@ export interface Operations {
   signal: { params: SendSignal; result: null };
   /** Sleeps until `duration` after the first call for this turn. Roles: agent, operator, admin. */
   sleep: { params: Sleep; result: WaitAnswer };
+  /**
+   * Returns how often a source was right over time, from a sample of its current answers.
+   * Roles: viewer, agent, operator, admin.
+   */
+  source_history: { params: ReadSourceHistory; result: SourceHistory };
   /** Every source that has been weighed, by name. Roles: viewer, agent, operator, admin. */
   sources: { params: ListSources; result: Page<Source> };
   /**
@@ -507,6 +542,11 @@ export interface Operations {
    * admin.
    */
   steps: { params: ListSteps; result: Page<Step> };
+  /**
+   * Lists up to 1,000 runs that are paused or wait for an action's result, longest first.
+   * Roles: viewer, agent, operator, admin.
+   */
+  stopped_runs: { params: ListStoppedRuns; result: Page<RunSummary> };
   /** Returns the board's size and progress. Roles: viewer, agent, operator, admin. */
   summary: { params: ReadSummary; result: BoardSummary };
   /**
@@ -544,6 +584,16 @@ export interface Operations {
    */
   topic: { params: ReadTopic; result: Topic };
   /**
+   * Lists a topic's rulings, merges and labels, and their reversals, newest first. Roles:
+   * viewer, agent, operator, admin.
+   */
+  topic_decisions: { params: ListTopicDecisions; result: Page<TopicDecision> };
+  /**
+   * Lists topics with their two best findings, also those whose values are all rejected. Roles:
+   * viewer, agent, operator, admin.
+   */
+  topics: { params: ListTopics; result: Page<Topic> };
+  /**
    * The confidence over time of a topic's leading values. Roles: viewer, agent, operator,
    * admin.
    */
@@ -575,7 +625,10 @@ export interface Operations {
    * operator, admin.
    */
   webhooks: { params: ListWebhooks; result: Page<Webhook> };
-  /** Withdraws a topic's ruling, so that its evidence decides again. Roles: operator, admin. */
+  /**
+   * Withdraws all of a topic's rulings, so that its evidence decides again. Roles: operator,
+   * admin.
+   */
   withdraw_ruling: { params: WithdrawRuling; result: null };
 }
 
@@ -637,12 +690,14 @@ export const WRITES: readonly (keyof Operations)[] = [
   "remove_policy",
   "remove_webhook",
   "reopen_claim",
+  "reset_source",
   "resolve_action",
   "restore_rows",
   "resume",
   "retract",
   "retry_task",
   "revoke_token",
+  "rule_out",
   "save_checkpoint",
   "save_record",
   "save_step",
@@ -701,6 +756,7 @@ export type EventType =
   | "policy.set"
   | "ruling.challenged"
   | "ruling.made"
+  | "ruling.ruled_out"
   | "ruling.withdrawn"
   | "run.cancelled"
   | "run.failed"
@@ -712,6 +768,7 @@ export type EventType =
   | "run.waiting"
   | "source.drifted"
   | "source.muted"
+  | "source.reset"
   | "source.unmuted"
   | "source.versioned"
   | "task.dead"
@@ -779,6 +836,8 @@ export interface Action {
   state: "running" | "succeeded" | "failed" | "unknown";
   to: string | null;
   once_per: "run" | "board";
+  /** The type that its function's result must have, if it declares one. */
+  returns: string | null;
   result: unknown;
   attempts: number;
   error: string | null;
@@ -846,6 +905,8 @@ export interface AddLabel {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
+  /** Fails unless the topic's label has this `seq`. 0 means that it has none. */
+  if_label?: number | null;
 }
 
 /** Labels many topics: all of them, or none. */
@@ -911,6 +972,8 @@ export interface AgentInfo {
   attempts: number;
   rate: number | null;
   max_spend: string | number | null;
+  /** The dollars that count against `max_spend` now. */
+  spent: number;
 }
 
 /** A source's current answer on a topic, beside the board's value and any label. */
@@ -1031,6 +1094,27 @@ export interface Attempt {
   late: boolean;
 }
 
+/** An attribute, and the policy that applies to it. */
+export interface AttributeSummary {
+  name: string;
+  topics: number;
+  policy: Policy;
+  /** Changes with any of the board's policies. Pass it to `set_policy` as `if_revision`. */
+  policies_revision: number;
+}
+
+/** What is left to label, in the order of the draw. */
+export interface AuditQueue {
+  topics: BlindTopic[];
+  /** How many there are in all. */
+  remaining: number;
+  /**
+   * The policy's, or else the attribute's values if it has few. They are the same for every
+   * topic, and so give none away.
+   */
+  choices: unknown[] | null;
+}
+
 /** Wakes the caller's task once an action has changed. Returns whether the task should wait. */
 export interface AwaitResolution {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
@@ -1061,6 +1145,8 @@ export interface BeginAction {
   /** A random token that identifies the attempt in `end_action`. */
   attempt: string;
   to?: string | null;
+  /** The type of its result, for a person who has to resolve it. */
+  returns?: string | null;
   /** Without it, an action that another event's task has begun raises `ReplayMismatch`. */
   once_per?: "run" | "board" | null;
   /** Hashes of its arguments, in a form that the caller chooses. */
@@ -1106,6 +1192,15 @@ export interface BeginRestore {
   format: number;
   /** Overwrite the board. If false, a board that is not empty is rejected. Default: `false`. */
   replace?: boolean;
+}
+
+/** A topic to label. */
+export interface BlindTopic {
+  subject: string;
+  attribute: string;
+  question: string | null;
+  /** What its sources have answered, in an order that tells nothing. */
+  values: unknown[];
 }
 
 /** The board as text, with what it has and what it leaves out. */
@@ -1158,6 +1253,8 @@ export interface CancelRun {
   in_task?: TaskLease | null;
   run: string;
   reason?: string | null;
+  /** Fails unless the run is still in this state. `running`, `waiting` and `open` count as one. */
+  if_state?: "running" | "waiting" | "open" | "paused" | "failed" | "finished" | "cancelled" | null;
 }
 
 /** One step in a line of causes: an agent, and the event that woke it. */
@@ -1276,6 +1373,18 @@ export interface CreateToken {
    * `false`.
    */
   independent_parts?: boolean;
+}
+
+/** What a threshold would promote. Only `quality` certifies one. */
+export interface CurvePoint {
+  threshold: number;
+  /** The share of the attribute's topics, estimated from up to 1,000. */
+  promoted: number;
+  /** The share that is right, of the audits at or above it. */
+  precision: number;
+  /** Where the true `precision` lies, with 90% confidence. */
+  interval: number[];
+  audits: number;
 }
 
 /** Approves or denies a pending approval. Only an admin may decide on their own request. */
@@ -1535,6 +1644,10 @@ export interface Finding {
   left_out: number;
   /** A ruling promoted it. */
   ruled: boolean;
+  /** A ruling rejected it. */
+  ruled_out: boolean;
+  /** The `seq` of that ruling, which may have named another of its wordings. */
+  ruling: number | null;
   /** A match rule joined several wordings into it. `unmerge` parts them. */
   matched: boolean;
   /** The ids of the premises of its `observations`. */
@@ -1589,6 +1702,11 @@ export interface Forget {
   namespace?: string | null;
   /** Whether to erase what only mentions the subject. By default yes, unless it is very short. */
   mentions?: boolean | null;
+  /**
+   * Fails if the memory that `id` names was replaced, since its other versions would stay.
+   * Default: `false`.
+   */
+  if_current?: boolean;
   /** If true, change nothing, and return what would be erased. Default: `false`. */
   dry_run?: boolean;
   /**
@@ -1929,6 +2047,14 @@ export interface ListApprovals {
   state?: "pending" | "approved" | "denied" | "expired" | "withdrawn" | null;
 }
 
+/** Lists the attributes that have topics, in no particular order. */
+export interface ListAttributes {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
 /** Lists blobs in the order of their keys' UTF-8 bytes. `page` may be any key to start after. */
 export interface ListBlobs {
   /** The `next` of the previous page. */
@@ -2119,6 +2245,14 @@ export interface ListSteps {
   run: string;
 }
 
+/** Lists up to 1,000 runs that are paused or wait for an action's result, longest first. */
+export interface ListStoppedRuns {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
 /** Lists the suppressed recipients, in no particular order. */
 export interface ListSuppressions {
   /** The `next` of the previous page. */
@@ -2143,6 +2277,31 @@ export interface ListTokens {
   page?: string | null;
   /** Default: `200`. */
   limit?: number;
+}
+
+/** Lists a topic's rulings, merges and labels, and their reversals, newest first. */
+export interface ListTopicDecisions {
+  subject: string;
+  attribute: string;
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+}
+
+/** Lists topics with their two best findings, also those whose values are all rejected. */
+export interface ListTopics {
+  /** The `next` of the previous page. */
+  page?: string | null;
+  /** Default: `200`. */
+  limit?: number;
+  /** A pattern. */
+  subject?: string | null;
+  /** A pattern. */
+  attribute?: string | null;
+  at?: number | string | Date | null;
+  /** Only those that are contested, or only those that are not. */
+  contested?: boolean | null;
 }
 
 /** Lists the webhooks, oldest first, without their secrets and the paths of their URLs. */
@@ -2232,6 +2391,8 @@ export interface MergeValues {
   values: unknown[];
   /** The wording to show. It need not be one of `values`. */
   into: unknown;
+  /** Fails unless this is still the topic's `version`. */
+  if_version?: number | null;
 }
 
 /** A value that does not fit its schema. */
@@ -2533,6 +2694,8 @@ export interface PauseRun {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   run: string;
+  /** Fails unless the run is still in this state. `running`, `waiting` and `open` count as one. */
+  if_state?: "running" | "waiting" | "open" | "paused" | "failed" | "finished" | "cancelled" | null;
 }
 
 /** One page of the records that are due for a stage. */
@@ -2558,6 +2721,15 @@ export interface PendingRecords {
   failed?: boolean;
   /** Default: `0`. */
   after?: number;
+}
+
+/** Some answers of one source that follow each other. */
+export interface Period {
+  start: string;
+  end: string;
+  answers: number;
+  /** By the topic's label or ruling, or else by the board's best value. */
+  right: number;
 }
 
 /** A finding's confidence and status from one moment on. */
@@ -2710,6 +2882,13 @@ export interface Quality {
   audits_needed: number;
 }
 
+/** Returns the drawn topics that have no label yet, without what the board makes of them. */
+export interface ReadAuditQueue {
+  attribute: string;
+  /** Default: `20`. */
+  limit?: number;
+}
+
 /** Returns one part of a large blob, or null if the blob has been replaced or deleted. */
 export interface ReadBlobPart {
   namespace: string;
@@ -2770,6 +2949,10 @@ export interface ReadEvents {
 export interface ReadHealth {
 }
 
+/** Scores each source on the topics that have a label or a ruling, or on 5,000 of them. */
+export interface ReadLabelScores {
+}
+
 /** Returns the memory with this key, or null. */
 export interface ReadMemory {
   key: string;
@@ -2780,6 +2963,11 @@ export interface ReadMemory {
 
 /** Returns the embedding model in use, and the progress of indexing. */
 export interface ReadMemoryStatus {
+}
+
+/** Returns what the audits show for each of some thresholds, the highest first. */
+export interface ReadPrecisionCurve {
+  attribute: string;
 }
 
 /** An attribute's audited precision, the threshold in force, and the audits still needed. */
@@ -2800,6 +2988,11 @@ export interface ReadRun {
 /** Returns a run's owner, its other agents and its private namespaces. */
 export interface ReadRunAccess {
   run: string;
+}
+
+/** Returns how often a source was right over time, from a sample of its current answers. */
+export interface ReadSourceHistory {
+  source: string;
 }
 
 /** Returns the board's size and progress. */
@@ -2982,6 +3175,8 @@ export interface RemoveAlias {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
+  /** Fails unless the name is still an alias of this one. */
+  if_into?: string | null;
 }
 
 /** Removes a topic's label. */
@@ -2991,6 +3186,8 @@ export interface RemoveLabel {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
+  /** Fails unless the topic's label has this `seq`. 0 means that it has none. */
+  if_label?: number | null;
 }
 
 /** Removes the policy of an attribute pattern. Topics are weighed again. */
@@ -3048,6 +3245,14 @@ export interface Report {
   actions: ActionCounts;
 }
 
+/** Starts a new record of a source's reliability. Its old one still weighs its old answers. */
+export interface ResetSource {
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  source: string;
+}
+
 /** Records how an unknown action ended, or marks a succeeded one as failed. */
 export interface ResolveAction {
   /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
@@ -3079,6 +3284,8 @@ export interface ResumeRun {
   idempotency_key?: string | null;
   in_task?: TaskLease | null;
   run: string;
+  /** Fails unless the run is still in this state. `running`, `waiting` and `open` count as one. */
+  if_state?: "running" | "waiting" | "open" | "paused" | "failed" | "finished" | "cancelled" | null;
 }
 
 /** Withdraws an observation: the caller's own, or any for an operator. History keeps it. */
@@ -3130,6 +3337,19 @@ export interface Rival {
   voices: number;
 }
 
+/** Rejects a value whatever the evidence. The topic's other values compete without it. */
+export interface RuleOut {
+  subject: string;
+  attribute: string;
+  /** For 10 minutes, a request with the same key returns the first result and changes nothing. */
+  idempotency_key?: string | null;
+  in_task?: TaskLease | null;
+  value: unknown;
+  reason: string;
+  /** Fails unless this is still the topic's `version`. */
+  if_version?: number | null;
+}
+
 /** A person's decision on a topic. It is active until it is withdrawn. */
 export interface Ruling {
   seq: number;
@@ -3141,6 +3361,8 @@ export interface Ruling {
   by: string;
   /** How many current observations, made after the ruling, go against it. */
   challenges: number;
+  /** It rejects the value, where others promote theirs. */
+  rules_out: boolean;
 }
 
 /** Who may enter and read a run. */
@@ -3186,6 +3408,8 @@ export interface RunSummary {
 export interface RunsAttention {
   pending_approvals: number;
   unknown_actions: number;
+  /** Paused, or waiting for an action's result. */
+  stopped_runs: number;
 }
 
 /** Stores the next checkpoint in full. Raises `DecisionChanged`. */
@@ -3300,6 +3524,8 @@ export interface SetPolicy {
   attribute: string;
   /** If false, what it changes on the topics that there are wakes no agent. Default: `true`. */
   wake?: boolean;
+  /** Fails unless this is still the `policies_revision` that `attributes` gave. */
+  if_revision?: number | null;
 }
 
 /** Declares the caller's version. A new one starts a new record of its reliability. */
@@ -3388,6 +3614,16 @@ export interface Source {
   muted: boolean;
   /** The version that it last declared. The figures are those of this version. */
   version: string | null;
+  /** Its reliability before its record restarted: after drift, a reset or a new version. */
+  earlier: number | null;
+}
+
+/** A source's answers over time. */
+export interface SourceHistory {
+  periods: Period[];
+  /** When its present record began, unless that is its first, or the log no longer tells. */
+  restarted: string | null;
+  restarted_by: "drift" | "reset" | "version" | null;
 }
 
 /** How one source does alone. */
@@ -3722,17 +3958,33 @@ export interface Topic {
   similar_topics: TopicName[];
   /** The topic's state, and what a promotion still needs, in words. */
   why: string;
+  /** The last active ruling for a value. */
   ruling: Ruling | null;
+  /** All that are active, for and against values, oldest first. */
+  rulings: Ruling[];
   label: Label | null;
   /** The muted sources among those of its findings' observations. They are no voices. */
   muted: string[];
   merges: Merge[];
   policy: Policy;
-  /** The `seq` of the last write to it. Pass it to `make_ruling` as `if_version`. */
+  /** The `seq` of its last change. Pass it to `make_ruling` as `if_version`. */
   version: number;
   updated: string | null;
   /** The findings in `shared`: at most one, unless it is a set or the policy says `many`. */
   promoted: Finding[];
+}
+
+/** Something that an operator or a judge has done to a topic. */
+export interface TopicDecision {
+  seq: number;
+  time: string;
+  kind: "rule" | "rule_out" | "withdraw" | "merge" | "unmerge" | "label" | "unlabel";
+  by: string;
+  /** What was ruled on or labelled, or the wording that a merge shows. */
+  value: unknown;
+  /** What was merged or parted. */
+  values: unknown[];
+  reason: string | null;
 }
 
 /** A subject and an attribute. */
@@ -3785,6 +4037,8 @@ export interface UnmergeValues {
   in_task?: TaskLease | null;
   /** By default, all that are merged on the topic. */
   values?: unknown[];
+  /** Fails unless this is still the topic's `version`. */
+  if_version?: number | null;
 }
 
 /** Makes a muted source's observations count again. */
@@ -3922,7 +4176,7 @@ export interface Welcome {
   max_window: number;
 }
 
-/** Withdraws a topic's ruling, so that its evidence decides again. */
+/** Withdraws all of a topic's rulings, so that its evidence decides again. */
 export interface WithdrawRuling {
   subject: string;
   attribute: string;

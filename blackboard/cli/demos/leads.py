@@ -22,6 +22,7 @@ OPTED_OUT = "maplebrook.example"
 
 
 async def run(demo: Demo) -> None:
+    demo.console_page = f"run?id={RUN}"
     printer = demo.printer
     if [run async for run in demo.board.runs(id=RUN)]:
         raise DemoFailed(f'This board has the run "{RUN}" already. Give another --board.')

@@ -50,7 +50,7 @@ async def _print_next_steps(demo: Demo, data_folder: str) -> None:
     printer.heading("Your turn")
     printer.text("The server is still running. Open the console; this address signs you in:")
     printer.text()
-    printer.command(await console_address(demo.board, "conflicts"))
+    printer.command(await console_address(demo.board, demo.console_page))
     printer.text()
     printer.text("Or, in another terminal:")
     printer.text()

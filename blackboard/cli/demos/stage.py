@@ -50,6 +50,8 @@ class Demo:
     board: Board
     """The operator's connection."""
     url: str
+    console_page = "conflicts"
+    """The page, with any parameters, that shows what the demo has done."""
 
     def __init__(self, folder: Path, watchers: TaskGroup) -> None:
         self.folder = folder

@@ -29,7 +29,8 @@ async def console_address(
     sign_in = await connection.call(CreateSignInCode.of(name=name, role=role, read=read))
     websocket_url, _ = connection.locator.find()
     server = "http" + websocket_url.removeprefix("ws").removesuffix(wire.PATH)
-    return f"{server}/console/#/{quote(board.name, safe='')}/{page}?code={sign_in.code}"
+    place = f"{quote(board.name, safe='')}/{page}{'&' if '?' in page else '?'}"
+    return f"{server}/console/#/{place}code={sign_in.code}"
 
 
 def _login_name() -> str | None:

@@ -8,6 +8,7 @@ from blackboard.model.findings import Ruling, Topic
 from blackboard.model.operations.rulings import (
     MakeRuling,
     MergeValues,
+    RuleOut,
     UnmergeValues,
     WithdrawRuling,
 )
@@ -46,6 +47,35 @@ class RulingCalls(Calls):
                 reason=reason,
                 if_version=if_version,
             )
+        )
+
+    async def rule_out(
+        self,
+        subject: str,
+        attribute: str,
+        value: Any,
+        *,
+        reason: str,
+        if_version: int | None = None,
+    ) -> Ruling:
+        """Rejects a value whatever the evidence, until `withdraw_ruling`. Operators only.
+
+        Args:
+            subject: The topic's subject.
+            attribute: The topic's attribute.
+            value: The value that is wrong. The others compete without it.
+            reason: Why. It is kept with the caller's name.
+            if_version: The topic's `version`, as the person who decides saw it.
+
+        Returns:
+            The ruling, whose `rules_out` is true.
+
+        Raises:
+            VersionMismatch: If the topic has changed since `if_version`.
+        """
+        topic = {"subject": subject, "attribute": attribute}
+        return await self._call(
+            RuleOut.of(**topic, value=value, reason=reason, if_version=if_version)
         )
 
     async def withdraw_ruling(

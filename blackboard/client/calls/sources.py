@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 
 from blackboard.client.handles import Calls
-from blackboard.model.operations.sources import ListAnswers, MuteSource, UnmuteSource
+from blackboard.model.operations.sources import ListAnswers, MuteSource, ResetSource, UnmuteSource
 from blackboard.model.quality import Answer
 
 
@@ -31,6 +31,17 @@ class SourceCalls(Calls):
             NotFound: If there is no such source.
         """
         await self._call(UnmuteSource.of(source=source))
+
+    async def reset_source(self, source: str) -> None:
+        """Starts a new record of a source's reliability, as a new version does. Operators only.
+
+        Args:
+            source: Its name.
+
+        Raises:
+            NotFound: If there is no such source.
+        """
+        await self._call(ResetSource.of(source=source))
 
     def answers_of(self, source: str, *, wrong: bool | None = None) -> AsyncIterator[Answer]:
         """Lists a source's current answers, each beside the board's value and any label.

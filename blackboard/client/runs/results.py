@@ -18,6 +18,8 @@ from blackboard.model.errors import InvalidInput
 from blackboard.model.fields import ReplayedValue
 from blackboard.model.operations.base import Input
 
+_MAX_TYPE_CHARS = 100
+
 
 class _JsonResult(Input):
     result: ReplayedValue
@@ -43,6 +45,11 @@ class ResultCodec:
     @property
     def type_name(self) -> str:
         return inspect.formatannotation(self._annotation)
+
+    @property
+    def declared_type(self) -> str | None:
+        """A short form of `type_name`, if results are checked against it."""
+        return self.type_name[:_MAX_TYPE_CHARS] if self._adapter and self.has_result else None
 
     @property
     def has_result(self) -> bool:

@@ -160,7 +160,9 @@ class Run(Handle):
         require_function("fn", fn)
         if verify is not None:
             require_function("verify", verify)
+        codec = ResultCodec(fn)
         intent = execution.BeginAction.of(
+            returns=codec.declared_type,
             run=self.id,
             name=name,
             attempt="unset",
@@ -175,7 +177,7 @@ class Run(Handle):
             was=was,
         )
         self._turns.name_branch("action", name)
-        call = ActionCall(intent, fn, verify, Arguments(fn), ResultCodec(fn))
+        call = ActionCall(intent, fn, verify, Arguments(fn), codec)
         return await self._actions.run(call)
 
     async def checkpoint(

@@ -4,6 +4,7 @@ import { createStore } from "../ui/store.js";
 import { Connection, ServerError } from "./connection.js";
 
 const KEY = "blackboard.token";
+const SIGN_IN_TIMEOUT_MS = 15000;
 
 export const token = createStore(localStorage.getItem(KEY));
 
@@ -11,7 +12,8 @@ addEventListener("storage", () => token.set(localStorage.getItem(KEY)));
 
 export async function redeemCode(code) {
   const headers = { Authorization: `Bearer ${encodeURIComponent(code)}` };
-  const response = await fetch("sign-in", { method: "POST", headers }).catch(() => null);
+  const signal = AbortSignal.timeout(SIGN_IN_TIMEOUT_MS);
+  const response = await fetch("sign-in", { method: "POST", headers, signal }).catch(() => null);
   const body = await response?.json().catch(() => null);
   if (!body?.secret)
     throw new ServerError(body?.error ?? { message: "The server did not answer." });
@@ -23,7 +25,7 @@ export async function redeemCode(code) {
 export async function signInWithToken(pasted, board) {
   const connection = new Connection(pasted, board);
   try {
-    await redeemCode((await connection.call("create_sign_in_code")).code);
+    await redeemCode((await connection.callOnce("create_sign_in_code")).code);
   } finally {
     connection.close();
   }

@@ -6,6 +6,7 @@ const CLOSE_UNAUTHORIZED = 4401;
 const MAX_BACKOFF_MS = 3000;
 const PING_INTERVAL_MS = 4000;
 const PING_TIMEOUT_MS = 15000;
+const STALLED_AFTER_MS = 3000;
 const CALL_TIMEOUT_MS = 60000;
 const BURST_EVENTS = 50;
 const RESUBSCRIBE_DELAY_MS = 1000;
@@ -20,10 +21,12 @@ export class ServerError extends Error {
 
 /** Emits `status` when the status changes, and `change` (with events) when the board may have. */
 export class Connection extends EventTarget {
-  /** One of connecting, live, lost, refused. */
+  /** One of connecting, live, stalled (it is open, but the board cannot be read), lost, refused. */
   status = "connecting";
   welcome = null;
   fatalError = null;
+  /** Why it is stalled, if the server has said. */
+  problem = null;
   lostAt = null;
   liveSince = 0;
 
@@ -33,6 +36,7 @@ export class Connection extends EventTarget {
   #lastId = 0;
   #failures = 0;
   #pingSentAt = null;
+  #heardAt = 0;
   #pinger = setInterval(() => this.#ping(), PING_INTERVAL_MS);
   #retry;
 
@@ -49,8 +53,12 @@ export class Connection extends EventTarget {
       const id = ++this.#lastId;
       const text = stringify({ jsonrpc: "2.0", id, method, params });
       this.#calls.set(id, { text, resolve, reject, since: Date.now() });
-      if (this.status === "live") this.#socket.send(text);
+      if (this.isOpen) this.#socket.send(text);
     });
+  }
+
+  get isOpen() {
+    return this.status === "live" || this.status === "stalled";
   }
 
   /** The idempotency key makes it safe to resend after a reconnect. */
@@ -60,6 +68,18 @@ export class Connection extends EventTarget {
     } finally {
       this.#emitChange();
     }
+  }
+
+  /** A call that fails as soon as the connection does, or after `timeoutMs`. */
+  callOnce(method, params, timeoutMs = 8000) {
+    return new Promise((resolve, reject) => {
+      const giveUp = () =>
+        reject(new ServerError({ message: this.problem ?? "The server did not answer." }));
+      if (this.status === "lost") return giveUp();
+      this.addEventListener("status", () => this.status === "lost" && giveUp());
+      setTimeout(giveUp, timeoutMs);
+      this.call(method, params).then(resolve, reject);
+    });
   }
 
   close() {
@@ -88,24 +108,27 @@ export class Connection extends EventTarget {
   }
 
   #receive({ id, method, params, result, error }) {
-    this.#pingSentAt = null;
+    this.#heardAt = Date.now();
     // A frozen tab sends its hello too late, which does not mean that the token is bad.
     if (error?.data?.limit === "authenticate_seconds") return this.#reconnect();
     if (id === "hello") return this.#onHello(result, error);
     if (method === "events") return this.#onEvents(params);
     if (method === "ended" || (id === "subscribe" && error)) return this.#subscribeLater();
     if (id === "subscribe") return this.#emitChange();
+    if (id === "ping") return this.#onPong(error);
     const call = this.#calls.get(id);
     this.#calls.delete(id);
+    if (error?.data?.code === "unavailable" && this.status === "live") this.#ping();
     if (error) call?.reject(new ServerError(error));
     else call?.resolve(result);
   }
 
   #onHello(welcome, error) {
+    this.problem = error?.message ?? null;
     if (error) return error.data?.code === "unavailable" ? this.#reconnect() : this.#fail(error);
     this.welcome = welcome;
+    this.#pingSentAt = null;
     this.#failures = 0;
-    this.lostAt = null;
     this.liveSince = performance.now();
     this.#expireOldCalls();
     this.#subscribe();
@@ -137,16 +160,23 @@ export class Connection extends EventTarget {
   // A browser gets no close event when the network fails silently.
   #ping() {
     if (this.#pingSentAt !== null) {
-      if (Date.now() - this.#pingSentAt > PING_TIMEOUT_MS) this.#reconnect();
-    } else if (this.status === "live") {
+      const silence = Date.now() - Math.max(this.#pingSentAt, this.#heardAt);
+      if (silence > PING_TIMEOUT_MS) this.#reconnect();
+      else if (silence > STALLED_AFTER_MS && this.status === "live") this.#setStatus("stalled");
+    } else if (this.isOpen) {
       this.#pingSentAt = Date.now();
       this.#send("summary", {}, "ping");
     }
   }
 
+  #onPong(error) {
+    this.#pingSentAt = null;
+    this.problem = error?.data?.code === "unavailable" ? error.message : null;
+    this.#setStatus(this.problem ? "stalled" : "live");
+  }
+
   #reconnect() {
     this.#closeSocket();
-    this.lostAt ??= new Date();
     this.#expireOldCalls();
     const backoff = Math.min(MAX_BACKOFF_MS, 200 * 2 ** this.#failures++);
     clearTimeout(this.#retry);
@@ -179,6 +209,8 @@ export class Connection extends EventTarget {
   }
 
   #setStatus(status) {
+    if (status === "stalled" || status === "lost") this.lostAt ??= new Date();
+    if (status === "live") this.lostAt = null;
     this.status = status;
     this.dispatchEvent(new Event("status"));
   }

@@ -10,7 +10,7 @@ class ExactNumber {
 // Fields that hold an agent's own JSON. Elsewhere a number is ours, and is used for arithmetic.
 const VALUE_FIELDS = new Set(
   `value values into similar choices evidence details result data outcome
-   goal plan state decisions constraints pending was`.split(/\s+/),
+   goal plan state decisions constraints pending was abstain schema board_value label`.split(/\s+/),
 );
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 

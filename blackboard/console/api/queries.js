@@ -1,6 +1,7 @@
 // Query hooks that refresh on events and by polling.
 
 import { createContext, useContext, useEffect, useState } from "../ui/html.js";
+import { route, setParams } from "../ui/route.js";
 import { stringify } from "./json.js";
 
 // Queues, leases and the like change without an event.
@@ -17,7 +18,7 @@ export const useSession = () => useContext(Session);
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-function poll(connection, load, report) {
+function poll(connection, load, minDelay, report) {
   const stop = new AbortController();
   let wake = () => {};
   connection.addEventListener("change", () => wake(), { signal: stop.signal });
@@ -33,7 +34,7 @@ function poll(connection, load, report) {
       if (!stop.signal.aborted) report(outcome);
       // A read that is slow for the server is made less often.
       const elapsed = performance.now() - Math.max(started, connection.liveSince);
-      await sleep(Math.min(MAX_DELAY_MS, Math.max(MIN_DELAY_MS, 2 * elapsed)));
+      await sleep(Math.min(MAX_DELAY_MS, Math.max(minDelay, 2 * elapsed)));
       await Promise.race([
         woken,
         sleep(document.hidden ? HIDDEN_POLL_INTERVAL_MS : POLL_INTERVAL_MS),
@@ -44,13 +45,13 @@ function poll(connection, load, report) {
 }
 
 /** Returns `data` and `error`. After `inputs` change, the old data is `stale` until replaced. */
-export function useLive(load, inputs = []) {
+export function useLive(load, inputs = [], minDelay = MIN_DELAY_MS) {
   const { connection } = useSession();
   const key = stringify(inputs);
   const [state, setState] = useState({});
   useEffect(
     () =>
-      poll(connection, load, (outcome) =>
+      poll(connection, load, minDelay, (outcome) =>
         setState((old) => ({ data: old.key === key ? old.data : undefined, ...outcome, key })),
       ),
     [connection, key],
@@ -61,6 +62,12 @@ export function useLive(load, inputs = []) {
 
 export function useQuery(method, params = {}) {
   return useLive((connection) => connection.call(method, params), [method, params]);
+}
+
+/** For a read that is costly for the server. It is repeated seldom, or when `inputs` change. */
+export function useSlowQuery(method, params = {}, inputs = []) {
+  const load = (connection) => connection.call(method, params);
+  return useLive(load, [method, params, inputs], MAX_DELAY_MS);
 }
 
 /** At least `size` items of a listing, if it has them. A filtered page may come back empty. */
@@ -80,32 +87,49 @@ export async function readPage(connection, method, params, size, signal) {
 
 /** A whole listing. Use it only for short ones, such as agents or sources. */
 export function useAll(method, params = {}) {
-  return useLive(
-    async (connection, signal) =>
-      (await readPage(connection, method, params, Infinity, signal)).items,
-    [method, params],
-  );
+  return useLive((connection, signal) => readAll(connection, method, params, signal), [method, params]);
 }
 
-/** One page of a listing as `data`, with a `pager` for navigation. */
-export function usePaged(method, params = {}, size = 25) {
-  const filter = stringify([method, params]);
+export async function readAll(connection, method, params = {}, signal) {
+  return (await readPage(connection, method, params, Infinity, signal)).items;
+}
+
+/** One page of a listing as `data`, with a `pager`. With `inUrl`, the address holds the position. */
+export function usePaged(method, params = {}, size = 25, options = {}) {
+  const read = (connection, page, signal) =>
+    readPage(connection, method, { ...params, page }, size, signal);
+  return usePages(read, [method, params], options);
+}
+
+/** As `usePaged`, for any `read(connection, page, signal)` that returns `{items, next}`. */
+export function usePages(read, inputs, { inUrl = false, minDelay } = {}) {
+  const filter = stringify(inputs);
   const [position, setPosition] = useState({ filter, cursors: [] });
-  const cursors = position.filter === filter ? position.cursors : [];
+  const own = position.filter === filter ? position.cursors : [];
+  const cursors = inUrl ? new URLSearchParams(route.get().params.page).getAll("p") : own;
   const page = cursors.at(-1);
-  const query = useLive(
-    (connection, signal) => readPage(connection, method, { ...params, page }, size, signal),
-    [filter, page ?? null],
-  );
-  const go = (to) => () => query.stale || setPosition({ filter, cursors: to });
+  const load = (connection, signal) => read(connection, page, signal);
+  const query = useLive(load, [filter, page ?? null], minDelay);
+  function go(to) {
+    if (query.stale) return;
+    if (inUrl) setParams({ page: String(new URLSearchParams(to.map((cursor) => ["p", cursor]))) });
+    else setPosition({ filter, cursors: to });
+  }
   const next = query.data?.next;
   const pager = {
     number: cursors.length + 1,
-    back: cursors.length ? go(cursors.slice(0, -1)) : null,
-    forward: next ? go([...cursors, next]) : null,
+    back: cursors.length ? () => go(cursors.slice(0, -1)) : null,
+    forward: next ? () => go([...cursors, next]) : null,
   };
-  return { ...query, data: query.data?.items, pager };
+  // An empty later page would read as if the listing were empty.
+  const isPastEnd = Boolean(pager.back) && query.data?.items.length === 0 && !query.stale;
+  useEffect(() => void (isPastEnd && pager.back()), [isPastEnd]);
+  const isUnknown = query.data?.items.length === 0 && (isPastEnd || query.stale);
+  return { ...query, data: isUnknown ? undefined : query.data?.items, pager };
 }
+
+/** The pattern that matches this text alone. */
+export const literal = (text) => text.replaceAll("*", "\\*");
 
 /** The pattern for what was typed in a search box: anywhere in the text, unless it has a star. */
 export function patternOf(typed) {

@@ -3,30 +3,38 @@
 import { tasksIn } from "../api/inbox-counts.js";
 import { useAll, usePaged } from "../api/queries.js";
 import { Cause, TaskCard } from "../tasks/card.js";
+import { Explanation, describeTrigger } from "../tasks/explanation.js";
+import { BreakerNotice } from "../tasks/holds.js";
 import { Choices, Search, choicesOf } from "../ui/controls.js";
-import { count, duration, number } from "../ui/format.js";
+import { dollars, number } from "../ui/format.js";
 import { html } from "../ui/html.js";
-import { Badge, Notice, State, Time, toneOf } from "../ui/indicators.js";
+import { Badge, Bar, State, Time, toneOf } from "../ui/indicators.js";
 import { Cards, Empty, NoMatch, Page, Section, Table } from "../ui/layout.js";
 import { href } from "../ui/route.js";
 
 const STATES = "ready running waiting parked dead done";
 
-function describeTriggers({ triggers }) {
-  const caption = triggers.map(({ schedule, conditions }) => {
-    if (schedule) return schedule.cron ?? `every ${duration(schedule.interval)}`;
-    return conditions
-      .map(({ type, attribute }) => (attribute ? `${type} (${attribute})` : type))
-      .join(" and ");
-  });
-  return [...new Set(caption)].join(", ");
-}
+const describeTriggers = ({ triggers }) => [...new Set(triggers.map(describeTrigger))].join(", ");
 
-function AgentState({ processes, breaker }) {
+function AgentState({ processes, breaker, isOverLimit }) {
+  if (isOverLimit) return html`<${State} state="at its limit" tone="bad" />`;
   if (breaker === "open") return html`<${State} state="breaker open" tone="bad" />`;
   if (breaker === "half_open") return html`<${State} state="probing" tone="warn" />`;
   if (!processes) return html`<${State} state="away" />`;
   return html`<${State} state=${processes > 1 ? `${processes} online` : "online"} tone="good" />`;
+}
+
+/** `max_spend` is a number of dollars in all, or such as "20/day". */
+function Spend({ spent, max_spend, total }) {
+  const inAll = total && html`<p class="muted">${dollars(total.usd)} in all</p>`;
+  if (max_spend === null) return total ? html`${dollars(total.usd)}<p class="muted">no limit</p>` : html`<span class="muted none">none</span>`;
+  const [amount, period] = String(max_spend).split("/");
+  const limit = Number(amount.replace(/[^\d.e-]/g, ""));
+  return html`<div class=${spent >= limit ? "spend bad" : "spend"}>
+    ${dollars(spent)} <span class="muted">of ${dollars(limit)}${period && ` this ${period.trim()}`}</span>
+    <${Bar} share=${Math.min(1, spent / limit || 0)} label="Spent" />
+    ${period && inAll}
+  </div>`;
 }
 
 const AGENT_COLUMNS = [
@@ -37,6 +45,7 @@ const AGENT_COLUMNS = [
         <p class="muted hide-on-phone">${describeTriggers(agent)}</p>`,
   },
   { title: "State", cell: AgentState },
+  { title: "Spend", label: "Spend", kind: "nowrap", cell: Spend },
   ...choicesOf(STATES)
     .slice(1)
     .map(([state, title]) => ({
@@ -76,9 +85,14 @@ export function Agents({ params }) {
   const breakers = useAll("breakers").data ?? [];
   const parked = usePaged("tasks", { state: "parked", agent }, 5);
   const tasks = usePaged("tasks", { state, agent }, 15);
-  const shown = agents.data?.filter(({ name }) =>
-    agent ? name === agent : name.toLowerCase().includes(q.trim().toLowerCase()),
-  );
+  const spending = useAll("spending").data ?? [];
+  const shown = agents.data
+    ?.filter(({ name }) => (agent ? name === agent : name.toLowerCase().includes(q.trim().toLowerCase())))
+    .map((each) => ({
+      ...each,
+      total: spending.find(({ name }) => name === each.name),
+      isOverLimit: breakers.some((b) => b.kind === "spend" && !b.chain && b.agent === each.name),
+    }));
   const total = (each) => tasksIn(agent ? (shown ?? []) : (agents.data ?? []), each);
   const none = html`
     <${Empty} icon="bot" title="No agent has registered" command="blackboard run app.py">
@@ -88,7 +102,7 @@ export function Agents({ params }) {
   return html`
     <${Page}
       title=${agent ?? "Agents"}
-      description=${!agent && "Each agent's triggers and queues. An agent that is away keeps its tasks."}
+      description=${!agent && "Each agent's triggers, spend and queues. Open one to see why it did not wake."}
       back=${agent && { to: href("agents"), caption: "Agents" }}
       tools=${!agent && html`<${Search} label="Search agents" />`}
     >
@@ -100,6 +114,7 @@ export function Agents({ params }) {
         empty=${q || agent ? html`<${NoMatch} />` : none}
       />
       <${Breakers} breakers=${breakers.filter((each) => !agent || each.agent === agent)} />
+      ${agent && shown?.length > 0 && html`<${Explanation} agent=${agent} event=${params.event} />`}
       ${
         (parked.data?.length > 0 || parked.pager.back) &&
         html`
@@ -145,16 +160,7 @@ const MAX_BREAKERS = 5;
 function Breakers({ breakers }) {
   if (!breakers.length) return null;
   return html`<${Section} title="Open breakers" total=${breakers.length}>
-    ${breakers.slice(0, MAX_BREAKERS).map(
-      ({ kind, agent, why, tasks, opened, until, state }) =>
-        html`<${Notice} tone=${kind === "failure" ? "bad" : "warn"} icon=${kind === "loop" ? "repeat" : undefined}>
-          <strong>The ${kind} breaker holds ${count(tasks, "task")} of ${agent}.</strong> ${why}
-          <p>
-            Opened <${Time} time=${opened} />.
-            ${state === "half_open" ? " A probe may go through now." : until && html` ${kind === "spend" ? "Closes" : "Next probe"} <${Time} time=${until} />.`}
-          </p>
-        <//>`,
-    )}
+    ${breakers.slice(0, MAX_BREAKERS).map((breaker) => html`<${BreakerNotice} breaker=${breaker} />`)}
     ${breakers.length > MAX_BREAKERS && html`<p class="muted">And ${number(breakers.length - MAX_BREAKERS)} more. Their parked tasks are below.</p>`}
   <//>`;
 }

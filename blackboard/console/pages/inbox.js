@@ -1,18 +1,19 @@
 // The items that need an operator.
 
-import { useInboxCounts } from "../api/inbox-counts.js";
-import { usePaged } from "../api/queries.js";
+import { readHolds, useInboxCounts } from "../api/inbox-counts.js";
+import { readPage, usePages } from "../api/queries.js";
 import { UnknownActionCard } from "../runs/action.js";
 import { ApprovalCard, runKey } from "../runs/approval.js";
+import { StoppedRunCard } from "../runs/controls.js";
 import { TaskCard } from "../tasks/card.js";
+import { Hold } from "../tasks/holds.js";
 import { Leaders } from "../topic/leaders.js";
-import { topicKey } from "../topic/panel.js";
-import { topicParams } from "../topic/ruling.js";
+import { topicKey, topicParams } from "../topic/names.js";
 import { Pager } from "../ui/controls.js";
 import { number } from "../ui/format.js";
 import { classes, html } from "../ui/html.js";
 import { Badge, Icon, Notice, Time } from "../ui/indicators.js";
-import { Empty, Loaded, Page } from "../ui/layout.js";
+import { AllClear, Loaded, Page } from "../ui/layout.js";
 import { href } from "../ui/route.js";
 import { renderRows, useStableList } from "../ui/stable-list.js";
 
@@ -39,8 +40,11 @@ function ConflictCard({ topic }) {
   `;
 }
 
+const listing = (method, params) => (connection, page, size, signal) =>
+  readPage(connection, method, { ...params, page }, size, signal);
+
 const tasks = (state) => ({
-  listing: ["tasks", { state }],
+  read: listing("tasks", { state }),
   keyOf: ({ id }) => id,
   card: (task) => html`<${TaskCard} task=${task} />`,
 });
@@ -50,7 +54,7 @@ const KINDS = [
     kind: "approvals",
     inRuns: true,
     title: "Approvals",
-    listing: ["approvals", {}],
+    read: listing("approvals"),
     keyOf: (approval) => runKey(approval) + approval.digest,
     card: (approval) => html`<${ApprovalCard} approval=${approval} />`,
   },
@@ -58,14 +62,30 @@ const KINDS = [
     kind: "unknown",
     inRuns: true,
     title: "Unknown actions",
-    listing: ["actions", { state: "unknown" }],
+    read: listing("actions", { state: "unknown" }),
     keyOf: runKey,
     card: (action) => html`<${UnknownActionCard} action=${action} />`,
   },
   {
+    kind: "stopped",
+    inRuns: true,
+    title: "Stopped runs",
+    read: listing("stopped_runs"),
+    keyOf: ({ id }) => id,
+    card: (run) => html`<${StoppedRunCard} run=${run} />`,
+  },
+  {
+    kind: "holds",
+    title: "Breakers",
+    tone: "bad",
+    read: async (connection) => ({ items: await readHolds(connection) }),
+    keyOf: ({ key }) => key,
+    card: (hold) => html`<${Hold} ...${hold} />`,
+  },
+  {
     kind: "conflicts",
     title: "Conflicts",
-    listing: ["conflicts", {}],
+    read: listing("conflicts"),
     keyOf: topicKey,
     card: (topic) => html`<${ConflictCard} topic=${topic} />`,
   },
@@ -79,7 +99,7 @@ export function Inbox({ params }) {
   return html`
     <${Page}
       title="Inbox"
-      description="Everything that needs a person. Items that block a run come first."
+      description="Everything that needs a person. What blocks a run comes first, the oldest at the top."
       badge=${inbox.total > 0 && html`<${Badge} tone="warn">${number(inbox.total)} waiting<//>`}
     >
       <nav class="tiles" aria-label="Kinds">
@@ -107,7 +127,9 @@ export function Inbox({ params }) {
 function InboxList({ kinds }) {
   const inbox = useInboxCounts();
   const alone = kinds.length === 1;
-  const queries = kinds.map(({ listing }) => usePaged(...listing, alone ? 20 : PAGE_SIZE));
+  const queries = kinds.map(({ read }) =>
+    usePages((connection, page, signal) => read(connection, page, alone ? 20 : PAGE_SIZE, signal), []),
+  );
   const items = kinds.flatMap(({ kind, title, keyOf, card }, at) => {
     const listed = queries[at].data ?? [];
     if (!listed.length) return [];
@@ -155,11 +177,7 @@ function InboxList({ kinds }) {
           !error &&
           html`
             <div class="card flush">
-              <${Empty}
-                icon="circle-check"
-                tone="good"
-                title=${alone ? `No ${kinds[0].title.toLowerCase()}` : "Nothing waits for you"}
-              >
+              <${AllClear} title=${alone ? `No ${kinds[0].title.toLowerCase()}` : "Nothing waits for you"}>
                 Leave this tab open: its title counts whatever comes in.
               <//>
             </div>

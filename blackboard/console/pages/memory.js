@@ -54,7 +54,7 @@ function MemoryList({ kind }) {
 
 function ForgetDialog({ memory }) {
   async function submit(_, connection) {
-    const { memories } = await connection.write("forget", { id: memory.id });
+    const { memories } = await connection.write("forget", { id: memory.id, if_current: true });
     return `Forgotten: ${count(memories, "version")} erased.`;
   }
   return html`
@@ -97,6 +97,7 @@ function MemoryCard({ memory }) {
       <div class="row">
         <h2>${isFinding ? `${subject} · ${attribute}` : (title ?? key ?? id)}</h2>
         <${Badge}>${isFinding ? `finding, ${percent(memory.confidence)}` : kind}<//>
+        ${memory.suspended && html`<${Badge} tone="warn">not recalled: a premise is not promoted<//>`}
         ${memory.contested && html`<${State} state="contested" />`}
       </div>
       <p class="muted">

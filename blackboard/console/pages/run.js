@@ -1,18 +1,18 @@
 // One run: what it waits for, its report, its timeline, its ledger and its checkpoints.
 
-import { usePaged, useQuery, useSession } from "../api/queries.js";
+import { usePaged, useQuery } from "../api/queries.js";
 import { LEDGER_COLUMNS, UnknownActionCard } from "../runs/action.js";
 import { ApprovalCard, runKey } from "../runs/approval.js";
 import { Funnel, Timeline } from "../runs/charts.js";
 import { Checkpoints } from "../runs/checkpoints.js";
-import { Choices, CopyLink, Pager, WriteButton, choicesOf } from "../ui/controls.js";
-import { FormDialog, ReasonField, openDialog, reasonOf } from "../ui/dialog.js";
+import { RunControls } from "../runs/controls.js";
+import { Records } from "../runs/records.js";
+import { Choices, CopyLink, Pager, choicesOf } from "../ui/controls.js";
 import { clock, number } from "../ui/format.js";
 import { html } from "../ui/html.js";
 import { Notice, State, Time } from "../ui/indicators.js";
-import { Cards, Empty, FieldList, Loaded, Page, Section, Table } from "../ui/layout.js";
-import { href } from "../ui/route.js";
-import { toastResult } from "../ui/toasts.js";
+import { Cards, Empty, FieldList, Folded, Loaded, Page, Section, Table } from "../ui/layout.js";
+import { href, lastHref } from "../ui/route.js";
 import { Details, Prose } from "../ui/value.js";
 
 const MAX_TIMELINE_ITEMS = 200;
@@ -22,45 +22,12 @@ export function Run({ params }) {
   const run = query.data;
   return html`<${Page}
     title=${params.id ?? "Run"}
-    back=${{ to: href("runs"), caption: "Runs" }}
+    back=${{ to: lastHref("runs"), caption: "Runs" }}
     badge=${run && html`<${State} state=${run.state} />`}
     tools=${html`${run && html`<${RunControls} run=${run} />`}<${CopyLink} />`}
   >
     <${Loaded} query=${query}>${() => html`<${RunDetails} run=${run} ledger=${params.ledger} />`}<//>
   <//>`;
-}
-
-function CancelDialog({ run }) {
-  async function submit(fields, connection) {
-    await connection.write("cancel", { run, reason: reasonOf(fields) });
-    return "Run cancelled.";
-  }
-  return html`
-    <${FormDialog} title="Cancel ${run}" verb="Cancel the run" kind="danger" submit=${submit}>
-      <p>The run ends permanently. What it has already sent stays sent.</p>
-      <${ReasonField} />
-    <//>
-  `;
-}
-
-function RunControls({ run: { id: run, state } }) {
-  const { connection } = useSession();
-  if (state === "finished" || state === "cancelled") return null;
-  const send = (method, done) => () => toastResult(connection.write(method, { run }), done);
-  return html`
-    ${
-      state === "paused"
-        ? html`
-            <${WriteButton} kind="primary" icon="play" onClick=${send("resume", "Run resumed.")}>Resume<//>
-          `
-        : html`
-            <${WriteButton} icon="pause" onClick=${send("pause", "The run pauses before its next step.")}>
-              Pause
-            <//>
-          `
-    }
-    <${WriteButton} icon="ban" onClick=${() => openDialog(CancelDialog, { run })}>Cancel<//>
-  `;
 }
 
 function RunDetails({ run, ledger: state }) {
@@ -76,7 +43,7 @@ function RunDetails({ run, ledger: state }) {
   const approvalCard = (approval) => html`<${ApprovalCard} approval=${approval} />`;
   const counts = report.data?.actions ?? {};
   return html`
-    <${Summary} run=${run} />
+    <${Summary} run=${run} actions=${timelineActions} />
     ${
       (pending.data?.length > 0 || unknown.data?.length > 0) &&
       html`
@@ -117,6 +84,7 @@ function RunDetails({ run, ledger: state }) {
         />
       </section>
     </div>
+    ${run.records > 0 && html`<${Records} run=${run} stages=${report.data?.stages ?? []} />`}
     ${
       run.actions > 0 &&
       html`
@@ -158,7 +126,20 @@ function RunDetails({ run, ledger: state }) {
   `;
 }
 
-function Summary({ run }) {
+/** Why the run failed. If that was an unknown action which has been resolved, it says so first. */
+function Failure({ run: { error, state }, actions }) {
+  const resolved = actions.find(
+    (each) => each.state !== "unknown" && each.history.at(-1)?.settled_by && error.includes(`"${each.name}"`),
+  );
+  if (!resolved || state === "cancelled") return html`<${Notice} tone="bad"><${Prose} text=${error} /><//>`;
+  return html`<${Notice}>
+    The run stopped at <strong>${resolved.name}</strong>, which ${resolved.history.at(-1).settled_by}
+    ${" has since recorded as "}${resolved.state}. It goes on from there when it is entered again.
+    <details><summary>The error at the time</summary><${Prose} text=${error} /></details>
+  <//>`;
+}
+
+function Summary({ run, actions }) {
   const link = (page, id) => id && html`<a href=${href(page, { id })}>${id}</a>`;
   return html`
     <div class="card stack compact">
@@ -174,12 +155,12 @@ function Summary({ run }) {
           ["Forked from", link("run", run.forked_from)],
         ]}
       />
-      ${run.error && html`<${Notice} tone="bad"><${Prose} text=${run.error} /><//>`}
+      ${run.error && html`<${Failure} run=${run} actions=${actions} />`}
       ${
         run.outcome !== null &&
         html`
           <p class="eyebrow">Outcome</p>
-          <${Details} value=${run.outcome} />
+          <${Folded}><${Details} value=${run.outcome} /><//>
         `
       }
       ${run.lessons.map((lesson) => html`<${Notice} tone="plain" icon="lightbulb">${lesson}<//>`)}

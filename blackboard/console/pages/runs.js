@@ -41,7 +41,7 @@ const COLUMNS = [
 ];
 
 export function Runs({ params: { q, state } }) {
-  const query = usePaged("runs", { id: patternOf(q), state });
+  const query = usePaged("runs", { id: patternOf(q), state }, 25, { inUrl: true });
   const { approvals, unknown } = useInboxCounts();
   const waiting = [
     approvals > 0 && count(approvals, "approval"),

@@ -3,7 +3,7 @@
 import { useQuery } from "../api/queries.js";
 import { TaskCard } from "../tasks/card.js";
 import { CopyLink } from "../ui/controls.js";
-import { fullTime } from "../ui/format.js";
+import { dollars, fullTime, number } from "../ui/format.js";
 import { html } from "../ui/html.js";
 import { Time } from "../ui/indicators.js";
 import { FieldList, Loaded, Page, Section } from "../ui/layout.js";
@@ -35,6 +35,8 @@ export function Task({ params: { id } }) {
                 ["Chain", task.chain],
                 ["Depth", task.depth],
                 ["Priority", task.priority],
+                ["Cost", task.usd > 0 && dollars(task.usd)],
+                ["Tokens", task.tokens > 0 && number(task.tokens)],
                 ["Created", fullTime(task.created)],
                 ["Next try", task.due && html`<${Time} time=${task.due} />`],
               ]}

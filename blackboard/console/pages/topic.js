@@ -1,46 +1,72 @@
 // One topic, now or at any past moment.
 
+import { useInboxCounts } from "../api/inbox-counts.js";
 import { stringify } from "../api/json.js";
-import { useQuery } from "../api/queries.js";
+import { useLive, useQuery } from "../api/queries.js";
+import { useSeen } from "../topic/changes.js";
 import { Chart, momentsOf } from "../topic/chart.js";
-import { TopicPanel, TopicState, topicKey } from "../topic/panel.js";
-import { topicParams } from "../topic/ruling.js";
+import { topicKey, topicParams } from "../topic/names.js";
+import { TopicPanel, TopicUpdates } from "../topic/panel.js";
+import { TopicState } from "../topic/summary.js";
 import { Button, CopyLink } from "../ui/controls.js";
 import { fullTime, number } from "../ui/format.js";
 import { html, useEffect, useState } from "../ui/html.js";
 import { Notice } from "../ui/indicators.js";
 import { Loaded, Page } from "../ui/layout.js";
-import { href, setParams } from "../ui/route.js";
+import { lastHref, setParams } from "../ui/route.js";
 
 const DEBOUNCE_MS = 100;
 
-export function Topic({ params }) {
-  const at = /^\d{1,14}$/.test(params.at) ? Number(params.at) : null;
-  return html`<${History} key=${topicKey(params)} name=${topicParams(params)} at=${at} />`;
+/** A seq, a time in ISO 8601, null for now, or NaN. A time without a zone is the browser's. */
+function parseAt(text) {
+  if (!text) return null;
+  if (/^\d{1,14}$/.test(text)) return Number(text);
+  // In an address, the plus of a time zone reads as a space.
+  const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.replace(/(:[\d.]+) (\d\d:?\d\d)$/, "$1+$2")) : NaN;
+  return Number.isNaN(time) ? NaN : new Date(time).toISOString();
 }
 
-function History({ name, at }) {
-  const query = useQuery("topic", { ...name, at });
+export function Topic({ params }) {
+  const head = useInboxCounts().summary?.seq;
+  const at = parseAt(params.at);
+  let problem = null;
+  if (Number.isNaN(at)) problem = "is neither an event's number nor a time such as 2026-03-31T14:05";
+  else if (typeof at === "string" && new Date(at) > new Date()) problem = "is in the future";
+  else if (typeof at === "number" && at > head) problem = `is after the last event, ${number(head)}`;
+  return html`
+    <${History} key=${topicKey(params)} name=${topicParams(params)} at=${problem ? null : at}>
+      ${problem && html`<${Notice} tone="warn">at=${params.at} ${problem}. This is the topic as it is now.<//>`}
+    <//>
+  `;
+}
+
+function History({ name, at, children }) {
+  const now = useQuery("topic", name);
+  const then = useLive(async (connection) => at !== null && connection.call("topic", { ...name, at }), [at]);
   const trends = useQuery("trends", name);
-  // The slider moves at once. The URL, and so the query, follow when it stops.
-  const [slider, setSlider] = useState(at);
-  useEffect(() => setSlider(at), [at]);
-  useEffect(() => {
-    const timer = setTimeout(() => slider !== at && setParams({ at: slider }), DEBOUNCE_MS);
-    return () => clearTimeout(timer);
-  }, [slider]);
-  const topic = query.data;
+  const seen = useSeen();
   const moments = momentsOf(trends.data ?? []);
-  const moment = moments.findLast(({ seq }) => seq <= at);
+  const isTime = typeof at === "string";
+  const moment = moments.findLast(({ seq, time }) => (isTime ? new Date(time) <= new Date(at) : seq <= at));
+  // The slider moves at once. The URL, and so the query, follow when it stops.
+  const [moved, setMoved] = useState(null);
+  useEffect(() => {
+    if (!moved) return;
+    const timer = setTimeout(() => (setParams(moved), setMoved(null)), DEBOUNCE_MS);
+    return () => clearTimeout(timer);
+  }, [moved]);
+  const slider = moved ? moved.at : isTime ? (moment?.seq ?? 0) : at;
+  const query = at === null ? now : { ...then, data: then.data || undefined };
+  const topic = query.data;
   const drawn = (trends.data ?? []).map(({ value }) => stringify(value));
-  const past = at !== null || query.stale;
   return html`<${Page}
     title=${name.subject ?? "Topic"}
     description=${name.attribute}
-    back=${{ to: href("topics"), caption: "Topics" }}
+    back=${{ to: lastHref("topics"), caption: "Topics" }}
     badge=${topic && html`<${TopicState} topic=${topic} />`}
     tools=${html`<${CopyLink} />`}
   >
+    ${children}
     <${Loaded} query=${trends}>
       ${(data) =>
         moments.length > 0 &&
@@ -49,26 +75,33 @@ function History({ name, at }) {
             <h2>Confidence over time</h2>
             <p class="muted">One step for each change. Drag the slider to see the topic as it was.</p>
           </div>
-          <${Chart} trends=${data} threshold=${topic?.policy.threshold ?? 0.9} at=${slider} onPick=${setSlider} />
+          <${Chart}
+            trends=${data}
+            threshold=${topic?.policy.threshold ?? 0.9}
+            at=${slider}
+            onPick=${(seq) => setMoved({ at: seq })}
+          />
         </section>`}
     <//>
     ${
       at !== null &&
       html`<${Notice}
-      icon="rotate-ccw-clock"
-      action=${html`<${Button} kind="small" onClick=${() => setSlider(null)}>Back to now<//>`}
-    >
-      <strong>As it was</strong> at event ${number(at)}${moment && `, ${fullTime(moment.time)}`}.
-    <//>`
+        icon="rotate-ccw-clock"
+        action=${html`<${Button} kind="small" onClick=${() => setParams({ at: null })}>Back to now<//>`}
+      >
+        <strong>As it was</strong>
+        ${isTime ? ` on ${fullTime(at)}.` : ` at event ${number(at)}${moment ? `, ${fullTime(moment.time)}` : ""}.`}
+      <//>`
     }
     <${Loaded} query=${query}>
       ${() =>
         html`<${TopicPanel}
-          key=${past}
+          key=${at === null}
           topic=${topic}
-          past=${past}
+          seen=${at === null ? seen : undefined}
           colourOf=${(value) => drawn.indexOf(stringify(value))}
         />`}
     <//>
+    ${now.data && html`<${TopicUpdates} topic=${now.data} seen=${seen} />`}
   <//>`;
 }

@@ -7,23 +7,33 @@ import { html, useState } from "../ui/html.js";
 import { Badge, Icon, Notice, State, Time } from "../ui/indicators.js";
 import { FieldList } from "../ui/layout.js";
 import { href } from "../ui/route.js";
+import { JsonField, jsonOf } from "../ui/value-fields.js";
 import { Prose, ShortValue, Value } from "../ui/value.js";
-import { JsonField, jsonOf } from "./json-field.js";
+import { whatFollows } from "./what-follows.js";
 
-const OUTCOMES = [
+const outcomesOf = ({ state, amended }) => [
   [true, "It happened", "It is recorded as done, and never sent again."],
-  [false, "It did not happen", "It is recorded as failed, and the run may send it again."],
+  [
+    false,
+    "It did not happen",
+    state === "succeeded" || amended
+      ? "It is recorded as failed. Since it once succeeded, it is not sent again."
+      : "It is recorded as failed, and the run may send it again.",
+  ],
 ];
 
-function ActionFields({ action: { to, key } }) {
+function ActionFields({ action: { run, to, key, returns }, withRun }) {
   return html`<${FieldList} fields=${[
+    ["Run", withRun && run],
     ["To", to],
+    ["Its result must be", returns && html`<span class="mono">${returns}</span>`],
     ["Idempotency key", html`<span class="mono">${key}</span>`],
   ]} />`;
 }
 
 function ResolveDialog({ action }) {
-  const { run, name } = action;
+  const { run, name, returns, state } = action;
+  const verb = state === "unknown" ? "Resolve" : "Correct";
   const [succeeded, setSucceeded] = useState(null);
   async function submit(fields, connection) {
     const resolution = {
@@ -33,22 +43,24 @@ function ResolveDialog({ action }) {
       if_updated: action.updated,
     };
     await connection.write("resolve_action", { run, name, ...resolution });
-    return `Resolved as ${succeeded ? "succeeded" : "failed"}.`;
+    return `Recorded as ${succeeded ? "succeeded" : "failed"}. ${await whatFollows(connection, run)}`;
   }
   return html`
     <${FormDialog}
-      title="Resolve: ${name}"
-      verb="Resolve"
+      title="${verb}: ${name}"
+      about=${run}
+      verb=${verb}
       ready=${succeeded !== null}
       submit=${submit}
     >
       <p>
         Look at the destination first. If you say it did not happen and it did, it may happen twice.
       </p>
-      <${ActionFields} action=${action} />
+      <${ActionFields} action=${action} withRun />
+      ${state === "succeeded" && html`<p class="muted">Its result is now <${ShortValue} value=${action.result} />.</p>`}
       <fieldset class="options">
         <legend>What you found</legend>
-        ${OUTCOMES.map(
+        ${outcomesOf(action).map(
           ([outcome, caption, effect]) => html`
             <label class="option">
               <input
@@ -68,7 +80,7 @@ function ResolveDialog({ action }) {
       <${ReasonField} />
       ${
         succeeded &&
-        html`<${JsonField} name="result" label="The result that the run gets (optional)" />`
+        html`<${JsonField} name="result" label="The result that the run gets (${returns ?? "optional"})" />`
       }
     <//>
   `;
@@ -76,7 +88,9 @@ function ResolveDialog({ action }) {
 
 function Resolve({ action, kind }) {
   return html`
-    <${WriteButton} kind=${kind} onClick=${() => openDialog(ResolveDialog, { action })}>Resolve<//>
+    <${WriteButton} kind=${kind} onClick=${() => openDialog(ResolveDialog, { action })}>
+      ${action.state === "unknown" ? "Resolve" : "Correct"}
+    <//>
   `;
 }
 
@@ -145,11 +159,12 @@ export const LEDGER_COLUMNS = [
   },
   {
     title: "State",
-    cell: ({ state, duplicated, amended }) =>
+    cell: ({ state, duplicated, amended, history }) =>
       html`<span class="row tight">
         <${State} state=${state} />
         ${duplicated && html`<${Badge} tone="bad">two receipts<//>`}
         ${amended && html`<${Badge}>amended<//>`}
+        ${history.at(-1)?.settled_by && html`<${Badge}>by ${history.at(-1).settled_by}<//>`}
       </span>`,
   },
   {
@@ -171,5 +186,10 @@ export const LEDGER_COLUMNS = [
       html`<${Button} kind="small" onClick=${() => openDialog(AttemptsDialog, { action })}>
         ${count(action.attempts, "attempt")}
       <//>`,
+  },
+  {
+    title: "Outcome",
+    kind: "amount",
+    cell: (action) => action.state !== "running" && html`<${Resolve} action=${action} kind="small" />`,
   },
 ];

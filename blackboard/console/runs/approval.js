@@ -4,9 +4,11 @@ import { WriteButton } from "../ui/controls.js";
 import { FormDialog, ReasonField, openDialog, reasonOf } from "../ui/dialog.js";
 import { html } from "../ui/html.js";
 import { Icon, State, Time, toneOf } from "../ui/indicators.js";
+import { Folded } from "../ui/layout.js";
 import { href } from "../ui/route.js";
-import { Details, Prose } from "../ui/value.js";
-import { JsonField, jsonOf } from "./json-field.js";
+import { JsonField, jsonOf } from "../ui/value-fields.js";
+import { Details, Prose, Value } from "../ui/value.js";
+import { whatFollows } from "./what-follows.js";
 
 export const runKey = ({ run, name }) => JSON.stringify([run, name]);
 
@@ -15,13 +17,13 @@ function DecideDialog({ approval: { run, name, details, digest }, approved }) {
     // The digest binds the decision to the details shown here.
     const answer = { approved, reason: reasonOf(fields), value: jsonOf(fields.value, "The value") };
     await connection.write("decide", { run, name, digest, ...answer });
-    return `${approved ? "Approved" : "Denied"}. The run continues.`;
+    return `${approved ? "Approved" : "Denied"}. ${await whatFollows(connection, run)}`;
   }
   const verb = approved ? "Approve" : "Deny";
   const kind = approved ? "primary" : "danger";
-  return html`<${FormDialog} title="${verb}: ${name}" verb=${verb} kind=${kind} submit=${submit}>
+  return html`<${FormDialog} title="${verb}: ${name}" about=${run} verb=${verb} kind=${kind} submit=${submit}>
     <p class="muted">Run <strong>${run}</strong></p>
-    ${details !== null && html`<${Details} value=${details} />`}
+    ${details !== null && html`<${Folded}><${Details} value=${details} /><//>`}
     <${ReasonField} />
     <${JsonField} name="value" label="A value for the run (optional)" />
   <//>`;
@@ -49,8 +51,12 @@ export function ApprovalCard({ approval }) {
     </div>`
     }
     <div class="stack compact item-body">
-      ${details !== null && html`<${Details} value=${details} />`}
       ${decision?.reason && html`<${Prose} text=${decision.reason} />`}
+      ${
+        (decision?.value ?? null) !== null &&
+        html`<p class="eyebrow">The value for the run</p><${Folded}><${Value} value=${decision.value} /><//>`
+      }
+      ${details !== null && html`<${Folded}><${Details} value=${details} /><//>`}
     </div>
   </article>`;
 }

@@ -4,10 +4,16 @@ import { forgetToken, redeemCode, token } from "../api/auth.js";
 import { Connection } from "../api/connection.js";
 import { Session } from "../api/queries.js";
 import { html, useEffect, useLayoutEffect, useMemo, useState } from "../ui/html.js";
-import { route, setParams } from "../ui/route.js";
+import { go, route, setParams } from "../ui/route.js";
 import { Toasts, toast } from "../ui/toasts.js";
 import { Frame } from "./frame.js";
+import { keepLink, takeLink } from "./pending-link.js";
 import { BoardRefused, SignIn } from "./sign-in.js";
+
+const SIGN_OUT_TIMEOUT_MS = 4000;
+const TOKEN_STAYS_VALID =
+  "This browser has forgotten its token, but could not tell the server, so the token is valid " +
+  "until it expires. To end it now, use blackboard token list and blackboard token revoke.";
 
 export function App() {
   const { board, params } = route.use();
@@ -18,6 +24,10 @@ export function App() {
     if (!params.code) return;
     setRedeeming(true);
     redeemCode(params.code)
+      .then(() => {
+        const link = takeLink();
+        if (link) go(link);
+      })
       .catch(({ message }) =>
         token.get()
           ? toast("That sign-in link no longer works. You are still signed in as before.", "info")
@@ -26,6 +36,7 @@ export function App() {
       .finally(() => setRedeeming(false));
     setParams({ code: null });
   }, [params.code]);
+  useEffect(() => void (secret || params.code || keepLink()), []);
   function signOut(why) {
     setProblem(why);
     forgetToken();
@@ -39,7 +50,7 @@ export function App() {
 }
 
 function disabledReasonOf({ status, welcome }) {
-  if (status !== "live") return "The console is not connected, so it cannot act.";
+  if (status !== "live") return "The console cannot reach the board, so it cannot act.";
   if (welcome.role === "viewer") return "A viewer has read-only access. Sign in as an operator.";
   return null;
 }
@@ -65,10 +76,11 @@ function Connected({ secret, board, signOut }) {
     [status],
   );
   async function leave() {
-    // The token is removed from this browser even if the server is unreachable.
-    const sent = connection.call("sign_out").catch(() => {});
-    if (status === "live") await sent;
-    signOut(null);
+    const hasEnded = await connection.callOnce("sign_out", {}, SIGN_OUT_TIMEOUT_MS).then(
+      () => true,
+      ({ code }) => code === "unauthorized",
+    );
+    signOut(hasEnded ? null : TOKEN_STAYS_VALID);
   }
   if (ended) return null;
   if (status === "refused") {

@@ -1,7 +1,7 @@
 // The sidebar, the banners, and the page between them.
 
-import { InboxCounts, useInboxCountsQuery } from "../api/inbox-counts.js";
-import { useQuery, useSession } from "../api/queries.js";
+import { InboxCounts, LAG_WARNING_EVENTS, useInboxCounts, useInboxCountsQuery } from "../api/inbox-counts.js";
+import { useSession } from "../api/queries.js";
 import { Button } from "../ui/controls.js";
 import { DialogHost } from "../ui/dialog.js";
 import { clock, count } from "../ui/format.js";
@@ -10,10 +10,9 @@ import { Notice } from "../ui/indicators.js";
 import { Empty, Page, pageTitle } from "../ui/layout.js";
 import { route } from "../ui/route.js";
 import { PAGES } from "./pages.js";
+import { useScrollRestoration } from "./scroll.js";
 import { useShortcuts } from "./shortcuts.js";
 import { Sidebar } from "./sidebar.js";
-
-const LAG_WARNING_EVENTS = 200;
 
 export function Frame({ signOut }) {
   const { board, page, params } = route.use();
@@ -25,7 +24,7 @@ export function Frame({ signOut }) {
     const waiting = inbox.total ? `(${inbox.total}) ` : "";
     document.title = `${waiting}${title} · ${board} · Blackboard`;
   }, [inbox.total, title]);
-  useEffect(() => main.current.scrollTo(0, 0), [page, params.id]);
+  useScrollRestoration(main, `${page} ${params.id}`);
   return html`<${InboxCounts.Provider} value=${inbox}>
     <div class="frame">
       <${Button} kind="skip" onClick=${() => main.current.focus()}>Skip to the page<//>
@@ -58,15 +57,22 @@ function CurrentPage() {
 
 function Banner() {
   const { status, connection } = useSession();
-  const { behind, problems } = useQuery("summary").data ?? {};
+  const { behind, problems } = useInboxCounts().summary ?? {};
+  if (status === "stalled") {
+    return html`<${Notice} tone="bad" icon="wifi-off" role="alert">
+      <strong>The board cannot be read since ${clock(connection.lostAt)}.</strong>
+      ${` ${connection.problem ?? "The server does not answer."} What you see may be out of date.`}
+    <//>`;
+  }
   if (status === "lost") {
     return html`<${Notice} tone="bad" icon="wifi-off" role="alert">
       <strong>Disconnected since ${clock(connection.lostAt)}.</strong>
+      ${connection.problem && ` ${connection.problem}`}
       ${" What you see may be out of date. The console reconnects and catches up by itself."}
     <//>`;
   }
   if (problems?.length) {
-    return html`<${Notice} tone="bad" icon="triangle-alert" role="alert">
+    return html`<${Notice} tone="bad" role="alert">
       ${problems.map((problem) => html`<div>${problem}</div>`)}
     <//>`;
   }

@@ -1,7 +1,7 @@
 // The board switcher, the menu and the signed-in user. On a phone it collapses into a bar.
 
 import { useInboxCounts } from "../api/inbox-counts.js";
-import { readPage, useSession } from "../api/queries.js";
+import { readAll, useSession } from "../api/queries.js";
 import { Button } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { classes, html, useEffect, useState } from "../ui/html.js";
@@ -11,7 +11,7 @@ import { MENU, PAGES } from "./pages.js";
 import { ShortcutsDialog } from "./shortcuts.js";
 import { theme, toggleTheme } from "./theme.js";
 
-const STATUS_LABELS = { connecting: "Connecting", live: "Live", lost: "Offline" };
+const STATUS_LABELS = { connecting: "Connecting", live: "Live", stalled: "Stalled", lost: "Offline" };
 
 export function Sidebar({ signOut }) {
   const { page } = route.use();
@@ -95,8 +95,8 @@ function BoardSwitcher({ page }) {
   const { connection } = useSession();
   const [listed, setListed] = useState([]);
   useEffect(() => {
-    readPage(connection, "boards", {}, Infinity).then(
-      ({ items }) => setListed(items.map(({ name }) => name)),
+    readAll(connection, "boards").then(
+      (boards) => setListed(boards.map(({ name }) => name)),
       () => {},
     );
   }, [refreshCount]);

@@ -6,6 +6,7 @@ import { Field } from "../ui/dialog.js";
 import { html, useEffect, useState } from "../ui/html.js";
 import { Notice } from "../ui/indicators.js";
 import { go, href, route } from "../ui/route.js";
+import { takeLink } from "./pending-link.js";
 
 function SignInCard({ title, children }) {
   useEffect(() => void (document.title = `${title} · Blackboard`), [title]);
@@ -35,7 +36,7 @@ export function SignIn({ problem }) {
     const { secret, board } = fieldsOf(event);
     if (board !== route.get().board) go(href("conflicts", {}, board));
     setState({ busy: true });
-    await signInWithToken(secret.trim(), board).catch(({ message }) =>
+    await signInWithToken(secret.trim(), board).then(takeLink, ({ message }) =>
       setState({ error: message }),
     );
   }

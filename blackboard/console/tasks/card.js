@@ -1,13 +1,11 @@
 // One task, with buttons to retry or discard it.
 
-import { useSession } from "../api/queries.js";
-import { WriteButton } from "../ui/controls.js";
+import { ActionButton, WriteButton } from "../ui/controls.js";
 import { FormDialog, openDialog } from "../ui/dialog.js";
 import { count } from "../ui/format.js";
 import { html } from "../ui/html.js";
 import { Icon, State, Time, toneOf } from "../ui/indicators.js";
 import { href, topicHref } from "../ui/route.js";
-import { toastResult } from "../ui/toasts.js";
 import { Prose } from "../ui/value.js";
 import { Chain } from "./chain.js";
 
@@ -35,18 +33,20 @@ function DiscardDialog({ task, onDiscard }) {
   }
   return html`<${FormDialog} title="Discard ${task.id}" verb="Discard" kind="danger" submit=${submit}>
     <p><strong>${task.agent}</strong> will never run this task. This cannot be undone.</p>
+    ${
+      task.attempt > 0 &&
+      html`<p>Approvals that it has asked for are withdrawn. What it has already sent stays sent.</p>`
+    }
   <//>`;
 }
 
 export function TaskCard({ task, open, onDiscard }) {
-  const { connection } = useSession();
   const { id, agent, handler, state, reason, error, attempt, updated } = task;
   const parked = state === "parked";
-  const retry = () =>
-    toastResult(
-      connection.write("retry_task", { id, if_updated: updated }),
-      `${parked ? "Released" : "Retrying"} ${id}.`,
-    );
+  async function retry(connection) {
+    await connection.write("retry_task", { id, if_updated: updated });
+    return `${parked ? "Released" : "Retrying"} ${id}.`;
+  }
   return html`<article class="card item">
     <span class="icon-badge ${toneOf(state)}"><${Icon} name=${ICONS[state] ?? "bot"} /></span>
     <div class="item-name">
@@ -59,7 +59,7 @@ export function TaskCard({ task, open, onDiscard }) {
     <div class="row item-actions">
       ${
         (parked || state === "dead" || task.due) &&
-        html`<${WriteButton} kind="primary" icon="play" onClick=${retry}>${parked ? "Release" : "Retry"}<//>`
+        html`<${ActionButton} kind="primary" icon="play" write=${retry}>${parked ? "Release" : "Retry"}<//>`
       }
       ${
         state !== "done" &&

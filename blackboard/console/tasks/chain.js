@@ -5,6 +5,11 @@ import { classes, html } from "../ui/html.js";
 import { Icon } from "../ui/indicators.js";
 
 const ENDS_SHOWN = 3;
+const MAX_ROW_NODES = 3;
+const MAX_ROW_CHARS = 24;
+
+/** Whether these agents are drawn from top to bottom, since a row would not fit a phone. */
+const isTall = (agents) => agents.length > MAX_ROW_NODES || agents.join("").length > MAX_ROW_CHARS;
 
 function Node({ agent, note, parked }) {
   return html`<span class=${classes("node", parked && "parked")}>
@@ -49,8 +54,9 @@ function Line({ task: { line } }) {
 }
 
 export function Chain({ task, open }) {
+  const agents = task.cycle.length ? task.cycle.slice(1) : task.line.map(({ agent }) => agent);
   return html`
-    <div class="chain" tabindex="0" role="group" aria-label="The chain of ${task.id}">
+    <div class=${classes("chain", isTall(agents) && "tall")} tabindex="0" role="group" aria-label="The chain of ${task.id}">
       <${task.cycle.length ? Cycle : Line} task=${task} />
     </div>
     <details open=${open}>

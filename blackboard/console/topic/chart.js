@@ -2,9 +2,10 @@
 // so a burst of reports is as readable as a slow day.
 
 import { clock, percent } from "../ui/format.js";
-import { html, useLayoutEffect, useRef, useState } from "../ui/html.js";
+import { html, useState } from "../ui/html.js";
 import { series } from "../ui/indicators.js";
 import { ShortValue } from "../ui/value.js";
+import { useWidth } from "../ui/width.js";
 
 const HEIGHT = 190;
 const MARGIN = { left: 44, right: 12, top: 10, bottom: 24 };
@@ -15,18 +16,6 @@ const MAX_DOTS = 40;
 export function momentsOf(trends) {
   const times = new Map(trends.flatMap(({ points }) => points.map(({ seq, time }) => [seq, time])));
   return [...times].sort(([a], [b]) => a - b).map(([seq, time]) => ({ seq, time }));
-}
-
-function useWidth() {
-  const element = useRef();
-  const [width, setWidth] = useState(600);
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setWidth(entry.contentRect.width));
-    setWidth(element.current.clientWidth);
-    observer.observe(element.current);
-    return () => observer.disconnect();
-  }, []);
-  return [element, width];
 }
 
 /** `at` is a seq, or null for now, which is the step after the last moment. */
@@ -129,7 +118,7 @@ export function Chart({ trends, threshold, at, onPick }) {
           return html`
             <li class=${series(index)}>
               <span class="swatch" />
-              <${ShortValue} value=${trend.value} maxLength=${32} />
+              <${ShortValue} value=${trend.value} maxLength=${32} among=${trends.map(({ value }) => value)} />
               <strong>${point ? percent(point.confidence) : "–"}</strong>
             </li>
           `;

@@ -6,6 +6,10 @@ import { classes, html, useState } from "../ui/html.js";
 import { Badge, Bar, Icon, State, Time, series } from "../ui/indicators.js";
 import { href } from "../ui/route.js";
 import { Evidence, Prose, Value } from "../ui/value.js";
+import { contentKey } from "./changes.js";
+import { Premises } from "./premises.js";
+import { RulingDialog } from "./ruling.js";
+import { Wordings } from "./wordings.js";
 
 const MAX_COLLAPSED = 4;
 
@@ -15,10 +19,32 @@ const SHARED_REASONS = {
   copying: "they copy each other",
 };
 
-export function FindingCard({ topic, finding, against, colour, removed, seen, onRule }) {
+export function FindingState({ finding: { ruled, ruled_out, status } }) {
+  if (ruled) return html`<${State} state="ruled" tone="good" />`;
+  return html`<${State} state=${ruled_out ? "ruled out" : status} tone=${ruled_out ? "bad" : undefined} />`;
+}
+
+export function RuleButtons({ finding, opener, kind }) {
+  const open = (against) => opener(RulingDialog, { chosen: finding, against });
+  return html`
+    ${!finding.ruled && html`<${WriteButton} kind=${kind} icon="gavel" onClick=${open(false)}>Rule for this<//>`}
+    ${!finding.ruled_out && html`<${WriteButton} kind=${kind} icon="ban" onClick=${open(true)}>Rule out<//>`}
+  `;
+}
+
+/** `snapshot` is what the user has seen. Without `opener` and `decision`, the card is read-only. */
+export function FindingCard({ topic, finding, colour, removed, snapshot, opener, decision }) {
+  const against = topic.findings.find(({ id }) => id !== finding.id)?.value;
+  const hasNews = topic.version > snapshot?.version;
+  const marks = {
+    isNew: (each) => hasNews && !snapshot.observations.has(contentKey(each)),
+    isMuted: ({ source }) => topic.muted.includes(source),
+  };
   const byId = new Map(finding.observations.map((each) => [each.id, each]));
   const voices = (refutes) => finding.by_voice.filter((voice) => voice.refutes === refutes);
   const echoes = voices(false).reduce((sum, voice) => sum + voice.echoes.length, 0);
+  const counted = new Set(finding.by_voice.flatMap(({ observations }) => observations));
+  const uncounted = finding.observations.filter(({ id }) => !counted.has(id));
   const unlisted =
     finding.observations_for + finding.observations_against - finding.observations.length;
   return html`
@@ -28,10 +54,7 @@ export function FindingCard({ topic, finding, against, colour, removed, seen, on
     >
       <div class="finding-value">
         <${Value} value=${finding.value} against=${against} />
-        <${State}
-          state=${finding.ruled ? "ruled" : finding.status}
-          tone=${finding.ruled ? "good" : undefined}
-        />
+        <${FindingState} finding=${finding} />
       </div>
       <div class="finding-confidence">
         <div class="row">
@@ -55,17 +78,16 @@ export function FindingCard({ topic, finding, against, colour, removed, seen, on
         <${Bar} share=${finding.confidence} threshold=${topic.policy.threshold} label="Confidence" />
       </div>
       <div class="finding-evidence">
-        <${Voices} title="Backed by" voices=${voices(false)} byId=${byId} seen=${seen} />
-        <${Voices} title="Ruled out by" voices=${voices(true)} byId=${byId} seen=${seen} />
+        <${Wordings} topic=${topic} finding=${finding} decision=${decision} />
+        <${Voices} title="Backed by" voices=${voices(false)} byId=${byId} marks=${marks} />
+        <${Voices} title="Ruled out by" voices=${voices(true)} byId=${byId} marks=${marks} />
+        ${uncounted.length > 0 && html`<${Observations} title="Not counted" observations=${uncounted} marks=${marks} />`}
+        <${Premises} topic=${topic} finding=${finding} />
         ${!finding.observations_for && html`<p class="muted">No agent backs this value.</p>`}
         ${unlisted > 0 && html`<p class="muted">And ${count(unlisted, "more observation")}.</p>`}
       </div>
       <div class="finding-foot">
-        ${
-          onRule &&
-          !finding.ruled &&
-          html`<${WriteButton} icon="gavel" onClick=${onRule}>Rule for this<//>`
-        }
+        ${opener && html`<${RuleButtons} finding=${finding} opener=${opener} />`}
       </div>
     </article>
   `;
@@ -86,21 +108,30 @@ function Collapsible({ items, children }) {
   `;
 }
 
-function Voices({ title, voices, byId, seen }) {
+export function Observations({ title, observations, marks }) {
+  return html`<div class="voices">
+    <p class="eyebrow">${title}</p>
+    <${Collapsible} items=${observations}>
+      ${(each) => html`<${Observation} key=${each.id} observation=${each} marks=${marks} />`}
+    <//>
+  </div>`;
+}
+
+function Voices({ title, voices, byId, marks }) {
   if (!voices.length) return null;
   return html`
     <div class="voices">
       <p class="eyebrow">${title}</p>
       <${Collapsible} items=${voices}>
         ${(voice) => html`
-          <${Voice} key=${voice.observations[0]} voice=${voice} byId=${byId} seen=${seen} />
+          <${Voice} key=${voice.observations[0]} voice=${voice} byId=${byId} marks=${marks} />
         `}
       <//>
     </div>
   `;
 }
 
-function Voice({ voice, byId, seen }) {
+function Voice({ voice, byId, marks }) {
   const echoes = new Set(voice.echoes);
   const all = voice.observations.map((id) => byId.get(id)).filter(Boolean);
   const firstHand = all.filter(({ id }) => !echoes.has(id));
@@ -124,7 +155,7 @@ function Voice({ voice, byId, seen }) {
             key=${each.id}
             observation=${each}
             echo=${echoes.has(each.id)}
-            isNew=${each.seq > seen}
+            marks=${marks}
           />
         `}
       <//>
@@ -133,13 +164,14 @@ function Voice({ voice, byId, seen }) {
   `;
 }
 
-function Observation({ observation, echo, isNew }) {
+function Observation({ observation, echo, marks }) {
   const { source, confidence, observed_at, note, evidence } = observation;
   return html`<div class=${classes("observation", echo && "echo")}>
     <div class="observation-head">
       ${echo && html`<${Icon} name="corner-down-right" />`}
-      <a class="observation-source" href=${href("sources", { q: source })}>${source}</a>
-      ${isNew && html`<${Badge} tone="info">new<//>`}
+      <a class="observation-source" href=${href("source", { name: source })}>${source}</a>
+      ${marks?.isNew(observation) && html`<${Badge} tone="info">new<//>`}
+      ${marks?.isMuted(observation) && html`<${Badge} tone="warn">muted<//>`}
       ${
         echo
           ? html`<${Badge} title="It repeats another report">echo, adds no weight<//>`

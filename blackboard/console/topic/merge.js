@@ -1,67 +1,60 @@
-// Dialogs to merge and unmerge wordings.
+// The dialog that merges wordings.
 
 import { stringify } from "../api/json.js";
-import { Field, FormDialog } from "../ui/dialog.js";
+import { Field } from "../ui/dialog.js";
 import { html, useState } from "../ui/html.js";
 import { shortText } from "../ui/value.js";
-import { Option, TopicName, topicParams } from "./ruling.js";
+import { Option, TopicDialog, decide, useCurrent } from "./dialog.js";
+import { valuesOf } from "./names.js";
 
-export function MergeDialog({ topic, suggested = [], onOwnWrite }) {
+export function MergeDialog({ topic: first, seen, suggested = [] }) {
+  const topic = useCurrent(first);
   const [keys, setKeys] = useState(suggested.map(stringify));
-  const isPicked = (finding) => keys.includes(stringify(finding.value));
-  const picked = topic.findings.filter(isPicked);
-  function toggle({ value }) {
-    const key = stringify(value);
+  const picked = valuesOf(topic).filter((value) => keys.includes(stringify(value)));
+  const text = (value) => shortText(value, 60, picked);
+  const toggle = (key) =>
     setKeys(keys.includes(key) ? keys.filter((each) => each !== key) : [...keys, key]);
-  }
-  async function submit({ into }, connection) {
-    const values = picked.map((finding) => finding.value);
-    const shown = topic.findings[into].value;
-    onOwnWrite(await connection.write("merge", { ...topicParams(topic), values, into: shown }));
-    return `Merged into ${shortText(shown)}.`;
+  async function submit(fields, connection) {
+    const into = picked.find((value) => stringify(value) === fields.into);
+    const params = { values: picked, into, if_version: topic.version };
+    await decide(connection, { topic, seen }, "merge", params);
+    return `Merged into ${text(into)}.`;
   }
   return html`
-    <${FormDialog} title="Merge wordings" verb="Merge" ready=${picked.length > 1} submit=${submit}>
-      <${TopicName} topic=${topic} />
+    <${TopicDialog}
+      title="Merge wordings"
+      verb="Merge"
+      topic=${topic}
+      seen=${seen}
+      ready=${picked.length > 1}
+      submit=${submit}
+    >
       <fieldset class="options">
         <legend>Two or more values that mean the same</legend>
-        ${topic.findings.map(
-          (finding) => html`
+        ${topic.findings.map((finding) => {
+          const key = stringify(finding.value);
+          return html`
             <${Option}
+              key=${key}
               type="checkbox"
+              topic=${topic}
               finding=${finding}
-              against=${topic.findings.find((other) => other !== finding)?.value}
-              checked=${isPicked(finding)}
+              checked=${keys.includes(key)}
               data-first
-              onChange=${() => toggle(finding)}
+              onChange=${() => toggle(key)}
             />
-          `,
-        )}
+          `;
+        })}
       </fieldset>
-      <${Field}
-        label="The wording to show"
-        hint="Their voices add up, which may promote the value."
-      >
+      <${Field} label="The wording to show" hint="Their voices add up, which may promote the value.">
         <select name="into" disabled=${!picked.length}>
           ${!picked.length && html`<option>Tick the values first</option>`}
-          ${topic.findings.map(
-            (finding, index) =>
-              isPicked(finding) &&
-              html`<option key=${index} value=${index}>${shortText(finding.value)}</option>`,
+          ${picked.map(
+            (value) =>
+              html`<option key=${stringify(value)} value=${stringify(value)}>${text(value)}</option>`,
           )}
         </select>
       <//>
     <//>
   `;
-}
-
-export function UnmergeDialog({ topic, merge, onOwnWrite }) {
-  async function submit(_, connection) {
-    onOwnWrite(await connection.write("unmerge", { ...topicParams(topic), values: merge.values }));
-    return "The wordings are separate again.";
-  }
-  return html`<${FormDialog} title="Unmerge wordings" verb="Unmerge" submit=${submit}>
-    <${TopicName} topic=${topic} />
-    <p>Each wording counts by itself again. A promotion that depended on the merge is undone.</p>
-  <//>`;
 }

@@ -4,7 +4,7 @@ import { useSession } from "../api/queries.js";
 import { Field, FormDialog } from "../ui/dialog.js";
 import { html, useLayoutEffect, useState } from "../ui/html.js";
 import { Notice } from "../ui/indicators.js";
-import { TopicName, topicParams } from "./ruling.js";
+import { TopicName, topicParams } from "./names.js";
 
 export function AskDialog({ topic }) {
   async function submit({ budget }, connection) {

@@ -1,59 +1,36 @@
-// Making and withdrawing a ruling.
+// Ruling for and against values, and withdrawing rulings.
 
 import { stringify } from "../api/json.js";
-import { useQuery } from "../api/queries.js";
-import { Button } from "../ui/controls.js";
-import { FormDialog, ReasonField, reasonOf } from "../ui/dialog.js";
-import { count, percent } from "../ui/format.js";
+import { ReasonField, reasonOf } from "../ui/dialog.js";
 import { html, useState } from "../ui/html.js";
-import { Notice } from "../ui/indicators.js";
-import { ShortValue, Value, shortText } from "../ui/value.js";
+import { Time } from "../ui/indicators.js";
+import { ValueField, typedValue } from "../ui/value-fields.js";
+import { Prose, Quoted, shortText } from "../ui/value.js";
+import { Option, TopicDialog, decide, useCurrent } from "./dialog.js";
+import { valuesOf } from "./names.js";
+import { Dependants } from "./premises.js";
 
-const MAX_LISTED = 3;
+const OTHER = "other";
 
-export const topicParams = ({ subject, attribute }) => ({ subject, attribute });
+const FOR = {
+  method: "make_ruling",
+  title: "Make a ruling",
+  verb: "Rule",
+  legend: "The value to promote",
+  effect: "The value is promoted at once, and agents that wait for it wake.",
+  done: "Ruled for",
+};
+const AGAINST = {
+  method: "rule_out",
+  title: "Rule a value out",
+  verb: "Rule out",
+  kind: "danger",
+  legend: "The value to reject",
+  effect: "The other values compete without it, so one of them may be promoted.",
+  done: "Ruled out",
+};
 
-export function TopicName({ topic }) {
-  return html`<p class="muted"><strong>${topic.subject}</strong> · ${topic.attribute}</p>`;
-}
-
-/** Lists what was written to the topic after the version `seen`. */
-export function Changes({ topic, seen, onSeen, role }) {
-  const added = topic.findings.flatMap((each) => each.observations).filter(({ seq }) => seq > seen);
-  const lines = added.map(
-    ({ source, refutes, value }) =>
-      `${source} ${refutes ? "ruled out" : "observed"} ${shortText(value)}`,
-  );
-  if (topic.ruling?.seq > seen) {
-    lines.unshift(`${topic.ruling.by} ruled ${shortText(topic.ruling.value)}`);
-  }
-  const dismiss = html`
-    <${Button} kind="small" onClick=${() => onSeen(topic.version)}>I have read it<//>
-  `;
-  return html`
-    <${Notice} tone="warn" role=${role} action=${dismiss}>
-      <strong>This topic changed while you were reading.</strong>
-      ${lines.slice(0, MAX_LISTED).map((line) => html`<p>${line}</p>`)}
-      ${
-        lines.length > MAX_LISTED &&
-        html`<p>and ${count(lines.length - MAX_LISTED, "more change")}</p>`
-      }
-      ${!lines.length && html`<p>${topic.why}</p>`}
-    <//>
-  `;
-}
-
-export function Option({ finding, against, ...input }) {
-  return html`
-    <label class="option">
-      <input ...${input} />
-      <${Value} value=${finding.value} against=${against} />
-      <span class="muted end">
-        ${percent(finding.confidence)} · ${count(finding.voices, "voice")}
-      </span>
-    </label>
-  `;
-}
+export const hasOneValue = (topic) => !topic.policy.many && !topic.lists;
 
 /** The findings in the order first shown. Later ones are added at the end, so that none moves. */
 function inFirstOrder(first, latest) {
@@ -62,82 +39,82 @@ function inFirstOrder(first, latest) {
   return [...new Map([...byValue(first), ...now])].filter(([key]) => now.has(key));
 }
 
-export function RulingDialog({ topic: first, chosen, seen: seenFirst, onSeen }) {
-  const topic = useQuery("topic", topicParams(first)).data ?? first;
-  const [seen, setSeen] = useState(seenFirst);
+export function RulingDialog({ topic: first, seen, chosen, against = false }) {
+  const topic = useCurrent(first);
+  const { method, legend, effect, done, ...form } = against ? AGAINST : FOR;
   const [picked, setPicked] = useState(chosen ? stringify(chosen.value) : null);
   const options = inFirstOrder(first, topic);
   const finding = options.find(([key]) => key === picked)?.[1];
-  const changed = topic.version > seen;
-  function acknowledge(version) {
-    setSeen(version);
-    onSeen(version);
+  const ready = Boolean(finding) || picked === OTHER;
+  const isDemoted = ({ id }) =>
+    against ? id === finding?.id : hasOneValue(topic) && id !== finding?.id;
+  async function submit(fields, connection) {
+    const value = finding ? finding.value : typedValue(fields);
+    const params = { value, reason: fields.reason, if_version: topic.version };
+    await decide(connection, { topic, seen }, method, params);
+    return `${done} ${shortText(value, 80, valuesOf(topic))}.`;
   }
-  async function submit({ reason }, connection) {
-    const params = {
-      ...topicParams(topic),
-      value: finding.value,
-      reason,
-      if_version: topic.version,
-    };
-    try {
-      acknowledge((await connection.write("make_ruling", params)).seq);
-    } catch (error) {
-      if (error.code !== "version_mismatch") throw error;
-      throw new Error("Nothing was ruled, because the topic changed just as you sent it.");
-    }
-    return `Ruled for ${shortText(finding.value)}.`;
-  }
+  const radio = (key) => ({
+    type: "radio",
+    name: "value",
+    checked: key === picked,
+    "data-first": chosen ? undefined : "",
+    onChange: () => setPicked(key),
+  });
   return html`
-    <${FormDialog}
-      title="Make a ruling"
-      verb="Rule"
-      ready=${Boolean(finding) && !changed}
-      submit=${submit}
-    >
-      <${TopicName} topic=${topic} />
+    <${TopicDialog} ...${form} topic=${topic} seen=${seen} ready=${ready} submit=${submit}>
       <fieldset class="options">
-        <legend>The value to promote</legend>
+        <legend>${legend}</legend>
         ${options.map(
-          ([key, each]) => html`
-            <${Option}
-              key=${key}
-              type="radio"
-              name="value"
-              finding=${each}
-              against=${topic.findings.find((other) => other !== each)?.value}
-              checked=${key === picked}
-              data-first=${chosen ? undefined : ""}
-              onChange=${() => setPicked(key)}
-            />
-          `,
+          ([key, each]) => html`<${Option} key=${key} topic=${topic} finding=${each} ...${radio(key)} />`,
         )}
+        <label class="option"><input ...${radio(OTHER)} />Another value</label>
       </fieldset>
-      <${ReasonField}
-        required
-        hint="It is kept with your name. The value is promoted at once, and agents that wait for it wake."
-      />
-      ${
-        changed &&
-        html`<${Changes} topic=${topic} seen=${seen} onSeen=${acknowledge} role="alert" />`
-      }
+      ${picked === OTHER && html`<${ValueField} label="The value" like=${valuesOf(topic)} />`}
+      ${ready && html`<${Dependants} findings=${topic.promoted.filter(isDemoted)} atRisk />`}
+      <${ReasonField} required hint="It is kept with your name. ${effect}" />
     <//>
   `;
 }
 
-export function WithdrawDialog({ topic, onOwnWrite }) {
+/** A topic's active rulings. Each names its finding as the cards do, even after a merge. */
+export function Rulings({ topic }) {
+  const among = valuesOf(topic);
+  return topic.rulings.map(({ seq, value, rules_out, by, time, reason }) => {
+    const shown = (topic.findings.find(({ ruling }) => ruling === seq) ?? { value }).value;
+    return html`<div key=${seq} class="ruling">
+      <p class="muted">
+        Ruled by <strong>${by}</strong> <${Time} time=${time} />${rules_out ? ", against " : ", for "}
+        <${Quoted} value=${shown} among=${among} />
+        ${stringify(shown) !== stringify(value) && html`, then worded <${Quoted} value=${value} />`}
+      </p>
+      <${Prose} text=${reason} />
+    </div>`;
+  });
+}
+
+export function WithdrawDialog({ topic: first, seen }) {
+  const topic = useCurrent(first);
+  const { length } = topic.rulings;
   async function submit(fields, connection) {
-    const params = { ...topicParams(topic), reason: reasonOf(fields), if_ruling: topic.ruling.seq };
-    await connection.write("withdraw_ruling", params);
-    onOwnWrite(await connection.call("topic", topicParams(topic)));
-    return "Ruling withdrawn.";
+    const params = { reason: reasonOf(fields), if_ruling: topic.rulings.at(-1).seq };
+    await decide(connection, { topic, seen }, "withdraw_ruling", params);
+    return length > 1 ? `${length} rulings withdrawn.` : "Ruling withdrawn.";
   }
-  return html`<${FormDialog} title="Withdraw the ruling" verb="Withdraw" kind="danger" submit=${submit}>
-    <${TopicName} topic=${topic} />
-    <p>
-      ${topic.ruling.by} ruled <strong><${ShortValue} value=${topic.ruling.value} /></strong>.
-      ${" The topic goes back to its evidence. What agents did on the ruling is not undone."}
-    </p>
-    <${ReasonField} />
-  <//>`;
+  return html`
+    <${TopicDialog}
+      title=${length > 1 ? `Withdraw all ${length} rulings` : "Withdraw the ruling"}
+      verb="Withdraw"
+      kind="danger"
+      topic=${topic}
+      seen=${seen}
+      ready=${length > 0}
+      submit=${submit}
+    >
+      <${Rulings} topic=${topic} />
+      <p>The topic goes back to its evidence. What agents did on a ruling is not undone.</p>
+      <${Dependants} findings=${topic.promoted.filter(({ ruled }) => ruled)} atRisk />
+      <${ReasonField} />
+    <//>
+  `;
 }

@@ -5,6 +5,7 @@ import { classes, html, useEffect, useRef } from "./html.js";
 import { Icon, Total } from "./indicators.js";
 import { href, route, setParams } from "./route.js";
 import { toast } from "./toasts.js";
+import { send, writesLocked } from "./writes.js";
 
 const DEBOUNCE_MS = 250;
 
@@ -26,6 +27,14 @@ export function WriteButton(props) {
   return html`<${Button} ...${props} ...${disabledReason && { disabled: true, title: disabledReason }} />`;
 }
 
+/** A button that writes at once. `write(connection)` returns a success message. */
+export function ActionButton({ write, ...props }) {
+  const { connection } = useSession();
+  const locked = writesLocked.use();
+  const onClick = () => writesLocked.get() || send(() => write(connection));
+  return html`<${WriteButton} ...${props} aria-disabled=${locked || undefined} onClick=${onClick} />`;
+}
+
 export function CopyLink({ to }) {
   async function copy() {
     const address = new URL(to ?? location.hash, location.href).href;
@@ -39,8 +48,8 @@ export function CopyLink({ to }) {
   return html`<${Button} icon="link" label="Copy link" onClick=${copy} />`;
 }
 
-/** Edits one URL parameter. */
-export function Search({ param = "q", label }) {
+/** Edits one URL parameter. A change drops the position, and the parameters named in `clears`. */
+export function Search({ param = "q", label, clears = [] }) {
   const given = route.use().params[param] ?? "";
   const input = useRef();
   const timer = useRef(null);
@@ -51,7 +60,9 @@ export function Search({ param = "q", label }) {
   function apply() {
     clearTimeout(timer.current);
     timer.current = null;
-    setParams({ [param]: input.current.value });
+    if (input.current.value === (route.get().params[param] ?? "")) return;
+    const dropped = ["page", ...clears].map((name) => [name, null]);
+    setParams({ ...Object.fromEntries(dropped), [param]: input.current.value });
   }
   function onInput() {
     clearTimeout(timer.current);
@@ -71,6 +82,7 @@ export function Search({ param = "q", label }) {
       autocomplete="off"
       spellcheck=${false}
       onInput=${onInput}
+      onBlur=${apply}
       onKeyDown=${onKeyDown}
     />
     ${param === "q" && html`<kbd aria-hidden="true">/</kbd>`}
@@ -84,7 +96,7 @@ export function Choices({ param, label, choices }) {
     ${choices.map(
       ([value, caption, total]) =>
         html`<a
-          href=${href(page, { ...params, [param]: value })}
+          href=${href(page, { ...params, page: null, [param]: value })}
           aria-current=${(params[param] ?? "") === value ? "true" : undefined}
         >
           ${caption}<${Total} amount=${total} />
@@ -102,7 +114,7 @@ export function Pager({ pager: { number, back, forward } }) {
   if (!back && !forward) return null;
   return html`<div class="pager">
     <span>Page ${number}</span>
-    <${Button} icon="chevron-left" label="Previous page" disabled=${!back} onClick=${back} />
-    <${Button} icon="chevron-right" label="Next page" disabled=${!forward} onClick=${forward} />
+    <${Button} icon="chevron-left" label="Previous page" data-step="-1" disabled=${!back} onClick=${back} />
+    <${Button} icon="chevron-right" label="Next page" data-step="1" disabled=${!forward} onClick=${forward} />
   </div>`;
 }

@@ -26,7 +26,22 @@ export function diffText(text, other) {
     if (last?.differs === differs) last.text += segment;
     else segments.push({ text: segment, differs });
   }
-  return common * 3 >= Math.min(text.length, other.length) && segments.length ? segments : unmarked;
+  const isAlike = (shared) => shared * 3 >= Math.min(text.length, other.length);
+  if (isAlike(common) && segments.length) return segments;
+  // One long word, such as a URL, or too many edits: all that follows the common start is marked.
+  const start = commonStart(text, other);
+  if (!isAlike(start) || start === text.length) return unmarked;
+  return [
+    { text: text.slice(0, start), differs: false },
+    { text: text.slice(start), differs: true },
+  ];
+}
+
+/** The length of what both texts begin with. It never ends within a surrogate pair. */
+export function commonStart(text, other) {
+  let at = 0;
+  while (at < text.length && text[at] === other[at]) at++;
+  return /[\ud800-\udbff]/.test(text[at - 1] ?? "") ? at - 1 : at;
 }
 
 /** Indented JSON, in which each member that is missing or different in `other` is marked. */

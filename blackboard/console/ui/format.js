@@ -7,6 +7,15 @@ export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 
 /** Rounded down, as the server does, so that a finding short of 90% never reads "90%". */
 export const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
 
+export const exactPercent = (share) => `${(Math.floor(share * 1000 + 1e-9) / 10).toFixed(1)}%`;
+
+export const dollars = (amount) =>
+  amount.toLocaleString("en-US", {
+    style: "currency",
+    currency: "USD",
+    maximumFractionDigits: amount < 1 ? 4 : 2,
+  });
+
 const UNITS = [
   ["d", 86400],
   ["h", 3600],

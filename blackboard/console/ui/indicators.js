@@ -12,9 +12,9 @@ export function Icon({ name }) {
 }
 
 const TONES = {
-  good: "promoted done finished succeeded approved closed online",
-  warn: "contested parked waiting paused pending unknown half_open",
-  bad: "rejected dead failed denied",
+  good: "promoted done finished succeeded approved closed online active",
+  warn: "contested parked waiting paused pending unknown half_open retrying held",
+  bad: "rejected dead failed denied disabled",
   info: "running ready",
 };
 

@@ -1,10 +1,14 @@
 // Layout components: pages, sections, tables and card lists.
 
+import { LAG_WARNING_EVENTS, useInboxCounts } from "../api/inbox-counts.js";
+import { useSession } from "../api/queries.js";
 import { Pager } from "./controls.js";
-import { classes, html, useEffect } from "./html.js";
+import { classes, html, useEffect, useLayoutEffect, useRef, useState } from "./html.js";
 import { Icon, Notice, Total } from "./indicators.js";
 import { renderRows, useStableList } from "./stable-list.js";
 import { createStore } from "./store.js";
+
+const FOLD_PX = 280;
 
 const idOf = ({ id }) => id;
 
@@ -43,8 +47,8 @@ export function Section({ title, total, description, tools, children }) {
 }
 
 export function Empty({ icon, tone = "plain", title, command, children }) {
-  return html`<div class="empty">
-    <span class="icon-badge ${tone}"><${Icon} name=${icon} /></span>
+  return html`<div class=${classes("empty", !icon && "brief")}>
+    ${icon && html`<span class="icon-badge ${tone}"><${Icon} name=${icon} /></span>`}
     <p class="empty-title">${title}</p>
     <p>${children}</p>
     ${command && html`<code class="command">${command}</code>`}
@@ -57,16 +61,59 @@ export function NoMatch() {
   <//>`;
 }
 
+/** Says that nothing waits, but only if the console can know that. */
+export function AllClear({ title, command, children }) {
+  const { status } = useSession();
+  const { summary, error } = useInboxCounts();
+  if (status === "lost" || status === "stalled" || error) {
+    return html`<${Empty} icon="wifi-off" tone="bad" title="Not known">
+      The board cannot be read now, so something may be waiting.
+    <//>`;
+  }
+  if (!summary) return html`<${Skeleton} />`;
+  if (!summary.seq) {
+    return html`<${Empty} icon="circle-question-mark" tone="warn" title="This board is empty" command="blackboard demo">
+      Nothing was ever written to <strong>${summary.name}</strong>. If you expected more, check its
+      name in the menu. To watch a team at work, run:
+    <//>`;
+  }
+  if (summary.problems.length || summary.behind > LAG_WARNING_EVENTS) {
+    return html`<${Empty} icon="clock" tone="warn" title="Not known yet">
+      The controller has not processed all that was written, so something may be waiting.
+    <//>`;
+  }
+  return html`<${Empty} icon="circle-check" tone="good" title=${title} command=${command}>${children}<//>`;
+}
+
+const Skeleton = () =>
+  html`<div class="skeleton" role="progressbar" aria-label="Loading"><i /><i /><i /></div>`;
+
+/** Cuts tall content short, until the user asks for all of it. */
+export function Folded({ children }) {
+  const content = useRef();
+  const [isTall, setTall] = useState(false);
+  const [expanded, setExpanded] = useState(false);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => setTall(content.current?.offsetHeight > FOLD_PX));
+    observer.observe(content.current);
+    return () => observer.disconnect();
+  }, []);
+  return html`<div class="stack compact">
+    <div class=${classes("fold", isTall && !expanded && "folded")}><div ref=${content}>${children}</div></div>
+    ${
+      isTall &&
+      html`<button type="button" class="more" aria-expanded=${expanded} onClick=${() => setExpanded(!expanded)}>
+        ${expanded ? "Fold" : "Unfold"}
+      </button>`
+    }
+  </div>`;
+}
+
 /** Calls its child with the query's data. After a failed refresh the last data stays in view. */
 export function Loaded({ query: { data, error }, children }) {
   return html`
     ${error && html`<${Notice} tone="bad" role="alert">${error.message}<//>`}
-    ${
-      data === undefined
-        ? !error &&
-          html`<div class="skeleton" role="progressbar" aria-label="Loading"><i /><i /><i /></div>`
-        : children(data)
-    }
+    ${data === undefined ? !error && html`<${Skeleton} />` : children(data)}
   `;
 }
 

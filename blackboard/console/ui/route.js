@@ -22,7 +22,18 @@ function read() {
 
 export const route = createStore(read());
 
-addEventListener("hashchange", () => route.set(read()));
+const lastAddresses = new Map();
+
+function update() {
+  route.set(read());
+  lastAddresses.set(href(route.get().page), location.hash);
+}
+
+addEventListener("hashchange", update);
+update();
+
+/** The address at which the user left a page, with its search and its position. */
+export const lastHref = (page) => lastAddresses.get(href(page)) || href(page);
 
 export function href(page, params = {}, board = route.get().board) {
   const given = Object.entries(params).filter(([, value]) => (value ?? "") !== "");
@@ -40,5 +51,5 @@ export function go(address) {
 export function setParams(changes) {
   const { page, params } = route.get();
   history.replaceState(null, "", href(page, { ...params, ...changes }));
-  route.set(read());
+  update();
 }

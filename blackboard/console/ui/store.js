@@ -9,6 +9,10 @@ export function createStore(value) {
       value = next;
       for (const notify of listeners) notify({});
     },
+    /** Changes it without a render, for a caller that is rendering. */
+    replace(next) {
+      value = next;
+    },
     use() {
       const [, notify] = useState();
       const rendered = value;

@@ -1,13 +1,15 @@
 // Agents' values, texts and evidence. All of it is shown as text.
 
 import { isContainer, stringify } from "../api/json.js";
-import { diffJson, diffText } from "./diff.js";
+import { commonStart, diffJson, diffText } from "./diff.js";
 import { count, number, truncate } from "./format.js";
 import { classes, html, useMemo, useState } from "./html.js";
 import { Icon } from "./indicators.js";
 
 const SHORT_CHARS = 32;
 const MAX_COLLAPSED_CHARS = 700;
+const MAX_DIFF_CHARS = 24;
+const LEAD_IN_CHARS = 10;
 const CONTEXT_CHARS = 80;
 const MAX_COLLAPSED_ITEMS = 4;
 // Control characters, and those that hide or reorder the text around them.
@@ -24,13 +26,28 @@ const isBare = (value) =>
   value === value.trim() &&
   !LOOKS_LIKE_JSON.test(value);
 
-/** A value on one line. */
-export const shortText = (value, maxLength = 80) =>
-  escapeInvisible(truncate(isBare(value) ? value : stringify(value), maxLength));
+const textOf = (value) => (isBare(value) ? value : stringify(value));
 
-export function ShortValue({ value, maxLength }) {
-  return html`<bdi class=${classes(!isBare(value) && "mono")}>${shortText(value, maxLength)}</bdi>`;
+/** A value on one line. A long start that it shares with another of `among` is left out. */
+export function shortText(value, maxLength = 80, among = []) {
+  const text = textOf(value);
+  const others = among.map(textOf).filter((other) => other !== text);
+  const shared = Math.max(0, ...others.map((other) => commonStart(text, other)));
+  const isCut = text.length > maxLength && shared > maxLength / 2;
+  const shown = isCut ? `…${text.slice(shared - LEAD_IN_CHARS).toWellFormed()}` : text;
+  return escapeInvisible(truncate(shown, maxLength));
 }
+
+export function ShortValue({ value, maxLength, among }) {
+  return html`<bdi class=${classes(!isBare(value) && "mono")}>${shortText(value, maxLength, among)}</bdi>`;
+}
+
+export function Quoted({ value, among }) {
+  return html`<strong><${ShortValue} value=${value} maxLength=${60} among=${among} /></strong>`;
+}
+
+export const quotedList = (values) =>
+  values.map((value, at) => html`${at > 0 && ", "}<${Quoted} value=${value} among=${values} />`);
 
 /** A value on one line. For an object or a long text, only what differs from `against`. */
 export function ShortDiff({ value, against }) {
@@ -38,7 +55,13 @@ export function ShortDiff({ value, against }) {
   let segments = isLong ? diffText(value, against) : [];
   if (isContainer(value)) segments = diffJson(value, against);
   const own = segments.filter(({ differs }) => differs).map(({ text }) => text.trim());
-  if (!own.length) return html`<${ShortValue} value=${value} />`;
+  if (!own.length || own[0].length > MAX_DIFF_CHARS) {
+    const among = against === undefined ? [] : [against];
+    const isAlike = among.length > 0 && commonStart(textOf(value), textOf(against)) > SHORT_CHARS / 2;
+    if (isAlike || !own.length) {
+      return html`<${ShortValue} value=${value} maxLength=${isAlike ? SHORT_CHARS : 80} among=${among} />`;
+    }
+  }
   const text = isLong
     ? `${segments[0].differs ? "" : "… "}${own.join(" … ")}`
     : `{… ${own.join(", ")}}`;
@@ -89,7 +112,7 @@ export function Value({ value, against }) {
   const identity = stringify([value, against ?? null]);
   const [kind, segments] = useMemo(() => {
     if (isContainer(value)) return ["value json", diffJson(value, against)];
-    const text = isBare(value) ? value : stringify(value);
+    const text = textOf(value);
     const fontClass = isBare(value) ? "value" : "value mono";
     if (text.length <= SHORT_CHARS) return [`${fontClass} short`, [{ text, differs: false }]];
     return [fontClass, diffText(text, against)];

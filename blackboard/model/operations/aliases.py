@@ -38,6 +38,9 @@ class AddAlias(Write[NameAlias], OnName):
 class RemoveAlias(Write[None], OnName):
     """Removes an alias. What was written under that name returns to it."""
 
+    if_into: Subject | None = None
+    """Fails unless the name is still an alias of this one."""
+
 
 @operation("aliases", Permission.READ)
 class ListAliases(Listing[NameAlias]):

@@ -22,6 +22,8 @@ class Forget(Write[Forgotten]):
     namespace: Name | None = None
     mentions: StrictBool | None = None
     """Whether to erase what only mentions the subject. By default yes, unless it is very short."""
+    if_current: StrictBool = False
+    """Fails if the memory that `id` names was replaced, since its other versions would stay."""
     dry_run: StrictBool = False
     """If true, change nothing, and return what would be erased."""
     wait: StrictBool = True

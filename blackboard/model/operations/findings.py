@@ -50,6 +50,19 @@ class ListFindings(Listing[Finding]):
     at: At | None = None
 
 
+@operation("topics", Permission.READ)
+class ListTopics(Listing[Topic]):
+    """Lists topics with their two best findings, also those whose values are all rejected."""
+
+    subject: Subject | None = None
+    """A pattern."""
+    attribute: Name | None = None
+    """A pattern."""
+    at: At | None = None
+    contested: StrictBool | None = None
+    """Only those that are contested, or only those that are not."""
+
+
 @operation("conflicts", Permission.READ)
 class ListConflicts(Listing[Topic]):
     """The topics that are contested: newest first, unless `at` or one subject is given."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, StrictBool
+from pydantic import AfterValidator, Field, StrictBool, StrictInt
 
 from blackboard.model.errors import InvalidInput
-from blackboard.model.fields import Items, Name, Subject, Value, field_error
+from blackboard.model.fields import MAX_SEQ, Items, Name, Subject, Value, field_error
 from blackboard.model.findings import Label
 from blackboard.model.operations.base import Input, Write, operation
 from blackboard.model.operations.findings import OnTopic
@@ -48,6 +48,9 @@ def distinct(rows: Iterable[RightValue], name: str) -> dict[int, RightValue]:
 class AddLabel(Write[Label], RightValue):
     """Gives a topic's right value, to learn from. Unlike a ruling, it does not set the value."""
 
+    if_label: Annotated[StrictInt, Field(ge=0, le=MAX_SEQ)] | None = None
+    """Fails unless the topic's label has this `seq`. 0 means that it has none."""
+
 
 @operation("label_many", Permission.OPERATE)
 class AddLabels(Write[list[Label]]):
@@ -64,3 +67,6 @@ class AddLabels(Write[list[Label]]):
 @operation("unlabel", Permission.OPERATE)
 class RemoveLabel(Write[None], OnTopic):
     """Removes a topic's label."""
+
+    if_label: Annotated[StrictInt, Field(ge=0, le=MAX_SEQ)] | None = None
+    """Fails unless the topic's label has this `seq`. 0 means that it has none."""

@@ -136,6 +136,8 @@ class SetPolicy(Write[Policy], PolicyFields):
     attribute: Name
     wake: StrictBool = True
     """If false, what it changes on the topics that there are wakes no agent."""
+    if_revision: Annotated[StrictInt, Field(ge=0, le=2**53)] | None = None
+    """Fails unless this is still the `policies_revision` that `attributes` gave."""
 
 
 class PreviewPage(PolicyPreview):

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StrictInt
 
 from blackboard.model.fields import MAX_SEQ, Items, Text, Value, field_error
-from blackboard.model.findings import Ruling, Topic
-from blackboard.model.operations.base import Write, operation
+from blackboard.model.findings import Ruling, Topic, TopicDecision
+from blackboard.model.operations.base import Listing, Write, operation
 from blackboard.model.operations.findings import OnTopic
 from blackboard.model.rights import Permission
 
@@ -27,9 +27,14 @@ class MakeRuling(Write[Ruling], OnTopic):
     """Fails unless this is still the topic's `version`."""
 
 
+@operation("rule_out", Permission.OPERATE)
+class RuleOut(MakeRuling):
+    """Rejects a value whatever the evidence. The topic's other values compete without it."""
+
+
 @operation("withdraw_ruling", Permission.OPERATE)
 class WithdrawRuling(Write[None], OnTopic):
-    """Withdraws a topic's ruling, so that its evidence decides again."""
+    """Withdraws all of a topic's rulings, so that its evidence decides again."""
 
     reason: Text | None = None
     if_ruling: Annotated[StrictInt, Field(ge=0, le=MAX_SEQ)] | None = None
@@ -43,6 +48,8 @@ class MergeValues(Write[Topic], OnTopic):
     values: Annotated[Items[Value], Field(min_length=1)]
     into: Value
     """The wording to show. It need not be one of `values`."""
+    if_version: StrictInt | None = None
+    """Fails unless this is still the topic's `version`."""
 
 
 @operation("unmerge", Permission.OPERATE)
@@ -51,3 +58,10 @@ class UnmergeValues(Write[Topic], OnTopic):
 
     values: Items[Value] = Field(default_factory=list)
     """By default, all that are merged on the topic."""
+    if_version: StrictInt | None = None
+    """Fails unless this is still the topic's `version`."""
+
+
+@operation("topic_decisions", Permission.READ)
+class ListTopicDecisions(Listing[TopicDecision], OnTopic):
+    """Lists a topic's rulings, merges and labels, and their reversals, newest first."""

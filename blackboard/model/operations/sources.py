@@ -1,4 +1,4 @@
-"""Operations on one source: muting, versions, and its answers."""
+"""Operations on one source: muting, resets, versions, and its answers."""
 
 from pydantic import StrictBool
 
@@ -18,6 +18,13 @@ class MuteSource(Write[None]):
 @operation("unmute_source", Permission.OPERATE)
 class UnmuteSource(Write[None]):
     """Makes a muted source's observations count again."""
+
+    source: Subject
+
+
+@operation("reset_source", Permission.OPERATE)
+class ResetSource(Write[None]):
+    """Starts a new record of a source's reliability. Its old one still weighs its old answers."""
 
     source: Subject
 

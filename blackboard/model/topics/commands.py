@@ -2,10 +2,13 @@
 
 from typing import Any, Literal, NamedTuple
 
-CommandKind = Literal["rule", "withdraw", "merge", "unmerge", "ask", "label", "unlabel", "audit"]
+CommandKind = Literal[
+    "rule", "rule_out", "withdraw", "merge", "unmerge", "ask", "label", "unlabel", "audit"
+]
 
 COMMAND_EVENTS: dict[CommandKind, str] = {
     "rule": "ruling.made",
+    "rule_out": "ruling.ruled_out",
     "withdraw": "ruling.withdrawn",
     "merge": "topic.merged",
     "unmerge": "topic.unmerged",

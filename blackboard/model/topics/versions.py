@@ -57,7 +57,7 @@ class TopicVersion(NamedTuple):
     """How many versions lie between this and the last that stored all its rows."""
     time: int = 0
     written: int = 0
-    """The seq of the last write to the topic. A refit makes a version without one."""
+    """The seq of the last write that changed the topic. A refit or a repeat is none."""
     policy: int = 0
     """The seq of the policy that it was weighed under."""
     flags: int = 0

@@ -45,6 +45,11 @@ class Vote(NamedTuple):
     """For a whole list: a vote for each item, whose `seq` is its `item_ref`."""
     given: tuple[str, ...] = ()
     """The ids of its premises."""
+    since: int = 0
+    """On a topic with a ruling: the seq at which its source first said this, if it repeats it."""
+
+    def repeats(self, old: "Vote") -> bool:
+        return (self.source, self.key, self.refutes) == (old.source, old.key, old.refutes)
 
     @property
     def is_independent(self) -> bool:

@@ -143,14 +143,15 @@ def _state(topic: Topic) -> str:
     if not findings:
         return "This topic has no findings: no agent has a current observation of it."
     if topic.ruling is not None:
-        return _ruled(topic.ruling)
+        return _ruled(topic)
     leader, promoted = findings[0], topic.promoted
     if len(promoted) > 1:
         return f"{_values(promoted)} are promoted: this attribute can have many values."
     if promoted:
         return _promoted(leader, findings[1:], policy)
     if leader.status != "candidate":
-        return f"Nothing is promoted: {_why_rejected(leader, policy)}."
+        cause = "every value is ruled out" if leader.ruled_out else _why_rejected(leader, policy)
+        return f"Nothing is promoted: {cause}."
     rivals = [each for each in findings[1:] if each.status == "candidate" and not policy.many]
     if not rivals:
         return f"Not promoted yet: {_support(leader)}. It needs {_missing(leader, policy)}."
@@ -168,7 +169,7 @@ def _set(topic: Topic) -> str:
     total = _count(len(topic.findings), "item")
     parts = [f"{looked}, and found {total}. Promoted: {_values(promoted) if promoted else 'none'}."]
     if topic.ruling is not None:
-        parts.append(_ruled(topic.ruling))
+        parts.append(_ruled(topic))
     if best := next((each for each in topic.findings if each.status == "candidate"), None):
         omitted = f", and is left out of {_count(best.left_out, 'list')}" if best.left_out else ""
         needs = "the wait to end" if topic.waiting else _missing(best, topic.policy)
@@ -176,8 +177,16 @@ def _set(topic: Topic) -> str:
     return " ".join(parts)
 
 
-def _ruled(ruling: Ruling) -> str:
-    text = f"{ruling.by} ruled {_value(ruling.value)}: {_shorten(ruling.reason, 200).rstrip('.')}."
+def _ruling(ruling: Ruling, findings: Sequence[Finding]) -> str:
+    value = _value(ruling.value)
+    shown = next((_value(each.value) for each in findings if each.ruling == ruling.seq), value)
+    what = f"{'out ' * ruling.rules_out}{value}" + f", now shown as {shown}" * (shown != value)
+    return f"{ruling.by} ruled {what}: {_shorten(ruling.reason, 200).rstrip('.')}."
+
+
+def _ruled(topic: Topic) -> str:
+    *earlier, ruling = [each for each in topic.rulings if not each.rules_out]
+    text = " ".join(_ruling(each, topic.findings) for each in (*earlier[-2:], ruling))
     if not ruling.challenges:
         return text
     goes = "goes" if ruling.challenges == 1 else "go"
@@ -196,9 +205,13 @@ def _promoted(leader: Finding, others: Sequence[Finding], policy: Policy) -> str
         text += f" It has slipped under {_percent(policy.threshold)}, not yet enough to demote it."
     if rivals := [each for each in others if each.status == "outranked" and not policy.many]:
         text += f" It outranks {_values(rivals)}."
-    if refuted := [each for each in others if each.status == "rejected" and each.voices_against]:
+    if refuted := [each for each in others if each.ruled_out or _is_refuted(each)]:
         text += f" Ruled out: {_values(refuted)}."
     return text
+
+
+def _is_refuted(finding: Finding) -> bool:
+    return finding.status == "rejected" and finding.voices_against > 0
 
 
 def _support(finding: Finding, verb: str = "has") -> str:

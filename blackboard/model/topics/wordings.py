@@ -30,6 +30,7 @@ class Overrides:
         "label",
         "merges",
         "parted",
+        "ruled_out",
         "rulings",
         "targets",
         "unmerged",
@@ -51,6 +52,8 @@ class Overrides:
         self.parted: set[str] = set()
         """Wordings that an operator unmerged, which no match rule may join again."""
         self.rulings: list[RuledValue] = []
+        self.ruled_out: dict[str, int] = {}
+        """The seq of each ruling against a value, by the value's key."""
         self.label: TopicCommand | None = None
         self.is_audit = False
         """An audit drew the topic, so its label or ruling only measures the board."""
@@ -74,8 +77,12 @@ class Overrides:
             case "rule":
                 value = command.value
                 self.rulings.append(RuledValue(command.seq, value_key(value), number_in(value)))
+                self.ruled_out.pop(value_key(value), None)
+            case "rule_out":
+                self.ruled_out[value_key(command.value)] = command.seq
             case "withdraw":
                 self.rulings.clear()
+                self.ruled_out.clear()
             case "label" | "unlabel":
                 self.label = command if command.kind == "label" else None
             case "audit":
@@ -92,7 +99,18 @@ class Overrides:
 
     def ruled(self, record: TopicRecord, many: bool) -> dict[str, int]:
         """The seq of each active ruling, by its finding's key."""
-        return {record.finding_of(key): seq for seq, key, _ in self.active_rulings(many)}
+        ruled = {record.finding_of(key): seq for seq, key, _ in self.active_rulings(many)}
+        against = self._against(record)
+        return {key: seq for key, seq in ruled.items() if seq > against.get(key, 0)}
+
+    def excluded(self, record: TopicRecord, many: bool) -> dict[str, int]:
+        """Likewise for the rulings against a value. Of two on one finding, the later holds."""
+        ruled = self.ruled(record, many)
+        return {key: seq for key, seq in self._against(record).items() if key not in ruled}
+
+    def _against(self, record: TopicRecord) -> dict[str, int]:
+        by_seq = sorted((seq, key) for key, seq in self.ruled_out.items())
+        return {record.finding_of(key): seq for seq, key in by_seq}
 
     def _merge(self, keys: set[str], into: str, seq: int) -> None:
         keys.add(into)

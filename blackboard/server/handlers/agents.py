@@ -45,6 +45,7 @@ async def list_agents(call: Call, request: ListAgents) -> Page[AgentInfo]:
                 attempts=agent.spec.attempts,
                 rate=agent.spec.rate,
                 max_spend=agent.spec.max_spend,
+                spent=statuses[agent.name].spent,
             )
             for agent in await agents.load(call.board, names.items)
         ],

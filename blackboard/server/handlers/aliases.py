@@ -1,7 +1,7 @@
 """Handles adding, removing and listing aliases."""
 
 from blackboard.model.aliases import MAX_ALIASES, MAX_ALIASES_OF_NAME, Aliases, NameAlias
-from blackboard.model.errors import InvalidInput, LimitExceeded
+from blackboard.model.errors import InvalidInput, LimitExceeded, VersionMismatch
 from blackboard.model.names import NameKind
 from blackboard.model.operations.aliases import AddAlias, ListAliases, RemoveAlias
 from blackboard.model.record import Page
@@ -94,6 +94,11 @@ async def remove_alias(call: Call, request: RemoveAlias) -> None:
     while not is_removed:
         known = await _lookup(call, kind, given)
         name = known.spelled(kind, given)
+        if (alias := known.aliases.get(kind, name)) and request.if_into not in (None, alias.into):
+            raise VersionMismatch(
+                f'"{name}" has become an alias of "{alias.into}" since you read it, so it stays.',
+                field="if_into",
+            )
         is_removed = await aliases.remove(call.board, header, known, kind, name)
     await _wait_for_moves(call)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import get_args
 
-from blackboard.model.errors import Forbidden, InvalidInput
+from blackboard.model.errors import Forbidden, InvalidInput, VersionMismatch
 from blackboard.model.memories import FINDING_PREFIX, Forgotten, memory_seq
 from blackboard.model.names import subject_key
 from blackboard.model.observations import observation_seq
@@ -154,6 +154,12 @@ async def _named_records(
         named, _ = await memories.fetch_some(call.board, [seq], expired=True)
         for memory in named:
             _require_may_change(call.rights, request, memory.namespace)
+            if request.if_current and not memory.is_current():
+                raise VersionMismatch(
+                    "The memory has been rewritten since you read it, so nothing was forgotten. "
+                    "Read it again.",
+                    field="if_current",
+                )
     else:
         named = await _versions(call, request.key or "", namespace)
     selected = [

@@ -13,6 +13,7 @@ from blackboard.model.operations.findings import (
     ListFindings,
     ListMissingRules,
     ListSources,
+    ListTopics,
     OnTopic,
     ReadTopic,
     ReadTrends,
@@ -47,7 +48,7 @@ from namespaces.stores import (
 router = Router()
 
 T = TypeVar("T")
-_TopicListing = ListFindings | ListConflicts
+_TopicListing = ListFindings | ListTopics | ListConflicts
 
 _MAX_PAGE_OBSERVATIONS = 1000
 _MAX_TRENDS = 8
@@ -158,6 +159,15 @@ async def list_findings(call: Call, request: ListFindings) -> Page[Finding]:
 
     items, next_page = await _page(call, request, choose, lambda topic: topic.findings)
     return Page[Finding](items=items, next=next_page)
+
+
+@router.handles(ListTopics)
+async def list_topics(call: Call, request: ListTopics) -> Page[Topic]:
+    def choose(version: TopicVersion) -> Sequence[FindingState]:
+        return version.rows[:2] if request.contested in (None, version.contested) else ()
+
+    items, next_page = await _page(call, request, choose, lambda topic: [topic])
+    return Page[Topic](items=items, next=next_page)
 
 
 @router.handles(ListConflicts)
@@ -295,6 +305,7 @@ async def list_sources(call: Call, request: ListSources) -> Page[Source]:
                 copies=weights.copies(name),
                 muted=weights.is_muted(name),
                 version=weights.version(name),
+                earlier=weights.earlier_reliability(name),
             )
         )
     return Page[Source](items=items, next=sources[-1] if len(sources) == request.limit else None)

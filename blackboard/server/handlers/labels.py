@@ -99,7 +99,8 @@ async def _label(call: Call, request: AddLabel | AddLabels) -> list[Label]:
         for id, at in positions.items()
         if id not in current
     ]
-    for command in await labels.add(call.board, call.write_header(request), "label", new):
+    seen = request.if_label if isinstance(request, AddLabel) else None
+    for command in await labels.add(call.board, call.write_header(request), "label", new, seen):
         current[topic_id(command.subject, command.attribute)] = command
     return [findings.label_of(current[id], id in audited) for id in positions if id in current]
 
@@ -142,4 +143,6 @@ async def unlabel(call: Call, request: RemoveLabel) -> None:
     _, overrides = await current_state(call, request)
     not_found = None if overrides.label else "This topic has no label, so none was removed."
     header = call.write_header(request)
-    await topic_commands.add(call.board, header, request, "unlabel", not_found=not_found)
+    await topic_commands.add(
+        call.board, header, request, "unlabel", if_label=request.if_label, not_found=not_found
+    )

@@ -44,7 +44,9 @@ async def set_policy(call: Call, request: SetPolicy) -> Policy:
     if policy.schema is not None:
         await call.services.schema_checker.require_valid(call.rights.name, policy.schema)
     header = call.write_header(request)
-    await policies.set_policy(call.board, header, pattern, policy, wake=request.wake)
+    await policies.set_policy(
+        call.board, header, pattern, policy, wake=request.wake, if_revision=request.if_revision
+    )
     await wait_for_reweighing(call)
     return policy
 

@@ -1,22 +1,29 @@
 """Handles rulings and merges."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
+
 from blackboard.model.credentials import reject_credentials
-from blackboard.model.errors import ControllerBehind, InvalidInput, NotFound
-from blackboard.model.findings import Ruling, Topic
+from blackboard.model.errors import ControllerBehind, InvalidInput, NotFound, VersionMismatch
+from blackboard.model.findings import Ruling, Topic, TopicDecision
 from blackboard.model.observations import ABSTENTION_KEY
 from blackboard.model.operations.findings import OnTopic
 from blackboard.model.operations.rulings import (
+    ListTopicDecisions,
     MakeRuling,
     MergeValues,
+    RuleOut,
     UnmergeValues,
     WithdrawRuling,
 )
+from blackboard.model.record import Page, from_micros
 from blackboard.model.rights import SHARED
+from blackboard.model.topics.commands import CommandKind
 from blackboard.model.topics.record import TopicRecord
 from blackboard.model.topics.versions import EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.wordings import Overrides
 from blackboard.model.values import value_key
-from blackboard.server.context import Call
+from blackboard.server.context import Call, paginate
 from blackboard.server.handlers.findings import topic_id_of, topic_of
 from blackboard.server.handlers.objects import require_fit
 from blackboard.server.router import Router
@@ -25,6 +32,7 @@ from namespaces.stores import boards, findings, names, topic_commands, topics, v
 router = Router()
 
 _CATCH_UP_TIMEOUT = 5
+_MAX_TRIES = 20
 
 
 async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Overrides]:
@@ -42,20 +50,37 @@ async def current_state(call: Call, request: OnTopic) -> tuple[TopicVersion, Ove
     return version, Overrides(commands, version.record.ignored_merges)
 
 
+async def _add_if_unchanged(
+    call: Call,
+    request: MakeRuling | MergeValues | UnmergeValues,
+    add: Callable[..., Awaitable[int]],
+) -> int:
+    """Calls `add(if_number=…)`, so that it fails if the topic has changed since `if_version`."""
+    if request.if_version is None:
+        return await add()
+    tries_left = _MAX_TRIES
+    while True:
+        version, _ = await current_state(call, request)
+        is_unchanged = version.written == request.if_version
+        try:
+            # The script raises the error, since a request that is resent has itself made a change.
+            return await add(if_number=version.number if is_unchanged else -1)
+        except VersionMismatch:
+            # The script cannot tell a change from a refit, or from a source that repeats itself.
+            if not (is_unchanged and (tries_left := tries_left - 1)):
+                raise
+
+
 @router.handles(MakeRuling)
+@router.handles(RuleOut)
 async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
     shown = request.model_dump(include={"subject", "attribute", "value", "reason"})
     reject_credentials(shown, SHARED, call.rights.name)
-    await require_fit(call, request.attribute, request.value, "value")
-    number = None
-    if request.if_version is not None:
-        version, _ = await current_state(call, request)
-        # The script raises the error, since a ruling that is resent has itself changed the version.
-        number = version.number if version.written == request.if_version else -1
-    header = call.write_header(request)
-    seq = await topic_commands.add(
-        call.board, header, request, "rule", request.value, reason=request.reason, if_number=number
-    )
+    kind: CommandKind = "rule_out" if isinstance(request, RuleOut) else "rule"
+    if kind == "rule":
+        await require_fit(call, request.attribute, request.value, "value")
+    add = partial(topic_commands.add, call.board, call.write_header(request), request, kind)
+    seq = await _add_if_unchanged(call, request, partial(add, request.value, reason=request.reason))
     command = (await topic_commands.fetch(call.board, [seq])).get(seq)
     if command is None:
         raise NotFound("The ruling was made, and its subject has been forgotten since.")
@@ -66,7 +91,8 @@ async def make_ruling(call: Call, request: MakeRuling) -> Ruling:
 async def withdraw_ruling(call: Call, request: WithdrawRuling) -> None:
     reject_credentials({"reason": request.reason}, SHARED, call.rights.name)
     _, overrides = await current_state(call, request)
-    active = await topic_commands.fetch(call.board, [ruled.seq for ruled in overrides.rulings[-1:]])
+    seqs = [ruled.seq for ruled in overrides.rulings] or list(overrides.ruled_out.values())
+    active = await topic_commands.fetch(call.board, seqs[-1:])
     header, value = call.write_header(request), next((r.value for r in active.values()), None)
     not_found = None if active else "No ruling is active on this topic, so none was withdrawn."
     await topic_commands.add(
@@ -82,9 +108,8 @@ async def merge(call: Call, request: MergeValues) -> Topic:
         raise InvalidInput("values must hold a wording other than into.", field="values")
     reject_credentials({"into": request.into}, SHARED, call.rights.name)
     await require_fit(call, request.attribute, request.into, "into")
-    await topic_commands.add(
-        call.board, header, request, "merge", request.into, values=request.values
-    )
+    add = partial(topic_commands.add, call.board, header, request, "merge", request.into)
+    await _add_if_unchanged(call, request, partial(add, values=request.values))
     await call.caught_up()
     return await topic_of(call, request.subject, request.attribute)
 
@@ -103,14 +128,21 @@ async def unmerge(call: Call, request: UnmergeValues) -> Topic:
         )
     # A wording that is both merged and matched leaves its merge, with the wordings that it matches.
     parted = sorted(keys & matched - merged)
-    if not_found is None:
+    if not_found is None and request.if_version in (None, version.written):
         await _drop_verdicts(call, request, overrides)
-    await topic_commands.add(
-        call.board, header, request, "unmerge", values=request.values, parted=parted,
-        not_found=not_found,
-    )  # fmt: skip
+    add = partial(topic_commands.add, call.board, header, request, "unmerge", values=request.values)
+    await _add_if_unchanged(call, request, partial(add, parted=parted, not_found=not_found))
     await call.caught_up()
     return await topic_of(call, request.subject, request.attribute)
+
+
+@router.handles(ListTopicDecisions)
+async def topic_decisions(call: Call, request: ListTopicDecisions) -> Page[TopicDecision]:
+    id, head = await topic_id_of(call, request), (await boards.progress(call.board)).head
+    commands = reversed(await topic_commands.of_topic(call.board, id, head))
+    fields = (each._asdict() | {"time": from_micros(each.time)} for each in commands)
+    decisions = [TopicDecision.model_validate(each) for each in fields if each["kind"] != "audit"]
+    return paginate(decisions, request)
 
 
 def _matched_wordings(record: TopicRecord) -> set[str]:

@@ -2,7 +2,13 @@
 
 from blackboard.model.errors import NotFound
 from blackboard.model.observations import ABSTENTION_KEY, observation_id
-from blackboard.model.operations.sources import ListAnswers, MuteSource, SetVersion, UnmuteSource
+from blackboard.model.operations.sources import (
+    ListAnswers,
+    MuteSource,
+    ResetSource,
+    SetVersion,
+    UnmuteSource,
+)
 from blackboard.model.quality import Answer
 from blackboard.model.record import Page
 from blackboard.model.topics.versions import CANDIDATE, PROMOTED
@@ -20,16 +26,17 @@ from namespaces.stores.observations import StoredObservation
 router = Router()
 
 _MAX_SCANS_PER_PAGE = 20
+_RESET_TIMEOUT = 5
 
 
-async def _require_known(call: Call, source: str) -> None:
+async def require_known(call: Call, source: str) -> None:
     await call.caught_up()
     if not await sources.exists(call.board, source):
         raise NotFound(f'No source is named "{source:.80}". sources() lists them.')
 
 
 async def _set_muted(call: Call, request: MuteSource | UnmuteSource, event: str) -> None:
-    await _require_known(call, request.source)
+    await require_known(call, request.source)
     header = call.write_header(request)
     await sources.change(call.board, header, event, request.source, {"by": call.rights.name})
     await wait_for_reweighing(call)
@@ -43,6 +50,14 @@ async def mute_source(call: Call, request: MuteSource) -> None:
 @router.handles(UnmuteSource)
 async def unmute_source(call: Call, request: UnmuteSource) -> None:
     await _set_muted(call, request, sources.UNMUTED)
+
+
+@router.handles(ResetSource)
+async def reset_source(call: Call, request: ResetSource) -> None:
+    await require_known(call, request.source)
+    header, data = call.write_header(request), {"by": call.rights.name}
+    await sources.change(call.board, header, sources.RESET, request.source, data)
+    await call.reached((await boards.progress(call.board)).head, _RESET_TIMEOUT)
 
 
 @router.handles(SetVersion)
@@ -59,14 +74,14 @@ async def set_version(call: Call, request: SetVersion) -> None:
 @router.handles(ListAnswers)
 async def answers_of(call: Call, request: ListAnswers) -> Page[Answer]:
     if request.page is None:
-        await _require_known(call, request.source)
+        await require_known(call, request.source)
     after: int | None = parse_id(request.page or "0", field="page")
     own: list[StoredObservation] = []
     for _ in range(_MAX_SCANS_PER_PAGE):
-        if after is None or own:
+        if after is None or len(own) >= request.limit:
             break
         batch, after = await observations.scan(call.board, after)
-        own = [each for each in batch if each.source == request.source and not each.refutes]
+        own += [each for each in batch if each.source == request.source and not each.refutes]
     ids = list({topic_id(stored.subject, stored.attribute) for stored in own})
     states = {id: topic async for id, topic in (await scratch_of(call)).topics(ids)}
     items: list[Answer] = []
@@ -92,8 +107,8 @@ async def _answer(
         return None
     rows = topic.version.rows[:1] if has_one_value(topic) else ()
     best = next((row for row in rows if row.status <= CANDIDATE), None)
-    label, rulings = topic.overrides.label, topic.overrides.rulings
-    refs = best.ref if best else 0, label.seq if label else rulings[-1].seq if rulings else 0
+    label, ruled = topic.overrides.label, topic.overrides.ruled(topic.record, many=False)
+    refs = best.ref if best else 0, label.seq if label else max(ruled.values(), default=0)
     records = await findings.records(call.board, filter(None, refs))
     board_value, right = (records[ref].value if ref in records else None for ref in refs)
     return Answer(

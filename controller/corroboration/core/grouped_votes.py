@@ -147,6 +147,11 @@ class GroupedVotes:
             return {}
         return self.overrides.ruled(self.record, self.votes.many or self.record.lists > 0)
 
+    def _excluded(self) -> Collection[str]:
+        if not self.overrides.ruled_out:
+            return ()
+        return self.overrides.excluded(self.record, self.votes.many or self.record.lists > 0)
+
     def _update_record(self, promoted: Collection[str]) -> tuple[Collection[str], bool]:
         """Returns the keys that the `promoted` findings now have, and whether to count afresh."""
         if self.wordings is None:

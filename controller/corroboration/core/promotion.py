@@ -60,13 +60,14 @@ def tally_topic(
     rules: Rules,
     promoted: Collection[str] = (),
     ruled: Collection[str] = (),
+    excluded: Collection[str] = (),
     *,
     waiting: bool = False,
 ) -> list[FindingState]:
     """Returns a topic's findings, best first. Nothing else gives a finding its status.
 
-    `promoted` has the keys that were promoted before, and `ruled` those with an active ruling.
-    While the topic is `waiting` for its quorum, only a ruling promotes.
+    `promoted` has the keys that were promoted before, `ruled` those with an active ruling, and
+    `excluded` those ruled out. While the topic is `waiting` for its quorum, only a ruling promotes.
     """
     policy = rules.policy
     rows, winners = [], []
@@ -74,6 +75,8 @@ def tally_topic(
         confidence = confidences.get(key, 0.0)
         if key in ruled:
             status, confidence = PROMOTED, 1.0
+        elif key in excluded:
+            status, confidence = REJECTED, 0.0
         elif (ruled and not policy.many) or not rules.allows(key) or is_refuted(count, confidence):
             status = REJECTED
         elif not waiting and is_promotable(count, confidence, policy, key in promoted):

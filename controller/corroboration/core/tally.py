@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from blackboard.model.observations import ABSTENTION_KEY
+from blackboard.model.topics.items import record_seq
 from blackboard.model.topics.placing import place, place_all
 from blackboard.model.topics.premises import counted
 from blackboard.model.topics.record import NO_RECORD, TopicRecord
@@ -48,6 +49,8 @@ class TallyInput(NamedTuple):
     refs: Mapping[str, int]
     """The record that a finding shows, if not its oldest."""
     rates: Rates
+    excluded: Collection[str] = ()
+    """The findings that a ruling has ruled out."""
 
 
 class Tally(NamedTuple):
@@ -96,13 +99,17 @@ def tally_all(topic: TallyInput, weights: Weights) -> Tally:
     if record.lists:
         return _tally_set(topic, weights)
     counts, weighted, newest = count(votes, record, rules, weights)
+    excluded = topic.excluded
+    allowed = [vote for vote in weighted if vote.value not in excluded] if excluded else weighted
     if len(votes) > MAX_ONLINE_VOTES:
-        totals = RunningTotals(weights.score(attribute, weighted, many=votes.many), newest)
+        totals = RunningTotals(weights.score(attribute, allowed, many=votes.many), newest)
         confidences = weights.probabilities(totals.scores)
     else:
-        totals, confidences = None, weights.weigh(attribute, weighted, many=votes.many)
+        totals, confidences = None, weights.weigh(attribute, allowed, many=votes.many)
     _set_refs(counts, topic)
-    rows = tally_topic(counts, confidences, rules, promoted, ruled, waiting=record.waiting)
+    rows = tally_topic(
+        counts, confidences, rules, promoted, ruled, excluded, waiting=record.waiting
+    )
     heard = votes.without(weights.muted) if ruled else ()
     challenges = sum(_is_challenge(*place(v, record), topic) for v in heard)
     return Tally(rows, challenges, None if totals else weighted, totals)
@@ -140,7 +147,9 @@ def _tally_set(topic: TallyInput, weights: Weights) -> Tally:
     if votes is not topic.votes:
         _count_muted(counts, place_all(topic.votes, record), weights.muted)
     _set_refs(counts, topic)
-    rows = tally_topic(counts, confidences, rules, (), ruled, waiting=record.waiting)
+    rows = tally_topic(
+        counts, confidences, rules, (), ruled, topic.excluded, waiting=record.waiting
+    )
     challenges = 0
     if ruled:
         challenges = sum(_is_challenge(*place(v, record), topic) for v in votes if v.refutes)
@@ -189,7 +198,7 @@ def _update_totals(
 ) -> Tally | None:
     """None if the result would not be exact enough."""
     assert totals.index is not None
-    _, rules, _, record, ruled, promoted, refs, _ = topic
+    _, rules, _, record, ruled, promoted, refs, *_ = topic
     old = {row.key: row for row in last.rows}
     counts = {
         key: FindingCount(r.ref, r.voices, r.voices_against, r.votes_for, r.votes_against)
@@ -232,6 +241,8 @@ def _needs_all_votes(
 ) -> bool:
     if len(topic.votes) <= MAX_ONLINE_VOTES or topic.record.lists or topic.record.fallen:
         return True
+    if topic.excluded:
+        return True
     half_life = topic.rules.policy.half_life
     if half_life is not None and totals.is_outdated_by(changes, half_life):
         return True
@@ -266,9 +277,11 @@ def _is_challenge(key: str, vote: Vote, topic: TallyInput) -> bool:
     ruled = topic.ruled
     if not ruled or vote.provenance is Provenance.REPEATED or key == ABSTENTION_KEY:
         return False
+    since = vote.since or record_seq(vote.seq)
     if key in ruled:
-        return vote.refutes and vote.seq > ruled[key]
-    return not (vote.refutes or topic.votes.many) and vote.seq > max(ruled.values())
+        return vote.refutes and since > ruled[key]
+    is_rival = not (vote.refutes or topic.votes.many or key in topic.excluded)
+    return is_rival and since > max(ruled.values())
 
 
 def is_unchanged(new: FindingState, old: FindingState | None) -> bool:

@@ -15,6 +15,7 @@ from blackboard.model.topics import versions
 from blackboard.model.topics.commands import TopicCommand
 from blackboard.model.topics.items import record_seq
 from blackboard.model.topics.record import NO_RECORD
+from blackboard.model.topics.sections import differ_to_a_reader
 from blackboard.model.topics.similar import are_rewordings
 from blackboard.model.topics.versions import ALIKE, EMPTY_VERSION, TopicVersion
 from blackboard.model.topics.votes import CurrentVotes, Vote
@@ -169,7 +170,10 @@ class TopicState(GroupedVotes):
             result = tally.tally_all(topic, weights)
         else:
             result = tally.tally_changes(topic, self.version, self.totals, changes, weights)
+        old = self.version
         self._advance(result, at, at.seq)
+        if _is_repeat(changes) and not differ_to_a_reader(old, self.version):
+            self.version = self.version._replace(written=old.written)
 
     def apply_command(self, command: TopicCommand, weights: Weights) -> None:
         sample, ruled = self._training_sample(weights), self.ruled_key()
@@ -309,6 +313,7 @@ class TopicState(GroupedVotes):
             promoted,
             refs,
             self.rates,
+            self._excluded(),
         )
 
     def _training_sample(self, weights: Weights) -> list[WeightedVote] | None:
@@ -361,6 +366,14 @@ class TopicState(GroupedVotes):
         ))  # fmt: skip
         if record is not NO_RECORD and (anchors := self._anchors()):
             anchors.retain(row.key for row in rows)
+
+
+def _is_repeat(changes: list[tuple[Vote, int]]) -> bool:
+    """Whether a source has only said again what it had said."""
+    if len(changes) != 2:
+        return False
+    (old, removed), (new, added) = changes
+    return removed < 0 < added and new.repeats(old)
 
 
 def _sample_hash(oldest_seq: int) -> int:

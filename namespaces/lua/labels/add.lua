@@ -1,16 +1,20 @@
 -- Stores labels, or the topics that an audit has drawn, as topic commands: all of them, or none.
--- ARGV: the write header, the event type, and then for each its topic id and its record.
+-- ARGV: the write header, the event type, the label for `require_label`, and then for each its
+--   topic id and its record.
 -- Returns: the seq of the first, and how many there are. Their seqs follow each other.
 -- keys: directives directives_by_topic audits
--- include: write
+-- include: write labels
 
 local SUBJECT_CHARS = 16
 
 return write_once(function(header)
   local kind, first, bytes = ARGV[2], board().seq + 1, 0
-  for i = 4, #ARGV, 2 do bytes = bytes + #ARGV[i] + COMMAND_BYTES end
+  for i = 4, #ARGV, 2 do
+    require_label(ARGV[i], ARGV[3])
+    bytes = bytes + #ARGV[i + 1] + COMMAND_BYTES
+  end
   require_space(header, bytes)
-  for i = 3, #ARGV, 2 do
+  for i = 4, #ARGV, 2 do
     local topic = ARGV[i]
     local seq = append_event(kind, { source = header.source, ref = topic })
     redis.call('HSET', K.directives, int(seq), '[' .. int(now()) .. ',' .. ARGV[i + 1] .. ']')
@@ -21,5 +25,5 @@ return write_once(function(header)
     end
   end
   add_bytes(bytes)
-  return int(first) .. ' ' .. int((#ARGV - 2) / 2)
+  return int(first) .. ' ' .. int((#ARGV - 3) / 2)
 end)

@@ -1,5 +1,5 @@
 -- A run's items: steps, checkpoints, actions and so on. stores/runs/items.py describes the layout.
--- keys: run_items run_index run_states
+-- keys: run_items run_index run_states waiting_since
 -- include: size
 
 local ITEM_BYTES = 200
@@ -41,6 +41,11 @@ local function move_in_index(field, before, state)
   local kind = string.sub(field, 21, 21)
   if before then redis.call('ZREM', K.run_states, kind .. before .. ' ' .. field) end
   if state then redis.call('ZADD', K.run_states, 0, kind .. state .. ' ' .. field) end
+  if state == 'pending' or state == 'unknown' then
+    if before ~= state then redis.call('ZADD', K.waiting_since, int(now()), field) end
+  elseif before == 'pending' or before == 'unknown' then
+    redis.call('ZREM', K.waiting_since, field)
+  end
 end
 
 -- The fields of a run's actions ('x') or approvals ('p') that are in a state.

@@ -58,6 +58,7 @@ local function erase_run(run)
     return false
   end
   redis.call('HDEL', K.runs, run.key)
+  redis.call('ZREM', K.run_states, 'stopped ' .. run.key)
   redis.call('ZREM', K.run_order, run.key)
   clear_timer('run_expiry', run.key)
   add_bytes(-2 * ITEM_BYTES)

@@ -4,6 +4,7 @@
 --   unready: 'forked' or 'deleted' while that is in progress
 --   waiters: the tasks that wait for the run to change; queue: those that wait to take it
 --   shared_until: for a run without a seed, when it was last saved with no events in its items
+--   stopped: it is listed as paused, or as waiting for a result; see stores/runs/waiting.py
 --   owner, members, private: see run_access.lua and run_privacy.lua
 -- keys: runs run_order
 -- include: write run_items run_identity
@@ -16,6 +17,16 @@ end
 local function save_run(run)
   if not run.seed then run.shared_until = run.shared_until or run.updated end
   run.updated = int(now())
+  local is_stopped = not run.unready
+    and (run.paused or string.find(run.waiting_for or '', '^a result ')) and true or nil
+  if is_stopped ~= run.stopped then
+    run.stopped = is_stopped
+    if is_stopped then
+      redis.call('ZADD', K.run_states, 0, 'stopped ' .. run.key)
+    else
+      redis.call('ZREM', K.run_states, 'stopped ' .. run.key)
+    end
+  end
   redis.call('HSET', K.runs, run.key, cjson.encode(run))
 end
 

@@ -222,10 +222,11 @@ local function wake_task(number)
   save_task(task)
 end
 
--- Discards a task, unless it is done.
+-- Discards a task, unless it is done. A timer withdraws the approvals that it was waiting for.
 local function discard_task(number)
   local task = load_task(tonumber(number))
   if not task or task.state == 'done' or task.state == 'discarded' then return end
+  if task.attempt > 0 then set_timer('discarded', int(task.number), now()) end
   close_task(task, 'discarded')
   report_outcome(task, 'discarded')
   redis.call('ZREM', K.task_numbers, int(task.number))

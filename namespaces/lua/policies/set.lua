@@ -1,10 +1,15 @@
 -- Sets or removes the policy of an attribute pattern. Setting the same policy again does nothing.
--- ARGV: the write header, the pattern, the policy or '' to remove it, the event's data or ''.
+-- ARGV: the write header, the pattern, the policy or '' to remove it, the event's data or '', the
+--   revision that the policies must have or ''.
 -- keys: policies policy_records
 -- include: write revisions
 
 return write_once(function(header)
   local pattern, record = ARGV[2], ARGV[3]
+  if ARGV[5] ~= '' and tonumber(ARGV[5]) ~= revision('policies') then
+    raise('version_mismatch', 'A policy has changed since you read them, so none was set. Read them '
+      .. 'again.', { field = 'if_revision' })
+  end
   local current = redis.call('HGET', K.policies, pattern)
   if record == '' then
     if not current then

@@ -1,10 +1,11 @@
 -- Stores a topic command: a ruling, a merge, the undoing of one, or a question.
 -- ARGV: the write header, the event type, the topic id, the record, the event's data or '', the
 --   version that the topic must have or '', and a not_found message if there is nothing to undo or
---   '', the assumed names for `check_names`, and a seq after which there must be no ruling or ''.
+--   '', the assumed names for `check_names`, a seq after which there must be no ruling or '', and
+--   the label for `require_label`.
 -- Returns: the command's seq; or nil if the board has other names, and nothing was written.
 -- keys: directives directives_by_topic observations_by_subject
--- include: write topics names
+-- include: write topics names labels
 
 local kind, topic, record, if_version = ARGV[2], ARGV[3], ARGV[4], tonumber(ARGV[6])
 
@@ -29,7 +30,7 @@ local function is_ruled_after(seq)
   for _, member in ipairs(redis.call('ZRANGEBYLEX', K.directives_by_topic,
     '(' .. topic .. padded(seq), '(' .. topic .. '~')) do
     local command = redis.call('HGET', K.directives, int(number_at_end(member)))
-    if command and string.match(command, '^%[%d+,%["rule"') then return true end
+    if command and string.match(command, '^%[%d+,%["rule') then return true end
   end
   return false
 end
@@ -40,13 +41,14 @@ if not new_names then return nil end
 return write_once(function(header)
   if ARGV[7] ~= '' then raise('not_found', ARGV[7]) end
   if if_version and (if_version < 0 or has_changed()) then
-    raise('version_mismatch', 'The topic has changed since you read it. Read it again, and rule '
+    raise('version_mismatch', 'The topic has changed since you read it. Read it again, and decide '
       .. 'with its new version if you still mean to.', { field = 'if_version' })
   end
   if ARGV[9] ~= '' and is_ruled_after(tonumber(ARGV[9])) then
     raise('version_mismatch', 'The topic has had another ruling since you read it, so nothing was '
       .. 'withdrawn. Read it again.', { field = 'if_ruling' })
   end
+  require_label(topic, ARGV[10])
   require_space(header, #record + COMMAND_BYTES)
   local data = ARGV[5] ~= '' and ARGV[5] or nil
   local seq = append_event(kind, { source = header.source, ref = topic, data = data })

@@ -1,6 +1,7 @@
 -- Records an attempt before it is made, if one may start. This keeps an effect from repeating.
 -- ARGV: the write header; { run, lease, name, attempt, to?, recipients, dedup_key?, seed,
 --   idempotent, verifies, attempts, made, timeout, interval?, rate_key?, arguments?, is_shared,
+--   returns?,
 --   was?, old_dedup_key? }. `recipients` are the hashes that would suppress `to`, its own first.
 --   `made` is how many attempts this call has made. `seed` is for a run that has none of its own.
 --   If `is_shared`, the action is the same one for every event.
@@ -156,6 +157,7 @@ local function begin(run, header, request, action, field)
     field = run.key .. 'x' .. padded(run.actions)
     put_item(run.key .. 'n' .. name_key(request.name), padded(run.actions))
     action = { run = run.id, name = request.name, key = new_key(run, request), to = request.to,
+      returns = request.returns,
       recipient = request.recipients[1], attempts = 0, history = {}, started = int(now()) }
   end
   if action.state ~= 'unknown' then

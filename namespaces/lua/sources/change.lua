@@ -1,4 +1,4 @@
--- Tells the controller that a source is muted or unmuted, or has a new version.
+-- Tells the controller that a source is muted, unmuted or reset, or has a new version.
 -- ARGV: the write header, the event type, the source, the event's data.
 -- include: write
 

@@ -2,7 +2,14 @@
 
 from pydantic_core import to_json
 
-from blackboard.model.operations.runs.control import Decide, ForkRun, SendSignal
+from blackboard.model.operations.runs.control import (
+    CancelRun,
+    Decide,
+    ForkRun,
+    PauseRun,
+    ResumeRun,
+    SendSignal,
+)
 from blackboard.model.runs import Approval
 from namespaces.board_store import BoardStore
 from namespaces.redis.scripts import Script
@@ -21,14 +28,20 @@ _DELETE = Script("runs/delete")
 async def set_state(
     board: BoardStore,
     header: WriteHeader,
-    run: str,
-    how: str,
+    request: PauseRun | ResumeRun | CancelRun,
     reason: str | None = None,
     keep: float = 0,
 ) -> None:
     reason = truncate_error(reason)
     await items.run_script(
-        board, _SET_STATE, header, run=run, how=how, reason=reason, keep=micros(keep)
+        board,
+        _SET_STATE,
+        header,
+        run=request.run,
+        how=request.operation.name,
+        reason=reason,
+        keep=micros(keep),
+        if_state=request.if_state,
     )
 
 

@@ -43,6 +43,7 @@ async def begin(
         was=request.was,
         old_dedup_key=dedup_key(request.was),
         arguments=request.arguments,
+        returns=request.returns,
         is_shared=request.once_per is not None,
         seed=items.name_key(board.name),
         idempotent=request.idempotent,

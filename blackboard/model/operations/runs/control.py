@@ -5,7 +5,7 @@ from pydantic import Field, StrictBool, StrictInt
 from blackboard.model.fields import Name, ReplayedValue, Seconds, Subject, Text, Time, Value
 from blackboard.model.operations.base import Write, operation
 from blackboard.model.rights import Permission
-from blackboard.model.runs import Action, Approval, RunSummary, Suppression
+from blackboard.model.runs import Action, Approval, RunState, RunSummary, Suppression
 
 
 @operation("decide", Permission.OPERATE)
@@ -48,6 +48,8 @@ class PauseRun(Write[RunSummary]):
     """Pauses a run before its next step, action or record."""
 
     run: Name
+    if_state: RunState | None = None
+    """Fails unless the run is still in this state. `running`, `waiting` and `open` count as one."""
 
 
 @operation("resume", Permission.OPERATE)
@@ -55,6 +57,8 @@ class ResumeRun(Write[RunSummary]):
     """Resumes a paused run."""
 
     run: Name
+    if_state: RunState | None = None
+    """Fails unless the run is still in this state. `running`, `waiting` and `open` count as one."""
 
 
 @operation("cancel", Permission.OPERATE)
@@ -63,6 +67,8 @@ class CancelRun(Write[RunSummary]):
 
     run: Name
     reason: Text | None = None
+    if_state: RunState | None = None
+    """Fails unless the run is still in this state. `running`, `waiting` and `open` count as one."""
 
 
 @operation("fork", Permission.OPERATE)

@@ -189,6 +189,8 @@ class BeginAction(Write[ActionAnswer], LeasedRunFields):
     attempt: Name
     """A random token that identifies the attempt in `end_action`."""
     to: Subject | None = None
+    returns: Name | None = None
+    """The type of its result, for a person who has to resolve it."""
     once_per: Literal["run", "board"] | None = None
     """Without it, an action that another event's task has begun raises `ReplayMismatch`."""
     arguments: Text | None = None

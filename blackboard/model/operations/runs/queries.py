@@ -30,6 +30,11 @@ class ListRuns(Listing[RunSummary]):
     """A pattern."""
 
 
+@operation("stopped_runs", Permission.READ)
+class ListStoppedRuns(Listing[RunSummary]):
+    """Lists up to 1,000 runs that are paused or wait for an action's result, longest first."""
+
+
 @operation("run_summary", Permission.READ)
 class ReadRun(Request[RunSummary]):
     """Returns a run's state and counts."""

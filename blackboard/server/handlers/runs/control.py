@@ -32,16 +32,14 @@ def send_signal(call: Call, request: ops.SendSignal) -> Awaitable[None]:
 @router.handles(ops.PauseRun)
 @router.handles(ops.ResumeRun)
 async def pause_or_resume(call: Call, request: ops.PauseRun | ops.ResumeRun) -> RunSummary:
-    await control.set_state(
-        call.board, call.write_header(request), request.run, request.operation.name
-    )
+    await control.set_state(call.board, call.write_header(request), request)
     return await summary_of(call, request.run)
 
 
 @router.handles(ops.CancelRun)
 async def cancel(call: Call, request: ops.CancelRun) -> RunSummary:
     write_header, keep = call.write_header(request), call.services.settings.runs.keep_steps_seconds
-    await control.set_state(call.board, write_header, request.run, "cancel", request.reason, keep)
+    await control.set_state(call.board, write_header, request, request.reason, keep)
     return await summary_of(call, request.run)
 
 

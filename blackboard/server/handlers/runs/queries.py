@@ -18,10 +18,10 @@ from blackboard.model.runs import (
     StoredRecord,
     Suppression,
 )
-from blackboard.server.context import Call, parse_id
+from blackboard.server.context import Call, paginate, parse_id
 from blackboard.server.router import Router
 from namespaces.board_store import PAGE_BYTES
-from namespaces.stores.runs import decoding, items, queries, suppressions
+from namespaces.stores.runs import decoding, items, queries, suppressions, waiting
 from namespaces.stores.runs.decoding import Stored
 
 router = Router()
@@ -88,7 +88,21 @@ async def count_attention(call: Call, request: ops.CountAttention) -> RunsAttent
     return RunsAttention(
         pending_approvals=await items.count_in_state(call.board, "p", "pending"),
         unknown_actions=await items.count_in_state(call.board, "x", "unknown"),
+        stopped_runs=len(await _stopped(call)),
     )
+
+
+async def _stopped(call: Call) -> list[dict[str, Any]]:
+    headers = await queries.headers_by_key(call.board, await waiting.stopped_runs(call.board))
+    stopped = (header for header in headers.values() if header.get("stopped"))
+    return sorted(stopped, key=lambda header: int(header["updated"]))
+
+
+@router.handles(ops.ListStoppedRuns)
+async def list_stopped_runs(call: Call, request: ops.ListStoppedRuns) -> Page[RunSummary]:
+    page = paginate([each for each in await _stopped(call) if _may_read(call, each)], request)
+    found = [await queries.summary(call.board, header) for header in page.items]
+    return Page[RunSummary](items=found, next=page.next)
 
 
 @router.handles(ops.ReadReport)
@@ -133,7 +147,9 @@ async def _page_by_state(
     if prefix == "x" and after is None:
         # Skip the second index entry of each duplicated action, which sorts before every state.
         after = prefix + min(get_args(ActionState))
-    stored, after = await items.page(call.board, "states", prefix, after, request.limit)
+    is_queue = not key and request.state in ("pending", "unknown")
+    by_age = is_queue and await waiting.oldest_first(call.board, prefix, after, request.limit)
+    stored, after = by_age or await items.page(call.board, "states", prefix, after, request.limit)
     keys = [items.name_key(item["run"]) for item in stored]
     headers = await queries.headers_by_key(call.board, keys)
     readable = {key for key, header in headers.items() if _may_read(call, header)}

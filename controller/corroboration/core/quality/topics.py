@@ -61,8 +61,7 @@ def right_finding(topic: TopicState) -> str | None:
     """The key of the topic's label, or else of its ruling."""
     if (label := topic.overrides.label) is not None:
         return finding_for(topic, label.value)
-    rulings = topic.overrides.rulings
-    return topic.record.finding_of(rulings[-1].key) if rulings else None
+    return next(iter(topic.overrides.ruled(topic.record, many=False)), None)
 
 
 def training_label(topic: TopicState) -> Label | None:

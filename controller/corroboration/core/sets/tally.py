@@ -71,7 +71,10 @@ def count_challenges(votes: CurrentVotes, record: TopicRecord, ruled: Mapping[st
     """How many lists left out an item after a ruling had promoted it."""
     listed = {(key, vote.source) for key, vote in place_all(votes, record) if not vote.refutes}
     return sum(
-        any(vote.seq > seq and (key, vote.source) not in listed for key, seq in ruled.items())
+        any(
+            (vote.since or vote.seq) > seq and (key, vote.source) not in listed
+            for key, seq in ruled.items()
+        )
         for vote in _lists(votes)
     )
 

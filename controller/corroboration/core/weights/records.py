@@ -5,13 +5,13 @@
 | `board` | `refits` |
 | source | `says` (votes), `right`, `stated`, `odds`; `unsure` (such votes, and those right) |
 | | in a cluster of copiers: `bloc` (its name), `closeness`, `copies` |
-| | `muted`, `version`; `suspicion` (see `online.py`) |
+| | `muted`, `reset`, `version`; `suspicion` (see `online.py`) |
 | attribute | `ways` (see `priors.WRONG_VALUES`); with few values, `values` and `frequency` |
 | | `correlation` (see `independence.py`); with labels, `correction` (see `scores.corrected`) |
 | profile: a source on one attribute | `says`, `right`, `bias`; with labels, `bonus` |
 
-A source that has drifted or has a new version has two periods. Its records describe the current
-one, which starts at the seq `since`. Each holds the record of all the time before in `earlier`.
+A source that has drifted, was reset or has a new version has two periods. Its records describe the
+current one, which starts at the seq `since`. Each holds that of the time before in `earlier`.
 """
 
 from typing import Any, NamedTuple

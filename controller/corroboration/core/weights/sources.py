@@ -19,7 +19,7 @@ from controller.corroboration.core.weights.records import (
 from controller.corroboration.core.weights.training_set import TrainingSet
 
 _MAX_CACHED_SOURCES, _MAX_CACHED_ATTRIBUTES = 20_000, 32
-_SET_BY_USERS = ("muted", "version")
+_SET_BY_USERS = ("muted", "reset", "version")
 
 
 class Drift(NamedTuple):
@@ -120,6 +120,19 @@ class SourceRecords:
         self._put(source, source_key(source), self._record(source) | {"version": version})
         self._start_period(source, seq)
         return True
+
+    def reset(self, source: str, seq: int) -> None:
+        """Starts a new record from `seq` on, as a new version does."""
+        self._put(source, source_key(source), self._record(source) | {"reset": True})
+        self._start_period(source, seq)
+
+    def period_start(self, source: str) -> int:
+        """The seq at which its present record began, or 0 if it has had only one."""
+        return int(self._since.get(source, 0))
+
+    def earlier_reliability(self, source: str) -> float | None:
+        earlier = self._record(source).get("earlier")
+        return ratings.reliability(earlier) if earlier and earlier["says"] else None
 
     @property
     def muted(self) -> Collection[str]:

@@ -114,7 +114,7 @@ class RuleGrouper:
         return self._departed.get(seq) if name is None else self._spellings[name]
 
     def note(self, command: TopicCommand) -> None:
-        if command.kind in ("rule", "merge"):
+        if command.kind in ("rule", "rule_out", "merge"):
             for value in (command.value, *command.values):
                 key = value_key(value)
                 self._named[key] = _Spelling(key, value)

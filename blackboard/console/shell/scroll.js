@@ -1,0 +1,32 @@
+// Returns to where the user had scrolled to, when they come back to an address.
+
+import { useLayoutEffect } from "../ui/html.js";
+
+const LOAD_TIMEOUT_MS = 3000;
+
+const positions = new Map();
+
+/** `view` changes whenever another page is shown in the element. */
+export function useScrollRestoration(element, view) {
+  useLayoutEffect(() => {
+    const main = element.current;
+    const wanted = positions.get(location.hash) ?? 0;
+    const stop = new AbortController();
+    const on = (type, listener) => main.addEventListener(type, listener, { signal: stop.signal });
+    // The page grows as its data arrives.
+    const observer = new MutationObserver(restore);
+    function restore() {
+      main.scrollTo(0, wanted);
+      if (main.scrollTop >= wanted - 1) observer.disconnect();
+    }
+    observer.observe(main, { childList: true, subtree: true });
+    restore();
+    const timer = setTimeout(() => observer.disconnect(), LOAD_TIMEOUT_MS);
+    on("click", () => positions.set(location.hash, main.scrollTop));
+    return () => {
+      clearTimeout(timer);
+      observer.disconnect();
+      stop.abort();
+    };
+  }, [view]);
+}
