@@ -4,10 +4,12 @@ python -m benchmarks.console FILE     observations, in any form that `blackboard
 """
 
 import argparse
+import json
 import statistics
 import subprocess
 import sys
 import time
+from urllib.parse import quote
 
 import anyio
 from playwright.async_api import async_playwright
@@ -29,21 +31,40 @@ window.changed = (selector) => new Promise((resolve) => {
     });
     observer.observe(document, {childList: true, subtree: true, characterData: true});
 });
-window.shown = changed(".finding, .empty");
 """
 NEXT_PAGE = """async (selector) => {
     const updated = changed(selector), began = performance.now();
     document.querySelector("[aria-label='Next page']").click();
     return await updated - began;
 }"""
-FIRST_ROWS = {"conflicts": ".conflict strong", "topics": "td a", "sources": "td strong"}
+# What shows that a screen has its first page of data.
+SCREENS = {
+    "conflicts": ".finding, .empty",
+    "inbox": "article, .empty",
+    "topics": "td a",
+    "topic?subject={subject}&attribute={attribute}": ".finding",
+    "quality": ".quality .fields",
+    "labelling?attribute={attribute}": "[aria-label='The topic to label']",
+    "sources": "td a",
+    "source?name={source}": ".card .fields",
+    "agents": "td a, .empty",
+    "runs": "td a, .empty",
+    "memory": "article, .empty",
+    "board": "td, .empty",
+}
+LOADED = """() => new Promise((resolve) => {
+    const check = () => document.querySelector("[role=progressbar]")
+        ? requestAnimationFrame(check) : resolve(performance.now());
+    check();
+})"""
+FIRST_ROWS = {"conflicts": ".conflict strong", "topics": "td a", "sources": "td a"}
 
 
-async def first_page(browser, board):
+async def first_page(browser, board, screen="conflicts", selector=SCREENS["conflicts"]):
     """A browser with nothing cached opens a sign-in link."""
     page = await (await browser.new_context(viewport=DESKTOP)).new_page()
-    await page.add_init_script(WATCH)
-    await page.goto(await console_address(board))
+    await page.add_init_script(f"{WATCH}window.shown = changed({json.dumps(selector)});")
+    await page.goto(await console_address(board, screen))
     return page, await page.evaluate("shown")
 
 
@@ -60,6 +81,26 @@ def summarize(times):
     return f"median {statistics.median(times):,.0f} ms, worst {max(times):,.0f} ms"
 
 
+async def example_names(board):
+    """A topic and a source to open. It also draws audits, to have something to label."""
+    finding = await anext(board.findings())
+    await board.audit(finding.attribute, 200)
+    source = finding.observations[0].source
+    names = {"subject": finding.subject, "attribute": finding.attribute, "source": source}
+    return {kind: quote(name, safe="") for kind, name in names.items()}
+
+
+async def screen_row(browser, board, screen, title, rounds, names=None):
+    shown, loaded = [], []
+    for _ in range(rounds):
+        address = screen.format_map(names or {})
+        page, elapsed = await first_page(browser, board, address, SCREENS[screen])
+        shown.append(elapsed)
+        loaded.append(await page.evaluate(LOADED))
+        await page.context.close()
+    return Row(f"The first page of {title}", summarize(shown), f"all parts: {summarize(loaded)}")
+
+
 async def measure(daemon, rounds):
     async with (
         async_playwright() as playwright,
@@ -67,21 +108,15 @@ async def measure(daemon, rounds):
         daemon.connect("empty") as empty,
     ):
         await large.settle(600)
-        browser, large_times, empty_times = await launch(playwright), [], []
-        for _ in range(rounds):
-            for board, times in ((empty, empty_times), (large, large_times)):
-                page, elapsed = await first_page(browser, board)
-                times.append(elapsed)
-                await page.context.close()
-        ratio = f"{statistics.median(large_times) / statistics.median(empty_times):.2f} ×"
+        browser = await launch(playwright)
         rows = [
-            Row(
-                "The first conflict is shown",
-                summarize(large_times),
-                f"empty: {summarize(empty_times)}",
-                ratio,
-            )
+            await screen_row(browser, empty, "conflicts", "conflicts, on an empty board", rounds)
         ]
+        names = await example_names(large)
+        for screen in SCREENS:
+            rows.append(
+                await screen_row(browser, large, screen, screen.split("?")[0], rounds, names)
+            )
         page, _ = await first_page(browser, large)
         for name in FIRST_ROWS:
             if times := await paging_times(page, name, 4 * rounds):

@@ -6,12 +6,19 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from blackboard import ActionFailed, ActionUnknown, Agent, connect
 from tests.waits import eventually, listed
 
+TOPIC = ("checkout", "root_cause")
 INCIDENT = {"subject": "checkout/inc-42", "attribute": "root_cause"}
 RUN = "notices/inc-42"
 WORDED = {"subject": "checkout/inc-42", "attribute": "owner"}
 LISTED = {"subject": "checkout/inc-42", "attribute": "affected_regions"}
 FIELD = {"subject": "invoice/881", "attribute": "invoice.total"}
 TEAMS = ["billing", "login", "network"]
+
+
+async def disagree(team, first="dns", second="disk", subject="checkout"):
+    observed = await team["a"].observe(subject, "root_cause", first, confidence=0.8)
+    await team["b"].observe(subject, "root_cause", second, confidence=0.7)
+    return observed
 
 
 @asynccontextmanager

@@ -1,12 +1,16 @@
 """Signing in from a browser, what a viewer may do, and losing the server."""
 
+import re
+
 import anyio
 import pytest
 from playwright.async_api import expect
 
 from blackboard import Forbidden, Unauthorized
 from blackboard.client.calls.console_login import console_address
+from namespaces.embedded import embedded_redis
 from tests.console.browser import ConsoleUser
+from tests.console.sample_board import disagree
 
 STORED_TOKEN = "localStorage.getItem('blackboard.token')"
 
@@ -68,13 +72,13 @@ async def test_signing_out_ends_the_token(dana, server, board):
 async def test_it_says_when_the_server_is_gone_and_catches_up_by_itself(new_user, start_daemon):
     daemon, dana = start_daemon(), await new_user()
 
-    async def disagree(board, subject):
+    async def add_conflict(board, subject):
         for source in "ab":
             async with daemon.connect(board, source) as agent:
                 await agent.observe(subject, "root_cause", source)
 
-    await disagree("ops", "before")
-    await disagree("a/b ?#%", "elsewhere")
+    await add_conflict("ops", "before")
+    await add_conflict("a/b ?#%", "elsewhere")
     async with daemon.connect("ops") as board:
         await dana.sign_in(board)
     await dana.sees("before")
@@ -83,7 +87,7 @@ async def test_it_says_when_the_server_is_gone_and_catches_up_by_itself(new_user
     await expect(dana.page.get_by_role("alert")).to_contain_text("Disconnected")
     await expect(dana.main.get_by_role("button", name="Make a ruling")).to_be_disabled()
     await anyio.to_thread.run_sync(daemon.start)
-    await disagree("ops", "after")
+    await add_conflict("ops", "after")
     await dana.sees("after", "2 open")
     await expect(dana.page.get_by_role("alert")).to_have_count(0)
 
@@ -100,3 +104,38 @@ async def test_a_hello_that_comes_too_late_does_not_sign_the_user_out(new_user, 
     """)
     async with daemon.connect("ops") as board:
         await dana.sign_in(board)
+
+
+async def test_a_shared_link_opens_after_signing_in(new_user, server, board, team):
+    await disagree(team)
+    dana = await new_user()
+    link = f"{server.url}/console/#/{board.name}/topic?subject=checkout&attribute=root_cause"
+    await dana.page.goto(link)
+    await dana.sees("Sign in to Blackboard")
+    await dana.sign_in(board)
+    await dana.sees("Confidence over time")
+
+
+async def test_it_is_never_all_clear_when_it_cannot_know(new_user, tmp_path_factory, start_daemon):
+    dana = await new_user()
+    async with embedded_redis(tmp_path_factory.mktemp("redis")) as redis:
+        daemon = start_daemon("--redis", redis.url)
+        async with daemon.connect("ops") as board:
+            await board.observe("checkout", "state", "up")
+            await dana.sign_in(board)
+        await dana.sees("No open conflicts")
+        dana.board = "opps"
+        await dana.open("inbox")
+        await dana.sees("Nothing was ever written to opps")
+        dana.board = "ops"
+        await dana.open("inbox")
+        await dana.sees("Nothing waits for you")
+    await dana.sees_status(re.compile("Stalled|Offline"))
+    await expect(dana.main).not_to_contain_text("Nothing waits for you")
+
+    daemon.kill()
+    await dana.press("Sign out", dana.page)
+    await dana.sees("the token is valid until it expires")
+    await dana.page.get_by_label("Token").fill("bb_any")
+    await dana.press("Sign in")
+    await dana.sees("The server did not answer")

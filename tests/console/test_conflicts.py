@@ -1,22 +1,14 @@
 """Reading a conflict, and settling it."""
 
-import anyio
 from playwright.async_api import expect
 
 from blackboard import Agent
+from tests.console.sample_board import TOPIC, disagree
 from tests.waits import eventually
-
-TOPIC = ("checkout", "root_cause")
-
-
-async def disagree(team, first="dns", second="disk", subject="checkout"):
-    observed = await team["a"].observe(subject, "root_cause", first, confidence=0.8)
-    await team["b"].observe(subject, "root_cause", second, confidence=0.7)
-    return observed
 
 
 async def test_a_conflict_appears_live_with_its_voices_and_echoes(dana, team):
-    await dana.sees("No open conflicts")
+    await dana.sees("This board is empty")
     first = await disagree(team)
     await team["c"].observe(*TOPIC, "dns", cites=[first.id], note="So I heard")
     await team["d"].observe(*TOPIC, "disk", refutes=True, note="Half empty")
@@ -67,35 +59,6 @@ async def test_the_user_is_warned_if_the_topic_changed_while_they_read(dana, boa
     assert (await board.topic(*TOPIC)).ruling.reason == "It looks full"
 
 
-async def test_a_ruling_is_rejected_if_a_change_arrives_just_before_it(new_user, board, team):
-    dana, held, sent = await new_user(), [], anyio.Event()
-
-    def relay(socket):
-        server = socket.connect_to_server()
-
-        def pass_on(message):
-            if "make_ruling" in message and not sent.is_set():
-                held.append(lambda: server.send(message))
-                sent.set()
-            else:
-                server.send(message)
-
-        socket.on_message(pass_on)
-
-    await dana.page.route_web_socket("**/v1/ws", relay)
-    await disagree(team)
-    await dana.sign_in(board)
-    await dana.press("Rule for this", dana.finding("disk"))
-    await dana.dialog.get_by_label("Reason").fill("It looks full")
-    await dana.press("Rule", dana.dialog)
-    await sent.wait()
-    await team["c"].observe(*TOPIC, "disk", refutes=True)
-    held[0]()
-
-    await expect(dana.dialog).to_contain_text("Nothing was ruled")
-    assert (await board.topic(*TOPIC)).ruling is None
-
-
 async def test_a_ruling_names_exactly_the_value_shown(dana, board, team):
     shown = {
         "18446744073709551617": 2**64 + 1,
@@ -140,7 +103,7 @@ async def test_a_merge_joins_two_wordings_and_an_unmerge_separates_them(dana, bo
     assert (finding.value, finding.voices) == ("disk full", 2)
 
     await dana.press("Unmerge")
-    await dana.confirm("Unmerge")
+    await expect(dana.toasts).to_contain_text("separate again")
     assert [finding.voices for finding in (await board.topic(*TOPIC)).findings] == [1, 1]
 
 
@@ -174,75 +137,12 @@ async def test_the_slider_shows_a_past_moment_whose_link_can_be_shared(dana, tea
     await expect(dana.main.get_by_role("button", name="Rule")).to_have_count(0)
 
     await dana.press("Back to now")
-    await expect(dana.finding("disk").get_by_role("button", name="Rule")).to_be_enabled()
+    await expect(dana.finding("disk").get_by_role("button", name="Rule out")).to_be_enabled()
 
 
-async def test_rows_do_not_move_under_the_pointer(dana, board, team):
-    subjects = dana.main.locator(".conflict strong")
-    for subject in ("first", "second"):
-        await disagree(team, subject=subject)
-        await board.settle()
-    await expect(subjects).to_have_text(["second", "first"])
-    await subjects.last.hover()
-
-    await board.make_ruling("second", "root_cause", "dns", reason="Seen")
-    await disagree(team, subject="third")
-    await expect(dana.main.locator(".conflict.removed")).to_contain_text("second")
-    await expect(subjects).to_have_text(["second", "first", "third"])
-    await dana.move_pointer_away()
-    await expect(subjects).to_have_text(["third", "first"])
-
-
-async def test_paging_and_search_reach_every_conflict(dana, team):
-    names = [f"host-{number}" for number in range(45)]
-    for source in "ab":
-        await team[source].observe_many(
-            [{"subject": name, "attribute": "state", "value": source} for name in names]
-        )
-    await dana.sees("45 open")
-    subjects, met = dana.main.locator(".conflict strong"), []
-    for size in (20, 20, 5):
-        if met:
-            await dana.press("Next page")
-            await expect(subjects.first).not_to_have_text(met[-20])
-        await expect(subjects).to_have_count(size)
-        met += await subjects.all_inner_texts()
-    assert sorted(met) == sorted(names)
-
-    await dana.main.get_by_label("Search subjects").fill("t-37")
-    await expect(subjects).to_have_text(["host-37"])
-
-
-async def test_a_ruling_can_be_made_by_keyboard_alone(dana, board, team):
-    for subject in ("first", "second"):
-        await disagree(team, subject=subject)
-        await board.settle()
-    await dana.page.reload()
-    keys, opened = dana.page.keyboard, dana.main.get_by_role("heading", level=2)
-    await expect(opened).to_have_text("second")
-    await keys.press("j")
-    await expect(opened).to_have_text("first")
-    await keys.press("r")
-    await expect(dana.dialog.get_by_role("radio").first).to_be_focused()
-    for key in ("ArrowDown", "Tab", "o", "k", "Control+Enter"):
-        await keys.press(key)
-    await expect(dana.dialog).to_have_count(0)
-    assert await board.get("first", "root_cause") == "disk"
-
-    await keys.type("gs")
-    await expect(dana.main.get_by_role("heading", level=1)).to_have_text("Sources")
-
-
-async def test_a_missing_match_rule_is_named_and_matched_wordings_can_be_parted(dana, board, team):
+async def test_a_missing_match_rule_is_named(dana, team):
     for subject in ("checkout", "search"):
         await disagree(team, "The disk is full.", "the disk is full!", subject)
     await dana.sees("blackboard policy set root_cause --match answer")
     await dana.page.get_by_role("link", name="Topics").first.click()
     await dana.sees("the values all differ but look alike")
-
-    await board.set_policy("root_cause", match="text", question="What ails {subject}?")
-    await dana.page.get_by_role("link", name="checkout").last.click()
-    await dana.sees("What ails checkout?")
-    await dana.press("Part them")
-    await dana.confirm("Unmerge")
-    assert len((await board.topic(*TOPIC)).findings) == 2

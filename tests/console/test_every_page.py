@@ -8,17 +8,23 @@ from playwright.async_api import expect
 
 from blackboard import ActionUnknown, Agent
 from tests.console.browser import DESKTOP, PHONE
-from tests.console.sample_board import INCIDENT, RUN, sample_board
+from tests.console.sample_board import FIELD, INCIDENT, LISTED, RUN, WORDED, sample_board
 from tests.waits import eventually, listed
 
 # Each page, and texts that show it has fully loaded.
 PAGES = [
-    ("conflicts", INCIDENT, ["Ruled out by", "payments/config"]),
-    ("topic", INCIDENT, ["Confidence over time", "Ruled out by"]),
+    ("conflicts", INCIDENT, ["Ruled out by", "search/inc-40"]),
+    ("conflicts", WORDED, ["2 wordings", "The rota is not"]),
+    ("conflicts", FIELD, ["invoice.due"]),
+    ("topic", LISTED, ["Confidence over time", "left out of 2 lists"]),
     ("inbox", {}, ["Credit the shops?", "shop7", "parked here", "answered 503"]),
-    ("topics", {}, ["Expired certificate"]),
-    ("sources", {}, ["dns-probe"]),
-    ("agents", {}, ["Open breakers", "parked here", "Woken by"]),
+    ("topics", {}, ["Page 1"]),
+    ("quality", {}, ["with 90% confidence", "The figures"]),
+    ("labelling", {"attribute": "team"}, ["2 left"]),
+    ("sources", {}, ["dns-probe", "right of"]),
+    ("source", {"name": "small"}, ["right of", "a label or ruling"]),
+    ("board", {}, ["$1.86"]),
+    ("agents", {"agent": "critic"}, ["Open breakers", "parked here", "Woken by", "Open task-"]),
     ("task", {"id": "task-1"}, ["The event that woke it"]),
     ("runs", {}, [RUN]),
     ("run", {"id": RUN}, ["Report", "550 no such mailbox", "Version 2", "Credit the shops?"]),
@@ -62,7 +68,7 @@ async def test_axe_finds_no_violation_in_either_theme_or_on_a_phone(
     await dana.sees("Sign in")
     violations = await axe_violations(dana, "signing in")
     await dana.sign_in(board)
-    await dana.sees("No open conflicts")
+    await dana.sees("This board is empty")
     violations += await axe_violations(dana, "no conflicts")
     async with sample_board(board, agent_options):
         for page, params, texts in PAGES:
@@ -97,6 +103,12 @@ async def test_markup_in_every_text_field_is_shown_as_text(new_user, server, boa
         await source.observe(
             **topic, value=m("value"), note=m("note"), origin=m("origin"), evidence=[m("evidence")]
         )
+        asked = {"subject": m("subject"), "attribute": m("asked"), "question": m("question")}
+        await source.observe(**asked, value=m("answer"))
+        await board.observe(**asked, value=m("ANSWER") + ".")
+        await board.set_policy(m("asked"), match="text")
+        await board.audit(m("asked"), 1)
+        await board.alias(subject=m("alias"), into=m("into"))
         await source.remember(m("text"), title=m("title"), key=m("name"), entities=[m("entity")])
         await eventually(lambda: listed(board.tasks(state="dead")))
         async with source.run(m("run")) as run:
@@ -118,7 +130,13 @@ async def test_markup_in_every_text_field_is_shown_as_text(new_user, server, boa
         ("conflicts", topic, of_topic),
         ("topic", topic, of_topic),
         ("topics", {"status": "rejected"}, "subject attribute value"),
+        ("topic", {"subject": m("subject"), "attribute": m("asked")}, "question answer ANSWER"),
+        ("quality", {"attribute": m("asked")}, "asked attribute"),
+        ("labelling", {"attribute": m("asked")}, "asked subject question"),
         ("sources", {}, "source"),
+        ("source", {"name": m("source")}, "source subject attribute value"),
+        ("board", {}, "asked alias into"),
+        ("agents", {"agent": m("agent")}, "agent subject"),
         ("inbox", {}, "subject agent traceback action error run"),
         ("agents", {}, "agent subject"),
         ("task", {"id": "task-1"}, "agent traceback key member reason"),
@@ -129,6 +147,23 @@ async def test_markup_in_every_text_field_is_shown_as_text(new_user, server, boa
         await dana.open(page, **params)
         await dana.sees(*map(m, fields.split()))
         await expect(dana.page.locator("b, img[src=x]")).to_have_count(0)
+
+
+async def test_every_page_of_an_empty_board_says_what_to_do(dana):
+    for page, text in {
+        "inbox": "check its name",
+        "conflicts": "check its name",
+        "topics": "blackboard observe",
+        "quality": "blackboard import",
+        "sources": "A source appears once",
+        "source": "A source appears once",
+        "agents": "blackboard run",
+        "runs": "blackboard demo leads",
+        "memory": "blackboard remember",
+        "board": "blackboard policy set",
+    }.items():
+        await dana.open(page)
+        await dana.sees(text)
 
 
 async def test_only_web_addresses_in_evidence_become_links(dana, team):

@@ -108,3 +108,32 @@ async def test_two_wordings_are_similar_and_one_finding_once_merged(board, team)
     assert ([f.voices for f in unmerged.findings], unmerged.merges) == ([2, 1], [])
     with pytest.raises(NotFound, match="not merged"):
         await board.unmerge(*TOPIC)
+
+
+async def test_a_value_that_is_ruled_out_leaves_the_others_to_compete(board, team):
+    for name, value in zip("abcd", ["disk", "disk", "dns", "dns"], strict=True):
+        await team[name].observe(*TOPIC, value, confidence=0.9)
+    await board.settle()
+    ruling = await board.rule_out(*TOPIC, "disk", reason="Half empty")
+    assert await findings_summary(board) == [("dns", "promoted", 2), ("disk", "rejected", 2)]
+    topic = await board.topic(*TOPIC)
+    assert (topic.ruling, topic.rulings, topic.contested) == (None, [ruling], False)
+    with pytest.raises(Forbidden):
+        await team["a"].rule_out(*TOPIC, "dns", reason="No")
+
+    await board.make_ruling(*TOPIC, "disk", reason="Full after all")
+    assert await board.get(*TOPIC) == "disk"
+    await board.withdraw_ruling(*TOPIC)
+    topic = await board.topic(*TOPIC)
+    assert (topic.rulings, topic.contested) == ([], True)
+
+
+async def test_a_repeat_is_no_change_and_no_challenge(board, team):
+    await team["a"].observe(*TOPIC, "disk", confidence=0.8)
+    seen = (await team["a"].topic(*TOPIC)).version
+    await team["a"].observe(*TOPIC, "disk", confidence=0.8)
+    await board.make_ruling(*TOPIC, "dns", reason="Seen", if_version=seen)
+    await team["a"].observe(*TOPIC, "disk", confidence=0.8)
+    assert not (await team["a"].topic(*TOPIC)).contested
+    await team["a"].observe(*TOPIC, "disk", confidence=0.8, evidence=["df: 100%"])
+    assert (await team["a"].topic(*TOPIC)).ruling.challenges == 1

@@ -31,7 +31,7 @@ function Spend({ spent, max_spend, total }) {
   const [amount, period] = String(max_spend).split("/");
   const limit = Number(amount.replace(/[^\d.e-]/g, ""));
   return html`<div class=${spent >= limit ? "spend bad" : "spend"}>
-    ${dollars(spent)} <span class="muted">of ${dollars(limit)}${period && ` this ${period.trim()}`}</span>
+    ${dollars(spent)} <span class="muted">of ${dollars(limit)}${period && (period === "day" ? " today" : ` this ${period}`)}</span>
     <${Bar} share=${Math.min(1, spent / limit || 0)} label="Spent" />
     ${period && inAll}
   </div>`;

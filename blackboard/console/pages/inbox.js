@@ -76,7 +76,7 @@ const KINDS = [
   },
   {
     kind: "holds",
-    title: "Breakers",
+    title: "Held work",
     tone: "bad",
     read: async (connection) => ({ items: await readHolds(connection) }),
     keyOf: ({ key }) => key,

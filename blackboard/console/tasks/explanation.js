@@ -1,7 +1,6 @@
 // Why an agent woke, or did not.
 
-import { useInboxCounts } from "../api/inbox-counts.js";
-import { useQuery } from "../api/queries.js";
+import { useLive, useQuery } from "../api/queries.js";
 import { Field } from "../ui/dialog.js";
 import { duration, number, truncate } from "../ui/format.js";
 import { html } from "../ui/html.js";
@@ -10,6 +9,7 @@ import { Loaded, Section } from "../ui/layout.js";
 import { href, setParams } from "../ui/route.js";
 
 const RECENT_EVENTS = 40;
+const REFRESH_MS = 3000;
 
 export function describeTrigger({ schedule, conditions }) {
   if (schedule) return schedule.cron ?? `every ${duration(schedule.interval)}`;
@@ -25,10 +25,21 @@ function Reason({ reason: { text, task } }) {
   return html`<p>${text} ${task && html`<a href=${href("task", { id: task })}>Open ${task}</a>`}</p>`;
 }
 
+async function readRecent(connection, head) {
+  const recent = [];
+  let after = head > RECENT_EVENTS ? head - RECENT_EVENTS : "oldest";
+  while (recent.length < RECENT_EVENTS) {
+    const { events, cursor } = await connection.call("events", { after });
+    if (!events.length) break;
+    recent.push(...events);
+    after = cursor;
+  }
+  return recent.slice(-RECENT_EVENTS).reverse();
+}
+
 function EventPicker({ event }) {
-  const head = useInboxCounts().summary?.seq ?? 0;
-  const after = head > RECENT_EVENTS ? head - RECENT_EVENTS : "oldest";
-  const recent = useQuery("events", { after }).data?.events.toReversed() ?? [];
+  const load = async (connection) => readRecent(connection, (await connection.call("summary")).seq);
+  const recent = useLive(load, [], REFRESH_MS).data ?? [];
   const isListed = !event || recent.some(({ seq }) => String(seq) === event);
   return html`<${Field} label="Event" hint="For an older one, put its number in the address as event=.">
     <select value=${event ?? ""} onChange=${({ target }) => setParams({ event: target.value })}>

@@ -77,8 +77,11 @@ export function RulingDialog({ topic: first, seen, chosen, against = false }) {
   `;
 }
 
-/** A topic's active rulings. Each names its finding as the cards do, even after a merge. */
-export function Rulings({ topic }) {
+/**
+ * A topic's active rulings. Each names its finding as the cards do, even after a merge. A reason
+ * that is in `shownText` is not repeated.
+ */
+export function Rulings({ topic, shownText = "" }) {
   const among = valuesOf(topic);
   return topic.rulings.map(({ seq, value, rules_out, by, time, reason }) => {
     const shown = (topic.findings.find(({ ruling }) => ruling === seq) ?? { value }).value;
@@ -88,7 +91,7 @@ export function Rulings({ topic }) {
         <${Quoted} value=${shown} among=${among} />
         ${stringify(shown) !== stringify(value) && html`, then worded <${Quoted} value=${value} />`}
       </p>
-      <${Prose} text=${reason} />
+      ${!shownText.includes(reason.replace(/\.+$/, "")) && html`<${Prose} text=${reason} />`}
     </div>`;
   });
 }

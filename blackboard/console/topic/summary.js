@@ -31,7 +31,7 @@ export function TopicSummary({ topic, opener }) {
       ${topic.question && html`<${Prose} text=${topic.question} kind="value question" />`}
       <${Why} why=${topic.why} />
       ${contested && html`<${Leaders} topic=${topic} />`}
-      <${Rulings} topic=${topic} />
+      <${Rulings} topic=${topic} shownText=${topic.why} />
       ${opener && html`<${Actions} topic=${topic} opener=${opener} />`}
     </div>
   </div>`;

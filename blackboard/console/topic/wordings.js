@@ -23,8 +23,8 @@ const RULES = {
 function whyJoined({ policy: { match, tolerance }, question }) {
   const rule = match ?? (question ? "answer" : "exact");
   const within = tolerance === null ? "" : `, to within ${tolerance}`;
-  if (typeof rule !== "string") return `these fields match: ${Object.keys(rule).join(", ")}`;
-  return rule in RULES ? `by the rule "${rule}", ${RULES[rule]}${within}` : `they are equal${within}`;
+  if (typeof rule !== "string") return `by their fields ${Object.keys(rule).join(", ")}`;
+  return rule in RULES ? `by the rule "${rule}": ${RULES[rule]}${within}` : `as equal${within}`;
 }
 
 /** Each distinct wording of a finding, with the sources that used it. */
@@ -49,7 +49,7 @@ export function Wordings({ topic, finding, decision }) {
   const more = wordings.length - MAX_LISTED;
   return html`<div class="voices">
     <p class="eyebrow">${count(wordings.length, "wording")}</p>
-    <p class="muted">Joined because ${whyJoined(topic)}.</p>
+    <p class="muted">Joined ${whyJoined(topic)}.</p>
     <ul class="wordings">
       ${wordings.slice(0, MAX_LISTED).map(({ value, sources }) => {
         const text = shortText(value, 60, among);
