@@ -29,10 +29,12 @@ from namespaces.stores.leases import micros
 from namespaces.stores.writes import WriteHeader, encoded
 
 _FETCH = Script("observations/fetch")
+_FIND_SOURCE = Script("observations/find_source")
 _ADD = Script("observations/add")
 _RETRACT = Script("observations/retract")
 _BLOCK_SIZE = 256
 _MAX_FETCH = 1024
+_BLOCKS_PER_SEARCH = 8
 _MAX_ITEM_CITES = 4
 _BARE_FIELDS = frozenset(["subject", "attribute", "value", "confidence", "idempotency_key"])
 
@@ -209,6 +211,18 @@ async def scan(
         seqs = sorted(seq for page, _ in pages for seq in page if seq <= (next_after or seq))
     found, scanned = await fetch_some(board, seqs)
     return found, seqs[scanned - 1] if scanned < len(seqs) else next_after
+
+
+async def scan_source(
+    board: BoardStore, after: int, source: str
+) -> tuple[list[StoredObservation], int | None]:
+    """As `scan`, for one source. There is no index, so a page may be empty."""
+    covered, seqs = await board.run(
+        _FIND_SOURCE, to_json(source), after, _BLOCK_SIZE, _BLOCKS_PER_SEARCH, PAGE_BYTES
+    )
+    found, scanned = await fetch_some(board, seqs)
+    own = [each for each in found if each.source == source]
+    return own, seqs[scanned - 1] if scanned < len(seqs) else covered or None
 
 
 async def _seqs_in_next_block(board: BoardStore, after: int) -> tuple[list[int], int | None]:

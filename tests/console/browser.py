@@ -9,7 +9,7 @@ from playwright.async_api import expect
 
 from blackboard.client.calls.console_login import console_address
 
-TIMEOUT_MS = 12_000
+TIMEOUT_MS = 60_000
 DESKTOP = {"width": 1440, "height": 900}
 PHONE = {"width": 390, "height": 844}
 

@@ -135,5 +135,5 @@ async def test_a_repeat_is_no_change_and_no_challenge(board, team):
     await board.make_ruling(*TOPIC, "dns", reason="Seen", if_version=seen)
     await team["a"].observe(*TOPIC, "disk", confidence=0.8)
     assert not (await team["a"].topic(*TOPIC)).contested
-    await team["a"].observe(*TOPIC, "disk", confidence=0.8, evidence=["df: 100%"])
-    assert (await team["a"].topic(*TOPIC)).ruling.challenges == 1
+    await team["b"].observe(*TOPIC, "disk", confidence=0.8)
+    assert (await team["b"].topic(*TOPIC)).ruling.challenges == 1

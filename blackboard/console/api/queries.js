@@ -87,7 +87,10 @@ export async function readPage(connection, method, params, size, signal) {
 
 /** A whole listing. Use it only for short ones, such as agents or sources. */
 export function useAll(method, params = {}) {
-  return useLive((connection, signal) => readAll(connection, method, params, signal), [method, params]);
+  return useLive(
+    (connection, signal) => readAll(connection, method, params, signal),
+    [method, params],
+  );
 }
 
 export async function readAll(connection, method, params = {}, signal) {

@@ -27,7 +27,10 @@ function AgentState({ processes, breaker, isOverLimit }) {
 /** `max_spend` is a number of dollars in all, or such as "20/day". */
 function Spend({ spent, max_spend, total }) {
   const inAll = total && html`<p class="muted">${dollars(total.usd)} in all</p>`;
-  if (max_spend === null) return total ? html`${dollars(total.usd)}<p class="muted">no limit</p>` : html`<span class="muted none">none</span>`;
+  if (max_spend === null)
+    return total
+      ? html`${dollars(total.usd)}<p class="muted">no limit</p>`
+      : html`<span class="muted none">none</span>`;
   const [amount, period] = String(max_spend).split("/");
   const limit = Number(amount.replace(/[^\d.e-]/g, ""));
   return html`<div class=${spent >= limit ? "spend bad" : "spend"}>
@@ -87,7 +90,9 @@ export function Agents({ params }) {
   const tasks = usePaged("tasks", { state, agent }, 15);
   const spending = useAll("spending").data ?? [];
   const shown = agents.data
-    ?.filter(({ name }) => (agent ? name === agent : name.toLowerCase().includes(q.trim().toLowerCase())))
+    ?.filter(({ name }) =>
+      agent ? name === agent : name.toLowerCase().includes(q.trim().toLowerCase()),
+    )
     .map((each) => ({
       ...each,
       total: spending.find(({ name }) => name === each.name),

@@ -35,7 +35,10 @@ const POLICIES = {
   title: "Policies",
   method: "policies",
   keyOf: ({ attribute }) => attribute,
-  none: ["Every attribute has the default policy.", "blackboard policy set root_cause --match answer"],
+  none: [
+    "Every attribute has the default policy.",
+    "blackboard policy set root_cause --match answer",
+  ],
   columns: [
     { title: "Attributes", cell: ({ attribute }) => html`<strong>${attribute}</strong>` },
     {
@@ -95,7 +98,9 @@ const CLAIMS = {
     { title: "Key", cell: ({ key }) => html`<strong>${key}</strong>` },
     { title: "Agent", cell: ({ source }) => source },
     { title: "State", cell: ({ state }) => html`<${State} state=${state} />` },
-    amount("Until", ({ until }) => (until ? html`<${Time} time=${until} />` : html`<span class="muted none">–</span>`)),
+    amount("Until", ({ until }) =>
+      until ? html`<${Time} time=${until} />` : html`<span class="muted none">–</span>`,
+    ),
   ],
 };
 

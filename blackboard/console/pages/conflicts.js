@@ -32,7 +32,11 @@ export function Conflicts({ params }) {
   const filter = { subject: patternOf(params.q), attribute: patternOf(params.of) };
   const query = usePaged("conflicts", filter, PAGE_SIZE, { inUrl: true });
   const { conflicts, total } = useInboxCounts();
-  const { rows: listedRows, pointerHandlers } = useStableList(query.data ?? [], topicKey, query.stale);
+  const { rows: listedRows, pointerHandlers } = useStableList(
+    query.data ?? [],
+    topicKey,
+    query.stale,
+  );
   // The first conflict opens automatically, and stays open while the list changes.
   const opened = useRef({});
   const scope = JSON.stringify([filter, query.pager.number]);

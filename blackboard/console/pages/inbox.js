@@ -128,7 +128,10 @@ function InboxList({ kinds }) {
   const inbox = useInboxCounts();
   const alone = kinds.length === 1;
   const queries = kinds.map(({ read }) =>
-    usePages((connection, page, signal) => read(connection, page, alone ? 20 : PAGE_SIZE, signal), []),
+    usePages(
+      (connection, page, signal) => read(connection, page, alone ? 20 : PAGE_SIZE, signal),
+      [],
+    ),
   );
   const items = kinds.flatMap(({ kind, title, keyOf, card }, at) => {
     const listed = queries[at].data ?? [];

@@ -15,6 +15,7 @@ import { Prose, Quoted, Value } from "../ui/value.js";
 
 const BATCH = 100;
 const DIGIT_KEYS = 9;
+const DOUBLE_TAP_MS = 400;
 
 /**
  * The next topic is shown before a label's reply comes. A topic stays on screen until the user acts
@@ -29,7 +30,9 @@ function useQueue(attribute) {
   const done = new Set(labels.map(({ topic }) => topicKey(topic)));
   const listed = query.data?.topics ?? [];
   const place = (topic) => postponed.lastIndexOf(topicKey(topic));
-  const open = listed.filter((topic) => !done.has(topicKey(topic))).sort((a, b) => place(a) - place(b));
+  const open = listed
+    .filter((topic) => !done.has(topicKey(topic)))
+    .sort((a, b) => place(a) - place(b));
   shown.current ??= open[0] && { ...open[0], choices: query.data.choices };
   const drop = (entry) => setLabels((all) => all.filter((each) => each !== entry));
   function label(value) {
@@ -46,7 +49,9 @@ function useQueue(attribute) {
   function undo() {
     const entry = labels.at(-1);
     entry.sent
-      .then(({ seq }) => connection.write("unlabel", { ...topicParams(entry.topic), if_label: seq }))
+      .then(({ seq }) =>
+        connection.write("unlabel", { ...topicParams(entry.topic), if_label: seq }),
+      )
       .catch(({ message }) => toast(`${entry.topic.subject}: ${message}`, "bad"));
     shown.current = entry.topic;
     drop(entry);
@@ -60,16 +65,22 @@ function useQueue(attribute) {
 }
 
 function Choices({ values, onPick }) {
+  const { disabledReason } = useSession();
+  const shownAt = useRef(performance.now());
+  // A key's click is made by script. A finger's, this early, is the second half of a double tap.
+  const isTooEarly = ({ isTrusted }) =>
+    isTrusted && performance.now() - shownAt.current < DOUBLE_TAP_MS;
+  const pick = (value) => (event) =>
+    disabledReason || isTooEarly(event) || event.target.closest(".more") || onPick(value);
   return html`<div class="answers">
-    ${values.map((value, at) => {
-      const key = at < DIGIT_KEYS ? String(at + 1) : undefined;
-      return html`<div key=${stringify(value)} class="option">
-        <${WriteButton} data-key=${key} aria-describedby="choice-${at}" onClick=${() => onPick(value)}>${at + 1}<//>
-        <div id="choice-${at}" onClick=${({ target, currentTarget }) => target.closest("button") || currentTarget.previousSibling.click()}>
-          <${Value} value=${value} />
-        </div>
-      </div>`;
-    })}
+    ${values.map(
+      (value, at) => html`<div key=${stringify(value)} class="option" onClick=${pick(value)}>
+        <${WriteButton} data-key=${at < DIGIT_KEYS ? at + 1 : undefined} aria-describedby="choice-${at}">
+          ${at + 1}
+        <//>
+        <div id="choice-${at}"><${Value} value=${value} /></div>
+      </div>`,
+    )}
   </div>`;
 }
 

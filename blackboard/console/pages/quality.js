@@ -16,8 +16,14 @@ const REFRESH_MS = 1000;
 const USUAL_DRAW = 50;
 
 export function Quality({ params }) {
-  const query = useLive((connection, signal) => readAll(connection, "attributes", {}, signal), [], REFRESH_MS);
-  const attributes = query.data?.toSorted((a, b) => b.topics - a.topics || a.name.localeCompare(b.name));
+  const query = useLive(
+    (connection, signal) => readAll(connection, "attributes", {}, signal),
+    [],
+    REFRESH_MS,
+  );
+  const attributes = query.data?.toSorted(
+    (a, b) => b.topics - a.topics || a.name.localeCompare(b.name),
+  );
   const name = params.attribute ?? attributes?.[0]?.name;
   const chosen = attributes?.find((each) => each.name === name);
   const picker = html`<${Field} label="Attribute">
@@ -58,9 +64,12 @@ function DrawDialog({ attribute, needed }) {
 }
 
 function Precision({ quality }) {
-  const { attribute, target, certified, threshold, precision, interval, audits, unlabelled } = quality;
+  const { attribute, target, certified, threshold, precision, interval, audits, unlabelled } =
+    quality;
   const needed = Math.max(0, quality.audits_needed - unlabelled);
-  const why = audits ? "No audit is of a topic that would be promoted." : "No audit has a label yet.";
+  const why = audits
+    ? "No audit is of a topic that would be promoted."
+    : "No audit has a label yet.";
   return html`<section class="card stack">
     <div class="section-head">
       <h2>Precision</h2>
@@ -106,7 +115,10 @@ function Precision({ quality }) {
 function AttributeQuality({ attribute }) {
   const of = { attribute: attribute.name };
   const quality = useQuery("quality", of);
-  const curve = useSlowQuery("precision_curve", of, [quality.data?.audits ?? 0, attribute.policies_revision]);
+  const curve = useSlowQuery("precision_curve", of, [
+    quality.data?.audits ?? 0,
+    attribute.policies_revision,
+  ]);
   const none = html`<${Empty} icon="chart-line" title="No curve yet">
     It takes at least 5 labelled audits. With 100 or more, it shows what each threshold is worth.
   <//>`;

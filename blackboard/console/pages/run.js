@@ -129,9 +129,13 @@ function RunDetails({ run, ledger: state }) {
 /** Why the run failed. If that was an unknown action which has been resolved, it says so first. */
 function Failure({ run: { error, state }, actions }) {
   const resolved = actions.find(
-    (each) => each.state !== "unknown" && each.history.at(-1)?.settled_by && error.includes(`"${each.name}"`),
+    (each) =>
+      each.state !== "unknown" &&
+      each.history.at(-1)?.settled_by &&
+      error.includes(`"${each.name}"`),
   );
-  if (!resolved || state === "cancelled") return html`<${Notice} tone="bad"><${Prose} text=${error} /><//>`;
+  if (!resolved || state === "cancelled")
+    return html`<${Notice} tone="bad"><${Prose} text=${error} /><//>`;
   return html`<${Notice}>
     The run stopped at <strong>${resolved.name}</strong>, which ${resolved.history.at(-1).settled_by}
     ${" has since recorded as "}${resolved.state}. It goes on from there when it is entered again.

@@ -19,7 +19,11 @@ const CHANGES = {
     "Its observations, old and new, are kept and count for nothing. Its topics are weighed again, which may demote and promote findings.",
     "is muted",
   ],
-  Unmute: ["unmute_source", "Its observations count again, and its topics are weighed again.", "counts again"],
+  Unmute: [
+    "unmute_source",
+    "Its observations count again, and its topics are weighed again.",
+    "counts again",
+  ],
   Reset: [
     "reset_source",
     "It starts a new record of reliability, with the old one as a weak prior. Do this after you have fixed it. Its earlier observations keep their weight.",
@@ -63,7 +67,10 @@ export function Source({ params: { name = "" } }) {
 
 function Record({ source }) {
   const { name, reliability, checked, earlier, copies } = source;
-  const history = useSlowQuery("source_history", { source: name }, [earlier === null, checked < 0.5]);
+  const history = useSlowQuery("source_history", { source: name }, [
+    earlier === null,
+    checked < 0.5,
+  ]);
   const scores = useSlowQuery("label_scores").data;
   const wrong = usePaged("answers_of", { source: name, wrong: true }, 10, { minDelay: REFRESH_MS });
   const { restarted, restarted_by } = history.data ?? {};
@@ -73,7 +80,10 @@ function Record({ source }) {
         fields=${[
           ["Estimated reliability", percent(reliability)],
           ["Estimated from", count(Math.round(checked), "answer")],
-          ["By labels and rulings", scores && html`<${LabelScore} score=${scores.find((each) => each.source === name)} />`],
+          [
+            "By labels and rulings",
+            scores && html`<${LabelScore} score=${scores.find((each) => each.source === name)} />`,
+          ],
           ["Suspected of copying", Copies(source, Infinity)],
         ]}
       />

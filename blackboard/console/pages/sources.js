@@ -62,13 +62,16 @@ export function Sources({ params }) {
     },
     {
       ...sortable("reliability", "Estimated reliability"),
-      cell: ({ reliability }) => html`<${Meter} share=${reliability} label="Estimated reliability" />`,
+      cell: ({ reliability }) =>
+        html`<${Meter} share=${reliability} label="Estimated reliability" />`,
     },
     {
       ...sortable("checked", "Estimated from"),
       kind: "nowrap",
       cell: ({ checked }) =>
-        checked < 0.5 ? html`<span class="muted">no answers yet</span>` : count(Math.round(checked), "answer"),
+        checked < 0.5
+          ? html`<span class="muted">no answers yet</span>`
+          : count(Math.round(checked), "answer"),
     },
     {
       title: "By labels and rulings",

@@ -22,7 +22,9 @@ function parseAt(text) {
   if (!text) return null;
   if (/^\d{1,14}$/.test(text)) return Number(text);
   // In an address, the plus of a time zone reads as a space.
-  const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.replace(/(:[\d.]+) (\d\d:?\d\d)$/, "$1+$2")) : NaN;
+  const time = /^\d{4}-\d\d-\d\d/.test(text)
+    ? Date.parse(text.replace(/(:[\d.]+) (\d\d:?\d\d)$/, "$1+$2"))
+    : NaN;
   return Number.isNaN(time) ? NaN : new Date(time).toISOString();
 }
 
@@ -30,9 +32,11 @@ export function Topic({ params }) {
   const head = useInboxCounts().summary?.seq;
   const at = parseAt(params.at);
   let problem = null;
-  if (Number.isNaN(at)) problem = "is neither an event's number nor a time such as 2026-03-31T14:05";
+  if (Number.isNaN(at))
+    problem = "is neither an event's number nor a time such as 2026-03-31T14:05";
   else if (typeof at === "string" && new Date(at) > new Date()) problem = "is in the future";
-  else if (typeof at === "number" && at > head) problem = `is after the last event, ${number(head)}`;
+  else if (typeof at === "number" && at > head)
+    problem = `is after the last event, ${number(head)}`;
   return html`
     <${History} key=${topicKey(params)} name=${topicParams(params)} at=${problem ? null : at}>
       ${problem && html`<${Notice} tone="warn">at=${params.at} ${problem}. This is the topic as it is now.<//>`}
@@ -42,12 +46,17 @@ export function Topic({ params }) {
 
 function History({ name, at, children }) {
   const now = useQuery("topic", name);
-  const then = useLive(async (connection) => at !== null && connection.call("topic", { ...name, at }), [at]);
+  const then = useLive(
+    async (connection) => at !== null && connection.call("topic", { ...name, at }),
+    [at],
+  );
   const trends = useQuery("trends", name);
   const seen = useSeen();
   const moments = momentsOf(trends.data ?? []);
   const isTime = typeof at === "string";
-  const moment = moments.findLast(({ seq, time }) => (isTime ? new Date(time) <= new Date(at) : seq <= at));
+  const moment = moments.findLast(({ seq, time }) =>
+    isTime ? new Date(time) <= new Date(at) : seq <= at,
+  );
   // The slider moves at once. The URL, and so the query, follow when it stops.
   const [moved, setMoved] = useState(null);
   useEffect(() => {

@@ -25,7 +25,8 @@ export function Curve({ points, target }) {
   const range = Math.ceil((1 - lowest) * 5) / 5;
   const x = (share) => MARGIN.left + (width - MARGIN.left - MARGIN.right) * share;
   const y = (share) => MARGIN.top + ((HEIGHT - MARGIN.top - MARGIN.bottom) * (1 - share)) / range;
-  const path = (some, shareOf) => some.map((each) => `${x(each.promoted)},${y(shareOf(each))}`).join("L");
+  const path = (some, shareOf) =>
+    some.map((each) => `${x(each.promoted)},${y(shareOf(each))}`).join("L");
   const upper = path(points, ({ interval }) => interval[1]);
   const lower = path(points.toReversed(), ({ interval }) => interval[0]);
   return html`<div class="chart curve" ref=${frame}>
@@ -42,7 +43,11 @@ export function Curve({ points, target }) {
       ${target && html`<line class="threshold" x1=${x(0)} x2=${x(1)} y1=${y(target)} y2=${y(target)} />`}
       <path class="trend" d="M${path(points, ({ precision }) => precision)}" />
       ${points.map(
-        ({ threshold, promoted, precision }) => html`<circle class="dot" cx=${x(promoted)} cy=${y(precision)} r="3.5">
+        ({
+          threshold,
+          promoted,
+          precision,
+        }) => html`<circle class="dot" cx=${x(promoted)} cy=${y(precision)} r="3.5">
           <title>From ${exactPercent(threshold)} confidence, ${percent(promoted)} are promoted and ${exactPercent(precision)} are right</title>
         </circle>`,
       )}

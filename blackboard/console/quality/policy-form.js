@@ -18,7 +18,12 @@ const asShare = (typed) => Number((typed / 100).toPrecision(10));
 /** The policy for this attribute alone. It keeps what the form does not show. */
 function policyOf({ name, policy }, { goal, share, min_voices }) {
   const { threshold, precision, ...kept } = policy;
-  return { ...kept, attribute: literal(name), [goal]: asShare(share), min_voices: Number(min_voices) };
+  return {
+    ...kept,
+    attribute: literal(name),
+    [goal]: asShare(share),
+    min_voices: Number(min_voices),
+  };
 }
 
 async function readPreview(connection, policy) {
@@ -73,7 +78,9 @@ export function PolicyForm({ attribute }) {
   }
   async function apply(connection) {
     const options = { wake: wakes.current.checked, if_revision: preview.revision };
-    await connection.write("set_policy", { ...preview.policy, ...options }).finally(() => setState({}));
+    await connection
+      .write("set_policy", { ...preview.policy, ...options })
+      .finally(() => setState({}));
     return `The policy for ${attribute.name} is set.`;
   }
   return html`

@@ -190,6 +190,7 @@ export const LEDGER_COLUMNS = [
   {
     title: "Outcome",
     kind: "amount",
-    cell: (action) => action.state !== "running" && html`<${Resolve} action=${action} kind="small" />`,
+    cell: (action) =>
+      action.state !== "running" && html`<${Resolve} action=${action} kind="small" />`,
   },
 ];

@@ -28,7 +28,8 @@ export function Records({ run, stages }) {
     ...stages.map(({ name }) => ({
       title: name,
       label: name,
-      cell: (record) => html`<${Stage} result=${Object.hasOwn(record.stages, name) && record.stages[name]} />`,
+      cell: (record) =>
+        html`<${Stage} result=${Object.hasOwn(record.stages, name) && record.stages[name]} />`,
     })),
   ];
   const none = html`<${Empty} icon="layers" title="The records are no longer kept">The report still counts them.<//>`;

@@ -1,6 +1,11 @@
 // The sidebar, the banners, and the page between them.
 
-import { InboxCounts, LAG_WARNING_EVENTS, useInboxCounts, useInboxCountsQuery } from "../api/inbox-counts.js";
+import {
+  InboxCounts,
+  LAG_WARNING_EVENTS,
+  useInboxCounts,
+  useInboxCountsQuery,
+} from "../api/inbox-counts.js";
 import { useSession } from "../api/queries.js";
 import { Button } from "../ui/controls.js";
 import { DialogHost } from "../ui/dialog.js";

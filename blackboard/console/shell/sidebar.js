@@ -11,7 +11,12 @@ import { MENU, PAGES } from "./pages.js";
 import { ShortcutsDialog } from "./shortcuts.js";
 import { theme, toggleTheme } from "./theme.js";
 
-const STATUS_LABELS = { connecting: "Connecting", live: "Live", stalled: "Stalled", lost: "Offline" };
+const STATUS_LABELS = {
+  connecting: "Connecting",
+  live: "Live",
+  stalled: "Stalled",
+  lost: "Offline",
+};
 
 export function Sidebar({ signOut }) {
   const { page } = route.use();

@@ -10,7 +10,8 @@ import { Folded, Loaded } from "../ui/layout.js";
 import { href } from "../ui/route.js";
 
 export function BreakerNotice({ breaker: { kind, agent, why, tasks, opened, until, state } }) {
-  const next = until && html` ${kind === "spend" ? "Closes" : "Next probe"} <${Time} time=${until} />.`;
+  const next =
+    until && html` ${kind === "spend" ? "Closes" : "Next probe"} <${Time} time=${until} />.`;
   return html`<${Notice} tone=${kind === "failure" ? "bad" : "warn"} icon=${kind === "loop" ? "repeat" : undefined}>
     <p>
       <strong>The ${kind} breaker holds ${count(tasks, "task")} of <a href=${href("agents", { agent })}>${agent}</a>.</strong>

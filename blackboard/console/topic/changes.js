@@ -18,7 +18,10 @@ export const contentKey = ({ source, value, refutes, kind, confidence, note, evi
 const voteKey = ({ source, value, refutes }) => stringify([source, value, refutes]);
 
 function snapshotOf(topic) {
-  const observations = [...topic.findings.flatMap((each) => each.observations), ...topic.abstentions];
+  const observations = [
+    ...topic.findings.flatMap((each) => each.observations),
+    ...topic.abstentions,
+  ];
   const isWhole = (each) =>
     each.observations.length === each.observations_for + each.observations_against;
   return {

@@ -14,7 +14,8 @@ const DESCRIPTIONS = {
   rule_out: (each) => html`ruled out ${quoted(each)}`,
   withdraw: () => "withdrew the rulings",
   merge: (each) => html`merged ${quotedList(each.values)} into ${quoted(each)}`,
-  unmerge: ({ values }) => (values.length ? html`parted ${quotedList(values)}` : "parted all wordings"),
+  unmerge: ({ values }) =>
+    values.length ? html`parted ${quotedList(values)}` : "parted all wordings",
   label: (each) => html`labelled it ${quoted(each)}`,
   unlabel: () => "removed the label",
 };

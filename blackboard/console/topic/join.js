@@ -15,7 +15,8 @@ const differing = (topic, other) =>
 async function join(connection, topic, other) {
   const kinds = differing(topic, other);
   if (!kinds.length) throw new Error("That is this topic. Change the subject or the attribute.");
-  for (const kind of kinds) await connection.write("alias", { [kind]: other[kind], into: topic[kind] });
+  for (const kind of kinds)
+    await connection.write("alias", { [kind]: other[kind], into: topic[kind] });
   return "Joined. To undo it, remove the alias on the page Board.";
 }
 

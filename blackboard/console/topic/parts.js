@@ -29,10 +29,14 @@ export function Items({ topic, findings, opener }) {
   const columns = [
     {
       title: "Item",
-      cell: ({ value }) => html`<strong><${ShortValue} value=${value} maxLength=${200} among=${among} /></strong>`,
+      cell: ({ value }) =>
+        html`<strong><${ShortValue} value=${value} maxLength=${200} among=${among} /></strong>`,
     },
     { title: "Status", cell: (finding) => html`<${FindingState} finding=${finding} />` },
-    { title: "Confidence", cell: ({ confidence }) => html`<${Meter} share=${confidence} label="Confidence" />` },
+    {
+      title: "Confidence",
+      cell: ({ confidence }) => html`<${Meter} share=${confidence} label="Confidence" />`,
+    },
     {
       title: "Listed by",
       label: "Listed by",
@@ -44,7 +48,8 @@ export function Items({ topic, findings, opener }) {
     },
     opener && {
       title: "Ruling",
-      cell: (finding) => html`<span class="row tight"><${RuleButtons} kind="small" finding=${finding} opener=${opener} /></span>`,
+      cell: (finding) =>
+        html`<span class="row tight"><${RuleButtons} kind="small" finding=${finding} opener=${opener} /></span>`,
     },
   ];
   const label = `Items of ${count(topic.lists, "list")}`;
@@ -111,7 +116,11 @@ const FIELD_COLUMNS = [
 /** Where the topic is one field of an object that was observed field by field: all its fields. */
 export function SiblingFields({ topic: { subject, attribute } }) {
   const object = attribute.slice(0, attribute.lastIndexOf("."));
-  const query = usePaged("topics", { subject: literal(subject), attribute: `${literal(object)}.*` }, MAX_FIELDS);
+  const query = usePaged(
+    "topics",
+    { subject: literal(subject), attribute: `${literal(object)}.*` },
+    MAX_FIELDS,
+  );
   if (!(query.data?.length > 1)) return null;
   const data = query.data.toSorted((a, b) => a.attribute.localeCompare(b.attribute));
   return html`

@@ -39,8 +39,12 @@ export function Dependants({ findings, atRisk = false }) {
   const ids = shown.map(({ id }) => id);
   const read = (connection) => (finding) =>
     readPage(connection, "dependants", { finding }, MAX_COUNTED);
-  const { data, error, stale } = useLive((connection) => Promise.all(ids.map(read(connection))), ids);
-  if (error) return html`<${Notice} tone="warn">What rests on it is not known: ${error.message}<//>`;
+  const { data, error, stale } = useLive(
+    (connection) => Promise.all(ids.map(read(connection))),
+    ids,
+  );
+  if (error)
+    return html`<${Notice} tone="warn">What rests on it is not known: ${error.message}<//>`;
   if (!data || stale) return null;
   return shown.map(({ id, value }, at) => {
     const { items, next } = data[at];

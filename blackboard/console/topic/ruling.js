@@ -66,7 +66,8 @@ export function RulingDialog({ topic: first, seen, chosen, against = false }) {
       <fieldset class="options">
         <legend>${legend}</legend>
         ${options.map(
-          ([key, each]) => html`<${Option} key=${key} topic=${topic} finding=${each} ...${radio(key)} />`,
+          ([key, each]) =>
+            html`<${Option} key=${key} topic=${topic} finding=${each} ...${radio(key)} />`,
         )}
         <label class="option"><input ...${radio(OTHER)} />Another value</label>
       </fieldset>

@@ -75,7 +75,8 @@ function Why({ why }) {
 }
 
 export function PolicyLine({ policy }) {
-  const { threshold, min_voices, requires, many, half_life, tolerance, match, quorum, within } = policy;
+  const { threshold, min_voices, requires, many, half_life, tolerance, match, quorum, within } =
+    policy;
   return html`<p class="row muted">
     <span>
       Promotion takes ${

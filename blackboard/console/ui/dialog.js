@@ -46,7 +46,8 @@ const textFields = (form) => [...form.querySelectorAll("textarea, input:not([typ
 /** Keeps a form's text under `key`, and puts it back when the form opens again. */
 function useDraft(form, key) {
   useLayoutEffect(() => {
-    for (const field of textFields(form.current)) field.value ||= drafts.get(key)?.[field.name] ?? "";
+    for (const field of textFields(form.current))
+      field.value ||= drafts.get(key)?.[field.name] ?? "";
   }, []);
   return () => {
     const typed = textFields(form.current).map(({ name, value }) => [name, value]);

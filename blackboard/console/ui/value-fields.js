@@ -32,4 +32,5 @@ export function ValueField({ label, like, ...input }) {
   </div>`;
 }
 
-export const typedValue = ({ typed, isJson }) => (isJson ? jsonOf(typed, "The value") : typed.trim());
+export const typedValue = ({ typed, isJson }) =>
+  isJson ? jsonOf(typed, "The value") : typed.trim();

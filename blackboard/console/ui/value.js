@@ -57,7 +57,8 @@ export function ShortDiff({ value, against }) {
   const own = segments.filter(({ differs }) => differs).map(({ text }) => text.trim());
   if (!own.length || own[0].length > MAX_DIFF_CHARS) {
     const among = against === undefined ? [] : [against];
-    const isAlike = among.length > 0 && commonStart(textOf(value), textOf(against)) > SHORT_CHARS / 2;
+    const isAlike =
+      among.length > 0 && commonStart(textOf(value), textOf(against)) > SHORT_CHARS / 2;
     if (isAlike || !own.length) {
       return html`<${ShortValue} value=${value} maxLength=${isAlike ? SHORT_CHARS : 80} among=${among} />`;
     }

@@ -44,7 +44,7 @@ _MAX_CHOICES = 9
 _TOPICS_FOR_CHOICES, _TOPICS_FOR_CURVE, _TOPICS_FOR_SCORES = 200, 1000, 5000
 _MAX_POINTS, _MIN_AUDITS = 20, 5
 _PERIODS, _MIN_PERIOD = 16, 5
-_SCANS_PER_PERIOD, _ANSWERS_PER_PERIOD = 24, 60
+_SCANS_PER_PERIOD, _ANSWERS_PER_PERIOD = 3, 60
 _RESTARTS: dict[str, Literal["reset", "version"]] = {RESET: "reset", VERSIONED: "version"}
 
 
@@ -177,8 +177,8 @@ async def _answers_between(
     for _ in range(_SCANS_PER_PERIOD):
         if after is None or after >= end or len(own) >= _ANSWERS_PER_PERIOD:
             break
-        batch, after = await observations.scan(call.board, after)
-        own += [o for o in batch if o.source == source and not o.refutes and o.seq <= end]
+        batch, after = await observations.scan_source(call.board, after, source)
+        own += [each for each in batch if not each.refutes and each.seq <= end]
     return own[:_ANSWERS_PER_PERIOD]
 
 

@@ -25,7 +25,7 @@ from namespaces.stores.observations import StoredObservation
 
 router = Router()
 
-_MAX_SCANS_PER_PAGE = 20
+_MAX_SCANS_PER_PAGE = 5
 _RESET_TIMEOUT = 5
 
 
@@ -80,8 +80,8 @@ async def answers_of(call: Call, request: ListAnswers) -> Page[Answer]:
     for _ in range(_MAX_SCANS_PER_PAGE):
         if after is None or len(own) >= request.limit:
             break
-        batch, after = await observations.scan(call.board, after)
-        own += [each for each in batch if each.source == request.source and not each.refutes]
+        batch, after = await observations.scan_source(call.board, after, request.source)
+        own += [each for each in batch if not each.refutes]
     ids = list({topic_id(stored.subject, stored.attribute) for stored in own})
     states = {id: topic async for id, topic in (await scratch_of(call)).topics(ids)}
     items: list[Answer] = []
