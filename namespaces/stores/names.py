@@ -7,7 +7,7 @@ write assumes that its names are the stored ones, and its script checks that.
 |---|---|
 | `names` | `<s or a><name key><tab><spelling>`: the first spelling of each attribute, and of each subject in words. An older board may have several, and each then is a name of its own. `#` once it is complete |
 | `aliases` | a name's id → `[time, [kind, name, into, by]]` |
-"""
+"""  # noqa: E501
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence

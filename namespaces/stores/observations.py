@@ -8,7 +8,7 @@
 | `observations_by_subject` | `<subject id><padded seq><attribute id>` |
 | `standing` | `<topic id><value key><padded seq>` of each shared observation, until the controller finds it inactive |
 | `marks` | the dedup key of an imported row or of a task's observation → "seq file"; "<dedup key> <file>" for each later file that had the row; "<dedup key> withdrawn" → the log's seq when it was retracted or forgotten |
-"""
+"""  # noqa: E501
 
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple

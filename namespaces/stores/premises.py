@@ -8,7 +8,7 @@ An observation is in the index until it is retracted, expires or is deleted.
 | `dependants` | `<premise's topic id><topic id><padded seq>` |
 | `premises_by_topic` | `<topic id><premise's topic id><padded seq>` |
 | `premise_changes` | the id of a changed topic → the last of its dependants that the controller has weighed |
-"""
+"""  # noqa: E501
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping

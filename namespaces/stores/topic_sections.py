@@ -4,7 +4,7 @@
 |---|---|
 | `topic_changes` | topic ids, scored `section × 2⁴⁸ + the number of the commit that last changed it` |
 | `topic_subjects` | `<section><the subject's listed form>NUL<topic id>` of each topic that has findings |
-"""
+"""  # noqa: E501
 
 import asyncio
 from collections.abc import Sequence
