@@ -7,8 +7,10 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.preload", "pytest"])
@@ -55,14 +57,34 @@ class ForkedProcess:
         self.send_signal(signal.SIGKILL)
 
 
-def run_command(arguments, env):
+def run_command(arguments, env, input="", cwd=None):
     """Runs `blackboard` in this process, as if it had been started so."""
     from blackboard.cli.main import main
 
+    if input:
+        read, write = os.pipe()
+        with os.fdopen(write, "w") as pipe:
+            pipe.write(input)
+        os.dup2(read, 0)
+        sys.stdin = os.fdopen(0, closefd=False)
+    if cwd:
+        os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
     sys.argv = ["blackboard", *map(str, arguments)]
     main()
+
+
+def run_forked(arguments, env, input="", cwd=None):
+    """As `subprocess.run` of `blackboard`, with its output as text. `input` must fit in a pipe."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "stdout"), Path(folder, "stderr")
+        process = ForkedProcess(*files, run_command, arguments, dict(env), input, cwd)
+        try:
+            status = process.wait()
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(arguments, status, *(file.read_text() for file in files))
 
 
 def can_fork(env):

@@ -1,14 +1,13 @@
 """Runs the command line as a user does: as a process."""
 
 import json
+import select
 import signal
 import subprocess
 import sys
-import tempfile
 from contextlib import AbstractContextManager
-from pathlib import Path
 
-from tests.forks import ForkedProcess, can_fork, run_command
+from tests.forks import can_fork, run_forked
 
 PROGRAM = [sys.executable, "-m", "blackboard"]
 
@@ -19,22 +18,12 @@ class Shell(AbstractContextManager):
         self._started = []
 
     def run(self, *args, input="", **options):
-        if not input and not options and can_fork(self.env):
-            return self._run_forked(args)
+        if len(input.encode()) < select.PIPE_BUF and not options and can_fork(self.env):
+            return run_forked(args, self.env, input)
         args = [*PROGRAM, *map(str, args)]
         return subprocess.run(
             args, input=input, capture_output=True, text=True, env=self.env, **options
         )
-
-    def _run_forked(self, args):
-        with tempfile.TemporaryDirectory() as folder:
-            files = Path(folder, "stdout"), Path(folder, "stderr")
-            process = ForkedProcess(*files, run_command, args, dict(self.env))
-            try:
-                status = process.wait()
-            finally:
-                process.kill()
-            return subprocess.CompletedProcess(args, status, *(file.read_text() for file in files))
 
     def __call__(self, *args, **options):
         """Runs a command that must succeed, and returns its output."""

@@ -78,7 +78,7 @@ def test_the_team_fixes_the_shop_then_with_less_work_and_nothing_is_left_behind(
     voices = re.findall(r"independent voices \((.*?)\)", transcript.partition("breaks again")[2])
     assert voices
     assert not re.search("log-reader|fixer", " ".join(voices))
-    assert len(children) == 13
+    assert len(children) == 13 + (sys.platform == "linux")  # There the controller has its own.
     assert still_running(children) == []
     assert list((tmp_path / "tmp").iterdir()) == []
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sysconfig
@@ -10,6 +11,7 @@ import tomllib
 import trustme
 
 from tests.docs.pages import ROOT, blocks_of
+from tests.forks import run_forked
 
 # These install packages, need a program or a model that tests lack, or take minutes.
 # `check_without_running` checks the names in them.
@@ -17,6 +19,7 @@ NOT_RUN = re.compile(
     r"pip install|uv (tool|sync|export)|uvx? .*(pytest|pre-commit|mkdocs|benchmarks|model_agent)"
     r"|.*docker compose|cd compose|.*secrets/admin_token|claude mcp|\.ci/|scripts/|.*npm "
 )
+NEEDS_NO_SHELL = re.compile(r"""blackboard(?: +(?:[\w./:%=,-]+|"[^"$`\\]*"|'[^']*'))+""")
 # These go on until they are stopped. Each is run until it prints the text.
 UNTIL_STOPPED = {
     "blackboard serve": "Serving at",
@@ -74,6 +77,10 @@ class Shell:
         for start, text in UNTIL_STOPPED.items():
             if command.startswith(start):
                 return self._run_until(command, text)
+        if NEEDS_NO_SHELL.fullmatch(command):
+            ran = run_forked(shlex.split(command)[1:], self._env, cwd=self._folder)
+            assert ran.returncode == 0, f"{command}\n{ran.stdout}{ran.stderr}"
+            return None
         script = f"set -e; {command.replace('curl ', 'curl --fail-with-body ')}; env -0 > .env"
         ran = subprocess.run(
             ["bash", "-c", script], cwd=self._folder, env=self._env, capture_output=True, text=True

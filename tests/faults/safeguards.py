@@ -19,7 +19,7 @@ EDITS = {
         ("controller/commit", "return 'cursor'", ""),
     ],
     "erasure guard": [("controller/commit", "return 'erasures'", "")],
-    "resend keys": [("lib/write", "local stored = key\n", "local stored = false\n")],
+    "resend keys": [("lib/write", "if not key then return nil end", "if true then return nil end")],
 }
 
 

@@ -12,7 +12,7 @@ await board.call("observe", { ...topic, value: null, observed_at: new Date() });
 await board.subscribe({ types: ["finding.*", "task.dead"] });
 
 // @ts-expect-error
-await board.call("topics", topic);
+await board.call("topik", topic);
 // @ts-expect-error
 await board.call("topic");
 // @ts-expect-error

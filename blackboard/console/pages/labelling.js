@@ -27,6 +27,7 @@ function useQueue(attribute) {
   const [labels, setLabels] = useState([]);
   const [postponed, setPostponed] = useState([]);
   const shown = useRef(null);
+  const lastWrite = useRef(Promise.resolve());
   const done = new Set(labels.map(({ topic }) => topicKey(topic)));
   const listed = query.data?.topics ?? [];
   const place = (topic) => postponed.lastIndexOf(topicKey(topic));
@@ -35,9 +36,12 @@ function useQueue(attribute) {
     .sort((a, b) => place(a) - place(b));
   shown.current ??= open[0] && { ...open[0], choices: query.data.choices };
   const drop = (entry) => setLabels((all) => all.filter((each) => each !== entry));
+  // A label that follows an undo must not overtake it.
+  const inTurn = (write) => (lastWrite.current = lastWrite.current.then(write, write));
   function label(value) {
     const topic = shown.current;
-    const sent = connection.write("label", { ...topicParams(topic), value, if_label: 0 });
+    const params = { ...topicParams(topic), value, if_label: 0 };
+    const sent = inTurn(() => connection.write("label", params));
     const entry = { topic, value, sent };
     sent.catch(({ message, code }) => {
       toast(`${topic.subject}: ${message}`, "bad");
@@ -48,11 +52,10 @@ function useQueue(attribute) {
   }
   function undo() {
     const entry = labels.at(-1);
-    entry.sent
-      .then(({ seq }) =>
-        connection.write("unlabel", { ...topicParams(entry.topic), if_label: seq }),
-      )
-      .catch(({ message }) => toast(`${entry.topic.subject}: ${message}`, "bad"));
+    const params = async () => ({ ...topicParams(entry.topic), if_label: (await entry.sent).seq });
+    inTurn(async () => connection.write("unlabel", await params())).catch(({ message }) =>
+      toast(`${entry.topic.subject}: ${message}`, "bad"),
+    );
     shown.current = entry.topic;
     drop(entry);
   }
