@@ -7,6 +7,7 @@ from playwright.async_api import expect
 from blackboard import Agent
 from tests.console.browser import PHONE
 from tests.waits import eventually, listed
+from tests.webhook_receiver import receiving
 
 
 async def test_spend_is_shown_against_the_limit_with_why_an_agent_did_not_wake(
@@ -54,3 +55,25 @@ async def test_a_loop_of_five_agents_fits_a_phone(new_user, board, team, agent_o
     chain = dana.main.locator(".chain")
     await expect(chain.locator("strong")).to_have_text(names)
     assert await chain.evaluate("chain => chain.scrollWidth - chain.clientWidth") == 0
+
+
+async def test_a_disabled_webhook_and_what_a_restore_holds_are_in_the_inbox(
+    dana, board, team, tmp_path
+):
+    async with team["a"].run("billing") as run:
+        await run.checkpoint(stage="charge")
+    await board.export(tmp_path / "board.sqlite")
+    await board.restore(tmp_path / "board.sqlite", replace=True)
+    with receiving() as receiver:
+        receiver.status = 410
+        await board.add_webhook(receiver.url, "observation.added")
+        await team["a"].observe("checkout", "state", "down")
+        await dana.open("inbox")
+        await dana.sees("is disabled", "A restore holds unfinished work")
+    await dana.press("Review")
+    await expect(dana.dialog).to_contain_text("run billing of a")
+    await dana.confirm("Release")
+    await expect(dana.toasts).to_contain_text("Released 1 run")
+    assert await listed(board.held_work()) == []
+    await dana.open("board")
+    await dana.sees(receiver.url, "disabled")

@@ -1,3 +1,4 @@
+from blackboard.model.operations.overviews import ReadSourceHistory
 from tests.controller.corroboration.core.weights.crowds import crowd
 from tests.topics import events_of, import_rows
 
@@ -16,3 +17,6 @@ async def test_a_source_that_breaks_loses_its_rating_and_an_event_says_so(board)
     [event] = await events_of(board, "source.drifted")
     assert event.source == "best"
     assert event.before > 0.9 > 0.3 > event.after
+    history = await board._call(ReadSourceHistory(source="best"))
+    first, *_, last = (period.right / period.answers for period in history.periods)
+    assert (history.restarted_by, first > 0.8, last < 0.4) == ("drift", True, True)
