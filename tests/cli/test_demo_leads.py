@@ -7,7 +7,8 @@ def test_the_mailing_survives_its_crash_and_writes_to_nobody_twice():
     with Shell(os.environ | {"BLACKBOARD_EMBEDDINGS": "none", "PYTHONUNBUFFERED": "1"}) as shell:
         demo, transcript = shell.start("demo", "leads", "--port", "0"), ""
         while "code=" not in transcript:
-            assert (line := demo.stdout.readline()), transcript + demo.stderr.read()
+            line = demo.stdout.readline()
+            assert line, transcript + demo.stderr.read()
             transcript += line
     assert "/run?id=leads/autumn&code=" in transcript
     first = "100 records, 62 processed, 28 qualified, 20 approved, 18 sent, 2 failed, 38 remaining"
