@@ -21,14 +21,13 @@ class VoiceIndex:
     count corrects the totals each time that an eighth of the votes have changed.
     """
 
-    __slots__ = ("_alias", "_links", "_supporters", "refits")
+    __slots__ = ("_alias", "_links", "_supporters", "revision")
 
     def __init__(self, weights: Weights) -> None:
         self._alias: Alias = weights.voice
         self._links: Counter[tuple[str, bool, str]] = Counter()
         self._supporters: Counter[tuple[str, str]] = Counter()
-        self.refits = weights.refits
-        """The index knows the copies that this refit found."""
+        self.revision = weights.voices_revision
 
     def update(self, key: str, vote: Vote, sign: int) -> bool:
         """Adds a vote (`sign` 1) or removes it (-1). True if it is a voice of its own."""

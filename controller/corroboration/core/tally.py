@@ -180,7 +180,7 @@ def tally_changes(
         changes = [change for change in changes if signs[change[0].seq] == 1]
     if _needs_all_votes(topic, last, totals, changes):
         return tally_all(topic, weights)
-    if totals.index is None or totals.index.refits != weights.refits:
+    if totals.index is None or totals.index.revision != weights.voices_revision:
         totals.index = _index_before(changes, topic, last.record, totals.newest, weights)
     result = _update_totals(topic, last, totals, changes, weights) or tally_all(topic, weights)
     if result.totals is not None and topic.rules.policy.half_life is None:

@@ -40,6 +40,9 @@ class SourceRecords:
         self._changed: set[str] = set()
         self._cache: dict[str, dict[str, Rating]] = {}
         self._drifts: list[Drift] = []
+        self._voices: dict[str, str | None] = {}
+        self.voices_revision = 0
+        """Changes with which sources are muted or share a voice. Most refits leave it as it is."""
         self._index_sources()
         self.refits: int = self._records.get(BOARD_KEY, EMPTY).get("refits", 0)
         """How often all scores have become outdated: by a refit, or by muting."""
@@ -98,6 +101,7 @@ class SourceRecords:
         self._cache.pop(source, None)
         self._since.pop(source, None)
         self._muted.discard(source)
+        self._note_voices()
 
     def set_muted(self, source: str, muted: bool) -> bool:
         """A muted source's votes count for nothing. Returns whether this changed anything."""
@@ -106,6 +110,7 @@ class SourceRecords:
         record = {name: value for name, value in self._record(source).items() if name != "muted"}
         self._put(source, source_key(source), record | {"muted": True} if muted else record)
         self._muted ^= {source}
+        self._note_voices()
         self._outdate_scores()
         return True
 
@@ -191,6 +196,13 @@ class SourceRecords:
         self._muted = {source for source, record in self._sources() if "muted" in record}
         self._copying = {source for source, record in self._sources() if "copies" in record}
         self._since = {s: record["since"] for s, record in self._sources() if "since" in record}
+        self._note_voices()
+
+    def _note_voices(self) -> None:
+        voices = {s: self.voice(s) for s in self._copying} | dict.fromkeys(self._muted)
+        if voices != self._voices:
+            self._voices = voices
+            self.voices_revision += 1
 
     def _profile_keys(self, source: str) -> list[str]:
         prefix = profile_key(source, "")
@@ -232,6 +244,7 @@ class SourceRecords:
         for key in self._profile_keys(source):
             earlier = _as_earlier(self._records[key])
             self._put(source, key, {"says": 0.0, "right": 0.0, "earlier": earlier})
+        self._note_voices()
 
 
 def _as_earlier(record: Record) -> Record:
