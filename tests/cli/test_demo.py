@@ -83,6 +83,7 @@ def test_the_team_fixes_the_shop_then_with_less_work_and_nothing_is_left_behind(
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_lesson_that_no_longer_holds_is_ruled_out_and_the_suggested_commands_work(shell):
     demo = shell.start("demo", "incident", "--fault", "fraud-check", "--then", "payments")
     transcript = read_until(demo, "Ctrl-C stops")
@@ -104,6 +105,7 @@ def test_a_lesson_that_no_longer_holds_is_ruled_out_and_the_suggested_commands_w
     assert still_running(children) == []
 
 
+@pytest.mark.slow
 async def test_a_killed_demo_takes_its_processes_with_it(shell):
     demo = shell.start("demo")
     read_until(demo, "The shop breaks")

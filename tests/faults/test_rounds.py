@@ -13,6 +13,7 @@ def broken(history):
     return {violation.promise for violation in violations(history)}
 
 
+@pytest.mark.slow
 async def test_every_fault_of_one_redis_breaks_no_promise(tmp_path):
     history = await run_round(tmp_path, faults := plan("single", seed=1), seed=1, rate=100)
     assert violations(history) == []

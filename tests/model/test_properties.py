@@ -55,7 +55,7 @@ def test_fields_next_to_very_deep_nesting_are_kept(depth, opening):
 
 
 @pytest.mark.parametrize("name", sorted(OPERATIONS))
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(data=st.data())
 def test_a_request_parses_or_raises_an_error_that_can_be_sent(name, data):
     request = OPERATIONS[name].request

@@ -28,6 +28,7 @@ def before_call(context, case, kwargs):
 
 @pytest.mark.skipif(not importlib.util.find_spec("schemathesis"), reason="no schemathesis")
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_every_response_matches_the_schema_and_none_is_a_server_error(start_daemon, tmp_path):
     waits = {
         name: field

@@ -54,6 +54,7 @@ async def test_an_invariant_is_checked_at_each_save_and_on_resume(board):
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.slow
 async def test_a_thousand_checkpoints_with_a_retention_of_ten_take_flat_storage(board, server):
     def stored_bytes():
         with server.redis() as redis:

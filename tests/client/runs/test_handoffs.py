@@ -96,6 +96,7 @@ async def test_a_handoff_that_no_trigger_matches_fails(board, agent):
         assert await failure_of(run) == "unmatched"
 
 
+@pytest.mark.slow
 async def test_each_item_has_one_outcome_whoever_is_killed(start_daemon, tmp_path):
     totals = await harness(start_daemon(), tmp_path, items=40, kills=3, seed=1)
     assert totals == Totals(kills=3, missing=0, ambiguous=0, wrong=0)

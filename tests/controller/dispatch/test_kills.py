@@ -59,6 +59,7 @@ async def test_sigterm_lets_the_running_task_finish_and_takes_no_more(server, bo
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 async def test_each_event_yields_one_finished_task_while_processes_are_killed(
     redis_url, start_daemon, start_worker
 ):
