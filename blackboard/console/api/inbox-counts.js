@@ -20,7 +20,7 @@ export const mayOperate = ({ welcome }) => Boolean(welcome) && welcome.role !== 
 
 /**
  * What holds work back without parking it: agents' breakers, failing webhooks and a restore.
- * Each is `{key}` with a `breaker`, a `webhook` or `held`.
+ * Each is `{key}`, with its `breaker` or `webhook` unless it is the restore.
  */
 export async function readHolds(connection, agents) {
   const isHeld = ({ breaker, max_spend }) => breaker !== "closed" || max_spend !== null;
@@ -30,7 +30,7 @@ export async function readHolds(connection, agents) {
     mayOperate(connection) ? readPage(connection, "held_work", {}, 1) : null,
   ]);
   return [
-    ...(held?.items.length ? [{ key: "held", held: true }] : []),
+    ...(held?.items.length ? [{ key: "held" }] : []),
     ...breakers
       .filter(({ kind, chain }) => kind === "failure" || (kind === "spend" && !chain))
       .map((breaker) => ({ key: `${breaker.kind} ${breaker.agent}`, breaker })),

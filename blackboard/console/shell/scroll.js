@@ -11,8 +11,7 @@ export function useScrollRestoration(element, view) {
   useLayoutEffect(() => {
     const main = element.current;
     const wanted = positions.get(location.hash) ?? 0;
-    const stop = new AbortController();
-    const on = (type, listener) => main.addEventListener(type, listener, { signal: stop.signal });
+    const save = () => positions.set(location.hash, main.scrollTop);
     // The page grows as its data arrives.
     const observer = new MutationObserver(restore);
     function restore() {
@@ -22,11 +21,11 @@ export function useScrollRestoration(element, view) {
     observer.observe(main, { childList: true, subtree: true });
     restore();
     const timer = setTimeout(() => observer.disconnect(), LOAD_TIMEOUT_MS);
-    on("click", () => positions.set(location.hash, main.scrollTop));
+    main.addEventListener("click", save);
     return () => {
       clearTimeout(timer);
       observer.disconnect();
-      stop.abort();
+      main.removeEventListener("click", save);
     };
   }, [view]);
 }

@@ -30,7 +30,7 @@ const AGAINST = {
   done: "Ruled out",
 };
 
-export const hasOneValue = (topic) => !topic.policy.many && !topic.lists;
+const hasOneValue = (topic) => !topic.policy.many && !topic.lists;
 
 /** The findings in the order first shown. Later ones are added at the end, so that none moves. */
 function inFirstOrder(first, latest) {

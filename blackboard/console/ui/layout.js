@@ -62,7 +62,7 @@ export function NoMatch() {
 }
 
 /** Says that nothing waits, but only if the console can know that. */
-export function AllClear({ title, command, children }) {
+export function AllClear({ title, children }) {
   const { status } = useSession();
   const { summary, error } = useInboxCounts();
   if (status === "lost" || status === "stalled" || error) {
@@ -82,7 +82,7 @@ export function AllClear({ title, command, children }) {
       The controller has not processed all that was written, so something may be waiting.
     <//>`;
   }
-  return html`<${Empty} icon="circle-check" tone="good" title=${title} command=${command}>${children}<//>`;
+  return html`<${Empty} icon="circle-check" tone="good" title=${title}>${children}<//>`;
 }
 
 const Skeleton = () =>
